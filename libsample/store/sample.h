@@ -1,0 +1,90 @@
+/*
+ * One sample as a writer takes it, and the things it refers to. Those are immutable and counted by
+ * reference, from any thread; a writer knows them by address and defines each in the files it
+ * needs.
+ */
+#pragma once
+
+#include "libsample/image/image_info.h"
+
+#include <glib.h>
+
+enum {
+	STACK_MAX_DEPTH = 2048
+};
+
+/* For a pid, tid or CPU that the source of the samples does not give. */
+#define UNKNOWN_ID UINT32_MAX
+
+typedef struct {
+	ImageInfo info;
+	void *owner; /* how whoever made it finds its functions */
+	GDestroyNotify release_owner;
+} Image;
+
+/* Copies `info` and its path. */
+Image *image_new(const ImageInfo *info, void *owner, GDestroyNotify release_owner);
+Image *image_ref(Image *image);
+void image_unref(Image *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Image, image_unref)
+
+/* One program run by one pid: an exec starts another Process. */
+typedef struct Process {
+	uint32_t pid;
+	uint64_t start_time;  /* CLOCK_MONOTONIC, in ns */
+	uint32_t exec_number; /* execs since the fork */
+	struct Process *parent;
+	const char *executable; /* NULL for a kernel thread, or when unknown */
+	const char *arguments;	/* NULL unless the user asked to keep them */
+} Process;
+
+/* Copies the strings of `facts`, and takes a reference to its parent. */
+Process *process_new(const Process *facts);
+Process *process_ref(Process *process);
+void process_unref(Process *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_unref)
+
+/* A thread for as long as it has one name and one cgroup. */
+typedef struct {
+	Process *process;
+	uint32_t tid;
+	const char *comm;
+	const char *cgroup; /* from the root of the hierarchy; NULL when unknown */
+} Thread;
+
+/* Copies the strings of `facts`, and takes a reference to its process. */
+Thread *thread_new(const Thread *facts);
+Thread *thread_ref(Thread *thread);
+void thread_unref(Thread *thread);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Thread, thread_unref)
+
+typedef struct {
+	Image *image;
+	uint64_t offset : 63;
+	uint64_t is_return : 1; /* the call lies just before it, so look up offset - 1 */
+} Frame;
+
+/* Why a thread was not running. These values are stored. */
+typedef enum {
+	WAIT_NONE = 0,
+	WAIT_OTHER = 1,
+	WAIT_FUTEX = 2,
+	WAIT_SLEEP = 3,
+	WAIT_DISK = 4,
+	WAIT_SOCKET_OR_PIPE = 5,
+	WAIT_RUN_QUEUE = 6,
+	WAIT_CHILD = 7,
+} WaitReason;
+
+typedef struct {
+	uint64_t time; /* CLOCK_MONOTONIC, in ns; 0 when unknown */
+	Thread *thread;
+	uint32_t cpu;
+	uint32_t counter; /* its index in the header */
+	WaitReason wait;
+	uint64_t count;	 /* samples; for off-cpu, waits that ended, so 0 for one still open */
+	uint64_t weight; /* in the counter's unit */
+	bool truncated;	 /* the stack did not reach the thread's entry */
+	size_t depth;
+	const Frame *frames; /* the leaf first */
+} Sample;

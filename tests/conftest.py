@@ -1,0 +1,74 @@
+"""Fixtures that every end-to-end test may use."""
+
+import functools
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from harness import CONDA, compile_program, record
+from own_cgroup import OwnCgroup
+
+
+@pytest.fixture(autouse=True, scope="session")
+def private_environment(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+@pytest.fixture(scope="session")
+def workload(tmp_path_factory):
+    """workload("split.c", FLAG...) is the path of that program, built once."""
+
+    @functools.cache
+    def build(source, *flags, compiler="gcc"):
+        output = tmp_path_factory.mktemp("workload") / Path(source).stem
+        return compile_program(source, output, *flags, compiler=compiler)
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def split_session(workload, tmp_path_factory):
+    """A recording of `split 2`, shared between tests: do not change it."""
+    return record(tmp_path_factory.mktemp("split") / "session", workload("split.c"), 2)
+
+
+@pytest.fixture(scope="session")
+def chain_session(workload, tmp_path_factory):
+    """A recording of `chain 1 20`, shared between tests: do not change it."""
+    return record(tmp_path_factory.mktemp("chain") / "session", workload("chain.c"), 1, 20)
+
+
+@pytest.fixture
+def root():
+    if os.geteuid() != 0:
+        pytest.skip("needs root")
+
+
+@pytest.fixture
+def cgroup(root):
+    with OwnCgroup() as group:
+        yield group
+
+
+@pytest.fixture
+def public_path():
+    """A scratch directory that other users can enter and write to."""
+    path = Path(tempfile.mkdtemp(prefix="tally-test-"))
+    path.chmod(0o777)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def conda_program():
+    """conda_program("perf") is the path of conda-forge's build of that program."""
+
+    def find(name):
+        if not (CONDA / "bin").is_dir():
+            pytest.skip("needs micromamba, to install programs from conda-forge")
+        return CONDA / "bin" / name
+
+    return find

@@ -1,0 +1,59 @@
+"""Runs the built commands and builds workloads, for tests and benchmarks alike."""
+
+import json
+import os
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("TALLY_BUILD", SOURCE / "build")).resolve()
+CONDA = Path(os.environ.get("TALLY_CONDA", SOURCE / "build" / "conda"))
+TALLY = BUILD / "tally"
+WORKLOADS = SOURCE / "tests" / "workloads"
+CFLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
+
+
+def run(*command, status=0, timeout=300, **options):
+    """Runs a command, captures its output as text and checks its status (None takes any)."""
+    words = [os.fspath(w) if isinstance(w, (os.PathLike, bytes)) else str(w) for w in command]
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    result = subprocess.run(
+        words, capture_output=True, errors="surrogateescape", timeout=timeout, **options
+    )
+    assert status in (None, result.returncode), f"{words}: {result.returncode}\n{result.stderr}"
+    return result
+
+
+def tally(*arguments, **options):
+    return run(TALLY, *arguments, **options)
+
+
+def tally_json(*arguments, **options):
+    return json.loads(tally(*arguments, "--format", "json", **options).stdout)
+
+
+def record(session, *command, options=(), **run_options):
+    tally("record", "-d", session, *options, "--", *command, **run_options)
+    return session
+
+
+def report_rows(session, *options):
+    return tally_json("report", "-d", session, *options)["rows"]
+
+
+def folded_stacks(session, *options):
+    """Samples by stack, each a tuple of the thread's name and its frames, outermost first."""
+    stacks = Counter()
+    output = tally("export", "-d", session, "--format", "folded", *options).stdout
+    for line in output.split("\n")[:-1]:
+        stack, count = line.rsplit(" ", 1)
+        stacks[tuple(stack.split(";"))] += int(count)
+    return stacks
+
+
+def compile_program(source, output, *flags, compiler="gcc"):
+    """Builds SOURCE, a path or a name in tests/workloads, without frame pointers."""
+    run(compiler, *CFLAGS, "-pthread", WORKLOADS / source, "-o", output, *flags)
+    return Path(output)

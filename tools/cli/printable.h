@@ -1,0 +1,8 @@
+/* Untrusted bytes (names, paths) as text that is safe to show. */
+#pragma once
+
+/* Bytes that are not UTF-8 become \xNN. For formats that quote control characters themselves. */
+char *text_as_utf8(const char *bytes);
+
+/* The same, and so do control characters and those that reorder text. For terminals. */
+char *text_as_printable(const char *bytes);
