@@ -11,7 +11,7 @@ typedef struct {
 /* The linker gathers the entries of all files in one section, which the runner walks. */
 #define TEST(name)                                                                              \
 	static const TTest *name;                                                               \
-	static const UnitTest name##_entry = { __FILE__, &name };                               \
+	static const UnitTest name##_entry = { __FILE__, &(name) };                             \
 	static const UnitTest *const name##_link __attribute__((used, section("unit_tests"))) = \
 		&name##_entry;                                                                  \
 	START_TEST(name)

@@ -24,9 +24,7 @@ def _process_clock(pid):
 def cost_of(*command, stdout=subprocess.DEVNULL, **options):
     with tempfile.TemporaryFile() as errors:
         start = time.monotonic()
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=stdout, stderr=errors, **options
-        )
+        process = subprocess.Popen(list(map(str, command)), stdout=stdout, stderr=errors, **options)
         os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
         wall = time.monotonic() - start
         own_cpu = time.clock_gettime(_process_clock(process.pid))

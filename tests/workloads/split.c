@@ -7,13 +7,13 @@
 static volatile uint64_t sink;
 
 /* Each function has its own multiplier, so that no linker folds them into one. */
-#define SPINNER(name, multiplier)                            \
-	__attribute__((noinline)) void name(uint64_t rounds) \
-	{                                                    \
-		uint64_t x = sink;                           \
-		while (rounds--)                             \
-			x = (x * multiplier + 1) ^ (x >> 7); \
-		sink = x;                                    \
+#define SPINNER(name, multiplier)                              \
+	__attribute__((noinline)) void name(uint64_t rounds)   \
+	{                                                      \
+		uint64_t x = sink;                             \
+		while (rounds--)                               \
+			x = (x * (multiplier) + 1) ^ (x >> 7); \
+		sink = x;                                      \
 	}
 
 SPINNER(sixty, 6364136223846793005u)
