@@ -1,0 +1,21 @@
+/* Numbers as people read them. The text is returned by value: printf("%s", amount_count(n).text).
+ */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct {
+	char text[40];
+} Amount;
+
+/* 1,234,567 */
+Amount amount_count(uint64_t count);
+
+/* Three figures: 850 us, 12.5 ms, 1.20 s, 312 s, 45.0 min, 16.2 h. */
+Amount amount_time(double nanoseconds);
+
+/* A time if `unit` is "ns", else a count. */
+Amount amount_of(double value, const char *unit);
+
+/* 0 to 100; 0 when `whole` is. */
+double percent_of(double part, double whole);
