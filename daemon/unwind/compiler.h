@@ -1,0 +1,19 @@
+/* Turns one image's call frame information into rules, a page of its code at a time. */
+#pragma once
+
+#include "daemon/unwind/rule.h"
+#include "libsample/image/unwind_entries.h"
+
+typedef struct RuleCompiler RuleCompiler;
+
+/* Reads the file's index of entries, so it may block. `file` must outlive the compiler. */
+RuleCompiler *rule_compiler_new(const ElfFile *file);
+void rule_compiler_free(RuleCompiler *compiler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleCompiler, rule_compiler_free)
+
+/*
+ * The rules for the file offsets whose rule_page_number() is `number`. It reads the file, and
+ * never fails: where that does, the rules end a walk as truncated. The page is one block of
+ * page->size bytes that points to nothing. Free it with g_free().
+ */
+RulePage *rule_compiler_compile(const RuleCompiler *compiler, uint64_t number);

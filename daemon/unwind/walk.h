@@ -1,0 +1,101 @@
+/*
+ * A walk up one user stack, for either architecture on any host. It is a pure function of
+ * registers, stack bytes and rules, allocates nothing, and can pause for rules that are not loaded.
+ */
+#pragma once
+
+#include "daemon/unwind/rule.h"
+
+#include <stddef.h>
+
+enum {
+	WALK_MAX_FRAMES = 1536,
+	WALK_REGISTERS = 32
+};
+
+typedef enum {
+	CODE_HAS_RULES,
+	CODE_WITHOUT_RULES, /* generated code, or a file that cannot be read */
+	CODE_NOT_LOADED,    /* its page of rules is yet to be compiled */
+	CODE_NONE,	    /* nothing executable is mapped there */
+} CodeKind;
+
+typedef struct {
+	CodeKind kind;
+	const RulePage *page; /* with CODE_HAS_RULES: the page that holds `file_offset` */
+	uint64_t file_offset;
+} Code;
+
+/* What a process has at an address. For a return address, it is asked about the byte before. */
+typedef struct {
+	Code (*find)(void *context, uint64_t address);
+	void *context;
+} CodeFinder;
+
+/* What a sample holds of the stack. */
+typedef struct {
+	const void *bytes; /* from the stack pointer that the walk started with, upwards */
+	size_t size;
+	/*
+	 * Optional: the user part of the kernel's callchain, the leaf first and without markers.
+	 * It takes code with frame pointers past the end of the bytes, and Go from stack to stack.
+	 */
+	const uint64_t *chain;
+	size_t chain_length;
+} StackCopy;
+
+typedef struct {
+	uint64_t address : 63;
+	uint64_t is_return : 1;
+} UserFrame;
+
+/* The leaf first. To set a walk aside, keep `depth` and that many frames. */
+typedef struct {
+	size_t depth;
+	UserFrame frames[WALK_MAX_FRAMES];
+} UserStack;
+
+/* Plain data: it may be copied. */
+typedef struct {
+	uint64_t pc;
+	uint64_t registers[WALK_REGISTERS]; /* by DWARF number */
+	uint32_t known;			    /* a bit for each register */
+	uint16_t machine;		    /* EM_*; EM_NONE where only the leaf can be given */
+	bool is_return;			    /* `pc` follows a call */
+	bool recorded;			    /* `pc` is already among the frames */
+	uint64_t stack_start;		    /* the address of the first byte of the copy */
+	uint64_t link;			    /* the frame pointer that leads to chain[link_index] */
+	uint32_t link_index;
+} Walk;
+
+typedef enum {
+	WALK_WHOLE, /* it reached the thread's entry */
+	WALK_TRUNCATED,
+	WALK_NEEDS_RULES, /* the last address asked about was CODE_NOT_LOADED */
+} WalkOutcome;
+
+/* The sample_regs_user to ask for on EM_X86_64 or EM_AARCH64. */
+uint64_t walk_register_mask(uint16_t machine);
+
+/*
+ * Starts from a sample's user registers: its PERF_SAMPLE_REGS_ABI_*, and one value for each bit of
+ * `mask`, which may be any. Empties `stack`. False when they hold no program counter, as for a
+ * kernel thread.
+ */
+bool walk_start(Walk *walk, UserStack *stack, uint16_t machine, uint64_t abi, uint64_t mask,
+		const uint64_t *values);
+
+/*
+ * Appends frames to `stack`. After WALK_NEEDS_RULES, either call it again with the same walk, copy
+ * and stack once the page is loaded, or take the frames so far as a truncated stack.
+ */
+WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
+			  UserStack *stack);
+
+/*
+ * Fills `stack` from the user part of a callchain alone, up to the first address that is not code,
+ * and judges whether it reached the thread's entry. It needs rules only for the last frame. After
+ * WALK_NEEDS_RULES the frames are complete, and only the judgement waits for another call.
+ */
+WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
+		       const CodeFinder *finder, UserStack *stack);

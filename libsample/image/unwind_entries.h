@@ -1,0 +1,48 @@
+/*
+ * The entries of a file's call frame information (FDEs), by the code that each covers. They come
+ * from .eh_frame and then .debug_frame. Immutable, so any thread may use them; reading one reads
+ * the file.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct ElfFile ElfFile;
+typedef struct UnwindEntries UnwindEntries;
+
+/* Bytes of the file: call frame instructions. */
+typedef struct {
+	const uint8_t *bytes;
+	size_t size;
+} FrameProgram;
+
+typedef struct {
+	uint64_t start, end; /* ELF addresses */
+	uint64_t code_alignment;
+	int64_t data_alignment;
+	uint64_t return_column;
+	bool is_signal_frame;
+	FrameProgram initial; /* its CIE's */
+	FrameProgram program;
+} UnwindEntry;
+
+/* Empty when the file has none, or they are damaged. `file` must outlive them. */
+UnwindEntries *unwind_entries_new(const ElfFile *file);
+void unwind_entries_free(UnwindEntries *entries);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindEntries, unwind_entries_free)
+
+/* The ELF addresses [start, end) of the entry that covers `address`. */
+bool unwind_entries_find(const UnwindEntries *entries, uint64_t address, uint64_t *start,
+			 uint64_t *end);
+
+/* `entry` is valid only during the call. */
+typedef void UnwindEntryVisitor(void *context, const UnwindEntry *entry);
+
+/*
+ * Visits the entries that overlap [start, end), in order of address. False when some could not be
+ * read, as when the file was truncated.
+ */
+bool unwind_entries_visit(const UnwindEntries *entries, uint64_t start, uint64_t end,
+			  UnwindEntryVisitor *visit, void *context);
