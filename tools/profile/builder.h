@@ -1,0 +1,27 @@
+/* Fills a profile. Each function gives the index of an equal thing if there is one already. */
+#pragma once
+
+#include "tools/profile/symbols.h"
+
+Profile *profile_new(Detail detail);
+
+/* The profile's own copy; NULL gives NULL. The functions below intern their strings themselves. */
+const char *profile_intern(Profile *profile, const char *text);
+
+/* Events are equal when their names are. The total starts at zero. */
+uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
+uint32_t profile_add_image(Profile *profile, const ImageInfo *info);
+/* A name whose source is NAMES_IMPORTED is printed as it is. */
+uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *range);
+uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset, bool is_return);
+uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame);
+
+/* These four forget whatever the profile's detail does not ask for, and put time in its bucket. */
+uint32_t profile_add_process(Profile *profile, const ProfileProcess *process);
+uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);
+/* Adds to the weight of an equal row, and to the event's total. */
+void profile_add_row(Profile *profile, const ProfileRow *row);
+void profile_add_arc(Profile *profile, const ProfileArc *arc);
+
+/* Says what profile_frame_calls() gives, where that is known already. `symbol` is ignored. */
+void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count);

@@ -1,0 +1,24 @@
+/* A profile's rows summed by keys, with a weight for each event. */
+#pragma once
+
+#include "tools/profile/keys.h"
+
+typedef struct Grouping Grouping;
+
+typedef struct {
+	const KeyValue *values; /* one for each key */
+	const Weight *self;	/* one for each event */
+	const Weight *total;	/* with callees, recursion counted once; `self` unless inclusive */
+} Group;
+
+/* `inclusive` needs DETAIL_STACKS. The profile must outlive the grouping. */
+Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive);
+void grouping_free(Grouping *grouping);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
+
+/* Puts the largest total of `event` first, and ties in the order of their keys. It starts with 0.
+ */
+void grouping_sort(Grouping *grouping, uint32_t event);
+
+size_t grouping_count(const Grouping *grouping);
+Group grouping_get(const Grouping *grouping, size_t rank);

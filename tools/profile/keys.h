@@ -1,0 +1,55 @@
+/* What rows can be grouped by: the KEYs of --by. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+typedef enum {
+	KEY_SYMBOL,
+	KEY_IMAGE,
+	KEY_BUILD_ID,
+	KEY_LINE,
+	KEY_FILE,
+	KEY_ADDRESS,
+	KEY_PROCESS,
+	KEY_COMM,
+	KEY_PID,
+	KEY_TID,
+	KEY_CPU,
+	KEY_CGROUP,
+	KEY_WAIT,
+	KEY_HOST,
+	KEY_COUNT
+} Key;
+
+typedef struct {
+	size_t count;
+	Key keys[KEY_COUNT];
+} Keys;
+
+/* An interned string or a number, as the key has it. Equal values of one profile have equal bits.
+ */
+typedef union {
+	const char *text; /* NULL when unknown */
+	uint64_t number;  /* UNKNOWN_NUMBER when unknown */
+} KeyValue;
+
+#define UNKNOWN_NUMBER UINT64_MAX
+
+/* "comm,symbol"; NULL means image,symbol. `line` brings `file` with it. Fails with a usage error.
+ */
+bool keys_parse(const char *typed, Keys *keys, GError **error);
+
+/* Where `key` is among them, or -1. */
+int keys_find(const Keys *keys, Key key);
+
+/* The DetailFlags that a profile needs to be grouped by them. */
+unsigned keys_detail(const Keys *keys);
+
+const char *key_name(Key key);
+bool key_is_number(Key key);
+/* Whether it is a property of a frame, rather than of a row. */
+bool key_is_code(Key key);
+
+KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame);
+/* Code is that of the row's leaf. */
+KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row);

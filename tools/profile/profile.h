@@ -1,0 +1,187 @@
+/*
+ * The one model that every reader works on: the selected samples, summed into rows.
+ *
+ * Things refer to each other by their index in the profile's arrays. Strings are interned, so equal
+ * strings of one profile are equal pointers, and live as long as it does. All of them are
+ * untrusted.
+ */
+#pragma once
+
+#include "libsample/store/sample.h"
+#include "tools/profile/unseen.h"
+
+#define NO_INDEX UINT32_MAX
+
+/* What rows are told apart by. Whatever is not asked for is summed over, and costs no memory. */
+typedef enum {
+	DETAIL_STACKS = 1 << 0, /* without it, a stack is its leaf alone */
+	DETAIL_ADDRESSES =
+		1 << 1, /* without it, a function has one frame, and there are no lines */
+	DETAIL_COMM = 1 << 2,
+	DETAIL_EXECUTABLE = 1 << 3,
+	DETAIL_PID = 1 << 4, /* with all that is known of the process, and its ancestors */
+	DETAIL_TID = 1 << 5,
+	DETAIL_CGROUP = 1 << 6,
+	DETAIL_CPU = 1 << 7,
+	DETAIL_WAIT = 1 << 8,
+	DETAIL_RUN = 1 << 9,
+	DETAIL_HOST = 1 << 10,
+} DetailFlag;
+
+typedef struct {
+	unsigned flags; /* DetailFlag */
+	/* Time is kept when one of these is set. Buckets start at multiples of their length. */
+	int64_t bucket_length; /* in ns */
+	unsigned most_buckets; /* take the shortest round length that needs no more than these */
+} Detail;
+
+typedef struct {
+	uint64_t samples;
+	uint64_t value; /* in the event's unit */
+} Weight;
+
+static inline void weight_add(Weight *sum, Weight weight)
+{
+	sum->samples += weight.samples;
+	sum->value += weight.value;
+}
+
+typedef struct {
+	const char *name;
+	const char *unit;   /* "ns" for time */
+	uint64_t period;    /* events per sample, or 0 */
+	uint64_t frequency; /* samples per second, or 0 */
+	uint64_t unit_mask;
+	Weight total; /* of its rows */
+} ProfileEvent;
+
+typedef struct {
+	ImageInfo info;
+	const char *name;     /* the last part of the path */
+	const char *build_id; /* in hex, or NULL */
+} ProfileImage;
+
+/* Code that no function is known to hold has one without a name or size for each offset. */
+typedef struct {
+	uint32_t image;
+	Function range; /* as recorded: print profile_function_name() */
+} ProfileFunction;
+
+typedef struct {
+	uint32_t function;
+	bool is_return;
+	uint64_t offset; /* in the image; the function's start without DETAIL_ADDRESSES */
+} ProfileFrame;
+
+/* A stack is its leaf's node. A parent has a lower index than its children. */
+typedef struct {
+	uint32_t parent; /* the caller, or NO_INDEX */
+	uint32_t frame;
+} ProfileNode;
+
+/* In processes and threads, what is unknown or was not asked for is NULL, UNKNOWN_ID or 0. */
+typedef struct {
+	const char *host;
+	const char *executable; /* a full path */
+	const char *arguments;
+	uint64_t start_time;
+	uint32_t pid;
+	uint32_t exec_number;
+	uint32_t parent; /* a process with a lower index, or NO_INDEX */
+} ProfileProcess;
+
+typedef struct {
+	uint32_t process;
+	uint32_t tid;
+	const char *comm;
+	const char *cgroup;
+} ProfileThread;
+
+/* No two rows differ in weight alone. They are in no order. */
+typedef struct {
+	int64_t time; /* the start of its bucket, in ns since the epoch; 0 when unknown or not kept
+		       */
+	uint32_t event;
+	uint32_t thread;
+	uint32_t stack; /* always a node: a sample without frames gets "[unknown]" */
+	uint32_t cpu;	/* or UNKNOWN_ID */
+	uint32_t run;	/* counts from 0, with DETAIL_RUN */
+	uint8_t wait;	/* WaitReason */
+	bool truncated; /* kept with DETAIL_STACKS */
+	Weight weight;
+} ProfileRow;
+
+/* One call, from a source that has no stacks. Arcs count in no total. */
+typedef struct {
+	uint32_t event;
+	uint32_t thread;
+	uint32_t cpu;
+	uint32_t caller, callee; /* frames */
+	Weight weight;
+} ProfileArc;
+
+/* Where and how the samples were taken, by the newest file read. Unknown is NULL or 0. */
+typedef struct {
+	const char *source; /* for people: the session's directory, the archive or the server */
+	const char *command;
+	const char *host;
+	const char *architecture;
+	const char *kernel_release;
+	const char *cpu_model;
+	uint32_t cpu_mhz;
+	uint32_t cpu_count;
+	const char *unwinder;
+} ProfileOrigin;
+
+/* Read these freely. Only builder.h changes them, and that may move the arrays. */
+typedef struct Profile {
+	const ProfileEvent *events;
+	const ProfileImage *images;
+	const ProfileFunction *functions;
+	const ProfileFrame *frames;
+	const ProfileNode *nodes;
+	const ProfileProcess *processes;
+	const ProfileThread *threads;
+	const ProfileRow *rows;
+	const ProfileArc *arcs;
+	uint32_t event_count, image_count, function_count, frame_count, node_count;
+	uint32_t process_count, thread_count, row_count, arc_count;
+
+	Detail detail;	    /* with the bucket_length that was chosen */
+	int64_t start, end; /* of the time covered, in ns since the epoch; 0 when unknown */
+	uint32_t run_count;
+	ProfileOrigin origin;
+	Coverage coverage;
+	GArray *gaps;	   /* of Gap, in order */
+	GPtrArray *damage; /* a sentence for each file that could not be read whole */
+
+	struct ProfileTables *tables;
+	struct ProfileNames *names;
+} Profile;
+
+/* A time between start and end when nothing was sampling. */
+typedef struct {
+	int64_t start, end;
+} Gap;
+
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+static inline const ProfileFunction *profile_frame_function(const Profile *profile, uint32_t frame)
+{
+	return &profile->functions[profile->frames[frame].function];
+}
+
+static inline const ProfileImage *profile_frame_image(const Profile *profile, uint32_t frame)
+{
+	return &profile->images[profile_frame_function(profile, frame)->image];
+}
+
+/* The address that the ELF file gives to an offset; the offset itself where no segment holds it. */
+uint64_t profile_image_address(const ProfileImage *image, uint64_t offset);
+
+/* The kernel, a module or a BPF program. */
+bool profile_image_is_kernel(const ProfileImage *image);
+
+/* "futex", "run queue" and so on; NULL for WAIT_NONE. */
+const char *wait_reason_name(WaitReason wait);

@@ -1,0 +1,51 @@
+/* A profile's code as it is printed. Names and debug info are worked out when first asked for. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+/* What views merge by, so that two builds at one path, or two tiers of generated code, are one. */
+typedef struct {
+	const char *name; /* demangled, or "image+0xoffset" */
+	uint32_t image;	  /* the first one seen with this path */
+	bool inlined;
+	bool kernel;
+} Symbol;
+
+/* One level of a printed stack: a frame is its function, and then each call inlined there. */
+typedef struct {
+	uint32_t symbol;
+	uint32_t frame;
+	const char *name; /* the symbol's */
+	bool inlined;
+	const char *file; /* where this level is executing; NULL and 0 when unknown */
+	uint32_t line;
+	const char *linkage_name; /* still mangled, or NULL */
+	uint32_t start_line;	  /* of the function's declaration, or 0 */
+} Call;
+
+const char *profile_function_name(Profile *profile, uint32_t function);
+/* False when the name is "image+0xoffset". */
+bool profile_function_is_named(Profile *profile, uint32_t function);
+
+/* Symbols are numbered from 0 as they are first needed, so their count grows. */
+uint32_t profile_function_symbol(Profile *profile, uint32_t function);
+Symbol profile_symbol(const Profile *profile, uint32_t symbol);
+uint32_t profile_symbol_count(const Profile *profile);
+
+/*
+ * At least one call, the outermost first, valid as long as the profile. There is only one without
+ * DETAIL_ADDRESSES, or under --no-inline.
+ */
+const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count);
+
+/* Makes `calls`, an array of Call, the whole of a stack, the outermost first. */
+void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls);
+
+/* What finds this profile's binaries and debug info. */
+struct Symbolizer *profile_symbolizer(Profile *profile);
+
+/*
+ * Whether a name as people type it means `name`: the same text or a glob, with or without
+ * parameters, template arguments and outer scopes.
+ */
+bool symbol_matches(const char *pattern, const char *name);

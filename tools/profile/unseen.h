@@ -1,0 +1,28 @@
+/* What a profile did not see, in sentences for people. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Facts and totals of a run, or of several. Times are in ns. Unknown is 0. */
+typedef struct {
+	uint64_t samples;
+	uint64_t lost;
+	uint64_t truncated; /* samples */
+	uint64_t throttled; /* times that the kernel paused sampling */
+
+	uint64_t wall_time;		 /* of the command or process that was followed */
+	uint64_t user_time, system_time; /* that it used, by the kernel's own accounting */
+	uint64_t sampled_time;		 /* that the samples of the timer add up to */
+	uint64_t sample_period;		 /* of the timer */
+
+	bool kernel_excluded; /* for lack of privilege */
+	bool has_off_cpu;
+	bool frame_pointers; /* stacks were taken by frame pointers alone */
+	bool stack_copies;   /* stacks were unwound from a copy of limited size */
+} Coverage;
+
+/* Adds a string from g_malloc() to `notes` for each thing worth saying, with what to do about it.
+ */
+void coverage_describe(const Coverage *coverage, GPtrArray *notes);
