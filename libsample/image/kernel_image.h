@@ -1,0 +1,22 @@
+/* One piece of the running kernel's code: the kernel proper, a module or a BPF program. */
+#pragma once
+
+#include "libsample/image/image_info.h"
+
+#include <glib.h>
+
+typedef struct KernelImage KernelImage;
+
+/* These three are for any thread. An image may outlive its map. */
+KernelImage *kernel_image_ref(KernelImage *image);
+void kernel_image_unref(KernelImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_unref)
+
+/* The path is "[kernel]", "[MODULE]", "[bpf]", or "[kernel-unknown]" for code that has no owner. */
+const ImageInfo *kernel_image_info(const KernelImage *image);
+
+/*
+ * The first call reads the cache, or else kallsyms, which takes tens of milliseconds. All images of
+ * one map must be asked from one thread. The name is valid until the next call.
+ */
+bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function);

@@ -1,0 +1,76 @@
+/*
+ * What this machine knows of recorded images beyond what the session holds: their binaries and
+ * debug info. Nothing is opened until it is asked for, and only a file of the recorded build is
+ * used.
+ */
+#pragma once
+
+#include "libsample/image/elf_file.h"
+
+#include <popt.h>
+
+typedef struct {
+	char **symbol_paths; /* directories or files; NULL-terminated, or NULL */
+	char *sysroot;
+	char *vmlinux;
+} DebugOptions;
+
+enum {
+	DEBUG_OPTION_TABLE_SIZE = 4
+};
+
+/* Fills in a table for POPT_ARG_INCLUDE_TABLE: --symbol-path, --sysroot and --vmlinux. */
+void debug_options_table(DebugOptions *options, struct poptOption table[DEBUG_OPTION_TABLE_SIZE]);
+void debug_options_clear(DebugOptions *options);
+
+typedef struct DebugInfo DebugInfo;
+typedef struct DebugImage DebugImage;
+
+/* Copies `options`, which may be NULL. Fails when a path in them does not exist. */
+DebugInfo *debug_info_new(const DebugOptions *options, GError **error);
+void debug_info_free(DebugInfo *debug);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_free)
+
+/* Never NULL, and the same for the same build. It and all strings below live as long as `debug`. */
+DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info);
+
+/* What the user should hear of so far, such as a file refused as another build. NULL-terminated. */
+const char *const *debug_info_notes(DebugInfo *debug);
+
+/*
+ * The function that holds `offset`, still mangled. Ask only where the session has no name: it looks
+ * for the binary and a debug file, and reads their symbols but no DWARF. False when there is no
+ * name.
+ */
+bool debug_image_function(DebugImage *image, uint64_t offset, Function *function);
+
+/* A place in the source. */
+typedef struct {
+	const char *function; /* demangled; NULL when unknown */
+	const char *file;     /* NULL when unknown */
+	uint32_t line;	      /* 0 when unknown */
+} SourceFrame;
+
+/*
+ * The inline chain at `offset` (for a return address, pass one less), innermost first. The last is
+ * the function that holds the code, at the line of its outermost inlined call; all others are
+ * inlined. Gives their number, 0 without debug info. The array is valid until the next call on this
+ * image. Equal strings from one DebugInfo are the same pointer.
+ */
+size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame **frames);
+
+/* The ELF with the image's code, or NULL and an error that says where it was looked for. */
+ElfFile *debug_image_binary(DebugImage *image, GError **error);
+
+/* The ELF with its DWARF, which may be the binary; NULL when none is found. */
+ElfFile *debug_image_debug_file(DebugImage *image);
+
+/* The ELF that holds DWARF which the debug file shares with others (dwz), or NULL. */
+ElfFile *debug_image_shared_debug_file(DebugImage *image);
+
+/*
+ * The ELF address of an offset, and the bytes of the code there. These hold for the kernel too,
+ * whose offsets are not file offsets; for it, both need a vmlinux.
+ */
+bool debug_image_address(DebugImage *image, uint64_t offset, uint64_t *address);
+GBytes *debug_image_code(DebugImage *image, uint64_t offset, uint64_t size, GError **error);
