@@ -63,3 +63,4 @@ include tools/oprofile/local.am
 include tools/fleet/local.am
 include tools/record/local.am
 include tests/local.am
+include tests/fuzz/local.am
