@@ -88,3 +88,6 @@ typedef struct {
 	size_t depth;
 	const Frame *frames; /* the leaf first */
 } Sample;
+
+/* Whether the caller's reference to an Image, Process or Thread is the only one. */
+bool reference_is_last(const void *object);

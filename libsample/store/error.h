@@ -1,0 +1,19 @@
+/* Why sample files could not be used. Failed system calls are told as G_FILE_ERROR. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define STORE_ERROR store_error_quark()
+GQuark store_error_quark(void);
+
+typedef enum {
+	STORE_ERROR_FOREIGN,  /* not a sample file */
+	STORE_ERROR_VERSION,  /* written by a newer tally */
+	STORE_ERROR_DAMAGED,  /* nothing of the file can be read */
+	STORE_ERROR_BUSY,     /* the directory has another writer */
+	STORE_ERROR_SPELLING, /* text that is no time, duration or size */
+} StoreError;
+
+/* Sets a G_FILE_ERROR from errno, which it keeps: "cannot ACTION PATH: cause". Always false. */
+bool store_fail(GError **error, const char *action, const char *path);

@@ -1,0 +1,113 @@
+/* What a sample file says about its run: the machine, the counters, and what was not seen. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	FORMAT_VERSION = 1,
+	HEADER_MAX_COUNTERS = 256,
+	UUID_SIZE = 16,
+};
+
+#define NS_PER_SECOND INT64_C(1000000000)
+
+/* These values are stored. */
+typedef enum {
+	COUNTS_USER = 1 << 0,
+	COUNTS_KERNEL = 1 << 1,
+	COUNTS_HYPERVISOR = 1 << 2,
+	COUNTS_BY_TIMER = 1 << 3, /* the timer stood in for the event that was asked for */
+} CounterFlags;
+
+typedef struct {
+	const char *name; /* "cpu-clock", "off-cpu" */
+	const char *unit; /* of weights: "ns" for time */
+	const char *pmu;
+	uint32_t type; /* as in perf_event_attr */
+	uint64_t config;
+	uint64_t period;    /* events a sample, or 0 */
+	uint64_t frequency; /* samples a second, or 0 */
+	uint64_t unit_mask;
+	CounterFlags flags;
+} CounterInfo;
+
+/* Strings are NULL and numbers 0 when unknown. */
+typedef struct {
+	const char *host;
+	const char *boot_id;
+	const char *architecture; /* as uname -m */
+	const char *kernel_release;
+	const char *cpu_type;
+	uint32_t cpu_mhz;
+	uint32_t cpu_count;
+	uint64_t resolution; /* of the rows' times, in ns */
+	size_t counter_count;
+	const CounterInfo *counters;
+
+	/* The writer fills in the rest. */
+	uint32_t version;
+	uint8_t uuid[UUID_SIZE]; /* the same in all files of a run, and in no others */
+	uint32_t run;		 /* from 1, rising within a session */
+	uint32_t sequence;	 /* of the file within its run, from 1 */
+} Header;
+
+/* Copies the strings and counters too. */
+Header *header_copy(const Header *header);
+void header_free(Header *header);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_free)
+
+/*
+ * Facts about a run are texts under a key; numbers are decimal. Any may be missing. Those known
+ * only at the end are in the run's last file.
+ */
+#define FACT_SOURCE "source"	 /* record, daemon, perf.data, oprofile or folded */
+#define FACT_SCOPE "scope"	 /* command, pids, cgroups or system */
+#define FACT_TARGET "target"	 /* the pids or cgroups, with commas between */
+#define FACT_COMMAND "command"	 /* its name; with arguments only if the user asked */
+#define FACT_UNWINDER "unwinder" /* bpf, copy, fp or none */
+#define FACT_UNWINDER_REASON "unwinder-reason"
+#define FACT_WALL_TIME "wall-time"     /* ns */
+#define FACT_USER_TIME "user-time"     /* ns */
+#define FACT_SYSTEM_TIME "system-time" /* ns */
+#define FACT_EXIT_STATUS "exit-status" /* as a shell gives it */
+
+/* These values are stored. */
+typedef enum {
+	LOSS_RING = 0,	    /* the kernel's ring was full */
+	LOSS_QUEUE = 1,	    /* the collector could not keep up */
+	LOSS_DISK = 2,	    /* a write failed */
+	LOSS_MALFORMED = 3, /* a record made no sense */
+	LOSS_SIDE_BAND = 4, /* not samples: records of mappings, forks and exits */
+	LOSS_THROTTLE = 5,  /* not samples: times that the kernel paused a counter */
+	LOSS_REASON_COUNT
+} LossReason;
+
+/* A word for JSON and tables: "ring", "queue". */
+const char *loss_reason_name(LossReason reason);
+/* Whether losses of this kind count samples, and so belong in the total of those lost. */
+bool loss_reason_counts_samples(LossReason reason);
+
+typedef struct {
+	int64_t time; /* as the samples': monotonic for a writer, wall from a reader */
+	uint32_t counter;
+	LossReason reason;
+	uint64_t count;
+	uint64_t duration; /* of throttling, in ns, when known */
+} Loss;
+
+/* [start, end), in ns since the epoch. */
+typedef struct {
+	int64_t start, end;
+} TimeRange;
+
+#define ALL_TIME ((TimeRange){ INT64_MIN, INT64_MAX })
+
+/* One moment on both clocks, in ns. */
+typedef struct {
+	uint64_t monotonic;
+	int64_t wall;
+} ClockPair;
+
+ClockPair clock_pair_now(void);

@@ -1,0 +1,54 @@
+/*
+ * Reads one sample file, trusting nothing in it. Open it, skip it unless it overlaps the range,
+ * load its tables, take its rows, then ask what was wrong with it. Readers share nothing, so
+ * several files may be read on several threads.
+ */
+#pragma once
+
+#include "libsample/store/error.h"
+#include "libsample/store/tables.h"
+
+typedef struct Reader Reader;
+
+/* These read only the two ends of the file. `name` is for messages. */
+Reader *reader_open(const char *path, GError **error);
+/* The file is `size` bytes at `offset`. `fd` stays the caller's, and must outlive the reader. */
+Reader *reader_open_range(int fd, uint64_t offset, uint64_t size, const char *name, GError **error);
+Reader *reader_open_bytes(GBytes *bytes, const char *name, GError **error);
+void reader_free(Reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
+
+const char *reader_name(const Reader *reader);
+const Header *reader_header(const Reader *reader);
+/* In bytes, when it was opened: what a writer adds later is not read. */
+uint64_t reader_size(const Reader *reader);
+/* Whether a writer still had the file when it was opened. */
+bool reader_is_growing(const Reader *reader);
+/* Covers all its rows, losses and intervals that have a time; { 0, 0 } when none has. */
+TimeRange reader_span(Reader *reader);
+/* Rows without a time lie only in ranges that start at INT64_MIN. */
+bool reader_overlaps(Reader *reader, TimeRange range);
+
+/*
+ * What the caller will look at. Counter, wait, count, weight, `truncated`, and the thread's comm,
+ * cgroup and executable are always right. The less is asked, the less is decoded: with no more
+ * than READ_LEAVES, a closed file that lies within the range gives its totals in place of its rows.
+ */
+typedef enum {
+	READ_LEAVES = 1 << 0, /* the row's frame; frames and functions */
+	READ_STACKS = 1 << 1, /* those, the row's node, and nodes */
+	READ_TIMES = 1 << 2,
+	READ_IDS = 1 << 3,  /* the very thread and process, and the CPU */
+	READ_ARCS = 1 << 4, /* as READ_STACKS, and rows that are arcs are given too */
+	READ_SAMPLES = READ_LEAVES | READ_STACKS | READ_TIMES | READ_IDS,
+} ReadDetail;
+
+/* Call it once. The tables are complete, and last as long as the reader. */
+const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
+/* The next batch of rows whose time is in the range, valid until the next call; NULL at the end. */
+const StoredRow *reader_next_rows(Reader *reader, size_t *count);
+/* After the last row: NULL, or a warning that names the file and what could not be read. */
+const char *reader_damage(Reader *reader);
+
+/* A copy of the file as it was when opened, for archives. */
+GBytes *reader_bytes(Reader *reader, GError **error);

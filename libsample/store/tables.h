@@ -1,0 +1,98 @@
+/*
+ * The content of one sample file as a reader gives it. Things refer to each other by index into
+ * the file's tables, and every index is valid. Entry 0 of each table stands for what damage took
+ * away: it is named DAMAGED_NAME, so it needs no special care. Times are ns since the epoch, or 0
+ * when unknown. Strings are untrusted.
+ */
+#pragma once
+
+#include "libsample/store/header.h"
+#include "libsample/store/sample.h"
+
+#define DAMAGED_NAME "[damaged]"
+
+enum {
+	NO_FUNCTION = 0,
+	NO_PARENT = 0,
+	ROOT_NODE = 1, /* the empty stack, in which every chain of parents ends; it has no frame */
+};
+
+/* A process or thread may be listed more than once. */
+typedef struct {
+	uint32_t pid;
+	uint32_t exec_number;
+	uint64_t start_time; /* CLOCK_MONOTONIC, in ns: with the two above, its identity */
+	int64_t started, exited;
+	uint32_t parent;	/* or NO_PARENT */
+	const char *executable; /* these may be NULL */
+	const char *arguments;
+} StoredProcess;
+
+typedef struct {
+	uint32_t process;
+	uint32_t tid;
+	const char *comm;
+	const char *cgroup; /* NULL when unknown */
+} StoredThread;
+
+typedef struct {
+	uint32_t image;
+	Function function;
+} StoredFunction;
+
+typedef struct {
+	uint64_t offset : 63;
+	uint64_t is_return : 1;
+	uint32_t image;
+	uint32_t function; /* or NO_FUNCTION */
+} StoredFrame;
+
+/*
+ * A stack: `frame`, called from the stack `parent`. Parents come before their children, but for
+ * entry 0, which is frame 0 under ROOT_NODE. Two nodes may spell the same stack.
+ */
+typedef struct {
+	uint32_t parent;
+	uint32_t frame;
+} StoredNode;
+
+typedef struct {
+	int64_t time; /* the start of its slot of Header.resolution */
+	uint64_t count;
+	uint64_t weight;
+	uint32_t thread;
+	uint32_t cpu;
+	uint32_t node;	/* ROOT_NODE for a sample without frames */
+	uint32_t frame; /* the leaf; 0 for a sample without frames */
+	uint16_t counter;
+	uint8_t wait; /* a WaitReason */
+	bool truncated;
+	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */
+} StoredRow;
+
+typedef struct {
+	const char *key;
+	const char *value;
+} Fact;
+
+typedef struct {
+	const ImageInfo *images;
+	const StoredProcess *processes;
+	const StoredThread *threads;
+	const StoredFunction *functions;
+	const StoredFrame *frames;
+	const StoredNode *nodes;
+	size_t image_count, process_count, thread_count, function_count, frame_count, node_count;
+
+	/* These have no special entry 0. Intervals are clipped to the range, and losses lie in it.
+	 */
+	const Fact *facts;
+	const char *const *notes;
+	const TimeRange *intervals; /* when sampling ran */
+	const Loss *losses;
+	size_t fact_count, note_count, interval_count, loss_count;
+} Tables;
+
+/* NULL, or `fallback`, when the file does not state it. */
+const char *tables_fact(const Tables *tables, const char *key);
+int64_t tables_number(const Tables *tables, const char *key, int64_t fallback);
