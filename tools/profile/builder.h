@@ -16,9 +16,11 @@ uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *
 uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset, bool is_return);
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame);
 
-/* These four forget whatever the profile's detail does not ask for, and put time in its bucket. */
+/* These forget whatever the profile's detail does not ask for, and put time in its bucket. */
 uint32_t profile_add_process(Profile *profile, const ProfileProcess *process);
 uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);
+/* With DETAIL_WAITING_THREADS, the thread for rows of blocked time. */
+uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *thread);
 /* Adds to the weight of an equal row, and to the event's total. */
 void profile_add_row(Profile *profile, const ProfileRow *row);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);

@@ -22,6 +22,8 @@ typedef struct {
 	bool bottom_up; /* the root's children are leaves, and theirs are callers */
 	/* If set, the tree starts at functions that symbol_matches(), once in each stack. */
 	const char *root;
+	bool fold_recursion;  /* a function that calls itself is one node */
+	uint64_t least_value; /* lighter nodes are left out, and what lies below is never named */
 } CallTreeOptions;
 
 /* Truncated stacks get an outermost symbol "[truncated]". Call arcs count when `root` is set. */

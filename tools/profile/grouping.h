@@ -13,6 +13,10 @@ typedef struct {
 
 /* `inclusive` needs DETAIL_STACKS. The profile must outlive the grouping. */
 Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive);
+/* The same, with weights for each of `column_count` columns. A row in column NO_INDEX is left out.
+ */
+Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
+				   const uint32_t *column_of_row, uint32_t column_count);
 void grouping_free(Grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 

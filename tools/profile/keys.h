@@ -16,6 +16,7 @@ typedef enum {
 	KEY_TID,
 	KEY_CPU,
 	KEY_CGROUP,
+	KEY_CONTAINER,
 	KEY_WAIT,
 	KEY_HOST,
 	KEY_COUNT
@@ -45,11 +46,14 @@ int keys_find(const Keys *keys, Key key);
 /* The DetailFlags that a profile needs to be grouped by them. */
 unsigned keys_detail(const Keys *keys);
 
+/* Orders two lists of values, one for each key. They may be of different profiles. */
+int keys_compare(const Keys *keys, const KeyValue *a, const KeyValue *b);
+
 const char *key_name(Key key);
 bool key_is_number(Key key);
 /* Whether it is a property of a frame, rather than of a row. */
 bool key_is_code(Key key);
 
 KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame);
-/* Code is that of the row's leaf. */
+/* Code is that of profile_row_frame(). */
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row);

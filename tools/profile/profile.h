@@ -23,9 +23,10 @@ typedef enum {
 	DETAIL_TID = 1 << 5,
 	DETAIL_CGROUP = 1 << 6,
 	DETAIL_CPU = 1 << 7,
-	DETAIL_WAIT = 1 << 8,
+	DETAIL_WAIT = 1 << 8, /* without it, every wait is WAIT_OTHER */
 	DETAIL_RUN = 1 << 9,
 	DETAIL_HOST = 1 << 10,
+	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
 } DetailFlag;
 
 typedef struct {
@@ -182,6 +183,9 @@ uint64_t profile_image_address(const ProfileImage *image, uint64_t offset);
 
 /* The kernel, a module or a BPF program. */
 bool profile_image_is_kernel(const ProfileImage *image);
+
+/* Points into `path`. NULL gives NULL. */
+const char *path_last_part(const char *path);
 
 /* "futex", "run queue" and so on; NULL for WAIT_NONE. */
 const char *wait_reason_name(WaitReason wait);

@@ -9,8 +9,9 @@
 typedef struct {
 	uint64_t samples;
 	uint64_t lost;
-	uint64_t truncated; /* samples */
-	uint64_t throttled; /* times that the kernel paused sampling */
+	uint64_t truncated;	  /* samples */
+	const char *truncated_in; /* the image where most of those end, or NULL */
+	uint64_t throttled;	  /* times that the kernel paused sampling */
 
 	uint64_t wall_time;		 /* of the command or process that was followed */
 	uint64_t user_time, system_time; /* that it used, by the kernel's own accounting */

@@ -1,0 +1,261 @@
+#include "tools/profile/builder.h"
+
+#include "tools/profile/intern_table.h"
+#include "tools/profile/names.h"
+
+struct ProfileTables {
+	GStringChunk *strings;
+	InternTable events, images, functions, frames, nodes, process_keys, threads, rows, arcs;
+	GArray *processes; /* in step with `process_keys` */
+};
+
+/* Items are found by their bytes, so they start as zeros, padding and all. */
+#define ZEROED(Type, name) \
+	Type name;         \
+	memset(&(name), 0, sizeof(name))
+
+/* Samples taken inside execve know no executable yet, so it is no part of a pid's identity. */
+typedef struct {
+	const char *host;
+	const char *executable;
+	uint64_t start_time;
+	uint32_t pid;
+	uint32_t exec_number;
+} ProcessKey;
+
+Profile *profile_new(Detail detail)
+{
+	struct ProfileTables *tables = g_new(struct ProfileTables, 1);
+	*tables = (struct ProfileTables){
+		.strings = g_string_chunk_new(1 << 16),
+		.events = intern_table_make(sizeof(ProfileEvent), offsetof(ProfileEvent, unit)),
+		.images = intern_table_make(sizeof(ProfileImage), offsetof(ProfileImage, name)),
+		.functions = intern_table_make(sizeof(ProfileFunction), sizeof(ProfileFunction)),
+		.frames = intern_table_make(sizeof(ProfileFrame), sizeof(ProfileFrame)),
+		.nodes = intern_table_make(sizeof(ProfileNode), sizeof(ProfileNode)),
+		.process_keys = intern_table_make(sizeof(ProcessKey), sizeof(ProcessKey)),
+		.processes = g_array_new(FALSE, FALSE, sizeof(ProfileProcess)),
+		.threads = intern_table_make(sizeof(ProfileThread), sizeof(ProfileThread)),
+		.rows = intern_table_make(sizeof(ProfileRow), offsetof(ProfileRow, weight)),
+		.arcs = intern_table_make(sizeof(ProfileArc), offsetof(ProfileArc, weight)),
+	};
+	Profile *profile = g_new0(Profile, 1);
+	profile->tables = tables;
+	profile->detail = detail;
+	profile->gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
+	profile->damage = g_ptr_array_new_with_free_func(g_free);
+	profile->names = profile_names_new();
+	return profile;
+}
+
+void profile_free(Profile *profile)
+{
+	struct ProfileTables *tables = profile->tables;
+	profile_names_free(profile->names);
+	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
+			       &tables->frames,	 &tables->nodes,  &tables->process_keys,
+			       &tables->threads, &tables->rows,	  &tables->arcs };
+	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+		intern_table_clear(all[i]);
+	g_array_unref(tables->processes);
+	g_string_chunk_free(tables->strings);
+	g_free(tables);
+	g_array_unref(profile->gaps);
+	g_ptr_array_unref(profile->damage);
+	g_free(profile);
+}
+
+const char *profile_intern(Profile *profile, const char *text)
+{
+	return text ? g_string_chunk_insert_const(profile->tables->strings, text) : NULL;
+}
+
+static bool wants(const Profile *profile, unsigned flags)
+{
+	return profile->detail.flags & flags;
+}
+
+uint32_t profile_add_event(Profile *profile, const ProfileEvent *event)
+{
+	InternTable *table = &profile->tables->events;
+	const char *name = profile_intern(profile, event->name);
+	uint32_t index = intern_table_add(table, &name);
+	if (index == profile->event_count) {
+		ProfileEvent *added = intern_table_item(table, index);
+		*added = *event;
+		added->name = name;
+		added->unit = profile_intern(profile, event->unit);
+		added->total = (Weight){ 0 };
+	}
+	profile->events = table->items;
+	profile->event_count = table->count;
+	return index;
+}
+
+static const char *build_id_text(Profile *profile, const Identity *identity)
+{
+	if (identity->kind != IDENTITY_BUILD_ID)
+		return NULL;
+	char text[2 * IDENTITY_MAX_SIZE + 1] = "";
+	for (size_t i = 0; i < identity->size; i++)
+		g_snprintf(text + 2 * i, 3, "%02x", identity->bytes[i]);
+	return profile_intern(profile, text);
+}
+
+uint32_t profile_add_image(Profile *profile, const ImageInfo *info)
+{
+	ZEROED(ImageInfo, key);
+	key.kind = info->kind;
+	key.path = profile_intern(profile, info->path ? info->path : "[unknown]");
+	key.identity.kind = info->identity.kind;
+	key.identity.size = info->identity.size;
+	memcpy(key.identity.bytes, info->identity.bytes, info->identity.size);
+	key.machine = info->machine;
+	key.mtime = info->mtime;
+	key.size = info->size;
+	key.embedded_offset = info->embedded_offset;
+	key.start = info->start;
+	key.end = info->end;
+	key.segment_count = info->segment_count;
+	memcpy(key.segments, info->segments, info->segment_count * sizeof(Segment));
+
+	InternTable *table = &profile->tables->images;
+	uint32_t index = intern_table_add(table, &key);
+	if (index == profile->image_count) {
+		ProfileImage *added = intern_table_item(table, index);
+		added->name = profile_intern(profile, path_last_part(key.path));
+		added->build_id = build_id_text(profile, &key.identity);
+	}
+	profile->images = table->items;
+	profile->image_count = table->count;
+	return index;
+}
+
+uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *range)
+{
+	ZEROED(ProfileFunction, key);
+	key.image = image;
+	key.range.start = range->start;
+	key.range.size = range->size;
+	key.range.name = profile_intern(profile, range->name);
+	key.range.source = range->source;
+
+	InternTable *table = &profile->tables->functions;
+	uint32_t index = intern_table_add(table, &key);
+	profile->functions = table->items;
+	profile->function_count = table->count;
+	return index;
+}
+
+uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset, bool is_return)
+{
+	bool exact = wants(profile, DETAIL_ADDRESSES);
+	ZEROED(ProfileFrame, key);
+	key.function = function;
+	key.is_return = exact && is_return;
+	key.offset = exact ? offset : profile->functions[function].range.start;
+
+	InternTable *table = &profile->tables->frames;
+	uint32_t index = intern_table_add(table, &key);
+	profile->frames = table->items;
+	profile->frame_count = table->count;
+	return index;
+}
+
+uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame)
+{
+	InternTable *table = &profile->tables->nodes;
+	uint32_t index = intern_table_add(table, &(ProfileNode){ parent, frame });
+	profile->nodes = table->items;
+	profile->node_count = table->count;
+	return index;
+}
+
+uint32_t profile_add_process(Profile *profile, const ProfileProcess *process)
+{
+	ProfileProcess kept = { .pid = UNKNOWN_ID, .parent = NO_INDEX };
+	if (wants(profile, DETAIL_PID)) {
+		kept = *process;
+		kept.arguments = profile_intern(profile, process->arguments);
+	}
+	kept.host = wants(profile, DETAIL_HOST) ? profile_intern(profile, process->host) : NULL;
+	if (wants(profile, DETAIL_PID | DETAIL_EXECUTABLE))
+		kept.executable = profile_intern(profile, process->executable);
+
+	ProcessKey key = { kept.host, kept.start_time ? NULL : kept.executable, kept.start_time,
+			   kept.pid, kept.exec_number };
+	GArray *processes = profile->tables->processes;
+	uint32_t index = intern_table_add(&profile->tables->process_keys, &key);
+	if (index == processes->len)
+		g_array_append_val(processes, kept);
+	ProfileProcess *known = &g_array_index(processes, ProfileProcess, index);
+	known->executable = known->executable ? known->executable : kept.executable;
+	known->arguments = known->arguments ? known->arguments : kept.arguments;
+	profile->processes = &g_array_index(processes, ProfileProcess, 0);
+	profile->process_count = processes->len;
+	return index;
+}
+
+static uint32_t add_thread(Profile *profile, const ProfileThread *thread, unsigned flags)
+{
+	ProfileThread key = {
+		.process = thread->process,
+		.tid = flags & DETAIL_TID ? thread->tid : UNKNOWN_ID,
+		.comm = flags & DETAIL_COMM ? profile_intern(profile, thread->comm) : NULL,
+		.cgroup = flags & DETAIL_CGROUP ? profile_intern(profile, thread->cgroup) : NULL,
+	};
+	InternTable *table = &profile->tables->threads;
+	uint32_t index = intern_table_add(table, &key);
+	profile->threads = table->items;
+	profile->thread_count = table->count;
+	return index;
+}
+
+uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread)
+{
+	return add_thread(profile, thread, profile->detail.flags);
+}
+
+uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *thread)
+{
+	unsigned more = wants(profile, DETAIL_WAITING_THREADS) ? DETAIL_COMM | DETAIL_TID : 0;
+	return add_thread(profile, thread, profile->detail.flags | more);
+}
+
+void profile_add_row(Profile *profile, const ProfileRow *row)
+{
+	int64_t bucket = profile->detail.bucket_length;
+	ZEROED(ProfileRow, key);
+	key.time = bucket ? row->time - row->time % bucket : 0;
+	key.event = row->event;
+	key.thread = row->thread;
+	key.stack = row->stack;
+	key.cpu = wants(profile, DETAIL_CPU) ? row->cpu : UNKNOWN_ID;
+	key.run = wants(profile, DETAIL_RUN) ? row->run : 0;
+	key.wait = wants(profile, DETAIL_WAIT) || row->wait == WAIT_NONE ? row->wait : WAIT_OTHER;
+	key.truncated = wants(profile, DETAIL_STACKS) && row->truncated;
+
+	InternTable *table = &profile->tables->rows;
+	ProfileRow *sum = intern_table_item(table, intern_table_add(table, &key));
+	weight_add(&sum->weight, row->weight);
+	ProfileEvent *event = intern_table_item(&profile->tables->events, row->event);
+	weight_add(&event->total, row->weight);
+	profile->rows = table->items;
+	profile->row_count = table->count;
+}
+
+void profile_add_arc(Profile *profile, const ProfileArc *arc)
+{
+	ZEROED(ProfileArc, key);
+	key.event = arc->event;
+	key.thread = arc->thread;
+	key.cpu = wants(profile, DETAIL_CPU) ? arc->cpu : UNKNOWN_ID;
+	key.caller = arc->caller;
+	key.callee = arc->callee;
+
+	InternTable *table = &profile->tables->arcs;
+	ProfileArc *sum = intern_table_item(table, intern_table_add(table, &key));
+	weight_add(&sum->weight, arc->weight);
+	profile->arcs = table->items;
+	profile->arc_count = table->count;
+}

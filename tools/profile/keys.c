@@ -1,0 +1,197 @@
+#include "tools/profile/keys.h"
+
+#include "tools/cli/command.h"
+#include "tools/profile/builder.h"
+#include "tools/profile/waiting.h"
+
+enum {
+	CONTAINER_ID_LENGTH = 64,
+	CONTAINER_ID_SHOWN = 12
+};
+
+static const struct {
+	const char *name;
+	unsigned detail;
+	bool is_number;
+	bool is_code;
+} key_facts[KEY_COUNT] = {
+	[KEY_SYMBOL] = { "symbol", 0, .is_code = true },
+	[KEY_IMAGE] = { "image", 0, .is_code = true },
+	[KEY_BUILD_ID] = { "build_id", 0, .is_code = true },
+	[KEY_LINE] = { "line", DETAIL_ADDRESSES, .is_number = true, .is_code = true },
+	[KEY_FILE] = { "file", DETAIL_ADDRESSES, .is_code = true },
+	[KEY_ADDRESS] = { "address", DETAIL_ADDRESSES, .is_number = true, .is_code = true },
+	[KEY_PROCESS] = { "process", DETAIL_EXECUTABLE },
+	[KEY_COMM] = { "comm", DETAIL_COMM },
+	[KEY_PID] = { "pid", DETAIL_PID, .is_number = true },
+	[KEY_TID] = { "tid", DETAIL_TID, .is_number = true },
+	[KEY_CPU] = { "cpu", DETAIL_CPU, .is_number = true },
+	[KEY_CGROUP] = { "cgroup", DETAIL_CGROUP },
+	[KEY_CONTAINER] = { "container", DETAIL_CGROUP },
+	[KEY_WAIT] = { "wait", DETAIL_WAIT },
+	[KEY_HOST] = { "host", DETAIL_HOST },
+};
+
+const char *key_name(Key key)
+{
+	return key_facts[key].name;
+}
+
+bool key_is_number(Key key)
+{
+	return key_facts[key].is_number;
+}
+
+bool key_is_code(Key key)
+{
+	return key_facts[key].is_code;
+}
+
+int keys_find(const Keys *keys, Key key)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (keys->keys[i] == key)
+			return (int)i;
+	return -1;
+}
+
+unsigned keys_detail(const Keys *keys)
+{
+	unsigned flags = 0;
+	for (size_t i = 0; i < keys->count; i++)
+		flags |= key_facts[keys->keys[i]].detail;
+	return flags;
+}
+
+static void append_key(Keys *keys, Key key)
+{
+	if (key == KEY_LINE)
+		append_key(keys, KEY_FILE);
+	if (keys_find(keys, key) < 0)
+		keys->keys[keys->count++] = key;
+}
+
+static bool reject_key(const char *word, GError **error)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (Key key = 0; key < KEY_COUNT; key++)
+		g_string_append_printf(names, "%s%s", key ? ", " : "", key_name(key));
+	g_set_error(error, USAGE_ERROR, 0, "--by: '%s' is not a key\nThe keys are %s.", word,
+		    names->str);
+	return false;
+}
+
+bool keys_parse(const char *typed, Keys *keys, GError **error)
+{
+	*keys = (Keys){ 0 };
+	g_auto(GStrv) words = g_strsplit_set(typed ? typed : "image,symbol", ", \t\r\n", -1);
+	for (char **word = words; *word; word++) {
+		if (!**word)
+			continue;
+		g_autofree char *name = g_strdelimit(g_ascii_strdown(*word, -1), "-", '_');
+		Key key = 0;
+		while (key < KEY_COUNT && !g_str_equal(name, key_name(key)))
+			key++;
+		if (key == KEY_COUNT)
+			return reject_key(*word, error);
+		append_key(keys, key);
+	}
+	return keys->count || reject_key(typed, error);
+}
+
+int keys_compare(const Keys *keys, const KeyValue *a, const KeyValue *b)
+{
+	for (size_t i = 0; i < keys->count; i++) {
+		int order = key_is_number(keys->keys[i])
+				    ? (a[i].number > b[i].number) - (a[i].number < b[i].number)
+				    : g_strcmp0(a[i].text, b[i].text);
+		if (order)
+			return order;
+	}
+	return 0;
+}
+
+static KeyValue text_value(const char *text)
+{
+	KeyValue value = { .number = 0 };
+	value.text = text;
+	return value;
+}
+
+static KeyValue id_value(uint32_t id)
+{
+	return (KeyValue){ .number = id == UNKNOWN_ID ? UNKNOWN_NUMBER : id };
+}
+
+static const Call *innermost_call(Profile *profile, uint32_t frame)
+{
+	size_t count;
+	const Call *calls = profile_frame_calls(profile, frame, &count);
+	return &calls[count - 1];
+}
+
+KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame)
+{
+	const ProfileImage *image = profile_frame_image(profile, frame);
+	switch (key) {
+	case KEY_SYMBOL:
+		return text_value(profile_function_name(profile, profile->frames[frame].function));
+	case KEY_IMAGE:
+		return text_value(image->info.path);
+	case KEY_BUILD_ID:
+		return text_value(image->build_id);
+	case KEY_FILE:
+		return text_value(innermost_call(profile, frame)->file);
+	case KEY_LINE:
+		return id_value(innermost_call(profile, frame)->line ?: UNKNOWN_ID);
+	case KEY_ADDRESS:
+		if (image->info.kind == IMAGE_NAMES)
+			return id_value(UNKNOWN_ID);
+		return (KeyValue){ .number = profile_image_address(image,
+								   profile->frames[frame].offset) };
+	default:
+		g_assert_not_reached();
+	}
+}
+
+/* Docker, containerd, CRI-O and Podman all put the id in the name of the container's cgroup. */
+static const char *container_of(Profile *profile, const char *cgroup)
+{
+	const char *innermost = NULL;
+	for (const char *at = cgroup; at && *at;) {
+		size_t length = strspn(at, "0123456789abcdef");
+		if (length == CONTAINER_ID_LENGTH)
+			innermost = at;
+		at += MAX(length, 1);
+	}
+	g_autofree char *id = g_strndup(innermost, CONTAINER_ID_SHOWN);
+	return profile_intern(profile, id);
+}
+
+KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
+{
+	const ProfileThread *thread = &profile->threads[row->thread];
+	const ProfileProcess *process = &profile->processes[thread->process];
+	switch (key) {
+	case KEY_PROCESS:
+		return text_value(profile_intern(profile, path_last_part(process->executable)));
+	case KEY_COMM:
+		return text_value(thread->comm);
+	case KEY_PID:
+		return id_value(process->pid);
+	case KEY_TID:
+		return id_value(thread->tid);
+	case KEY_CPU:
+		return id_value(row->cpu);
+	case KEY_CGROUP:
+		return text_value(thread->cgroup);
+	case KEY_CONTAINER:
+		return text_value(container_of(profile, thread->cgroup));
+	case KEY_WAIT:
+		return text_value(wait_reason_name(row->wait));
+	case KEY_HOST:
+		return text_value(process->host);
+	default:
+		return key_of_frame(profile, key, profile_row_frame(profile, row));
+	}
+}

@@ -1,0 +1,104 @@
+#include "tools/profile/unseen.h"
+
+#include "tools/output/amount.h"
+
+#include <math.h>
+
+/* Below this much time, starting the program explains any difference. */
+#define NOTABLE_TIME 20e6
+#define NOTABLE_WALL_TIME 100e6
+#define NOTABLE_SHARE 0.1
+#define NOTABLE_TRUNCATED_SHARE 0.01
+/* Wall time beyond this many times the CPU time is "mostly waiting". */
+#define WAITING_FACTOR 3
+
+#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+static double cpu_time(const Coverage *coverage)
+{
+	return (double)coverage->user_time + (double)coverage->system_time;
+}
+
+static void describe_kernel(const Coverage *coverage, GPtrArray *notes)
+{
+	if (!coverage->kernel_excluded)
+		return;
+	const char *fix = "Record with sudo to see it.";
+	if (coverage->system_time)
+		add_note(notes, "Kernel time was not sampled: %s, or %.0f%% of the CPU time. %s",
+			 amount_time(coverage->system_time).text,
+			 percent_of(coverage->system_time, cpu_time(coverage)), fix);
+	else
+		add_note(notes, "Kernel time was not sampled. %s", fix);
+}
+
+static void describe_uncovered(const Coverage *coverage, GPtrArray *notes)
+{
+	double used = coverage->kernel_excluded ? (double)coverage->user_time : cpu_time(coverage);
+	double period = coverage->sample_period;
+	double missing = used - (double)coverage->sampled_time - (double)coverage->lost * period;
+	/* The number of samples varies by about its square root. */
+	double noise = 3 * sqrt(used * period);
+	if (!period || missing < MAX(MAX(NOTABLE_TIME, noise), NOTABLE_SHARE * used))
+		return;
+	add_note(notes,
+		 "The samples cover %.0f%% of the %s of %s time used. Processes and threads that "
+		 "end within one period (%s) are missed: raise -F, or record with -a or --cgroup.",
+		 percent_of(coverage->sampled_time, used), amount_time(used).text,
+		 coverage->kernel_excluded ? "user" : "CPU", amount_time(period).text);
+}
+
+static void describe_waiting(const Coverage *coverage, GPtrArray *notes)
+{
+	double used = MAX(cpu_time(coverage), coverage->sampled_time);
+	if (coverage->has_off_cpu || coverage->wall_time < NOTABLE_WALL_TIME ||
+	    coverage->wall_time < WAITING_FACTOR * used)
+		return;
+	add_note(notes,
+		 "The program was mostly waiting: %s of CPU time in %s. Record with --off-cpu to "
+		 "see what for.",
+		 amount_time(used).text, amount_time(coverage->wall_time).text);
+}
+
+static void describe_losses(const Coverage *coverage, GPtrArray *notes)
+{
+	if (coverage->lost)
+		add_note(notes, "%s %s lost (%.1f%%). A lower -F loses fewer.",
+			 amount_count(coverage->lost).text,
+			 coverage->lost == 1 ? "sample was" : "samples were",
+			 percent_of(coverage->lost,
+				    (double)coverage->lost + (double)coverage->samples));
+	if (coverage->throttled)
+		add_note(
+			notes,
+			"The kernel throttled sampling %s %s, so the totals are too low. Lower the "
+			"rate with -F or -c.",
+			amount_count(coverage->throttled).text,
+			coverage->throttled == 1 ? "time" : "times");
+}
+
+static void describe_truncation(const Coverage *coverage, GPtrArray *notes)
+{
+	if (coverage->truncated < 2 ||
+	    coverage->truncated < NOTABLE_TRUNCATED_SHARE * coverage->samples)
+		return;
+	const char *fix = "";
+	if (coverage->frame_pointers)
+		fix = " Code without frame pointers needs --call-graph=dwarf.";
+	else if (coverage->stack_copies)
+		fix = " Deep stacks need the in-kernel unwinder, which needs root.";
+	add_note(notes,
+		 "%.1f%% of the stacks are truncated%s%s, so their outer callers are missing.%s",
+		 percent_of(coverage->truncated, coverage->samples),
+		 coverage->truncated_in ? ", most often in " : "",
+		 coverage->truncated_in ? coverage->truncated_in : "", fix);
+}
+
+void coverage_describe(const Coverage *coverage, GPtrArray *notes)
+{
+	describe_kernel(coverage, notes);
+	describe_uncovered(coverage, notes);
+	describe_waiting(coverage, notes);
+	describe_losses(coverage, notes);
+	describe_truncation(coverage, notes);
+}
