@@ -1,0 +1,20 @@
+/* The flame graph page: one file that needs no network. Its script and style are in page/. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+#include <stdio.h>
+
+/* What the page can show. It makes do with less: without time, for one, it has no strip. */
+#define HTML_DETAIL                                                                           \
+	{                                                                                     \
+		.flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM | DETAIL_EXECUTABLE | \
+			 DETAIL_PID,                                                          \
+		.most_buckets = 500                                                           \
+	}
+
+bool html_write(Profile *profile, FILE *out, GError **error);
+
+/* Compares the mean run of each side's first event. `warnings`, of sentences, may be NULL. */
+bool html_write_diff(Profile *before, Profile *after, const GPtrArray *warnings, FILE *out,
+		     GError **error);

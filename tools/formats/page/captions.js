@@ -1,0 +1,68 @@
+// The words around the graph: the heading, the totals, and what the pointer is on.
+import { byId, make } from "./dom.js";
+import { amount, change, percent } from "./words.js";
+
+/** @typedef {import("./data.js").About} About */
+/** @typedef {import("./weights.js").Weights} Weights */
+
+/** @param {About} about */
+export function showHeading({ title, facts, warnings, scales }) {
+  document.title = `${title} – tally`;
+  byId("title", HTMLElement).textContent = title;
+  byId("facts", HTMLElement).replaceChildren(...facts.map((fact) => make("span", "", fact)));
+  byId("warnings", HTMLElement).replaceChildren(...warnings.map((text) => make("li", "", text)));
+  byId(scales.length > 1 ? "change-legend" : "kind-legend", HTMLElement).hidden = false;
+}
+
+/**
+ * @param {{value: number, before: number}} part
+ * @param {Weights} weights
+ * @returns {string}
+ */
+function measureOf({ value, before }, { unit, compares, total }) {
+  if (compares) return change(before, value, unit);
+  return `${amount(value, unit)} (${percent(value, total.value[0])})`;
+}
+
+/** @param {Weights} weights */
+export function showTotal({ total, unit, compares }) {
+  byId("total", HTMLElement).textContent = compares
+    ? change(total.before[0], total.value[0], unit)
+    : `${amount(total.value[0], unit)} in ${amount(total.samples[0], "")} samples`;
+  byId("empty", HTMLElement).hidden = total.value[0] + total.before[0] > 0;
+}
+
+/**
+ * @param {{value: number, before: number} | null} matched
+ * @param {Weights} weights
+ */
+export function showMatched(matched, weights) {
+  byId("matched", HTMLElement).textContent = !matched
+    ? ""
+    : matched.value + matched.before > 0
+      ? `Matched ${measureOf(matched, weights)}`
+      : "No match";
+}
+
+/**
+ * @param {About} about
+ * @param {Weights} weights
+ * @param {import("./boxes.js").Box} box
+ * @param {boolean} inverted
+ */
+export function showBox({ functions, images }, weights, box, inverted) {
+  const parts = [measureOf(box, weights)];
+  if (!inverted && box.parent) {
+    const self = { value: box.value, before: box.before };
+    for (const child of box.children) {
+      self.value -= child.value;
+      self.before -= child.before;
+    }
+    const whole = { value: Math.abs(Math.round(self.value)), before: Math.abs(Math.round(self.before)) };
+    parts.push(`self ${measureOf(whole, weights)}`);
+  }
+  if (!weights.compares) parts.push(`${amount(box.samples, "")} samples`);
+  parts.push(functions.kind[box.fn] === "inlined" ? "inlined" : "", images[functions.image[box.fn]]);
+  byId("name", HTMLElement).textContent = functions.name[box.fn];
+  byId("measures", HTMLElement).replaceChildren(...parts.filter(Boolean).map((text) => make("span", "", text)));
+}

@@ -1,0 +1,161 @@
+// The table of functions.
+import { byId, make } from "./dom.js";
+import { weighFunctions } from "./weights.js";
+import { amount, baseName, percent, signedAmount } from "./words.js";
+
+/** @typedef {import("./data.js").Profile} Profile */
+/** @typedef {import("./weights.js").Weights} Weights */
+
+/**
+ * @typedef {object} Column
+ * @property {string} key Its name in the URL.
+ * @property {string} heading
+ * @property {(a: number, b: number) => number} order Of two functions.
+ * @property {(fn: number) => HTMLElement} cell
+ * @property {boolean} [isText]
+ */
+
+const ROWS_AT_ONCE = 200;
+
+/**
+ * @param {string} heading
+ * @param {(fn: number) => number} valueOf
+ * @param {(value: number) => HTMLElement} cellOf
+ * @returns {Column}
+ */
+function numberColumn(heading, valueOf, cellOf) {
+  const key = heading.toLowerCase().replace(" ", "_");
+  return { key, heading, order: (a, b) => valueOf(b) - valueOf(a), cell: (fn) => cellOf(valueOf(fn)) };
+}
+
+/**
+ * @param {string} heading
+ * @param {(fn: number) => string} textOf
+ * @param {(fn: number) => HTMLElement} cell
+ * @returns {Column}
+ */
+function textColumn(heading, textOf, cell) {
+  /** @type {Column["order"]} */
+  const order = (a, b) => Number(textOf(a) > textOf(b)) - Number(textOf(a) < textOf(b));
+  return { key: heading.toLowerCase(), heading, order, cell, isText: true };
+}
+
+/**
+ * @param {ReturnType<typeof weighFunctions>} sums
+ * @param {Weights} weights
+ * @returns {Column[]}
+ */
+function numberColumns({ self, total }, { unit, compares, total: nodeTotals }) {
+  const whole = nodeTotals.value[0];
+  /** @type {(value: number) => HTMLElement} */
+  const plain = (value) => make("td", "", amount(value, unit));
+  /** @type {(value: number) => HTMLElement} */
+  const signed = (value) => make("td", value > 0 ? "more" : value < 0 ? "less" : "", signedAmount(value, unit));
+  /** @type {(value: number) => HTMLElement} */
+  const share = (value) => {
+    const cell = make("td", "share", amount(value, unit), make("span", "", percent(value, whole)));
+    cell.style.setProperty("--share", percent(value, whole));
+    return cell;
+  };
+  if (!compares)
+    return [
+      numberColumn("Self", (fn) => self.value[fn], share),
+      numberColumn("Total", (fn) => total.value[fn], share),
+      numberColumn("Samples", (fn) => self.samples[fn], (count) => make("td", "", amount(count, ""))),
+    ];
+  return Object.entries({ Self: self, Total: total }).flatMap(([name, { value, before }]) => [
+    numberColumn(`${name} change`, (fn) => value[fn] - before[fn], signed),
+    numberColumn(`${name} before`, (fn) => before[fn], plain),
+    numberColumn(`${name} after`, (fn) => value[fn], plain),
+  ]);
+}
+
+export class FunctionTable {
+  /**
+   * @param {Profile} profile
+   * @param {(sort: string) => void} onSort
+   * @param {(fn: number) => void} onChoose
+   */
+  constructor(profile, onSort, onChoose) {
+    this.profile = profile;
+    this.onSort = onSort;
+    this.onChoose = onChoose;
+    this.body = byId("rows", HTMLTableSectionElement);
+    this.more = byId("more", HTMLButtonElement);
+    /** @type {Column[]} */
+    this.columns = [];
+    /** @type {number[]} */
+    this.listed = [];
+    this.more.addEventListener("click", () => this.addRows());
+  }
+
+  /** @returns {Column[]} */
+  nameColumns() {
+    const { functions, images } = this.profile.about;
+    /** @type {(fn: number) => string} */
+    const imageOf = (fn) => images[functions.image[fn]];
+    /** @type {(fn: number) => HTMLElement} */
+    const nameCell = (fn) => {
+      const swatch = make("span", "swatch");
+      swatch.style.background = functions.colour[fn];
+      const link = make("button", `link ${functions.kind[fn]}`, swatch, functions.name[fn]);
+      link.title = functions.name[fn];
+      link.addEventListener("click", () => this.onChoose(fn));
+      return make("td", "function", link);
+    };
+    /** @type {(fn: number) => HTMLElement} */
+    const imageCell = (fn) => Object.assign(make("td", "image", baseName(imageOf(fn))), { title: imageOf(fn) });
+    return [
+      textColumn("Function", (fn) => functions.name[fn], nameCell),
+      textColumn("Image", (fn) => baseName(imageOf(fn)), imageCell),
+    ];
+  }
+
+  /**
+   * @param {Column} column
+   * @param {number} direction 1 in its usual order, -1 in reverse, 0 when another column sorts.
+   * @returns {HTMLElement}
+   */
+  heading({ key, heading, isText }, direction) {
+    const button = make("button", "link", heading);
+    button.id = `sort-${key}`;
+    button.addEventListener("click", () => {
+      this.onSort(direction === 1 ? `-${key}` : key);
+      byId(button.id, HTMLElement).focus();
+    });
+    const cell = make("th", key, button);
+    if (direction) cell.setAttribute("aria-sort", direction > 0 === Boolean(isText) ? "ascending" : "descending");
+    return cell;
+  }
+
+  /**
+   * @param {Weights} weights
+   * @param {boolean[] | null} found
+   * @param {string} sort
+   */
+  show(weights, found, sort) {
+    const { kind } = this.profile.about.functions;
+    const sums = weighFunctions(this.profile, weights);
+    this.columns = [...numberColumns(sums, weights), ...this.nameColumns()];
+    const direction = sort.startsWith("-") ? -1 : 1;
+    const sorting = this.columns.find(({ key }) => key === sort.replace("-", "")) ?? this.columns[0];
+    const { value, before } = sums.total;
+    this.listed = [...kind.keys()]
+      .filter((fn) => (value[fn] || before[fn]) && kind[fn] !== "process" && (!found || found[fn]))
+      .sort((a, b) => direction * sorting.order(a, b) || value[b] - value[a]);
+
+    const headings = this.columns.map((column) => this.heading(column, column === sorting ? direction : 0));
+    byId("headings", HTMLElement).replaceChildren(...headings);
+    this.body.replaceChildren();
+    this.addRows();
+  }
+
+  addRows() {
+    const shown = this.body.rows.length;
+    for (const fn of this.listed.slice(shown, shown + ROWS_AT_ONCE))
+      this.body.append(make("tr", "", ...this.columns.map(({ cell }) => cell(fn))));
+    const left = this.listed.length - this.body.rows.length;
+    this.more.hidden = left === 0;
+    this.more.textContent = `Show more (${amount(left, "")} left)`;
+  }
+}

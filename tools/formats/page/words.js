@@ -1,0 +1,72 @@
+// Numbers and names as people read them.
+
+/** @type {[string, number][]} */
+const TIME_UNITS = [["h", 3600e9], ["min", 60e9], ["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
+const THOUSANDS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
+
+/**
+ * @param {number} value
+ * @param {string} unit "ns" for time; anything else is a count.
+ * @returns {string}
+ */
+export function amount(value, unit) {
+  if (unit !== "ns" || value === 0) return THOUSANDS.format(value);
+  const usable = TIME_UNITS.slice(value < 1000e9 ? 2 : 0);
+  const [name, size] = usable.find(([, length]) => value >= length * 0.9995) ?? ["ns", 1];
+  const scaled = value / size;
+  return `${scaled.toFixed(scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0)} ${name}`;
+}
+
+/**
+ * @param {number} value
+ * @param {string} unit
+ * @returns {string}
+ */
+export function signedAmount(value, unit) {
+  return (value > 0 ? "+" : value < 0 ? "−" : "") + amount(Math.abs(value), unit);
+}
+
+/**
+ * @param {number} part
+ * @param {number} whole
+ * @returns {string}
+ */
+export function percent(part, whole) {
+  const share = whole ? (100 * part) / whole : 0;
+  return `${share.toFixed(share > 0 && share < 0.1 ? 2 : 1)}%`;
+}
+
+/**
+ * @param {number} before
+ * @param {number} after
+ * @param {string} unit
+ * @returns {string}
+ */
+export function change(before, after, unit) {
+  const sign = after < before ? "−" : "+";
+  const relative = before ? sign + percent(Math.abs(after - before), before) : after ? "new" : "none";
+  return `${amount(before, unit)} → ${amount(after, unit)} (${relative})`;
+}
+
+/**
+ * @param {string} path
+ * @returns {string}
+ */
+export function baseName(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/**
+ * A name, then without its parameters and template arguments, then without its scopes.
+ * @param {string} name
+ * @returns {string[]}
+ */
+export function shorterNames(name) {
+  let plain = name.slice(0, 2000);
+  for (let longer = ""; longer !== plain; ) {
+    longer = plain;
+    plain = plain.replace(/(?<=[\w:])(?<!operator)(<[^<>]*>|\([^()]*\)( const)?)/g, "");
+  }
+  const scopes = plain.split("::").filter(Boolean);
+  return [name, plain, scopes.slice(-2).join("::"), scopes.slice(-1).join("")];
+}
