@@ -1,0 +1,26 @@
+/* libevents as commands use it: events from the text of -e, errors as GError, and scope guards. */
+#pragma once
+
+#include "libevents/counter_set.h"
+#include "libevents/hotplug.h"
+#include "libevents/launch.h"
+
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyEvent, tally_event_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyEventList, tally_event_list_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyCounter, tally_counter_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyCounterSet, tally_counter_set_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyRing, tally_ring_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyHotplug, tally_hotplug_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyLaunch, tally_launch_free)
+
+/* The code of such an error is its TallyErrorKind. */
+#define EVENTS_ERROR events_error_quark()
+GQuark events_error_quark(void);
+
+/* Always false. */
+bool events_error_set(GError **error, const TallyError *cause);
+
+/* `texts` holds the value of each -e, and ends in NULL. Uprobes may name ELF symbols. */
+TallyEventList *event_text_parse(const char *const *texts, GError **error);

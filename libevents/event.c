@@ -1,0 +1,151 @@
+#include "libevents/parse/draft.h"
+#include "libevents/parse/modifiers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void draft_set_code(Draft *draft, uint32_t type, uint64_t config)
+{
+	static const char *const pmus[PERF_TYPE_MAX] = {
+		[PERF_TYPE_HARDWARE] = "cpu",
+		[PERF_TYPE_SOFTWARE] = "software",
+		[PERF_TYPE_TRACEPOINT] = "tracepoint",
+		[PERF_TYPE_HW_CACHE] = "cpu",
+		[PERF_TYPE_RAW] = "cpu",
+		[PERF_TYPE_BREAKPOINT] = "breakpoint",
+	};
+	TallyEvent *event = draft->event;
+	event->attr.type = type;
+	event->attr.config = config;
+	if (type < PERF_TYPE_MAX) {
+		TEXT_SET(event->pmu, "%s", pmus[type]);
+		event->info.hardware = strcmp(event->pmu, "cpu") == 0;
+	}
+}
+
+static void spell(TallyEvent *event)
+{
+	char modifiers[MODIFIERS_SIZE];
+	modifiers_format(event, modifiers);
+	int length = (int)strlen(event->base);
+	bool has_terms = event->base[length - 1] == '/';
+	if (!event->label[0])
+		TEXT_SET(event->label, "%s%s%s", event->base, modifiers[0] && !has_terms ? ":" : "",
+			 modifiers);
+	if (event->name[0])
+		return;
+	if (!event->attr.sample_period) {
+		TEXT_SET(event->name, "%s", event->label);
+		return;
+	}
+	const char *joint = !has_terms ? "/" : event->base[length - 2] == '/' ? "" : ",";
+	TEXT_SET(event->name, "%.*s%s%s=%llu/%s", length - has_terms, event->base, joint,
+		 event->attr.freq ? "freq" : "period", event->attr.sample_period, modifiers);
+}
+
+void draft_finish(Draft *draft)
+{
+	TallyEvent *event = draft->event;
+	const struct perf_event_attr *attr = &event->attr;
+	spell(event);
+	if (attr->type == PERF_TYPE_SOFTWARE &&
+	    (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK))
+		TEXT_SET(event->unit, "ns");
+
+	TallyEventInfo *info = &event->info;
+	info->name = event->name;
+	info->label = event->label;
+	info->unit = event->unit;
+	info->scale = info->scale > 0 ? info->scale : 1;
+	info->pmu = event->pmu;
+	info->cpus = tally_cpus_count(&event->cpus) ? &event->cpus : NULL;
+	info->type = attr->type;
+	info->config = attr->config;
+	info->period = attr->freq ? 0 : attr->sample_period;
+	info->frequency = attr->freq ? attr->sample_freq : 0;
+	info->user = !attr->exclude_user;
+	info->kernel = !attr->exclude_kernel;
+	info->hypervisor = !attr->exclude_hv;
+}
+
+void tally_event_free(TallyEvent *event)
+{
+	free(event);
+}
+
+const TallyEventInfo *tally_event_info(const TallyEvent *event)
+{
+	return &event->info;
+}
+
+bool tally_event_equal(const TallyEvent *a, const TallyEvent *b)
+{
+	return memcmp((const char *)&a->attr, (const char *)&b->attr, sizeof a->attr) == 0 &&
+	       strcmp(a->probed_file, b->probed_file) == 0;
+}
+
+/* FNV-1a. */
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * UINT64_C(0x100000001b3);
+	return hash;
+}
+
+uint64_t tally_event_hash(const TallyEvent *event)
+{
+	uint64_t hash = hash_bytes(UINT64_C(0xcbf29ce484222325), &event->attr, sizeof event->attr);
+	return hash_bytes(hash, event->probed_file, strlen(event->probed_file));
+}
+
+static void set_flags(struct perf_event_attr *attr, uint64_t flags)
+{
+#define SET(flag, field) attr->field |= !!(flags & TALLY_##flag)
+	SET(DISABLED, disabled);
+	SET(INHERIT, inherit);
+	SET(PINNED, pinned);
+	SET(EXCLUSIVE, exclusive);
+	SET(EXCLUDE_USER, exclude_user);
+	SET(EXCLUDE_KERNEL, exclude_kernel);
+	SET(EXCLUDE_HV, exclude_hv);
+	SET(EXCLUDE_IDLE, exclude_idle);
+	SET(MMAP, mmap);
+	SET(COMM, comm);
+	SET(INHERIT_STAT, inherit_stat);
+	SET(ENABLE_ON_EXEC, enable_on_exec);
+	SET(TASK, task);
+	SET(WATERMARK, watermark);
+	SET(MMAP_DATA, mmap_data);
+	SET(SAMPLE_ID_ALL, sample_id_all);
+	SET(EXCLUDE_HOST, exclude_host);
+	SET(EXCLUDE_GUEST, exclude_guest);
+	SET(EXCLUDE_CALLCHAIN_KERNEL, exclude_callchain_kernel);
+	SET(EXCLUDE_CALLCHAIN_USER, exclude_callchain_user);
+	SET(MMAP2, mmap2);
+	SET(COMM_EXEC, comm_exec);
+	SET(CONTEXT_SWITCH, context_switch);
+	SET(NAMESPACES, namespaces);
+	SET(KSYMBOL, ksymbol);
+	SET(BPF_EVENT, bpf_event);
+	SET(CGROUP, cgroup);
+	SET(TEXT_POKE, text_poke);
+	SET(BUILD_ID, build_id);
+	SET(INHERIT_THREAD, inherit_thread);
+	SET(REMOVE_ON_EXEC, remove_on_exec);
+#undef SET
+}
+
+void tally_event_attr(const TallyEvent *event, uint64_t flags, struct perf_event_attr *attr,
+		      size_t size)
+{
+	struct perf_event_attr filled = event->attr;
+	filled.size = size;
+	set_flags(&filled, flags);
+	/* Newer kernels want privilege for kernel stacks, even where none can be sampled. */
+	filled.exclude_callchain_kernel |= filled.exclude_kernel;
+	if (event->probed_file[0])
+		filled.uprobe_path = (uintptr_t)event->probed_file;
+	memset(attr, 0, size);
+	memcpy(attr, &filled, size < sizeof filled ? size : sizeof filled);
+}

@@ -1,0 +1,16 @@
+/* The letters after an event that say where and how it counts, as in "cycles:upp". */
+#pragma once
+
+#include "libevents/parse/draft.h"
+
+enum {
+	MODIFIERS_SIZE = 16
+};
+
+/* Whether `text` is made of modifier letters alone. */
+bool modifiers_are(const char *text);
+
+/* Adds to the modifiers that the event has already, as those of a group do. */
+bool modifiers_apply(Draft *draft, const char *letters);
+
+void modifiers_format(const TallyEvent *event, char letters[MODIFIERS_SIZE]);

@@ -1,0 +1,92 @@
+#include "libevents/target.h"
+
+#include "libevents/internal/failure.h"
+#include "libevents/internal/scope.h"
+#include "libevents/internal/text.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <mntent.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static int names_a_thread(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error)
+{
+	char path[32];
+	TEXT_SET(path, "/proc/%d/task", pid);
+	SCOPED(release_memory) struct dirent **entries = NULL;
+	int found = scandir(path, &entries, names_a_thread, versionsort);
+	if (found <= 0) {
+		if (found == 0 || errno == ENOENT || errno == ESRCH)
+			fail_as(error, TALLY_ERROR_NO_TARGET, ESRCH, "there is no process %d", pid);
+		else
+			fail_errno(error, "cannot list the threads of process %d", pid);
+		return NULL;
+	}
+	pid_t *threads = calloc(found, sizeof *threads);
+	for (int i = 0; i < found; i++) {
+		if (threads)
+			threads[i] = (pid_t)strtol(entries[i]->d_name, NULL, 10);
+		free(entries[i]);
+	}
+	if (!threads)
+		fail_memory(error);
+	*count = found;
+	return threads;
+}
+
+char *tally_cgroup_mount(TallyError *error)
+{
+	SCOPED(release_file) FILE *mounts = fopen("/proc/self/mounts", "re");
+	if (!mounts) {
+		fail_errno(error, "cannot read /proc/self/mounts");
+		return NULL;
+	}
+	struct mntent mount;
+	char line[2 * PATH_MAX];
+	while (getmntent_r(mounts, &mount, line, sizeof line)) {
+		if (strcmp(mount.mnt_type, "cgroup2") != 0)
+			continue;
+		char *directory = strdup(mount.mnt_dir);
+		if (!directory)
+			fail_memory(error);
+		return directory;
+	}
+	fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "no cgroup2 file system is mounted");
+	return NULL;
+}
+
+/* The canonical form of `path`, if that is `mount` or a directory below it. */
+static char *directory_within(const char *mount, const char *path)
+{
+	char *directory = realpath(path, NULL);
+	size_t length = strlen(mount);
+	struct stat status;
+	if (directory && strncmp(directory, mount, length) == 0 &&
+	    (directory[length] == '/' || !directory[length]) && stat(directory, &status) == 0 &&
+	    S_ISDIR(status.st_mode))
+		return directory;
+	free(directory);
+	return NULL;
+}
+
+char *tally_cgroup_directory(const char *path, TallyError *error)
+{
+	SCOPED(release_memory) char *mount = tally_cgroup_mount(error);
+	if (!mount)
+		return NULL;
+	char joined[2 * PATH_MAX];
+	TEXT_SET(joined, "%s/%s", mount, path);
+	char *directory = path[0] == '/' ? directory_within(mount, path) : NULL;
+	if (!directory && path[0])
+		directory = directory_within(mount, joined);
+	if (!directory)
+		fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "there is no cgroup '%s' in %s", path,
+			mount);
+	return directory;
+}
