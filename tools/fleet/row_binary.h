@@ -1,0 +1,24 @@
+/* Values in ClickHouse's RowBinary format. Read numbers with cursor.h. */
+#pragma once
+
+#include "libsample/image/cursor.h"
+
+#include <glib.h>
+
+static inline void put_unsigned(GString *rows, uint64_t value, size_t size)
+{
+	uint64_t little = htole64(value);
+	g_string_append_len(rows, (const char *)&little, size);
+}
+
+/* Of a string, or of an array, whose members follow. */
+void put_length(GString *rows, size_t length);
+
+/* NULL is stored as the empty string. */
+void put_text(GString *rows, const char *text);
+
+/* A copy that lasts as long as `strings`; NULL for the empty string. */
+const char *take_text(Cursor *cursor, GStringChunk *strings);
+
+/* The length of an array. The cursor fails if it has no room for that many members. */
+size_t take_length(Cursor *cursor);
