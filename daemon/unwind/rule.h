@@ -4,16 +4,79 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+typedef enum {
+	RULE_UNKNOWN,	    /* the CFI is damaged or could not be read */
+	RULE_FRAME_POINTER, /* there is no CFI */
+	RULE_END,	    /* the thread's entry */
+	RULE_OFFSETS,	    /* the CFA is a register plus an offset, and saves lie beside it */
+	RULE_GO,	    /* the frame pointer; offsets, if any, are for a leaf without one */
+	RULE_SIGNAL,	    /* the kernel's signal frame is at the stack pointer */
+	RULE_GENERAL,	    /* anything else; `cfa_offset` is the position of its FrameRow's text */
+} RuleKind;
+
 enum {
-	RULE_PAGE_BITS = 16
+	/* The CFA is the word at register + offset, plus `cfa_addend`. */
+	RULE_INDIRECT = 1 << 0,
+	/* Saves other than the return address count from 16 above the frame pointer, not the CFA.
+	 */
+	RULE_REALIGNED = 1 << 1,
+	/* A save below the stack pointer is live. Otherwise it has been popped already. */
+	RULE_RED_ZONE = 1 << 2,
+	/* The function with which the C library starts a thread. It keeps no frame pointer. */
+	RULE_STARTS_THREAD = 1 << 3,
 };
 
-/* The rules for 64 KiB of a file. */
+enum {
+	SLOT_RETURN_ADDRESS,
+	SLOT_FRAME_POINTER,
+	RULE_MAX_SLOTS = 12 /* the rest are the other registers that a callee preserves */
+};
+
 typedef struct {
-	uint32_t size; /* in bytes, with all that follows this header */
+	int32_t cfa_offset;
+	uint8_t kind;
+	uint8_t flags;
+	uint8_t cfa_register;
+	int8_t cfa_addend;
+	int16_t saved[RULE_MAX_SLOTS]; /* in words from the CFA; 0 when still in its register */
+} Rule;
+
+enum {
+	RULE_PAGE_BITS = 16,
+	RULE_PAGE_SIZE = 1 << RULE_PAGE_BITS,
+	RULE_BUCKET_BITS = 8,
+	RULE_PAGE_BUCKETS = RULE_PAGE_SIZE >> RULE_BUCKET_BITS,
+};
+
+/* A rule holds from `start` to the start of the next row. */
+typedef struct {
+	uint16_t start;
+	uint16_t rule;
+} RuleRow;
+
+/* The rules for 64 KiB of a file: this header, the rows, the rules, and general rules' texts. */
+typedef struct {
+	uint32_t size;	/* in bytes, with all that follows this header */
+	uint32_t rules; /* their position */
+	/*
+	 * The row in force at the first byte of each 256, and then the last row. A search starts
+	 * here because the caches are cold in an interrupt, and one of all rows would miss often.
+	 */
+	uint16_t buckets[RULE_PAGE_BUCKETS + 2];
+	RuleRow rows[];
 } RulePage;
 
 static inline uint64_t rule_page_number(uint64_t file_offset)
 {
 	return file_offset >> RULE_PAGE_BITS;
+}
+
+static inline const Rule *rule_page_find(const RulePage *page, uint64_t file_offset)
+{
+	uint16_t offset = file_offset % RULE_PAGE_SIZE;
+	uint32_t row = page->buckets[offset >> RULE_BUCKET_BITS];
+	uint32_t last = page->buckets[(offset >> RULE_BUCKET_BITS) + 1];
+	while (row < last && page->rows[row + 1].start <= offset)
+		row++;
+	return (const Rule *)((const char *)page + page->rules) + page->rows[row].rule;
 }

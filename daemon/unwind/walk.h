@@ -4,14 +4,9 @@
  */
 #pragma once
 
-#include "daemon/unwind/rule.h"
+#include "daemon/unwind/registers.h"
 
 #include <stddef.h>
-
-enum {
-	WALK_MAX_FRAMES = 1536,
-	WALK_REGISTERS = 32
-};
 
 typedef enum {
 	CODE_HAS_RULES,
@@ -33,7 +28,7 @@ typedef struct {
 } CodeFinder;
 
 /* What a sample holds of the stack. */
-typedef struct {
+typedef struct StackCopy {
 	const void *bytes; /* from the stack pointer that the walk started with, upwards */
 	size_t size;
 	/*
@@ -44,11 +39,6 @@ typedef struct {
 	size_t chain_length;
 } StackCopy;
 
-typedef struct {
-	uint64_t address : 63;
-	uint64_t is_return : 1;
-} UserFrame;
-
 /* The leaf first. To set a walk aside, keep `depth` and that many frames. */
 typedef struct {
 	size_t depth;
@@ -57,15 +47,12 @@ typedef struct {
 
 /* Plain data: it may be copied. */
 typedef struct {
-	uint64_t pc;
-	uint64_t registers[WALK_REGISTERS]; /* by DWARF number */
-	uint32_t known;			    /* a bit for each register */
-	uint16_t machine;		    /* EM_*; EM_NONE where only the leaf can be given */
-	bool is_return;			    /* `pc` follows a call */
-	bool recorded;			    /* `pc` is already among the frames */
-	uint64_t stack_start;		    /* the address of the first byte of the copy */
-	uint64_t link;			    /* the frame pointer that leads to chain[link_index] */
-	uint32_t link_index;
+	Registers registers;
+	uint16_t machine;     /* EM_*; EM_NONE where only the leaf can be given */
+	bool recorded;	      /* the program counter is already among the frames */
+	uint32_t chain_index; /* once it follows the chain, that of the next return address */
+	uint64_t stack_start; /* the address of the first byte of the copy */
+	uint64_t first_fp;    /* where the chain starts */
 } Walk;
 
 typedef enum {

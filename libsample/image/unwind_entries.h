@@ -5,28 +5,9 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "libsample/image/frame_section.h"
 
-typedef struct ElfFile ElfFile;
 typedef struct UnwindEntries UnwindEntries;
-
-/* Bytes of the file: call frame instructions. */
-typedef struct {
-	const uint8_t *bytes;
-	size_t size;
-} FrameProgram;
-
-typedef struct {
-	uint64_t start, end; /* ELF addresses */
-	uint64_t code_alignment;
-	int64_t data_alignment;
-	uint64_t return_column;
-	bool is_signal_frame;
-	FrameProgram initial; /* its CIE's */
-	FrameProgram program;
-} UnwindEntry;
 
 /* Empty when the file has none, or they are damaged. `file` must outlive them. */
 UnwindEntries *unwind_entries_new(const ElfFile *file);
@@ -41,8 +22,8 @@ bool unwind_entries_find(const UnwindEntries *entries, uint64_t address, uint64_
 typedef void UnwindEntryVisitor(void *context, const UnwindEntry *entry);
 
 /*
- * Visits the entries that overlap [start, end), in order of address. False when some could not be
- * read, as when the file was truncated.
+ * Visits the entries that overlap [start, end): those of .debug_frame, then those of .eh_frame,
+ * each in order of address. False when some could not be read, as when the file was truncated.
  */
 bool unwind_entries_visit(const UnwindEntries *entries, uint64_t start, uint64_t end,
 			  UnwindEntryVisitor *visit, void *context);

@@ -1,0 +1,190 @@
+#include "daemon/unwind/compiler.h"
+
+#include "daemon/unwind/compact_rule.h"
+#include "daemon/unwind/general_rule.h"
+#include "daemon/unwind/page_builder.h"
+#include "daemon/unwind/stubs.h"
+
+enum {
+	/* Start-up code without CFI runs to the next entry, if that is near. */
+	LONGEST_START_CODE = 256,
+	SHORTEST_START_CODE = 32,
+	/* glibc's struct pthread_unwind_buf, which a thread's first function keeps in its frame. */
+	THREAD_START_FRAME = 104,
+};
+
+struct RuleCompiler {
+	const ElfFile *file;
+	UnwindEntries *entries;
+	uint16_t machine;
+	bool is_go, is_glibc;
+	uint64_t start_code, start_code_end;
+};
+
+/* The part of one segment that lies in the page, and the entry whose rows are being painted. */
+typedef struct {
+	const RuleCompiler *compiler;
+	PageBuilder *builder;
+	uint64_t start, end;
+	uint32_t page_offset; /* of `start` */
+	const UnwindEntry *entry;
+	uint8_t flags;
+	uint32_t in_red_zone; /* a bit for each register */
+} Canvas;
+
+static void note_first_start(void *context, const UnwindEntry *entry)
+{
+	uint64_t *first = context;
+	*first = MIN(*first, entry->start);
+}
+
+/* The dynamic linker's entry point has no CFI to say that stacks end there. */
+static void find_start_code(RuleCompiler *compiler)
+{
+	uint64_t start = elf_file_entry(compiler->file), next = UINT64_MAX;
+	if (!start || compiler->is_go || elf_file_info(compiler->file)->kind == IMAGE_VDSO)
+		return;
+	unwind_entries_visit(compiler->entries, start, start + LONGEST_START_CODE, note_first_start,
+			     &next);
+	compiler->start_code = start;
+	compiler->start_code_end = next == UINT64_MAX ? start + SHORTEST_START_CODE : next;
+}
+
+RuleCompiler *rule_compiler_new(const ElfFile *file)
+{
+	RuleCompiler *compiler = g_new0(RuleCompiler, 1);
+	compiler->file = file;
+	uint16_t machine = elf_file_info(file)->machine;
+	if (!elf_file_is_64_bit(file) || (machine != EM_X86_64 && machine != EM_AARCH64))
+		return compiler;
+	compiler->machine = machine;
+	compiler->entries = unwind_entries_new(file);
+	compiler->is_go =
+		elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab");
+	compiler->is_glibc = elf_file_section(file, ".gnu.warning.gets");
+	find_start_code(compiler);
+	return compiler;
+}
+
+void rule_compiler_free(RuleCompiler *compiler)
+{
+	if (!compiler)
+		return;
+	unwind_entries_free(compiler->entries);
+	g_free(compiler);
+}
+
+static void paint(void *context, uint64_t start, uint64_t end, const Rule *rule)
+{
+	const Canvas *canvas = context;
+	start = MAX(start, canvas->start);
+	end = MIN(end, canvas->end);
+	if (start < end)
+		page_builder_paint(canvas->builder, start - canvas->start + canvas->page_offset,
+				   end - canvas->start + canvas->page_offset, rule);
+}
+
+/* A save that was below the stack pointer from the first is in the red zone, and not popped. */
+static void track_red_zone(Canvas *canvas, const FrameRow *row)
+{
+	bool from_sp = row->cfa.kind == COLUMN_REGISTER &&
+		       row->cfa.number == machine_sp(canvas->compiler->machine);
+	uint32_t candidates = (canvas->in_red_zone | row->just_saved) & row->changed;
+	canvas->in_red_zone = 0;
+	for (; from_sp && candidates; candidates &= candidates - 1) {
+		const Column *column = &row->columns[__builtin_ctz(candidates)];
+		if (column->kind == COLUMN_AT_OFFSET &&
+		    (int64_t)column->offset + row->cfa.offset < 0)
+			canvas->in_red_zone |= candidates & -candidates;
+	}
+}
+
+static void paint_row(void *context, uint64_t start, uint64_t end, const FrameRow *row)
+{
+	Canvas *canvas = context;
+	track_red_zone(canvas, row);
+	if (end <= canvas->start)
+		return;
+	Rule rule = compact_rule(canvas->entry, row, canvas->compiler->machine);
+	if (rule.kind == RULE_GENERAL) {
+		g_autoptr(GByteArray) text = g_byte_array_new();
+		general_rule_encode(canvas->entry, row, text);
+		rule = page_builder_add_general(canvas->builder, text);
+	} else if (rule.kind == RULE_OFFSETS) {
+		rule.flags |= canvas->flags | (canvas->in_red_zone ? RULE_RED_ZONE : 0);
+		if (canvas->compiler->is_go && canvas->entry->from_debug_frame)
+			rule.kind = RULE_GO;
+	}
+	paint(canvas, start, end, &rule);
+}
+
+typedef struct {
+	int32_t size;
+	bool is_entered, shrinks;
+} FrameShape;
+
+static void measure_frame(void *context, uint64_t start, uint64_t end, const FrameRow *row)
+{
+	(void)start, (void)end;
+	FrameShape *shape = context;
+	shape->is_entered |= row->cfa.offset <= 8;
+	shape->shrinks |= row->cfa.offset < shape->size;
+	shape->size = row->cfa.offset;
+}
+
+/*
+ * A chain of frame pointers stops in the function that calls main() or a thread's routine. Stripped
+ * glibc has no name for those, but they stand out: they hold a jump buffer and never return.
+ */
+static bool starts_threads(const RuleCompiler *compiler, const UnwindEntry *entry)
+{
+	FrameShape shape = { 0 };
+	if (compiler->is_glibc)
+		frame_rows_visit(entry, compiler->machine, entry->end, measure_frame, &shape);
+	return shape.is_entered && !shape.shrinks && shape.size > THREAD_START_FRAME;
+}
+
+static void paint_entry(void *context, const UnwindEntry *entry)
+{
+	Canvas *canvas = context;
+	canvas->entry = entry;
+	canvas->in_red_zone = 0;
+	canvas->flags = starts_threads(canvas->compiler, entry) ? RULE_STARTS_THREAD : 0;
+	frame_rows_visit(entry, canvas->compiler->machine, canvas->end, paint_row, canvas);
+}
+
+static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
+			  const Segment *segment, uint64_t page_start)
+{
+	uint64_t first = MAX(segment->offset, page_start), skipped = first - segment->offset;
+	if (skipped >= segment->size || first - page_start >= RULE_PAGE_SIZE)
+		return;
+	Canvas canvas = { .compiler = compiler,
+			  .builder = builder,
+			  .start = segment->address + skipped,
+			  .page_offset = first - page_start };
+	canvas.end =
+		canvas.start + MIN(segment->size - skipped, RULE_PAGE_SIZE - canvas.page_offset);
+	if (canvas.end < canvas.start)
+		return;
+	if (unwind_entries_visit(compiler->entries, canvas.start, canvas.end, paint_entry,
+				 &canvas)) {
+		paint(&canvas, compiler->start_code, compiler->start_code_end,
+		      &(Rule){ .kind = RULE_END });
+		stubs_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
+	} else {
+		paint(&canvas, canvas.start, canvas.end, &(Rule){ .kind = RULE_UNKNOWN });
+	}
+}
+
+RulePage *rule_compiler_compile(const RuleCompiler *compiler, uint64_t number)
+{
+	if (!compiler->machine)
+		return page_builder_finish(page_builder_new(&(Rule){ .kind = RULE_UNKNOWN }));
+	Rule background = { .kind = compiler->is_go ? RULE_GO : RULE_FRAME_POINTER };
+	PageBuilder *builder = page_builder_new(&background);
+	const ImageInfo *info = elf_file_info(compiler->file);
+	for (size_t i = 0; i < info->segment_count; i++)
+		paint_segment(compiler, builder, &info->segments[i], number << RULE_PAGE_BITS);
+	return page_builder_finish(builder);
+}

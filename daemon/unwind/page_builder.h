@@ -1,0 +1,18 @@
+/* A RulePage in the making: rules are painted over ranges of it, the later over the earlier. */
+#pragma once
+
+#include "daemon/unwind/rule.h"
+
+#include <glib.h>
+
+typedef struct PageBuilder PageBuilder;
+
+PageBuilder *page_builder_new(const Rule *background);
+
+/* Offsets in the page, with start < end <= RULE_PAGE_SIZE. Quickest in rising order. */
+void page_builder_paint(PageBuilder *builder, uint32_t start, uint32_t end, const Rule *rule);
+/* The rule that stands for this general one. */
+Rule page_builder_add_general(PageBuilder *builder, const GByteArray *text);
+
+/* Frees the builder. */
+RulePage *page_builder_finish(PageBuilder *builder);

@@ -1,0 +1,31 @@
+/* What a walk knows of one frame's registers, and the address that it records for the frame. */
+#pragma once
+
+#include "daemon/unwind/machine.h"
+
+enum {
+	WALK_MAX_FRAMES = 1536
+};
+
+typedef struct {
+	uint64_t address : 63;
+	uint64_t is_return : 1;
+} UserFrame;
+
+/*
+ * Few saved registers are ever needed, and a read costs much in the kernel, so a step only notes
+ * where each one lies.
+ */
+typedef struct {
+	uint64_t pc;
+	uint32_t known;	    /* a bit for each of `values` */
+	uint32_t in_memory; /* likewise: it holds the address where the register is saved */
+	uint64_t is_return; /* `pc` follows a call */
+	uint64_t values[MACHINE_MAX_REGISTERS];
+} Registers;
+
+/* The address whose rule and name hold for the frame. */
+static inline uint64_t registers_code_address(const Registers *registers)
+{
+	return registers->pc - registers->is_return;
+}

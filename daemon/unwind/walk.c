@@ -1,0 +1,212 @@
+#include "daemon/unwind/walk.h"
+
+#include "daemon/unwind/expression.h"
+#include "daemon/unwind/general_rule.h"
+#include "daemon/unwind/step.h"
+
+enum {
+	/* The kernel stops at 127 frames by default, its own included. */
+	SURELY_UNCUT_CHAIN = 80
+};
+
+struct Memory {
+	uint64_t start;
+	const StackCopy *copy;
+};
+
+static bool memory_read(const Memory *memory, uint64_t address, uint64_t *word)
+{
+	uint64_t offset = address - memory->start;
+	if (offset > memory->copy->size || memory->copy->size - offset < sizeof *word)
+		return false;
+	memcpy(word, (const char *)memory->copy->bytes + offset, sizeof *word);
+	return true;
+}
+
+typedef struct {
+	const Walk *walk;
+	const Memory *memory;
+} Callee;
+
+static bool callee_register(const void *context, uint64_t number, uint64_t *value)
+{
+	const Callee *callee = context;
+	if (callee->walk->machine == MACHINE_X86_64 && number == X86_RIP) {
+		*value = callee->walk->registers.pc;
+		return true;
+	}
+	return number < MACHINE_MAX_REGISTERS &&
+	       register_get(&callee->walk->registers, callee->memory, number, value);
+}
+
+static bool callee_word(const void *context, uint64_t address, uint64_t *value)
+{
+	return memory_read(((const Callee *)context)->memory, address, value);
+}
+
+/* The column's value, or the address of it. `cfa` is NULL while that itself is being found. */
+static bool evaluate_column(const Callee *callee, const Column *column, const uint64_t *cfa,
+			    uint64_t *result)
+{
+	ExpressionInputs inputs = { callee_register, callee_word, callee };
+	switch (column->kind) {
+	case COLUMN_AT_OFFSET:
+	case COLUMN_OFFSET:
+		*result = *cfa + column->offset;
+		return true;
+	case COLUMN_REGISTER:
+		if (!callee_register(callee, column->number, result))
+			return false;
+		*result += column->offset;
+		return true;
+	case COLUMN_AT_EXPRESSION:
+	case COLUMN_EXPRESSION:
+		return expression_evaluate(column->expression, column->expression_size, &inputs,
+					   cfa, result);
+	default:
+		return false;
+	}
+}
+
+static Step step_by_general_rule(Walk *walk, const GeneralRule *rule, const Memory *memory)
+{
+	const Callee callee = { walk, memory };
+	uint64_t cfa, value;
+	if (!evaluate_column(&callee, &rule->row.cfa, NULL, &cfa))
+		return STEP_FAILED;
+	Registers caller = walk->registers;
+	uint32_t sp = machine_sp(walk->machine);
+	register_set(&caller, sp, cfa);
+	for (uint32_t left = rule->row.changed; left; left &= left - 1) {
+		uint32_t number = __builtin_ctz(left);
+		const Column *column = &rule->row.columns[number];
+		if (!evaluate_column(&callee, column, &cfa, &value))
+			caller.known &= ~(1U << number);
+		else if (column->kind != COLUMN_AT_OFFSET && column->kind != COLUMN_AT_EXPRESSION)
+			register_set(&caller, number, value);
+		else if (value >= walk->registers.values[sp] || cfa < walk->registers.values[sp])
+			register_saved_at(&caller, number, value); /* else it has been popped */
+	}
+	if (!register_get(&caller, memory, sp, &cfa) ||
+	    !register_get(&caller, memory, rule->return_column, &value))
+		return STEP_FAILED;
+	register_set(&caller, sp, cfa);
+	step_return_to(&caller, walk->machine, value);
+	caller.is_return = !rule->is_signal_frame;
+	walk->registers = caller;
+	return STEP_TAKEN;
+}
+
+static const Rule *rule_of(const Code *code)
+{
+	static const Rule no_cfi = { .kind = RULE_FRAME_POINTER };
+	return code->kind == CODE_HAS_RULES ? rule_page_find(code->page, code->file_offset)
+					    : &no_cfi;
+}
+
+static bool has_frame_record(const Rule *rule, uint16_t machine)
+{
+	if (rule->kind != RULE_OFFSETS)
+		return rule->kind == RULE_FRAME_POINTER || rule->kind == RULE_GO;
+	int record = rule->saved[SLOT_FRAME_POINTER];
+	if (!record || rule->saved[SLOT_RETURN_ADDRESS] != record + 1)
+		return false;
+	return machine == MACHINE_ARM64 ||
+	       (rule->cfa_register == X86_RBP && rule->cfa_offset == FRAME_RECORD_SIZE &&
+		!(rule->flags & RULE_INDIRECT));
+}
+
+/* Whether a chain that goes no further than the code with this rule is complete. */
+static bool ends_chain(const Rule *rule, size_t chain_length)
+{
+	return rule->kind == RULE_END || rule->flags & RULE_STARTS_THREAD ||
+	       (rule->kind == RULE_GO && chain_length < SURELY_UNCUT_CHAIN);
+}
+
+/* The index in the chain of this frame's return address, or 0 if the chain does not pass here. */
+static uint32_t find_in_chain(const Walk *walk, const Memory *memory)
+{
+	uint64_t fp, link = walk->first_fp;
+	if (!register_get(&walk->registers, memory, machine_fp(walk->machine), &fp))
+		return 0;
+	for (uint32_t index = 1; index < memory->copy->chain_length; index++) {
+		if (link == fp)
+			return index;
+		if (!memory_read(memory, link, &link))
+			break;
+	}
+	return 0;
+}
+
+static Step step_by_chain(Walk *walk, const Rule *rule, const StackCopy *copy)
+{
+	if (walk->chain_index < copy->chain_length && has_frame_record(rule, walk->machine))
+		return step_return_to(&walk->registers, walk->machine,
+				      copy->chain[walk->chain_index++]);
+	return ends_chain(rule, copy->chain_length) ? STEP_AT_ENTRY : STEP_FAILED;
+}
+
+static Step step_in(Walk *walk, const Code *code, const Rule *rule, const Memory *memory)
+{
+	if (rule->kind == RULE_GENERAL && !walk->chain_index) {
+		GeneralRule general;
+		general_rule_decode(code->page, rule, &general);
+		return step_by_general_rule(walk, &general, memory);
+	}
+	if (!walk->chain_index) {
+		Step result = step(&walk->registers, walk->machine, rule, memory);
+		if (result != STEP_FAILED || !has_frame_record(rule, walk->machine))
+			return result;
+		walk->chain_index = find_in_chain(walk, memory);
+	}
+	return walk->chain_index ? step_by_chain(walk, rule, memory->copy) : STEP_FAILED;
+}
+
+WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
+			  UserStack *stack)
+{
+	const Memory memory = { walk->stack_start, copy };
+	const Registers *registers = &walk->registers;
+	for (;; walk->recorded = false) {
+		Code code = finder->find(finder->context, registers_code_address(registers));
+		if (!walk->recorded) {
+			/* The leaf is a fact, while a return address into no code is a misstep. */
+			if (stack->depth == WALK_MAX_FRAMES ||
+			    (stack->depth && code.kind == CODE_NONE))
+				return WALK_TRUNCATED;
+			stack->frames[stack->depth++] =
+				(UserFrame){ registers->pc, registers->is_return };
+			walk->recorded = true;
+		}
+		if (code.kind == CODE_NONE || walk->machine == MACHINE_NONE)
+			return WALK_TRUNCATED;
+		if (code.kind == CODE_NOT_LOADED)
+			return WALK_NEEDS_RULES;
+
+		const Rule *rule = rule_of(&code);
+		if (rule->kind == RULE_SIGNAL) /* no call comes before its return address */
+			stack->frames[stack->depth - 1].is_return = false;
+		Step result = step_in(walk, &code, rule, &memory);
+		if (result != STEP_TAKEN)
+			return result == STEP_AT_ENTRY ? WALK_WHOLE : WALK_TRUNCATED;
+	}
+}
+
+WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
+		       const CodeFinder *finder, UserStack *stack)
+{
+	for (stack->depth = 0; stack->depth < MIN(length, WALK_MAX_FRAMES); stack->depth++) {
+		bool is_return = stack->depth > 0;
+		uint64_t address = machine_code_address(machine, chain[stack->depth]);
+		if (is_return && finder->find(finder->context, address - 1).kind == CODE_NONE)
+			break;
+		stack->frames[stack->depth] = (UserFrame){ address, is_return };
+	}
+	if (!stack->depth)
+		return WALK_WHOLE;
+	UserFrame last = stack->frames[stack->depth - 1];
+	Code code = finder->find(finder->context, (uint64_t)last.address - last.is_return);
+	if (code.kind == CODE_NOT_LOADED)
+		return WALK_NEEDS_RULES;
+	return ends_chain(rule_of(&code), length) ? WALK_WHOLE : WALK_TRUNCATED;
+}
