@@ -11,6 +11,7 @@
 
 /* The most that one read allocates. */
 #define ELF_FILE_MAX_READ ((uint64_t)256 << 20)
+#define ELF_FILE_MAX_STRING 4096
 
 typedef struct ElfFile ElfFile;
 
@@ -75,13 +76,14 @@ bool elf_file_read(const ElfFile *file, uint64_t offset, void *buffer, size_t si
 size_t elf_file_read_some(const ElfFile *file, uint64_t offset, void *buffer, size_t size);
 /* NULL when the range is not all there, or is larger than ELF_FILE_MAX_READ. */
 GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
+/* Up to a NUL, or cut at ELF_FILE_MAX_STRING. False when it is empty or the file ends first. */
+bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text);
 
 /* The descriptor, still the file's own, for libelf. -1 for one made from bytes. */
 int elf_file_fd(const ElfFile *file);
 
 /*
- * Whether two files have the same layout, code and CFI. Anyone can copy a build-id, so ask before
- * files share names or unwind rules. Each file's digest is computed on first use, by reading it
- * all.
+ * Whether the file still holds what was opened. One can be overwritten in place, so ask after
+ * reading from it.
  */
-bool elf_file_same_code(ElfFile *a, ElfFile *b);
+bool elf_file_is_unchanged(const ElfFile *file);

@@ -13,8 +13,13 @@ FunctionTable *function_table_new(ElfFile *file);
 void function_table_free(FunctionTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionTable, function_table_free)
 
-/* False when no function holds that file offset. The name is valid until the next call. */
+/*
+ * False when no function holds that file offset, or the file has been overwritten since it was
+ * opened. The name is valid until the next call.
+ */
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function);
+/* The same in ELF addresses, the function's start too, as a debug file has no offsets. */
+bool function_table_find_address(FunctionTable *table, uint64_t address, Function *function);
 
 /* Gives back the memory of the indexes, which the next lookup builds again. */
 void function_table_trim(FunctionTable *table);

@@ -8,7 +8,7 @@
 /* The values of these enums are stored in sample files. */
 typedef enum {
 	IMAGE_USER = 0,	  /* offsets are file offsets, from the start of the ELF */
-	IMAGE_KERNEL = 1, /* offsets are from _text, so that no kernel address is stored */
+	IMAGE_KERNEL = 1, /* offsets are from _stext, so that no kernel address is stored */
 	IMAGE_MODULE = 2, /* a module or BPF program: offsets are from its lowest address */
 	IMAGE_VDSO = 3,	  /* as IMAGE_USER */
 	IMAGE_ANONYMOUS =

@@ -7,6 +7,20 @@
 
 typedef struct KernelImage KernelImage;
 
+/* Where the kernel is read from. */
+typedef struct {
+	const char *procfs;
+	const char *sysfs;
+	const char *cache; /* may be NULL */
+} KernelRoots;
+
+/* The kernel proper. When it is `hidden`, it has no functions. */
+KernelImage *kernel_image_new_core(const KernelRoots *roots, bool hidden);
+KernelImage *kernel_image_new_module(const KernelRoots *roots, const char *name, uint64_t size);
+/* Code that is one function, such as a BPF program. */
+KernelImage *kernel_image_new_symbol(const char *name, uint64_t size);
+KernelImage *kernel_image_new_unknown(void);
+
 /* These three are for any thread. An image may outlive its map. */
 KernelImage *kernel_image_ref(KernelImage *image);
 void kernel_image_unref(KernelImage *image);
@@ -16,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_unref)
 const ImageInfo *kernel_image_info(const KernelImage *image);
 
 /*
- * The first call reads the cache, or else kallsyms, which takes tens of milliseconds. All images of
- * one map must be asked from one thread. The name is valid until the next call.
+ * The first call reads the cache, or else kallsyms, which takes tens of milliseconds. One thread
+ * at a time. The name is valid until the next call.
  */
 bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function);

@@ -20,7 +20,7 @@ void kernel_map_free(KernelMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelMap, kernel_map_free)
 
 /*
- * What `wrap` made for the image there, valid until the map is next told of a change or expired.
+ * What `wrap` made for the image there, valid until the next call on the map.
  * Code that has no owner, and all code when the kernel hides its addresses, is offset 0 of one
  * image.
  */

@@ -1,0 +1,203 @@
+#include "libsample/image/function_table.h"
+
+#include "libsample/image/cursor.h"
+#include "libsample/image/go_table.h"
+#include "libsample/image/identity.h"
+#include "libsample/image/mini_debug_info.h"
+#include "libsample/image/plt.h"
+#include "libsample/image/unwind_entries.h"
+
+/* Each index is built when a lookup first gets as far as it. */
+struct FunctionTable {
+	ElfFile *file;
+	GString *name;
+	SymbolTable *symtab, *dynsym;
+	Plt *plt;
+	bool mini_file_sought;
+	ElfFile *mini_file;
+	SymbolTable *mini_symtab;
+	UnwindEntries *entries;
+};
+
+FunctionTable *function_table_new(ElfFile *file)
+{
+	FunctionTable *table = g_new0(FunctionTable, 1);
+	table->file = elf_file_ref(file);
+	table->name = g_string_new(NULL);
+	return table;
+}
+
+void function_table_trim(FunctionTable *table)
+{
+	g_clear_pointer(&table->symtab, symbol_table_free);
+	g_clear_pointer(&table->dynsym, symbol_table_free);
+	g_clear_pointer(&table->plt, plt_free);
+	g_clear_pointer(&table->mini_symtab, symbol_table_free);
+	g_clear_pointer(&table->mini_file, elf_file_unref);
+	g_clear_pointer(&table->entries, unwind_entries_free);
+	table->mini_file_sought = false;
+}
+
+void function_table_free(FunctionTable *table)
+{
+	if (!table)
+		return;
+	function_table_trim(table);
+	elf_file_unref(table->file);
+	g_string_free(table->name, TRUE);
+	g_free(table);
+}
+
+static const SymbolTable *symtab(FunctionTable *table)
+{
+	if (!table->symtab)
+		table->symtab = symbol_table_new(table->file, SHT_SYMTAB);
+	return table->symtab;
+}
+
+static const SymbolTable *dynsym(FunctionTable *table)
+{
+	if (!table->dynsym)
+		table->dynsym = symbol_table_new(table->file, SHT_DYNSYM);
+	return table->dynsym;
+}
+
+static const UnwindEntries *entries(FunctionTable *table)
+{
+	if (!table->entries)
+		table->entries = unwind_entries_new(table->file);
+	return table->entries;
+}
+
+static bool find_in_symtab(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	return symbol_table_find(symtab(table), address, extent, table->name);
+}
+
+static bool find_in_dynsym(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	return symbol_table_find(dynsym(table), address, extent, table->name);
+}
+
+static bool find_in_plt(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	if (!table->plt)
+		table->plt = plt_new(table->file);
+	PltStub stub;
+	if (!plt_find(table->plt, address, &stub))
+		return false;
+	bool named = stub.symbol ? symbol_table_name(dynsym(table), stub.symbol, table->name)
+				 : stub.resolver && (find_in_symtab(table, stub.resolver, extent) ||
+						     find_in_dynsym(table, stub.resolver, extent));
+	g_string_truncate(table->name, named ? strcspn(table->name->str, "@") : 0);
+	if (named)
+		g_string_append(table->name, "@plt");
+	*extent = stub.extent;
+	return true;
+}
+
+static bool find_in_mini_debug_info(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	if (!table->mini_file_sought) {
+		table->mini_file_sought = true;
+		table->mini_file = mini_debug_info_open(table->file);
+		if (table->mini_file)
+			table->mini_symtab = symbol_table_new(table->mini_file, SHT_SYMTAB);
+	}
+	return table->mini_symtab &&
+	       symbol_table_find(table->mini_symtab, address, extent, table->name);
+}
+
+static bool find_in_go_table(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	return go_table_find(table->file, address, extent, table->name);
+}
+
+static void end_at_later_entry(void *context, const UnwindEntry *entry)
+{
+	Extent *extent = context;
+	if (entry->start > extent->start)
+		extent->end = MIN(extent->end, entry->start);
+}
+
+/* Local symbols may have been stripped, so a label also ends where another unwind entry starts. */
+static bool find_label(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	if (!symbol_table_find_label(symtab(table), address, extent, table->name))
+		return false;
+	unwind_entries_visit(entries(table), extent->start, extent->end, end_at_later_entry,
+			     extent);
+	return address < extent->end;
+}
+
+static bool find_unwind_entry(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	g_string_truncate(table->name, 0);
+	return unwind_entries_find(entries(table), address, &extent->start, &extent->end);
+}
+
+/* In many kernels, what the x86 vDSO exports is one jump to a body that has no symbol. */
+static bool find_vdso_body(FunctionTable *table, uint64_t address, Extent *extent)
+{
+	enum {
+		JUMP = 0xe9,
+		JUMP_SIZE = 5,
+		ENDBR_SIZE = 4
+	};
+	const ImageInfo *info = elf_file_info(table->file);
+	const Segment *code = &info->segments[0];
+	if (info->kind != IMAGE_VDSO || !find_unwind_entry(table, address, extent))
+		return false;
+	g_autoptr(GBytes) bytes = elf_file_read_bytes(table->file, code->offset, code->size);
+	Cursor cursor =
+		bytes ? cursor_over(g_bytes_get_data(bytes, NULL), code->size) : (Cursor){ 0 };
+	for (uint64_t next = code->address + JUMP_SIZE; cursor_left(&cursor) >= JUMP_SIZE; next++) {
+		bool is_jump = cursor_u8(&cursor) == JUMP;
+		Cursor operand = cursor;
+		Extent stub;
+		if (is_jump && next + (int32_t)cursor_u32(&operand) == extent->start &&
+		    find_in_dynsym(table, next - JUMP_SIZE, &stub) &&
+		    stub.end - stub.start <= ENDBR_SIZE + JUMP_SIZE)
+			return true;
+	}
+	return false;
+}
+
+static const struct {
+	NameSource source;
+	bool (*find)(FunctionTable *table, uint64_t address, Extent *extent);
+} finders[] = {
+	{ NAMES_PLT, find_in_plt },	      { NAMES_SYMTAB, find_in_symtab },
+	{ NAMES_DYNSYM, find_in_dynsym },     { NAMES_MINI_DEBUG_INFO, find_in_mini_debug_info },
+	{ NAMES_GO_TABLE, find_in_go_table }, { NAMES_SYMTAB, find_label },
+	{ NAMES_DYNSYM, find_vdso_body },     { NAMES_UNWIND_ENTRY, find_unwind_entry },
+};
+
+bool function_table_find_address(FunctionTable *table, uint64_t address, Function *function)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++) {
+		Extent extent;
+		if (!finders[i].find(table, address, &extent))
+			continue;
+		bool named = table->name->len > 0;
+		*function = (Function){
+			.start = extent.start,
+			.size = extent.end - extent.start,
+			.name = named ? table->name->str : NULL,
+			.source = named ? finders[i].source : NAMES_UNWIND_ENTRY,
+		};
+		return elf_file_is_unchanged(table->file);
+	}
+	return false;
+}
+
+bool function_table_find(FunctionTable *table, uint64_t offset, Function *function)
+{
+	uint64_t address;
+	if (!image_info_address_of(elf_file_info(table->file), offset, &address) ||
+	    !function_table_find_address(table, address, function) ||
+	    address - function->start > offset)
+		return false;
+	function->start = offset - (address - function->start);
+	return true;
+}

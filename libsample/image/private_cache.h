@@ -1,0 +1,10 @@
+/* Files that only speed things up, which their owner alone can read or replace. */
+#pragma once
+
+#include <glib.h>
+
+/* What was stored under that name with the same `key`, mapped and aligned to 8 bytes; else NULL. */
+GBytes *private_cache_load(const char *directory, const char *name, const char *key);
+
+/* Stores nothing when it cannot, or when the directory is another user's, as under `sudo -E`. */
+void private_cache_store(const char *directory, const char *name, const char *key, GBytes *bytes);

@@ -1,0 +1,71 @@
+#include "libsample/image/range_index.h"
+
+enum {
+	DIGIT_BITS = 11,
+	DIGITS = 1 << DIGIT_BITS
+};
+
+void range_index_add(RangeIndex *index, Range range)
+{
+	if (index->count == RANGE_INDEX_MAX_COUNT)
+		return;
+	if (index->count == index->capacity) {
+		index->capacity = MAX(256, 2 * index->capacity);
+		index->ranges = g_renew(Range, index->ranges, index->capacity);
+	}
+	index->ranges[index->count++] = range;
+}
+
+static void sort_by_digit(const Range *from, Range *to, size_t count, unsigned shift)
+{
+	uint32_t places[DIGITS + 1] = { 0 };
+	for (size_t i = 0; i < count; i++)
+		places[(from[i].start >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
+		places[digit] += places[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
+}
+
+/* A radix sort: on a compiler's libraries, qsort would cost more than the rest of a recording. */
+void range_index_sort(RangeIndex *index)
+{
+	index->capacity = index->count;
+	index->ranges = g_renew(Range, index->ranges, index->count);
+
+	uint64_t differing = 0;
+	bool sorted = true;
+	for (size_t i = 1; i < index->count; i++) {
+		differing |= index->ranges[i].start ^ index->ranges[0].start;
+		sorted &= index->ranges[i - 1].start <= index->ranges[i].start;
+	}
+	if (sorted)
+		return;
+
+	g_autofree Range *spare = g_new(Range, index->count);
+	for (unsigned shift = 0; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+		Range *from = index->ranges;
+		sort_by_digit(from, spare, index->count, shift);
+		index->ranges = spare;
+		spare = from;
+	}
+}
+
+void range_index_clear(RangeIndex *index)
+{
+	g_free(index->ranges);
+	*index = (RangeIndex){ 0 };
+}
+
+size_t range_index_rank(const RangeIndex *index, uint64_t address)
+{
+	size_t low = 0, high = index->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (index->ranges[middle].start <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}

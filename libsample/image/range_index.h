@@ -1,0 +1,39 @@
+/* Ranges of addresses, each with a number of its owner's, sorted for lookup in linear time. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	RANGE_MAX_SIZE = (1 << 28) - 1,
+	RANGE_INDEX_MAX_COUNT = 1 << 21,
+};
+
+typedef struct {
+	uint64_t start;
+	uint32_t size : 28;
+	uint32_t flags : 4; /* the owner's, too */
+	uint32_t value;
+} Range;
+
+/* All zero is an empty index. */
+typedef struct {
+	Range *ranges;
+	size_t count;
+	size_t capacity;
+} RangeIndex;
+
+/* Ranges past RANGE_INDEX_MAX_COUNT are dropped. */
+void range_index_add(RangeIndex *index, Range range);
+/* After the last addition. Ranges with one start keep their order. */
+void range_index_sort(RangeIndex *index);
+void range_index_clear(RangeIndex *index);
+
+/* How many ranges start at or before `address`. */
+size_t range_index_rank(const RangeIndex *index, uint64_t address);
+
+static inline bool range_holds(const Range *range, uint64_t address)
+{
+	return address - range->start < range->size;
+}

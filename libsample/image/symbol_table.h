@@ -1,0 +1,29 @@
+/*
+ * The code symbols of one .symtab or .dynsym, by ELF address. Only their ranges are kept in memory:
+ * a name is read when it is asked for.
+ */
+#pragma once
+
+#include "libsample/image/elf_file.h"
+
+/* The ELF addresses [start, end). */
+typedef struct {
+	uint64_t start, end;
+} Extent;
+
+typedef struct SymbolTable SymbolTable;
+
+/* `type` is SHT_SYMTAB or SHT_DYNSYM. Empty when there is none. `file` must outlive it. */
+SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type);
+void symbol_table_free(SymbolTable *table);
+
+/* The symbol whose size covers `address`. Among aliases, the public name wins. */
+bool symbol_table_find(const SymbolTable *table, uint64_t address, Extent *extent, GString *name);
+
+/* The symbol without a size that `address` follows. It reaches the next one or its section's end.
+ */
+bool symbol_table_find_label(const SymbolTable *table, uint64_t address, Extent *extent,
+			     GString *name);
+
+/* The name of any symbol of the table, by its number. */
+bool symbol_table_name(const SymbolTable *table, uint64_t number, GString *name);
