@@ -1,73 +1,7 @@
 #include "libevents/parse/draft.h"
-#include "libevents/parse/modifiers.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-void draft_set_code(Draft *draft, uint32_t type, uint64_t config)
-{
-	static const char *const pmus[PERF_TYPE_MAX] = {
-		[PERF_TYPE_HARDWARE] = "cpu",
-		[PERF_TYPE_SOFTWARE] = "software",
-		[PERF_TYPE_TRACEPOINT] = "tracepoint",
-		[PERF_TYPE_HW_CACHE] = "cpu",
-		[PERF_TYPE_RAW] = "cpu",
-		[PERF_TYPE_BREAKPOINT] = "breakpoint",
-	};
-	TallyEvent *event = draft->event;
-	event->attr.type = type;
-	event->attr.config = config;
-	if (type < PERF_TYPE_MAX) {
-		TEXT_SET(event->pmu, "%s", pmus[type]);
-		event->info.hardware = strcmp(event->pmu, "cpu") == 0;
-	}
-}
-
-static void spell(TallyEvent *event)
-{
-	char modifiers[MODIFIERS_SIZE];
-	modifiers_format(event, modifiers);
-	int length = (int)strlen(event->base);
-	bool has_terms = event->base[length - 1] == '/';
-	if (!event->label[0])
-		TEXT_SET(event->label, "%s%s%s", event->base, modifiers[0] && !has_terms ? ":" : "",
-			 modifiers);
-	if (event->name[0])
-		return;
-	if (!event->attr.sample_period) {
-		TEXT_SET(event->name, "%s", event->label);
-		return;
-	}
-	const char *joint = !has_terms ? "/" : event->base[length - 2] == '/' ? "" : ",";
-	TEXT_SET(event->name, "%.*s%s%s=%llu/%s", length - has_terms, event->base, joint,
-		 event->attr.freq ? "freq" : "period", event->attr.sample_period, modifiers);
-}
-
-void draft_finish(Draft *draft)
-{
-	TallyEvent *event = draft->event;
-	const struct perf_event_attr *attr = &event->attr;
-	spell(event);
-	if (attr->type == PERF_TYPE_SOFTWARE &&
-	    (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK))
-		TEXT_SET(event->unit, "ns");
-
-	TallyEventInfo *info = &event->info;
-	info->name = event->name;
-	info->label = event->label;
-	info->unit = event->unit;
-	info->scale = info->scale > 0 ? info->scale : 1;
-	info->pmu = event->pmu;
-	info->cpus = tally_cpus_count(&event->cpus) ? &event->cpus : NULL;
-	info->type = attr->type;
-	info->config = attr->config;
-	info->period = attr->freq ? 0 : attr->sample_period;
-	info->frequency = attr->freq ? attr->sample_freq : 0;
-	info->user = !attr->exclude_user;
-	info->kernel = !attr->exclude_kernel;
-	info->hypervisor = !attr->exclude_hv;
-}
 
 void tally_event_free(TallyEvent *event)
 {

@@ -1,42 +1,36 @@
 #include "libevents/target.h"
 
 #include "libevents/internal/failure.h"
-#include "libevents/internal/scope.h"
+#include "libevents/internal/listing.h"
 #include "libevents/internal/text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <mntent.h>
 #include <string.h>
 #include <sys/stat.h>
 
-static int names_a_thread(const struct dirent *entry)
-{
-	return entry->d_name[0] != '.';
-}
-
 pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error)
 {
 	char path[32];
 	TEXT_SET(path, "/proc/%d/task", pid);
-	SCOPED(release_memory) struct dirent **entries = NULL;
-	int found = scandir(path, &entries, names_a_thread, versionsort);
-	if (found <= 0) {
-		if (found == 0 || errno == ENOENT || errno == ESRCH)
+	SCOPED(release_listing) Listing tasks = listing_read(AT_FDCWD, path);
+	if (tasks.count <= 0) {
+		if (tasks.count == 0 || errno == ENOENT || errno == ESRCH)
 			fail_as(error, TALLY_ERROR_NO_TARGET, ESRCH, "there is no process %d", pid);
 		else
 			fail_errno(error, "cannot list the threads of process %d", pid);
 		return NULL;
 	}
-	pid_t *threads = calloc(found, sizeof *threads);
-	for (int i = 0; i < found; i++) {
-		if (threads)
-			threads[i] = (pid_t)strtol(entries[i]->d_name, NULL, 10);
-		free(entries[i]);
-	}
-	if (!threads)
+	pid_t *threads = calloc(tasks.count, sizeof *threads);
+	if (!threads) {
 		fail_memory(error);
-	*count = found;
+		return NULL;
+	}
+	for (int i = 0; i < tasks.count; i++)
+		threads[i] = (pid_t)strtol(listing_name(&tasks, i), NULL, 10);
+	*count = tasks.count;
 	return threads;
 }
 

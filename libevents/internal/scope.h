@@ -1,7 +1,6 @@
 /* Variables that are released when they go out of scope. */
 #pragma once
 
-#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,10 +22,4 @@ static inline void release_file(FILE **file)
 {
 	if (*file)
 		fclose(*file);
-}
-
-static inline void release_directory(DIR **directory)
-{
-	if (*directory)
-		closedir(*directory);
 }

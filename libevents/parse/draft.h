@@ -15,7 +15,8 @@ struct TallyEvent {
 	TallyEventInfo info;
 	struct perf_event_attr attr;
 	TallyCpus cpus;
-	char base[EVENT_TEXT_SIZE]; /* what is counted, without a rate or modifiers */
+	char base[EVENT_TEXT_SIZE];  /* what is counted, without a rate or modifiers */
+	char shown[EVENT_TEXT_SIZE]; /* stands for the base in the label, unless it is empty */
 	char name[EVENT_TEXT_SIZE], label[EVENT_TEXT_SIZE];
 	char probed_file[EVENT_TEXT_SIZE];
 	char pmu[EVENT_WORD_SIZE], unit[EVENT_WORD_SIZE];
@@ -42,5 +43,8 @@ typedef struct {
 /* Sets what the kernel is asked for, and the name of the PMU that the type stands for. */
 void draft_set_code(Draft *draft, uint32_t type, uint64_t config);
 
-/* Fills in the info, and the label and the name where the parser has left them empty. */
+/* Takes the term "period=N" or "freq=N". */
+Match draft_set_rate(Draft *draft, const char *term);
+
+/* Fills in the info and the label, and the name unless the parser has spelled one. */
 void draft_finish(Draft *draft);

@@ -53,6 +53,22 @@ static const char *const operations[][2] = {
 	{ "prefetch", "prefetches" },
 };
 
+/* OProfile's names for events that the kernel knows on every CPU, and their default unit masks. */
+static const struct {
+	const char *name, *meaning;
+	uint64_t unit_mask;
+} classics[] = {
+	{ "CPU_CLK_UNHALTED", "cycles", 0 },
+	{ "CPU_CYCLES", "cycles", 0 },
+	{ "INST_RETIRED", "instructions", 0 },
+	{ "RETIRED_INSTRUCTIONS", "instructions", 0 },
+	{ "BR_INST_RETIRED", "branches", 0 },
+	{ "BR_MISS_PRED_RETIRED", "branch-misses", 0 },
+	{ "LLC_REFS", "cache-references", 0x4f },
+	{ "LLC_MISSES", "cache-misses", 0x41 },
+	{ "TIMER", "cpu-clock", 0 },
+};
+
 static bool find_named(Draft *draft, const char *name, uint32_t type, const Named *table,
 		       size_t count)
 {
@@ -106,8 +122,19 @@ static bool find_cache_event(Draft *draft, size_t cache, const char *rest)
 	return true;
 }
 
-bool generic_find(Draft *draft, const char *name)
+bool generic_find(Draft *draft, const char *name, uint64_t unit_mask)
 {
+	for (size_t i = 0; i < COUNT_OF(classics); i++) {
+		if (strcasecmp(name, classics[i].name) != 0 ||
+		    (unit_mask && unit_mask != classics[i].unit_mask))
+			continue;
+		generic_find(draft, classics[i].meaning, 0);
+		TEXT_SET(draft->event->base, "%s", classics[i].name);
+		draft->event->info.unit_mask = classics[i].unit_mask;
+		return true;
+	}
+	if (unit_mask)
+		return false;
 	if (find_named(draft, name, PERF_TYPE_SOFTWARE, software, COUNT_OF(software)) ||
 	    find_named(draft, name, PERF_TYPE_HARDWARE, hardware, COUNT_OF(hardware)))
 		return true;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const char known[] = "ukhpGHIDe";
+static const char known[] = "ukhpGHID";
 
 bool modifiers_are(const char *text)
 {
@@ -11,11 +11,14 @@ bool modifiers_are(const char *text)
 
 bool modifiers_apply(Draft *draft, const char *letters)
 {
-	if (letters[0] && !modifiers_are(letters))
+	if (!letters || !letters[0])
+		return true;
+	if (!modifiers_are(letters))
 		return fail_invalid(draft->error, "'%s' is not made of the modifiers %s", letters,
 				    known);
 	TallyEvent *event = draft->event;
 	struct perf_event_attr *attr = &event->attr;
+	event->name[0] = '\0';
 	if (strpbrk(letters, "ukh") && !event->info.levels_given) {
 		event->info.levels_given = true;
 		attr->exclude_user = attr->exclude_kernel = attr->exclude_hv = 1;
@@ -33,7 +36,6 @@ bool modifiers_apply(Draft *draft, const char *letters)
 		attr->exclude_host &= *letter != 'H';
 		attr->exclude_idle |= *letter == 'I';
 		attr->pinned |= *letter == 'D';
-		attr->exclusive |= *letter == 'e';
 	}
 	return true;
 }
@@ -54,7 +56,6 @@ void modifiers_format(const TallyEvent *event, char letters[MODIFIERS_SIZE])
 		{ 'H', attr->exclude_guest },
 		{ 'I', attr->exclude_idle },
 		{ 'D', attr->pinned },
-		{ 'e', attr->exclusive },
 	};
 	for (size_t i = 0; i < COUNT_OF(present); i++)
 		for (unsigned n = 0; n < present[i].times; n++)

@@ -10,7 +10,7 @@ enum {
 /* Whether `text` is made of modifier letters alone. */
 bool modifiers_are(const char *text);
 
-/* Adds to the modifiers that the event has already, as those of a group do. */
+/* Adds to the modifiers that the event has already, as those of a group do. NULL is none. */
 bool modifiers_apply(Draft *draft, const char *letters);
 
 void modifiers_format(const TallyEvent *event, char letters[MODIFIERS_SIZE]);
