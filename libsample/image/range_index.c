@@ -69,3 +69,12 @@ size_t range_index_rank(const RangeIndex *index, uint64_t address)
 	}
 	return low;
 }
+
+const Range *range_index_find(const RangeIndex *index, uint64_t address)
+{
+	size_t rank = range_index_rank(index, address);
+	for (size_t back = 1; back <= MIN(rank, RANGE_INDEX_REACH); back++)
+		if (range_holds(&index->ranges[rank - back], address))
+			return &index->ranges[rank - back];
+	return NULL;
+}

@@ -8,6 +8,7 @@
 enum {
 	RANGE_MAX_SIZE = (1 << 28) - 1,
 	RANGE_INDEX_MAX_COUNT = 1 << 21,
+	RANGE_INDEX_REACH = 64,
 };
 
 typedef struct {
@@ -32,6 +33,9 @@ void range_index_clear(RangeIndex *index);
 
 /* How many ranges start at or before `address`. */
 size_t range_index_rank(const RangeIndex *index, uint64_t address);
+/* The last to start of the ranges that hold `address`, or NULL. It looks
+ * RANGE_INDEX_REACH ranges back. */
+const Range *range_index_find(const RangeIndex *index, uint64_t address);
 
 static inline bool range_holds(const Range *range, uint64_t address)
 {

@@ -6,7 +6,6 @@
 enum {
 	BATCH = 2048,
 	MAX_SYMBOLS = 1 << 23,
-	MAX_NEIGHBOURS = 64, /* the labels and aliases that a lookup steps back over */
 	HIDDEN_VERSION = 0x8000,
 };
 
@@ -148,7 +147,7 @@ static const Range *best_alias(const SymbolTable *table, const Range *last, uint
 	const Range *best = NULL;
 	uint64_t least = UINT64_MAX;
 	g_autoptr(GString) other = g_string_new(NULL);
-	size_t reach = MIN((size_t)(last - table->index.ranges) + 1, MAX_NEIGHBOURS);
+	size_t reach = MIN((size_t)(last - table->index.ranges) + 1, RANGE_INDEX_REACH);
 	for (size_t back = 0; back < reach && (last - back)->start == last->start; back++) {
 		const Range *range = last - back;
 		if ((last->size && !range_holds(range, address)) ||
@@ -166,17 +165,11 @@ static const Range *best_alias(const SymbolTable *table, const Range *last, uint
 
 bool symbol_table_find(const SymbolTable *table, uint64_t address, Extent *extent, GString *name)
 {
-	size_t rank = range_index_rank(&table->index, address);
-	for (size_t back = 1; back <= MIN(rank, MAX_NEIGHBOURS); back++) {
-		const Range *range = &table->index.ranges[rank - back];
-		if (range_holds(range, address)) {
-			range = best_alias(table, range, address, name);
-			if (range)
-				*extent = (Extent){ range->start, range->start + range->size };
-			return range != NULL;
-		}
-	}
-	return false;
+	const Range *range = range_index_find(&table->index, address);
+	range = range ? best_alias(table, range, address, name) : NULL;
+	if (range)
+		*extent = (Extent){ range->start, range->start + range->size };
+	return range != NULL;
 }
 
 static uint64_t end_of_code_at(const ElfFile *file, uint64_t address)
@@ -201,9 +194,8 @@ bool symbol_table_find_label(const SymbolTable *table, uint64_t address, Extent 
 	if (!label)
 		return false;
 	/* A label at or inside a function says nothing of what follows that function. */
-	for (size_t back = 1; back <= MIN(rank, MAX_NEIGHBOURS); back++)
-		if (range_holds(&index->ranges[rank - back], label->start))
-			return false;
+	if (range_index_find(index, label->start))
+		return false;
 	*extent = (Extent){ label->start, end_of_code_at(table->file, label->start) };
 	if (rank < index->count)
 		extent->end = MIN(extent->end, index->ranges[rank].start);

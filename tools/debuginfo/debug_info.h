@@ -5,23 +5,8 @@
  */
 #pragma once
 
-#include "libsample/image/elf_file.h"
-
-#include <popt.h>
-
-typedef struct {
-	char **symbol_paths; /* directories or files; NULL-terminated, or NULL */
-	char *sysroot;
-	char *vmlinux;
-} DebugOptions;
-
-enum {
-	DEBUG_OPTION_TABLE_SIZE = 4
-};
-
-/* Fills in a table for POPT_ARG_INCLUDE_TABLE: --symbol-path, --sysroot and --vmlinux. */
-void debug_options_table(DebugOptions *options, struct poptOption table[DEBUG_OPTION_TABLE_SIZE]);
-void debug_options_clear(DebugOptions *options);
+#include "tools/debuginfo/search.h"
+#include "tools/debuginfo/source_frame.h"
 
 typedef struct DebugInfo DebugInfo;
 typedef struct DebugImage DebugImage;
@@ -30,6 +15,9 @@ typedef struct DebugImage DebugImage;
 DebugInfo *debug_info_new(const DebugOptions *options, GError **error);
 void debug_info_free(DebugInfo *debug);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_free)
+
+/* Adds a place to look before all others, such as an archive. */
+void debug_info_add_source(DebugInfo *debug, const FileSource *source);
 
 /* Never NULL, and the same for the same build. It and all strings below live as long as `debug`. */
 DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info);
@@ -43,13 +31,6 @@ const char *const *debug_info_notes(DebugInfo *debug);
  * name.
  */
 bool debug_image_function(DebugImage *image, uint64_t offset, Function *function);
-
-/* A place in the source. */
-typedef struct {
-	const char *function; /* demangled; NULL when unknown */
-	const char *file;     /* NULL when unknown */
-	uint32_t line;	      /* 0 when unknown */
-} SourceFrame;
 
 /*
  * The inline chain at `offset` (for a return address, pass one less), innermost first. The last is

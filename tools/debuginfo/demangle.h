@@ -9,3 +9,6 @@
  * `JS:f`. The result is to be freed, and is still untrusted bytes.
  */
 char *demangle(const char *name, NameSource source);
+
+/* Whether it starts as the names of C++ and Rust do. */
+bool is_mangled(const char *name);

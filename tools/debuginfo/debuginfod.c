@@ -1,0 +1,101 @@
+#include "tools/debuginfo/debuginfod.h"
+
+#include "tools/output/progress.h"
+
+#include <dlfcn.h>
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+	DEFAULT_SECONDS = 30
+};
+
+/* The client brings in thirty libraries, so it is loaded only by a command that comes to need it.
+ */
+#define CLIENT_LIBRARY "libdebuginfod.so.1"
+#define CLIENT_CALL(library, name) ((__typeof__(&(name)))dlsym(library, #name))
+
+struct Debuginfod {
+	void *library;
+	debuginfod_client *client;
+	int64_t time_left; /* in microseconds */
+};
+
+typedef struct {
+	Progress progress;
+	int64_t deadline;
+} Download;
+
+Debuginfod *debuginfod_new(void)
+{
+	const char *urls = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
+	if (!urls || !*urls)
+		return NULL;
+	const char *limit = g_getenv("DEBUGINFOD_MAXTIME");
+	int64_t seconds = limit ? g_ascii_strtoll(limit, NULL, 10) : DEFAULT_SECONDS;
+	Debuginfod *servers = g_new0(Debuginfod, 1);
+	/* To elfutils, 0 means no limit. */
+	servers->time_left = (seconds > 0 ? MIN(seconds, INT_MAX) : INT_MAX) * G_USEC_PER_SEC;
+	return servers;
+}
+
+void debuginfod_free(Debuginfod *servers)
+{
+	if (servers && servers->client)
+		CLIENT_CALL(servers->library, debuginfod_end)(servers->client);
+	g_free(servers);
+}
+
+static int show_progress(debuginfod_client *client, long done, long total)
+{
+	void *library = dlopen(CLIENT_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
+	Download *download = CLIENT_CALL(library, debuginfod_get_user_data)(client);
+	dlclose(library);
+	progress_update(&download->progress, MAX(done, 0), MAX(total, MAX(done, 1)));
+	return g_get_monotonic_time() > download->deadline;
+}
+
+static bool load_client(Debuginfod *servers, GError **error)
+{
+	if (!servers->library)
+		servers->library = dlopen(CLIENT_LIBRARY, RTLD_LAZY);
+	if (servers->library && !servers->client)
+		servers->client = CLIENT_CALL(servers->library, debuginfod_begin)();
+	if (!servers->client)
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+			    "cannot use DEBUGINFOD_URLS without %s (package libdebuginfod1)",
+			    CLIENT_LIBRARY);
+	return servers->client != NULL;
+}
+
+char *debuginfod_fetch(Debuginfod *servers, const Identity *build_id, bool debug, GError **error)
+{
+	if (!load_client(servers, error))
+		return NULL;
+	/* Once the time is up, what is in the cache is still found. */
+	Download download = { progress_start("Downloading debug info"),
+			      g_get_monotonic_time() + servers->time_left };
+	CLIENT_CALL(servers->library, debuginfod_set_user_data)(servers->client, &download);
+	CLIENT_CALL(servers->library, debuginfod_set_progressfn)(servers->client, show_progress);
+
+	char *path = NULL;
+	int result = (debug ? CLIENT_CALL(servers->library, debuginfod_find_debuginfo)
+			    : CLIENT_CALL(servers->library, debuginfod_find_executable))(
+		servers->client, build_id->bytes, build_id->size, &path);
+	progress_end(&download.progress);
+	servers->time_left = download.deadline - g_get_monotonic_time();
+
+	if (result >= 0) {
+		close(result);
+		return path;
+	}
+	if (servers->time_left <= 0)
+		g_set_error(
+			error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
+			"debuginfod ran out of time; to allow more seconds, set DEBUGINFOD_MAXTIME");
+	else if (result != -ENOENT)
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(-result),
+			    "cannot download from DEBUGINFOD_URLS: %s", g_strerror(-result));
+	return NULL;
+}

@@ -1,0 +1,18 @@
+/* The DWARF of one binary, by ELF address. A unit is read when an address first falls in it. */
+#pragma once
+
+#include "libsample/image/elf_file.h"
+
+typedef struct DwarfFile DwarfFile;
+
+/* `shared` is the dwz file, or NULL. Both must outlive it, as must `strings`, which keeps all text.
+ */
+DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringChunk *strings,
+			   GError **error);
+void dwarf_file_free(DwarfFile *dwarf);
+
+/*
+ * Appends the inline chain, innermost first, to an array of SourceFrame. False when the unit's .dwo
+ * file is missing: then the line is known, but not what was inlined.
+ */
+bool dwarf_file_locate(DwarfFile *dwarf, uint64_t address, GArray *frames);

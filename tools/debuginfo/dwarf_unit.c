@@ -1,0 +1,234 @@
+#include "tools/debuginfo/dwarf_unit.h"
+
+#include "libsample/image/range_index.h"
+#include "tools/debuginfo/demangle.h"
+#include "tools/debuginfo/source_frame.h"
+#include "tools/debuginfo/source_path.h"
+
+#include <dwarf.h>
+
+enum {
+	MAX_DEPTH = 256
+};
+
+#define NO_SCOPE UINT32_MAX
+
+/* A function, or one inlined call. */
+typedef struct {
+	Dwarf_Die die;
+	uint32_t parent;
+	bool is_described;
+	SourceFrame call; /* its own name, and the place that calls it */
+	GArray *inlined; /* of a function: InlinedRange, outer calls first; NULL until it is read */
+} Scope;
+
+typedef struct {
+	uint64_t start, end;
+	uint32_t scope;
+} InlinedRange;
+
+struct DwarfUnit {
+	Dwarf_Die die; /* has the lines; with split DWARF, the rest is in another */
+	bool lacks_split_part;
+	uint64_t discarded_end;
+	GStringChunk *strings;
+	GHashTable *paths; /* from libdw's strings to ours */
+	GArray *scopes;
+	RangeIndex functions; /* the value is a scope's number */
+};
+
+static Scope *scope_at(const DwarfUnit *unit, uint32_t number)
+{
+	return &g_array_index(unit->scopes, Scope, number);
+}
+
+static uint32_t add_scope(DwarfUnit *unit, const Dwarf_Die *die, uint32_t parent)
+{
+	g_array_append_vals(unit->scopes, &(Scope){ .die = *die, .parent = parent }, 1);
+	return unit->scopes->len - 1;
+}
+
+static void index_function(DwarfUnit *unit, Dwarf_Die *die)
+{
+	uint32_t scope = NO_SCOPE;
+	Dwarf_Addr base, start, end;
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		if (start >= end)
+			continue;
+		if (dwarf_is_discarded(start)) {
+			unit->discarded_end = MAX(unit->discarded_end, end);
+			continue;
+		}
+		if (scope == NO_SCOPE)
+			scope = add_scope(unit, die, NO_SCOPE);
+		range_index_add(&unit->functions,
+				(Range){ start, MIN(end - start, RANGE_MAX_SIZE), 0, scope });
+	}
+}
+
+/* Functions are defined in namespaces, in classes, and in other functions too. */
+static void index_functions(DwarfUnit *unit, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+	if (depth == MAX_DEPTH || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			if (dwarf_hasattr(&die, DW_AT_declaration))
+				break;
+			index_function(unit, &die);
+			/* fall through */
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_enumeration_type:
+		case DW_TAG_lexical_block:
+			index_functions(unit, &die, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static void index_inlined(DwarfUnit *unit, Dwarf_Die *parent, uint32_t caller, GArray *ranges,
+			  int depth)
+{
+	Dwarf_Die die;
+	if (depth == MAX_DEPTH || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		if (tag == DW_TAG_inlined_subroutine) {
+			InlinedRange range = { .scope = add_scope(unit, &die, caller) };
+			Dwarf_Addr base;
+			for (ptrdiff_t at = 0;
+			     (at = dwarf_ranges(&die, at, &base, &range.start, &range.end)) > 0;)
+				g_array_append_val(ranges, range);
+			index_inlined(unit, &die, range.scope, ranges, depth + 1);
+		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
+			   tag == DW_TAG_catch_block) {
+			index_inlined(unit, &die, caller, ranges, depth + 1);
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, GStringChunk *strings)
+{
+	DwarfUnit *unit = g_new0(DwarfUnit, 1);
+	unit->discarded_end = discarded_end;
+	unit->strings = strings;
+	unit->paths = g_hash_table_new(NULL, NULL);
+	unit->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
+
+	uint8_t type = 0;
+	Dwarf_Die split = { 0 };
+	dwarf_cu_info(id, NULL, &type, &unit->die, &split, NULL, NULL, NULL);
+	unit->lacks_split_part = type == DW_UT_skeleton && !split.addr;
+	index_functions(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, 0);
+	range_index_sort(&unit->functions);
+	return unit;
+}
+
+void dwarf_unit_free(DwarfUnit *unit)
+{
+	if (!unit)
+		return;
+	for (size_t i = 0; i < unit->scopes->len; i++)
+		g_clear_pointer(&scope_at(unit, i)->inlined, g_array_unref);
+	g_array_unref(unit->scopes);
+	g_hash_table_unref(unit->paths);
+	range_index_clear(&unit->functions);
+	g_free(unit);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *path_of(DwarfUnit *unit, const char *listed)
+{
+	const char *path = listed ? g_hash_table_lookup(unit->paths, listed) : NULL;
+	if (listed && !path) {
+		g_autofree char *whole = source_path(string_of(&unit->die, DW_AT_comp_dir), listed);
+		path = g_string_chunk_insert_const(unit->strings, whole);
+		g_hash_table_insert(unit->paths, (void *)listed, (void *)path);
+	}
+	return path;
+}
+
+static const SourceFrame *describe(DwarfUnit *unit, Scope *scope)
+{
+	if (scope->is_described)
+		return &scope->call;
+	scope->is_described = true;
+
+	/* In C, a linkage name is only an alias, such as glibc's __GI_ ones. */
+	const char *name = string_of(&scope->die, DW_AT_linkage_name);
+	name = name ? name : string_of(&scope->die, DW_AT_MIPS_linkage_name);
+	if (!name || !is_mangled(name))
+		name = string_of(&scope->die, DW_AT_name) ?: name;
+	if (name) {
+		g_autofree char *plain = demangle(name, NAMES_DEBUG_FILE);
+		scope->call.function = g_string_chunk_insert_const(unit->strings, plain);
+	}
+
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	Dwarf_Files *files;
+	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file, &attribute), &number) == 0 &&
+	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
+		scope->call.file = path_of(unit, dwarf_filesrc(files, number, NULL, NULL));
+	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line, &attribute), &number) == 0)
+		scope->call.line = number;
+	return &scope->call;
+}
+
+static uint32_t innermost_scope(DwarfUnit *unit, uint64_t address)
+{
+	const Range *function = range_index_find(&unit->functions, address);
+	if (!function)
+		return NO_SCOPE;
+	uint32_t scope = function->value;
+	GArray *ranges = scope_at(unit, scope)->inlined;
+	if (!ranges) {
+		ranges = scope_at(unit, scope)->inlined =
+			g_array_new(FALSE, FALSE, sizeof(InlinedRange));
+		Dwarf_Die die = scope_at(unit, scope)->die;
+		index_inlined(unit, &die, scope, ranges, 0);
+	}
+	for (size_t i = 0; i < ranges->len; i++) {
+		const InlinedRange *range = &g_array_index(ranges, InlinedRange, i);
+		if (address >= range->start && address < range->end)
+			scope = range->scope;
+	}
+	return scope;
+}
+
+bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
+{
+	SourceFrame place = { 0 };
+	Dwarf_Line *line =
+		address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
+	int number;
+	if (line && dwarf_lineno(line, &number) == 0) {
+		place.file = path_of(unit, dwarf_linesrc(line, NULL, NULL));
+		place.line = number;
+	}
+
+	uint32_t scope = innermost_scope(unit, address);
+	if (scope == NO_SCOPE && place.file)
+		g_array_append_val(frames, place);
+	for (; scope != NO_SCOPE; scope = scope_at(unit, scope)->parent) {
+		const SourceFrame *call = describe(unit, scope_at(unit, scope));
+		place.function = call->function;
+		g_array_append_val(frames, place);
+		place = *call;
+	}
+	return !unit->lacks_split_part;
+}

@@ -1,0 +1,23 @@
+/* Where the user says that binaries and debug info are. */
+#pragma once
+
+#include <glib.h>
+#include <popt.h>
+#include <stdbool.h>
+
+typedef struct {
+	char **symbol_paths; /* directories or files; NULL-terminated, or NULL */
+	char *sysroot;
+	char *vmlinux;
+} DebugOptions;
+
+enum {
+	DEBUG_OPTION_TABLE_SIZE = 4
+};
+
+/* Fills in a table for POPT_ARG_INCLUDE_TABLE: --symbol-path, --sysroot and --vmlinux. */
+void debug_options_table(DebugOptions *options, struct poptOption table[DEBUG_OPTION_TABLE_SIZE]);
+void debug_options_clear(DebugOptions *options);
+
+/* `from` may be NULL. Fails when a path in it does not exist. */
+bool debug_options_copy(const DebugOptions *from, DebugOptions *to, GError **error);

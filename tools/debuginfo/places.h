@@ -1,0 +1,16 @@
+/* The paths at which files for an image may be, likeliest first. Each array is to be unreferenced.
+ */
+#pragma once
+
+#include "libsample/image/image_info.h"
+#include "tools/debuginfo/options.h"
+
+GPtrArray *places_of_binary(const DebugOptions *options, const ImageInfo *image);
+
+/* `link` is the name in the binary's .gnu_debuglink, or NULL. */
+GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *image,
+				const char *link);
+
+/* `link` is the path in the .gnu_debugaltlink of the debug file at `from`. */
+GPtrArray *places_of_shared_file(const DebugOptions *options, const Identity *build_id,
+				 const char *from, const char *link);

@@ -1,0 +1,32 @@
+/* Finds the files of one recorded build, and refuses those of any other. */
+#pragma once
+
+#include "libsample/image/elf_file.h"
+#include "tools/debuginfo/options.h"
+
+typedef struct {
+	/* A descriptor for the binary or debug file of that identity, or -1. It is checked like
+	 * any. */
+	int (*open)(void *data, const Identity *identity, bool debug);
+	void *data;
+	GDestroyNotify release; /* may be NULL */
+} FileSource;
+
+typedef struct Search Search;
+
+Search *search_new(const DebugOptions *options, GError **error);
+void search_free(Search *search);
+void search_add_source(Search *search, const FileSource *source);
+
+/* Keeps a sentence for the user, once. */
+void search_note(Search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *const *search_notes(const Search *search);
+
+/* Each gives a new reference, or NULL. A binary is downloaded only when `may_download`. */
+ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download, GError **error);
+/* One with DWARF, or failing that with a .symtab. `binary` may be NULL. */
+ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *binary);
+/* The one that `debug_file` shares DWARF with. */
+ElfFile *search_shared_file(Search *search, const ElfFile *debug_file);
+
+bool has_dwarf(const ElfFile *file);
