@@ -171,6 +171,12 @@ STEP_INLINE bool is_go_leaf_without_record(const Registers *registers, uint16_t 
 	       fp - (cfa - 8) < GO_LARGEST_FRAME;
 }
 
+/* No call comes before the address that a signal handler returns to. */
+STEP_INLINE UserFrame frame_at(const Registers *registers, const Rule *rule)
+{
+	return (UserFrame){ registers->pc, registers->is_return && rule->kind != RULE_SIGNAL };
+}
+
 /* For any kind of rule but RULE_GENERAL. */
 STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 		      const Memory *memory)

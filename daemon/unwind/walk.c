@@ -184,8 +184,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			return WALK_NEEDS_RULES;
 
 		const Rule *rule = rule_of(&code);
-		if (rule->kind == RULE_SIGNAL) /* no call comes before its return address */
-			stack->frames[stack->depth - 1].is_return = false;
+		stack->frames[stack->depth - 1] = frame_at(registers, rule);
 		Step result = step_in(walk, &code, rule, &memory);
 		if (result != STEP_TAKEN)
 			return result == STEP_AT_ENTRY ? WALK_WHOLE : WALK_TRUNCATED;

@@ -1,0 +1,96 @@
+/* What the BPF program and user space share, and what the program reports. */
+#pragma once
+
+#include "daemon/unwind/arena.h"
+#include "daemon/unwind/registers.h"
+
+/* An executable mapping. Rules are keyed by image, so that all processes share them. */
+typedef struct {
+	uint64_t start, end;
+	uint64_t offset; /* in the image, of `start` */
+	uint64_t image;	 /* below 2^32 */
+} CodeRange;
+
+enum {
+	IMAGE_NOT_OPENED, /* it has no pages, so a walk that gets there misses */
+	IMAGE_WITHOUT_RULES,
+	FIRST_IMAGE
+};
+
+/* The code of one process. Its position in the arena is the generation of those mappings. */
+typedef struct {
+	uint64_t count;
+	uint64_t version[3]; /* for user space, to tell what it was made from */
+	CodeRange ranges[];  /* in order of address */
+} CodeMap;
+
+enum {
+	CODE_MAP_BITS = 14, /* it has at most 2^14 ranges */
+	/* Pages further into a file than this allows are never found. */
+	PAGE_NUMBER_BITS = 31,
+};
+
+static inline uint64_t key_of_process(uint32_t kernel_pid)
+{
+	return (uint64_t)1 << 63 | kernel_pid;
+}
+
+static inline uint64_t key_of_page(uint64_t image, uint64_t file_offset)
+{
+	uint64_t number = rule_page_number(file_offset);
+	return number >> PAGE_NUMBER_BITS ? 1 : image << PAGE_NUMBER_BITS | number;
+}
+
+enum {
+	SPILL_RING_SIZE = 4 << 20,
+	SPILL_MAX_SIZE = 512 << 10,
+	SPILL_CHUNK = 4096,
+};
+
+typedef struct {
+	Arena arena;
+	uint64_t quiet_time; /* the least time between two rings of the doorbell, in ns */
+	uint64_t rung_at, rung_at_spill;
+	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
+	uint64_t spill_head;
+	uint8_t spills[SPILL_RING_SIZE + SPILL_MAX_SIZE]; /* one that would wrap runs over instead */
+} SharedMemory;
+
+typedef enum {
+	KERNEL_WALK_WHOLE,
+	KERNEL_WALK_TRUNCATED,
+	KERNEL_WALK_MISSED, /* it lacked a mapping or a page, or met a general rule */
+} KernelWalkOutcome;
+
+/* Where a walk stopped. Its program counter is not among the frames. */
+typedef struct {
+	Registers registers;
+	uint64_t spill_position; /* of the stack, from the start of the stack pointer's chunk */
+	uint64_t spill_size;
+} KernelMiss;
+
+/* Written to the ring just before the sample that it belongs to. */
+typedef struct {
+	uint64_t generation; /* 0 when there was no code map */
+	uint32_t kernel_pid; /* in the first pid namespace */
+	uint16_t outcome;
+	uint16_t depth;
+	/* The leaf first. After a miss, a KernelMiss follows the last. */
+	UserFrame frames[WALK_MAX_FRAMES + sizeof(KernelMiss) / sizeof(UserFrame)];
+} KernelWalk;
+
+enum {
+	RULE_CACHE_BITS = 10
+};
+
+typedef struct {
+	uint64_t address, generation;
+	Rule rule;
+} __attribute__((aligned(64))) CachedRule;
+
+/* One for each CPU. The kernel never runs two of these programs on a CPU at once. */
+typedef struct {
+	CachedRule cache[1 << RULE_CACHE_BITS];
+	KernelMiss miss; /* its registers are those of the walk */
+	KernelWalk walk;
+} Workspace;

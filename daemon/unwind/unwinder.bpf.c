@@ -1,0 +1,315 @@
+/*
+ * Walks the user stack at each sample, by the rules that user space has put in the arena. What it
+ * cannot finish it hands over with the rest of the stack, and user space then supplies the rules.
+ */
+#include "daemon/unwind/kernel_layout.h"
+#include "daemon/unwind/step.h"
+
+#include <linux/bpf.h>
+#include <linux/errno.h>
+
+#include <bpf/bpf_helpers.h>
+
+/* The helpers that read memory need a licence that is compatible with the GPL. */
+const char license[] SEC("license") = "Dual MIT/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(SharedMemory));
+} tally_shared SEC(".maps");
+
+/* By CPU. It is too large for a per-CPU array. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(Workspace));
+} tally_work SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(uint32_t));
+} tally_output SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} tally_doorbell SEC(".maps");
+
+#ifdef TARGET_x86
+#define MACHINE MACHINE_X86_64
+#else
+#define MACHINE MACHINE_ARM64
+#endif
+
+enum {
+	DROP_SAMPLE,
+	KEEP_SAMPLE
+};
+
+enum {
+	CONTINUE_LOOP,
+	END_LOOP
+};
+
+enum {
+	/* A large frame has pages that were never touched. More in a row mean that the stack ended. */
+	MAX_ABSENT_CHUNKS = 40
+};
+
+STEP_INLINE SharedMemory *shared_memory(void)
+{
+	uint32_t zero = 0;
+	return bpf_map_lookup_elem(&tally_shared, &zero);
+}
+
+STEP_INLINE Workspace *workspace(void)
+{
+	uint32_t cpu = bpf_get_smp_processor_id();
+	return bpf_map_lookup_elem(&tally_work, &cpu);
+}
+
+STEP_INLINE bool memory_read(const Memory *memory, uint64_t address, uint64_t *word)
+{
+	(void)memory;
+	return bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
+}
+
+/* Each reads the architecture's struct pt_regs. False for a 32-bit program. */
+#ifdef TARGET_x86
+STEP_INLINE bool read_user_registers(Registers *registers, const void *saved)
+{
+	enum {
+		USER_64_BIT_CODE = 0x33
+	};
+	struct {
+		uint64_t r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di;
+		uint64_t orig_ax, ip, cs, flags, sp;
+	} r;
+	bpf_probe_read_kernel(&r, sizeof r, saved);
+	const uint64_t values[] = { r.ax, r.dx, r.cx,  r.bx,  r.si,  r.di,  r.bp,  r.sp,
+				    r.r8, r.r9, r.r10, r.r11, r.r12, r.r13, r.r14, r.r15 };
+	__builtin_memcpy(registers->values, values, sizeof values);
+	registers->known = (1U << X86_RIP) - 1;
+	registers->pc = r.ip;
+	return (uint16_t)r.cs == USER_64_BIT_CODE;
+}
+#else
+STEP_INLINE bool read_user_registers(Registers *registers, const char *saved)
+{
+	enum {
+		MODE_32_BIT = 0x10
+	};
+	struct {
+		uint64_t pc, state;
+	} r;
+	bpf_probe_read_kernel(registers->values, sizeof registers->values, saved);
+	bpf_probe_read_kernel(&r, sizeof r, saved + sizeof registers->values);
+	registers->known = UINT32_MAX;
+	registers->pc = r.pc;
+	return !(r.state & MODE_32_BIT);
+}
+#endif
+
+/* The position of the last of `count` sorted items whose first field is at most `value`. */
+#define SEARCH(arena, Item, first, count, value, bits)                                 \
+	({                                                                             \
+		uint64_t at = (first), left = (count);                                 \
+		for (int i = 0; i < (bits) && left > 1; i++, left -= left / 2) {       \
+			uint64_t middle = at + left / 2 * sizeof(Item);                \
+			if (((const Item *)arena_at(arena, middle))->start <= (value)) \
+				at = middle;                                           \
+		}                                                                      \
+		at;                                                                    \
+	})
+
+/* As rule_page_find(), with each read bounded for the verifier. */
+STEP_INLINE const Rule *find_in_page(const Arena *arena, uint64_t page, uint16_t offset)
+{
+	const uint16_t *bucket = arena_at(arena, page + __builtin_offsetof(RulePage, buckets) +
+							 (offset >> RULE_BUCKET_BITS) * 2);
+	uint64_t first = page + sizeof(RulePage) + bucket[0] * sizeof(RuleRow);
+	const RuleRow *row = arena_at(arena, SEARCH(arena, RuleRow, first, bucket[1] - bucket[0] + 1,
+						    offset, RULE_BUCKET_BITS + 1));
+	const RulePage *header = arena_at(arena, page);
+	return arena_at(arena, page + header->rules + row->rule * sizeof(Rule));
+}
+
+STEP_INLINE CachedRule *cache_entry(Workspace *work, uint64_t address)
+{
+	return &work->cache[arena_hash(address, RULE_CACHE_BITS)];
+}
+
+/* The functions that are not static are verified once each, which keeps loading quick. */
+__noinline int cache_rule(uint64_t generation, uint64_t address)
+{
+	SharedMemory *shared = shared_memory();
+	Workspace *work = workspace();
+	if (!shared || !work)
+		return false;
+	const Arena *arena = &shared->arena;
+	const CodeMap *map = arena_at(arena, generation);
+	const CodeRange *range = arena_at(arena, SEARCH(arena, CodeRange, generation + sizeof *map,
+							map->count, address, CODE_MAP_BITS));
+	if (!map->count || address < range->start || address >= range->end)
+		return false;
+
+	CachedRule *cached = cache_entry(work, address);
+	cached->address = 0;
+	if (range->image == IMAGE_WITHOUT_RULES) {
+		cached->rule = (Rule){ .kind = RULE_FRAME_POINTER };
+	} else {
+		uint64_t offset = address - range->start + range->offset;
+		uint64_t page = arena_find(arena, key_of_page(range->image, offset));
+		cached->rule = *find_in_page(arena, page, offset % RULE_PAGE_SIZE);
+		barrier();
+		if (!arena_is_live(arena, page))
+			return false;
+	}
+	barrier();
+	if (!arena_is_live(arena, generation))
+		return false;
+	cached->address = address;
+	cached->generation = generation;
+	return true;
+}
+
+/* Returns END_LOOP with the walk's outcome set. */
+__noinline int visit_frame(void)
+{
+	Workspace *work = workspace();
+	if (!work)
+		return END_LOOP;
+	KernelWalk *walk = &work->walk;
+	Registers *registers = &work->miss.registers;
+	uint64_t address = registers_code_address(registers), depth = walk->depth;
+	const CachedRule *cached = cache_entry(work, address);
+	if (depth >= WALK_MAX_FRAMES || !address)
+		return END_LOOP;
+	bool is_cached = cached->address == address && cached->generation == walk->generation;
+	if (!(is_cached || cache_rule(walk->generation, address)) ||
+	    cached->rule.kind == RULE_GENERAL) {
+		walk->outcome = KERNEL_WALK_MISSED;
+		return END_LOOP;
+	}
+	walk->frames[depth] = frame_at(registers, &cached->rule);
+	walk->depth = depth + 1;
+	Step result = step(registers, MACHINE, &cached->rule, NULL);
+	if (result == STEP_AT_ENTRY)
+		walk->outcome = KERNEL_WALK_WHOLE;
+	return result == STEP_TAKEN ? CONTINUE_LOOP : END_LOOP;
+}
+
+static long each_frame(uint32_t index, void *unused)
+{
+	(void)index, (void)unused;
+	return visit_frame() ? END_LOOP : CONTINUE_LOOP;
+}
+
+/* Saves in the frames already walked lie below the stack that is handed over. */
+static long fetch_register(uint64_t number, Registers **context)
+{
+	Registers *registers = *context;
+	uint64_t value;
+	number %= MACHINE_MAX_REGISTERS;
+	if (register_get(registers, NULL, number, &value))
+		register_set(registers, number, value);
+	return CONTINUE_LOOP;
+}
+
+typedef struct {
+	SharedMemory *shared;
+	KernelMiss *miss;
+	uint64_t first_chunk;
+} Spill;
+
+static long measure_chunk(uint64_t index, Spill *spill)
+{
+	uint64_t word, offset = index * SPILL_CHUNK;
+	if (memory_read(NULL, spill->first_chunk + offset, &word))
+		spill->miss->spill_size = offset + SPILL_CHUNK;
+	return offset >= spill->miss->spill_size + MAX_ABSENT_CHUNKS * SPILL_CHUNK ? END_LOOP
+										   : CONTINUE_LOOP;
+}
+
+/* A chunk that cannot be read becomes zeroes. */
+static long copy_chunk(uint64_t index, Spill *spill)
+{
+	uint64_t offset = index * SPILL_CHUNK % SPILL_MAX_SIZE;
+	uint8_t *copy = &spill->shared->spills[spill->miss->spill_position % SPILL_RING_SIZE];
+	bpf_probe_read_user(copy + offset, SPILL_CHUNK, (const void *)(spill->first_chunk + offset));
+	return CONTINUE_LOOP;
+}
+
+STEP_INLINE void spill_stack(SharedMemory *shared, KernelMiss *miss)
+{
+	Registers *registers = &miss->registers;
+	bpf_loop(machine_register_count(MACHINE), fetch_register, &registers, 0);
+
+	uint64_t sp = registers->values[machine_sp(MACHINE)];
+	Spill spill = { shared, miss, sp - sp % SPILL_CHUNK };
+	miss->spill_size = 0;
+	bpf_loop(SPILL_MAX_SIZE / SPILL_CHUNK, measure_chunk, &spill, 0);
+	miss->spill_position = __sync_fetch_and_add(&shared->spill_head, miss->spill_size);
+	bpf_loop(miss->spill_size / SPILL_CHUNK, copy_chunk, &spill, 0);
+}
+
+STEP_INLINE void ring_doorbell(SharedMemory *shared)
+{
+	uint64_t now = bpf_ktime_get_ns();
+	if (now - shared->rung_at < shared->quiet_time &&
+	    shared->spill_head - shared->rung_at_spill < SPILL_RING_SIZE / 4)
+		return;
+	shared->rung_at = now;
+	shared->rung_at_spill = shared->spill_head;
+	bpf_ringbuf_output(&tally_doorbell, &now, sizeof now, 0);
+}
+
+STEP_INLINE void walk_user_stack(const SharedMemory *shared, Workspace *work)
+{
+	KernelWalk *walk = &work->walk;
+	Registers *registers = &work->miss.registers;
+	registers->in_memory = 0;
+	registers->is_return = false;
+	bool is_64_bit = read_user_registers(
+		registers, (const void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	walk->kernel_pid = bpf_get_current_pid_tgid() >> 32;
+	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
+	walk->outcome = KERNEL_WALK_TRUNCATED;
+	walk->depth = 0;
+	if (!walk->kernel_pid || !registers->pc) /* the kernel's own threads have no user stack */
+		walk->outcome = KERNEL_WALK_WHOLE;
+	else if (!is_64_bit)
+		walk->frames[walk->depth++] = (UserFrame){ registers->pc, false };
+	else if (!walk->generation)
+		walk->outcome = KERNEL_WALK_MISSED;
+	else
+		bpf_loop(WALK_MAX_FRAMES, each_frame, NULL, 0);
+}
+
+SEC("perf_event")
+int tally_unwind(void *context)
+{
+	SharedMemory *shared = shared_memory();
+	Workspace *work = workspace();
+	if (!shared || !work)
+		return KEEP_SAMPLE;
+	walk_user_stack(shared, work);
+
+	KernelWalk *walk = &work->walk;
+	uint64_t depth = walk->depth;
+	if (depth > WALK_MAX_FRAMES)
+		return KEEP_SAMPLE;
+	uint64_t size = __builtin_offsetof(KernelWalk, frames) + depth * sizeof(UserFrame);
+	if (walk->outcome == KERNEL_WALK_MISSED) {
+		spill_stack(shared, &work->miss);
+		bpf_probe_read_kernel(&walk->frames[depth], sizeof work->miss, &work->miss);
+		size += sizeof work->miss;
+		ring_doorbell(shared);
+	}
+	/* A full ring has counted this record as lost, which stands for the sample. */
+	long error = bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, walk, size);
+	return error == -ENOSPC ? DROP_SAMPLE : KEEP_SAMPLE;
+}
