@@ -4,6 +4,13 @@
 #include "daemon/unwind/arena.h"
 #include "daemon/unwind/registers.h"
 
+#if defined(__x86_64__) || defined(TARGET_x86)
+#define HOST_IS_X86 1
+#else
+#define HOST_IS_X86 0
+#endif
+#define HOST_MACHINE (HOST_IS_X86 ? MACHINE_X86_64 : MACHINE_ARM64)
+
 /* An executable mapping. Rules are keyed by image, so that all processes share them. */
 typedef struct {
 	uint64_t start, end;
@@ -20,8 +27,9 @@ enum {
 /* The code of one process. Its position in the arena is the generation of those mappings. */
 typedef struct {
 	uint64_t count;
-	uint64_t version[3]; /* for user space, to tell what it was made from */
-	CodeRange ranges[];  /* in order of address */
+	uint64_t version; /* for user space, to tell what it was made from */
+	uint64_t unused[2];
+	CodeRange ranges[]; /* in order of address */
 } CodeMap;
 
 enum {
@@ -53,7 +61,8 @@ typedef struct {
 	uint64_t rung_at, rung_at_spill;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
-	uint8_t spills[SPILL_RING_SIZE + SPILL_MAX_SIZE]; /* one that would wrap runs over instead */
+	uint8_t spills[SPILL_RING_SIZE +
+		       SPILL_MAX_SIZE]; /* one that would wrap runs over instead */
 } SharedMemory;
 
 typedef enum {

@@ -11,7 +11,7 @@
 #include <bpf/bpf_helpers.h>
 
 /* The helpers that read memory need a licence that is compatible with the GPL. */
-const char license[] SEC("license") = "Dual MIT/GPL";
+char program_licence[] SEC("license") = "Dual MIT/GPL";
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -38,12 +38,6 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } tally_doorbell SEC(".maps");
 
-#ifdef TARGET_x86
-#define MACHINE MACHINE_X86_64
-#else
-#define MACHINE MACHINE_ARM64
-#endif
-
 enum {
 	DROP_SAMPLE,
 	KEEP_SAMPLE
@@ -55,7 +49,8 @@ enum {
 };
 
 enum {
-	/* A large frame has pages that were never touched. More in a row mean that the stack ended. */
+	/* A large frame has pages that were never touched. More in a row mean that the stack ended.
+	 */
 	MAX_ABSENT_CHUNKS = 40
 };
 
@@ -78,7 +73,7 @@ STEP_INLINE bool memory_read(const Memory *memory, uint64_t address, uint64_t *w
 }
 
 /* Each reads the architecture's struct pt_regs. False for a 32-bit program. */
-#ifdef TARGET_x86
+#if HOST_IS_X86
 STEP_INLINE bool read_user_registers(Registers *registers, const void *saved)
 {
 	enum {
@@ -131,8 +126,9 @@ STEP_INLINE const Rule *find_in_page(const Arena *arena, uint64_t page, uint16_t
 	const uint16_t *bucket = arena_at(arena, page + __builtin_offsetof(RulePage, buckets) +
 							 (offset >> RULE_BUCKET_BITS) * 2);
 	uint64_t first = page + sizeof(RulePage) + bucket[0] * sizeof(RuleRow);
-	const RuleRow *row = arena_at(arena, SEARCH(arena, RuleRow, first, bucket[1] - bucket[0] + 1,
-						    offset, RULE_BUCKET_BITS + 1));
+	const RuleRow *row =
+		arena_at(arena, SEARCH(arena, RuleRow, first, bucket[1] - bucket[0] + 1, offset,
+				       RULE_BUCKET_BITS + 1));
 	const RulePage *header = arena_at(arena, page);
 	return arena_at(arena, page + header->rules + row->rule * sizeof(Rule));
 }
@@ -196,7 +192,7 @@ __noinline int visit_frame(void)
 	}
 	walk->frames[depth] = frame_at(registers, &cached->rule);
 	walk->depth = depth + 1;
-	Step result = step(registers, MACHINE, &cached->rule, NULL);
+	Step result = step(registers, HOST_MACHINE, &cached->rule, NULL);
 	if (result == STEP_AT_ENTRY)
 		walk->outcome = KERNEL_WALK_WHOLE;
 	return result == STEP_TAKEN ? CONTINUE_LOOP : END_LOOP;
@@ -239,16 +235,17 @@ static long copy_chunk(uint64_t index, Spill *spill)
 {
 	uint64_t offset = index * SPILL_CHUNK % SPILL_MAX_SIZE;
 	uint8_t *copy = &spill->shared->spills[spill->miss->spill_position % SPILL_RING_SIZE];
-	bpf_probe_read_user(copy + offset, SPILL_CHUNK, (const void *)(spill->first_chunk + offset));
+	bpf_probe_read_user(copy + offset, SPILL_CHUNK,
+			    (const void *)(spill->first_chunk + offset));
 	return CONTINUE_LOOP;
 }
 
 STEP_INLINE void spill_stack(SharedMemory *shared, KernelMiss *miss)
 {
 	Registers *registers = &miss->registers;
-	bpf_loop(machine_register_count(MACHINE), fetch_register, &registers, 0);
+	bpf_loop(machine_register_count(HOST_MACHINE), fetch_register, &registers, 0);
 
-	uint64_t sp = registers->values[machine_sp(MACHINE)];
+	uint64_t sp = registers->values[machine_sp(HOST_MACHINE)];
 	Spill spill = { shared, miss, sp - sp % SPILL_CHUNK };
 	miss->spill_size = 0;
 	bpf_loop(SPILL_MAX_SIZE / SPILL_CHUNK, measure_chunk, &spill, 0);

@@ -1,0 +1,154 @@
+#include "daemon/unwind/kernel_unwinder.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#ifdef HAVE_BPF
+#include "daemon/unwind/unwinder.skel.h"
+#endif
+
+enum {
+	SHORTEST_QUIET_TIME = 2 * 1000 * 1000,
+	LONGEST_QUIET_TIME = 128 * 1000 * 1000,
+};
+
+struct KernelUnwinder {
+	struct unwinder *skeleton;
+	struct ring_buffer *doorbell;
+	int program_fd, output_fd, doorbell_fd;
+	SharedMemory *shared;
+	uint8_t stack[SPILL_MAX_SIZE];
+};
+
+#ifdef HAVE_BPF
+
+static const char *reason_for(int number)
+{
+	if (number == EPERM)
+		return "it needs root, or CAP_BPF and CAP_PERFMON";
+	if (number == ENOSYS)
+		return "the kernel was built without BPF";
+	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) == 0)
+		return "it needs Linux 5.17 or later";
+	if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
+		return "it needs a kernel built with CONFIG_DEBUG_INFO_BTF";
+	return g_strerror(number);
+}
+
+static int ignore_ring(void *context, void *data, size_t size)
+{
+	(void)context, (void)data, (void)size;
+	return 0;
+}
+
+/* False with errno set. */
+static bool load(KernelUnwinder *unwinder)
+{
+	libbpf_set_print(NULL);
+	struct unwinder *skeleton = unwinder->skeleton = unwinder__open();
+	int cpus = libbpf_num_possible_cpus();
+	if (!skeleton || cpus < 0 || bpf_map__set_max_entries(skeleton->maps.tally_work, cpus) ||
+	    bpf_map__set_max_entries(skeleton->maps.tally_doorbell, getpagesize()) ||
+	    unwinder__load(skeleton))
+		return false;
+	unwinder->program_fd = bpf_program__fd(skeleton->progs.tally_unwind);
+	unwinder->output_fd = bpf_map__fd(skeleton->maps.tally_output);
+	unwinder->doorbell_fd = bpf_map__fd(skeleton->maps.tally_doorbell);
+
+	void *shared = mmap(NULL, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED,
+			    bpf_map__fd(skeleton->maps.tally_shared), 0);
+	if (shared == MAP_FAILED)
+		return false;
+	unwinder->shared = shared;
+	unwinder->doorbell = ring_buffer__new(unwinder->doorbell_fd, ignore_ring, NULL, NULL);
+	return unwinder->doorbell;
+}
+
+KernelUnwinder *kernel_unwinder_load(GError **error)
+{
+	g_autoptr(KernelUnwinder) unwinder = g_new0(KernelUnwinder, 1);
+	if (!load(unwinder)) {
+		int number = errno;
+		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(number),
+				    reason_for(number));
+		return NULL;
+	}
+	kernel_unwinder_note_learning(unwinder);
+	return g_steal_pointer(&unwinder);
+}
+
+#else
+
+KernelUnwinder *kernel_unwinder_load(GError **error)
+{
+	g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS, "tally was built without BPF");
+	return NULL;
+}
+
+#endif
+
+void kernel_unwinder_free(KernelUnwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	if (unwinder->shared)
+		munmap(unwinder->shared, sizeof(SharedMemory));
+#ifdef HAVE_BPF
+	ring_buffer__free(unwinder->doorbell);
+	unwinder__destroy(unwinder->skeleton);
+#endif
+	g_free(unwinder);
+}
+
+int kernel_unwinder_program_fd(const KernelUnwinder *unwinder)
+{
+	return unwinder->program_fd;
+}
+
+int kernel_unwinder_output_fd(const KernelUnwinder *unwinder)
+{
+	return unwinder->output_fd;
+}
+
+int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder)
+{
+	return unwinder->doorbell_fd;
+}
+
+void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder)
+{
+	SharedMemory *shared = unwinder->shared;
+	shared->quiet_time = MIN(shared->quiet_time + shared->quiet_time / 4, LONGEST_QUIET_TIME);
+#ifdef HAVE_BPF
+	ring_buffer__consume(unwinder->doorbell);
+#endif
+}
+
+void kernel_unwinder_note_learning(KernelUnwinder *unwinder)
+{
+	unwinder->shared->quiet_time = SHORTEST_QUIET_TIME;
+}
+
+Arena *kernel_unwinder_arena(KernelUnwinder *unwinder)
+{
+	return &unwinder->shared->arena;
+}
+
+void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Walk *walk,
+			    StackCopy *copy)
+{
+	const SharedMemory *shared = unwinder->shared;
+	size_t size = MIN(miss->spill_size, SPILL_MAX_SIZE);
+	memcpy(unwinder->stack, &shared->spills[miss->spill_position % SPILL_RING_SIZE], size);
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	uint64_t head = __atomic_load_n(&shared->spill_head, __ATOMIC_RELAXED);
+	bool intact = head - miss->spill_position <= SPILL_RING_SIZE;
+	*copy = (StackCopy){ .bytes = unwinder->stack, .size = intact ? size : 0 };
+
+	uint64_t sp = miss->registers.values[machine_sp(HOST_MACHINE)];
+	*walk = (Walk){ .registers = miss->registers,
+			.machine = HOST_MACHINE,
+			.stack_start = sp - sp % SPILL_CHUNK };
+}

@@ -1,0 +1,36 @@
+/* The BPF program that walks user stacks, loaded, with the memory that it shares with us. */
+#pragma once
+
+#include "daemon/unwind/kernel_layout.h"
+#include "daemon/unwind/walk.h"
+
+#include <glib.h>
+
+typedef struct KernelUnwinder KernelUnwinder;
+
+/* The error's message is a reason, to follow "the in-kernel unwinder was not used: ". */
+KernelUnwinder *kernel_unwinder_load(GError **error);
+void kernel_unwinder_free(KernelUnwinder *unwinder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelUnwinder, kernel_unwinder_free)
+
+/* To attach to sampling counters. At each sample it writes a KernelWalk, as raw data. */
+int kernel_unwinder_program_fd(const KernelUnwinder *unwinder);
+/* The array in which to store each CPU's bpf-output counter. */
+int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);
+
+/* Readable from a miss until it is answered, so that rules are supplied without delay. */
+int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder);
+void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder);
+/* Misses that teach nothing, as with general rules, ring less and less often until this is called.
+ */
+void kernel_unwinder_note_learning(KernelUnwinder *unwinder);
+
+/* Where to put code maps and pages of rules. */
+Arena *kernel_unwinder_arena(KernelUnwinder *unwinder);
+
+/*
+ * Sets up the walk that goes on from a miss. The copy is valid until the next call, and is empty if
+ * later misses have overwritten the stack.
+ */
+void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Walk *walk,
+			    StackCopy *copy);
