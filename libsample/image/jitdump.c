@@ -1,0 +1,216 @@
+#include "libsample/image/jitdump.h"
+
+#include "libsample/image/byte_source.h"
+#include "libsample/image/code_history.h"
+#include "libsample/image/cursor.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+	MAGIC = 0x4a695444,
+	HEADER_SIZE = 40,
+	CPU_CLOCK_FLAG = 1,
+	RECORD_HEAD_SIZE = 16,
+	CODE_LOAD = 0,
+	CODE_MOVE = 1,
+	LOAD_SIZE = 56, /* up to the name */
+	MOVE_SIZE = 64,
+	MAX_RECORDS = 4 * CODE_HISTORY_MAX_COUNT,
+	LONGEST_NAME = 4096,
+};
+
+/*
+ * The high bits of a key are the number of a layer. When no code is known at the address yet, they
+ * are this flag and the number of a slice of time. Slices grow with the run, so that keys stay few.
+ */
+enum {
+	SLICE_FLAG = 1 << 14,
+	SHORTEST_SLICE = 20 * 1000 * 1000,
+	SLICES_PER_AGE = 8,
+};
+
+typedef struct {
+	uint64_t first, last; /* of the samples in it */
+} Slice;
+
+typedef struct {
+	uint64_t code_index;
+	uint64_t record;
+} Load;
+
+struct Jitdump {
+	ByteSource source;
+	uint64_t consumed;
+	uint64_t read_at; /* the time of the last look at the file */
+	size_t records;
+	bool has_other_clock;
+	CodeHistory history;
+	GArray *loads; /* by index, for moves to refer to */
+	GArray *slices;
+	char name[LONGEST_NAME];
+};
+
+Jitdump *jitdump_new(int fd)
+{
+	Jitdump *dump = g_new0(Jitdump, 1);
+	dump->source.fd = fd;
+	dump->loads = g_array_new(FALSE, FALSE, sizeof(Load));
+	dump->slices = g_array_new(FALSE, FALSE, sizeof(Slice));
+	return dump;
+}
+
+void jitdump_free(Jitdump *dump)
+{
+	if (!dump)
+		return;
+	close(dump->source.fd);
+	code_history_clear(&dump->history);
+	g_array_unref(dump->loads);
+	g_array_unref(dump->slices);
+	g_free(dump);
+}
+
+static bool read_header(Jitdump *dump)
+{
+	uint8_t bytes[HEADER_SIZE];
+	Cursor cursor = cursor_over(bytes, byte_source_read(&dump->source, 0, bytes, sizeof bytes));
+	uint32_t magic = cursor_u32(&cursor);
+	cursor_skip(&cursor, 4); /* version */
+	uint32_t size = cursor_u32(&cursor);
+	cursor_skip(&cursor, 20); /* machine, padding, pid, time */
+	dump->has_other_clock = cursor_u64(&cursor) & CPU_CLOCK_FLAG;
+	if (!cursor.failed && magic == MAGIC && size >= HEADER_SIZE)
+		dump->consumed = size;
+	return dump->consumed != 0;
+}
+
+static int compare_loads(const void *a, const void *b)
+{
+	const Load *left = a, *right = b;
+	return (left->code_index > right->code_index) - (left->code_index < right->code_index);
+}
+
+static void add_code(Jitdump *dump, Cursor *body, bool is_move, uint64_t time)
+{
+	cursor_skip(body, is_move ? 24 : 16); /* pid, tid, vma, and a move's old address */
+	uint64_t start = cursor_u64(body);
+	uint64_t size = cursor_u64(body);
+	Load load = { .code_index = cursor_u64(body), .record = dump->consumed };
+	if (body->failed)
+		return;
+	unsigned place;
+	if (!is_move)
+		g_array_append_val(dump->loads, load);
+	else if (g_array_binary_search(dump->loads, &load, compare_loads, &place))
+		load = g_array_index(dump->loads, Load, place);
+	else
+		load.record = 0;
+	code_history_add(&dump->history, start, size, dump->has_other_clock ? 0 : time,
+			 load.record);
+}
+
+static bool read_record(Jitdump *dump)
+{
+	uint8_t bytes[MOVE_SIZE];
+	size_t got = byte_source_read(&dump->source, dump->consumed, bytes, sizeof bytes);
+	Cursor cursor = cursor_over(bytes, got);
+	uint32_t type = cursor_u32(&cursor);
+	uint32_t size = cursor_u32(&cursor);
+	uint64_t time = cursor_u64(&cursor);
+	if (cursor.failed || size < RECORD_HEAD_SIZE || size > dump->source.size - dump->consumed)
+		return false;
+	Cursor body = cursor_take(&cursor, MIN(size, got) - RECORD_HEAD_SIZE);
+	if (type == CODE_LOAD || type == CODE_MOVE)
+		add_code(dump, &body, type == CODE_MOVE, time);
+	dump->consumed += size;
+	dump->history.overflowed |= ++dump->records == MAX_RECORDS;
+	return true;
+}
+
+static void update(Jitdump *dump)
+{
+	dump->read_at = (uint64_t)g_get_monotonic_time() * 1000;
+	dump->source.size = MAX(lseek(dump->source.fd, 0, SEEK_END), 0);
+	if (dump->consumed || read_header(dump))
+		while (!dump->history.overflowed && read_record(dump))
+			continue;
+}
+
+static uint64_t slice_at(Jitdump *dump, uint64_t time)
+{
+	GArray *slices = dump->slices;
+	Slice *last = slices->len ? &g_array_index(slices, Slice, slices->len - 1) : NULL;
+	uint64_t age = last ? last->first - g_array_index(slices, Slice, 0).first : 0;
+	if (!last || (time > last->first + MAX(SHORTEST_SLICE, age / SLICES_PER_AGE) &&
+		      slices->len < SLICE_FLAG)) {
+		g_array_append_vals(slices, &(Slice){ time, time }, 1);
+		return slices->len - 1;
+	}
+	/* A sample that waited for a binary comes late. */
+	size_t number = slices->len - 1;
+	while (number && g_array_index(slices, Slice, number).first > time)
+		number--;
+	Slice *slice = &g_array_index(slices, Slice, number);
+	*slice = (Slice){ MIN(slice->first, time), MAX(slice->last, time) };
+	return number;
+}
+
+/* Code can run a moment before its record is stamped, so the first layer reaches back. */
+static size_t layer_at(const CodeLayers *layers, uint64_t time)
+{
+	size_t layer = layers->count - 1;
+	while (layer && layers->pieces[layer]->time > time)
+		layer--;
+	return layer;
+}
+
+uint64_t jitdump_key(Jitdump *dump, uint64_t address, uint64_t time)
+{
+	if (time >= dump->read_at)
+		update(dump);
+	address &= JITDUMP_ADDRESS_MASK;
+	CodeLayers layers;
+	if (!code_history_find(&dump->history, address, &layers))
+		return address | (SLICE_FLAG | slice_at(dump, time)) << JITDUMP_ADDRESS_BITS;
+	size_t layer = layer_at(&layers, time);
+	CodePiece *piece = layers.pieces[layer];
+	if (layer + 1 == layers.count)
+		piece->last_sample = MAX(piece->last_sample, time);
+	return address | (uint64_t)layer << JITDUMP_ADDRESS_BITS;
+}
+
+static const CodePiece *piece_for(const Jitdump *dump, const CodeLayers *layers, size_t tag)
+{
+	if (tag & SLICE_FLAG) {
+		if (tag - SLICE_FLAG >= dump->slices->len)
+			return NULL;
+		Slice slice = g_array_index(dump->slices, Slice, tag - SLICE_FLAG);
+		size_t layer = layer_at(layers, slice.first);
+		return layer == layer_at(layers, slice.last) ? layers->pieces[layer] : NULL;
+	}
+	if (tag >= layers->count)
+		return NULL;
+	/* The record of its successor may have come only after samples of that had been keyed. */
+	const CodePiece *piece = layers->pieces[tag];
+	bool is_mixed =
+		tag + 1 < layers->count && layers->pieces[tag + 1]->time < piece->last_sample;
+	return is_mixed ? NULL : piece;
+}
+
+bool jitdump_find(Jitdump *dump, uint64_t key, Function *function)
+{
+	update(dump);
+	CodeLayers layers;
+	if (!code_history_find(&dump->history, key & JITDUMP_ADDRESS_MASK, &layers))
+		return false;
+	const CodePiece *piece = piece_for(dump, &layers, key >> JITDUMP_ADDRESS_BITS);
+	if (!piece || !piece->record)
+		return false;
+	size_t length = byte_source_read(&dump->source, piece->record + LOAD_SIZE, dump->name,
+					 sizeof dump->name - 1);
+	dump->name[length] = '\0';
+	*function = (Function){ (key & ~JITDUMP_ADDRESS_MASK) | layers.start,
+				layers.end - layers.start, dump->name, NAMES_JITDUMP };
+	return dump->name[0] != '\0';
+}
