@@ -11,14 +11,13 @@
 /* Set in a run that was written again with only some of its samples. */
 #define FACT_SELECTED_FROM "selected-from"
 
-/* These values are stored. But for sample files, a member's key is its image's identity in hex. */
+/* These values are stored. doc/format.md gives the key of each kind. */
 typedef enum {
 	MEMBER_END = 0,
 	MEMBER_SAMPLES = 1,
 	MEMBER_NAMES = 2,
 	MEMBER_BINARY = 3,
 	MEMBER_DEBUG_FILE = 4,
-	MEMBER_SHARED_DEBUG_FILE = 5,
 } MemberKind;
 
 /* Write the start, any members, and the end. The caller checks `out` for errors. */

@@ -2,10 +2,12 @@
 
 #include "libsample/image/function_table.h"
 #include "libsample/image/identity.h"
+#include "tools/debuginfo/archived.h"
 #include "tools/debuginfo/dwarf_file.h"
 
 struct DebugInfo {
 	Search *search;
+	Archived *archived;
 	GHashTable *images;
 	GStringChunk *strings;
 };
@@ -17,6 +19,7 @@ struct DebugImage {
 	ElfFile *binary, *debug_file, *shared_file;
 	FunctionTable *binary_functions, *debug_functions;
 	DwarfFile *dwarf;
+	Carried *carried;
 	GArray *frames;
 };
 
@@ -24,6 +27,7 @@ static void image_free(void *data)
 {
 	DebugImage *image = data;
 	dwarf_file_free(image->dwarf);
+	carried_free(image->carried);
 	function_table_free(image->binary_functions);
 	function_table_free(image->debug_functions);
 	elf_file_unref(image->binary);
@@ -60,6 +64,11 @@ void debug_info_add_source(DebugInfo *debug, const FileSource *source)
 	search_add_source(debug->search, source);
 }
 
+void debug_info_use_archive(DebugInfo *debug, const char *path)
+{
+	debug->archived = archived_open(debug->search, path);
+}
+
 DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info)
 {
 	/* Anyone can copy a build-id, so files at two paths do not share what is found. */
@@ -74,6 +83,8 @@ DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info)
 	image->info = *info;
 	image->info.path = g_string_chunk_insert_const(debug->strings, path);
 	image->frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
+	if (debug->archived)
+		image->carried = archived_answers(debug->archived, &image->info, debug->strings);
 	g_hash_table_insert(debug->images, g_steal_pointer(&key), image);
 	return image;
 }
@@ -161,6 +172,8 @@ bool debug_image_function(DebugImage *image, uint64_t offset, Function *function
 {
 	uint64_t address;
 	Function found;
+	if (carried_function(image->carried, offset, function))
+		return true;
 	if (!debug_image_address(image, offset, &address))
 		return false;
 	if (symbol_file(image) != local_binary(image) &&
@@ -191,7 +204,8 @@ size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame 
 {
 	uint64_t address;
 	g_array_set_size(image->frames, 0);
-	if (dwarf_of(image) && debug_image_address(image, offset, &address) &&
+	if (!carried_locate(image->carried, offset, image->frames) && dwarf_of(image) &&
+	    debug_image_address(image, offset, &address) &&
 	    !dwarf_file_locate(image->dwarf, address, image->frames))
 		search_note(
 			image->debug->search,

@@ -19,6 +19,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_free)
 /* Adds a place to look before all others, such as an archive. */
 void debug_info_add_source(DebugInfo *debug, const FileSource *source);
 
+/* If `path` is an archive, what it holds is asked first. Call it before debug_info_image(). */
+void debug_info_use_archive(DebugInfo *debug, const char *path);
+
 /* Never NULL, and the same for the same build. It and all strings below live as long as `debug`. */
 DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info);
 

@@ -167,7 +167,7 @@ static bool post(ClickHouse *server, const GString *url, const char *body, size_
 	g_autoptr(GBytes) reply = perform(server, url, error);
 	if (!reply)
 		return false;
-	Cursor nothing = cursor_over(g_bytes_get_data(reply, NULL), g_bytes_get_size(reply));
+	Cursor nothing = rows_cursor(reply);
 	return clickhouse_check_reply(&nothing, error);
 }
 

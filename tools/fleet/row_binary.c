@@ -15,6 +15,13 @@ void put_text(GString *rows, const char *text)
 		g_string_append_len(rows, text, length);
 }
 
+void put_texts(GString *rows, char *const *texts)
+{
+	put_length(rows, texts ? g_strv_length((char **)texts) : 0);
+	for (; texts && *texts; texts++)
+		put_text(rows, *texts);
+}
+
 size_t take_length(Cursor *cursor)
 {
 	uint64_t length = cursor_uleb128(cursor);

@@ -17,6 +17,14 @@ void put_length(GString *rows, size_t length);
 /* NULL is stored as the empty string. */
 void put_text(GString *rows, const char *text);
 
+/* `texts` ends in NULL, or is NULL. */
+void put_texts(GString *rows, char *const *texts);
+
+static inline Cursor rows_cursor(GBytes *rows)
+{
+	return cursor_over(g_bytes_get_data(rows, NULL), g_bytes_get_size(rows));
+}
+
 /* A copy that lasts as long as `strings`; NULL for the empty string. */
 const char *take_text(Cursor *cursor, GStringChunk *strings);
 

@@ -1,0 +1,83 @@
+#include "tools/debuginfo/archived.h"
+
+#include "libsample/image/identity.h"
+#include "libsample/store/archive.h"
+
+#include <unistd.h>
+
+struct Archived {
+	Search *search;
+	Archive *archive;
+	/* Many images may name one member, and each copy of it would take memory. */
+	GHashTable *files; /* a kind and key to a descriptor */
+};
+
+static void archived_free(void *data)
+{
+	Archived *archived = data;
+	g_hash_table_unref(archived->files);
+	archive_free(archived->archive);
+	g_free(archived);
+}
+
+static void close_file(void *fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
+static int extract(Archived *archived, MemberKind kind, const char *key)
+{
+	g_autoptr(GError) error = NULL;
+	int fd = archive_extract(archived->archive, kind, key, &error);
+	if (error)
+		search_note(archived->search, "%s", error->message);
+	return fd;
+}
+
+static int open_file(void *data, const Identity *identity, bool debug)
+{
+	Archived *archived = data;
+	g_autofree char *key = identity_to_hex(identity);
+	if (!key)
+		return -1;
+	g_autofree char *name = g_strconcat(debug ? "debug " : "binary ", key, NULL);
+	void *fd;
+	if (!g_hash_table_lookup_extended(archived->files, name, NULL, &fd)) {
+		fd = GINT_TO_POINTER(
+			extract(archived, debug ? MEMBER_DEBUG_FILE : MEMBER_BINARY, key));
+		if (GPOINTER_TO_INT(fd) < 0)
+			return -1;
+		g_hash_table_insert(archived->files, g_steal_pointer(&name), fd);
+	}
+	return dup(GPOINTER_TO_INT(fd));
+}
+
+Archived *archived_open(Search *search, const char *path)
+{
+	Archive *archive = archive_open(path, NULL);
+	if (!archive)
+		return NULL;
+	Archived *archived = g_new(Archived, 1);
+	*archived =
+		(Archived){ search, archive,
+			    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file) };
+	search_add_source(search, &(FileSource){ open_file, archived, archived_free });
+	return archived;
+}
+
+Carried *archived_answers(Archived *archived, const ImageInfo *image, GStringChunk *strings)
+{
+	g_autofree char *key = carried_key(image);
+	int fd = extract(archived, MEMBER_NAMES, key);
+	if (fd < 0)
+		return NULL;
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
+	close(fd);
+	Carried *carried = file ? carried_parse(g_mapped_file_get_contents(file),
+						g_mapped_file_get_length(file), strings)
+				: NULL;
+	if (!carried)
+		search_note(archived->search, "the archive's names for %s cannot be read",
+			    image->path);
+	return carried;
+}

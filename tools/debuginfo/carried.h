@@ -1,0 +1,38 @@
+/*
+ * What debug info said of one image's sampled offsets, as an archive carries it. It is a small
+ * fraction of the debug info, and gives the same names and lines on any machine.
+ */
+#pragma once
+
+#include "libsample/image/image_info.h"
+#include "tools/debuginfo/source_frame.h"
+
+#include <glib.h>
+
+enum {
+	CARRIED_MOST_BYTES = 256 << 20
+};
+
+typedef struct Carried Carried;
+
+/* The key of an image's member in an archive, to be freed. */
+char *carried_key(const ImageInfo *image);
+
+/* Trusts nothing; NULL when it makes no sense. Texts are kept in `strings`. */
+Carried *carried_parse(const void *data, size_t size, GStringChunk *strings);
+/* Takes NULL too. */
+void carried_free(Carried *carried);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Carried, carried_free)
+
+/* False when it holds no answer, or is NULL. The second appends to an array of SourceFrame. */
+bool carried_function(const Carried *carried, uint64_t offset, Function *function);
+bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames);
+
+typedef struct CarriedWriter CarriedWriter;
+
+CarriedWriter *carried_writer_new(void);
+/* `function` may be NULL, and `depth` 0. */
+void carried_writer_add(CarriedWriter *writer, uint64_t offset, const Function *function,
+			const SourceFrame *chain, size_t depth);
+/* Frees the writer. NULL when nothing was known. */
+GBytes *carried_writer_finish(CarriedWriter *writer);

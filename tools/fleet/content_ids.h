@@ -1,0 +1,21 @@
+/*
+ * The hashes by which the server knows one sample file's frames and stacks. They come from the file
+ * alone, never from debug info, so that a row has the same key however often it is sent.
+ */
+#pragma once
+
+#include "libsample/store/tables.h"
+
+typedef struct {
+	uint64_t file;
+	uint64_t *frames; /* by index in the tables */
+	uint64_t *stacks; /* by node; 0 for the empty stack */
+} ContentIds;
+
+ContentIds content_ids_make(const Header *header, const Tables *tables);
+void content_ids_clear(ContentIds *ids);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ContentIds, content_ids_clear)
+
+/* These continue a hash. NULL is the empty string. */
+uint64_t hash_number(uint64_t hash, uint64_t number);
+uint64_t hash_text(uint64_t hash, const char *text);

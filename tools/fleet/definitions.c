@@ -1,0 +1,152 @@
+#include "tools/fleet/definitions.h"
+
+#include "libsample/image/identity.h"
+#include "tools/fleet/row_binary.h"
+#include "tools/fleet/schema.h"
+#include "tools/profile/naming.h"
+#include "tools/profile/profile.h"
+
+enum {
+	MOST_REMEMBERED = 4 << 20
+};
+
+struct Definitions {
+	ClickHouse *server;
+	const char *path;
+	bool lines;
+	uint16_t day;	  /* since the epoch: the `seen` of what is sent */
+	InternTable sent; /* of ids */
+	DebugInfo *debug;
+};
+
+Definitions *definitions_new(ClickHouse *server, const char *path, bool lines)
+{
+	Definitions *self = g_new(Definitions, 1);
+	*self = (Definitions){ .server = server, .path = path, .lines = lines };
+	return self;
+}
+
+static void forget(Definitions *self)
+{
+	intern_table_clear(&self->sent);
+	g_clear_pointer(&self->debug, debug_info_free);
+}
+
+void definitions_free(Definitions *self)
+{
+	forget(self);
+	g_free(self);
+}
+
+/* Sending again each day is what lets the server drop definitions by their age. */
+static void forget_if_stale(Definitions *self)
+{
+	uint16_t today = g_get_real_time() / G_TIME_SPAN_DAY;
+	if (self->debug && self->day == today && self->sent.count < MOST_REMEMBERED)
+		return;
+	forget(self);
+	self->day = today;
+	self->sent = intern_table_make(sizeof(uint64_t), sizeof(uint64_t));
+	self->debug = debug_info_new(NULL, NULL);
+	debug_info_use_archive(self->debug, self->path);
+}
+
+static bool is_new(Definitions *self, uint64_t id)
+{
+	uint32_t count = self->sent.count;
+	return intern_table_add(&self->sent, &id) == count;
+}
+
+/* The outermost call keeps the symbol's name, as in reports. */
+static void put_calls(GString *out, const char *symbol, const SourceFrame *chain, size_t depth)
+{
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_text(out, i + 1 == depth ? symbol : chain[i].function ?: UNKNOWN_NAME);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_text(out, chain[i].file);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_unsigned(out, chain[i].line, 4);
+}
+
+static void put_frame(Definitions *self, GString *out, const Tables *tables, uint32_t index,
+		      uint64_t id)
+{
+	const StoredFrame *frame = &tables->frames[index];
+	const ImageInfo *image = &tables->images[frame->image];
+	Function function = stored_frame_function(tables, index, self->debug);
+	g_autofree char *symbol = function_printed_name(image, &function);
+	g_autofree char *build_id = image->identity.kind == IDENTITY_BUILD_ID
+					    ? identity_to_hex(&image->identity)
+					    : NULL;
+	uint64_t address = frame->offset;
+	image_info_address_of(image, frame->offset, &address);
+	const SourceFrame *chain = NULL;
+	size_t depth = 0;
+	if (self->lines && frame->image && image_has_code(image))
+		depth = debug_image_locate(debug_info_image(self->debug, image),
+					   (uint64_t)frame->offset - frame->is_return, &chain);
+
+	put_unsigned(out, id, 8);
+	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
+	put_unsigned(out, self->day, 2);
+	put_unsigned(out, image->kind, 1);
+	put_text(out, image->path);
+	put_text(out, build_id);
+	put_text(out, symbol);
+	put_unsigned(out, function.start, 8);
+	put_unsigned(out, address, 8);
+	put_unsigned(out, frame->is_return, 1);
+	put_calls(out, symbol, chain, depth);
+}
+
+static bool send_frames(Definitions *self, const Tables *tables, const ContentIds *ids,
+			GError **error)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	for (uint32_t i = 0; i < tables->frame_count; i++) {
+		/* A frame of generated code is new again once it has a name. */
+		if (!is_new(self,
+			    hash_number(ids->frames[i], tables->frames[i].function != NO_FUNCTION)))
+			continue;
+		put_frame(self, out, tables, i, ids->frames[i]);
+		if (!schema_insert(self->server, TABLE_FRAMES, out, false, error))
+			return false;
+	}
+	return schema_insert(self->server, TABLE_FRAMES, out, true, error);
+}
+
+static void put_stack(const Definitions *self, GString *out, const Tables *tables,
+		      const ContentIds *ids, uint32_t node)
+{
+	put_unsigned(out, ids->stacks[node], 8);
+	put_unsigned(out, self->day, 2);
+	uint64_t frames[STACK_MAX_DEPTH];
+	size_t first = STACK_MAX_DEPTH;
+	for (; node != ROOT_NODE && first > 0; node = tables->nodes[node].parent)
+		frames[--first] = htole64(ids->frames[tables->nodes[node].frame]);
+	put_length(out, STACK_MAX_DEPTH - first);
+	g_string_append_len(out, (const char *)&frames[first],
+			    (STACK_MAX_DEPTH - first) * sizeof *frames);
+}
+
+bool definitions_send(Definitions *self, const Tables *tables, const ContentIds *ids,
+		      const MinuteRows *rows, GError **error)
+{
+	forget_if_stale(self);
+	if (!send_frames(self, tables, ids, error))
+		return false;
+	g_autoptr(GString) out = g_string_new(NULL);
+	for (uint32_t i = 0; i < rows->sums.count; i++) {
+		const MinuteRow *row = intern_table_item(&rows->sums, i);
+		if (row->minute < rows->first_new_minute || !row->callers ||
+		    !is_new(self, row->callers))
+			continue;
+		put_stack(self, out, tables, ids, row->callers_node);
+		if (!schema_insert(self->server, TABLE_STACKS, out, false, error))
+			return false;
+	}
+	return schema_insert(self->server, TABLE_STACKS, out, true, error);
+}

@@ -1,0 +1,17 @@
+/* Sends the frames and stacks that rows refer to, each once a day at most. */
+#pragma once
+
+#include "tools/fleet/clickhouse.h"
+#include "tools/fleet/minute_rows.h"
+
+typedef struct Definitions Definitions;
+
+/* `path` is the session or archive. Without `lines`, frames get their function but no file, line or
+ * inlined calls. */
+Definitions *definitions_new(ClickHouse *server, const char *path, bool lines);
+void definitions_free(Definitions *definitions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Definitions, definitions_free)
+
+/* All frames of a file, and the stacks of its new rows. After a failure, free `definitions`. */
+bool definitions_send(Definitions *definitions, const Tables *tables, const ContentIds *ids,
+		      const MinuteRows *rows, GError **error);

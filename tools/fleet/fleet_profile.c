@@ -1,0 +1,240 @@
+#include "tools/fleet/fleet_profile.h"
+
+#include "tools/fleet/code.h"
+#include "tools/fleet/conditions.h"
+#include "tools/fleet/row_binary.h"
+#include "tools/fleet/schema.h"
+#include "tools/fleet/sql.h"
+#include "tools/profile/pattern.h"
+#include "tools/profile/survey.h"
+#include "tools/profile/waiting.h"
+
+#include <inttypes.h>
+
+typedef enum {
+	COLUMN_EVENT,
+	COLUMN_TIME,
+	COLUMN_HOST,
+	COLUMN_PROCESS,
+	COLUMN_COMM,
+	COLUMN_CGROUP,
+	COLUMN_PID,
+	COLUMN_TID,
+	COLUMN_CPU,
+	COLUMN_WAIT,
+	COLUMN_TRUNCATED,
+	COLUMN_LEAF,
+	COLUMN_CALLERS,
+	COLUMN_COUNT
+} Column;
+
+/* The size of each in bytes, or 0 for a text, and its value where the query leaves it out. */
+static const struct {
+	size_t size;
+	uint64_t absent;
+} layout[COLUMN_COUNT] = {
+	[COLUMN_EVENT] = { 2, 0 },	   [COLUMN_TIME] = { 4, 0 },
+	[COLUMN_PID] = { 4, UNKNOWN_ID },  [COLUMN_TID] = { 4, UNKNOWN_ID },
+	[COLUMN_CPU] = { 2, UNKNOWN_CPU }, [COLUMN_WAIT] = { 1, WAIT_NONE },
+	[COLUMN_TRUNCATED] = { 1, 0 },	   [COLUMN_LEAF] = { 8, 0 },
+	[COLUMN_CALLERS] = { 8, 0 },
+};
+
+typedef struct {
+	uint64_t numbers[COLUMN_COUNT];
+	const char *texts[COLUMN_COUNT];
+	Weight weight;
+} Sum;
+
+typedef struct {
+	const Selection *selection;
+	Profile *profile;
+	Overview overview;
+	Code *code;
+	const char
+		*keys[COLUMN_COUNT]; /* the SQL that the query groups by; NULL to leave one out */
+	GStringChunk *strings;	     /* of the last sum that was read */
+} Loader;
+
+static void loader_clear(Loader *loader)
+{
+	overview_clear(&loader->overview);
+	code_free(loader->code);
+	g_string_chunk_free(loader->strings);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+
+/* An event's index in the overview, since the server groups by numbers faster than by texts. */
+static const char *event_key(Loader *loader)
+{
+	const GArray *events = loader->overview.events;
+	if (events->len == 1)
+		return NULL;
+	g_autoptr(GString) sql = g_string_new("toUInt16(transform(event, [");
+	for (size_t i = 0; i < events->len; i++) {
+		g_string_append(sql, i ? ", " : "");
+		sql_append_text(sql, g_array_index(events, SentEvent, i).name);
+	}
+	for (size_t i = 0; i < events->len; i++)
+		g_string_append_printf(sql, i ? ", %zu" : "], [%zu", i);
+	g_string_append(sql, "], 0))");
+	return profile_intern(loader->profile, sql->str);
+}
+
+static const char *time_key(Profile *profile)
+{
+	if (!profile->detail.bucket_length)
+		return NULL;
+	int64_t seconds = profile->detail.bucket_length / NS_PER_SECOND;
+	g_autofree char *sql =
+		g_strdup_printf("toUInt32(intDiv(" SAMPLE_TIME_SQL ", %" PRId64 ") * %" PRId64 ")",
+				seconds, seconds);
+	return profile_intern(profile, sql);
+}
+
+static void choose_keys(Loader *loader)
+{
+	unsigned flags = loader->profile->detail.flags;
+	bool waits = false;
+	for (size_t i = 0; i < loader->overview.events->len; i++)
+		waits |= g_str_equal(g_array_index(loader->overview.events, SentEvent, i).name,
+				     OFF_CPU_EVENT);
+	if (waits && flags & DETAIL_WAITING_THREADS)
+		flags |= DETAIL_COMM | DETAIL_TID;
+
+	const char **keys = loader->keys;
+	keys[COLUMN_EVENT] = event_key(loader);
+	keys[COLUMN_TIME] = time_key(loader->profile);
+	keys[COLUMN_HOST] = flags & (DETAIL_HOST | DETAIL_RUN) ? "host" : NULL;
+	keys[COLUMN_PROCESS] = flags & (DETAIL_EXECUTABLE | DETAIL_PID) ? "process" : NULL;
+	keys[COLUMN_COMM] = flags & DETAIL_COMM ? "comm" : NULL;
+	keys[COLUMN_CGROUP] = flags & DETAIL_CGROUP ? "cgroup" : NULL;
+	keys[COLUMN_PID] = flags & DETAIL_PID ? "pid" : NULL;
+	keys[COLUMN_TID] = flags & DETAIL_TID ? "tid" : NULL;
+	keys[COLUMN_CPU] = flags & DETAIL_CPU ? "cpu" : NULL;
+	keys[COLUMN_WAIT] = waits ? "wait" : NULL;
+	keys[COLUMN_TRUNCATED] = "truncated";
+	keys[COLUMN_LEAF] = "leaf";
+	/* A wait is charged to a frame further up, so it needs its stack in a flat report too. */
+	if (flags & DETAIL_STACKS || loader->selection->focus || loader->selection->ignore)
+		keys[COLUMN_CALLERS] = "callers";
+	else if (waits)
+		keys[COLUMN_CALLERS] = "toUInt64(if(wait = 0, 0, callers))";
+}
+
+static GBytes *fetch_sums(Loader *loader, ClickHouse *server, const Question *question,
+			  GError **error)
+{
+	g_auto(Conditions) conditions = { 0 };
+	if (!conditions_make(server, question, &loader->overview, &conditions, error))
+		return NULL;
+	g_autoptr(GString) keys = g_string_new(NULL);
+	for (Column column = 0; column < COLUMN_COUNT; column++)
+		if (loader->keys[column])
+			g_string_append_printf(keys, "%s%s", keys->len ? ", " : "",
+					       loader->keys[column]);
+	g_autofree char *sql = g_strdup_printf(
+		"SELECT %s, sum(samples), sum(value) FROM samples FINAL WHERE %s GROUP BY %s",
+		keys->str, conditions.sql->str, keys->str);
+	return conditions_select(server, &conditions, sql, error);
+}
+
+static bool take_sum(const Loader *loader, Cursor *cursor, Sum *sum)
+{
+	if (!cursor_left(cursor))
+		return false;
+	g_string_chunk_clear(loader->strings);
+	for (Column column = 0; column < COLUMN_COUNT; column++) {
+		size_t size = layout[column].size;
+		bool present = loader->keys[column];
+		sum->numbers[column] =
+			present && size ? cursor_unsigned(cursor, size) : layout[column].absent;
+		sum->texts[column] = present && !size ? take_text(cursor, loader->strings) : NULL;
+	}
+	sum->weight.samples = cursor_u64(cursor);
+	sum->weight.value = cursor_u64(cursor);
+	if (sum->numbers[COLUMN_EVENT] >= loader->overview.events->len)
+		cursor_fail(cursor);
+	return !cursor->failed;
+}
+
+/* False when the rest of the selection rules the row out. */
+static bool find_stack(Loader *loader, const Sum *sum, ProfileRow *row)
+{
+	Profile *profile = loader->profile;
+	row->stack =
+		code_stack(loader->code, sum->numbers[COLUMN_LEAF], sum->numbers[COLUMN_CALLERS]);
+	if (row->stack == NO_INDEX)
+		return false;
+	uint32_t frame = profile_row_frame(profile, row);
+	if (!(profile->detail.flags & DETAIL_STACKS))
+		row->stack = profile_add_node(profile, NO_INDEX, frame);
+	GStrv images = loader->selection->images;
+	return !images || row->wait == WAIT_NONE ||
+	       any_matches(images, path_matches, profile_frame_image(profile, frame)->info.path);
+}
+
+static uint32_t add_thread(Profile *profile, const Sum *sum, bool waits)
+{
+	ProfileProcess process = { .host = sum->texts[COLUMN_HOST],
+				   .executable = sum->texts[COLUMN_PROCESS],
+				   .pid = sum->numbers[COLUMN_PID],
+				   .parent = NO_INDEX };
+	ProfileThread thread = { profile_add_process(profile, &process), sum->numbers[COLUMN_TID],
+				 sum->texts[COLUMN_COMM], sum->texts[COLUMN_CGROUP] };
+	return (waits ? profile_add_waiting_thread : profile_add_thread)(profile, &thread);
+}
+
+static void add_sum(Loader *loader, const Sum *sum)
+{
+	Profile *profile = loader->profile;
+	uint64_t cpu = sum->numbers[COLUMN_CPU];
+	ProfileRow row = { .time = sum->numbers[COLUMN_TIME] * NS_PER_SECOND,
+			   .cpu = cpu == UNKNOWN_CPU ? UNKNOWN_ID : cpu,
+			   .wait = sum->numbers[COLUMN_WAIT],
+			   .truncated = sum->numbers[COLUMN_TRUNCATED],
+			   .weight = sum->weight };
+	if (!find_stack(loader, sum, &row))
+		return;
+	if (profile->detail.flags & DETAIL_RUN)
+		row.run = GPOINTER_TO_UINT(g_hash_table_lookup(
+			loader->overview.hosts, profile_intern(profile, sum->texts[COLUMN_HOST])));
+	row.thread = add_thread(profile, sum, row.wait != WAIT_NONE);
+	SentEvent event =
+		g_array_index(loader->overview.events, SentEvent, sum->numbers[COLUMN_EVENT]);
+	if ((row.event = event.own) != NO_INDEX)
+		profile_add_row(profile, &row);
+	if ((row.event = event.wall) != NO_INDEX)
+		profile_add_row(profile, &row);
+	profile->coverage.samples += row.weight.samples;
+	profile->coverage.truncated += row.truncated ? row.weight.samples : 0;
+}
+
+Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail detail,
+			    GError **error)
+{
+	g_autoptr(Profile) profile = profile_new(detail);
+	g_auto(Loader) loader = { .selection = question->selection,
+				  .profile = profile,
+				  .code = code_new(profile, question->selection),
+				  .strings = g_string_chunk_new(1024) };
+	profile->origin.source = profile_intern(profile, clickhouse_options(server)->url);
+	if (!overview_fetch(server, question, profile, &loader.overview, error))
+		return NULL;
+	profile->run_count = g_hash_table_size(loader.overview.hosts);
+	survey_set_resolution(profile, NS_PER_MINUTE);
+	choose_keys(&loader);
+	g_autoptr(GBytes) sums = fetch_sums(&loader, server, question, error);
+	if (!sums)
+		return NULL;
+
+	Sum sum;
+	Cursor cursor = rows_cursor(sums);
+	while (take_sum(&loader, &cursor, &sum))
+		code_want(loader.code, sum.numbers[COLUMN_LEAF], sum.numbers[COLUMN_CALLERS]);
+	if (!clickhouse_check_reply(&cursor, error) || !code_fetch(loader.code, server, error))
+		return NULL;
+	for (cursor = rows_cursor(sums); take_sum(&loader, &cursor, &sum);)
+		add_sum(&loader, &sum);
+	return g_steal_pointer(&profile);
+}

@@ -1,0 +1,38 @@
+/* A sample file's rows, summed by minute, as the server's table of samples takes them. */
+#pragma once
+
+#include "libsample/store/reader.h"
+#include "tools/fleet/content_ids.h"
+#include "tools/profile/intern_table.h"
+
+typedef struct {
+	uint64_t series; /* a hash of the file and of the thread's and the event's facts */
+	uint64_t leaf, callers;
+	uint32_t minute; /* since the epoch */
+	uint32_t tid;
+	uint64_t cpu;
+
+	uint64_t samples, value;
+	uint32_t thread;
+	uint32_t callers_node;
+	uint16_t counter;
+	uint8_t wait;
+	bool truncated;
+} MinuteRow;
+
+typedef struct {
+	InternTable sums;     /* of MinuteRow */
+	uint64_t stored_rows; /* that the file holds */
+	uint64_t new_samples;
+	uint32_t first_new_minute; /* rows of earlier minutes are as they were sent */
+} MinuteRows;
+
+/* Takes all the reader's rows, of which the first `sent_rows` are not new. */
+MinuteRows minute_rows_read(Reader *reader, const Tables *tables, const ContentIds *ids,
+			    uint64_t sent_rows);
+void minute_rows_clear(MinuteRows *rows);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MinuteRows, minute_rows_clear)
+
+/* Appends it as RowBinary. `labels` may be NULL. */
+void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,
+		    char *const *labels);

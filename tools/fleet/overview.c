@@ -1,0 +1,159 @@
+#include "tools/fleet/overview.h"
+
+#include "libsample/store/times.h"
+#include "tools/fleet/row_binary.h"
+#include "tools/profile/filter.h"
+#include "tools/profile/pattern.h"
+#include "tools/profile/survey.h"
+#include "tools/profile/waiting.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+
+/* What one host sent with one set of counters. */
+typedef struct {
+	Header header;
+	CounterInfo counters[HEADER_MAX_COUNTERS];
+	int64_t start, end;
+	uint64_t lost, throttled;
+} Source;
+
+static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
+{
+	source->header =
+		(Header){ .host = take_text(cursor, strings) ?: "", .counters = source->counters };
+	size_t count = take_length(cursor);
+	if (count > HEADER_MAX_COUNTERS)
+		cursor_fail(cursor);
+	source->header.counter_count = count = cursor->failed ? 0 : count;
+	for (size_t i = 0; i < count; i++)
+		source->counters[i] = (CounterInfo){ .name = take_text(cursor, strings) ?: "" };
+	if (take_length(cursor) != count)
+		cursor_fail(cursor);
+	for (size_t i = 0; i < count; i++)
+		source->counters[i].unit = take_text(cursor, strings) ?: "";
+	source->start = cursor_u32(cursor) * NS_PER_SECOND;
+	source->end = cursor_u32(cursor) * NS_PER_SECOND;
+	source->lost = cursor_u64(cursor);
+	source->throttled = cursor_u64(cursor);
+}
+
+static bool host_matches(const char *pattern, const char *host)
+{
+	return g_str_equal(pattern, host) || fnmatch(pattern, host, FNM_CASEFOLD) == 0;
+}
+
+static SentEvent *sent_event(Overview *overview, Profile *profile, const char *name)
+{
+	SentEvent added = { profile_intern(profile, name), NO_INDEX, NO_INDEX };
+	size_t i = 0;
+	while (i < overview->events->len &&
+	       g_array_index(overview->events, SentEvent, i).name != added.name)
+		i++;
+	if (i == overview->events->len)
+		g_array_append_val(overview->events, added);
+	return &g_array_index(overview->events, SentEvent, i);
+}
+
+/* `typed` is an event as the user named it, or NULL for all. */
+static void add_events(Overview *overview, Profile *profile, const Header *header,
+		       const char *typed)
+{
+	for (uint32_t i = 0; i < header->counter_count; i++) {
+		if (typed && !counter_is_of_event(header, i, typed))
+			continue;
+		SentEvent *event = sent_event(overview, profile, header->counters[i].name);
+		if (typed && g_ascii_strcasecmp(typed, WALL_EVENT) == 0)
+			event->wall = survey_add_wall_event(profile);
+		else
+			event->own = survey_add_event(profile, &header->counters[i]);
+	}
+}
+
+static void add_source(Overview *overview, Profile *profile, const Question *question,
+		       const Source *source)
+{
+	char *host = (char *)profile_intern(profile, source->header.host);
+	if (!g_hash_table_contains(overview->hosts, host))
+		g_hash_table_insert(overview->hosts, host,
+				    GUINT_TO_POINTER(g_hash_table_size(overview->hosts)));
+	char **typed = question->selection->events;
+	if (!typed)
+		add_events(overview, profile, &source->header, NULL);
+	for (; typed && *typed; typed++)
+		add_events(overview, profile, &source->header, *typed);
+
+	TimeRange range = question_seconds(question);
+	if (source->end) {
+		int64_t start = MAX(source->start, range.start * NS_PER_SECOND);
+		profile->start = profile->end ? MIN(profile->start, start) : start;
+		profile->end = MAX(profile->end, MIN(source->end, range.end * NS_PER_SECOND));
+	}
+	profile->coverage.lost += source->lost;
+	profile->coverage.throttled += source->throttled;
+}
+
+static bool fail_for_hosts(ClickHouse *server, GError **error)
+{
+	g_autoptr(GBytes) reply = clickhouse_select(
+		server, "SELECT uniqExact(host), min(since), max(until) FROM files", NULL, 0,
+		error);
+	if (!reply)
+		return false;
+	Cursor cursor = rows_cursor(reply);
+	uint64_t hosts = cursor_u64(&cursor);
+	g_autofree char *start = time_format(cursor_u32(&cursor) * NS_PER_SECOND);
+	g_autofree char *end = time_format(cursor_u32(&cursor) * NS_PER_SECOND);
+	if (hosts)
+		g_set_error(error, FLEET_ERROR, FLEET_ERROR_FAILED,
+			    "no samples are of those hosts, labels and times\n"
+			    "The server holds %" PRIu64 " host%s, from %s to %s.",
+			    hosts, hosts == 1 ? "" : "s", start, end);
+	else
+		g_set_error(error, FLEET_ERROR, FLEET_ERROR_FAILED, "nothing has been pushed yet");
+	return false;
+}
+
+bool overview_fetch(ClickHouse *server, const Question *question, Profile *profile,
+		    Overview *overview, GError **error)
+{
+	*overview = (Overview){ g_hash_table_new(NULL, NULL),
+				g_array_new(FALSE, FALSE, sizeof(SentEvent)) };
+	TimeRange range = question_seconds(question);
+	g_autoptr(GString) sql = g_string_new(NULL);
+	g_string_printf(sql,
+			"SELECT host, events, units, min(since), max(until), sum(lost), "
+			"sum(throttled) FROM files FINAL WHERE toUInt32(since) < %" PRId64
+			" AND toUInt32(until) >= %" PRId64,
+			range.end, range.start + (range.start > 0));
+	question_append_labels(question, sql);
+	g_string_append(sql, " GROUP BY host, events, units ORDER BY host, events");
+	g_autoptr(GBytes) reply = clickhouse_select(server, sql->str, NULL, 0, error);
+	if (!reply)
+		return false;
+
+	g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
+	g_autofree Source *source = g_new(Source, 1);
+	Cursor cursor = rows_cursor(reply);
+	while (cursor_left(&cursor)) {
+		take_source(&cursor, strings, source);
+		if (!question->hosts ||
+		    any_matches(question->hosts, host_matches, source->header.host))
+			add_source(overview, profile, question, source);
+	}
+	if (!clickhouse_check_reply(&cursor, error))
+		return false;
+	if (!g_hash_table_size(overview->hosts))
+		return fail_for_hosts(server, error);
+	if (!overview->events->len)
+		g_set_error(
+			error, FLEET_ERROR, FLEET_ERROR_FAILED,
+			"those hosts sent no such event\nLeave out --event to see all that they sent.");
+	return overview->events->len > 0;
+}
+
+void overview_clear(Overview *overview)
+{
+	g_clear_pointer(&overview->hosts, g_hash_table_unref);
+	g_clear_pointer(&overview->events, g_array_unref);
+}

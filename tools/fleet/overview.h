@@ -1,0 +1,27 @@
+/* The hosts and events that a question reaches, by the ledger and before any samples are read. */
+#pragma once
+
+#include "tools/fleet/clickhouse.h"
+#include "tools/fleet/question.h"
+#include "tools/profile/profile.h"
+
+/* An event that hosts sent, and the profile's events that it counts in. Either may be NO_INDEX. */
+typedef struct {
+	const char *name;
+	uint32_t own, wall;
+} SentEvent;
+
+/* Its strings are the profile's. */
+typedef struct {
+	GHashTable *hosts; /* each to its number, from 0 */
+	GArray *events;	   /* of SentEvent: those selected */
+} Overview;
+
+/*
+ * Also gives the profile its events, its start and end, and its losses. It is an error when no host
+ * or no event answers to the question.
+ */
+bool overview_fetch(ClickHouse *server, const Question *question, Profile *profile,
+		    Overview *overview, GError **error);
+void overview_clear(Overview *overview);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Overview, overview_clear)

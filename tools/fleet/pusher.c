@@ -1,0 +1,159 @@
+#include "tools/fleet/pusher.h"
+
+#include "libsample/store/archive.h"
+#include "libsample/store/sample_files.h"
+#include "libsample/store/times.h"
+#include "tools/fleet/definitions.h"
+#include "tools/fleet/ledger.h"
+#include "tools/fleet/schema.h"
+
+struct Pusher {
+	const Command *command;
+	ClickHouse *server;
+	const PushOptions *options;
+	/* What the server is known to have. NULL at first, and after a failure. */
+	Ledger *ledger;
+	Definitions *definitions;
+};
+
+Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions *options)
+{
+	Pusher *pusher = g_new(Pusher, 1);
+	*pusher = (Pusher){ .command = command, .server = server, .options = options };
+	return pusher;
+}
+
+static void forget_server(Pusher *pusher)
+{
+	g_clear_pointer(&pusher->ledger, ledger_free);
+	g_clear_pointer(&pusher->definitions, definitions_free);
+}
+
+void pusher_free(Pusher *pusher)
+{
+	forget_server(pusher);
+	g_free(pusher);
+}
+
+static bool send_rows(Pusher *pusher, const Header *header, const Tables *tables,
+		      const MinuteRows *rows, uint64_t *count, GError **error)
+{
+	g_autoptr(GString) out = g_string_new(NULL);
+	for (uint32_t i = 0; i < rows->sums.count; i++) {
+		const MinuteRow *row = intern_table_item(&rows->sums, i);
+		if (row->minute < rows->first_new_minute)
+			continue;
+		minute_row_put(out, row, header, tables, pusher->options->labels);
+		++*count;
+		if (!schema_insert(pusher->server, TABLE_SAMPLES, out, false, error))
+			return false;
+	}
+	return schema_insert(pusher->server, TABLE_SAMPLES, out, true, error);
+}
+
+static bool send_file(Pusher *pusher, Reader *reader, uint64_t sent_rows, PushTotals *totals,
+		      GError **error)
+{
+	const Header *header = reader_header(reader);
+	const Tables *tables = reader_load(reader, ALL_TIME, READ_SAMPLES, error);
+	if (!tables)
+		return false;
+	if (tables_fact(tables, FACT_SELECTED_FROM)) {
+		g_set_error(
+			error, FLEET_ERROR, FLEET_ERROR_FAILED,
+			"%s is a selection from a session, whose samples could then count twice\n"
+			"Push the session, or an archive of all of it.",
+			pusher->options->path);
+		return false;
+	}
+	g_auto(ContentIds) ids = content_ids_make(header, tables);
+	g_auto(MinuteRows) rows = minute_rows_read(reader, tables, &ids, sent_rows);
+	if (reader_damage(reader))
+		command_note(pusher->command, "%s", reader_damage(reader));
+	uint64_t count = 0;
+	if (!definitions_send(pusher->definitions, tables, &ids, &rows, error) ||
+	    !send_rows(pusher, header, tables, &rows, &count, error) ||
+	    !ledger_record(pusher->ledger, reader, tables, rows.stored_rows, error))
+		return false;
+	totals->samples += rows.new_samples;
+	totals->rows += count;
+	return true;
+}
+
+/* `follows_gap`: the file before this one is not in the session. */
+static bool push_file(Pusher *pusher, Reader *reader, bool follows_gap, PushTotals *totals,
+		      GError **error)
+{
+	Sent sent;
+	if (!ledger_find(pusher->ledger, reader_header(reader), &sent, error))
+		return false;
+	if (sent.complete || reader_size(reader) < sent.size ||
+	    (reader_size(reader) == sent.size && reader_is_growing(reader)))
+		return true;
+	if (follows_gap && !sent.size &&
+	    !ledger_has_predecessor(pusher->ledger, reader_header(reader))) {
+		g_autofree char *start = time_format(reader_span(reader).start);
+		command_note(
+			pusher->command,
+			"retention removed samples from before %s that were never sent\n"
+			"Push more often, or give the daemon a larger --max-size and --max-age.",
+			start);
+	}
+	return send_file(pusher, reader, sent.rows, totals, error);
+}
+
+/* Where to go on from, so that a session of months costs no more to follow than a new one. */
+static size_t last_complete_file(Pusher *pusher, const SampleFiles *files)
+{
+	for (size_t i = sample_files_count(files); i-- > 0;) {
+		g_autoptr(Reader) reader = sample_files_reader(files, i, NULL);
+		Sent sent;
+		if (reader && ledger_find(pusher->ledger, reader_header(reader), &sent, NULL) &&
+		    sent.complete)
+			return i;
+	}
+	return 0;
+}
+
+static bool push_files(Pusher *pusher, const SampleFiles *files, size_t first, PushTotals *totals,
+		       GError **error)
+{
+	bool follows_gap = true;
+	for (size_t i = first; i < sample_files_count(files); i++) {
+		g_autoptr(GError) problem = NULL;
+		g_autoptr(Reader) reader = sample_files_reader(files, i, &problem);
+		if (reader)
+			push_file(pusher, reader, follows_gap, totals, &problem);
+		follows_gap = g_error_matches(problem, G_FILE_ERROR, G_FILE_ERROR_NOENT);
+		if (!problem || follows_gap)
+			continue;
+		if (problem->domain == FLEET_ERROR) {
+			g_propagate_error(error, g_steal_pointer(&problem));
+			return false;
+		}
+		command_note(pusher->command, "%s", problem->message);
+		totals->unreadable_files++;
+	}
+	return true;
+}
+
+bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
+{
+	g_autoptr(SampleFiles) files = sample_files_open(pusher->options->path, error);
+	if (!files)
+		return false;
+	size_t first = 0;
+	if (pusher->ledger) {
+		first = last_complete_file(pusher, files);
+	} else {
+		if (!schema_ensure(pusher->server, error))
+			return false;
+		pusher->ledger = ledger_new(pusher->server, pusher->options->labels);
+		pusher->definitions = definitions_new(pusher->server, pusher->options->path,
+						      pusher->options->lines);
+	}
+	if (push_files(pusher, files, first, totals, error))
+		return true;
+	forget_server(pusher);
+	return false;
+}

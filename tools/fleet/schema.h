@@ -1,0 +1,41 @@
+/* The tables on the server. doc/fleet.md says what their columns mean. */
+#pragma once
+
+#include "libsample/store/header.h"
+#include "tools/fleet/clickhouse.h"
+
+#define NS_PER_MINUTE (60 * NS_PER_SECOND)
+
+enum {
+	SCHEMA_VERSION = 1,
+	UNKNOWN_CPU = UINT16_MAX,
+};
+
+/* The bits of a frame's `detail`. Of the rows that hosts sent for one frame, the highest is used.
+ */
+enum {
+	FRAME_LOCATED = 1 << 0,
+	FRAME_NAMED = 1 << 1,
+};
+
+typedef enum {
+	TABLE_FRAMES,
+	TABLE_STACKS,
+	TABLE_SAMPLES,
+	TABLE_FILES,
+} Table;
+
+/* Fails unless the tables are of our version, and of the cluster that the options name, if any. */
+bool schema_check(ClickHouse *server, GError **error);
+
+/* The same, after creating them on this one server if they are missing. */
+bool schema_ensure(ClickHouse *server, GError **error);
+
+/*
+ * Sends and empties `rows` once they are many, or if they are the `last`. They have every column,
+ * in the order of schema.c.
+ */
+bool schema_insert(ClickHouse *server, Table table, GString *rows, bool last, GError **error);
+
+/* A time in ns as seconds that a DateTime can hold. */
+uint32_t schema_seconds(int64_t time);
