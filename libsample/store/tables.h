@@ -62,7 +62,7 @@ typedef struct {
 	uint64_t weight;
 	uint32_t thread;
 	uint32_t cpu;
-	uint32_t node;	/* ROOT_NODE for a sample without frames */
+	uint32_t node;	/* ROOT_NODE for a sample without frames, whatever detail was asked */
 	uint32_t frame; /* the leaf; 0 for a sample without frames */
 	uint16_t counter;
 	uint8_t wait; /* a WaitReason */

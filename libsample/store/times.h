@@ -14,8 +14,8 @@ bool time_parse(const char *text, int64_t now, int64_t *time, GError **error);
 
 /*
  * --since and --until together; either may be NULL, which gives INT64_MIN or INT64_MAX. A bare
- * time in `since` is the last such moment up to now, and in `until` the first after `since`, if
- * that names its day or is a bare time too. An empty range is an error.
+ * time in `since` is the last such moment up to now, and one in `until` is on the day of `since`,
+ * or the next if it is over six hours earlier on the clock. An empty range is an error.
  */
 bool time_parse_range(const char *since, const char *until, int64_t now, int64_t *start,
 		      int64_t *end, GError **error);

@@ -1,0 +1,273 @@
+#include "libsample/store/decode/content.h"
+
+#include "libsample/store/decode/decoder.h"
+#include "libsample/store/format/rows.h"
+
+#define READ_NODES (READ_STACKS | READ_ARCS)
+#define READ_FRAMES (READ_LEAVES | READ_NODES)
+
+enum {
+	MAX_CHUNKS = 1 << 20
+};
+
+struct Content {
+	GBytes *file;
+	const Header *header;
+	GArray *chunks; /* Chunk */
+	TimeRange span;
+	unsigned unknown_type;
+	bool closed, has_totals;
+	size_t damaged;
+
+	ZSTD_DCtx *decompressor;
+	uint64_t budget;
+	GPtrArray *texts; /* unpacked chunks that the tables point into */
+	Decoder *decoder;
+	Tables tables;
+	ReadDetail detail;
+
+	/* Where the next rows come from. */
+	ChunkType row_type;
+	size_t next_chunk;
+	void *unpacked;
+	Cursors in;
+	GArray *rows;
+};
+
+typedef struct {
+	bool (*decode)(Decoder *decoder, Cursors *in);
+	ReadDetail only_for; /* 0 for any */
+	bool has_texts;
+} TableChunk;
+
+static const TableChunk table_chunks[] = {
+	[CHUNK_FACTS] = { decode_facts, 0, true },
+	[CHUNK_IMAGES] = { decode_images, 0, true },
+	[CHUNK_PROCESSES] = { decode_processes, 0, true },
+	[CHUNK_THREADS] = { decode_threads, 0, true },
+	[CHUNK_FUNCTIONS] = { decode_functions, READ_FRAMES, true },
+	[CHUNK_FRAMES] = { decode_frames, READ_FRAMES, false },
+	[CHUNK_STACKS] = { decode_stacks, READ_FRAMES, false },
+	[CHUNK_COVERAGE] = { decode_coverage, 0, false },
+};
+
+static void add_chunk(Content *content, const Chunk *chunk)
+{
+	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_END) {
+		if (chunk->required)
+			content->unknown_type = chunk->type ?: UINT8_MAX;
+	} else if (content->chunks->len == MAX_CHUNKS) {
+		content->damaged++;
+	} else {
+		g_array_append_val(content->chunks, *chunk);
+		content->span = span_join(content->span, chunk->span);
+		content->has_totals |= chunk->type == CHUNK_TOTALS;
+	}
+}
+
+Content *content_new(GBytes *file, uint32_t salt, const Header *header)
+{
+	Content *content = g_new(Content, 1);
+	*content = (Content){
+		.file = g_bytes_ref(file),
+		.header = header,
+		.chunks = g_array_new(false, false, sizeof(Chunk)),
+		.decompressor = ZSTD_createDCtx(),
+		.budget = MAX_FILE_SIZE,
+		.texts = g_ptr_array_new_with_free_func(g_free),
+		.rows = g_array_new(false, false, sizeof(StoredRow)),
+	};
+	Cursor cursor = cursor_over(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
+	cursor_skip(&cursor, PREAMBLE_SIZE);
+	while (cursor_left(&cursor) && !content->closed) {
+		Chunk chunk;
+		ChunkState state = chunk_take(&cursor, salt, &chunk);
+		content->damaged += state == CHUNK_DAMAGED;
+		if (state == CHUNK_SOUND) {
+			add_chunk(content, &chunk);
+			content->closed = chunk.type == CHUNK_END;
+		}
+	}
+	content->damaged += cursor_left(&cursor) > 0;
+	return content;
+}
+
+void content_free(Content *content)
+{
+	g_bytes_unref(content->file);
+	g_array_unref(content->chunks);
+	ZSTD_freeDCtx(content->decompressor);
+	g_ptr_array_unref(content->texts);
+	g_clear_pointer(&content->decoder, decoder_free);
+	g_free(content->unpacked);
+	g_array_unref(content->rows);
+	g_free(content);
+}
+
+TimeRange content_span(const Content *content)
+{
+	return content->span;
+}
+
+unsigned content_unknown_type(const Content *content)
+{
+	return content->unknown_type;
+}
+
+bool content_is_closed(const Content *content)
+{
+	return content->closed;
+}
+
+size_t content_damaged_chunks(const Content *content)
+{
+	return content->damaged;
+}
+
+static void *unpack(Content *content, const Chunk *chunk, Cursors *in)
+{
+	void *bytes = chunk_unpack(chunk, content->decompressor, &content->budget, in);
+	content->damaged += !bytes;
+	return bytes;
+}
+
+/*
+ * A stack is defined along with the first row that uses it, and its chunk has that row's time in its
+ * span. So the stacks of the range are older than the latest row up to the range's last chunk.
+ */
+static int64_t stacks_needed_before(const Content *content, TimeRange range)
+{
+	int64_t latest = 0, bound = 0;
+	for (size_t i = 0; i < content->chunks->len; i++) {
+		const Chunk *chunk = &g_array_index(content->chunks, Chunk, i);
+		if (chunk->type != CHUNK_ROWS)
+			continue;
+		latest = MAX(latest, chunk->span.end);
+		if (span_overlaps(chunk->span, range))
+			bound = latest;
+	}
+	return content->row_type == CHUNK_ROWS ? bound : 0;
+}
+
+/* How many chunks to look through for stacks. */
+static size_t count_chunks_for_stacks(const Content *content, TimeRange range)
+{
+	int64_t bound = stacks_needed_before(content, range);
+	size_t count = content->chunks->len;
+	for (; count; count--) {
+		const Chunk *chunk = &g_array_index(content->chunks, Chunk, count - 1);
+		if (chunk->type == CHUNK_STACKS && chunk->span.start < bound)
+			break;
+	}
+	return count;
+}
+
+static bool is_wanted(const Content *content, const Chunk *chunk, TimeRange range)
+{
+	if (chunk->type >= G_N_ELEMENTS(table_chunks) || !table_chunks[chunk->type].decode)
+		return false;
+	ReadDetail only_for = table_chunks[chunk->type].only_for;
+	if (only_for && !(content->detail & only_for))
+		return false;
+	return chunk->type != CHUNK_COVERAGE || span_overlaps(chunk->span, range);
+}
+
+static void load_chunk(Content *content, const Chunk *chunk)
+{
+	const TableChunk *kind = &table_chunks[chunk->type];
+	Cursors in;
+	g_autofree void *bytes = unpack(content, chunk, &in);
+	if (!bytes)
+		return;
+	while (cursor_left(&in.in[HEADS])) {
+		if (!kind->decode(content->decoder, &in)) {
+			content->damaged++;
+			break;
+		}
+	}
+	if (kind->has_texts)
+		g_ptr_array_add(content->texts, g_steal_pointer(&bytes));
+}
+
+const Tables *content_load(Content *content, TimeRange range, ReadDetail detail)
+{
+	bool totals_serve = content->has_totals && !content->damaged && !(detail & ~READ_LEAVES) &&
+			    range.start <= content->span.start && content->span.end <= range.end;
+	content->row_type = totals_serve ? CHUNK_TOTALS : CHUNK_ROWS;
+	content->detail = detail;
+	content->decoder = decoder_new(content->header, range);
+	size_t chunks_for_stacks = count_chunks_for_stacks(content, range);
+	for (size_t i = 0; i < content->chunks->len; i++) {
+		const Chunk *chunk = &g_array_index(content->chunks, Chunk, i);
+		if (is_wanted(content, chunk, range) &&
+(chunk->type != CHUNK_STACKS || i < chunks_for_stacks))
+			load_chunk(content, chunk);
+	}
+	content->tables = decoder_tables(content->decoder);
+	return &content->tables;
+}
+
+static bool open_next_chunk(Content *content)
+{
+	g_clear_pointer(&content->unpacked, g_free);
+	while (!content->unpacked && content->next_chunk < content->chunks->len) {
+		const Chunk *chunk = &g_array_index(content->chunks, Chunk, content->next_chunk++);
+		if (chunk->type == content->row_type &&
+		    (chunk->type == CHUNK_TOTALS || span_overlaps(chunk->span, content->decoder->range)))
+			content->unpacked = unpack(content, chunk, &content->in);
+	}
+	return content->unpacked;
+}
+
+/* Turns the ids of the file into indexes of the tables. */
+static void resolve(const Content *content, StoredRow *row)
+{
+	const Decoder *decoder = content->decoder;
+	uint32_t id = row->node;
+	row->thread = known_id(decoder->threads, row->thread);
+	if (content->row_type == CHUNK_TOTALS) {
+		row->frame = known_id(decoder->frames, id);
+		row->node = id ? 0 : ROOT_NODE;
+	} else {
+		const GArray *stacks = decoder->node_of_stack;
+		row->node = id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
+		row->frame = content->tables.nodes[row->node].frame;
+	}
+}
+
+/* Returns how many rows of the segment are kept. */
+static size_t select_rows(Content *content)
+{
+	TimeRange range = content->row_type == CHUNK_TOTALS ? ALL_TIME : content->decoder->range;
+	StoredRow *rows = (StoredRow *)content->rows->data;
+	size_t kept = 0;
+	bool malformed = false;
+	for (StoredRow *row = rows; row < rows + content->rows->len; row++) {
+		if (row->counter >= content->header->counter_count || row->time < 0 ||
+		    (row->time && (row->time < content->span.start || row->time >= content->span.end))) {
+			malformed = true;
+		} else if (range.start <= row->time && row->time < range.end &&
+			   (!row->is_arc || content->detail & READ_ARCS)) {
+			resolve(content, row);
+			rows[kept++] = *row;
+		}
+	}
+	content->damaged += malformed;
+	return kept;
+}
+
+const StoredRow *content_next_rows(Content *content, size_t *count)
+{
+	for (*count = 0; !*count;) {
+		if (!content->unpacked || !cursor_left(&content->in.in[HEADS])) {
+			if (!open_next_chunk(content))
+				return NULL;
+		} else if (rows_take(&content->in, content->header->resolution, content->rows)) {
+			*count = content->rows->len ? select_rows(content) : 0;
+		} else {
+			content->damaged++;
+			cursor_fail(&content->in.in[HEADS]);
+		}
+	}
+	return (const StoredRow *)content->rows->data;
+}

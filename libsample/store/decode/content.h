@@ -1,0 +1,21 @@
+/* The chunks of one file in memory, and the tables and rows that they decode to. */
+#pragma once
+
+#include "libsample/store/reader.h"
+
+typedef struct Content Content;
+
+/* Finds and checks the chunks. `header` must outlive it. */
+Content *content_new(GBytes *file, uint32_t salt, const Header *header);
+void content_free(Content *content);
+
+TimeRange content_span(const Content *content);
+/* The type of a chunk that must be understood and is not, or 0. */
+unsigned content_unknown_type(const Content *content);
+/* Whether it has its end chunk, with nothing after. */
+bool content_is_closed(const Content *content);
+/* As far as it has been read. */
+size_t content_damaged_chunks(const Content *content);
+
+const Tables *content_load(Content *content, TimeRange range, ReadDetail detail);
+const StoredRow *content_next_rows(Content *content, size_t *count);

@@ -1,0 +1,40 @@
+/* The inside of a Session, for the files that implement it: its directory and the names in it. */
+#pragma once
+
+#include "libsample/store/session.h"
+
+#include <sys/types.h>
+
+#define SAMPLE_SUFFIX ".tally"
+/* A file that is not whole yet, or not committed. Readers pass over it. */
+#define HIDDEN_SUFFIX ".tally.new"
+
+struct Session {
+	char *path;
+	SessionKind kind;
+	int fd;
+	int lock_fd;
+	bool made_directory;
+	uid_t owner; /* for what is made in it; -1 leaves these alone */
+	gid_t group;
+
+	GMutex mutex; /* for `retention` */
+	Retention retention;
+
+	/* As of the last look at the directory, and all that was written since. */
+	bool usage_known;
+	uint64_t used;
+	int64_t oldest_change;
+};
+
+/* The names with that suffix of the sample files in `fd`, oldest first. NULL sets errno. */
+GPtrArray *directory_names(int fd, const char *suffix);
+/* "000001-000002" and the suffix. */
+char *directory_file_name(uint32_t run, uint32_t sequence, const char *suffix);
+/* One more than any run in the directory. */
+bool directory_next_run(const Session *session, uint32_t *run, GError **error);
+
+/* Gives something new the session's owner and group. */
+void directory_hand_over(const Session *session, int fd);
+/* As store_fail(), for a name in the directory. */
+bool directory_fail(const Session *session, GError **error, const char *action, const char *name);

@@ -1,0 +1,29 @@
+/* Gives the images, processes and threads of one file their ids, from 1, and defines them. */
+#pragma once
+
+#include "libsample/store/format/chunk.h"
+#include "libsample/store/sample.h"
+
+typedef struct Catalog Catalog;
+
+Catalog *catalog_new(void);
+void catalog_free(Catalog *catalog);
+
+uint32_t catalog_image_id(Catalog *catalog, Image *image);
+uint32_t catalog_thread_id(Catalog *catalog, Thread *thread);
+void catalog_add_exit(Catalog *catalog, Process *process, uint64_t time);
+
+/* NULL once catalog_release() has let go of it. */
+Image *catalog_image(const Catalog *catalog, uint32_t id);
+/* The first thread with the same comm, cgroup and executable, which stands for it in totals. */
+uint32_t catalog_first_alike(const Catalog *catalog, uint32_t thread);
+
+/* Whether so much waits for catalog_put() that it is time for that. */
+bool catalog_is_due(const Catalog *catalog);
+/* Whether it is time for another file. */
+bool catalog_is_full(const Catalog *catalog);
+
+/* Defines what is new. */
+void catalog_put(Catalog *catalog, Packer *packer, ClockPair clock);
+/* Lets go of what nobody else holds, and so cannot come again. */
+void catalog_release(Catalog *catalog);

@@ -1,0 +1,188 @@
+#include "libsample/store/encode/encoder.h"
+
+#include "libsample/store/encode/stack_tree.h"
+
+enum {
+	DUE_ROWS = 16384,
+	DUE_FRAMES = 640 << 10,
+	/* So that one batch cannot take a small file far past its size. */
+	FILE_BYTES_PER_DUE_ROW = 64,
+	/* Fewer rows than this are read in no time, so totals would only take room. */
+	MIN_ROWS_FOR_TOTALS = 32768,
+	MAX_TOTALS = 1 << 16,
+};
+
+struct Encoder {
+	const WriterOptions *options;
+	uint64_t resolution;
+	Catalog *catalog;
+	FrameTable *frames;
+	StackTree *stacks;
+
+	/*
+	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and its
+	 * `frame` how many they are. Interning them in the rows' final order makes the ids of new
+	 * stacks consecutive, and puts like stacks side by side.
+	 */
+	GArray *batch;
+	GArray *numbers;
+
+	GArray *totals;	     /* StoredRow, merged as far as `merged_totals` */
+	size_t merged_totals;
+	bool totals_given_up;
+	uint64_t row_count;
+};
+
+Encoder *encoder_new(const WriterOptions *options, uint64_t resolution)
+{
+	Encoder *encoder = g_new(Encoder, 1);
+	Catalog *catalog = catalog_new();
+	*encoder = (Encoder){
+		.options = options,
+		.resolution = resolution,
+		.catalog = catalog,
+		.frames = frame_table_new(catalog),
+		.stacks = stack_tree_new(),
+		.batch = g_array_new(false, false, sizeof(StoredRow)),
+		.numbers = g_array_new(false, false, sizeof(uint32_t)),
+		.totals = g_array_new(false, false, sizeof(StoredRow)),
+	};
+	return encoder;
+}
+
+void encoder_free(Encoder *encoder)
+{
+	stack_tree_free(encoder->stacks);
+	frame_table_free(encoder->frames);
+	catalog_free(encoder->catalog);
+	g_array_unref(encoder->batch);
+	g_array_unref(encoder->numbers);
+	g_array_unref(encoder->totals);
+	g_free(encoder);
+}
+
+void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_arc)
+{
+	size_t depth = MIN(sample->depth, STACK_MAX_DEPTH);
+	StoredRow row = {
+		.time = time,
+		.count = sample->count,
+		.weight = sample->weight,
+		.thread = catalog_thread_id(encoder->catalog, sample->thread),
+		.cpu = sample->cpu,
+		.node = encoder->numbers->len,
+		.frame = depth,
+		.counter = sample->counter,
+		.wait = sample->wait,
+		.truncated = sample->truncated || depth < sample->depth,
+		.is_arc = is_arc,
+	};
+	g_array_append_val(encoder->batch, row);
+	if (!depth)
+		return;
+	g_array_set_size(encoder->numbers, row.node + depth);
+	frame_table_number(encoder->frames, sample->frames, depth,
+			   &g_array_index(encoder->numbers, uint32_t, row.node));
+}
+
+void encoder_add_exit(Encoder *encoder, Process *process, uint64_t time)
+{
+	catalog_add_exit(encoder->catalog, process, time);
+}
+
+const GArray *encoder_batch(const Encoder *encoder)
+{
+	return encoder->batch;
+}
+
+bool encoder_is_due(const Encoder *encoder)
+{
+	size_t rows = encoder->batch->len;
+	return rows >= DUE_ROWS || rows * FILE_BYTES_PER_DUE_ROW >= encoder->options->file_size ||
+	       encoder->numbers->len >= DUE_FRAMES || catalog_is_due(encoder->catalog);
+}
+
+bool encoder_is_full(const Encoder *encoder)
+{
+	return stack_tree_is_full(encoder->stacks, encoder->options->file_nodes) ||
+	       frame_table_is_full(encoder->frames) || catalog_is_full(encoder->catalog);
+}
+
+/* Gives each row the ids of its stack and of its leaf. */
+static void intern_stacks(Encoder *encoder)
+{
+	size_t frame_count;
+	const FrameCode *codes = frame_table_codes(encoder->frames, &frame_count);
+	for (size_t i = 0; i < encoder->batch->len; i++) {
+		StoredRow *row = &g_array_index(encoder->batch, StoredRow, i);
+		size_t depth = row->frame;
+		const uint32_t *numbers =
+			depth ? &g_array_index(encoder->numbers, uint32_t, row->node) : NULL;
+		row->node = stack_tree_intern(encoder->stacks, numbers, depth);
+		row->frame = depth ? codes[numbers[depth - 1]].id : 0;
+	}
+}
+
+static void merge_totals(Encoder *encoder)
+{
+	rows_merge(encoder->totals);
+	encoder->merged_totals = encoder->totals->len;
+	if (encoder->merged_totals > MAX_TOTALS) {
+		encoder->totals_given_up = true;
+		g_array_set_size(encoder->totals, 0);
+	}
+}
+
+static void add_to_totals(Encoder *encoder)
+{
+	encoder->row_count += encoder->batch->len;
+	for (size_t i = 0; i < encoder->batch->len && !encoder->totals_given_up; i++) {
+		StoredRow total = g_array_index(encoder->batch, StoredRow, i);
+		if (total.is_arc)
+			continue;
+		total.time = 0;
+		total.thread = catalog_first_alike(encoder->catalog, total.thread);
+		total.cpu = UNKNOWN_ID;
+		total.node = total.frame;
+		g_array_append_val(encoder->totals, total);
+	}
+	if (encoder->totals->len > encoder->merged_totals + MIN_ROWS_FOR_TOTALS)
+		merge_totals(encoder);
+}
+
+void encoder_put(Encoder *encoder, Packer *packer, ClockPair clock)
+{
+	catalog_put(encoder->catalog, packer, clock);
+	frame_table_put(encoder->frames, packer, encoder->options);
+	catalog_release(encoder->catalog);
+	if (!encoder->batch->len)
+		return;
+
+	rows_sort(encoder->batch);
+	uint32_t first_new = stack_tree_begin(encoder->stacks, encoder->frames);
+	intern_stacks(encoder);
+	rows_merge(encoder->batch);
+	Columns out = { 0 };
+	TimeRange span = rows_put(&out, encoder->batch, encoder->resolution, first_new);
+	stack_tree_put(encoder->stacks, packer, span);
+	packer_put(packer, CHUNK_ROWS, span, &out);
+	add_to_totals(encoder);
+}
+
+void encoder_next_batch(Encoder *encoder)
+{
+	g_array_set_size(encoder->batch, 0);
+	g_array_set_size(encoder->numbers, 0);
+}
+
+void encoder_put_totals(Encoder *encoder, Packer *packer)
+{
+	if (encoder->row_count < MIN_ROWS_FOR_TOTALS)
+		return;
+	merge_totals(encoder);
+	if (encoder->totals_given_up || encoder->totals->len > encoder->row_count / 2)
+		return;
+	Columns out = { 0 };
+	rows_put(&out, encoder->totals, encoder->resolution, UINT32_MAX);
+	packer_put(packer, CHUNK_TOTALS, NO_SPAN, &out);
+}

@@ -1,0 +1,238 @@
+#include "libsample/store/encode/frame_table.h"
+
+#include "libsample/store/encode/function_ids.h"
+#include "libsample/store/encode/id_map.h"
+
+enum {
+	FULL_FRAMES = 180000,
+	/* Generated code that nothing ever names must not make every flush slow. */
+	MAX_UNNAMED = 16384,
+};
+
+/* A frame that waits for its function. */
+typedef struct {
+	uint64_t address; /* the offset to look up */
+	uint64_t start;	  /* of its function */
+	uint32_t image;
+	uint32_t number;
+	uint32_t uses;
+	uint32_t function;
+	bool is_return;
+	bool wrapped; /* a return address at offset 0 has no call before it */
+	bool found;
+} Pending;
+
+/* How many frames a function has, of those that are return addresses and of the exact ones. */
+typedef struct {
+	uint32_t by_exactness[2];
+} FrameCounts;
+
+struct FrameTable {
+	Catalog *catalog;
+	FunctionIds *functions;
+	IdMap numbers;
+	GArray *codes;	      /* FrameCode, by number */
+	GArray *frame_counts; /* FrameCounts, by function */
+	GArray *fresh;	      /* Pending: the numbers after those of `codes` */
+	GArray *unnamed;      /* Pending: in generated code, whose names may come later */
+};
+
+FrameTable *frame_table_new(Catalog *catalog)
+{
+	FrameTable *table = g_new(FrameTable, 1);
+	*table = (FrameTable){
+		.catalog = catalog,
+		.functions = function_ids_new(),
+		.numbers = id_map_start(),
+		.codes = g_array_new(false, true, sizeof(FrameCode)),
+		.frame_counts = g_array_new(false, true, sizeof(FrameCounts)),
+		.fresh = g_array_new(false, false, sizeof(Pending)),
+		.unnamed = g_array_new(false, false, sizeof(Pending)),
+	};
+	g_array_set_size(table->codes, 1);
+	return table;
+}
+
+void frame_table_free(FrameTable *table)
+{
+	function_ids_free(table->functions);
+	id_map_clear(&table->numbers);
+	g_array_unref(table->codes);
+	g_array_unref(table->frame_counts);
+	g_array_unref(table->fresh);
+	g_array_unref(table->unnamed);
+	g_free(table);
+}
+
+static uint32_t add_frame(FrameTable *table, IdSlot *slot, IdSlot entry, const Frame *frame)
+{
+	entry.id = table->codes->len + table->fresh->len;
+	id_map_fill(&table->numbers, slot, entry);
+	Pending pending = {
+		.address = frame->offset - (frame->is_return && frame->offset),
+		.image = entry.minor,
+		.number = entry.id,
+		.is_return = frame->is_return,
+		.wrapped = frame->is_return && !frame->offset,
+	};
+	g_array_append_val(table->fresh, pending);
+	return entry.id;
+}
+
+void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, uint32_t *numbers)
+{
+	const Image *image = NULL;
+	uint32_t image_id = 0;
+	uint32_t first_fresh = table->codes->len;
+	for (const Frame *frame = frames + depth; frame-- > frames;) {
+		if (frame->image != image) {
+			image = frame->image;
+			image_id = catalog_image_id(table->catalog, frame->image);
+		}
+		uint64_t key = (uint64_t)frame->offset << 1 | frame->is_return;
+		IdSlot *slot = id_map_find(&table->numbers, key, image_id);
+		uint32_t number =
+			slot->id ?: add_frame(table, slot, (IdSlot){ key, image_id, 0 }, frame);
+		if (number >= first_fresh)
+			g_array_index(table->fresh, Pending, number - first_fresh).uses++;
+		*numbers++ = number;
+	}
+}
+
+static int compare_places(const void *first, const void *second)
+{
+	const Pending *a = first, *b = second;
+	if (a->image != b->image)
+		return a->image < b->image ? -1 : 1;
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+/* Within a function the busiest come first, as low ranks cost fewer bits. */
+static int compare_definitions(const void *first, const void *second)
+{
+	const Pending *a = first, *b = second;
+	if (a->function != b->function)
+		return a->function < b->function ? -1 : 1;
+	return (a->uses < b->uses) - (a->uses > b->uses);
+}
+
+static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions *options,
+			  Pending *frames, size_t count)
+{
+	g_autofree uint64_t *addresses = g_new(uint64_t, count);
+	g_autofree Function *functions = g_new0(Function, count);
+	for (size_t i = 0; i < count; i++)
+		addresses[i] = frames[i].address;
+	Image *image = catalog_image(table->catalog, frames->image);
+	if (image && options->find_functions)
+		options->find_functions(image, addresses, count, functions, options->data);
+
+	for (size_t i = 0; i < count; i++) {
+		Pending *frame = &frames[i];
+		Function *function = &functions[i];
+		frame->found = !frame->wrapped && frame->address >= function->start &&
+			       frame->address - function->start < function->size;
+		if (!frame->found)
+			*function = (Function){ 0 };
+		bool as_before = i && function->start == function[-1].start &&
+				 function->size == function[-1].size &&
+				 function->name == function[-1].name;
+		frame->start = function->start;
+		frame->function = as_before ? frame[-1].function :
+					      function_ids_intern(table->functions, packer,
+								  frame->image, function);
+	}
+}
+
+static void find_functions(FrameTable *table, Packer *packer, const WriterOptions *options,
+			   GArray *pending)
+{
+	g_array_sort(pending, compare_places);
+	Pending *frames = (Pending *)pending->data;
+	for (size_t start = 0, end = 0; start < pending->len; start = end) {
+		while (end < pending->len && frames[end].image == frames[start].image)
+			end++;
+		find_in_image(table, packer, options, frames + start, end - start);
+	}
+}
+
+/* Keeps waiting only for those that may still get a name. Returns how many got one. */
+static size_t put_late_names(FrameTable *table, Columns *out)
+{
+	Pending *frames = (Pending *)table->unnamed->data;
+	size_t kept = 0, named = 0;
+	for (size_t i = 0; i < table->unnamed->len; i++) {
+		if (frames[i].found) {
+			put_number(out, FRAME_LATE_NAMES,
+				   g_array_index(table->codes, FrameCode, frames[i].number).id);
+			put_number(out, FRAME_LATE_NAMES, frames[i].function);
+			named++;
+		} else if (catalog_image(table->catalog, frames[i].image)) {
+			frames[kept++] = frames[i];
+		}
+	}
+	g_array_set_size(table->unnamed, kept);
+	return named;
+}
+
+static uint32_t next_rank(FrameTable *table, uint32_t function, bool exact)
+{
+	if (function >= table->frame_counts->len)
+		g_array_set_size(table->frame_counts, function + 1);
+	return g_array_index(table->frame_counts, FrameCounts, function).by_exactness[exact]++;
+}
+
+static void put_fresh(FrameTable *table, Columns *out)
+{
+	g_array_sort(table->fresh, compare_definitions);
+	uint32_t first_id = table->codes->len;
+	g_array_set_size(table->codes, first_id + table->fresh->len);
+	uint32_t last_function = 0;
+	for (size_t i = 0; i < table->fresh->len; i++) {
+		const Pending *frame = &g_array_index(table->fresh, Pending, i);
+		uint64_t offset = frame->address + (frame->is_return && !frame->wrapped);
+		put_number(out, FRAME_FUNCTIONS,
+			   (frame->function - last_function) << 1 | frame->is_return);
+		put_number(out, FRAME_OFFSETS, offset - frame->start);
+		last_function = frame->function;
+
+		g_array_index(table->codes, FrameCode, frame->number) = (FrameCode){
+			.id = first_id + i,
+			.function = frame->function,
+			.rank = next_rank(table, frame->function, !frame->is_return),
+			.exact = !frame->is_return,
+		};
+		if (!frame->found && table->unnamed->len < MAX_UNNAMED &&
+		    catalog_image(table->catalog, frame->image)->info.kind == IMAGE_JIT)
+			g_array_append_val(table->unnamed, *frame);
+	}
+}
+
+void frame_table_put(FrameTable *table, Packer *packer, const WriterOptions *options)
+{
+	find_functions(table, packer, options, table->unnamed);
+	find_functions(table, packer, options, table->fresh);
+	function_ids_put(table->functions, packer);
+
+	g_auto(Columns) out = { 0 };
+	size_t late_count = put_late_names(table, &out);
+	if (!table->fresh->len && !late_count)
+		return;
+	put_number(&out, HEADS, table->codes->len);
+	put_number(&out, HEADS, table->fresh->len);
+	put_number(&out, HEADS, late_count);
+	put_fresh(table, &out);
+	packer_put(packer, CHUNK_FRAMES, NO_SPAN, &out);
+	g_array_set_size(table->fresh, 0);
+}
+
+const FrameCode *frame_table_codes(const FrameTable *table, size_t *count)
+{
+	*count = table->codes->len;
+	return (const FrameCode *)table->codes->data;
+}
+
+bool frame_table_is_full(const FrameTable *table)
+{
+	return table->codes->len > FULL_FRAMES;
+}

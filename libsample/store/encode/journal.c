@@ -1,0 +1,154 @@
+#include "libsample/store/encode/journal.h"
+
+/* Past this many, entries are merged: times get coarser, and counts stay exact. */
+enum {
+	MAX_PENDING = 4096
+};
+
+typedef struct {
+	char *key;
+	char *value;
+	bool written;
+} Entry;
+
+struct Journal {
+	GArray *facts;	   /* Entry */
+	GArray *intervals; /* TimeRange */
+	GArray *losses;	   /* Loss */
+};
+
+static void entry_clear(void *data)
+{
+	Entry *entry = data;
+	g_free(entry->key);
+	g_free(entry->value);
+}
+
+Journal *journal_new(void)
+{
+	Journal *journal = g_new(Journal, 1);
+	journal->facts = g_array_new(false, false, sizeof(Entry));
+	g_array_set_clear_func(journal->facts, entry_clear);
+	journal->intervals = g_array_new(false, false, sizeof(TimeRange));
+	journal->losses = g_array_new(false, false, sizeof(Loss));
+	return journal;
+}
+
+void journal_free(Journal *journal)
+{
+	g_array_unref(journal->facts);
+	g_array_unref(journal->intervals);
+	g_array_unref(journal->losses);
+	g_free(journal);
+}
+
+void journal_set_fact(Journal *journal, const char *key, const char *value)
+{
+	for (size_t i = 0; i < journal->facts->len; i++) {
+		const Entry *entry = &g_array_index(journal->facts, Entry, i);
+		if (!g_str_equal(entry->key, key))
+			continue;
+		if (g_str_equal(entry->value, value))
+			return;
+		if (!g_str_equal(key, NOTE_KEY))
+			g_array_remove_index(journal->facts, i--);
+	}
+	if (journal->facts->len < MAX_FACTS / 4) {
+		Entry entry = { g_strdup(key), g_strdup(value), false };
+		g_array_append_val(journal->facts, entry);
+	}
+}
+
+void journal_add_interval(Journal *journal, TimeRange interval)
+{
+	GArray *intervals = journal->intervals;
+	if (interval.start >= interval.end)
+		return;
+	if (intervals->len) {
+		TimeRange *last = &g_array_index(intervals, TimeRange, intervals->len - 1);
+		bool touches = interval.start <= last->end && last->start <= interval.end;
+		if (touches || intervals->len == MAX_PENDING) {
+			*last = span_join(*last, interval);
+			return;
+		}
+	}
+	g_array_append_val(intervals, interval);
+}
+
+void journal_add_loss(Journal *journal, const Loss *loss)
+{
+	GArray *losses = journal->losses;
+	for (size_t i = losses->len; i-- > 0;) {
+		Loss *earlier = &g_array_index(losses, Loss, i);
+		if (earlier->time != loss->time && losses->len < MAX_PENDING)
+			break;
+		if (earlier->counter == loss->counter && earlier->reason == loss->reason) {
+			earlier->count += loss->count;
+			earlier->duration += loss->duration;
+			return;
+		}
+	}
+	g_array_append_val(losses, *loss);
+}
+
+bool journal_has_news(const Journal *journal)
+{
+	const GArray *facts = journal->facts;
+	return journal->intervals->len || journal->losses->len ||
+	       (facts->len && !g_array_index(facts, Entry, facts->len - 1).written);
+}
+
+static void put_facts(const Journal *journal, Packer *packer, bool all)
+{
+	Columns out = { 0 };
+	for (size_t i = 0; i < journal->facts->len; i++) {
+		const Entry *entry = &g_array_index(journal->facts, Entry, i);
+		if (all || !entry->written) {
+			put_text(&out, HEADS, entry->key, MAX_TEXT_LENGTH);
+			put_text(&out, HEADS, entry->value, MAX_TEXT_LENGTH);
+		}
+	}
+	if (columns_size(&out))
+		packer_put(packer, CHUNK_FACTS, NO_SPAN, &out);
+}
+
+static void put_coverage(const Journal *journal, Packer *packer, ClockPair clock)
+{
+	Columns out = { 0 };
+	TimeRange span = NO_SPAN;
+	put_number(&out, HEADS, clock.monotonic);
+	put_number(&out, HEADS, clock.wall);
+	put_number(&out, HEADS, journal->intervals->len);
+	put_number(&out, HEADS, journal->losses->len);
+	for (size_t i = 0; i < journal->intervals->len; i++) {
+		TimeRange interval = g_array_index(journal->intervals, TimeRange, i);
+		put_signed(&out, HEADS, (uint64_t)interval.start - clock.wall);
+		put_number(&out, HEADS, interval.end - interval.start);
+		span = span_join(span, interval);
+	}
+	for (size_t i = 0; i < journal->losses->len; i++) {
+		const Loss *loss = &g_array_index(journal->losses, Loss, i);
+		put_signed(&out, HEADS, (uint64_t)loss->time - clock.wall);
+		put_number(&out, HEADS, loss->counter);
+		put_number(&out, HEADS, loss->reason);
+		put_number(&out, HEADS, loss->count);
+		put_number(&out, HEADS, loss->duration);
+		span = span_join(span, (TimeRange){ loss->time, loss->time + 1 });
+	}
+	packer_put(packer, CHUNK_COVERAGE, span, &out);
+}
+
+void journal_put(const Journal *journal, Packer *packer, ClockPair clock, bool new_file)
+{
+	put_facts(journal, packer, new_file);
+	if (journal->intervals->len || journal->losses->len)
+		put_coverage(journal, packer, clock);
+}
+
+void journal_confirm(Journal *journal)
+{
+	for (size_t i = 0; i < journal->facts->len; i++)
+		g_array_index(journal->facts, Entry, i).written = true;
+	g_array_set_size(journal->intervals, 0);
+	g_array_set_size(journal->losses, 0);
+}

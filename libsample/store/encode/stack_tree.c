@@ -1,0 +1,189 @@
+#include "libsample/store/encode/stack_tree.h"
+
+#include "libsample/store/encode/id_map.h"
+
+/*
+ * A new stack adds its new callers one after another, so most nodes are the child of the node
+ * before them. Those take four bytes and are found without hashing. Only the first of each run,
+ * marked BRANCH, is entered in a map.
+ */
+#define BRANCH (UINT32_C(1) << 31)
+
+enum {
+	NODES_PER_ENTRY = 6, /* how many nodes take the memory of one entry in a map */
+	MAX_CLIMB = 63,
+};
+
+/* What a key of `branches` leads to. */
+enum {
+	TO_CALLER,
+	TO_STACK,
+};
+
+/* The functions that a frame has called, ranked in the order they were first seen. */
+typedef struct {
+	uint32_t first;
+	uint32_t count;
+} Callees;
+
+struct StackTree {
+	GArray *nodes; /* frame numbers, with BRANCH; node 0 is the root */
+	IdMap branches;
+	uint32_t next_stack;
+	GArray *callees;   /* Callees, by frame number */
+	IdMap other_callees; /* (frame number, function) to its rank */
+
+	/* The open segment. */
+	const FrameCode *codes;
+	uint32_t first_node, first_stack;
+	Columns out;
+	uint32_t last_path[STACK_MAX_DEPTH]; /* the nodes of the last new stack, from the root */
+	size_t last_path_length;
+};
+
+StackTree *stack_tree_new(void)
+{
+	StackTree *tree = g_new0(StackTree, 1);
+	tree->nodes = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
+	tree->branches = id_map_start();
+	tree->next_stack = 1;
+	tree->callees = g_array_new(false, true, sizeof(Callees));
+	tree->other_callees = id_map_start();
+	return tree;
+}
+
+void stack_tree_free(StackTree *tree)
+{
+	g_array_unref(tree->nodes);
+	id_map_clear(&tree->branches);
+	g_array_unref(tree->callees);
+	id_map_clear(&tree->other_callees);
+	columns_clear(&tree->out);
+	g_free(tree);
+}
+
+uint32_t stack_tree_begin(StackTree *tree, const FrameTable *frames)
+{
+	size_t frame_count;
+	tree->codes = frame_table_codes(frames, &frame_count);
+	g_array_set_size(tree->callees, frame_count);
+	tree->first_node = tree->nodes->len;
+	tree->first_stack = tree->next_stack;
+	tree->last_path_length = 1;
+	return tree->first_stack;
+}
+
+/* Returns the step's bits that say how the callee is given. */
+static uint8_t put_callee(StackTree *tree, uint32_t caller, uint32_t function)
+{
+	Callees *callees = &g_array_index(tree->callees, Callees, caller);
+	if (callees->first == function)
+		return 0;
+	if (callees->count) {
+		IdSlot *slot = id_map_find(&tree->other_callees, caller, function);
+		if (slot->id) {
+			put_number(&tree->out, STACK_CALLEE_RANKS, slot->id);
+			return STEP_OTHER_CALLEE;
+		}
+		id_map_fill(&tree->other_callees, slot, (IdSlot){ caller, function, callees->count });
+	} else {
+		callees->first = function;
+	}
+	callees->count++;
+	put_number(&tree->out, STACK_NEW_CALLEES, function);
+	return STEP_NEW_CALLEE;
+}
+
+static void put_step(StackTree *tree, uint32_t caller, uint32_t frame, bool last)
+{
+	const FrameCode *code = &tree->codes[frame];
+	uint32_t rank = code->exact ? STEP_RANK_FOLLOWS : MIN(code->rank, STEP_RANK_FOLLOWS);
+	if (rank == STEP_RANK_FOLLOWS)
+		put_number(&tree->out, STACK_RANKS, code->rank);
+	put_byte(&tree->out, STACK_STEPS,
+		 rank << STEP_RANK_SHIFT | put_callee(tree, caller, code->function) |
+			 (code->exact ? STEP_EXACT : 0) | (last ? STEP_LAST : 0));
+}
+
+/* The node that a new stack leaves the tree at is often among the callers of the one before. */
+static void put_base(StackTree *tree, uint32_t base, size_t depth)
+{
+	size_t climb = tree->last_path_length - depth;
+	if (depth < tree->last_path_length && tree->last_path[depth] == base && climb <= MAX_CLIMB) {
+		put_byte(&tree->out, STACK_ANCHORS, climb);
+	} else {
+		put_byte(&tree->out, STACK_ANCHORS, 0);
+		put_split(&tree->out, STACK_BASES_LOW, base);
+	}
+}
+
+static uint64_t branch_key(uint32_t node, uint32_t frame)
+{
+	return (uint64_t)node << 32 | frame;
+}
+
+static void add_branch(StackTree *tree, uint32_t node, uint32_t frame, uint32_t to, uint32_t id)
+{
+	uint64_t key = branch_key(node, frame);
+	id_map_fill(&tree->branches, id_map_find(&tree->branches, key, to), (IdSlot){ key, to, id });
+}
+
+/* `path` has the nodes of the root and of the `known` outermost frames. */
+static uint32_t add_stack(StackTree *tree, const uint32_t *numbers, size_t depth, uint32_t *path,
+			  size_t known)
+{
+	put_base(tree, path[known], known);
+	for (size_t i = known; i < depth; i++)
+		put_step(tree, i ? numbers[i - 1] : 0, numbers[i], i == depth - 1);
+
+	if (known < depth - 1) {
+		uint32_t first = tree->nodes->len;
+		g_array_append_vals(tree->nodes, numbers + known, depth - 1 - known);
+		g_array_index(tree->nodes, uint32_t, first) |= BRANCH;
+		add_branch(tree, path[known], numbers[known], TO_CALLER, first);
+		for (size_t i = known; i < depth - 1; i++)
+			path[i + 1] = first++;
+	}
+	add_branch(tree, path[depth - 1], numbers[depth - 1], TO_STACK, tree->next_stack);
+
+	memcpy(tree->last_path, path, depth * sizeof *path);
+	tree->last_path_length = depth;
+	return tree->next_stack++;
+}
+
+uint32_t stack_tree_intern(StackTree *tree, const uint32_t *numbers, size_t depth)
+{
+	if (!depth)
+		return 0;
+	const uint32_t *nodes = (const uint32_t *)tree->nodes->data;
+	uint32_t path[STACK_MAX_DEPTH];
+	uint32_t node = path[0] = 0;
+	for (size_t i = 0; i < depth - 1; i++) {
+		if (node + 1 < tree->nodes->len && nodes[node + 1] == numbers[i])
+			node++;
+		else
+			node = id_map_find(&tree->branches, branch_key(node, numbers[i]), TO_CALLER)->id;
+		if (!node)
+			return add_stack(tree, numbers, depth, path, i);
+		path[i + 1] = node;
+	}
+	uint32_t id = id_map_find(&tree->branches, branch_key(node, numbers[depth - 1]), TO_STACK)->id;
+	return id ?: add_stack(tree, numbers, depth, path, depth - 1);
+}
+
+void stack_tree_put(StackTree *tree, Packer *packer, TimeRange span)
+{
+	if (tree->next_stack == tree->first_stack)
+		return;
+	put_number(&tree->out, HEADS, tree->first_stack);
+	put_number(&tree->out, HEADS, tree->next_stack - tree->first_stack);
+	put_number(&tree->out, HEADS, tree->first_node);
+	packer_put(packer, CHUNK_STACKS, span, &tree->out);
+}
+
+bool stack_tree_is_full(const StackTree *tree, uint32_t node_limit)
+{
+	size_t entries = tree->branches.count + tree->other_callees.count;
+	return tree->nodes->len + tree->next_stack >= node_limit ||
+	       entries >= node_limit / NODES_PER_ENTRY;
+}

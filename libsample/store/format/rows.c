@@ -1,0 +1,168 @@
+#include "libsample/store/format/rows.h"
+
+enum {
+	KIND_TRUNCATED = 1 << 0,
+	KIND_ARC = 1 << 1,
+	KIND_WAIT_SHIFT = 2,
+	KIND_WAIT_MASK = 15,
+	KIND_COUNTER_SHIFT = 6,
+};
+
+/* What the groups of a segment are coded against. */
+typedef struct {
+	uint64_t slot;
+	uint32_t thread;
+	uint32_t next_new;
+	uint64_t unit_weight;
+} Context;
+
+static uint32_t kind_of(const StoredRow *row)
+{
+	return row->counter << KIND_COUNTER_SHIFT | (row->wait & KIND_WAIT_MASK) << KIND_WAIT_SHIFT |
+	       (row->is_arc ? KIND_ARC : 0) | (row->truncated ? KIND_TRUNCATED : 0);
+}
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_groups(const StoredRow *a, const StoredRow *b)
+{
+	return ORDER(a->time, b->time)		   ?:
+	       ORDER(a->thread, b->thread) ?:
+	       ORDER(a->cpu, b->cpu)	   ?:
+					     ORDER(kind_of(a), kind_of(b));
+}
+
+static int compare_rows(const void *first, const void *second)
+{
+	const StoredRow *a = first, *b = second;
+	return compare_groups(a, b) ?: ORDER(a->node, b->node);
+}
+
+void rows_sort(GArray *rows)
+{
+	g_array_sort(rows, compare_rows);
+}
+
+void rows_merge(GArray *rows)
+{
+	rows_sort(rows);
+	StoredRow *row = (StoredRow *)rows->data;
+	size_t kept = 0;
+	for (size_t i = 0; i < rows->len; i++) {
+		if (kept && compare_rows(&row[kept - 1], &row[i]) == 0) {
+			row[kept - 1].count += row[i].count;
+			row[kept - 1].weight += row[i].weight;
+		} else {
+			row[kept++] = row[i];
+		}
+	}
+	g_array_set_size(rows, kept);
+}
+
+/* Most samples of a counter weigh the same, so the last row predicts the next one's weight. */
+static void learn_weight(Context *context, const StoredRow *row, uint64_t surprise)
+{
+	if (surprise)
+		context->unit_weight = row->count ? row->weight / row->count : 0;
+}
+
+/* How many rows at the end of a group have the next new ids. */
+static size_t count_new(const StoredRow *rows, size_t count, uint32_t next_new)
+{
+	uint32_t last = rows[count - 1].node;
+	if (last < next_new || last - next_new >= count)
+		return 0;
+	size_t new_count = last - next_new + 1;
+	return rows[count - new_count].node == next_new ? new_count : 0;
+}
+
+static void put_group(Columns *out, Context *context, const StoredRow *rows, size_t count,
+		      uint64_t resolution)
+{
+	uint64_t slot = (uint64_t)rows->time / resolution;
+	put_number(out, ROW_TIMES, slot - context->slot);
+	put_signed(out, ROW_THREADS, (uint64_t)rows->thread - context->thread);
+	put_number(out, ROW_CPUS, (uint32_t)(rows->cpu + 1));
+	put_number(out, ROW_KINDS, kind_of(rows));
+	context->slot = slot;
+	context->thread = rows->thread;
+
+	size_t new_count = count_new(rows, count, context->next_new);
+	put_number(out, ROW_GROUP_SIZES, count - new_count);
+	put_number(out, ROW_GROUP_SIZES, new_count);
+	context->next_new += new_count;
+	for (size_t i = 0; i < count - new_count; i++)
+		put_split(out, ROW_STACKS_LOW, rows[i].node - (i ? rows[i - 1].node : 0));
+
+	for (const StoredRow *row = rows; row < rows + count; row++) {
+		uint64_t surprise = row->weight - row->count * context->unit_weight;
+		put_number(out, ROW_COUNTS, row->count);
+		put_signed(out, ROW_WEIGHTS, surprise);
+		learn_weight(context, row, surprise);
+	}
+}
+
+TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32_t first_new)
+{
+	put_number(out, HEADS, rows->len);
+	put_number(out, HEADS, first_new);
+	const StoredRow *row = (const StoredRow *)rows->data;
+	Context context = { .next_new = first_new };
+	for (size_t start = 0, end = 0; start < rows->len; start = end) {
+		while (end < rows->len && compare_groups(&row[start], &row[end]) == 0)
+			end++;
+		put_group(out, &context, &row[start], end - start, resolution);
+	}
+	return rows->len ? (TimeRange){ row[0].time, row[rows->len - 1].time + 1 } : NO_SPAN;
+}
+
+/* Returns how many of the `room` rows it filled, or 0 on failure. */
+static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t room,
+			 uint64_t resolution)
+{
+	context->slot += take_number(in, ROW_TIMES);
+	context->thread += take_signed(in, ROW_THREADS);
+	uint64_t kind = take_number(in, ROW_KINDS);
+	uint8_t wait = kind >> KIND_WAIT_SHIFT & KIND_WAIT_MASK;
+	StoredRow row = {
+		.time = (int64_t)(context->slot * resolution),
+		.thread = context->thread,
+		.cpu = take_number(in, ROW_CPUS) - 1,
+		.counter = MIN(kind >> KIND_COUNTER_SHIFT, UINT16_MAX),
+		.wait = wait > WAIT_CHILD ? WAIT_OTHER : wait,
+		.truncated = kind & KIND_TRUNCATED,
+		.is_arc = kind & KIND_ARC,
+	};
+	uint64_t old_count = take_number(in, ROW_GROUP_SIZES);
+	uint64_t new_count = take_number(in, ROW_GROUP_SIZES);
+	if (old_count > room || new_count > room - old_count)
+		return 0;
+
+	for (size_t i = 0; i < old_count + new_count && !in->in[ROW_COUNTS].failed; i++) {
+		if (i < old_count)
+			row.node += take_split(in, ROW_STACKS_LOW);
+		else
+			row.node = context->next_new++;
+		uint64_t surprise = take_signed(in, ROW_WEIGHTS);
+		row.count = take_number(in, ROW_COUNTS);
+		row.weight = row.count * context->unit_weight + surprise;
+		learn_weight(context, &row, surprise);
+		rows[i] = row;
+	}
+	return old_count + new_count;
+}
+
+bool rows_take(Cursors *in, uint64_t resolution, GArray *rows)
+{
+	uint64_t count = take_number(in, HEADS);
+	Context context = { .next_new = take_number(in, HEADS) };
+	if (count > MAX_SEGMENT_ROWS || count > cursor_left(&in->in[ROW_COUNTS]))
+		return false;
+	StoredRow *row = (StoredRow *)g_array_set_size(rows, count)->data;
+	for (size_t done = 0, taken; done < count; done += taken) {
+		taken = take_group(in, &context, row + done, count - done, resolution);
+		if (!taken)
+			return false;
+	}
+	return !cursors_failed(in);
+}

@@ -1,0 +1,18 @@
+/*
+ * Rows as a segment of a chunk. Here a row's `node` is the id of its stack in the file, or in
+ * totals that of its leaf frame. `frame` is not stored.
+ */
+#pragma once
+
+#include "libsample/store/format/chunk.h"
+#include "libsample/store/tables.h"
+
+/* Puts the StoredRows of `rows` in the order that rows_put() needs. */
+void rows_sort(GArray *rows);
+/* Sorts them, and adds up those that differ only in count and weight. */
+void rows_merge(GArray *rows);
+
+/* Ids from `first_new` on cost nothing where they first appear in order. Returns the rows' span. */
+TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32_t first_new);
+/* Replaces the content of `rows` with the next segment. False when that is malformed. */
+bool rows_take(Cursors *in, uint64_t resolution, GArray *rows);

@@ -1,0 +1,13 @@
+/* Keeps a session within its Retention by removing its oldest files. `spared` is never removed. */
+#pragma once
+
+#include "libsample/store/session.h"
+
+Retention retention_of(Session *session);
+
+/* Removes what is too old, and makes room for `size` more bytes. False if they cannot fit. */
+bool retention_reserve(Session *session, uint64_t size, const char *spared);
+/* For a full disk. False when no file is left to remove, or the session has no bounds. */
+bool retention_remove_oldest(Session *session, const char *spared);
+/* Files have changed in ways that retention_reserve() was not told. */
+void retention_forget_usage(Session *session);

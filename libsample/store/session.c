@@ -1,0 +1,220 @@
+#include "libsample/store/session.h"
+
+#include "libsample/store/directory.h"
+#include "libsample/store/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_NAME "lock"
+#define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+static uint32_t id_from_environment(const char *name)
+{
+	guint64 id;
+	const char *text = g_getenv(name);
+	bool valid = text && g_ascii_string_to_unsigned(text, 10, 0, UINT32_MAX, &id, NULL);
+	return valid ? id : UINT32_MAX;
+}
+
+static void choose_owner(Session *session)
+{
+	session->owner = session->group = UINT32_MAX;
+	if (session->kind == SESSION_SHARED) {
+		const struct group *group = getgrnam(DAEMON_GROUP);
+		if (group)
+			session->group = group->gr_gid;
+	} else if (geteuid() == 0) {
+		session->owner = id_from_environment("SUDO_UID");
+		session->group = id_from_environment("SUDO_GID");
+	}
+}
+
+static bool is_trusted(const Session *session, uid_t user)
+{
+	return user == 0 || user == geteuid() || user == session->owner;
+}
+
+/* The directory itself may be a link, unless somebody else put that there. */
+static bool open_directory(Session *session, GError **error)
+{
+	g_autofree char *parent = g_path_get_dirname(session->path);
+	if (g_mkdir_with_parents(parent, 0755) != 0)
+		return store_fail(error, "create", parent);
+	session->made_directory = mkdir(session->path, 0700) == 0;
+	struct stat status;
+	if ((!session->made_directory && errno != EEXIST) || lstat(session->path, &status) != 0)
+		return store_fail(error, "create", session->path);
+
+	bool follow = S_ISLNK(status.st_mode) && !session->made_directory;
+	if (follow && !is_trusted(session, status.st_uid)) {
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_LOOP,
+			    "%s is a symbolic link that another user made", session->path);
+		return false;
+	}
+	session->fd = open(session->path, OPEN_DIRECTORY | (follow ? 0 : O_NOFOLLOW));
+	return session->fd >= 0 || store_fail(error, "open", session->path);
+}
+
+/* Other directories, such as /tmp or one with the user's own files, are not ours to change. */
+static void adopt_directory(const Session *session)
+{
+	struct stat status;
+	bool for_group = session->kind == SESSION_SHARED && session->group != (gid_t)-1;
+	bool closed_to_others = fstat(session->fd, &status) == 0 && !(status.st_mode & S_IRWXO) &&
+				status.st_uid == geteuid();
+	bool is_default = g_str_equal(session->path, DAEMON_DIRECTORY) && closed_to_others;
+	if (!session->made_directory && !(for_group && is_default))
+		return;
+	if (for_group && fchown(session->fd, -1, session->group) == 0)
+		fchmod(session->fd, S_ISGID | 0750);
+	else
+		directory_hand_over(session, session->fd);
+}
+
+/* The kernel drops the lock when its holder dies, so a file left behind blocks nobody. */
+static bool take_lock(Session *session, GError **error)
+{
+	for (;;) {
+		int fd = openat(session->fd, LOCK_NAME,
+				O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+		if (fd < 0 && errno == ELOOP && unlinkat(session->fd, LOCK_NAME, 0) == 0)
+			continue;
+		if (fd < 0)
+			return store_fail(error, "write to", session->path);
+
+		struct stat held, named;
+		if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &held) != 0) {
+			if (errno == EWOULDBLOCK)
+				g_set_error(error, STORE_ERROR, STORE_ERROR_BUSY,
+					    "another tally is writing to %s", session->path);
+			else
+				store_fail(error, "lock", session->path);
+			close(fd);
+			return false;
+		}
+		/* The last holder removes the file, perhaps after we opened it. */
+		if (fstatat(session->fd, LOCK_NAME, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    named.st_ino == held.st_ino) {
+			if (held.st_nlink == 1 && held.st_size == 0)
+				directory_hand_over(session, fd);
+			session->lock_fd = fd;
+			return true;
+		}
+		close(fd);
+	}
+}
+
+static void remove_files(int directory, const char *suffix)
+{
+	g_autoptr(GPtrArray) names = directory_names(directory, suffix);
+	for (size_t i = 0; names && i < names->len; i++)
+		unlinkat(directory, names->pdata[i], 0);
+}
+
+Session *session_open(const char *directory, SessionKind kind, GError **error)
+{
+	g_autoptr(Session) session = g_new(Session, 1);
+	*session = (Session){ .path = g_strdup(directory), .kind = kind, .fd = -1, .lock_fd = -1 };
+	g_mutex_init(&session->mutex);
+	/* With a slash at its end, a path is followed whatever the flags say. */
+	for (size_t end = strlen(directory); end > 1 && directory[end - 1] == '/'; end--)
+		session->path[end - 1] = 0;
+
+	choose_owner(session);
+	if (!open_directory(session, error))
+		return NULL;
+	adopt_directory(session);
+	if (!take_lock(session, error))
+		return NULL;
+	remove_files(session->fd, HIDDEN_SUFFIX);
+	return g_steal_pointer(&session);
+}
+
+void session_close(Session *session)
+{
+	if (!session)
+		return;
+	if (session->lock_fd >= 0) {
+		remove_files(session->fd, HIDDEN_SUFFIX);
+		unlinkat(session->fd, LOCK_NAME, 0);
+		close(session->lock_fd);
+		if (session->made_directory)
+			rmdir(session->path);
+	}
+	if (session->fd >= 0)
+		close(session->fd);
+	g_mutex_clear(&session->mutex);
+	g_free(session->path);
+	g_free(session);
+}
+
+static int open_previous(const Session *session)
+{
+	struct stat status;
+	if (fstatat(session->fd, PREVIOUS_DIRECTORY, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    S_ISLNK(status.st_mode))
+		unlinkat(session->fd, PREVIOUS_DIRECTORY, 0);
+	bool made = mkdirat(session->fd, PREVIOUS_DIRECTORY, 0700) == 0;
+	if (!made && errno != EEXIST)
+		return -1;
+	int fd = openat(session->fd, PREVIOUS_DIRECTORY, OPEN_DIRECTORY | O_NOFOLLOW);
+	if (made && fd >= 0)
+		directory_hand_over(session, fd);
+	return fd;
+}
+
+bool session_retire(Session *session, GError **error)
+{
+	g_autoptr(GPtrArray) names = directory_names(session->fd, SAMPLE_SUFFIX);
+	if (!names)
+		return store_fail(error, "list", session->path);
+	if (!names->len)
+		return true;
+	int previous = open_previous(session);
+	if (previous < 0)
+		return directory_fail(session, error, "create", PREVIOUS_DIRECTORY);
+
+	remove_files(previous, SAMPLE_SUFFIX);
+	bool moved = true;
+	for (size_t i = 0; moved && i < names->len; i++)
+		moved = renameat(session->fd, names->pdata[i], previous, names->pdata[i]) == 0 ||
+			directory_fail(session, error, "move", names->pdata[i]);
+	close(previous);
+	return moved;
+}
+
+bool session_commit(Session *session, GError **error)
+{
+	g_autoptr(GPtrArray) names = directory_names(session->fd, HIDDEN_SUFFIX);
+	if (!names)
+		return store_fail(error, "list", session->path);
+	for (size_t i = 0; i < names->len; i++) {
+		const char *hidden = names->pdata[i];
+		g_autofree char *shown = g_strndup(hidden, strrchr(hidden, '.') - hidden);
+		if (renameat(session->fd, hidden, session->fd, shown) != 0)
+			return directory_fail(session, error, "rename", hidden);
+	}
+	return true;
+}
+
+GStrv session_list(const char *directory, GError **error)
+{
+	int fd = open(directory, OPEN_DIRECTORY);
+	g_autoptr(GPtrArray) names = fd < 0 ? NULL : directory_names(fd, SAMPLE_SUFFIX);
+	if (!names)
+		store_fail(error, "read", directory);
+	if (fd >= 0)
+		close(fd);
+	if (!names)
+		return NULL;
+	GStrv paths = g_new0(char *, names->len + 1);
+	for (size_t i = 0; i < names->len; i++)
+		paths[i] = g_build_filename(directory, names->pdata[i], NULL);
+	return paths;
+}
