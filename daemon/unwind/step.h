@@ -117,6 +117,8 @@ STEP_INLINE Step step_by_offsets(Registers *registers, uint16_t machine, const R
 	 */
 	uint64_t sp = registers->values[machine_sp(machine)];
 	uint64_t popped_below = rule->flags & RULE_RED_ZONE || sp > base ? 0 : sp;
+	if (base > cfa) /* nor does gcc note that a realigned frame has been left */
+		popped_below = UINT64_MAX;
 #pragma GCC unroll 12
 	for (uint32_t slot = SLOT_FRAME_POINTER; slot < machine_slot_count(machine); slot++) {
 		uint64_t saved = base + rule->saved[slot] * 8;
