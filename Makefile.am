@@ -56,6 +56,7 @@ include tools/report/local.am
 include tools/diff/local.am
 include tools/timeline/local.am
 include tools/formats/local.am
+include tools/formats/page/local.am
 include tools/annotate/local.am
 include tools/top/local.am
 include tools/import/local.am

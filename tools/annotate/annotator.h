@@ -33,3 +33,6 @@ Sources *annotator_sources(const Annotator *annotator);
  * inlined function that does.
  */
 GPtrArray *annotator_functions(Annotator *annotator, const char *pattern);
+
+/* For sorting: the larger first, by the first event in which they differ. */
+int weights_compare(const Weight *left, const Weight *right, uint32_t event_count);

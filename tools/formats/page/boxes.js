@@ -76,6 +76,7 @@ export class Box {
 export function callTree({ nodes }, { total }) {
   /** @type {(parent: Box | null, node: number) => Box} */
   const boxOf = (parent, node) => {
+    /** @type {Box} */
     const box = new Box(parent, nodes.fn[node], () => {
       const children = [];
       for (let child = node + 1; child < nodes.end[node]; child = nodes.end[child])

@@ -53,16 +53,15 @@ export function showMatched(matched, weights) {
 export function showBox({ functions, images }, weights, box, inverted) {
   const parts = [measureOf(box, weights)];
   if (!inverted && box.parent) {
-    const self = { value: box.value, before: box.before };
-    for (const child of box.children) {
-      self.value -= child.value;
-      self.before -= child.before;
-    }
-    const whole = { value: Math.abs(Math.round(self.value)), before: Math.abs(Math.round(self.before)) };
-    parts.push(`self ${measureOf(whole, weights)}`);
+    /** @type {(sum: "value" | "before") => number} */
+    const own = (sum) =>
+      Math.abs(Math.round(box.children.reduce((left, child) => left - child[sum], box[sum])));
+    parts.push(`self ${measureOf({ value: own("value"), before: own("before") }, weights)}`);
   }
   if (!weights.compares) parts.push(`${amount(box.samples, "")} samples`);
-  parts.push(functions.kind[box.fn] === "inlined" ? "inlined" : "", images[functions.image[box.fn]]);
+  if (functions.kind[box.fn] === "inlined") parts.push("inlined");
+  parts.push(images[functions.image[box.fn]]);
   byId("name", HTMLElement).textContent = functions.name[box.fn];
-  byId("measures", HTMLElement).replaceChildren(...parts.filter(Boolean).map((text) => make("span", "", text)));
+  const spans = parts.filter(Boolean).map((text) => make("span", "", text));
+  byId("measures", HTMLElement).replaceChildren(...spans);
 }

@@ -16,7 +16,8 @@ const UNFILTERED = { zoom: "", search: "", range: "", process: "", pid: "" };
  */
 function listProcesses({ about, cells }, menu) {
   const samples = new Float64Array(about.processes.length);
-  for (let i = 0; i < about.cells; i++) samples[about.series[cells.series[i]].process] += cells.samples[i];
+  for (let i = 0; i < about.cells; i++)
+    samples[about.series[cells.series[i]].process] += cells.samples[i];
   const busiest = [...samples.keys()].sort((a, b) => samples[b] - samples[a]);
 
   /** @type {Map<string, {samples: number, count: number, pids: number[]}>} */
@@ -31,8 +32,17 @@ function listProcesses({ about, cells }, menu) {
   });
   for (const [name, { count, pids }] of [...names].sort((a, b) => b[1].samples - a[1].samples)) {
     menu.add(new Option(name, `:${name}`));
-    if (count > 1) for (const pid of pids) menu.add(new Option(`\u2003${name}, pid ${pid}`, `${pid}:${name}`));
+    if (count === 1) continue;
+    for (const pid of pids) menu.add(new Option(`\u2003${name}, pid ${pid}`, `${pid}:${name}`));
   }
+}
+
+/**
+ * @param {string} id
+ * @param {() => void} action
+ */
+function onClick(id, action) {
+  byId(id, HTMLButtonElement).addEventListener("click", action);
 }
 
 /** @returns {string} */
@@ -51,22 +61,22 @@ export class Controls {
     this.processes = byId("process", HTMLSelectElement);
     this.events = byId("event", HTMLSelectElement);
     this.reset = byId("reset", HTMLButtonElement);
+    this.help = byId("help", HTMLDialogElement);
 
     listProcesses(profile, this.processes);
     for (const { name } of profile.about.events) this.events.add(new Option(name, name));
     this.events.hidden = profile.about.events.length < 2;
 
-    for (const view of VIEWS)
-      byId(`show-${view}`, HTMLElement).addEventListener("click", () => update({ view, zoom: "" }));
+    for (const view of VIEWS) onClick(`show-${view}`, () => update({ view, zoom: "" }));
     this.search.addEventListener("input", () => update({ search: this.search.value }, false));
     this.events.addEventListener("change", () => update({ event: this.events.value }));
     this.processes.addEventListener("change", () => {
       const [pid, ...name] = this.processes.value.split(":");
       update({ pid, process: name.join(":") });
     });
-    this.reset.addEventListener("click", () => update(UNFILTERED));
-    byId("theme", HTMLElement).addEventListener("click", () => update({ theme: otherTheme() }, false));
-    byId("show-help", HTMLElement).addEventListener("click", () => byId("help", HTMLDialogElement).showModal());
+    onClick("reset", () => update(UNFILTERED));
+    onClick("theme", () => update({ theme: otherTheme() }, false));
+    onClick("show-help", () => this.help.showModal());
     document.addEventListener("keydown", (event) => this.press(event));
   }
 
@@ -80,13 +90,13 @@ export class Controls {
     if (this.search.value !== state.search) this.search.value = state.search;
     this.processes.value = `${state.pid}:${state.process}`;
     this.events.selectedIndex = event;
-    this.reset.disabled = !Object.keys(UNFILTERED).some((key) => state[/** @type {keyof State} */ (key)]);
+    this.reset.disabled = !Object.entries(state).some(([key, value]) => key in UNFILTERED && value);
     document.documentElement.dataset.theme = state.theme;
   }
 
   /** @param {KeyboardEvent} event */
   press(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey || byId("help", HTMLDialogElement).open) return;
+    if (event.altKey || event.ctrlKey || event.metaKey || this.help.open) return;
     const { key, target } = event;
     if (target === this.search) {
       if (key === "Escape") this.update({ search: "" }, false);

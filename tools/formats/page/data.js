@@ -49,7 +49,7 @@
 async function inflate(base64) {
   const packed = await fetch(`data:application/octet-stream;base64,${base64}`);
   const body = /** @type {ReadableStream} */ (packed.body);
-  return new Response(body.pipeThrough(new DecompressionStream("deflate")));
+  return new Response(body.pipeThrough(new window.DecompressionStream("deflate")));
 }
 
 /** Columns of unsigned LEB128 numbers, one after another. */

@@ -56,8 +56,9 @@ export class Graph {
    * @param {number} below How many more rows should be in sight.
    */
   reveal(depth, below) {
-    const least = (depth + 1 + below) * ROW_HEIGHT - this.scroller.clientHeight;
-    this.scroller.scrollTop = Math.min(Math.max(this.scroller.scrollTop, least), depth * ROW_HEIGHT);
+    const { scrollTop, clientHeight } = this.scroller;
+    const least = (depth + 1 + below) * ROW_HEIGHT - clientHeight;
+    this.scroller.scrollTop = Math.min(Math.max(scrollTop, least), depth * ROW_HEIGHT);
   }
 
   /**

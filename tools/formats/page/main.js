@@ -22,7 +22,8 @@ function remembered(compute) {
   /** @type {{inputs: unknown[], result: T} | undefined} */
   let last;
   return (...inputs) => {
-    if (!last || last.inputs.some((input, i) => input !== inputs[i])) last = { inputs, result: compute() };
+    if (!last || last.inputs.some((input, i) => input !== inputs[i]))
+      last = { inputs, result: compute() };
     return last.result;
   };
 }
@@ -35,10 +36,13 @@ class Page {
     this.state = readState();
     this.weightsFor = remembered(() => weigh(profile, this.state));
     this.foundFor = remembered(() => findFunctions(functions.name, this.state.search));
-    this.treeFor = remembered(() => (this.inverted ? invertedTree : callTree)(profile, this.weights));
+    this.treeFor = remembered(() =>
+      this.inverted ? invertedTree(profile, this.weights) : callTree(profile, this.weights)
+    );
 
     this.controls = new Controls(profile, (changes, isStep) => this.update(changes, isStep));
-    this.strip = timeline && new Strip(timeline, (range) => this.update({ range: range?.join("-") ?? "" }));
+    this.strip =
+      timeline && new Strip(timeline, (range) => this.update({ range: range?.join("-") ?? "" }));
     this.graph = new Graph(
       (box) => this.update({ zoom: box.lineage.slice(1).map(({ fn }) => fn).join(".") }),
       (box) => showBox(profile.about, this.weights, box ?? this.zoomed, this.inverted)
@@ -105,5 +109,6 @@ async function start() {
 }
 
 start().catch((error) => {
-  byId("title", HTMLElement).textContent = `This page is damaged, or the browser is too old for it: ${error}`;
+  byId("title", HTMLElement).textContent =
+    `This page is damaged, or the browser is too old for it: ${error}`;
 });

@@ -68,7 +68,8 @@ export class Strip {
   drag({ offsetX }) {
     if (this.anchor === null) return;
     const ends = [Math.min(this.anchor, offsetX), Math.max(this.anchor, offsetX)];
-    const [first, last] = ends.map((x) => this.clamp((x / this.canvas.clientWidth) * this.timeline.count));
+    const sliceWidth = this.canvas.clientWidth / this.timeline.count;
+    const [first, last] = ends.map((x) => this.clamp(x / sliceWidth));
     this.range = ends[1] - ends[0] < 3 ? null : [first, last];
     this.paint();
   }
@@ -101,7 +102,8 @@ export class Strip {
     if (!this.origin) return `${time / SECOND} s`;
     const text = new Date(time).toISOString().replace("T", " ");
     const from = this.timeline.step * this.timeline.count > DAY ? 5 : 11;
-    return text.slice(from, precision >= DAY ? 10 : precision >= MINUTE ? 16 : precision >= SECOND ? 19 : 21);
+    const to = precision >= DAY ? 10 : precision >= MINUTE ? 16 : precision >= SECOND ? 19 : 21;
+    return text.slice(from, to);
   }
 
   describe() {

@@ -25,7 +25,9 @@ const ROWS_AT_ONCE = 200;
  */
 function numberColumn(heading, valueOf, cellOf) {
   const key = heading.toLowerCase().replace(" ", "_");
-  return { key, heading, order: (a, b) => valueOf(b) - valueOf(a), cell: (fn) => cellOf(valueOf(fn)) };
+  /** @type {Column["order"]} */
+  const order = (a, b) => valueOf(b) - valueOf(a);
+  return { key, heading, order, cell: (fn) => cellOf(valueOf(fn)) };
 }
 
 /**
@@ -50,7 +52,8 @@ function numberColumns({ self, total }, { unit, compares, total: nodeTotals }) {
   /** @type {(value: number) => HTMLElement} */
   const plain = (value) => make("td", "", amount(value, unit));
   /** @type {(value: number) => HTMLElement} */
-  const signed = (value) => make("td", value > 0 ? "more" : value < 0 ? "less" : "", signedAmount(value, unit));
+  const signed = (value) =>
+    make("td", value > 0 ? "more" : value < 0 ? "less" : "", signedAmount(value, unit));
   /** @type {(value: number) => HTMLElement} */
   const share = (value) => {
     const cell = make("td", "share", amount(value, unit), make("span", "", percent(value, whole)));
@@ -61,7 +64,7 @@ function numberColumns({ self, total }, { unit, compares, total: nodeTotals }) {
     return [
       numberColumn("Self", (fn) => self.value[fn], share),
       numberColumn("Total", (fn) => total.value[fn], share),
-      numberColumn("Samples", (fn) => self.samples[fn], (count) => make("td", "", amount(count, ""))),
+      numberColumn("Samples", (fn) => self.samples[fn], (n) => make("td", "", amount(n, ""))),
     ];
   return Object.entries({ Self: self, Total: total }).flatMap(([name, { value, before }]) => [
     numberColumn(`${name} change`, (fn) => value[fn] - before[fn], signed),
@@ -104,7 +107,8 @@ export class FunctionTable {
       return make("td", "function", link);
     };
     /** @type {(fn: number) => HTMLElement} */
-    const imageCell = (fn) => Object.assign(make("td", "image", baseName(imageOf(fn))), { title: imageOf(fn) });
+    const imageCell = (fn) =>
+      Object.assign(make("td", "image", baseName(imageOf(fn))), { title: imageOf(fn) });
     return [
       textColumn("Function", (fn) => functions.name[fn], nameCell),
       textColumn("Image", (fn) => baseName(imageOf(fn)), imageCell),
@@ -124,7 +128,8 @@ export class FunctionTable {
       byId(button.id, HTMLElement).focus();
     });
     const cell = make("th", key, button);
-    if (direction) cell.setAttribute("aria-sort", direction > 0 === Boolean(isText) ? "ascending" : "descending");
+    const ascends = isText ? direction > 0 : direction < 0;
+    if (direction) cell.setAttribute("aria-sort", ascends ? "ascending" : "descending");
     return cell;
   }
 
@@ -138,13 +143,16 @@ export class FunctionTable {
     const sums = weighFunctions(this.profile, weights);
     this.columns = [...numberColumns(sums, weights), ...this.nameColumns()];
     const direction = sort.startsWith("-") ? -1 : 1;
-    const sorting = this.columns.find(({ key }) => key === sort.replace("-", "")) ?? this.columns[0];
+    const named = this.columns.find(({ key }) => key === sort.replace("-", ""));
+    const sorting = named ?? this.columns[0];
     const { value, before } = sums.total;
     this.listed = [...kind.keys()]
       .filter((fn) => (value[fn] || before[fn]) && kind[fn] !== "process" && (!found || found[fn]))
       .sort((a, b) => direction * sorting.order(a, b) || value[b] - value[a]);
 
-    const headings = this.columns.map((column) => this.heading(column, column === sorting ? direction : 0));
+    const headings = this.columns.map((column) =>
+      this.heading(column, column === sorting ? direction : 0)
+    );
     byId("headings", HTMLElement).replaceChildren(...headings);
     this.body.replaceChildren();
     this.addRows();

@@ -53,10 +53,11 @@ export function weigh(profile, state) {
 
   const scales = about.series.map((series) => {
     const { name, pid } = about.processes[series.process];
-    const wanted = (!state.process || name === state.process) && (!state.pid || `${pid}` === state.pid);
+    const wanted =
+      (!state.process || name === state.process) && (!state.pid || `${pid}` === state.pid);
     return wanted && series.event === event ? about.scales[series.side] : 0;
   });
-  const targets = about.series.map(({ side }) => (compares && side === 0 ? self.before : self.value));
+  const targets = about.series.map(({ side }) => self[compares && side === 0 ? "before" : "value"]);
   for (let i = 0; i < about.cells; i++) {
     const series = cells.series[i];
     const slice = cells.slice[i];

@@ -44,7 +44,8 @@ export function percent(part, whole) {
  */
 export function change(before, after, unit) {
   const sign = after < before ? "−" : "+";
-  const relative = before ? sign + percent(Math.abs(after - before), before) : after ? "new" : "none";
+  const fromNothing = after ? "new" : "none";
+  const relative = before ? sign + percent(Math.abs(after - before), before) : fromNothing;
   return `${amount(before, unit)} → ${amount(after, unit)} (${relative})`;
 }
 
