@@ -175,19 +175,22 @@ bool reader_is_growing(const Reader *reader)
 	return reader->growing && !reader->has_end;
 }
 
-GBytes *reader_bytes(Reader *reader, GError **error)
-{
-	return source_read(&reader->source, 0, reader->source.size, error);
-}
-
 static bool read_content(Reader *reader, GError **error)
 {
 	if (reader->content)
 		return true;
-	g_autoptr(GBytes) bytes = reader_bytes(reader, error);
+	g_autoptr(GBytes) bytes = source_read(&reader->source, 0, reader->source.size, error);
 	if (bytes)
 		reader->content = content_new(bytes, reader->salt, reader->header);
 	return bytes;
+}
+
+GBytes *reader_bytes(Reader *reader, GError **error)
+{
+	if (!reader_is_growing(reader))
+		return source_read(&reader->source, 0, reader->source.size, error);
+	return read_content(reader, error) ? content_closed_copy(reader->content, reader->salt)
+					   : NULL;
 }
 
 /* False when it cannot be read, which loading it then tells. */
@@ -239,9 +242,9 @@ const char *reader_damage(Reader *reader)
 		return NULL;
 	size_t damaged = content_damaged_chunks(reader->content);
 	if (damaged)
-		reader->damage = g_strdup_printf("%s is damaged: %zu chunk%s skipped",
-						 reader->source.name, damaged,
-						 damaged == 1 ? " was" : "s were");
+		reader->damage =
+			g_strdup_printf("%s is damaged: %zu chunk%s skipped", reader->source.name,
+					damaged, damaged == 1 ? " was" : "s were");
 	else if (!content_is_closed(reader->content) && !reader->growing)
 		reader->damage = g_strdup_printf(
 			"%s ends early, so its last samples may be missing: its writer was killed, or it was truncated",

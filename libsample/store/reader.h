@@ -50,5 +50,5 @@ const StoredRow *reader_next_rows(Reader *reader, size_t *count);
 /* After the last row: NULL, or a warning that names the file and what could not be read. */
 const char *reader_damage(Reader *reader);
 
-/* A copy of the file as it was when opened, for archives. */
+/* A copy of the file as it was when opened, for archives. That of a growing file is closed. */
 GBytes *reader_bytes(Reader *reader, GError **error);

@@ -16,7 +16,7 @@ bool decode_functions(Decoder *decoder, Cursors *in)
 		entry.function.source = kind >> 1 <= NAMES_IMPORTED ? kind >> 1 : NAMES_NONE;
 		entry.function.start = end + take_signed(in, FUNCTION_GAPS);
 		entry.function.size = take_number(in, FUNCTION_SIZES);
-		entry.function.name = take_text(in, FUNCTION_NAMES, MAX_NAME_LENGTH);
+		entry.function.name = take_string(in, FUNCTION_NAMES, MAX_NAME_LENGTH);
 		if (cursors_failed(in))
 			return false;
 		end = entry.function.start + entry.function.size;

@@ -124,6 +124,22 @@ size_t content_damaged_chunks(const Content *content)
 	return content->damaged;
 }
 
+GBytes *content_closed_copy(const Content *content, uint32_t salt)
+{
+	const uint8_t *start = g_bytes_get_data(content->file, NULL);
+	g_auto(Packer) packer = packer_start(salt, 1);
+	if (content->chunks->len) {
+		const Chunk *last =
+			&g_array_index(content->chunks, Chunk, content->chunks->len - 1);
+		g_string_truncate(packer.bytes, 0);
+		g_string_append_len(packer.bytes, (const char *)start, last->body.end - start);
+	}
+	packer.span = content->span;
+	if (!content->closed)
+		packer_put_end(&packer);
+	return g_string_free_to_bytes(g_steal_pointer(&packer.bytes));
+}
+
 static void *unpack(Content *content, const Chunk *chunk, Cursors *in)
 {
 	void *bytes = chunk_unpack(chunk, content->decompressor, &content->budget, in);
@@ -132,8 +148,8 @@ static void *unpack(Content *content, const Chunk *chunk, Cursors *in)
 }
 
 /*
- * A stack is defined along with the first row that uses it, and its chunk has that row's time in its
- * span. So the stacks of the range are older than the latest row up to the range's last chunk.
+ * A stack is defined along with the first row that uses it, and its chunk has that row's time in
+ * its span. So the stacks of the range are older than the latest row up to the range's last chunk.
  */
 static int64_t stacks_needed_before(const Content *content, TimeRange range)
 {
@@ -200,7 +216,7 @@ const Tables *content_load(Content *content, TimeRange range, ReadDetail detail)
 	for (size_t i = 0; i < content->chunks->len; i++) {
 		const Chunk *chunk = &g_array_index(content->chunks, Chunk, i);
 		if (is_wanted(content, chunk, range) &&
-(chunk->type != CHUNK_STACKS || i < chunks_for_stacks))
+		    (chunk->type != CHUNK_STACKS || i < chunks_for_stacks))
 			load_chunk(content, chunk);
 	}
 	content->tables = decoder_tables(content->decoder);
@@ -213,7 +229,8 @@ static bool open_next_chunk(Content *content)
 	while (!content->unpacked && content->next_chunk < content->chunks->len) {
 		const Chunk *chunk = &g_array_index(content->chunks, Chunk, content->next_chunk++);
 		if (chunk->type == content->row_type &&
-		    (chunk->type == CHUNK_TOTALS || span_overlaps(chunk->span, content->decoder->range)))
+		    (chunk->type == CHUNK_TOTALS ||
+		     span_overlaps(chunk->span, content->decoder->range)))
 			content->unpacked = unpack(content, chunk, &content->in);
 	}
 	return content->unpacked;
@@ -244,7 +261,8 @@ static size_t select_rows(Content *content)
 	bool malformed = false;
 	for (StoredRow *row = rows; row < rows + content->rows->len; row++) {
 		if (row->counter >= content->header->counter_count || row->time < 0 ||
-		    (row->time && (row->time < content->span.start || row->time >= content->span.end))) {
+		    (row->time &&
+		     (row->time < content->span.start || row->time >= content->span.end))) {
 			malformed = true;
 		} else if (range.start <= row->time && row->time < range.end &&
 			   (!row->is_arc || content->detail & READ_ARCS)) {

@@ -16,6 +16,8 @@ unsigned content_unknown_type(const Content *content);
 bool content_is_closed(const Content *content);
 /* As far as it has been read. */
 size_t content_damaged_chunks(const Content *content);
+/* Its whole chunks, and an end chunk. */
+GBytes *content_closed_copy(const Content *content, uint32_t salt);
 
 const Tables *content_load(Content *content, TimeRange range, ReadDetail detail);
 const StoredRow *content_next_rows(Content *content, size_t *count);

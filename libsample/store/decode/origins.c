@@ -3,7 +3,7 @@
 
 static bool take_image(Cursors *in, ImageInfo *info)
 {
-	*info = (ImageInfo){ .path = take_text(in, IMAGE_PATHS, MAX_TEXT_LENGTH) ?: "" };
+	*info = (ImageInfo){ .path = take_string(in, IMAGE_PATHS, MAX_TEXT_LENGTH) ?: "" };
 	uint64_t kind = take_number(in, IMAGE_NUMBERS);
 	uint64_t identity_kind = take_number(in, IMAGE_NUMBERS);
 	uint64_t identity_size = take_number(in, IMAGE_NUMBERS);
@@ -68,9 +68,10 @@ bool decode_processes(Decoder *decoder, Cursors *in)
 		process.start_time += take_signed(in, PROCESS_STARTS);
 		process.started = wall_time(process.start_time, clock_offset);
 		process.exec_number = take_number(in, PROCESS_LINEAGE);
-		process.parent = known_id(processes, processes->len - take_number(in, PROCESS_LINEAGE));
-		process.executable = take_text(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
-		process.arguments = take_text(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
+		process.parent =
+			known_id(processes, processes->len - take_number(in, PROCESS_LINEAGE));
+		process.executable = take_string(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
+		process.arguments = take_string(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
 		if (cursors_failed(in))
 			return false;
 		g_array_append_val(processes, process);
@@ -96,8 +97,8 @@ bool decode_threads(Decoder *decoder, Cursors *in)
 		thread.process = known_id(decoder->processes, process);
 		tid += take_signed(in, THREAD_NUMBERS);
 		thread.tid = tid;
-		thread.comm = take_text(in, THREAD_TEXTS, MAX_TEXT_LENGTH) ?: "";
-		thread.cgroup = take_text(in, THREAD_TEXTS, MAX_TEXT_LENGTH);
+		thread.comm = take_string(in, THREAD_TEXTS, MAX_TEXT_LENGTH) ?: "";
+		thread.cgroup = take_string(in, THREAD_TEXTS, MAX_TEXT_LENGTH);
 		if (cursors_failed(in))
 			return false;
 		g_array_append_val(decoder->threads, thread);

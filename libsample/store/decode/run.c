@@ -26,12 +26,12 @@ static bool set_fact(Decoder *decoder, Fact fact)
 
 bool decode_facts(Decoder *decoder, Cursors *in)
 {
-	const char *key = take_text(in, HEADS, MAX_TEXT_LENGTH);
-	const char *value = take_text(in, HEADS, MAX_TEXT_LENGTH) ?: "";
+	const char *key = take_string(in, HEADS, MAX_TEXT_LENGTH);
+	const char *value = take_string(in, HEADS, MAX_TEXT_LENGTH) ?: "";
 	if (!key || cursors_failed(in) || ++decoder->facts_read > MAX_FACTS * 64)
 		return false;
-	return g_str_equal(key, NOTE_KEY) ? add_note(decoder, value) :
-					    set_fact(decoder, (Fact){ key, value });
+	return g_str_equal(key, NOTE_KEY) ? add_note(decoder, value)
+					  : set_fact(decoder, (Fact){ key, value });
 }
 
 static bool take_interval(Decoder *decoder, Cursors *in, uint64_t wall)

@@ -19,7 +19,7 @@ typedef struct {
 struct Catalog {
 	Shelf images, processes, threads;
 	GPtrArray *image_by_id;
-	GArray *first_alike;	   /* uint32_t, by thread id */
+	GArray *first_alike;	    /* uint32_t, by thread id */
 	GHashTable *first_by_label; /* GBytes to thread id */
 
 	/* What the open segments are coded against. */
@@ -94,7 +94,7 @@ static void put_image(Columns *out, const ImageInfo *info)
 	/* A kernel's addresses are a secret, so only anonymous memory keeps its own. */
 	bool in_kernel = info->kind == IMAGE_KERNEL || info->kind == IMAGE_MODULE;
 
-	put_text(out, IMAGE_PATHS, info->path, MAX_TEXT_LENGTH);
+	put_string(out, IMAGE_PATHS, info->path, MAX_TEXT_LENGTH);
 	put_number(out, IMAGE_NUMBERS, info->kind);
 	put_number(out, IMAGE_NUMBERS, info->identity.kind);
 	put_number(out, IMAGE_NUMBERS, identity_size);
@@ -137,8 +137,8 @@ static uint32_t process_id(Catalog *catalog, Process *process, unsigned generati
 	put_signed(out, PROCESS_STARTS, process->start_time - catalog->last_start_time);
 	put_number(out, PROCESS_LINEAGE, process->exec_number);
 	put_number(out, PROCESS_LINEAGE, parent ? id - parent : 0);
-	put_text(out, PROCESS_TEXTS, process->executable, MAX_TEXT_LENGTH);
-	put_text(out, PROCESS_TEXTS, process->arguments, MAX_TEXT_LENGTH);
+	put_string(out, PROCESS_TEXTS, process->executable, MAX_TEXT_LENGTH);
+	put_string(out, PROCESS_TEXTS, process->arguments, MAX_TEXT_LENGTH);
 	catalog->last_pid = process->pid;
 	catalog->last_start_time = process->start_time;
 	return id;
@@ -172,8 +172,8 @@ uint32_t catalog_thread_id(Catalog *catalog, Thread *thread)
 	uint32_t process = process_id(catalog, thread->process, 0);
 	put_signed(out, THREAD_NUMBERS, (uint64_t)process - catalog->last_process);
 	put_signed(out, THREAD_NUMBERS, (uint64_t)thread->tid - catalog->last_tid);
-	put_text(out, THREAD_TEXTS, thread->comm, MAX_TEXT_LENGTH);
-	put_text(out, THREAD_TEXTS, thread->cgroup, MAX_TEXT_LENGTH);
+	put_string(out, THREAD_TEXTS, thread->comm, MAX_TEXT_LENGTH);
+	put_string(out, THREAD_TEXTS, thread->cgroup, MAX_TEXT_LENGTH);
 	catalog->last_process = process;
 	catalog->last_tid = thread->tid;
 	return id;
@@ -209,7 +209,8 @@ bool catalog_is_due(const Catalog *catalog)
 	size_t size = text_size(&catalog->images, IMAGE_PATHS) +
 		      text_size(&catalog->processes, PROCESS_TEXTS) +
 		      text_size(&catalog->threads, THREAD_TEXTS);
-	return size > DUE_SIZE || catalog->images.next_id - catalog->images.first_new_id > DUE_IMAGES;
+	return size > DUE_SIZE ||
+	       catalog->images.next_id - catalog->images.first_new_id > DUE_IMAGES;
 }
 
 bool catalog_is_full(const Catalog *catalog)

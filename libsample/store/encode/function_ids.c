@@ -50,7 +50,7 @@ static void put_function(FunctionIds *ids, uint32_t image, const Function *funct
 		put_number(out, FUNCTION_KINDS, image);
 	put_signed(out, FUNCTION_GAPS, function->start - ids->last_end);
 	put_number(out, FUNCTION_SIZES, function->size);
-	put_text(out, FUNCTION_NAMES, named ? function->name : NULL, MAX_NAME_LENGTH);
+	put_string(out, FUNCTION_NAMES, named ? function->name : NULL, MAX_NAME_LENGTH);
 	ids->last_image = image;
 	ids->last_end = function->start + function->size;
 }

@@ -104,8 +104,8 @@ static void put_facts(const Journal *journal, Packer *packer, bool all)
 	for (size_t i = 0; i < journal->facts->len; i++) {
 		const Entry *entry = &g_array_index(journal->facts, Entry, i);
 		if (all || !entry->written) {
-			put_text(&out, HEADS, entry->key, MAX_TEXT_LENGTH);
-			put_text(&out, HEADS, entry->value, MAX_TEXT_LENGTH);
+			put_string(&out, HEADS, entry->key, MAX_TEXT_LENGTH);
+			put_string(&out, HEADS, entry->value, MAX_TEXT_LENGTH);
 		}
 	}
 	if (columns_size(&out))

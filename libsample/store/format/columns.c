@@ -15,27 +15,10 @@ size_t columns_size(const Columns *columns)
 	return size;
 }
 
-void put_text(Columns *columns, unsigned index, const char *text, size_t max_length)
-{
-	if (text)
-		g_string_append_len(column(columns, index), text, strnlen(text, max_length));
-	put_byte(columns, index, 0);
-}
-
 bool cursors_failed(const Cursors *cursors)
 {
 	for (size_t i = 0; i < MAX_COLUMNS; i++)
 		if (cursors->in[i].failed)
 			return true;
 	return false;
-}
-
-const char *take_text(Cursors *cursors, unsigned index, size_t max_length)
-{
-	Cursor *cursor = &cursors->in[index];
-	size_t left = cursor_left(cursor);
-	const char *text = cursor_string(cursor);
-	if (left - cursor_left(cursor) > max_length + 1)
-		cursor_fail(cursor);
-	return *text && !cursor->failed ? text : NULL;
 }

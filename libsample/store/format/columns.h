@@ -56,7 +56,12 @@ static inline void put_split(Columns *columns, unsigned low, uint32_t value)
 }
 
 /* NULL is written as "". */
-void put_text(Columns *columns, unsigned index, const char *text, size_t max_length);
+static inline void put_string(Columns *columns, unsigned index, const char *text, size_t max_length)
+{
+	if (text)
+		g_string_append_len(column(columns, index), text, strnlen(text, max_length));
+	put_byte(columns, index, 0);
+}
 
 /* For reading. A column that the chunk lacks is empty. */
 typedef struct {
@@ -82,4 +87,12 @@ static inline uint64_t take_split(Cursors *cursors, unsigned low)
 }
 
 /* In place, and NULL for "". One longer than `max_length` fails the cursor. */
-const char *take_text(Cursors *cursors, unsigned index, size_t max_length);
+static inline const char *take_string(Cursors *cursors, unsigned index, size_t max_length)
+{
+	Cursor *cursor = &cursors->in[index];
+	size_t left = cursor_left(cursor);
+	const char *text = cursor_string(cursor);
+	if (left - cursor_left(cursor) > max_length + 1)
+		cursor_fail(cursor);
+	return *text && !cursor->failed ? text : NULL;
+}

@@ -6,9 +6,9 @@ enum {
 
 static void put_counter(Columns *out, const CounterInfo *counter)
 {
-	put_text(out, HEADS, counter->name, MAX_LABEL_LENGTH);
-	put_text(out, HEADS, counter->unit, MAX_LABEL_LENGTH);
-	put_text(out, HEADS, counter->pmu, MAX_LABEL_LENGTH);
+	put_string(out, HEADS, counter->name, MAX_LABEL_LENGTH);
+	put_string(out, HEADS, counter->unit, MAX_LABEL_LENGTH);
+	put_string(out, HEADS, counter->pmu, MAX_LABEL_LENGTH);
 	put_number(out, HEADS, counter->type);
 	put_number(out, HEADS, counter->config);
 	put_number(out, HEADS, counter->period);
@@ -19,9 +19,9 @@ static void put_counter(Columns *out, const CounterInfo *counter)
 
 static void take_counter(Cursors *in, CounterInfo *counter)
 {
-	counter->name = take_text(in, HEADS, MAX_LABEL_LENGTH) ?: "";
-	counter->unit = take_text(in, HEADS, MAX_LABEL_LENGTH) ?: "";
-	counter->pmu = take_text(in, HEADS, MAX_LABEL_LENGTH);
+	counter->name = take_string(in, HEADS, MAX_LABEL_LENGTH) ?: "";
+	counter->unit = take_string(in, HEADS, MAX_LABEL_LENGTH) ?: "";
+	counter->pmu = take_string(in, HEADS, MAX_LABEL_LENGTH);
 	counter->type = take_number(in, HEADS);
 	counter->config = take_number(in, HEADS);
 	counter->period = take_number(in, HEADS);
@@ -37,11 +37,11 @@ void header_chunk_put(Packer *packer, const Header *header)
 	put_number(&out, HEADS, header->run);
 	put_number(&out, HEADS, header->sequence);
 	put_number(&out, HEADS, header->resolution);
-	put_text(&out, HEADS, header->host, MAX_LABEL_LENGTH);
-	put_text(&out, HEADS, header->boot_id, MAX_LABEL_LENGTH);
-	put_text(&out, HEADS, header->architecture, MAX_LABEL_LENGTH);
-	put_text(&out, HEADS, header->kernel_release, MAX_LABEL_LENGTH);
-	put_text(&out, HEADS, header->cpu_type, MAX_LABEL_LENGTH);
+	put_string(&out, HEADS, header->host, MAX_LABEL_LENGTH);
+	put_string(&out, HEADS, header->boot_id, MAX_LABEL_LENGTH);
+	put_string(&out, HEADS, header->architecture, MAX_LABEL_LENGTH);
+	put_string(&out, HEADS, header->kernel_release, MAX_LABEL_LENGTH);
+	put_string(&out, HEADS, header->cpu_type, MAX_LABEL_LENGTH);
 	put_number(&out, HEADS, header->cpu_mhz);
 	put_number(&out, HEADS, header->cpu_count);
 	put_number(&out, HEADS, header->counter_count);
@@ -66,11 +66,11 @@ Header *header_chunk_take(const Chunk *chunk)
 	header.run = take_number(&in, HEADS);
 	header.sequence = take_number(&in, HEADS);
 	header.resolution = take_number(&in, HEADS);
-	header.host = take_text(&in, HEADS, MAX_LABEL_LENGTH);
-	header.boot_id = take_text(&in, HEADS, MAX_LABEL_LENGTH);
-	header.architecture = take_text(&in, HEADS, MAX_LABEL_LENGTH);
-	header.kernel_release = take_text(&in, HEADS, MAX_LABEL_LENGTH);
-	header.cpu_type = take_text(&in, HEADS, MAX_LABEL_LENGTH);
+	header.host = take_string(&in, HEADS, MAX_LABEL_LENGTH);
+	header.boot_id = take_string(&in, HEADS, MAX_LABEL_LENGTH);
+	header.architecture = take_string(&in, HEADS, MAX_LABEL_LENGTH);
+	header.kernel_release = take_string(&in, HEADS, MAX_LABEL_LENGTH);
+	header.cpu_type = take_string(&in, HEADS, MAX_LABEL_LENGTH);
 	header.cpu_mhz = take_number(&in, HEADS);
 	header.cpu_count = take_number(&in, HEADS);
 	header.counter_count = take_number(&in, HEADS);
