@@ -62,6 +62,12 @@ TallyCounter *tally_counter_open(const struct perf_event_attr *attr,
 		fail_invalid(error, "a counter needs a thread, a CPU, or a cgroup and a CPU");
 		return NULL;
 	}
+	bool inherited = attr->inherit || (options.leader && options.leader->attr->inherit);
+	if (inherited && options.event && !tally_event_info(options.event)->inheritable) {
+		fail_invalid(error, "%s cannot follow new threads, alone or in a group that does",
+			     tally_event_info(options.event)->label);
+		return NULL;
+	}
 	TallyCounter *counter = calloc(1, sizeof *counter);
 	if (!counter || !(counter->attr = attr_copy(attr))) {
 		free(counter);

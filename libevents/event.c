@@ -78,6 +78,7 @@ void tally_event_attr(const TallyEvent *event, uint64_t flags, struct perf_event
 	set_flags(&filled, flags);
 	/* Newer kernels want privilege for kernel stacks, even where none can be sampled. */
 	filled.exclude_callchain_kernel |= filled.exclude_kernel;
+	filled.inherit &= event->info.inheritable;
 	if (event->probed_file[0])
 		filled.uprobe_path = (uintptr_t)event->probed_file;
 	memset(attr, 0, size);

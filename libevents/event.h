@@ -23,6 +23,7 @@ typedef struct {
 	bool user, kernel, hypervisor;
 	bool levels_given; /* the text chose those three, so do not narrow them to get permission */
 	bool hardware;	   /* it needs one of the CPU's own counters */
+	bool inheritable;  /* new threads and processes can get copies of it; not so for uprobes */
 } TallyEventInfo;
 
 /* Finds the file offset of a function, for "uprobe:FILE:SYMBOL". Fills in `error` if it cannot. */
@@ -83,7 +84,8 @@ enum {
 
 /*
  * Fills in all `size` bytes of `attr`, which you may then change. A uprobe's attr points into the
- * event, so keep the event for as long as counters may be opened from it.
+ * event, so keep the event for as long as counters may be opened from it. TALLY_INHERIT is left
+ * out for an event that is not inheritable.
  */
 TALLY_API void tally_event_attr(const TallyEvent *event, uint64_t flags,
 				struct perf_event_attr *attr, size_t size);

@@ -7,7 +7,9 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness import CONDA, compile_program, record
+from guest import cross
+from guest.machine import Guest
+from harness import BUILD, CONDA, compile_program, record
 from own_cgroup import OwnCgroup
 
 
@@ -72,3 +74,29 @@ def conda_program():
         return CONDA / "bin" / name
 
     return find
+
+
+@pytest.fixture(scope="session")
+def guest(tmp_path_factory):
+    """An x86-64 guest with two CPUs and this machine's /usr. Put back what a test changes."""
+    if os.uname().machine != "x86_64":
+        pytest.skip("needs an x86-64 host")
+    with Guest("amd64", "/usr", BUILD, tmp_path_factory.mktemp("guest")) as machine:
+        yield machine
+
+
+@pytest.fixture(scope="session")
+def arm64_guest(tmp_path_factory):
+    """An arm64 guest with one CPU, hardware counters, and tally built for it."""
+    usr, build = cross.sysroot() / "usr", cross.build_tally()
+    with Guest("arm64", usr, build, tmp_path_factory.mktemp("arm64")) as machine:
+        yield machine
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The tests of one guest are heavy, and go to one worker so that it boots once."""
+    for item in items:
+        for name in {"guest", "arm64_guest"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.heavy)
+            item.add_marker(pytest.mark.xdist_group(name))

@@ -1,0 +1,138 @@
+"""A running guest, with no network, that runs shell scripts one after another."""
+
+import json
+import os
+import re
+import select
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from guest.packages import unpacked
+from harness import SOURCE, run
+
+# In the order of their dependencies. arm64's kernel has the first two built in.
+BOOT_MODULES = """virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
+    netfs fscache 9pnet 9pnet_virtio 9p""".split()
+# For tests to load from /modules.
+SPARE_MODULES = ["brd"]
+
+QEMU = {
+    "amd64": "qemu-system-x86_64 -smp 2 -cpu max",
+    # Counting instructions gives the CPU a working PMU. It signs pointers with a cheap hash.
+    "arm64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off -icount shift=3",
+}
+CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
+
+
+def _kernel_root(architecture):
+    def members(archive):
+        if archive.name.startswith("busybox"):
+            return ["*/bin/busybox"]
+        folders = "drivers/virtio fs/netfs fs/fscache net/9p fs/9p".split()
+        return ["./boot/vmlinuz-*", *(f"*/kernel/{folder}/*" for folder in folders)] + [
+            f"*/{module}.ko" for module in SPARE_MODULES
+        ]
+
+    packages = [f"linux-image-{architecture}", "busybox-static"]
+    return unpacked("kernel", architecture, packages, r"linux-image-\d|busybox-static", members)
+
+
+def _write_initramfs(tree, kernel_root, files):
+    for directory in "busybox modules etc proc sys dev tmp run root usr var/lib".split():
+        (tree / directory).mkdir(parents=True)
+    for directory in "bin", "sbin", "lib", "lib64":
+        (tree / directory).symlink_to(f"usr/{directory}")
+    shutil.copy(kernel_root / "bin" / "busybox", tree / "busybox")
+    shutil.copy(Path(__file__).with_name("init.sh"), tree / "init")
+    modules = {path.stem: path for path in (kernel_root / "lib" / "modules").rglob("*.ko")}
+    for name in set(BOOT_MODULES + SPARE_MODULES) & set(modules):
+        shutil.copy(modules[name], tree / "modules")
+    files["modules/order"] = [name for name in BOOT_MODULES if name in modules]
+    files["etc/passwd"] = ["root:x:0:0::/root:/busybox/sh", "user:x:1000:1000::/tmp:/busybox/sh"]
+    files["etc/group"] = ["root:x:0:", "user:x:1000:"]
+    for name, lines in files.items():
+        (tree / name).write_text("".join(f"{line}\n" for line in lines))
+    run("sh", "-c", "find . | cpio --quiet -o -H newc -R 0:0 > ../initramfs", cwd=tree)
+    return tree.parent / "initramfs"
+
+
+class Guest:
+    """
+    It sees `usr` as its /usr, and the source and `build` at their own paths, all read-only.
+    `shared` is one writable folder on both sides. `build` and busybox are on its PATH. Scripts run
+    as root in /tmp, and there is a user named "user".
+    """
+
+    def __init__(self, architecture, usr, build, scratch):
+        self.shared = scratch / "shared"
+        self.shared.mkdir()
+        self.shared.chmod(0o777)
+        self.build = build
+        self.console = b""
+        self.jobs = 0
+        shares = [(usr, "/usr"), (SOURCE, SOURCE), (build, build), (self.shared, self.shared)]
+        devices, mounts = [], []
+        for number, (source, target) in enumerate(shares):
+            writable = source == self.shared
+            mode = "" if writable else ",readonly=on"
+            share = f"local,path={source},mount_tag=s{number},security_model=none,multidevs=remap"
+            devices += ["-virtfs", share + mode]
+            mounts.append(f"s{number} {'cache=mmap' if writable else 'ro,cache=loose'} {target}")
+        variables = [f"PATH='{build}:/usr/bin:/usr/sbin:/busybox'", f"SHARED='{self.shared}'"]
+        kernel_root = _kernel_root(architecture)
+        files = {"etc/shares": mounts, "etc/environment": [*variables, "HOME=/root"]}
+        self.qemu = subprocess.Popen(
+            [
+                *QEMU[architecture].split(),
+                *"-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot".split(),
+                *["-serial", "stdio", "-kernel", next((kernel_root / "boot").glob("vmlinuz-*"))],
+                *["-initrd", _write_initramfs(scratch / "tree", kernel_root, files)],
+                *["-append", f"console={CONSOLE[architecture]} quiet panic=-1 cryptomgr.notests"],
+                *devices,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        )
+
+    def __enter__(self):
+        try:
+            self._await_answer(timeout=900)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.qemu.kill()
+        self.qemu.communicate()
+
+    def _await_answer(self, timeout):
+        deadline = time.monotonic() + timeout
+        while not (answer := re.search(rb"guest: (\w+)\r?\n", self.console)):
+            ready = select.select([self.qemu.stdout], [], [], max(0, deadline - time.monotonic()))
+            data = os.read(self.qemu.stdout.fileno(), 65536) if ready[0] else b""
+            if not data:
+                self.qemu.kill()
+                raise AssertionError(f"no answer from the guest:\n{self.console.decode('latin1')}")
+            self.console += data
+        self.console = self.console[answer.end() :]
+        return answer[1]
+
+    def run(self, script, status=0, timeout=600):
+        """Runs a script under `sh -e`, and checks its status (None takes any). Jobs may stay."""
+        self.jobs += 1
+        (self.shared / f".{self.jobs}.sh").write_text(script)
+        os.write(self.qemu.stdin.fileno(), b"%d\n" % self.jobs)
+        code = int(self._await_answer(timeout))
+        stdout, stderr = (
+            (self.shared / f".{self.jobs}.{stream}").read_text(errors="surrogateescape")
+            for stream in ("out", "err")
+        )
+        assert status in (None, code), f"{script}: {code}\n{stderr}"
+        return subprocess.CompletedProcess(script, code, stdout, stderr)
+
+    def json(self, script):
+        return json.loads(self.run(script).stdout)
