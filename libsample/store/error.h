@@ -13,7 +13,10 @@ typedef enum {
 	STORE_ERROR_DAMAGED,  /* nothing of the file can be read */
 	STORE_ERROR_BUSY,     /* the directory has another writer */
 	STORE_ERROR_SPELLING, /* text that is no time, duration or size */
+	STORE_ERROR_NO_DAEMON,
 } StoreError;
 
 /* Sets a G_FILE_ERROR from errno, which it keeps: "cannot ACTION PATH: cause". Always false. */
 bool store_fail(GError **error, const char *action, const char *path);
+/* The same for a session or a file in one: where permission was denied, it adds the fix. */
+bool store_fail_to_read(GError **error, const char *action, const char *path);

@@ -124,7 +124,7 @@ Reader *reader_open(const char *path, GError **error)
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0) {
-		store_fail(error, "read", path);
+		store_fail_to_read(error, "read", path);
 		return NULL;
 	}
 	g_autoptr(Reader) reader = reader_new((Source){ .fd = fd, .name = path });

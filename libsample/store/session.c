@@ -208,7 +208,7 @@ GStrv session_list(const char *directory, GError **error)
 	int fd = open(directory, OPEN_DIRECTORY);
 	g_autoptr(GPtrArray) names = fd < 0 ? NULL : directory_names(fd, SAMPLE_SUFFIX);
 	if (!names)
-		store_fail(error, "read", directory);
+		store_fail_to_read(error, "read", directory);
 	if (fd >= 0)
 		close(fd);
 	if (!names)
