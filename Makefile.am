@@ -45,6 +45,7 @@ include libsample/image/local.am
 include libsample/store/local.am
 include daemon/local.am
 include daemon/collect/local.am
+include daemon/record/local.am
 include daemon/unwind/local.am
 include tools/cli/local.am
 include tools/counting/local.am

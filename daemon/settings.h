@@ -45,7 +45,7 @@ typedef struct {
 	GPtrArray *cgroups; /* as typed */
 	TallyCpus cpus;	    /* empty for all */
 
-	uint64_t max_size;
+	uint64_t max_size; /* 0 for no limit */
 	uint64_t max_age;
 } Settings;
 

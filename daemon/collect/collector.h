@@ -6,22 +6,30 @@
 #pragma once
 
 #include "daemon/collect/machine.h"
-#include "libsample/store/writer.h"
+#include "daemon/collect/outlet.h"
 
 #include <linux/perf_event.h>
 
 typedef struct Collector Collector;
 
+typedef enum {
+	SOURCE_SAMPLES,	    /* and any other records */
+	SOURCE_SIDE_BAND,   /* mappings, names, forks and exits: losing any makes us read /proc */
+	SOURCE_SWITCHES,    /* records of context switches, which time the waits */
+	SOURCE_WAIT_STACKS, /* samples just before such a switch; any may be missing */
+} SourceRole;
+
 /* The counter that wrote a record, which decides its layout. */
 typedef struct {
 	struct perf_event_attr attr;
 	uint32_t counter; /* its index in the session's header; unused where it takes no samples */
-	bool off_cpu;	  /* its samples are stacks at context switches, or its records switches */
+	SourceRole role;
 } RecordSource;
 
 typedef struct {
 	Machine machine; /* what it points to must outlive the collector */
 	bool keep_arguments;
+	bool off_cpu;	   /* then the last counter of the header takes the waits */
 	uint64_t file_age; /* as in WriterOptions */
 } CollectorOptions;
 
@@ -39,3 +47,28 @@ void collector_finish(Collector *collector);
 
 /* For facts, clocks and intervals. With live records, it is the caller's only once finished. */
 Writer *collector_writer(Collector *collector);
+
+/* The rest is for live records. */
+
+/* The way to the writer until then. */
+Outlet *collector_outlet(Collector *collector);
+
+/* Learns about a process that was running before its records began. */
+void collector_attach(Collector *collector, uint32_t pid);
+
+/* Polls as readable when something has been loaded: call collector_advance() then. */
+int collector_fd(const Collector *collector);
+/* All records up to `time` have been fed. True if it should be told of a later time at once. */
+bool collector_advance(Collector *collector, uint64_t time);
+/* Whether a sample that was fed before `time` still waits for something to be loaded. */
+bool collector_is_waiting(const Collector *collector, uint64_t time);
+
+/* Lets go of what is no longer needed. Call it about once a second. */
+void collector_tidy(Collector *collector, uint64_t now);
+/* Passes on the time that blocked threads have waited up to `time`. */
+void collector_close_waits(Collector *collector, uint64_t time);
+
+/* What the samples fed so far add up to, in the unit of that counter. */
+uint64_t collector_weight(const Collector *collector, uint32_t counter);
+/* As tasks_list_running(). */
+void collector_list_running(const Collector *collector, GPtrArray *names);

@@ -1,0 +1,37 @@
+/* The executable mappings of one process. A later mapping replaces what it overlaps. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	ADDRESS_SPACE_MAX_MAPPINGS = 16384
+};
+
+typedef struct {
+	uint64_t start, end;
+	uint64_t offset;	 /* in the file, of `start` */
+	uint64_t time;		 /* when it was made, or found in /proc */
+	uint64_t generation;	 /* of its process, just after it was made; 0 if found in /proc */
+	struct MappedFile *file; /* NULL for anonymous memory */
+} Mapping;
+
+/* Shared by a fork's two sides and by samples that wait, and copied when one of them changes it. */
+typedef struct {
+	unsigned references;
+	size_t count;
+	Mapping *mappings; /* in order of address */
+} AddressSpace;
+
+AddressSpace *address_space_new(void);
+AddressSpace *address_space_ref(AddressSpace *space);
+void address_space_unref(AddressSpace *space);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressSpace, address_space_unref)
+
+/* Takes a reference to the file. Past the limit, it only removes what the mapping overlaps. */
+void address_space_map(AddressSpace **space, const Mapping *mapping);
+
+bool address_space_overlaps(const AddressSpace *space, uint64_t start, uint64_t end);
+/* NULL when nothing is mapped there. Valid for as long as the space is not changed. */
+const Mapping *address_space_find(const AddressSpace *space, uint64_t address);

@@ -1,0 +1,331 @@
+#include "daemon/collect/collector.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/named_image.h"
+#include "daemon/collect/sample_stacks.h"
+#include "daemon/collect/waits.h"
+
+enum {
+	TIDIES_PER_CHECK = 10,
+	RECORDS_PER_REPLAY_TIDY = 1 << 16,
+};
+/* How long a sample waits for its files, and how long the end of a run waits for any progress. */
+#define LOADING_DEADLINE (5 * SECOND)
+#define FINISHING_DEADLINE SECOND
+
+struct Collector {
+	Machine machine;
+	GStringChunk *names;
+	Writer *writer;
+	Outlet *outlet;
+	Loader *loader;
+	MappedFiles *files;
+	Tasks *tasks;
+	CgroupNames *cgroups;
+	KernelMap *kernel; /* NULL in a replay */
+	Resolver *resolver;
+	Waits *waits; /* NULL without off-CPU */
+	uint64_t tidies;
+	uint64_t records;
+	uint64_t weights[HEADER_MAX_COUNTERS];
+	UserStack stack;
+};
+
+static void *wrap_kernel_image(KernelImage *image)
+{
+	return named_image_of_kernel(image);
+}
+
+typedef struct {
+	Process *process;
+	uint64_t time;
+} Exit;
+
+static void write_exit(Writer *writer, void *data)
+{
+	Exit *exit = data;
+	writer_add_exit(writer, exit->process, exit->time);
+	process_unref(exit->process);
+}
+
+static void on_mappings_changed(void *context G_GNUC_UNUSED, LiveProcess *process G_GNUC_UNUSED)
+{
+}
+
+static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
+{
+	Collector *collector = context;
+	if (time && process->stored && !outlet_is_full(collector->outlet))
+		outlet_call(collector->outlet, write_exit,
+			    &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
+}
+
+Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
+{
+	Collector *collector = g_new0(Collector, 1);
+	collector->machine = options->machine;
+	const Machine *machine = &collector->machine;
+	collector->names = g_string_chunk_new(16 << 10);
+	collector->writer = writer_new(session, header,
+				       &(WriterOptions){ .find_functions = named_image_functions,
+							 .data = collector->names,
+							 .file_age = options->file_age });
+	collector->outlet = outlet_new(collector->writer, machine->replay);
+	collector->loader = loader_new(machine->replay);
+	collector->files = mapped_files_new(machine, collector->loader);
+	collector->tasks = tasks_new(&(TasksOptions){
+		.machine = machine,
+		.loader = collector->loader,
+		.files = collector->files,
+		.events = { on_mappings_changed, on_process_ended, collector },
+		.keep_arguments = options->keep_arguments,
+	});
+	collector->cgroups = cgroup_names_new(machine);
+	if (!machine->replay)
+		collector->kernel = kernel_map_new(
+			&(KernelMapOptions){ .procfs = machine->procfs,
+					     .sysfs = machine->sysfs,
+					     .cache = machine->cache,
+					     .wrap = wrap_kernel_image,
+					     .release = (GDestroyNotify)image_unref });
+	collector->resolver = resolver_new(&(ResolverOptions){
+		.machine = machine, .tasks = collector->tasks, .kernel = collector->kernel });
+	if (options->off_cpu)
+		collector->waits =
+			waits_new(&(WaitsOptions){ .machine = machine,
+						   .loader = collector->loader,
+						   .tasks = collector->tasks,
+						   .cgroups = collector->cgroups,
+						   .resolver = collector->resolver,
+						   .outlet = collector->outlet,
+						   .counter = header->counter_count - 1 });
+	return collector;
+}
+
+void collector_finish(Collector *collector)
+{
+	if (!collector->outlet)
+		return;
+	do
+		collector_advance(collector, UINT64_MAX);
+	while (collector_is_waiting(collector, UINT64_MAX) && !loader_is_idle(collector->loader) &&
+	       loader_wait(collector->loader, FINISHING_DEADLINE));
+	loader_stop(collector->loader);
+	resolver_give_up(collector->resolver, UINT64_MAX);
+	g_clear_pointer(&collector->outlet, outlet_free);
+}
+
+void collector_free(Collector *collector)
+{
+	collector_finish(collector);
+	writer_free(collector->writer);
+	g_string_chunk_free(collector->names);
+	g_clear_pointer(&collector->waits, waits_free);
+	resolver_free(collector->resolver);
+	g_clear_pointer(&collector->kernel, kernel_map_free);
+	cgroup_names_free(collector->cgroups);
+	tasks_free(collector->tasks);
+	mapped_files_free(collector->files);
+	loader_free(collector->loader);
+	g_free(collector);
+}
+
+Writer *collector_writer(Collector *collector)
+{
+	return collector->writer;
+}
+
+Outlet *collector_outlet(Collector *collector)
+{
+	return collector->outlet;
+}
+
+static void add_loss(Collector *collector, const RecordSource *source, uint64_t time,
+		     LossReason reason, uint64_t count)
+{
+	outlet_add_loss(collector->outlet, &(Loss){ .time = (int64_t)time,
+						    .counter = source->counter,
+						    .reason = reason,
+						    .count = count });
+}
+
+static void send_sample(void *outlet, const Sample *sample)
+{
+	outlet_add(outlet, sample);
+}
+
+static Task *task_of_sample(Collector *collector, const TallySample *sample, uint64_t fields)
+{
+	Task *task = fields & PERF_SAMPLE_TID
+			     ? tasks_find(collector->tasks, sample->pid, sample->tid)
+			     : tasks_find(collector->tasks, UNKNOWN_ID, UNKNOWN_ID);
+	if (sample->cgroup && sample->cgroup != task->cgroup_id) {
+		const char *path =
+			cgroup_names_find(collector->cgroups, sample->cgroup, sample->tid);
+		task_set_cgroup(task, sample->cgroup, path);
+	}
+	return task;
+}
+
+static void take_sample(Collector *collector, const RecordSource *source,
+			const struct perf_event_header *record)
+{
+	const struct perf_event_attr *attr = &source->attr;
+	TallySample sample = { .size = sizeof sample };
+	if (!tally_sample_decode(attr, record, &sample)) {
+		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
+		return;
+	}
+	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
+	RawSample raw = {
+		.sample = { .time = sample.time,
+			    .cpu = attr->sample_type & PERF_SAMPLE_CPU ? sample.cpu : UNKNOWN_ID,
+			    .counter = source->counter,
+			    .count = 1,
+			    .weight = attr->sample_type & PERF_SAMPLE_PERIOD ? sample.period
+									     : fixed_period },
+		.task = task_of_sample(collector, &sample, attr->sample_type),
+		.sink = { send_sample, collector->outlet },
+		.user = &collector->stack,
+	};
+	sample_stacks_find(&sample, attr, collector->machine.architecture, &raw);
+	if (source->role == SOURCE_WAIT_STACKS) {
+		waits_take_stack(collector->waits, &raw);
+	} else {
+		collector->weights[source->counter] += raw.sample.weight;
+		resolver_add(collector->resolver, &raw);
+	}
+}
+
+static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
+{
+	if (source->role == SOURCE_WAIT_STACKS)
+		return;
+	add_loss(collector, source, record->stamp.time,
+		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
+	if (source->role == SOURCE_SIDE_BAND)
+		tasks_forget(collector->tasks);
+}
+
+static void take_kernel_symbol(Collector *collector, const KernelSymbolRecord *symbol)
+{
+	if (!collector->kernel)
+		return;
+	if (symbol->removed)
+		kernel_map_remove_symbol(collector->kernel, symbol->address);
+	else
+		kernel_map_add_symbol(collector->kernel, symbol->address, symbol->size,
+				      symbol->name);
+}
+
+static void take_side_record(Collector *collector, const RecordSource *source,
+			     const struct perf_event_header *header, const SideRecord *record)
+{
+	uint64_t time = record->stamp.time;
+	switch (header->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (record->map.executable && record->map.pid != UNKNOWN_ID)
+			tasks_map(collector->tasks, &record->map, time);
+		break;
+	case PERF_RECORD_COMM:
+		tasks_comm(collector->tasks, &record->comm, time);
+		break;
+	case PERF_RECORD_FORK:
+		tasks_fork(collector->tasks, &record->task);
+		if (collector->waits)
+			waits_fork(collector->waits, &record->task);
+		break;
+	case PERF_RECORD_EXIT:
+		if (collector->waits)
+			waits_exit(collector->waits, &record->task);
+		tasks_exit(collector->tasks, &record->task);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		if (source->role == SOURCE_SWITCHES)
+			waits_switch(collector->waits, &record->stamp, header->misc);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		take_kernel_symbol(collector, &record->symbol);
+		break;
+	case PERF_RECORD_CGROUP:
+		cgroup_names_add(collector->cgroups, record->cgroup.id, record->cgroup.path);
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		take_lost(collector, source, record);
+		break;
+	case PERF_RECORD_THROTTLE:
+		add_loss(collector, source, time, LOSS_THROTTLE, 1);
+		break;
+	default:
+		break;
+	}
+}
+
+void collector_feed(Collector *collector, const RecordSource *source,
+		    const struct perf_event_header *record)
+{
+	SideRecord decoded;
+	if (record->type == PERF_RECORD_SAMPLE)
+		take_sample(collector, source, record);
+	else if (side_record_decode(&source->attr, record, &decoded))
+		take_side_record(collector, source, record, &decoded);
+	else
+		add_loss(collector, source, 0, LOSS_SIDE_BAND, 1);
+	if (collector->machine.replay && ++collector->records % RECORDS_PER_REPLAY_TIDY == 0)
+		mapped_files_expire(collector->files, 0);
+}
+
+void collector_attach(Collector *collector, uint32_t pid)
+{
+	tasks_find(collector->tasks, pid, pid);
+	if (collector->waits)
+		waits_attach(collector->waits, pid);
+}
+
+int collector_fd(const Collector *collector)
+{
+	return loader_fd(collector->loader);
+}
+
+bool collector_advance(Collector *collector, uint64_t time)
+{
+	bool loaded = loader_collect(collector->loader);
+	if (tasks_advance(collector->tasks, time) || loaded)
+		resolver_resume(collector->resolver);
+	return tasks_have_readings(collector->tasks);
+}
+
+bool collector_is_waiting(const Collector *collector, uint64_t time)
+{
+	return resolver_waiting_since(collector->resolver) < time;
+}
+
+void collector_tidy(Collector *collector, uint64_t now)
+{
+	loader_replace_stuck(collector->loader);
+	resolver_give_up(collector->resolver, now - MIN(now, LOADING_DEADLINE));
+	tasks_expire(collector->tasks, now, ++collector->tidies % TIDIES_PER_CHECK == 0);
+	mapped_files_expire(collector->files, now);
+	kernel_map_expire(collector->kernel);
+	if (collector->waits)
+		waits_probe(collector->waits, now);
+}
+
+void collector_close_waits(Collector *collector, uint64_t time)
+{
+	if (collector->waits)
+		waits_close(collector->waits, time);
+}
+
+uint64_t collector_weight(const Collector *collector, uint32_t counter)
+{
+	return collector->weights[counter];
+}
+
+void collector_list_running(const Collector *collector, GPtrArray *names)
+{
+	tasks_list_running(collector->tasks, names);
+}

@@ -1,0 +1,85 @@
+#include "daemon/collect/named_image.h"
+
+#include "libsample/image/function_table.h"
+
+typedef struct {
+	const Namer *namer;
+	void *source;
+} Owner;
+
+static void release_owner(void *data)
+{
+	Owner *owner = data;
+	owner->namer->release(owner->source);
+	g_free(owner);
+}
+
+Image *named_image_new(const ImageInfo *info, const Namer *namer, void *source)
+{
+	Owner *owner = g_new(Owner, 1);
+	*owner = (Owner){ namer, source };
+	return image_new(info, owner, release_owner);
+}
+
+static bool find_in_file(void *table, uint64_t offset, Function *function)
+{
+	return function_table_find(table, offset, function);
+}
+
+Image *named_image_of_file(ElfFile *file)
+{
+	static const Namer namer = { find_in_file, (GDestroyNotify)function_table_free };
+	return named_image_new(elf_file_info(file), &namer, function_table_new(file));
+}
+
+static bool find_in_kernel(void *image, uint64_t offset, Function *function)
+{
+	return kernel_image_function(image, offset, function);
+}
+
+Image *named_image_of_kernel(KernelImage *image)
+{
+	static const Namer namer = { find_in_kernel, (GDestroyNotify)kernel_image_unref };
+	return named_image_new(kernel_image_info(image), &namer, image);
+}
+
+static bool find_in_generated(void *code, uint64_t offset, Function *function)
+{
+	return generated_code_function(code, offset, function);
+}
+
+Image *named_image_of_generated(GeneratedCode *code)
+{
+	static const Namer namer = { find_in_generated, (GDestroyNotify)generated_code_unref };
+	ImageInfo info = generated_code_info();
+	return named_image_new(&info, &namer, code);
+}
+
+GeneratedCode *named_image_generated_code(const Image *image)
+{
+	return ((const Owner *)image->owner)->source;
+}
+
+bool named_image_function(Image *image, uint64_t offset, Function *function)
+{
+	const Owner *owner = image->owner;
+	return owner && owner->namer->find(owner->source, offset, function);
+}
+
+void named_image_functions(Image *image, const uint64_t *offsets, size_t count, Function *functions,
+			   void *names)
+{
+	g_string_chunk_clear(names);
+	/* A runtime's map may put a newer function inside an older one. */
+	bool nested = image->info.kind == IMAGE_JIT;
+	Function found = { 0 };
+	for (size_t i = 0; i < count; i++) {
+		if (nested || offsets[i] - found.start >= found.size) {
+			if (!named_image_function(image, offsets[i], &found))
+				found = (Function){ 0 };
+			else if (found.name)
+				found.name = g_string_chunk_insert(names, found.name);
+		}
+		functions[i] = found;
+	}
+}

@@ -1,0 +1,304 @@
+#include "daemon/collect/resolver.h"
+
+#include "daemon/collect/clock.h"
+
+enum {
+	POOL_BYTES = 12 << 20,
+	MAX_KERNEL_DEPTH = STACK_MAX_DEPTH - WALK_MAX_FRAMES,
+};
+
+/* What was true of a sample's thread when it was taken. NULL until its process is known. */
+typedef struct {
+	Thread *thread;
+	AddressSpace *space;
+} Setting;
+
+typedef struct {
+	RawSample raw; /* which points into `data` */
+	Setting setting;
+	uint64_t process_generation;
+	size_t depth;
+	UserFrame *frames;
+	uint64_t since;
+	size_t size;
+	GList link;
+	uint64_t data[];
+} Parked;
+
+struct Resolver {
+	ResolverOptions options;
+	GQueue parked;
+	size_t parked_bytes;
+	UserStack resumed;
+	Frame frames[STACK_MAX_DEPTH];
+};
+
+/* One try at completing a sample. */
+typedef struct {
+	Resolver *resolver;
+	RawSample *raw;
+	const AddressSpace *space;
+	uint64_t generation; /* mappings newer than this came after the sample */
+	bool last_try;
+	const Mapping *recent;
+	const RulePage *recent_page;
+} Attempt;
+
+Resolver *resolver_new(const ResolverOptions *options)
+{
+	Resolver *resolver = g_new(Resolver, 1);
+	resolver->options = *options;
+	g_queue_init(&resolver->parked);
+	resolver->parked_bytes = 0;
+	return resolver;
+}
+
+void resolver_free(Resolver *resolver)
+{
+	g_free(resolver);
+}
+
+static const Mapping *find_mapping(Attempt *attempt, uint64_t address)
+{
+	const Mapping *mapping = attempt->recent;
+	if (mapping && address - mapping->start < mapping->end - mapping->start)
+		return mapping;
+	mapping = address_space_find(attempt->space, address);
+	if (!mapping || mapping->generation > attempt->generation)
+		return NULL;
+	return attempt->recent = mapping;
+}
+
+static Code find_code(void *context, uint64_t address)
+{
+	Attempt *attempt = context;
+	const Mapping *mapping = find_mapping(attempt, address);
+	if (!mapping || !mapping->file)
+		return (Code){ .kind = mapping ? CODE_WITHOUT_RULES : CODE_NONE };
+	if (!mapped_file_open(mapping, attempt->raw->task->tid))
+		return (Code){ .kind = CODE_NOT_LOADED };
+
+	Code code = mapped_file_code(mapping, address);
+	const ResolverOptions *options = &attempt->resolver->options;
+	if (code.page && code.page != attempt->recent_page && options->rules_used)
+		options->rules_used(options->context, attempt->raw->task->process, mapping, &code);
+	attempt->recent_page = code.page;
+	return code;
+}
+
+/* The frames that came with the sample hold only up to the first in code mapped since. */
+static void check_generation(Attempt *attempt)
+{
+	RawSample *raw = attempt->raw;
+	for (size_t i = 0; i < raw->user->depth && raw->generation; i++) {
+		UserFrame frame = raw->user->frames[i];
+		const Mapping *mapping = find_mapping(attempt, frame.address - frame.is_return);
+		bool last = i + 1 == raw->user->depth;
+		/* The last frame of an unfinished walk is the one that nothing was assumed of. */
+		if (mapping && mapping->generation > raw->generation &&
+		    !(last && raw->progress == USER_WALKING)) {
+			raw->user->depth = i + 1;
+			raw->progress = USER_TRUNCATED;
+		}
+	}
+	raw->generation = 0;
+}
+
+static bool unwind(Attempt *attempt)
+{
+	RawSample *raw = attempt->raw;
+	if (raw->generation < attempt->generation)
+		check_generation(attempt);
+	if (raw->progress != USER_WALKING && raw->progress != USER_CHAINED)
+		return true;
+	CodeFinder finder = { find_code, attempt };
+	WalkOutcome outcome =
+		raw->progress == USER_WALKING
+			? walk_continue(&raw->walk, &raw->copy, &finder, raw->user)
+			: walk_chain(attempt->resolver->options.machine->architecture,
+				     raw->copy.chain, raw->copy.chain_length, &finder, raw->user);
+	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
+		return false;
+	raw->progress = outcome == WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;
+	return true;
+}
+
+static void resolve_kernel(const Resolver *resolver, const RawSample *raw, Frame *frames)
+{
+	const Replay *replay = resolver->options.machine->replay;
+	size_t depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
+	for (size_t i = 0; i < depth; i++) {
+		if (replay) {
+			frames[i] = replay->kernel_frame(replay->context, raw->kernel[i]);
+		} else {
+			uint64_t offset;
+			frames[i].image =
+				kernel_map_find(resolver->options.kernel, raw->kernel[i], &offset);
+			frames[i].offset = offset;
+		}
+		frames[i].is_return = i > 0 && frames[i].offset > 0;
+	}
+}
+
+/* Appends to `frames`. False when a file has to be opened first. */
+static bool resolve_user(Attempt *attempt, Frame *frames, size_t *depth)
+{
+	RawSample *raw = attempt->raw;
+	const Mapping *previous = NULL;
+	Frame first = { 0 }; /* at the start of that mapping */
+	for (size_t i = 0; i < raw->user->depth; i++) {
+		UserFrame user = raw->user->frames[i];
+		const Mapping *mapping = find_mapping(attempt, user.address - user.is_return);
+		if (!mapping) {
+			raw->progress = USER_TRUNCATED;
+			break;
+		}
+		if (mapping != previous) {
+			if (mapping->file && !mapped_file_open(mapping, raw->task->tid) &&
+			    !attempt->last_try)
+				return false;
+			if (mapping->file && !mapped_file_is_generated(mapping->file))
+				first = mapped_file_frame(mapping, mapping->start);
+			else
+				first = (Frame){ tasks_generated_code(
+							 attempt->resolver->options.tasks,
+							 raw->task->process),
+						 mapping->start, false };
+			previous = mapping;
+		}
+		frames[(*depth)++] =
+			(Frame){ first.image, first.offset + (user.address - mapping->start),
+				 user.is_return };
+	}
+	return true;
+}
+
+static bool complete(Attempt *attempt, Thread *thread)
+{
+	Resolver *resolver = attempt->resolver;
+	RawSample *raw = attempt->raw;
+	Sample *sample = &raw->sample;
+	sample->depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
+	if (!unwind(attempt) || !resolve_user(attempt, resolver->frames, &sample->depth))
+		return false;
+	resolve_kernel(resolver, raw, resolver->frames);
+	sample->frames = resolver->frames;
+	sample->thread = thread;
+	sample->truncated = raw->progress == USER_TRUNCATED;
+	raw->sink.take(raw->sink.context, sample);
+	return true;
+}
+
+static Setting setting_of(Task *task)
+{
+	return (Setting){ thread_ref(task_stored(task)), address_space_ref(task->process->space) };
+}
+
+static void keep_frames(Parked *parked, const UserStack *stack)
+{
+	if (stack->depth == parked->depth && parked->raw.progress != USER_CHAINED)
+		return;
+	g_free(parked->frames);
+	parked->depth = stack->depth;
+	parked->frames = g_memdup2(stack->frames, stack->depth * sizeof(UserFrame));
+}
+
+static const void *keep(uint64_t **room, const void *data, size_t size)
+{
+	void *copy = *room;
+	if (size)
+		memcpy(copy, data, size);
+	*room += (size + 7) / 8;
+	return copy;
+}
+
+static size_t parked_size(const RawSample *raw)
+{
+	size_t words = raw->kernel_depth + raw->copy.chain_length + (raw->copy.size + 7) / 8;
+	return sizeof(Parked) + 8 * words;
+}
+
+static void park(Resolver *resolver, const RawSample *raw)
+{
+	size_t size = parked_size(raw);
+	Parked *parked = g_malloc(size);
+	*parked = (Parked){ .raw = *raw,
+			    .process_generation = raw->task->process->generation,
+			    .since = clock_now(),
+			    .size = size + raw->user->depth * sizeof(UserFrame),
+			    .link.data = parked };
+	task_ref(raw->task);
+	if (raw->task->process->state == PROCESS_KNOWN)
+		parked->setting = setting_of(raw->task);
+	keep_frames(parked, raw->user);
+
+	uint64_t *room = parked->data;
+	parked->raw.kernel = keep(&room, raw->kernel, 8 * raw->kernel_depth);
+	parked->raw.copy.chain = keep(&room, raw->copy.chain, 8 * raw->copy.chain_length);
+	parked->raw.copy.bytes = keep(&room, raw->copy.bytes, raw->copy.size);
+	parked->raw.user = &resolver->resumed;
+	g_queue_push_tail_link(&resolver->parked, &parked->link);
+	resolver->parked_bytes += parked->size;
+}
+
+void resolver_add(Resolver *resolver, RawSample *raw)
+{
+	LiveProcess *process = raw->task->process;
+	Attempt attempt = { .resolver = resolver,
+			    .raw = raw,
+			    .space = process->space,
+			    .generation = process->generation,
+			    .last_try = resolver->parked_bytes > POOL_BYTES };
+	bool known = process->state == PROCESS_KNOWN || attempt.last_try;
+	if (!known || !complete(&attempt, task_stored(raw->task)))
+		park(resolver, raw);
+}
+
+static void resume(Resolver *resolver, Parked *parked, bool last_try)
+{
+	RawSample *raw = &parked->raw;
+	if (!parked->setting.space) {
+		if (raw->task->process->state != PROCESS_KNOWN && !last_try)
+			return;
+		parked->setting = setting_of(raw->task);
+	}
+	raw->user->depth = parked->depth;
+	if (parked->depth)
+		memcpy(raw->user->frames, parked->frames, parked->depth * sizeof(UserFrame));
+	Attempt attempt = { .resolver = resolver,
+			    .raw = raw,
+			    .space = parked->setting.space,
+			    .generation = parked->process_generation,
+			    .last_try = last_try };
+	if (!complete(&attempt, parked->setting.thread)) {
+		keep_frames(parked, raw->user);
+		return;
+	}
+	g_queue_unlink(&resolver->parked, &parked->link);
+	resolver->parked_bytes -= parked->size;
+	thread_unref(parked->setting.thread);
+	address_space_unref(parked->setting.space);
+	task_unref(raw->task);
+	g_free(parked->frames);
+	g_free(parked);
+}
+
+void resolver_resume(Resolver *resolver)
+{
+	for (GList *link = resolver->parked.head, *next; link; link = next) {
+		next = link->next;
+		resume(resolver, link->data, false);
+	}
+}
+
+void resolver_give_up(Resolver *resolver, uint64_t time)
+{
+	while (resolver_waiting_since(resolver) < time)
+		resume(resolver, resolver->parked.head->data, true);
+}
+
+uint64_t resolver_waiting_since(const Resolver *resolver)
+{
+	const GList *oldest = resolver->parked.head;
+	return oldest ? ((const Parked *)oldest->data)->since : UINT64_MAX;
+}

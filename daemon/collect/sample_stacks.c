@@ -1,0 +1,50 @@
+#include "daemon/collect/sample_stacks.h"
+
+/* The entries that follow `context` in the callchain, up to the next marker. */
+static const uint64_t *chain_part(const TallySample *sample, uint64_t context, size_t *length)
+{
+	const uint64_t *end = sample->callchain + sample->callchain_length;
+	const uint64_t *start = sample->callchain;
+	while (start < end && *start++ != context)
+		;
+	for (*length = 0; start + *length < end && start[*length] < (uint64_t)PERF_CONTEXT_MAX;)
+		++*length;
+	return start;
+}
+
+void sample_stacks_find(const TallySample *sample, const struct perf_event_attr *attr,
+			uint16_t architecture, RawSample *raw)
+{
+	unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	LiveProcess *process = raw->task->process;
+	raw->progress = USER_WHOLE;
+	raw->user->depth = 0;
+	if (sample->callchain) {
+		raw->kernel = chain_part(sample, PERF_CONTEXT_KERNEL, &raw->kernel_depth);
+		raw->copy.chain = chain_part(sample, PERF_CONTEXT_USER, &raw->copy.chain_length);
+	}
+	if (mode == PERF_RECORD_MISC_KERNEL && raw->kernel_depth == 0) {
+		raw->kernel = &sample->ip;
+		raw->kernel_depth = 1;
+	}
+
+	if (mode == PERF_RECORD_MISC_USER)
+		process->in_exec = false;
+	/* On the way into a program and out of it, a thread has no user stack. */
+	if (process->in_exec || (raw->task->exit_time && mode != PERF_RECORD_MISC_USER))
+		return;
+
+	if (attr->sample_type & PERF_SAMPLE_STACK_USER &&
+	    walk_start(&raw->walk, raw->user, architecture, sample->registers_abi,
+		       attr->sample_regs_user, sample->registers)) {
+		raw->copy.bytes = sample->stack;
+		raw->copy.size = sample->stack_size;
+		raw->progress = USER_WALKING;
+	} else if (raw->copy.chain_length) {
+		raw->progress = USER_CHAINED;
+	} else if (mode == PERF_RECORD_MISC_USER) {
+		raw->user->frames[raw->user->depth++] = (UserFrame){ .address = sample->ip };
+		if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+			raw->progress = USER_TRUNCATED;
+	}
+}

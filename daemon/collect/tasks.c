@@ -1,0 +1,392 @@
+#include "daemon/collect/tasks.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/generated_jobs.h"
+#include "daemon/collect/named_image.h"
+#include "daemon/collect/snapshot.h"
+
+enum {
+	MAX_EXITED_TASKS = 2048
+};
+/* A thread still runs, and is sampled, for a moment after the record of its exit. */
+#define EXITED_TASK_AGE SECOND
+
+struct Tasks {
+	TasksOptions options;
+	GHashTable *processes; /* by pid */
+	GHashTable *threads;   /* by tid */
+	GQueue exited;	       /* of Task, oldest first */
+	GQueue readings;       /* of Reading, complete but not yet trusted */
+	uint64_t generation;
+};
+
+typedef struct {
+	Tasks *tasks;
+	LiveProcess *process;
+	uint32_t pid;
+	char *procfs;
+	bool with_arguments;
+	Snapshot *snapshot;
+} Reading;
+
+static void free_reading(void *data)
+{
+	Reading *reading = data;
+	live_process_unref(reading->process);
+	snapshot_free(reading->snapshot);
+	g_free(reading->procfs);
+	g_free(reading);
+}
+
+Tasks *tasks_new(const TasksOptions *options)
+{
+	Tasks *tasks = g_new0(Tasks, 1);
+	tasks->options = *options;
+	tasks->processes =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)live_process_unref);
+	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)task_unref);
+	return tasks;
+}
+
+void tasks_free(Tasks *tasks)
+{
+	g_queue_clear_full(&tasks->readings, free_reading);
+	g_queue_clear_full(&tasks->exited, (GDestroyNotify)task_unref);
+	g_hash_table_unref(tasks->threads);
+	g_hash_table_unref(tasks->processes);
+	g_free(tasks);
+}
+
+static void *lookup(GHashTable *table, uint32_t id)
+{
+	return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
+static void note_mappings(Tasks *tasks, LiveProcess *process)
+{
+	process->generation = ++tasks->generation;
+	tasks->options.events.mappings_changed(tasks->options.events.context, process);
+}
+
+static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
+{
+	if (process->ended)
+		return;
+	process->ended = true;
+	tasks->options.events.process_ended(tasks->options.events.context, process, time);
+}
+
+/* Takes `process`, in place of any with its pid. */
+static LiveProcess *add_process(Tasks *tasks, LiveProcess *process, uint64_t time)
+{
+	LiveProcess *before = lookup(tasks->processes, process->facts.pid);
+	if (before)
+		end_process(tasks, before, time);
+	g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->facts.pid), process);
+	note_mappings(tasks, process);
+	return process;
+}
+
+static Task *add_task(Tasks *tasks, LiveProcess *process, uint32_t tid, const char *comm)
+{
+	Task *task = task_new(process, tid, comm);
+	process->threads++;
+	g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), task);
+	return task;
+}
+
+static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
+{
+	LiveProcess *process = lookup(tasks->processes, pid);
+	if (process)
+		return process;
+	process = live_process_new(pid, 0);
+	/* The idle task has pid 0, and so has every task outside our pid namespace. */
+	if (pid == 0)
+		g_strlcpy(process->comm, "swapper", sizeof process->comm);
+	else if (pid != UNKNOWN_ID && !tasks->options.machine->replay)
+		process->state = PROCESS_UNREAD;
+	return add_process(tasks, process, 0);
+}
+
+static Task *find_task(Tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	Task *task = lookup(tasks->threads, tid);
+	if (task && task->process->facts.pid == pid && (task->exit_time || !task->process->ended))
+		return task;
+	return add_task(tasks, find_process(tasks, pid), tid, "");
+}
+
+static void run_reading(void *job)
+{
+	Reading *reading = job;
+	reading->snapshot = snapshot_take(reading->procfs, reading->pid, reading->with_arguments);
+}
+
+static void finish_reading(void *job)
+{
+	Reading *reading = job;
+	g_queue_push_tail(&reading->tasks->readings, reading);
+}
+
+Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	static const JobKind kind = { run_reading, finish_reading };
+	Task *task = find_task(tasks, pid, tid);
+	if (task->process->state == PROCESS_UNREAD) {
+		task->process->state = PROCESS_READING;
+		Reading *reading = g_new(Reading, 1);
+		*reading = (Reading){ .tasks = tasks,
+				      .process = live_process_ref(task->process),
+				      .pid = pid,
+				      .procfs = g_strdup(tasks->options.machine->procfs),
+				      .with_arguments = tasks->options.keep_arguments };
+		loader_submit(tasks->options.loader, &kind, reading);
+	}
+	return task;
+}
+
+void tasks_fork(Tasks *tasks, const TaskRecord *record)
+{
+	LiveProcess *process = NULL;
+	char comm[sizeof process->comm] = "";
+	if (record->pid == record->parent_pid || lookup(tasks->processes, record->parent_pid)) {
+		Task *parent = tasks_find(tasks, record->parent_pid, record->parent_tid);
+		g_strlcpy(comm, task_comm(parent), sizeof comm);
+		process = parent->process;
+	}
+	if (record->pid != record->parent_pid) {
+		LiveProcess *child = process ? live_process_fork(process, record->pid, record->time)
+					     : live_process_new(record->pid, record->time);
+		if (!process && !tasks->options.machine->replay)
+			child->state = PROCESS_UNREAD;
+		process = add_process(tasks, child, record->time);
+	}
+	add_task(tasks, process, record->tid, comm);
+}
+
+void tasks_exit(Tasks *tasks, const TaskRecord *record)
+{
+	Task *task = lookup(tasks->threads, record->tid);
+	if (!task || task->exit_time || task->process->facts.pid != record->pid)
+		return;
+	task->exit_time = MAX(record->time, 1);
+	g_queue_push_tail(&tasks->exited, task_ref(task));
+	/* Until /proc has been read, other threads may be unknown. */
+	if (--task->process->threads == 0 && task->process->state == PROCESS_KNOWN)
+		end_process(tasks, task->process, record->time);
+	if (tasks->exited.length > MAX_EXITED_TASKS)
+		tasks_expire(tasks, 0, false);
+}
+
+void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time)
+{
+	if (!record->exec) {
+		task_rename(find_task(tasks, record->pid, record->tid), record->name);
+		return;
+	}
+	LiveProcess *before = lookup(tasks->processes, record->pid);
+	LiveProcess *process =
+		before ? live_process_exec(before) : live_process_new(record->pid, time);
+	process->in_exec = true;
+	Task *caller = lookup(tasks->threads, record->tid);
+	uint64_t cgroup_id = caller ? caller->cgroup_id : 0;
+	g_autofree char *cgroup = caller ? g_strdup(caller->cgroup) : NULL;
+	Task *task = add_task(tasks, add_process(tasks, process, time), record->tid, record->name);
+	task_set_cgroup(task, cgroup_id, cgroup);
+}
+
+Image *tasks_generated_code(Tasks *tasks, LiveProcess *process)
+{
+	const Machine *machine = tasks->options.machine;
+	if (!process->generated) {
+		GeneratedCode *code = generated_code_new(machine->procfs, process->facts.pid);
+		process->generated = named_image_of_generated(code);
+		if (!machine->replay)
+			generated_job_attach(tasks->options.loader, code);
+	}
+	return process->generated;
+}
+
+static Mapping add_mapping(Tasks *tasks, LiveProcess *process, const MapRecord *record,
+			   uint64_t time, uint64_t generation)
+{
+	const Machine *machine = tasks->options.machine;
+	Mapping mapping = { .start = record->start,
+			    .end = record->end,
+			    .offset = record->offset,
+			    .time = time,
+			    .generation = generation };
+	if (generated_code_is_dump(record->file.path) && !machine->replay)
+		generated_job_add_dump(
+			tasks->options.loader, machine->procfs, record,
+			named_image_generated_code(tasks_generated_code(tasks, process)));
+	else
+		mapping.file = mapped_files_find(tasks->options.files, record);
+	if (!mapping.file)
+		tasks_generated_code(tasks, process);
+	address_space_map(&process->space, &mapping);
+	return mapping;
+}
+
+/* The kernel maps the program first and the vDSO last, and only then sets out the arguments. */
+static void follow_exec(Tasks *tasks, LiveProcess *process, const MapRecord *record)
+{
+	const Machine *machine = tasks->options.machine;
+	const char *path = record->file.path;
+	if (!process->facts.executable && process->state == PROCESS_KNOWN && path[0] == '/' &&
+	    path[1] != '/') {
+		char *executable = g_strdup(path);
+		proc_path_trim(executable);
+		live_process_learn(process, &process->facts.executable, executable);
+	}
+	if (strcmp(path, "[vdso]") == 0)
+		process->in_exec = false;
+	if (tasks->options.keep_arguments && !process->facts.arguments && !process->in_exec) {
+		/* Here rather than on the loader: a short process would be gone by then. */
+		ProcStat stat;
+		g_autofree char *arguments = proc_arguments_read(machine->procfs, record->pid);
+		if (proc_stat_read(machine->procfs, record->pid, "stat", &stat) &&
+		    strcmp(stat.comm, process->comm) == 0)
+			live_process_learn(process, &process->facts.arguments,
+					   g_steal_pointer(&arguments));
+	}
+}
+
+void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time)
+{
+	LiveProcess *process = find_task(tasks, record->pid, record->tid)->process;
+	follow_exec(tasks, process, record);
+	Mapping mapping = add_mapping(tasks, process, record, time, tasks->generation + 1);
+	/* Early, while the process and its mounts are still there. */
+	if (mapping.file && !tasks->options.machine->replay)
+		mapped_file_open(&mapping, record->tid);
+	note_mappings(tasks, process);
+}
+
+static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
+{
+	for (guint i = 0; i < snapshot->threads->len; i++) {
+		const SnapshotThread *thread = &g_array_index(snapshot->threads, SnapshotThread, i);
+		Task *task = find_task(tasks, process->facts.pid, thread->tid);
+		if (!*task->comm)
+			task_rename(task, thread->stat.comm);
+		if (thread->stat.state == 'Z')
+			tasks_exit(tasks, &(TaskRecord){ .pid = process->facts.pid,
+							 .tid = thread->tid,
+							 .time = snapshot->time });
+	}
+}
+
+static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapshot)
+{
+	apply_threads(tasks, process, snapshot);
+	if (!process->facts.start_time)
+		process->facts.start_time = snapshot->stat.start_time;
+	g_clear_pointer(&process->stored, process_unref);
+	live_process_learn(process, &process->facts.executable,
+			   g_steal_pointer(&snapshot->executable));
+	live_process_learn(process, &process->facts.arguments,
+			   g_steal_pointer(&snapshot->arguments));
+	LiveProcess *parent = lookup(tasks->processes, snapshot->stat.parent_pid);
+	if (parent && snapshot->stat.parent_pid)
+		live_process_set_parent(process, parent);
+
+	/* What records have told of since then is newer, or the same. */
+	g_autoptr(AddressSpace) recorded = address_space_ref(process->space);
+	for (guint i = 0; i < snapshot->maps->len; i++) {
+		MapRecord *map = &g_array_index(snapshot->maps, MapRecord, i);
+		if (!map->file.inode || !address_space_overlaps(recorded, map->start, map->end))
+			add_mapping(tasks, process, map, snapshot->time, 0);
+	}
+	for (size_t i = 0; i < recorded->count; i++)
+		address_space_map(&process->space, &recorded->mappings[i]);
+	note_mappings(tasks, process);
+}
+
+bool tasks_advance(Tasks *tasks, uint64_t time)
+{
+	bool any = false;
+	for (Reading *reading;
+	     (reading = g_queue_peek_head(&tasks->readings)) && reading->snapshot->time <= time;) {
+		LiveProcess *process = reading->process;
+		if (!process->ended)
+			apply_snapshot(tasks, process, reading->snapshot);
+		process->state = PROCESS_KNOWN;
+		if (process->threads == 0)
+			end_process(tasks, process, reading->snapshot->time);
+		free_reading(g_queue_pop_head(&tasks->readings));
+		any = true;
+	}
+	return any;
+}
+
+bool tasks_have_readings(const Tasks *tasks)
+{
+	return tasks->readings.length > 0;
+}
+
+void tasks_list_running(const Tasks *tasks, GPtrArray *names)
+{
+	GHashTableIter processes;
+	g_hash_table_iter_init(&processes, tasks->processes);
+	for (LiveProcess *process; g_hash_table_iter_next(&processes, NULL, (void **)&process);)
+		if (!process->ended && (pid_t)process->facts.pid > 0 &&
+		    !proc_is_gone(process->facts.pid))
+			g_ptr_array_add(names, g_strdup_printf("%s (%u)", process->comm,
+							       process->facts.pid));
+}
+
+static gboolean drop_process_if_gone(void *pid, void *process, void *tasks)
+{
+	if (!proc_is_gone(GPOINTER_TO_UINT(pid)))
+		return FALSE;
+	end_process(tasks, process, 0);
+	return TRUE;
+}
+
+static gboolean drop_task_if_gone(void *tid, void *data, void *context G_GNUC_UNUSED)
+{
+	Task *task = data;
+	if (task->exit_time || !proc_is_gone(GPOINTER_TO_UINT(tid)))
+		return FALSE;
+	task->process->threads--;
+	return TRUE;
+}
+
+static void remove_if_same(GHashTable *table, uint32_t id, const void *value)
+{
+	if (lookup(table, id) == value)
+		g_hash_table_remove(table, GUINT_TO_POINTER(id));
+}
+
+void tasks_expire(Tasks *tasks, uint64_t now, bool check)
+{
+	for (Task *task; (task = g_queue_peek_head(&tasks->exited));) {
+		if (tasks->exited.length <= MAX_EXITED_TASKS &&
+		    now < task->exit_time + EXITED_TASK_AGE)
+			break;
+		remove_if_same(tasks->threads, task->tid, task);
+		if (task->process->ended || task->process->threads == 0) {
+			end_process(tasks, task->process, task->exit_time);
+			remove_if_same(tasks->processes, task->process->facts.pid, task->process);
+		}
+		task_unref(g_queue_pop_head(&tasks->exited));
+	}
+	if (check) {
+		g_hash_table_foreach_remove(tasks->threads, drop_task_if_gone, NULL);
+		g_hash_table_foreach_remove(tasks->processes, drop_process_if_gone, tasks);
+	}
+}
+
+static gboolean drop_process(void *pid G_GNUC_UNUSED, void *process, void *tasks)
+{
+	end_process(tasks, process, 0);
+	return TRUE;
+}
+
+void tasks_forget(Tasks *tasks)
+{
+	g_hash_table_remove_all(tasks->threads);
+	g_hash_table_foreach_remove(tasks->processes, drop_process, tasks);
+}

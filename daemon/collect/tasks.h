@@ -1,0 +1,54 @@
+/* All the threads and processes that records have mentioned, kept up to date by those records. */
+#pragma once
+
+#include "daemon/collect/mapped_file.h"
+#include "daemon/collect/task.h"
+
+typedef struct Tasks Tasks;
+
+typedef struct {
+	/* After a fork, an exec, a new mapping, or a reading of /proc. */
+	void (*mappings_changed)(void *context, LiveProcess *process);
+	/* It exited or ran another program. `time` is 0 if it was only lost sight of. */
+	void (*process_ended)(void *context, LiveProcess *process, uint64_t time);
+	void *context;
+} TaskEvents;
+
+typedef struct {
+	const Machine *machine;
+	Loader *loader;
+	MappedFiles *files;
+	TaskEvents events;
+	bool keep_arguments;
+} TasksOptions;
+
+Tasks *tasks_new(const TasksOptions *options);
+/* After loader_stop(). */
+void tasks_free(Tasks *tasks);
+
+void tasks_fork(Tasks *tasks, const TaskRecord *record);
+void tasks_exit(Tasks *tasks, const TaskRecord *record);
+void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time);
+void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time);
+
+/* Lends the thread, which is added if it is new. Reading /proc starts if its process needs it. */
+Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid);
+
+/* Lends the image of the process's generated code. */
+Image *tasks_generated_code(Tasks *tasks, LiveProcess *process);
+
+/*
+ * All records up to `time` have been seen. What /proc said before then can now be trusted, since an
+ * exec would have shown. True if some process became known.
+ */
+bool tasks_advance(Tasks *tasks, uint64_t time);
+/* Whether a reading of /proc waits for tasks_advance(). */
+bool tasks_have_readings(const Tasks *tasks);
+
+/* Adds "NAME (PID)" to `names` for each process that has not ended. */
+void tasks_list_running(const Tasks *tasks, GPtrArray *names);
+
+/* Drops threads that exited a while ago. With `check`, also those whose exit went unseen. */
+void tasks_expire(Tasks *tasks, uint64_t now, bool check);
+/* After records were lost: every process is read from /proc again when it is next sampled. */
+void tasks_forget(Tasks *tasks);

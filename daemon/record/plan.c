@@ -1,0 +1,279 @@
+#include "daemon/record/plan.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/merge.h"
+#include "daemon/record/host.h"
+#include "daemon/unwind/walk.h"
+
+#include <unistd.h>
+
+enum {
+	OWN_DUMMY,
+	OWN_TIMER,
+	OWN_SWITCHES,
+};
+#define OWN_EVENTS "dummy,cpu-clock,context-switches"
+
+enum {
+	KIB = 1024,
+	UNKNOWN_RATE = 4000, /* samples a second to allow for, where a period leaves it open */
+	USUAL_MHZ = 2000,
+	SAMPLES_IN_SMALL_RING = 16,
+};
+
+typedef struct {
+	Plan *plan;
+	const Settings *settings;
+	const Scope *scope;
+	const Allowance *allowance;
+} Planner;
+
+bool plan_event_is_cycles(const TallyEvent *event)
+{
+	const TallyEventInfo *info = tally_event_info(event);
+	return info->type == PERF_TYPE_HARDWARE &&
+	       (info->config & PERF_HW_EVENT_MASK) == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
+						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static PlannedCounter *add_counter(const Planner *planner, const TallyEvent *event, uint64_t flags,
+				   RingKind ring, SourceRole role)
+{
+	GArray *counters = planner->plan->counters;
+	PlannedCounter counter = {
+		.source.role = role, .ring = ring, .event = event, .leader = counters->len
+	};
+	flags |= TALLY_DISABLED | TALLY_SAMPLE_ID_ALL | TALLY_WATERMARK;
+	if (scope_is_of_threads(planner->scope))
+		flags |= TALLY_INHERIT;
+	if (planner->scope->kind == SCOPE_COMMAND)
+		flags |= TALLY_ENABLE_ON_EXEC;
+	if (planner->allowance->user_only && !tally_event_info(event)->levels_given)
+		flags |= TALLY_EXCLUDE_KERNEL | TALLY_EXCLUDE_HV;
+
+	struct perf_event_attr *attr = &counter.source.attr;
+	tally_event_attr(event, flags, attr, sizeof *attr);
+	attr->sample_type = MERGED_SAMPLE_FIELDS;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	g_array_append_val(counters, counter);
+	return &g_array_index(counters, PlannedCounter, counters->len - 1);
+}
+
+static const TallyEvent *own_event(const Planner *planner, size_t index)
+{
+	return tally_event_list_get(planner->plan->own_events, index);
+}
+
+static void add_side_band(const Planner *planner)
+{
+	uint64_t flags = TALLY_MMAP | TALLY_MMAP2 | TALLY_COMM | TALLY_COMM_EXEC | TALLY_TASK |
+			 TALLY_KSYMBOL | TALLY_EXCLUDE_KERNEL;
+	if (!planner->allowance->no_cgroup_ids)
+		flags |= TALLY_CGROUP;
+	add_counter(planner, own_event(planner, OWN_DUMMY), flags, RING_SIDE_BAND,
+		    SOURCE_SIDE_BAND);
+}
+
+static void ask_for_stacks(const Planner *planner, struct perf_event_attr *attr)
+{
+	StackMethod method = planner->allowance->stacks;
+	if (!planner->allowance->no_cgroup_ids)
+		attr->sample_type |= PERF_SAMPLE_CGROUP;
+	if (method != STACKS_NONE)
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	attr->exclude_callchain_user = method == STACKS_BPF;
+	if (method == STACKS_COPY) {
+		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr->sample_regs_user = walk_register_mask(HOST_ARCHITECTURE);
+	}
+}
+
+static void set_rate(const Settings *settings, const TallyEventInfo *info,
+		     struct perf_event_attr *attr)
+{
+	/* One who names a tracepoint, a breakpoint or a probe wants to see each hit. */
+	bool each_hit = info->type == PERF_TYPE_TRACEPOINT || info->type == PERF_TYPE_BREAKPOINT ||
+			g_str_has_suffix(info->pmu, "probe");
+	uint64_t period = info->period ?: info->frequency ? 0 : settings->period;
+	if (!period && each_hit && !info->frequency && !settings->frequency &&
+	    settings->user == FOR_RECORD)
+		period = 1;
+	attr->freq = !period;
+	attr->sample_period = period ?: info->frequency ?: settings_frequency(settings);
+	/* With a fixed period, this field would make the kernel sample every software event. */
+	if (attr->freq)
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+}
+
+static CounterFlags levels_of(const struct perf_event_attr *attr)
+{
+	return (attr->exclude_user ? 0 : COUNTS_USER) | (attr->exclude_kernel ? 0 : COUNTS_KERNEL) |
+	       (attr->exclude_hv ? 0 : COUNTS_HYPERVISOR);
+}
+
+static void stand_in_for_cycles(struct perf_event_attr *attr)
+{
+	attr->type = PERF_TYPE_SOFTWARE;
+	attr->config = PERF_COUNT_SW_CPU_CLOCK;
+	attr->precise_ip = 0;
+	/* The kernel fires its timer at most every 10 us. */
+	if (!attr->freq)
+		attr->sample_period = MAX(
+			(double)attr->sample_period * 1000 / (host_cpu_mhz() ?: USUAL_MHZ), 1e4);
+}
+
+static void add_sampled(const Planner *planner, const TallyEvent *event, size_t leader)
+{
+	const TallyEventInfo *info = tally_event_info(event);
+	PlannedCounter *counter = add_counter(planner, event, 0, RING_SAMPLES, SOURCE_SAMPLES);
+	struct perf_event_attr *attr = &counter->source.attr;
+	counter->leader = leader;
+	counter->source.counter = planner->plan->infos->len;
+	set_rate(planner->settings, info, attr);
+	ask_for_stacks(planner, attr);
+
+	bool by_timer = planner->allowance->no_cycles && plan_event_is_cycles(event);
+	if (by_timer) {
+		stand_in_for_cycles(attr);
+		counter->event = own_event(planner, OWN_TIMER);
+		info = tally_event_info(counter->event);
+	}
+	attr->exclude_idle = is_clock(attr);
+	CounterInfo stored = { .name = info->label,
+			       .unit = info->scale == 1 ? info->unit : "",
+			       .pmu = info->pmu,
+			       .type = info->type,
+			       .config = info->config,
+			       .period = attr->freq ? 0 : attr->sample_period,
+			       .frequency = attr->freq ? attr->sample_freq : 0,
+			       .unit_mask = info->unit_mask,
+			       .flags = levels_of(attr) | (by_timer ? COUNTS_BY_TIMER : 0) };
+	g_array_append_val(planner->plan->infos, stored);
+}
+
+static void add_off_cpu(const Planner *planner)
+{
+	const Allowance *allowance = planner->allowance;
+	uint32_t index = planner->plan->infos->len;
+	add_counter(planner, own_event(planner, OWN_DUMMY),
+		    TALLY_CONTEXT_SWITCH | TALLY_EXCLUDE_KERNEL, RING_SWITCHES, SOURCE_SWITCHES)
+		->source.counter = index;
+	if (!allowance->user_only) {
+		RingKind ring = allowance->stacks == STACKS_BPF ? RING_SAMPLES : RING_WAIT_STACKS;
+		PlannedCounter *stacks = add_counter(planner, own_event(planner, OWN_SWITCHES), 0,
+						     ring, SOURCE_WAIT_STACKS);
+		stacks->source.counter = index;
+		stacks->source.attr.sample_period = 1;
+		ask_for_stacks(planner, &stacks->source.attr);
+		stacks->source.attr.sample_type |= PERF_SAMPLE_CALLCHAIN; /* it tells the reason */
+	}
+	CounterInfo stored = { .name = "off-cpu",
+			       .unit = "ns",
+			       .pmu = "software",
+			       .type = PERF_TYPE_SOFTWARE,
+			       .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+			       .period = 1,
+			       .flags = COUNTS_USER | (allowance->user_only ? 0 : COUNTS_KERNEL) };
+	g_array_append_val(planner->plan->infos, stored);
+}
+
+static uint64_t rate_of(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq;
+	return is_clock(attr) ? SECOND / attr->sample_period + 1 : UNKNOWN_RATE;
+}
+
+static size_t power_of_two_from(uint64_t bytes)
+{
+	return (size_t)1 << g_bit_storage(bytes - 1);
+}
+
+/* Room for an eighth of a second of the largest samples that are usual. */
+static void choose_ring_sizes(const Planner *planner)
+{
+	Plan *plan = planner->plan;
+	bool copies = planner->allowance->stacks == STACKS_COPY;
+	uint64_t sample_size = copies ? planner->settings->stack_size + KIB : 3 * KIB;
+	uint64_t rate = 0;
+	for (guint i = 0; i < plan->counters->len; i++) {
+		const PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
+		plan->ring_bytes[counter->ring] = 128 * KIB;
+		if (counter->ring == RING_SAMPLES)
+			rate += rate_of(&counter->source.attr);
+	}
+	size_t least = copies ? 1024 * KIB : 128 * KIB;
+	plan->ring_bytes[RING_SAMPLES] =
+		power_of_two_from(CLAMP(rate * sample_size / 9, least, 32 * KIB * KIB));
+	if (plan->ring_bytes[RING_SWITCHES])
+		plan->ring_bytes[RING_SWITCHES] = 2048 * KIB;
+	if (plan->ring_bytes[RING_WAIT_STACKS])
+		plan->ring_bytes[RING_WAIT_STACKS] = copies ? 8192 * KIB : 256 * KIB;
+}
+
+static void fit_rings(Plan *plan, uint64_t allowed)
+{
+	size_t page = (size_t)getpagesize();
+	for (;;) {
+		uint64_t total = 0;
+		size_t *largest = plan->ring_bytes;
+		for (size_t *bytes = largest; bytes < plan->ring_bytes + RING_KIND_COUNT; bytes++) {
+			total += *bytes ? *bytes + page : 0;
+			if (*bytes > *largest)
+				largest = bytes;
+		}
+		if (total <= allowed || *largest <= page)
+			return;
+		*largest /= 2;
+	}
+}
+
+static void size_rings(const Planner *planner)
+{
+	Plan *plan = planner->plan;
+	choose_ring_sizes(planner);
+	fit_rings(plan, planner->allowance->ring_bytes);
+	plan->stack_size = MIN(planner->settings->stack_size,
+			       plan->ring_bytes[RING_SAMPLES] / SAMPLES_IN_SMALL_RING);
+	for (guint i = 0; i < plan->counters->len; i++) {
+		PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
+		struct perf_event_attr *attr = &counter->source.attr;
+		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
+			attr->sample_stack_user = plan->stack_size;
+		attr->wakeup_watermark =
+			counter->ring == RING_SIDE_BAND ? 1 : plan->ring_bytes[counter->ring] / 4;
+	}
+}
+
+Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
+	       const Allowance *allowance)
+{
+	Plan *plan = g_new0(Plan, 1);
+	plan->counters = g_array_new(FALSE, FALSE, sizeof(PlannedCounter));
+	plan->infos = g_array_new(FALSE, FALSE, sizeof(CounterInfo));
+	plan->own_events = event_text_parse((const char *[]){ OWN_EVENTS, NULL }, NULL);
+
+	Planner planner = { plan, settings, scope, allowance };
+	add_side_band(&planner);
+	for (size_t i = 0; i < tally_event_list_count(events); i++)
+		add_sampled(&planner, tally_event_list_get(events, i),
+			    1 + tally_event_list_leader(events, i));
+	if (settings->off_cpu)
+		add_off_cpu(&planner);
+	size_rings(&planner);
+	return plan;
+}
+
+void plan_free(Plan *plan)
+{
+	g_array_unref(plan->counters);
+	g_array_unref(plan->infos);
+	tally_event_list_free(plan->own_events);
+	g_free(plan);
+}

@@ -1,0 +1,59 @@
+/* The counters that settings call for, as perf_event_attrs, before any is opened. */
+#pragma once
+
+#include "daemon/collect/collector.h"
+#include "daemon/record/scope.h"
+
+#if defined(__x86_64__)
+#define HOST_ARCHITECTURE EM_X86_64
+#else
+#define HOST_ARCHITECTURE EM_AARCH64
+#endif
+
+/* Each CPU has one ring of each kind in use, so that a flood of one kind costs no other a record.
+ */
+typedef enum {
+	RING_SIDE_BAND,
+	RING_SAMPLES,
+	RING_SWITCHES,
+	RING_WAIT_STACKS, /* read only with the others, so that its size bounds the cost */
+	RING_KIND_COUNT,
+} RingKind;
+
+typedef enum {
+	STACKS_NONE,
+	STACKS_FP,
+	STACKS_COPY,
+	STACKS_BPF,
+} StackMethod;
+
+/* What the machine has turned out to allow. Opening narrows it, and plans again. */
+typedef struct {
+	StackMethod stacks;
+	bool user_only;
+	bool no_cycles;	     /* the timer stands in */
+	bool no_cgroup_ids;  /* the kernel has no perf_event controller */
+	uint64_t ring_bytes; /* for each CPU, all rings together */
+} Allowance;
+
+typedef struct {
+	RecordSource source;
+	RingKind ring;
+	const TallyEvent *event;
+	size_t leader; /* an index into the plan: its own, unless it follows another in a group */
+} PlannedCounter;
+
+typedef struct {
+	GArray *counters; /* of PlannedCounter; the side band first */
+	GArray *infos;	  /* of CounterInfo, for the header */
+	size_t ring_bytes[RING_KIND_COUNT];
+	uint32_t stack_size;
+	TallyEventList *own_events;
+} Plan;
+
+/* `events` must outlive the plan. */
+Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
+	       const Allowance *allowance);
+void plan_free(Plan *plan);
+
+bool plan_event_is_cycles(const TallyEvent *event);

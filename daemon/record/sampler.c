@@ -1,0 +1,144 @@
+#include "daemon/record/sampler.h"
+
+#include "libevents/access.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum {
+	MAX_EVENTS = HEADER_MAX_COUNTERS - 1,
+	ATTACH_ATTEMPTS = 4,
+	LEAST_RING_BYTES = 16 << 10,
+};
+/* On all CPUs together, however much may be locked. */
+#define MOST_RING_BYTES (UINT64_C(512) << 20)
+
+static TallyEventList *parse_events(const Settings *settings, GError **error)
+{
+	g_autoptr(GPtrArray) texts = g_ptr_array_new();
+	g_ptr_array_extend(texts, settings->events, NULL, NULL);
+	if (texts->len == 0)
+		g_ptr_array_add(texts, "cpu-clock");
+	g_ptr_array_add(texts, NULL);
+	g_autoptr(TallyEventList) events =
+		event_text_parse((const char *const *)texts->pdata, error);
+	if (events && tally_event_list_count(events) > MAX_EVENTS) {
+		g_set_error(error, EVENTS_ERROR, TALLY_ERROR_INVALID,
+			    "at most %d events can be sampled at once", MAX_EVENTS);
+		return NULL;
+	}
+	return g_steal_pointer(&events);
+}
+
+static Allowance first_allowance(const Settings *settings)
+{
+	static const StackMethod methods[] = { [CALL_GRAPH_DWARF] = STACKS_COPY,
+					       [CALL_GRAPH_FP] = STACKS_FP,
+					       [CALL_GRAPH_NONE] = STACKS_NONE };
+	TallyAccess access = { .size = sizeof access };
+	tally_access_read(&access);
+	size_t cpus = tally_cpus_count(&settings->cpus) ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+	return (Allowance){ .stacks = methods[settings->call_graph],
+			    .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
+}
+
+/* Gives up whatever may have caused the failure. False when nothing is left to give up. */
+static bool narrow(Allowance *allowance, const Plan *plan, const PlannedCounter *culprit,
+		   const TallyError *error)
+{
+	if (!culprit) {
+		/* Other profilers of this user count against the limit too. */
+		allowance->ring_bytes =
+			MIN(allowance->ring_bytes / 2, plan->ring_bytes[RING_SAMPLES]);
+		return error->kind == TALLY_ERROR_LOCKED_MEMORY &&
+		       allowance->ring_bytes >= LEAST_RING_BYTES;
+	}
+	const struct perf_event_attr *attr = &culprit->source.attr;
+	bool *concession = NULL;
+	if (tally_error_is_refusal(error) && !attr->exclude_kernel)
+		concession = &allowance->user_only;
+	else if (error->kind == TALLY_ERROR_UNSUPPORTED && plan_event_is_cycles(culprit->event))
+		concession = &allowance->no_cycles;
+	else if (error->number == EINVAL && attr->sample_type & PERF_SAMPLE_CGROUP)
+		concession = &allowance->no_cgroup_ids;
+	if (!concession || *concession)
+		return false;
+	return *concession = true;
+}
+
+static bool open_counters(Sampler *sampler, const Settings *settings, GError **error)
+{
+	for (;;) {
+		g_clear_pointer(&sampler->counters, counters_close);
+		g_clear_pointer(&sampler->plan, plan_free);
+		sampler->plan =
+			plan_new(settings, sampler->scope, sampler->events, &sampler->allowance);
+		TallyError cause;
+		const PlannedCounter *culprit;
+		sampler->counters = counters_open(sampler->plan, sampler->scope, &culprit, &cause);
+		if (sampler->counters)
+			return true;
+		if (!narrow(&sampler->allowance, sampler->plan, culprit, &cause))
+			return events_error_set(error, &cause);
+	}
+}
+
+Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
+{
+	g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
+	if (!(sampler->events = parse_events(settings, error)) ||
+	    !(sampler->scope = scope_new(settings, command, error)))
+		return NULL;
+	tally_access_raise_descriptor_limit();
+	sampler->allowance = first_allowance(settings);
+	/* Without the right to watch CPUs, the counters fail next and say why. */
+	if (!scope_is_of_threads(sampler->scope))
+		sampler->hotplug = tally_hotplug_open(NULL);
+
+	/* A thread that starts meanwhile may or may not inherit counters, so start again. */
+	int attempts = sampler->scope->kind == SCOPE_PIDS ? ATTACH_ATTEMPTS : 1;
+	do {
+		if (!open_counters(sampler, settings, error))
+			return NULL;
+	} while (--attempts && scope_relist_threads(sampler->scope));
+	return g_steal_pointer(&sampler);
+}
+
+void sampler_close(Sampler *sampler)
+{
+	g_clear_pointer(&sampler->counters, counters_close);
+	g_clear_pointer(&sampler->plan, plan_free);
+	g_clear_pointer(&sampler->scope, scope_free);
+	tally_hotplug_close(sampler->hotplug);
+	tally_event_list_free(sampler->events);
+	g_free(sampler->unwinder_reason);
+	g_free(sampler);
+}
+
+const char *sampler_unwinder(const Sampler *sampler)
+{
+	static const char *const names[] = { "none", "fp", "copy", "bpf" };
+	return names[sampler->allowance.stacks];
+}
+
+GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
+{
+	const Allowance *allowance = &sampler->allowance;
+	const Plan *plan = sampler->plan;
+	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	if (allowance->no_cycles)
+		g_ptr_array_add(notes,
+				g_strdup("This machine has no hardware counters, so the timer "
+					 "(cpu-clock) stood in for cycles."));
+	if (allowance->user_only && settings->off_cpu)
+		g_ptr_array_add(notes,
+				g_strdup("Blocked time is by thread only: stacks and reasons "
+					 "at context switches take sudo."));
+	if (allowance->stacks == STACKS_COPY && plan->stack_size < settings->stack_size)
+		g_ptr_array_add(
+			notes,
+			g_strdup_printf("Locked memory is short, so only %u KiB of each stack "
+					"was copied. Raise ulimit -l, or use sudo.",
+					plan->stack_size / 1024));
+	return notes;
+}

@@ -1,0 +1,24 @@
+/* Opens as much of what the settings ask for as the machine allows, and says what it left out. */
+#pragma once
+
+#include "daemon/record/counters.h"
+
+typedef struct {
+	Scope *scope;
+	TallyEventList *events;
+	Allowance allowance;
+	Plan *plan;
+	Counters *counters;    /* not yet enabled */
+	TallyHotplug *hotplug; /* NULL where counters follow threads */
+	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */
+} Sampler;
+
+/* `command` is as for scope_new(). */
+Sampler *sampler_open(const Settings *settings, pid_t command, GError **error);
+void sampler_close(Sampler *sampler);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_close)
+
+/* For FACT_UNWINDER. */
+const char *sampler_unwinder(const Sampler *sampler);
+/* Sentences on what was asked for and is not done. */
+GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings);

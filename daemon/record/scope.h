@@ -1,0 +1,41 @@
+/* What is sampled: a held command, running processes, cgroups, or the whole machine. */
+#pragma once
+
+#include "daemon/event_text.h"
+#include "daemon/settings.h"
+
+typedef enum {
+	SCOPE_COMMAND,
+	SCOPE_PIDS,
+	SCOPE_CGROUPS,
+	SCOPE_SYSTEM,
+} ScopeKind;
+
+typedef struct {
+	ScopeKind kind;
+	GArray *pids;	    /* of pid_t */
+	GArray *threads;    /* of those processes, as last listed */
+	GPtrArray *cgroups; /* directories, none inside another */
+	TallyCpus cpus;	    /* empty for all */
+} Scope;
+
+/* `command` is 0 when there is none. One that comes with -a or --cgroup only sets the duration. */
+Scope *scope_new(const Settings *settings, pid_t command, GError **error);
+void scope_free(Scope *scope);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
+
+/* Whether counters follow threads, and not whole CPUs. */
+bool scope_is_of_threads(const Scope *scope);
+/* Lists the threads again. True if there are new ones. */
+bool scope_relist_threads(Scope *scope);
+
+/* An event takes one set for each part: that is, for each cgroup, or else just one. */
+size_t scope_part_count(const Scope *scope);
+TallyCounterSetOptions scope_part(const Scope *scope, size_t index);
+
+/* The processes in it now, as uint32_t. Not a held command, whose records start at its exec. */
+GArray *scope_list_processes(const Scope *scope);
+
+/* For FACT_SCOPE and FACT_TARGET. The second is NULL where there is nothing to add. */
+const char *scope_name(const Scope *scope);
+char *scope_target(const Scope *scope);
