@@ -53,6 +53,13 @@ static char *cut_start(const char *text, size_t width)
 	return g_strconcat(mark, text, NULL);
 }
 
+static char *cut_middle(const char *text, size_t width)
+{
+	int head = text_fitting_length(text, width / 3);
+	g_autofree char *tail = cut_start(text + head, width - width / 3);
+	return g_strdup_printf("%.*s%s", head, text, tail);
+}
+
 /* The length of the part of a name at `text` whose brackets are not brackets, or 0. */
 static size_t bracketless_length(const char *text)
 {
@@ -131,5 +138,7 @@ char *text_fit(const char *text, size_t width, Cut cut)
 		return g_strdup(text);
 	if (cut == CUT_SYMBOL)
 		return cut_symbol(text, width);
+	if (cut == CUT_MIDDLE)
+		return cut_middle(text, width);
 	return cut == CUT_START ? cut_start(text, width) : cut_end(text, width);
 }

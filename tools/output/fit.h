@@ -8,6 +8,7 @@ typedef enum {
 	CUT_NEVER,
 	CUT_END,
 	CUT_START,  /* for paths */
+	CUT_MIDDLE, /* for command lines */
 	CUT_SYMBOL, /* parameters, template arguments and outer scopes, in that order */
 } Cut;
 

@@ -45,6 +45,11 @@ void json_set_count(json_object *object, const char *key, uint64_t count)
 	json_set(object, key, json_object_new_uint64(count));
 }
 
+void json_set_known_count(json_object *object, const char *key, uint64_t count)
+{
+	json_set(object, key, count ? json_object_new_uint64(count) : NULL);
+}
+
 void json_set_real(json_object *object, const char *key, double number)
 {
 	char text[G_ASCII_DTOSTR_BUF_SIZE];

@@ -19,6 +19,8 @@ json_object *json_text(const char *bytes);
 void json_set(json_object *object, const char *key, json_object *value);
 void json_set_text(json_object *object, const char *key, const char *bytes);
 void json_set_count(json_object *object, const char *key, uint64_t count);
+/* null for 0. */
+void json_set_known_count(json_object *object, const char *key, uint64_t count);
 /* Written with up to 15 significant digits; null unless it is finite. */
 void json_set_real(json_object *object, const char *key, double number);
 /* Adds an empty array, and lends it. */

@@ -3,6 +3,10 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/names.h"
 
+enum {
+	MOST_REMARKS = 20
+};
+
 struct ProfileTables {
 	GStringChunk *strings;
 	InternTable events, images, functions, frames, nodes, process_keys, threads, rows, arcs;
@@ -44,6 +48,7 @@ Profile *profile_new(Detail detail)
 	profile->detail = detail;
 	profile->gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
+	profile->remarks = g_ptr_array_new();
 	profile->names = profile_names_new();
 	return profile;
 }
@@ -62,12 +67,24 @@ void profile_free(Profile *profile)
 	g_free(tables);
 	g_array_unref(profile->gaps);
 	g_ptr_array_unref(profile->damage);
+	g_ptr_array_unref(profile->remarks);
 	g_free(profile);
 }
 
 const char *profile_intern(Profile *profile, const char *text)
 {
 	return text ? g_string_chunk_insert_const(profile->tables->strings, text) : NULL;
+}
+
+void profile_add_remark(Profile *profile, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	const char *remark = profile_intern(profile, text);
+	if (profile->remarks->len < MOST_REMARKS && !g_ptr_array_find(profile->remarks, remark, NULL))
+		g_ptr_array_add(profile->remarks, (char *)remark);
 }
 
 static bool wants(const Profile *profile, unsigned flags)
@@ -106,7 +123,7 @@ uint32_t profile_add_image(Profile *profile, const ImageInfo *info)
 {
 	ZEROED(ImageInfo, key);
 	key.kind = info->kind;
-	key.path = profile_intern(profile, info->path ? info->path : "[unknown]");
+	key.path = profile_intern(profile, info->path ? info->path : UNKNOWN_NAME);
 	key.identity.kind = info->identity.kind;
 	key.identity.size = info->identity.size;
 	memcpy(key.identity.bytes, info->identity.bytes, info->identity.size);
@@ -129,6 +146,12 @@ uint32_t profile_add_image(Profile *profile, const ImageInfo *info)
 	profile->images = table->items;
 	profile->image_count = table->count;
 	return index;
+}
+
+void profile_set_image_executable(Profile *profile, uint32_t image, const char *executable)
+{
+	ProfileImage *item = intern_table_item(&profile->tables->images, image);
+	item->executable = profile_intern(profile, executable);
 }
 
 uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *range)
@@ -160,6 +183,13 @@ uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset,
 	profile->frames = table->items;
 	profile->frame_count = table->count;
 	return index;
+}
+
+uint32_t profile_add_marker_frame(Profile *profile, const char *name)
+{
+	uint32_t image = profile_add_image(profile, &(ImageInfo){ .kind = IMAGE_NAMES, .path = name });
+	Function function = { .name = name, .source = NAMES_IMPORTED };
+	return profile_add_frame(profile, profile_add_function(profile, image, &function), 0, false);
 }
 
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame)

@@ -8,12 +8,18 @@ Profile *profile_new(Detail detail);
 /* The profile's own copy; NULL gives NULL. The functions below intern their strings themselves. */
 const char *profile_intern(Profile *profile, const char *text);
 
+/* A sentence for profile_notes(), unless it is there already. */
+void profile_add_remark(Profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Events are equal when their names are. The total starts at zero. */
 uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
 uint32_t profile_add_image(Profile *profile, const ImageInfo *info);
+void profile_set_image_executable(Profile *profile, uint32_t image, const char *executable);
 /* A name whose source is NAMES_IMPORTED is printed as it is. */
 uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *range);
 uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset, bool is_return);
+/* A frame for what is no code, such as UNKNOWN_NAME, in an image of the same name. */
+uint32_t profile_add_marker_frame(Profile *profile, const char *name);
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame);
 
 /* These forget whatever the profile's detail does not ask for, and put time in its bucket. */
@@ -24,6 +30,9 @@ uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *threa
 /* Adds to the weight of an equal row, and to the event's total. */
 void profile_add_row(Profile *profile, const ProfileRow *row);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
+
+/* Takes `debug`, which then gives lines and, if `inlines`, inlined calls. */
+void profile_use_debug_info(Profile *profile, DebugInfo *debug, bool inlines);
 
 /* Says what profile_frame_calls() gives, where that is known already. `symbol` is ignored. */
 void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count);

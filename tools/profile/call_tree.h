@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
 	CallNode *nodes;
 	uint32_t count;
+	bool pruned; /* least_percent left something out */
 } CallTree;
 
 typedef struct {
@@ -23,10 +24,10 @@ typedef struct {
 	/* If set, the tree starts at functions that symbol_matches(), once in each stack. */
 	const char *root;
 	bool fold_recursion;  /* a function that calls itself is one node */
-	uint64_t least_value; /* lighter nodes are left out, and what lies below is never named */
+	double least_percent; /* of the root: lighter nodes are left out, and never looked into */
 } CallTreeOptions;
 
-/* Truncated stacks get an outermost symbol "[truncated]". Call arcs count when `root` is set. */
+/* Truncated stacks get an outermost symbol "[truncated]". With a root, call arcs stand in for stacks. */
 CallTree *call_tree_new(Profile *profile, const CallTreeOptions *options);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)

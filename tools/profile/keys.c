@@ -63,6 +63,14 @@ unsigned keys_detail(const Keys *keys)
 	return flags;
 }
 
+bool keys_have_code(const Keys *keys)
+{
+	for (size_t i = 0; i < keys->count; i++)
+		if (key_is_code(keys->keys[i]))
+			return true;
+	return false;
+}
+
 static void append_key(Keys *keys, Key key)
 {
 	if (key == KEY_LINE)
@@ -118,7 +126,7 @@ static KeyValue text_value(const char *text)
 	return value;
 }
 
-static KeyValue id_value(uint32_t id)
+KeyValue key_value_of_id(uint32_t id)
 {
 	return (KeyValue){ .number = id == UNKNOWN_ID ? UNKNOWN_NUMBER : id };
 }
@@ -143,10 +151,10 @@ KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame)
 	case KEY_FILE:
 		return text_value(innermost_call(profile, frame)->file);
 	case KEY_LINE:
-		return id_value(innermost_call(profile, frame)->line ?: UNKNOWN_ID);
+		return key_value_of_id(innermost_call(profile, frame)->line ?: UNKNOWN_ID);
 	case KEY_ADDRESS:
 		if (image->info.kind == IMAGE_NAMES)
-			return id_value(UNKNOWN_ID);
+			return key_value_of_id(UNKNOWN_ID);
 		return (KeyValue){ .number = profile_image_address(image,
 								   profile->frames[frame].offset) };
 	default:
@@ -178,11 +186,11 @@ KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
 	case KEY_COMM:
 		return text_value(thread->comm);
 	case KEY_PID:
-		return id_value(process->pid);
+		return key_value_of_id(process->pid);
 	case KEY_TID:
-		return id_value(thread->tid);
+		return key_value_of_id(thread->tid);
 	case KEY_CPU:
-		return id_value(row->cpu);
+		return key_value_of_id(row->cpu);
 	case KEY_CGROUP:
 		return text_value(thread->cgroup);
 	case KEY_CONTAINER:

@@ -36,6 +36,8 @@ typedef union {
 
 #define UNKNOWN_NUMBER UINT64_MAX
 
+#define KEYS_HELP "symbol, image, build_id, line, file, address, process, comm, pid, tid, cpu, cgroup, container, wait, host"
+
 /* "comm,symbol"; NULL means image,symbol. `line` brings `file` with it. Fails with a usage error.
  */
 bool keys_parse(const char *typed, Keys *keys, GError **error);
@@ -49,11 +51,16 @@ unsigned keys_detail(const Keys *keys);
 /* Orders two lists of values, one for each key. They may be of different profiles. */
 int keys_compare(const Keys *keys, const KeyValue *a, const KeyValue *b);
 
+/* Whether any of them is a property of a frame. */
+bool keys_have_code(const Keys *keys);
+
 const char *key_name(Key key);
 bool key_is_number(Key key);
 /* Whether it is a property of a frame, rather than of a row. */
 bool key_is_code(Key key);
 
+/* For a pid, tid or CPU, which may be UNKNOWN_ID. */
+KeyValue key_value_of_id(uint32_t id);
 KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame);
 /* Code is that of profile_row_frame(). */
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row);

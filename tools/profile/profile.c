@@ -10,11 +10,11 @@ uint64_t profile_image_address(const ProfileImage *image, uint64_t offset)
 	return offset;
 }
 
-bool profile_image_is_kernel(const ProfileImage *image)
+bool image_is_kernel(const ImageInfo *image)
 {
-	ImageKind kind = image->info.kind;
+	ImageKind kind = image->kind;
 	return kind == IMAGE_KERNEL || kind == IMAGE_MODULE ||
-	       (kind == IMAGE_NAMES && g_str_equal(image->info.path, "[kernel]"));
+	       (kind == IMAGE_NAMES && g_str_equal(image->path, "[kernel]"));
 }
 
 const char *path_last_part(const char *path)

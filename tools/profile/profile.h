@@ -7,10 +7,13 @@
  */
 #pragma once
 
+#include "libsample/store/header.h"
 #include "libsample/store/sample.h"
 #include "tools/profile/unseen.h"
 
 #define NO_INDEX UINT32_MAX
+#define UNKNOWN_NAME "[unknown]"
+#define TRUNCATED_NAME "[truncated]"
 
 /* What rows are told apart by. Whatever is not asked for is summed over, and costs no memory. */
 typedef enum {
@@ -27,6 +30,7 @@ typedef enum {
 	DETAIL_RUN = 1 << 9,
 	DETAIL_HOST = 1 << 10,
 	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
+	DETAIL_WITHOUT_CODE = 1 << 12, /* not even leaves: every stack is "[unknown]" */
 } DetailFlag;
 
 typedef struct {
@@ -60,6 +64,7 @@ typedef struct {
 	ImageInfo info;
 	const char *name;     /* the last part of the path */
 	const char *build_id; /* in hex, or NULL */
+	const char *executable; /* of a process in which it had unnamed samples, or NULL */
 } ProfileImage;
 
 /* Code that no function is known to hold has one without a name or size for each offset. */
@@ -131,7 +136,13 @@ typedef struct {
 	const char *cpu_model;
 	uint32_t cpu_mhz;
 	uint32_t cpu_count;
-	const char *unwinder;
+	const char *unwinder; /* "mixed" when the runs differ */
+	const char *unwinder_reason;
+	const char *collector; /* as FACT_SOURCE: "record", "daemon" */
+	const char *scope;     /* as FACT_SCOPE */
+	const char *target;
+	uint32_t format_version;
+	uint64_t resolution; /* of the stored times, in ns */
 } ProfileOrigin;
 
 /* Read these freely. Only builder.h changes them, and that may move the arrays. */
@@ -154,6 +165,9 @@ typedef struct Profile {
 	ProfileOrigin origin;
 	Coverage coverage;
 	GArray *gaps;	   /* of Gap, in order */
+	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
+	uint64_t losses[LOSS_REASON_COUNT];
+	uint64_t file_count, file_bytes; /* of the sample files that were read */
 	GPtrArray *damage; /* a sentence for each file that could not be read whole */
 
 	struct ProfileTables *tables;
@@ -182,7 +196,11 @@ static inline const ProfileImage *profile_frame_image(const Profile *profile, ui
 uint64_t profile_image_address(const ProfileImage *image, uint64_t offset);
 
 /* The kernel, a module or a BPF program. */
-bool profile_image_is_kernel(const ProfileImage *image);
+bool image_is_kernel(const ImageInfo *image);
+static inline bool profile_image_is_kernel(const ProfileImage *image)
+{
+	return image_is_kernel(&image->info);
+}
 
 /* Points into `path`. NULL gives NULL. */
 const char *path_last_part(const char *path);

@@ -1,6 +1,8 @@
 /* The options that choose a session and some of its samples: SELECT in the manual. */
 #pragma once
 
+#include "tools/debuginfo/debug_info.h"
+
 #include <glib.h>
 #include <popt.h>
 #include <stdbool.h>
@@ -23,6 +25,7 @@ typedef struct {
 	GStrv cgroups;	     /* with their descendants */
 	GStrv focus, ignore; /* for symbol_matches(), on any function of the stack */
 	int no_inline;
+	DebugOptions debug;
 
 	struct SelectionOptions *options;
 } Selection;

@@ -1,6 +1,8 @@
 /* A profile's code as it is printed. Names and debug info are worked out when first asked for. */
 #pragma once
 
+#include "tools/debuginfo/debug_info.h"
+#include "tools/profile/pattern.h"
 #include "tools/profile/profile.h"
 
 /* What views merge by, so that two builds at one path, or two tiers of generated code, are one. */
@@ -29,6 +31,8 @@ bool profile_function_is_named(Profile *profile, uint32_t function);
 
 /* Symbols are numbered from 0 as they are first needed, so their count grows. */
 uint32_t profile_function_symbol(Profile *profile, uint32_t function);
+/* A symbol for what is no code, such as "[truncated]". */
+uint32_t profile_marker_symbol(Profile *profile, const char *name);
 Symbol profile_symbol(const Profile *profile, uint32_t symbol);
 uint32_t profile_symbol_count(const Profile *profile);
 
@@ -41,11 +45,5 @@ const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 /* Makes `calls`, an array of Call, the whole of a stack, the outermost first. */
 void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls);
 
-/* What finds this profile's binaries and debug info. */
-struct Symbolizer *profile_symbolizer(Profile *profile);
-
-/*
- * Whether a name as people type it means `name`: the same text or a glob, with or without
- * parameters, template arguments and outer scopes.
- */
-bool symbol_matches(const char *pattern, const char *name);
+/* An image's binary and debug info. NULL for a profile that was not read from a session. */
+DebugImage *profile_debug_image(Profile *profile, uint32_t image);

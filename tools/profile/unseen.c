@@ -8,6 +8,7 @@
 #define NOTABLE_TIME 20e6
 #define NOTABLE_WALL_TIME 100e6
 #define NOTABLE_SHARE 0.1
+#define NOTABLE_TRUNCATED_COUNT 3
 #define NOTABLE_TRUNCATED_SHARE 0.01
 /* Wall time beyond this many times the CPU time is "mostly waiting". */
 #define WAITING_FACTOR 3
@@ -67,7 +68,7 @@ static void describe_losses(const Coverage *coverage, GPtrArray *notes)
 			 amount_count(coverage->lost).text,
 			 coverage->lost == 1 ? "sample was" : "samples were",
 			 percent_of(coverage->lost,
-				    (double)coverage->lost + (double)coverage->samples));
+				    (double)coverage->lost + (double)coverage->samples + (double)coverage->unselected));
 	if (coverage->throttled)
 		add_note(
 			notes,
@@ -77,21 +78,29 @@ static void describe_losses(const Coverage *coverage, GPtrArray *notes)
 			coverage->throttled == 1 ? "time" : "times");
 }
 
+bool coverage_has_notable_truncation(const Coverage *coverage)
+{
+	return coverage->truncated >= NOTABLE_TRUNCATED_COUNT &&
+	       coverage->truncated >= NOTABLE_TRUNCATED_SHARE * coverage->samples;
+}
+
 static void describe_truncation(const Coverage *coverage, GPtrArray *notes)
 {
-	if (coverage->truncated < 2 ||
-	    coverage->truncated < NOTABLE_TRUNCATED_SHARE * coverage->samples)
+	if (!coverage_has_notable_truncation(coverage))
 		return;
-	const char *fix = "";
+	GString *note = g_string_new(NULL);
+	g_string_printf(note, "%.1f%% of the stacks are truncated",
+			percent_of(coverage->truncated, coverage->samples));
+	if (coverage->truncated_in)
+		g_string_append_printf(note, ", most often in %s", coverage->truncated_in);
+	g_string_append(note, ": their outer callers are missing.");
 	if (coverage->frame_pointers)
-		fix = " Code without frame pointers needs --call-graph=dwarf.";
-	else if (coverage->stack_copies)
-		fix = " Deep stacks need the in-kernel unwinder, which needs root.";
-	add_note(notes,
-		 "%.1f%% of the stacks are truncated%s%s, so their outer callers are missing.%s",
-		 percent_of(coverage->truncated, coverage->samples),
-		 coverage->truncated_in ? ", most often in " : "",
-		 coverage->truncated_in ? coverage->truncated_in : "", fix);
+		g_string_append(note, " Code without frame pointers needs --call-graph=dwarf.");
+	else if (coverage->truncated_hint)
+		g_string_append_printf(note, " %s", coverage->truncated_hint);
+	if (coverage->stack_copies)
+		g_string_append(note, " Very deep stacks need the in-kernel unwinder: see tally check.");
+	g_ptr_array_add(notes, g_string_free(note, FALSE));
 }
 
 void coverage_describe(const Coverage *coverage, GPtrArray *notes)

@@ -8,9 +8,11 @@
 /* Facts and totals of a run, or of several. Times are in ns. Unknown is 0. */
 typedef struct {
 	uint64_t samples;
+	uint64_t unselected; /* samples that a filter left out */
 	uint64_t lost;
 	uint64_t truncated;	  /* samples */
 	const char *truncated_in; /* the image where most of those end, or NULL */
+	const char *truncated_hint; /* what to do about that image, or NULL */
 	uint64_t throttled;	  /* times that the kernel paused sampling */
 
 	uint64_t wall_time;		 /* of the command or process that was followed */
@@ -27,3 +29,5 @@ typedef struct {
 /* Adds a string from g_malloc() to `notes` for each thing worth saying, with what to do about it.
  */
 void coverage_describe(const Coverage *coverage, GPtrArray *notes);
+
+bool coverage_has_notable_truncation(const Coverage *coverage);

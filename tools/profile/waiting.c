@@ -1,39 +1,65 @@
 #include "tools/profile/waiting.h"
 
-static bool is_runtime(const ProfileImage *image)
+typedef enum {
+	CLAIM_SCHEDULER,
+	CLAIM_KERNEL,
+	CLAIM_RUNTIME,
+	CLAIM_PROGRAM,
+} Claim;
+
+/* The frame with the best claim to a wait so far, going outwards. */
+typedef struct {
+	uint32_t frame;
+	Claim claim;
+} Claimant;
+
+static bool is_runtime(const ImageInfo *image)
 {
-	static const char *const prefixes[] = { "libc.so",  "libc-2.",	"libpthread",
-						"ld-linux", "ld-musl-", "libstdc++.so",
-						"libc++.so" };
+	static const char *const prefixes[] = { "libc.so",  "libc-2.",	    "libpthread", "ld-linux",
+						"ld-musl-", "libstdc++.so", "libc++.so" };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(image->name, prefixes[i]))
+		if (g_str_has_prefix(path_last_part(image->path), prefixes[i]))
 			return true;
-	return image->info.kind == IMAGE_VDSO;
+	return image->kind == IMAGE_VDSO;
 }
 
-WaitClaim profile_frame_claim(const Profile *profile, uint32_t frame)
+static void consider(Claimant *best, uint32_t frame, const ImageInfo *image, const char *name)
 {
-	const ProfileImage *image = profile_frame_image(profile, frame);
-	if (!profile_image_is_kernel(image))
-		return is_runtime(image) ? CLAIM_RUNTIME : CLAIM_PROGRAM;
-	const char *name = profile_frame_function(profile, frame)->range.name;
-	return !name || strstr(name, "schedule") || strstr(name, "_switch") ? CLAIM_SCHEDULER
-									    : CLAIM_KERNEL;
+	Claim claim = CLAIM_KERNEL;
+	if (!image_is_kernel(image))
+		claim = is_runtime(image) ? CLAIM_RUNTIME : CLAIM_PROGRAM;
+	else if (!name || strstr(name, "schedule") || strstr(name, "_switch"))
+		claim = CLAIM_SCHEDULER;
+	if (claim > best->claim)
+		*best = (Claimant){ frame, claim };
 }
 
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row)
 {
-	uint32_t frame = profile->nodes[row->stack].frame;
-	WaitClaim best = row->wait == WAIT_NONE ? CLAIM_PROGRAM : CLAIM_SCHEDULER;
-	for (uint32_t node = row->stack; node != NO_INDEX && best < CLAIM_PROGRAM;
+	Claimant best = { profile->nodes[row->stack].frame, CLAIM_SCHEDULER };
+	if (row->wait == WAIT_NONE)
+		return best.frame;
+	for (uint32_t node = row->stack; node != NO_INDEX && best.claim < CLAIM_PROGRAM;
 	     node = profile->nodes[node].parent) {
-		WaitClaim claim = profile_frame_claim(profile, profile->nodes[node].frame);
-		if (claim > best) {
-			best = claim;
-			frame = profile->nodes[node].frame;
-		}
+		uint32_t frame = profile->nodes[node].frame;
+		consider(&best, frame, &profile_frame_image(profile, frame)->info,
+			 profile_frame_function(profile, frame)->range.name);
 	}
-	return frame;
+	return best.frame;
+}
+
+uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row)
+{
+	Claimant best = { row->frame, CLAIM_SCHEDULER };
+	for (uint32_t node = row->node; node != ROOT_NODE && best.claim < CLAIM_PROGRAM;
+	     node = tables->nodes[node].parent) {
+		const StoredFrame *frame = &tables->frames[tables->nodes[node].frame];
+		consider(&best, tables->nodes[node].frame, &tables->images[frame->image],
+			 frame->function == NO_FUNCTION
+				 ? NULL
+				 : tables->functions[frame->function].function.name);
+	}
+	return best.frame;
 }
 
 uint32_t profile_off_cpu_event(const Profile *profile)

@@ -1,26 +1,20 @@
 /* Blocked time: the event that holds it, and the frame that it is charged to. */
 #pragma once
 
+#include "libsample/store/tables.h"
 #include "tools/profile/profile.h"
 
 #define OFF_CPU_EVENT "off-cpu"
 #define WALL_EVENT "wall"
 
 /*
- * Every wait ends in the scheduler, which tells nobody anything. It is charged to the first frame
- * from the leaf that has the highest claim: the program, then its runtime, then the kernel.
+ * The frame that a row counts as its own. That is its leaf, but every wait ends in the scheduler,
+ * which tells nobody anything: a wait is charged to the innermost frame of the program, or failing
+ * that of its runtime (libc and the like), or of the kernel outside the scheduler.
  */
-typedef enum {
-	CLAIM_SCHEDULER,
-	CLAIM_KERNEL,
-	CLAIM_RUNTIME,
-	CLAIM_PROGRAM,
-} WaitClaim;
-
-WaitClaim profile_frame_claim(const Profile *profile, uint32_t frame);
-
-/* The frame that a row counts as its own: the leaf, but for a wait. */
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row);
+/* The same for a stored row of blocked time, which needs READ_STACKS. */
+uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row);
 
 /* The index of the event "off-cpu", or NO_INDEX. */
 uint32_t profile_off_cpu_event(const Profile *profile);

@@ -1,0 +1,58 @@
+#include "tools/formats/exporter.h"
+
+#include "tools/formats/folded.h"
+#include "tools/output/destination.h"
+#include "tools/profile/load.h"
+
+#include <unistd.h>
+
+static const Exporter exporters[] = {
+	{ "folded", "one stack a line, for flame graph tools", FOLDED_DETAIL, false, true, folded_write },
+};
+
+char *exporter_list(void)
+{
+	GString *list = g_string_new(NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++)
+		g_string_append_printf(list, "%s  %-11s%s", i ? "\n" : "", exporters[i].name,
+				       exporters[i].summary);
+	return g_string_free(list, FALSE);
+}
+
+const Exporter *exporter_find(const char *name, GError **error)
+{
+	g_autofree char *typed = g_strstrip(g_strdup(name ? name : ""));
+	for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++)
+		if (g_ascii_strcasecmp(typed, exporters[i].name) == 0)
+			return &exporters[i];
+	g_autofree char *list = exporter_list();
+	if (name)
+		g_set_error(error, USAGE_ERROR, 0, "--format: '%s' is not one of these:\n%s", name, list);
+	else
+		g_set_error(error, USAGE_ERROR, 0, "choose a --format:\n%s", list);
+	return NULL;
+}
+
+bool exporter_run(const Command *command, const Exporter *exporter, Profile *profile,
+		  const char *path, GError **error)
+{
+	g_autoptr(Destination) destination = destination_open(path, error);
+	if (!destination)
+		return false;
+	if (exporter->binary && isatty(fileno(destination->out))) {
+		g_set_error(error, USAGE_ERROR, 0, "%s is not for a terminal: name a file with -o", exporter->name);
+		return false;
+	}
+	if (exporter->one_event && profile->event_count > 1)
+		command_note(command, "%s has room for one event: writing %s (--event takes another)",
+			     exporter->name, profile->events[0].name);
+	if (!exporter->write(profile, destination->out, error) || !destination_commit(destination, error))
+		return false;
+	if (!profile->row_count)
+		command_note(command, "no samples %s",
+			     profile->coverage.unselected ? "match the selection" : "were taken");
+	g_autoptr(GPtrArray) notes = profile_notes(profile);
+	for (size_t i = 0; i < notes->len; i++)
+		command_note(command, "%s", (const char *)notes->pdata[i]);
+	return true;
+}

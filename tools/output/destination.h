@@ -1,0 +1,18 @@
+/* The file of an -o option. What was there stays until the new content is whole. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+	FILE *out; /* write here */
+	char *path;
+	char *draft; /* renamed to `path` at the end; NULL for stdout, a device, a pipe or a link */
+} Destination;
+
+/* NULL and "-" are stdout. */
+Destination *destination_open(const char *path, GError **error);
+bool destination_commit(Destination *destination, GError **error);
+void destination_free(Destination *destination);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Destination, destination_free)

@@ -1,0 +1,171 @@
+#include "tools/profile/load.h"
+
+#include "tools/profile/filter.h"
+#include "tools/profile/runs.h"
+#include "tools/profile/survey.h"
+#include "tools/profile/translation.h"
+#include "tools/profile/truncation.h"
+#include "tools/profile/waiting.h"
+
+typedef struct {
+	Profile *profile;
+	const Selection *selection;
+	DebugInfo *debug;
+	SampleFiles *files;
+	Runs *runs;
+	size_t most_truncated_file;
+	uint64_t most_truncated;
+} Loader;
+
+/* The events that a counter's rows go to, each of which may be NO_INDEX. */
+typedef struct {
+	uint32_t own, wall;
+} Destination;
+
+static Destination destination_of(const Loader *loader, const Header *header, uint32_t counter)
+{
+	Destination to = { NO_INDEX, NO_INDEX };
+	GStrv events = loader->selection->events;
+	if (!events)
+		to.own = survey_add_event(loader->profile, &header->counters[counter]);
+	for (; events && *events; events++) {
+		if (!counter_is_of_event(header, counter, *events))
+			continue;
+		if (g_ascii_strcasecmp(*events, WALL_EVENT) == 0)
+			to.wall = survey_add_wall_event(loader->profile);
+		else
+			to.own = survey_add_event(loader->profile, &header->counters[counter]);
+	}
+	return to;
+}
+
+static ReadDetail read_detail(const Loader *loader, const Header *header)
+{
+	Detail wanted = loader->profile->detail;
+	ReadDetail detail = filter_read_detail(loader->selection, header);
+	if (wanted.flags & (DETAIL_PID | DETAIL_TID | DETAIL_CPU))
+		detail |= READ_IDS;
+	if (wanted.bucket_length)
+		detail |= READ_TIMES;
+	if (wanted.flags & DETAIL_WITHOUT_CODE)
+		return detail;
+	if (wanted.flags & DETAIL_STACKS)
+		detail |= READ_STACKS | READ_ARCS;
+	for (uint32_t i = 0; i < header->counter_count; i++)
+		if (counter_is_off_cpu(&header->counters[i]) &&
+		    counter_is_selected(header, i, loader->selection))
+			detail |= READ_STACKS | (wanted.flags & DETAIL_WAITING_THREADS ? READ_IDS : 0);
+	return detail | READ_LEAVES;
+}
+
+static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
+{
+	Profile *profile = loader->profile;
+	const Header *header = reader_header(reader);
+	Destination destinations[HEADER_MAX_COUNTERS];
+	for (uint32_t i = 0; i < header->counter_count; i++)
+		destinations[i] = destination_of(loader, header, i);
+	g_autoptr(Filter) filter = filter_new(loader->selection, header, tables, loader->debug);
+	g_autoptr(Translation) translation = translation_new(profile, header, tables, loader->debug);
+	uint32_t run = runs_add_file(loader->runs, header, tables);
+	uint32_t timer = header_timer(header);
+	uint64_t sampled_time = 0;
+
+	size_t count;
+	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
+		for (const StoredRow *row = rows; row < rows + count; row++) {
+			uint64_t samples = row->is_arc ? 0 : row->count;
+			if (row->counter == timer && !row->is_arc)
+				sampled_time += row->weight;
+			Destination to = destinations[row->counter];
+			if (to.own == NO_INDEX && to.wall == NO_INDEX)
+				continue;
+			if (!filter_accepts(filter, row)) {
+				profile->coverage.unselected += samples;
+				continue;
+			}
+			profile->coverage.samples += samples;
+			profile->coverage.truncated += row->truncated ? samples : 0;
+			if (to.own != NO_INDEX)
+				translation_add(translation, row, to.own, run);
+			if (to.wall != NO_INDEX)
+				translation_add(translation, row, to.wall, run);
+		}
+	}
+	runs_add_sampled_time(loader->runs, run, sampled_time);
+}
+
+static void load_file(Loader *loader, Reader *reader, size_t index)
+{
+	Profile *profile = loader->profile;
+	g_autoptr(GError) error = NULL;
+	TimeRange range = { loader->selection->since, loader->selection->until };
+	const Tables *tables =
+		reader_load(reader, range, read_detail(loader, reader_header(reader)), &error);
+	uint64_t truncated_before = profile->coverage.truncated;
+	if (tables)
+		add_rows(loader, reader, tables);
+	const char *damage = tables ? reader_damage(reader) : error->message;
+	if (damage)
+		g_ptr_array_add(profile->damage, g_strdup(damage));
+	profile->file_count++;
+	profile->file_bytes += reader_size(reader);
+	if (profile->coverage.truncated - truncated_before > loader->most_truncated) {
+		loader->most_truncated = profile->coverage.truncated - truncated_before;
+		loader->most_truncated_file = index;
+	}
+}
+
+static bool load_files(Loader *loader, Progress *progress, GError **error)
+{
+	Profile *profile = loader->profile;
+	g_autoptr(GArray) chosen = survey_files(loader->files, loader->selection, profile, error);
+	if (!chosen)
+		return false;
+	for (size_t i = 0; i < chosen->len; i++) {
+		progress_update(progress, i, chosen->len);
+		size_t index = g_array_index(chosen, size_t, i);
+		GError *failure = NULL;
+		g_autoptr(Reader) reader = survey_open(loader->files, index, profile, &failure);
+		if (failure) {
+			g_propagate_error(error, failure);
+			return false;
+		}
+		if (reader)
+			load_file(loader, reader, index);
+	}
+	runs_finish(loader->runs);
+
+	if (coverage_has_notable_truncation(&profile->coverage)) {
+		g_autoptr(Reader) reader =
+			sample_files_reader(loader->files, loader->most_truncated_file, NULL);
+		if (reader)
+			truncation_explain(profile, reader, loader->selection, loader->debug);
+	}
+	return true;
+}
+
+Profile *profile_load_with_progress(const char *path, const Selection *selection, Detail detail,
+				    Progress *progress, GError **error)
+{
+	g_autoptr(SampleFiles) files = sample_files_open(path, error);
+	DebugInfo *debug = files ? debug_info_new(&selection->debug, error) : NULL;
+	if (!debug)
+		return NULL;
+	g_autoptr(Profile) profile = profile_new(detail);
+	profile_use_debug_info(profile, debug, !selection->no_inline);
+	profile->origin.source = profile_intern(profile, path);
+	g_autoptr(Runs) runs = runs_new(profile, !selection_has_range(selection));
+	Loader loader = { .profile = profile,
+			  .selection = selection,
+			  .debug = debug,
+			  .files = files,
+			  .runs = runs };
+	return load_files(&loader, progress, error) ? g_steal_pointer(&profile) : NULL;
+}
+
+Profile *profile_load(const char *path, const Selection *selection, Detail detail, GError **error)
+{
+	g_auto(Progress) silent = progress_start(NULL);
+	return profile_load_with_progress(path, selection, detail, &silent, error);
+}

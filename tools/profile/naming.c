@@ -1,0 +1,38 @@
+#include "tools/profile/naming.h"
+
+#include "tools/debuginfo/demangle.h"
+#include "tools/profile/profile.h"
+
+#include <inttypes.h>
+
+bool image_has_code(const ImageInfo *image)
+{
+	return image->kind != IMAGE_ANONYMOUS && image->kind != IMAGE_JIT &&
+	       image->kind != IMAGE_NAMES;
+}
+
+Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *debug)
+{
+	const StoredFrame *frame = &tables->frames[index];
+	if (frame->image == 0)
+		return (Function){ .name = DAMAGED_NAME, .source = NAMES_IMPORTED };
+	Function stored = { .start = frame->offset };
+	if (frame->function != NO_FUNCTION)
+		stored = tables->functions[frame->function].function;
+	const ImageInfo *image = &tables->images[frame->image];
+	Function better;
+	if (!stored.name && image_has_code(image) &&
+	    debug_image_function(debug_info_image(debug, image),
+				 (uint64_t)frame->offset - frame->is_return, &better))
+		return better;
+	return stored;
+}
+
+char *function_printed_name(const ImageInfo *image, const Function *function)
+{
+	if (!function->name)
+		return g_strdup_printf("%s+0x%" PRIx64, path_last_part(image->path), function->start);
+	if (function->source == NAMES_IMPORTED)
+		return g_strdup(function->name);
+	return demangle(function->name, function->source);
+}

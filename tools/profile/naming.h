@@ -1,0 +1,17 @@
+/* How a stored frame gets its function, and a function its printed name. */
+#pragma once
+
+#include "libsample/store/tables.h"
+#include "tools/debuginfo/debug_info.h"
+
+/*
+ * The function that the session holds for `frame`. Where that has no name, the one that `debug`
+ * finds; where nothing is known at all, one without a name or size at the frame's offset.
+ */
+Function stored_frame_function(const Tables *tables, uint32_t frame, DebugInfo *debug);
+
+/* Demangled, or "image+0xoffset". To be freed. */
+char *function_printed_name(const ImageInfo *image, const Function *function);
+
+/* Whether there can be a binary or debug info for it. */
+bool image_has_code(const ImageInfo *image);

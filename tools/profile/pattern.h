@@ -1,0 +1,20 @@
+/* What people type to mean names and paths. Each pattern is the very text or a glob; NULL is no match. */
+#pragma once
+
+#include <stdbool.h>
+
+/* The name may be typed without its outer scopes, template arguments, or a suffix such as .cold. */
+bool symbol_matches(const char *pattern, const char *name);
+
+/* The whole path or its last part. */
+bool path_matches(const char *pattern, const char *path);
+
+/* A thread's name, of which the kernel keeps only the first 15 bytes. */
+bool comm_matches(const char *pattern, const char *comm);
+
+/* `cgroup` is `ancestor` or lies below it. No glob. */
+bool cgroup_matches(const char *ancestor, const char *cgroup);
+
+/* Whether any of `patterns`, which ends in NULL or is NULL, matches. */
+bool any_matches(char *const *patterns, bool (*matches)(const char *, const char *),
+		 const char *text);

@@ -1,0 +1,224 @@
+#include "tools/profile/builder.h"
+#include "tools/profile/intern_table.h"
+#include "tools/profile/names.h"
+#include "tools/profile/naming.h"
+
+typedef struct {
+	const char *name;
+	const char *path;
+	uint64_t inlined;
+} SymbolKey;
+
+typedef struct {
+	SymbolKey key;
+	Symbol symbol;
+} SymbolEntry;
+
+typedef struct {
+	const char *name; /* NULL until it is asked for */
+	uint32_t symbol;  /* plus one */
+} FunctionNames;
+
+typedef struct {
+	Call *calls; /* NULL until they are asked for */
+	size_t count;
+} FrameCalls;
+
+struct ProfileNames {
+	DebugInfo *debug;
+	bool inlines;
+	InternTable symbols;
+	GArray *functions; /* of FunctionNames */
+	GArray *frames;	   /* of FrameCalls */
+};
+
+static void frame_calls_clear(void *calls)
+{
+	g_free(((FrameCalls *)calls)->calls);
+}
+
+struct ProfileNames *profile_names_new(void)
+{
+	struct ProfileNames *names = g_new0(struct ProfileNames, 1);
+	names->symbols = intern_table_make(sizeof(SymbolEntry), sizeof(SymbolKey));
+	names->functions = g_array_new(FALSE, TRUE, sizeof(FunctionNames));
+	names->frames = g_array_new(FALSE, TRUE, sizeof(FrameCalls));
+	g_array_set_clear_func(names->frames, frame_calls_clear);
+	return names;
+}
+
+void profile_names_free(struct ProfileNames *names)
+{
+	g_clear_pointer(&names->debug, debug_info_free);
+	intern_table_clear(&names->symbols);
+	g_array_unref(names->functions);
+	g_array_unref(names->frames);
+	g_free(names);
+}
+
+void profile_use_debug_info(Profile *profile, DebugInfo *debug, bool inlines)
+{
+	profile->names->debug = debug;
+	profile->names->inlines = inlines;
+}
+
+const char *const *profile_debug_notes(const Profile *profile)
+{
+	return profile->names->debug ? debug_info_notes(profile->names->debug) : NULL;
+}
+
+DebugImage *profile_debug_image(Profile *profile, uint32_t image)
+{
+	DebugInfo *debug = profile->names->debug;
+	return debug ? debug_info_image(debug, &profile->images[image].info) : NULL;
+}
+
+static FunctionNames *names_of(Profile *profile, uint32_t function)
+{
+	GArray *functions = profile->names->functions;
+	if (function >= functions->len)
+		g_array_set_size(functions, profile->function_count);
+	return &g_array_index(functions, FunctionNames, function);
+}
+
+const char *profile_function_name(Profile *profile, uint32_t index)
+{
+	FunctionNames *names = names_of(profile, index);
+	if (!names->name) {
+		const ProfileFunction *function = &profile->functions[index];
+		g_autofree char *name = function_printed_name(&profile->images[function->image].info,
+							      &function->range);
+		names->name = profile_intern(profile, name);
+	}
+	return names->name;
+}
+
+bool profile_function_is_named(Profile *profile, uint32_t function)
+{
+	return profile->functions[function].range.name;
+}
+
+static uint32_t add_symbol(Profile *profile, const char *name, uint32_t image, bool inlined)
+{
+	InternTable *symbols = &profile->names->symbols;
+	const ImageInfo *info = &profile->images[image].info;
+	uint32_t count = symbols->count;
+	uint32_t index = intern_table_add(symbols, &(SymbolKey){ name, info->path, inlined });
+	if (index == count) {
+		SymbolEntry *added = intern_table_item(symbols, index);
+		added->symbol = (Symbol){ name, image, inlined, image_is_kernel(info) };
+	}
+	return index;
+}
+
+uint32_t profile_function_symbol(Profile *profile, uint32_t function)
+{
+	FunctionNames *names = names_of(profile, function);
+	if (!names->symbol)
+		names->symbol = 1 + add_symbol(profile, profile_function_name(profile, function),
+					       profile->functions[function].image, false);
+	return names->symbol - 1;
+}
+
+uint32_t profile_marker_symbol(Profile *profile, const char *name)
+{
+	uint32_t frame = profile_add_marker_frame(profile, name);
+	return profile_function_symbol(profile, profile->frames[frame].function);
+}
+
+Symbol profile_symbol(const Profile *profile, uint32_t symbol)
+{
+	return ((const SymbolEntry *)intern_table_item(&profile->names->symbols, symbol))->symbol;
+}
+
+uint32_t profile_symbol_count(const Profile *profile)
+{
+	return profile->names->symbols.count;
+}
+
+static FrameCalls *calls_of(Profile *profile, uint32_t frame)
+{
+	GArray *frames = profile->names->frames;
+	if (frame >= frames->len)
+		g_array_set_size(frames, profile->frame_count);
+	return &g_array_index(frames, FrameCalls, frame);
+}
+
+void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count)
+{
+	FrameCalls *kept = calls_of(profile, frame);
+	if (kept->calls)
+		return;
+	*kept = (FrameCalls){ g_memdup2(calls, count * sizeof(Call)), count };
+	uint32_t image = profile_frame_function(profile, frame)->image;
+	for (Call *call = kept->calls; call < kept->calls + count; call++) {
+		call->frame = frame;
+		call->name = profile_intern(profile, call->name);
+		call->file = profile_intern(profile, call->file);
+		call->linkage_name = profile_intern(profile, call->linkage_name);
+		call->symbol = add_symbol(profile, call->name, image, call->inlined);
+	}
+}
+
+static size_t locate(Profile *profile, uint32_t index, const SourceFrame **chain)
+{
+	const ProfileFrame *frame = &profile->frames[index];
+	uint32_t image = profile->functions[frame->function].image;
+	if (!(profile->detail.flags & DETAIL_ADDRESSES) || !profile->names->debug ||
+	    !image_has_code(&profile->images[image].info))
+		return 0;
+	return debug_image_locate(profile_debug_image(profile, image),
+				  frame->offset - frame->is_return, chain);
+}
+
+/* The outermost call keeps the name of the symbol table, so that all views agree on it. */
+static FrameCalls find_calls(Profile *profile, uint32_t frame)
+{
+	uint32_t function = profile->frames[frame].function;
+	const SourceFrame *chain = NULL;
+	size_t depth = locate(profile, frame, &chain);
+	size_t count = depth && profile->names->inlines ? depth : 1;
+	Call *calls = g_new0(Call, count);
+	for (size_t i = 0; i < count; i++) {
+		const SourceFrame *place = depth ? &chain[depth - 1 - i] : &(SourceFrame){ 0 };
+		Call *call = &calls[i];
+		*call = (Call){ .frame = frame,
+				.inlined = i > 0,
+				.file = profile_intern(profile, place->file),
+				.line = place->line };
+		if (call->inlined) {
+			call->name = profile_intern(profile, place->function ?: UNKNOWN_NAME);
+			call->symbol = add_symbol(profile, call->name,
+						  profile->functions[function].image, true);
+		} else {
+			call->name = profile_function_name(profile, function);
+			call->symbol = profile_function_symbol(profile, function);
+			call->linkage_name = profile->functions[function].range.name;
+		}
+	}
+	return (FrameCalls){ calls, count };
+}
+
+const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
+{
+	FrameCalls *kept = calls_of(profile, frame);
+	if (!kept->calls)
+		*kept = find_calls(profile, frame);
+	*count = kept->count;
+	return kept->calls;
+}
+
+void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls)
+{
+	size_t count, total = 0;
+	for (uint32_t node = stack; node != NO_INDEX; node = profile->nodes[node].parent) {
+		profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		total += count;
+	}
+	g_array_set_size(calls, total);
+	for (uint32_t node = stack; node != NO_INDEX; node = profile->nodes[node].parent) {
+		const Call *of_frame = profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		total -= count;
+		memcpy(&g_array_index(calls, Call, total), of_frame, count * sizeof(Call));
+	}
+}

@@ -1,0 +1,16 @@
+/* Copies rows of one sample file into a profile, with whatever they refer to and no more. */
+#pragma once
+
+#include "libsample/store/reader.h"
+#include "tools/profile/builder.h"
+
+typedef struct Translation Translation;
+
+/* All must outlive it. */
+Translation *translation_new(Profile *profile, const Header *header, const Tables *tables,
+			     DebugInfo *debug);
+void translation_free(Translation *translation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
+
+/* `row` may be an arc. */
+void translation_add(Translation *translation, const StoredRow *row, uint32_t event, uint32_t run);
