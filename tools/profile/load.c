@@ -54,7 +54,8 @@ static ReadDetail read_detail(const Loader *loader, const Header *header)
 	for (uint32_t i = 0; i < header->counter_count; i++)
 		if (counter_is_off_cpu(&header->counters[i]) &&
 		    counter_is_selected(header, i, loader->selection))
-			detail |= READ_STACKS | (wanted.flags & DETAIL_WAITING_THREADS ? READ_IDS : 0);
+			detail |= READ_STACKS |
+				  (wanted.flags & DETAIL_WAITING_THREADS ? READ_IDS : 0);
 	return detail | READ_LEAVES;
 }
 
@@ -66,7 +67,8 @@ static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
 	for (uint32_t i = 0; i < header->counter_count; i++)
 		destinations[i] = destination_of(loader, header, i);
 	g_autoptr(Filter) filter = filter_new(loader->selection, header, tables, loader->debug);
-	g_autoptr(Translation) translation = translation_new(profile, header, tables, loader->debug);
+	g_autoptr(Translation) translation =
+		translation_new(profile, header, tables, loader->debug);
 	uint32_t run = runs_add_file(loader->runs, header, tables);
 	uint32_t timer = header_timer(header);
 	uint64_t sampled_time = 0;
@@ -152,6 +154,8 @@ Profile *profile_load_with_progress(const char *path, const Selection *selection
 	DebugInfo *debug = files ? debug_info_new(&selection->debug, error) : NULL;
 	if (!debug)
 		return NULL;
+	if (sample_files_are_archived(files))
+		debug_info_use_archive(debug, path);
 	g_autoptr(Profile) profile = profile_new(detail);
 	profile_use_debug_info(profile, debug, !selection->no_inline);
 	profile->origin.source = profile_intern(profile, path);

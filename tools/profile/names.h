@@ -5,6 +5,3 @@
 
 struct ProfileNames *profile_names_new(void);
 void profile_names_free(struct ProfileNames *names);
-
-/* What finding debug info gave rise to so far. It ends in NULL, or is NULL. */
-const char *const *profile_debug_notes(const Profile *profile);

@@ -2,7 +2,7 @@
 #include "tools/debuginfo/hints.h"
 #include "tools/output/amount.h"
 #include "tools/profile/load.h"
-#include "tools/profile/names.h"
+#include "tools/profile/symbols.h"
 #include "tools/profile/waiting.h"
 
 /* Percentages of the first event. */
@@ -44,8 +44,10 @@ static void describe_damage(const Profile *profile, GPtrArray *notes)
 		add_note(notes, "%u %s not be read whole, so samples are missing.", count,
 			 count == 1 ? "damaged file could" : "damaged files could");
 	if (profile->losses[LOSS_SIDE_BAND])
-		add_note(notes, "%s records of mappings and processes were lost, so some code may lack names.",
-			 amount_count(profile->losses[LOSS_SIDE_BAND]).text);
+		add_note(
+			notes,
+			"%s records of mappings and processes were lost, so some code may lack names.",
+			amount_count(profile->losses[LOSS_SIDE_BAND]).text);
 }
 
 /* The value of event 0 that each function has of its own. */
@@ -55,7 +57,8 @@ static uint64_t *function_values(const Profile *profile)
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		if (row->event == 0)
-			values[profile->frames[profile_row_frame(profile, row)].function] += row->weight.value;
+			values[profile->frames[profile_row_frame(profile, row)].function] +=
+				row->weight.value;
 	}
 	return values;
 }
@@ -89,8 +92,8 @@ static void describe_unnamed(const Profile *profile, const uint64_t *values, GPt
 			continue;
 		const ProfileImage *image = &profile->images[unnamed->image];
 		g_autofree char *hint = hint_for_unnamed(&image->info, image->executable);
-		add_note(notes, "%.0f%% of the profile is unnamed code in %s.%s%s", unnamed->percent,
-			 image->name, hint ? " " : "", hint ? hint : "");
+		add_note(notes, "%.0f%% of the profile is unnamed code in %s.%s%s",
+			 unnamed->percent, image->name, hint ? " " : "", hint ? hint : "");
 	}
 }
 
@@ -102,7 +105,8 @@ static void describe_interpreter(const Profile *profile, const uint64_t *values,
 			return;
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const char *name = profile->functions[i].range.name;
-		if (!name || percent_of(values[i], profile->events[0].total.value) < NOTABLE_FUNCTION)
+		if (!name ||
+		    percent_of(values[i], profile->events[0].total.value) < NOTABLE_FUNCTION)
 			continue;
 		char *hint = hint_for_interpreter(name);
 		if (hint) {
@@ -125,7 +129,9 @@ GPtrArray *profile_notes(Profile *profile)
 		describe_unnamed(profile, values, notes);
 		describe_interpreter(profile, values, notes);
 	}
-	for (const char *const *note = profile_debug_notes(profile); note && *note; note++)
+	DebugInfo *debug = profile_debug_info(profile);
+	for (const char *const *note = debug ? debug_info_notes(debug) : NULL; note && *note;
+	     note++)
 		g_ptr_array_add(notes, g_strdup(*note));
 	return notes;
 }

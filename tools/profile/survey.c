@@ -68,8 +68,10 @@ static bool fail_for_range(const Survey *survey, const Selection *selection, con
 			   GError **error)
 {
 	g_autoptr(GString) text = g_string_new("no samples");
-	g_autofree char *since = selection->since == INT64_MIN ? NULL : time_format(selection->since);
-	g_autofree char *until = selection->until == INT64_MAX ? NULL : time_format(selection->until);
+	g_autofree char *since =
+		selection->since == INT64_MIN ? NULL : time_format(selection->since);
+	g_autofree char *until =
+		selection->until == INT64_MAX ? NULL : time_format(selection->until);
 	if (since)
 		g_string_append_printf(text, until ? " from %s" : " since %s", since);
 	if (until)
@@ -77,7 +79,8 @@ static bool fail_for_range(const Survey *survey, const Selection *selection, con
 	if (survey->held.end) {
 		g_autofree char *start = time_format(survey->held.start);
 		g_autofree char *end = time_format(survey->held.end);
-		bool in_gap = selection->since > survey->held.start && selection->until < survey->held.end;
+		bool in_gap = selection->since > survey->held.start &&
+			      selection->until < survey->held.end;
 		g_string_append_printf(text, "\n%s holds %s to %s%s.", source, start, end,
 				       in_gap ? ", but nothing was sampling then" : "");
 	} else {
@@ -95,13 +98,15 @@ static bool fail_for_event(const Survey *survey, const char *event, const char *
 		const Header *header = survey->headers->pdata[i];
 		for (size_t counter = 0; counter < header->counter_count; counter++) {
 			const char *name = header->counters[counter].name;
-			if (name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+			if (name &&
+			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
 				g_ptr_array_add(names, (char *)name);
 		}
 	}
 	g_ptr_array_add(names, NULL);
 	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-	bool waits = !g_ascii_strcasecmp(event, WALL_EVENT) || !g_ascii_strcasecmp(event, OFF_CPU_EVENT);
+	bool waits =
+		!g_ascii_strcasecmp(event, WALL_EVENT) || !g_ascii_strcasecmp(event, OFF_CPU_EVENT);
 	g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EVENT,
 		    "%s has no event '%s', only %s%s", source, event, list,
 		    waits ? "\nRecord with --off-cpu to keep the time spent blocked." : "");
@@ -146,9 +151,9 @@ static bool add_events(const Survey *survey, const Selection *selection, Profile
 static int64_t round_bucket_length(const Profile *profile, uint64_t resolution)
 {
 	static const int64_t milliseconds[] = {
-		1,     2,      5,      10,     20,     50,	100,	 200,	  500,	    1000,
-		2000,  5000,   10000,  15000,  30000,  60000,	120000,	 300000,  600000,   900000,
-		1800000, 3600000, 7200000, 10800000, 21600000, 43200000, 86400000,
+		1,	2,	5,	 10,	  20,	   50,	     100,      200,	 500,
+		1000,	2000,	5000,	 10000,	  15000,   30000,    60000,    120000,	 300000,
+		600000, 900000, 1800000, 3600000, 7200000, 10800000, 21600000, 43200000, 86400000,
 	};
 	int64_t length = 0;
 	for (size_t i = 0; length <= INT64_MAX / 2; i++) {
@@ -160,22 +165,27 @@ static int64_t round_bucket_length(const Profile *profile, uint64_t resolution)
 	return length;
 }
 
+void survey_set_resolution(Profile *profile, uint64_t resolution)
+{
+	profile->origin.resolution = resolution;
+	if (profile->detail.most_buckets && !profile->detail.bucket_length)
+		profile->detail.bucket_length = round_bucket_length(profile, resolution);
+}
+
 static void set_times(const Survey *survey, const Selection *selection, Profile *profile)
 {
 	if (survey->held.end) {
 		profile->start = MAX(survey->held.start, selection->since);
 		profile->end = MAX(MIN(survey->held.end, selection->until), profile->start);
 	}
-	profile->origin.resolution = survey->resolution;
-	if (profile->detail.most_buckets && !profile->detail.bucket_length)
-		profile->detail.bucket_length = round_bucket_length(profile, survey->resolution);
+	survey_set_resolution(profile, survey->resolution);
 }
 
 GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *profile,
 		     GError **error)
 {
-	g_auto(Survey) survey = { .headers =
-					  g_ptr_array_new_with_free_func((GDestroyNotify)header_free) };
+	g_auto(Survey) survey = { .headers = g_ptr_array_new_with_free_func(
+					  (GDestroyNotify)header_free) };
 	g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
 	TimeRange range = { selection->since, selection->until };
 	for (size_t i = 0; i < sample_files_count(files); i++) {
@@ -197,9 +207,11 @@ GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *pr
 
 	const char *source = profile->origin.source;
 	if (!survey.opened && profile->damage->len)
-		g_set_error_literal(error, STORE_ERROR, STORE_ERROR_DAMAGED, profile->damage->pdata[0]);
+		g_set_error_literal(error, STORE_ERROR, STORE_ERROR_DAMAGED,
+				    profile->damage->pdata[0]);
 	else if (!survey.opened)
-		g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY, "%s holds no samples", source);
+		g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY, "%s holds no samples",
+			    source);
 	else if (!chosen->len)
 		fail_for_range(&survey, selection, source, error);
 	if (!chosen->len || !add_events(&survey, selection, profile, error))

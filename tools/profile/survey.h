@@ -24,6 +24,9 @@ GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *pr
 /* NULL for a file that retention has removed, or that the profile's damage now names. */
 Reader *survey_open(SampleFiles *files, size_t index, Profile *profile, GError **error);
 
+/* Chooses the length of buckets too, so the profile's start and end must be set. */
+void survey_set_resolution(Profile *profile, uint64_t resolution);
+
 /* The profile's event for a counter. */
 uint32_t survey_add_event(Profile *profile, const CounterInfo *counter);
 uint32_t survey_add_wall_event(Profile *profile);

@@ -62,9 +62,9 @@ void profile_use_debug_info(Profile *profile, DebugInfo *debug, bool inlines)
 	profile->names->inlines = inlines;
 }
 
-const char *const *profile_debug_notes(const Profile *profile)
+DebugInfo *profile_debug_info(const Profile *profile)
 {
-	return profile->names->debug ? debug_info_notes(profile->names->debug) : NULL;
+	return profile->names->debug;
 }
 
 DebugImage *profile_debug_image(Profile *profile, uint32_t image)
@@ -86,8 +86,8 @@ const char *profile_function_name(Profile *profile, uint32_t index)
 	FunctionNames *names = names_of(profile, index);
 	if (!names->name) {
 		const ProfileFunction *function = &profile->functions[index];
-		g_autofree char *name = function_printed_name(&profile->images[function->image].info,
-							      &function->range);
+		g_autofree char *name = function_printed_name(
+			&profile->images[function->image].info, &function->range);
 		names->name = profile_intern(profile, name);
 	}
 	return names->name;
@@ -217,7 +217,8 @@ void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls)
 	}
 	g_array_set_size(calls, total);
 	for (uint32_t node = stack; node != NO_INDEX; node = profile->nodes[node].parent) {
-		const Call *of_frame = profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		const Call *of_frame =
+			profile_frame_calls(profile, profile->nodes[node].frame, &count);
 		total -= count;
 		memcpy(&g_array_index(calls, Call, total), of_frame, count * sizeof(Call));
 	}

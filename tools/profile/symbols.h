@@ -45,5 +45,6 @@ const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 /* Makes `calls`, an array of Call, the whole of a stack, the outermost first. */
 void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls);
 
-/* An image's binary and debug info. NULL for a profile that was not read from a session. */
+/* These give NULL for a profile that was not read from a session. */
+DebugInfo *profile_debug_info(const Profile *profile);
 DebugImage *profile_debug_image(Profile *profile, uint32_t image);

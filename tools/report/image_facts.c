@@ -35,12 +35,14 @@ static GArray *gather(const Profile *profile)
 	g_autofree ImageFacts *all = g_new0(ImageFacts, profile->image_count);
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const ProfileFunction *function = &profile->functions[i];
-		if (function->range.source != NAMES_NONE && function->range.source < 8 * sizeof(unsigned))
+		if (function->range.source != NAMES_NONE &&
+		    function->range.source < 8 * sizeof(unsigned))
 			all[function->image].sources |= 1U << function->range.source;
 	}
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
-		const ProfileFunction *function = profile_frame_function(profile, profile_row_frame(profile, row));
+		const ProfileFunction *function =
+			profile_frame_function(profile, profile_row_frame(profile, row));
 		all[function->image].samples += row->weight.samples;
 		all[function->image].unnamed += function->range.name ? 0 : row->weight.samples;
 	}
@@ -68,7 +70,7 @@ static const char *debug_file_path(Profile *profile, uint32_t image)
 	if (!image_has_code(&profile->images[image].info))
 		return NULL;
 	ElfFile *file = debug_image_debug_file(profile_debug_image(profile, image));
-	return file ? elf_file_path(file) : NULL;
+	return file ? elf_file_info(file)->path : NULL;
 }
 
 void image_facts_print(Profile *profile, Terminal *terminal)
@@ -86,15 +88,19 @@ void image_facts_print(Profile *profile, Terminal *terminal)
 		const ProfileImage *image = &profile->images[facts->image];
 		text_table_cell(table, STYLE_PLAIN, "%s", amount_count(facts->samples).text);
 		if (facts->samples)
-			text_table_cell(table, facts->unnamed ? STYLE_YELLOW : STYLE_PLAIN, "%d%%",
-					(int)percent_of(facts->samples - facts->unnamed, facts->samples));
+			text_table_cell(
+				table, facts->unnamed ? STYLE_YELLOW : STYLE_PLAIN, "%d%%",
+				(int)percent_of(facts->samples - facts->unnamed, facts->samples));
 		else
 			text_table_cell(table, STYLE_DIM, "-");
 		g_auto(GStrv) labels = source_labels(facts->sources);
-		text_table_take(table, STYLE_PLAIN, *labels ? g_strjoinv(", ", labels) : g_strdup("-"));
+		text_table_take(table, STYLE_PLAIN,
+				*labels ? g_strjoinv(", ", labels) : g_strdup("-"));
 		const char *debug = debug_file_path(profile, facts->image);
 		text_table_cell(table, STYLE_PLAIN, "%s",
-				!debug ? "-" : g_str_equal(debug, image->info.path) ? "itself" : "debug file");
+				!debug				       ? "-"
+				: g_str_equal(debug, image->info.path) ? "itself"
+								       : "debug file");
 		text_table_cell(table, STYLE_DIM, "%.*s", BUILD_ID_SHOWN, image->build_id ?: "-");
 		text_table_cell(table, STYLE_PLAIN, "%s", image->info.path);
 	}
@@ -104,8 +110,8 @@ void image_facts_print(Profile *profile, Terminal *terminal)
 static const char *kind_name(ImageKind kind)
 {
 	static const char *const names[] = {
-		[IMAGE_USER] = "user", [IMAGE_KERNEL] = "kernel",	[IMAGE_MODULE] = "module",
-		[IMAGE_VDSO] = "vdso", [IMAGE_ANONYMOUS] = "anonymous", [IMAGE_JIT] = "jit",
+		[IMAGE_USER] = "user",	 [IMAGE_KERNEL] = "kernel",	  [IMAGE_MODULE] = "module",
+		[IMAGE_VDSO] = "vdso",	 [IMAGE_ANONYMOUS] = "anonymous", [IMAGE_JIT] = "jit",
 		[IMAGE_NAMES] = "names",
 	};
 	return kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
@@ -121,7 +127,8 @@ void image_facts_set_field(Profile *profile, bool with_debug_info, json_object *
 		json_object *entry = json_object_new_object();
 		json_set_text(entry, "path", image->info.path);
 		json_set_text(entry, "build_id", image->build_id);
-		json_set(entry, "mtime", image->info.mtime ? json_object_new_int64(image->info.mtime) : NULL);
+		json_set(entry, "mtime",
+			 image->info.mtime ? json_object_new_int64(image->info.mtime) : NULL);
 		json_set_text(entry, "kind", kind_name(image->info.kind));
 		json_set_count(entry, "samples", facts->samples);
 		json_set_count(entry, "unnamed", facts->unnamed);
