@@ -1,0 +1,14 @@
+/* A comparison as text, JSON or CSV. */
+#pragma once
+
+#include "tools/diff/comparison.h"
+#include "tools/report/cutoff.h"
+
+#include <stdio.h>
+
+/* The threshold is on a change, as a share of the larger total. */
+void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out);
+
+/* A sentence on what grew beyond noise by `percent` of the baseline's total, or NULL. To be freed.
+ */
+char *changes_regression(const Comparison *comparison, double percent);

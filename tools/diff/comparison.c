@@ -1,0 +1,157 @@
+#include "tools/diff/comparison.h"
+
+#include "tools/profile/grouping.h"
+#include "tools/profile/intern_table.h"
+#include "tools/profile/survey.h"
+
+#include <math.h>
+
+Detail comparison_detail(const Keys *keys, bool inclusive)
+{
+	unsigned code = !keys_have_code(keys) ? DETAIL_WITHOUT_CODE : inclusive ? DETAIL_STACKS : 0;
+	return (Detail){ .flags = keys_detail(keys) | code | DETAIL_RUN,
+			 .most_buckets = SERIES_MOST_SLICES };
+}
+
+/* An item of `matched` is its key values, and then a weight for each part of before and of after.
+ */
+static Weight *weights_of(const InternTable *matched, uint32_t index)
+{
+	return (Weight *)((char *)intern_table_item(matched, index) + matched->key_size);
+}
+
+/* A rebuild may lie in another directory, so paths match by their last part. */
+static KeyValue common_value(Comparison *comparison, Key key, KeyValue value)
+{
+	if (!key_is_number(key) && value.text)
+		value.text = g_string_chunk_insert_const(comparison->texts,
+							 key == KEY_IMAGE || key == KEY_FILE
+								 ? path_last_part(value.text)
+								 : value.text);
+	return value;
+}
+
+/* Gives the estimate of the side's total. */
+static Estimate add_side(Comparison *comparison, const Series *series, size_t first_part,
+			 InternTable *matched)
+{
+	const Keys *keys = &comparison->keys;
+	g_autofree uint32_t *parts = series_parts_of_rows(series);
+	g_autoptr(Grouping) grouping = profile_group_in_columns(
+		series->profile, keys, comparison->inclusive, parts, series->part_count);
+	Weight totals[SERIES_MOST_PARTS] = { 0 };
+	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
+		Group group = grouping_get(grouping, rank);
+		KeyValue values[KEY_COUNT];
+		for (size_t i = 0; i < keys->count; i++)
+			values[i] = common_value(comparison, keys->keys[i], group.values[i]);
+		Weight *weights =
+			weights_of(matched, intern_table_add(matched, values)) + first_part;
+		for (uint32_t part = 0; part < series->part_count; part++) {
+			weight_add(&weights[part], group.total[part]);
+			weight_add(&totals[part], group.self[part]);
+		}
+	}
+	return series_estimate(series, totals);
+}
+
+/* `share` is its part of the significance level. */
+static void test(Change *change, double share)
+{
+	double p_value = fmax(welch_p_value(change->before, change->after),
+			      sampling_p_value(change->before, change->after));
+	change->p_value = share > 0 ? MIN(p_value / share, 1) : 1;
+}
+
+static int compare_changes(const void *left, const void *right, void *context)
+{
+	const Comparison *comparison = context;
+	const Change *a = left, *b = right;
+	if (comparison->repeated && change_stands_out(a) != change_stands_out(b))
+		return change_stands_out(a) ? -1 : 1;
+	double of_a = fabs(change_amount(a)), of_b = fabs(change_amount(b));
+	return of_a != of_b ? (of_a < of_b) - (of_a > of_b)
+			    : keys_compare(&comparison->keys, a->values, b->values);
+}
+
+static void find_changes(Comparison *comparison)
+{
+	const Series *before = &comparison->before, *after = &comparison->after;
+	size_t key_size = comparison->keys.count * sizeof(KeyValue);
+	g_auto(InternTable) matched = intern_table_make(
+		key_size + (before->part_count + after->part_count) * sizeof(Weight), key_size);
+	Change *total = &comparison->total;
+	total->before = add_side(comparison, before, 0, &matched);
+	total->after = add_side(comparison, after, before->part_count, &matched);
+	comparison->repeated = total->before.count > 1 || total->after.count > 1;
+	test(total, 0.5);
+
+	g_array_set_size(comparison->changes, matched.count);
+	double all_rows = 0;
+	for (uint32_t i = 0; i < matched.count; i++) {
+		Change *change = &g_array_index(comparison->changes, Change, i);
+		memcpy(change->values, intern_table_item(&matched, i), key_size);
+		change->before = series_estimate(before, weights_of(&matched, i));
+		change->after =
+			series_estimate(after, weights_of(&matched, i) + before->part_count);
+		all_rows += change->before.mean + change->after.mean;
+	}
+	for (uint32_t i = 0; i < matched.count; i++) {
+		Change *change = &g_array_index(comparison->changes, Change, i);
+		test(change, 0.5 * (change->before.mean + change->after.mean) / all_rows);
+	}
+	g_array_sort_with_data(comparison->changes, compare_changes, comparison);
+}
+
+static bool find_event(const Profile *profile, const char *side, const char *name, uint32_t *index,
+		       GError **error)
+{
+	for (*index = 0; *index < profile->event_count; ++*index)
+		if (g_str_equal(profile->events[*index].name, name) &&
+		    profile->events[*index].total.value)
+			return true;
+	g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
+		    "nothing to compare: %s, in %s, has no %ssamples of %s", side,
+		    profile->origin.source, profile->coverage.unselected ? "selected " : "", name);
+	return false;
+}
+
+static bool has_slices(const Profile *profile)
+{
+	return profile->detail.bucket_length && profile->start > 0 && profile->end > profile->start;
+}
+
+static bool is_daemons(const Profile *profile)
+{
+	return g_strcmp0(profile->origin.collector, "daemon") == 0;
+}
+
+Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bool inclusive,
+			   bool by_time, GError **error)
+{
+	const char *name = before->event_count ? before->events[0].name : "any event";
+	uint32_t before_event, after_event;
+	if (!find_event(before, "the baseline", name, &before_event, error) ||
+	    !find_event(after, "the new profile", name, &after_event, error))
+		return NULL;
+
+	by_time = (by_time || (is_daemons(before) && is_daemons(after))) && has_slices(before) &&
+		  has_slices(after);
+	Comparison *comparison = g_new(Comparison, 1);
+	*comparison = (Comparison){ .keys = *keys,
+				    .inclusive = inclusive,
+				    .before = series_make(before, before_event, by_time),
+				    .after = series_make(after, after_event, by_time),
+				    .changes = g_array_new(FALSE, TRUE, sizeof(Change)),
+				    .texts = g_string_chunk_new(1 << 16) };
+	comparison->after.unit = comparison->before.unit;
+	find_changes(comparison);
+	return comparison;
+}
+
+void comparison_free(Comparison *comparison)
+{
+	g_array_unref(comparison->changes);
+	g_string_chunk_free(comparison->texts);
+	g_free(comparison);
+}

@@ -1,0 +1,31 @@
+/* One side of a comparison, cut into observations: its runs, or slices of its time. */
+#pragma once
+
+#include "tools/diff/statistics.h"
+#include "tools/profile/profile.h"
+
+enum {
+	/* More runs than this are observed in batches. */
+	SERIES_MOST_PARTS = 32,
+	/* Few and long, so that neighbouring slices are nearly independent. */
+	SERIES_MOST_SLICES = 16,
+};
+
+typedef struct {
+	Profile *profile;
+	uint32_t event;
+	bool by_time;
+	uint32_t part_count;
+	double sizes[SERIES_MOST_PARTS]; /* of each part: runs, or ns during which sampling ran */
+	double size;			 /* their sum */
+	double unit;			 /* the size that estimates are for */
+} Series;
+
+/* The unit starts as one run, or the whole time. */
+Series series_make(Profile *profile, uint32_t event, bool by_time);
+
+/* For each row of the profile its part, or NO_INDEX for other events. To be freed. */
+uint32_t *series_parts_of_rows(const Series *series);
+
+/* From a weight for each part. */
+Estimate series_estimate(const Series *series, const Weight *parts);
