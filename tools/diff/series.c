@@ -69,7 +69,7 @@ Estimate series_estimate(const Series *series, const Weight *parts)
 	for (uint32_t part = 0; part < series->part_count; part++)
 		largest = MAX(largest, series->sizes[part]);
 
-	double observations[SERIES_MOST_PARTS];
+	double observations[SERIES_MOST_PARTS] = { 0 };
 	size_t count = 0;
 	Weight sum = { 0 };
 	for (uint32_t part = 0; part < series->part_count; part++) {

@@ -1,13 +1,18 @@
 #include "tools/formats/exporter.h"
 
 #include "tools/formats/folded.h"
+#include "tools/formats/html.h"
+#include "tools/formats/svg.h"
 #include "tools/output/destination.h"
 #include "tools/profile/load.h"
 
 #include <unistd.h>
 
 static const Exporter exporters[] = {
-	{ "folded", "one stack a line, for flame graph tools", FOLDED_DETAIL, false, true, folded_write },
+	{ "folded", "one stack a line, for flame graph tools", FOLDED_DETAIL, false, true,
+	  folded_write },
+	{ "html", "a page with a zoomable flame graph", HTML_DETAIL, false, false, html_write },
+	{ "svg", "a flame graph as a static picture", SVG_DETAIL, false, true, svg_write },
 };
 
 char *exporter_list(void)
@@ -27,7 +32,8 @@ const Exporter *exporter_find(const char *name, GError **error)
 			return &exporters[i];
 	g_autofree char *list = exporter_list();
 	if (name)
-		g_set_error(error, USAGE_ERROR, 0, "--format: '%s' is not one of these:\n%s", name, list);
+		g_set_error(error, USAGE_ERROR, 0, "--format: '%s' is not one of these:\n%s", name,
+			    list);
 	else
 		g_set_error(error, USAGE_ERROR, 0, "choose a --format:\n%s", list);
 	return NULL;
@@ -40,13 +46,16 @@ bool exporter_run(const Command *command, const Exporter *exporter, Profile *pro
 	if (!destination)
 		return false;
 	if (exporter->binary && isatty(fileno(destination->out))) {
-		g_set_error(error, USAGE_ERROR, 0, "%s is not for a terminal: name a file with -o", exporter->name);
+		g_set_error(error, USAGE_ERROR, 0, "%s is not for a terminal: name a file with -o",
+			    exporter->name);
 		return false;
 	}
 	if (exporter->one_event && profile->event_count > 1)
-		command_note(command, "%s has room for one event: writing %s (--event takes another)",
+		command_note(command,
+			     "%s has room for one event: writing %s (--event takes another)",
 			     exporter->name, profile->events[0].name);
-	if (!exporter->write(profile, destination->out, error) || !destination_commit(destination, error))
+	if (!exporter->write(profile, destination->out, error) ||
+	    !destination_commit(destination, error))
 		return false;
 	if (!profile->row_count)
 		command_note(command, "no samples %s",

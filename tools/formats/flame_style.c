@@ -4,8 +4,6 @@
 
 #include <math.h>
 
-#define NS_PER_SECOND 1000000000
-
 typedef struct {
 	double first_hue, last_hue; /* in degrees */
 	double saturation;

@@ -1,3 +1,4 @@
+#include "libsample/store/control.h"
 #include "libsample/store/session.h"
 #include "tools/profile/load.h"
 #include "tools/profile/survey.h"
@@ -18,14 +19,18 @@ char *session_choose(const Command *command, const Selection *selection, GError 
 	if (!path) {
 		path = is_there(RECORD_DIRECTORY) ? RECORD_DIRECTORY : DAEMON_DIRECTORY;
 		if (!is_there(path)) {
-			g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
-				    "there is no profile in ./" RECORD_DIRECTORY " or " DAEMON_DIRECTORY
-				    "\nMake one with 'tally record -- CMD' or 'sudo tally start', or "
-				    "name one with -d DIR.");
+			g_set_error(
+				error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
+				"there is no profile in ./" RECORD_DIRECTORY " or " DAEMON_DIRECTORY
+				"\nMake one with 'tally record -- CMD' or 'sudo tally start', or "
+				"name one with -d DIR.");
 			return NULL;
 		}
 		command_note(command, "reading %s%s", *path == '/' ? "" : "./", path);
 	}
+	g_autoptr(GError) warning = NULL;
+	if (!control_flush(path, &warning))
+		command_note(command, "%s", warning->message);
 	return g_strdup(path);
 }
 
