@@ -126,7 +126,8 @@ static uint64_t decode_x86(const Plt *plt, const uint8_t *code, Extent extent)
 	if (jump == 0x25ff) /* jmp *operand */
 		return (uint32_t)operand;
 	const ElfSection *got = elf_file_section(plt->file, ".got.plt");
-	got = got ? got : elf_file_section(plt->file, ".got");
+	if (!got || cursor.end[-1] == 0xcc) /* mold pads with int3, and points %ebx elsewhere */
+		got = elf_file_section(plt->file, ".got");
 	return jump == 0xa3ff && got ? got->address + operand : 0; /* jmp *operand(%ebx) */
 }
 

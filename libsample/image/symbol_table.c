@@ -212,3 +212,19 @@ bool symbol_table_name(const SymbolTable *table, uint64_t number, GString *name)
 	Cursor cursor = cursor_over(bytes, table->entry_size);
 	return read_name(table, parse_symbol(&cursor, table->entry_size).st_name, name);
 }
+
+bool symbol_table_address_of(const SymbolTable *table, const char *name, uint64_t *address)
+{
+	uint64_t least = UINT64_MAX;
+	size_t length = strlen(name);
+	g_autoptr(GString) other = g_string_new(NULL);
+	for (size_t i = 0; i < table->index.count; i++) {
+		const Range *range = &table->index.ranges[i];
+		if (read_name(table, range->value, other) && strcspn(other->str, "@") == length &&
+		    g_str_has_prefix(other->str, name) && obscurity(range, other) < least) {
+			least = obscurity(range, other);
+			*address = range->start;
+		}
+	}
+	return least != UINT64_MAX;
+}

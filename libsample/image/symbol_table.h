@@ -27,3 +27,6 @@ bool symbol_table_find_label(const SymbolTable *table, uint64_t address, Extent 
 
 /* The name of any symbol of the table, by its number. */
 bool symbol_table_name(const SymbolTable *table, uint64_t number, GString *name);
+
+/* The function of that name, whatever its version; a current, exported one if there are several. */
+bool symbol_table_address_of(const SymbolTable *table, const char *name, uint64_t *address);
