@@ -97,9 +97,20 @@ typedef struct {
 	Rule rule;
 } __attribute__((aligned(64))) CachedRule;
 
+enum {
+	SWITCH_RATE_BITS = 8
+};
+
+/* How often a thread, or a whole CPU, has switched in one window of time. */
+typedef struct {
+	uint64_t window; /* for a thread, with its id */
+	uint64_t count;
+} SwitchRate;
+
 /* One for each CPU. The kernel never runs two of these programs on a CPU at once. */
 typedef struct {
 	CachedRule cache[1 << RULE_CACHE_BITS];
+	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];
 	KernelMiss miss; /* its registers are those of the walk */
 	KernelWalk walk;
 } Workspace;

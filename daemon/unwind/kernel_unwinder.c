@@ -17,7 +17,7 @@ enum {
 struct KernelUnwinder {
 	struct unwinder *skeleton;
 	struct ring_buffer *doorbell;
-	int program_fd, output_fd, doorbell_fd;
+	int program_fd, switch_program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
 	uint8_t stack[SPILL_MAX_SIZE];
 };
@@ -44,16 +44,18 @@ static int ignore_ring(void *context, void *data, size_t size)
 }
 
 /* False with errno set. */
-static bool load(KernelUnwinder *unwinder)
+static bool load(KernelUnwinder *unwinder, bool with_switches)
 {
 	libbpf_set_print(NULL);
 	struct unwinder *skeleton = unwinder->skeleton = unwinder__open();
 	int cpus = libbpf_num_possible_cpus();
 	if (!skeleton || cpus < 0 || bpf_map__set_max_entries(skeleton->maps.tally_work, cpus) ||
 	    bpf_map__set_max_entries(skeleton->maps.tally_doorbell, getpagesize()) ||
+	    bpf_program__set_autoload(skeleton->progs.tally_switch, with_switches) ||
 	    unwinder__load(skeleton))
 		return false;
 	unwinder->program_fd = bpf_program__fd(skeleton->progs.tally_unwind);
+	unwinder->switch_program_fd = bpf_program__fd(skeleton->progs.tally_switch);
 	unwinder->output_fd = bpf_map__fd(skeleton->maps.tally_output);
 	unwinder->doorbell_fd = bpf_map__fd(skeleton->maps.tally_doorbell);
 
@@ -66,10 +68,10 @@ static bool load(KernelUnwinder *unwinder)
 	return unwinder->doorbell;
 }
 
-KernelUnwinder *kernel_unwinder_load(GError **error)
+KernelUnwinder *kernel_unwinder_load(bool with_switches, GError **error)
 {
 	g_autoptr(KernelUnwinder) unwinder = g_new0(KernelUnwinder, 1);
-	if (!load(unwinder)) {
+	if (!load(unwinder, with_switches)) {
 		int number = errno;
 		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(number),
 				    reason_for(number));
@@ -81,7 +83,7 @@ KernelUnwinder *kernel_unwinder_load(GError **error)
 
 #else
 
-KernelUnwinder *kernel_unwinder_load(GError **error)
+KernelUnwinder *kernel_unwinder_load(bool with_switches G_GNUC_UNUSED, GError **error)
 {
 	g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS, "tally was built without BPF");
 	return NULL;
@@ -105,6 +107,11 @@ void kernel_unwinder_free(KernelUnwinder *unwinder)
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder)
 {
 	return unwinder->program_fd;
+}
+
+int kernel_unwinder_switch_program_fd(const KernelUnwinder *unwinder)
+{
+	return unwinder->switch_program_fd;
 }
 
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder)

@@ -3,8 +3,7 @@
  * Runs it one instruction at a time between its two SIGSTOPs, following its calls and returns, and
  * checks at each that a walk gives exactly those frames. Prints how many instructions there were.
  */
-#include "daemon/unwind/kernel_layout.h"
-#include "tests/daemon/unwind/compiled_file.h"
+#include "tests/unwind/process_code.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -22,52 +21,13 @@ enum {
 };
 
 typedef struct {
-	uint64_t start, end, offset;
-	CompiledFile *file;
-} Text;
-
-typedef struct {
 	pid_t pid;
-	GArray *texts;
+	ProcessCode *code;
 	Walk start;
 	uint64_t stack[STACK_BYTES / sizeof(uint64_t)];
 	size_t stack_size;
 	GArray *returns; /* the true return addresses, the outermost first */
 } Tracee;
-
-static void clear_text(void *text)
-{
-	compiled_file_free(((Text *)text)->file);
-}
-
-static void read_mappings(Tracee *tracee)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", tracee->pid), *maps = NULL;
-	g_assert_true(g_file_get_contents(path, &maps, NULL, NULL));
-	tracee->texts = g_array_new(false, false, sizeof(Text));
-	g_array_set_clear_func(tracee->texts, clear_text);
-	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
-		Text text;
-		char name[1024];
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " r-xp %" SCNx64 " %*s %*s %1023[^\n]",
-			   &text.start, &text.end, &text.offset, name) == 4 &&
-		    !g_str_equal(name, "[vsyscall]")) {
-			text.file = compiled_file_open(name);
-			g_array_append_val(tracee->texts, text);
-		}
-	}
-}
-
-static Code find_code(void *context, uint64_t address)
-{
-	const GArray *texts = ((Tracee *)context)->texts;
-	for (size_t i = 0; i < texts->len; i++) {
-		const Text *text = &g_array_index(texts, Text, i);
-		if (address >= text->start && address < text->end)
-			return compiled_file_code(text->file, address - text->start + text->offset);
-	}
-	return (Code){ .kind = CODE_NONE };
-}
 
 static void take_sample(Tracee *tracee)
 {
@@ -94,9 +54,9 @@ static void walk_whole(Tracee *tracee, UserStack *stack)
 	Walk walk = tracee->start;
 	StackCopy copy = { .bytes = tracee->stack, .size = tracee->stack_size };
 	stack->depth = 0;
-	if (walk_continue(&walk, &copy, &(CodeFinder){ find_code, tracee }, stack) != WALK_WHOLE)
+	if (walk_continue(&walk, &copy, &(CodeFinder){ process_code_find, tracee->code }, stack) != WALK_WHOLE)
 		g_error("truncated after %zu frames, at file offset %#" PRIx64, stack->depth,
-			find_code(tracee, stack->frames[stack->depth - 1].address).file_offset);
+			process_code_find(tracee->code, stack->frames[stack->depth - 1].address).file_offset);
 }
 
 static void follow_calls(Tracee *tracee, uint64_t pc_before)
@@ -122,7 +82,7 @@ static void check_frames(Tracee *tracee)
 		       g_array_index(returns, uint64_t, i);
 	if (!same)
 		g_error("wrong frames at file offset %#" PRIx64,
-			find_code(tracee, tracee->start.registers.pc).file_offset);
+			process_code_find(tracee->code, tracee->start.registers.pc).file_offset);
 }
 
 static int resume(const Tracee *tracee, enum __ptrace_request how)
@@ -153,7 +113,7 @@ int main(int argc, char **argv)
 	Tracee tracee = { .pid = start_traced(argv + 1),
 			  .returns = g_array_new(false, false, sizeof(uint64_t)) };
 	g_assert_cmpint(resume(&tracee, PTRACE_CONT), ==, SIGSTOP);
-	read_mappings(&tracee);
+	tracee.code = process_code_read(tracee.pid);
 	take_sample(&tracee);
 	UserStack first;
 	walk_whole(&tracee, &first);
@@ -171,6 +131,6 @@ int main(int argc, char **argv)
 	}
 	printf("%zu\n", count);
 	g_array_unref(tracee.returns);
-	g_array_unref(tracee.texts);
+	process_code_free(tracee.code);
 	return 0;
 }

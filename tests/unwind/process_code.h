@@ -1,0 +1,22 @@
+/* The rules of a running process, from its mappings at one moment. */
+#pragma once
+
+#include "daemon/unwind/kernel_layout.h"
+#include "tests/daemon/unwind/compiled_file.h"
+
+enum {
+	PROCESS_MAX_RANGES = 64
+};
+
+/* The image of a range is FIRST_IMAGE plus its index. */
+typedef struct {
+	size_t count;
+	CodeRange ranges[PROCESS_MAX_RANGES];
+	CompiledFile *files[PROCESS_MAX_RANGES];
+} ProcessCode;
+
+ProcessCode *process_code_read(pid_t pid);
+void process_code_free(ProcessCode *code);
+
+/* A CodeFinder's `find`. */
+Code process_code_find(void *code, uint64_t address);
