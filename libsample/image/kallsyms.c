@@ -32,12 +32,6 @@ typedef struct {
 	const char *module; /* NULL in the kernel proper */
 } Line;
 
-static FILE *open_kallsyms(const char *procfs)
-{
-	g_autofree char *path = g_build_filename(procfs, "kallsyms", NULL);
-	return fopen(path, "re");
-}
-
 /* ADDRESS TYPE NAME, then for a module a tab and [MODULE]. */
 static bool read_line(FILE *file, Line *line)
 {
@@ -57,20 +51,20 @@ static bool read_line(FILE *file, Line *line)
 	return false;
 }
 
-uint64_t kallsyms_text_start(const char *procfs)
+uint64_t kallsyms_address(const char *path, const char *symbol)
 {
-	FILE *file = open_kallsyms(procfs);
+	FILE *file = fopen(path, "re");
 	if (!file)
 		return 0;
-	uint64_t start = 0;
+	uint64_t address = 0;
 	Line line;
 	while (read_line(file, &line))
-		if (g_str_equal(line.name, "_stext")) {
-			start = line.address;
+		if (g_str_equal(line.name, symbol)) {
+			address = line.address;
 			break;
 		}
 	fclose(file);
-	return start;
+	return address;
 }
 
 /* Padding before a function has a symbol of its own, and so do the ends of sections. */
@@ -125,9 +119,9 @@ static void keep_functions(RangeIndex *index, const char *names)
 	index->count = kept;
 }
 
-GBytes *kallsyms_pack(const char *procfs, const char *module, uint64_t base)
+GBytes *kallsyms_pack(const char *path, const char *module, uint64_t base)
 {
-	FILE *file = base ? open_kallsyms(procfs) : NULL;
+	FILE *file = base ? fopen(path, "re") : NULL;
 	if (!file)
 		return NULL;
 	RangeIndex index = { 0 };

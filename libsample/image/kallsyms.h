@@ -8,12 +8,16 @@
 
 #include <glib.h>
 
-/* The address of _stext, which takes only the first lines. 0 when addresses are hidden. */
-uint64_t kallsyms_text_start(const char *procfs);
+/* The symbol that the kernel's offsets count from. It is on one of the first lines. */
+#define KERNEL_TEXT_START "_stext"
+
+/* `path` is /proc/kallsyms or a copy of it. 0 when addresses are hidden, or it has no such symbol.
+ */
+uint64_t kallsyms_address(const char *path, const char *symbol);
 
 /* Those of `module`, or for NULL of the kernel proper, counted from `base`. NULL if there are none.
  */
-GBytes *kallsyms_pack(const char *procfs, const char *module, uint64_t base);
+GBytes *kallsyms_pack(const char *path, const char *module, uint64_t base);
 
 /* The name lies in `packed`, which may be damaged. */
 bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function);

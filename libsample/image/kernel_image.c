@@ -119,10 +119,10 @@ const ImageInfo *kernel_image_info(const KernelImage *image)
 
 /* Where the image lies now, since a module may have been loaded again. 0 when that build is gone.
  */
-static uint64_t current_start(const KernelImage *image)
+static uint64_t current_start(const KernelImage *image, const char *kallsyms)
 {
 	if (!image->module)
-		return kallsyms_text_start(image->procfs);
+		return kallsyms_address(kallsyms, KERNEL_TEXT_START);
 	Identity identity = read_build_id(image);
 	if (image->info.identity.kind && !identity_equal(&identity, &image->info.identity))
 		return 0;
@@ -154,8 +154,9 @@ static GBytes *read_functions(const KernelImage *image)
 	if (cached)
 		return cached;
 
+	g_autofree char *kallsyms = g_build_filename(image->procfs, "kallsyms", NULL);
 	g_autoptr(GBytes) packed =
-		kallsyms_pack(image->procfs, image->module, current_start(image));
+		kallsyms_pack(kallsyms, image->module, current_start(image, kallsyms));
 	if (packed && key) {
 		private_cache_store(image->cache, name, key, packed);
 		cached = private_cache_load(image->cache, name, key); /* to free the heap */

@@ -166,7 +166,8 @@ static void *find_loaded(KernelMap *map, uint64_t address, uint64_t *offset)
 bool kernel_map_is_hidden(KernelMap *map)
 {
 	if (!map->core) {
-		map->text = kallsyms_text_start(map->roots.procfs);
+		g_autofree char *kallsyms = g_build_filename(map->roots.procfs, "kallsyms", NULL);
+		map->text = kallsyms_address(kallsyms, KERNEL_TEXT_START);
 		map->core = map->options.wrap(kernel_image_new_core(&map->roots, map->text == 0));
 	}
 	return map->text == 0;

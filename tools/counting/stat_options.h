@@ -3,7 +3,10 @@
 
 #include "daemon/event_text.h"
 #include "tools/cli/command.h"
+#include "tools/counting/counts.h"
 #include "tools/output/format.h"
+
+#include <stdio.h>
 
 typedef enum {
 	SPLIT_NONE,
@@ -11,7 +14,7 @@ typedef enum {
 	SPLIT_BY_THREAD,
 } Split;
 
-typedef struct {
+typedef struct StatOptions {
 	TallyEventList *events;
 	bool default_events; /* so those that this machine lacks are left out */
 
@@ -27,6 +30,9 @@ typedef struct {
 	unsigned runs;
 	Format format;
 	char *output;
+	/* Lays out FORMAT_TEXT; NULL for stat_text_print(). */
+	void (*print_text)(FILE *out, const struct StatOptions *options, const Counts *counts,
+			   uint64_t time);
 } StatOptions;
 
 bool stat_options_parse(StatOptions *options, const Command *command, int argc, const char **argv,

@@ -130,7 +130,8 @@ bool stat_output_print(StatOutput *output, const Counts *counts, uint64_t time)
 	    ftruncate(fileno(output->file), 0) < 0 && errno != EINVAL)
 		return false;
 	if (output->options->format == FORMAT_TEXT)
-		stat_text_print(output->file, output->options, counts, time);
+		(output->options->print_text ?: stat_text_print)(output->file, output->options,
+								 counts, time);
 	else
 		print_rows(output, counts, time);
 	output->has_printed = true;

@@ -1,7 +1,10 @@
 #include "tools/formats/exporter.h"
 
+#include "tools/formats/callgrind.h"
 #include "tools/formats/folded.h"
+#include "tools/formats/gmon.h"
 #include "tools/formats/html.h"
+#include "tools/formats/pprof.h"
 #include "tools/formats/svg.h"
 #include "tools/output/destination.h"
 #include "tools/profile/load.h"
@@ -13,6 +16,11 @@ static const Exporter exporters[] = {
 	  folded_write },
 	{ "html", "a page with a zoomable flame graph", HTML_DETAIL, false, false, html_write },
 	{ "svg", "a flame graph as a static picture", SVG_DETAIL, false, true, svg_write },
+	{ "pprof", "gzipped protobuf, for go tool pprof and speedscope", PPROF_DETAIL, true, false,
+	  pprof_write },
+	{ "callgrind", "for KCachegrind and callgrind_annotate", CALLGRIND_DETAIL, false, false,
+	  callgrind_write },
+	{ "gmon", "one program's samples, for gprof", GMON_DETAIL, true, true, gmon_write },
 };
 
 char *exporter_list(void)

@@ -1,0 +1,133 @@
+#include "tools/oprofile/old_text.h"
+#include "tools/oprofile/symbol_rows.h"
+
+#include <inttypes.h>
+
+enum {
+	COLUMN_WIDTH = 17
+};
+
+/* The whole profile, an application in it, or an image under that. */
+typedef struct {
+	const char *name;
+	GHashTable *parts; /* by name */
+	uint64_t counts[];
+} Summary;
+
+typedef struct {
+	const OldReport *report;
+	const Profile *profile;
+	const Summary *whole;
+	FILE *out;
+} Layout;
+
+static void summary_free(Summary *summary)
+{
+	g_hash_table_unref(summary->parts);
+	g_free(summary);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+
+static Summary *summary_new(const Profile *profile, const char *name)
+{
+	Summary *summary = g_malloc0(sizeof *summary + profile->event_count * sizeof(uint64_t));
+	summary->name = name;
+	summary->parts =
+		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)summary_free);
+	return summary;
+}
+
+static Summary *add_to_part(const Profile *profile, Summary *summary, const char *name,
+			    const ProfileRow *row)
+{
+	Summary *part = g_hash_table_lookup(summary->parts, name);
+	if (!part) {
+		part = summary_new(profile, name);
+		g_hash_table_insert(summary->parts, (char *)name, part);
+	}
+	part->counts[row->event] += row->weight.samples;
+	return part;
+}
+
+static void put_heading(const Layout *layout, const char *indent)
+{
+	const Profile *profile = layout->profile;
+	fputs(indent, layout->out);
+	for (uint32_t i = 0; i < profile->event_count; i++) {
+		g_autofree char *name = g_strdup_printf("%s:%" PRIu64, profile->events[i].name,
+							old_event_count(&profile->events[i]));
+		if (strlen(name) > COLUMN_WIDTH)
+			strcpy(name + COLUMN_WIDTH - strlen("..."), "...");
+		fprintf(layout->out, "%*s", (int)(COLUMN_WIDTH - strlen(name)), "");
+		put_printable(name, layout->out);
+		fputc('|', layout->out);
+	}
+	const char *const lines[] = { "  samples|      %|", "------------------" };
+	for (size_t line = 0; line < G_N_ELEMENTS(lines); line++) {
+		fprintf(layout->out, "\n%s", indent);
+		for (uint32_t i = 0; i < profile->event_count; i++)
+			fputs(lines[line], layout->out);
+	}
+	fputc('\n', layout->out);
+}
+
+static int larger_first(const void *first, const void *second)
+{
+	const Summary *a = first, *b = second;
+	if (a->counts[0] != b->counts[0])
+		return a->counts[0] > b->counts[0] ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+static bool is_shown(const Layout *layout, const Summary *part)
+{
+	for (uint32_t i = 0; i < layout->profile->event_count; i++)
+		if (percent_of(part->counts[i], layout->whole->counts[i]) >=
+		    layout->report->symbols.threshold)
+			return true;
+	return false;
+}
+
+static void put_table(const Layout *layout, const Summary *summary, const char *indent)
+{
+	const OldReport *report = layout->report;
+	const Summary *whole = report->global_percent ? layout->whole : summary;
+	if (!report->no_header)
+		put_heading(layout, indent);
+	g_autoptr(GList) parts = g_list_sort(g_hash_table_get_values(summary->parts), larger_first);
+	if (report->reverse)
+		parts = g_list_reverse(parts);
+	for (const GList *link = parts; link; link = link->next) {
+		const Summary *part = link->data;
+		if (!is_shown(layout, part))
+			continue;
+		fputs(indent, layout->out);
+		for (uint32_t i = 0; i < layout->profile->event_count; i++)
+			fprintf(layout->out, "%9" PRIu64 " %s ", part->counts[i],
+				old_percent(part->counts[i], whole->counts[i]).text);
+		put_printable(old_file_name(part->name, report->long_filenames), layout->out);
+		fputc('\n', layout->out);
+		if (g_hash_table_size(part->parts) >
+		    (g_hash_table_contains(part->parts, part->name) ? 1 : 0))
+			put_table(layout, part, "\t");
+	}
+}
+
+void old_report_images(const OldReport *report, Profile *profile, FILE *out)
+{
+	g_autofree const char **paths = g_new(const char *, profile->image_count);
+	for (uint32_t i = 0; i < profile->image_count; i++)
+		paths[i] = old_image_path(profile, i);
+	g_autoptr(Summary) whole = summary_new(profile, NULL);
+	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count;
+	     row++) {
+		const char *image =
+			paths[profile_frame_function(profile, profile->nodes[row->stack].frame)
+				      ->image];
+		whole->counts[row->event] += row->weight.samples;
+		Summary *application = add_to_part(
+			profile, whole, application_of(report, profile, row, image), row);
+		add_to_part(profile, application, image, row);
+	}
+	put_table(&(Layout){ report, profile, whole, out }, whole, "");
+}

@@ -1,0 +1,27 @@
+/* The left-aligned columns of opreport's symbols. Which ones there are depends on the data. */
+#pragma once
+
+#include "tools/oprofile/symbol_rows.h"
+
+typedef struct {
+	const OldReport *report;
+	FILE *out;
+	uint32_t event_count;
+	bool address, image, application, change;
+	int address_digits;
+	size_t padding; /* owed by the field before */
+} SymbolColumns;
+
+/* One line. Each array has a member for each event. */
+typedef struct {
+	const SymbolRow *row; /* without a name, it is a detail */
+	const uint64_t *counts, *wholes;
+	uint64_t *running;     /* the counts of the lines before, which it adds to */
+	const double *changes; /* in percent, or infinite; only for columns with `change` */
+	bool indented;
+	const char *suffix; /* of the name, or NULL */
+} SymbolLine;
+
+/* Chooses the columns for `rows`, and writes their heading unless the report has none. */
+SymbolColumns symbol_columns_start(const SymbolRows *rows, bool change, FILE *out);
+void symbol_columns_put(SymbolColumns *columns, const SymbolLine *line);
