@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-#define CHANGES_CUTOFF ((Cutoff){ .threshold = 0.1, .limit = 25 })
+#define CHANGES_CUTOFF ((Cutoff){ .threshold = 0.5, .limit = 25 })
 
 static Amount amount_in(const Comparison *comparison, double value)
 {

@@ -1,5 +1,6 @@
 #include "tools/diff/comparison.h"
 
+#include "tools/profile/buckets.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/survey.h"
@@ -116,11 +117,6 @@ static bool find_event(const Profile *profile, const char *side, const char *nam
 	return false;
 }
 
-static bool has_slices(const Profile *profile)
-{
-	return profile->detail.bucket_length && profile->start > 0 && profile->end > profile->start;
-}
-
 static bool is_daemons(const Profile *profile)
 {
 	return g_strcmp0(profile->origin.collector, "daemon") == 0;
@@ -135,8 +131,8 @@ Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bo
 	    !find_event(after, "the new profile", name, &after_event, error))
 		return NULL;
 
-	by_time = (by_time || (is_daemons(before) && is_daemons(after))) && has_slices(before) &&
-		  has_slices(after);
+	by_time = (by_time || (is_daemons(before) && is_daemons(after))) &&
+		  profile_bucket_count(before) && profile_bucket_count(after);
 	Comparison *comparison = g_new(Comparison, 1);
 	*comparison = (Comparison){ .keys = *keys,
 				    .inclusive = inclusive,

@@ -1,24 +1,14 @@
 #include "tools/diff/series.h"
 
-static double overlap(int64_t start, int64_t end, int64_t other_start, int64_t other_end)
-{
-	return MAX((double)(MIN(end, other_end) - MAX(start, other_start)), 0);
-}
+#include "tools/profile/buckets.h"
 
 static void measure_slices(Series *series)
 {
 	const Profile *profile = series->profile;
-	int64_t length = profile->detail.bucket_length;
-	int64_t first = profile->start / length;
-	series->part_count = MIN((profile->end - 1) / length - first + 1, SERIES_MOST_PARTS);
-	for (uint32_t part = 0; part < series->part_count; part++) {
-		int64_t start = (first + part) * length;
-		series->sizes[part] = overlap(start, start + length, profile->start, profile->end);
-		for (size_t i = 0; i < profile->gaps->len; i++) {
-			Gap gap = g_array_index(profile->gaps, Gap, i);
-			series->sizes[part] -= overlap(start, start + length, gap.start, gap.end);
-		}
-	}
+	series->part_count = MIN(profile_bucket_count(profile), SERIES_MOST_PARTS);
+	for (size_t i = 0; i < profile_bucket_count(profile); i++)
+		series->sizes[i % series->part_count] +=
+			(double)profile_sampled_time(profile, profile_bucket(profile, i));
 }
 
 static void count_runs(Series *series)
@@ -45,11 +35,8 @@ Series series_make(Profile *profile, uint32_t event, bool by_time)
 
 static uint32_t part_of(const Series *series, const ProfileRow *row)
 {
-	if (!series->by_time)
-		return row->run % series->part_count;
-	int64_t length = series->profile->detail.bucket_length;
-	int64_t slice = row->time / length - series->profile->start / length;
-	return CLAMP(slice, 0, series->part_count - 1);
+	return (series->by_time ? profile_bucket_of(series->profile, row) : row->run) %
+	       series->part_count;
 }
 
 uint32_t *series_parts_of_rows(const Series *series)

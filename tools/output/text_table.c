@@ -90,6 +90,12 @@ void text_table_prefix(TextTable *table, const char *prefix)
 	widen(table, (table->next_column ? table->next_column : table->columns->len) - 1, cell);
 }
 
+void text_table_end_row(TextTable *table)
+{
+	while (table->next_column)
+		text_table_take(table, STYLE_PLAIN, g_strdup(""));
+}
+
 void text_table_line(TextTable *table, Style style, const char *text)
 {
 	Cell cell = { .prefix = "", .text = keep(table, text), .style = style, .is_line = true };

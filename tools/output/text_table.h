@@ -27,6 +27,9 @@ void text_table_take(TextTable *table, Style style, char *text);
 /* Puts dim text that is never cut, such as the lines of a tree, before the last cell's own. */
 void text_table_prefix(TextTable *table, const char *prefix);
 
+/* Leaves the rest of the row empty. */
+void text_table_end_row(TextTable *table);
+
 /* A line between two rows that is no part of any column. */
 void text_table_line(TextTable *table, Style style, const char *text);
 

@@ -5,13 +5,14 @@
 
 /*
  * The tree is grown by partition: the stacks that pass through a node are sorted by their next
- * symbol, and each run of them becomes a child. So nothing below a node that is left out is looked at.
+ * symbol, and each run of them becomes a child. So nothing below a node that is left out is looked
+ * at.
  */
 
 /* One stack, and how far along it the tree has come. */
 typedef struct {
-	size_t at, end; /* among the builder's frames, which are in the order they are walked */
-	uint32_t call;	/* how many calls of the frame `at` lie behind */
+	size_t at, end;	 /* among the builder's frames, which are in the order they are walked */
+	uint32_t call;	 /* how many calls of the frame `at` lie behind */
 	uint32_t symbol; /* the one just passed, or NO_INDEX after the last */
 	Weight weight;
 } Path;
@@ -46,7 +47,8 @@ static uint32_t step(const Builder *builder, Path *path)
 	size_t count;
 	const Call *calls = profile_frame_calls(
 		builder->profile, g_array_index(builder->frames, uint32_t, path->at), &count);
-	uint32_t symbol = calls[builder->options->bottom_up ? count - 1 - path->call : path->call].symbol;
+	uint32_t symbol =
+		calls[builder->options->bottom_up ? count - 1 - path->call : path->call].symbol;
 	if (++path->call == count) {
 		path->call = 0;
 		path->at++;
@@ -83,6 +85,23 @@ static bool seek_root(Builder *builder, Path *path)
 	}
 }
 
+/* Of a run of frames in one function, the innermost stays: its inlined calls lead to the callee. */
+static void fold_frames(const Builder *builder, Path *path)
+{
+	const ProfileFrame *facts = builder->profile->frames;
+	uint32_t *frames = &g_array_index(builder->frames, uint32_t, 0);
+	size_t kept = path->at;
+	for (size_t at = kept + 1; at < path->end; at++) {
+		bool recurs = facts[frames[at]].function == facts[frames[kept]].function;
+		if (recurs && builder->options->bottom_up)
+			continue;
+		if (!recurs || (kept == path->at && path->call))
+			kept++;
+		frames[kept] = frames[at];
+	}
+	path->end = kept + 1;
+}
+
 /* The frames from `first` on are a stack, the leaf first. */
 static void add_path(Builder *builder, size_t first, Weight weight)
 {
@@ -95,10 +114,13 @@ static void add_path(Builder *builder, size_t first, Weight weight)
 		frames[high] = frame;
 	}
 	Path path = { .at = first, .end = end, .symbol = NO_INDEX, .weight = weight };
-	if (!builder->options->root || seek_root(builder, &path))
-		g_array_append_val(builder->paths, path);
-	else
+	if (builder->options->root && !seek_root(builder, &path)) {
 		g_array_set_size(builder->frames, first);
+		return;
+	}
+	if (builder->options->fold_recursion)
+		fold_frames(builder, &path);
+	g_array_append_val(builder->paths, path);
 }
 
 static void add_rows(Builder *builder)
@@ -109,7 +131,8 @@ static void add_rows(Builder *builder)
 		if (row->event != builder->options->event)
 			continue;
 		size_t first = builder->frames->len;
-		for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent)
+		for (uint32_t node = row->stack; node != NO_INDEX;
+		     node = profile->nodes[node].parent)
 			g_array_append_val(builder->frames, profile->nodes[node].frame);
 		if (row->truncated) {
 			uint32_t marker = profile_add_marker_frame(profile, TRUNCATED_NAME);
@@ -122,10 +145,12 @@ static void add_rows(Builder *builder)
 static void add_arcs(Builder *builder)
 {
 	Profile *profile = builder->profile;
-	for (const ProfileArc *arc = profile->arcs; arc < profile->arcs + profile->arc_count; arc++) {
+	for (const ProfileArc *arc = profile->arcs; arc < profile->arcs + profile->arc_count;
+	     arc++) {
 		uint32_t near = builder->options->bottom_up ? arc->callee : arc->caller;
 		if (arc->event != builder->options->event ||
-		    !is_root(builder, profile_function_symbol(profile, profile->frames[near].function)))
+		    !is_root(builder,
+			     profile_function_symbol(profile, profile->frames[near].function)))
 			continue;
 		size_t first = builder->frames->len;
 		g_array_append_val(builder->frames, arc->callee);
@@ -173,7 +198,8 @@ static Weight partition(Builder *builder, Branch branch)
 		child.last = i;
 		if (symbol == NO_INDEX)
 			self = child.total;
-		else if (percent_of(child.total.value, builder->whole) >= builder->options->least_percent)
+		else if (percent_of(child.total.value, builder->whole) >=
+			 builder->options->least_percent)
 			g_array_append_val(builder->children, child);
 		else
 			builder->pruned = true;
@@ -193,7 +219,8 @@ static void grow(Builder *builder, Branch branch)
 		child.node = builder->nodes->len;
 		CallNode added = { .symbol = path_at(builder, child.first)->symbol,
 				   .parent = branch.node,
-				   .next_sibling = i + 1 < builder->children->len ? child.node + 1 : NO_INDEX,
+				   .next_sibling = i + 1 < builder->children->len ? child.node + 1
+										  : NO_INDEX,
 				   .total = child.total };
 		g_array_append_val(builder->nodes, added);
 		g_array_append_val(builder->pending, child);
@@ -208,7 +235,8 @@ CallTree *call_tree_new(Profile *profile, const CallTreeOptions *options)
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
 	g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(Branch));
 	g_autoptr(GByteArray) roots = g_byte_array_new();
-	Builder builder = { profile, options, frames, paths, nodes, pending, children, roots, 0, false };
+	Builder builder = { profile, options,  frames, paths, nodes,
+			    pending, children, roots,  0,     false };
 	if (options->root && profile->arc_count)
 		add_arcs(&builder);
 	else

@@ -10,8 +10,14 @@ struct Grouping {
 	uint32_t column_count;
 	bool inclusive;
 	InternTable groups;
+	GArray *visits; /* of Visit, for each group, if it is inclusive */
 	uint32_t *order;
 };
+
+typedef struct {
+	uint32_t last_row; /* that was added to its total, plus one */
+	uint32_t height;   /* the most frames that it was seen to lie above a leaf */
+} Visit;
 
 /* What walking the stacks remembers, so that most frames cost no hashing. */
 typedef struct {
@@ -20,7 +26,6 @@ typedef struct {
 		uint32_t context; /* plus one */
 		uint32_t group;
 	} * of_frame;
-	GArray *last_row; /* for each group, the row last added to its total, plus one */
 } StackWalk;
 
 static Weight *self_of(const Grouping *grouping, uint32_t group)
@@ -48,19 +53,19 @@ static void add_to_callers(Grouping *grouping, StackWalk *walk, KeyValue *values
 {
 	const Profile *profile = grouping->profile;
 	uint32_t context = intern_table_add(&walk->contexts, values) + 1;
-	for (uint32_t node = profile->rows[row].stack; node != NO_INDEX;
-	     node = profile->nodes[node].parent) {
+	for (uint32_t node = profile->rows[row].stack, height = 0; node != NO_INDEX;
+	     node = profile->nodes[node].parent, height++) {
 		uint32_t frame = profile->nodes[node].frame;
 		if (walk->of_frame[frame].context != context) {
 			walk->of_frame[frame].context = context;
 			walk->of_frame[frame].group = find_group(grouping, values, frame);
-			g_array_set_size(walk->last_row, grouping->groups.count);
+			g_array_set_size(grouping->visits, grouping->groups.count);
 		}
 		uint32_t group = walk->of_frame[frame].group;
-		uint32_t *last_row = &g_array_index(walk->last_row, uint32_t, group);
-		if (*last_row != row + 1)
+		Visit *visit = &g_array_index(grouping->visits, Visit, group);
+		if (visit->last_row != row + 1)
 			weight_add(&total_of(grouping, group)[column], profile->rows[row].weight);
-		*last_row = row + 1;
+		*visit = (Visit){ row + 1, MAX(visit->height, height) };
 	}
 }
 
@@ -68,8 +73,7 @@ static void add_rows(Grouping *grouping, const uint32_t *column_of_row)
 {
 	Profile *profile = grouping->profile;
 	size_t key_size = grouping->groups.key_size;
-	StackWalk walk = { .contexts = intern_table_make(key_size, key_size),
-			   .last_row = g_array_new(FALSE, TRUE, sizeof(uint32_t)) };
+	StackWalk walk = { .contexts = intern_table_make(key_size, key_size) };
 	walk.of_frame = g_malloc0_n(profile->frame_count, sizeof *walk.of_frame);
 
 	for (uint32_t index = 0; index < profile->row_count; index++) {
@@ -88,7 +92,6 @@ static void add_rows(Grouping *grouping, const uint32_t *column_of_row)
 	}
 	intern_table_clear(&walk.contexts);
 	g_free(walk.of_frame);
-	g_array_unref(walk.last_row);
 }
 
 Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
@@ -102,6 +105,7 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 				.keys = *keys,
 				.column_count = column_count,
 				.inclusive = inclusive,
+				.visits = g_array_new(FALSE, TRUE, sizeof(Visit)),
 				.groups = intern_table_make(key_size + weights_size, key_size) };
 	add_rows(grouping, column_of_row);
 	grouping->order = g_new(uint32_t, grouping->groups.count);
@@ -119,6 +123,7 @@ Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive)
 void grouping_free(Grouping *grouping)
 {
 	intern_table_clear(&grouping->groups);
+	g_array_unref(grouping->visits);
 	g_free(grouping->order);
 	g_free(grouping);
 }
@@ -138,6 +143,12 @@ static int compare_groups(const void *left, const void *right, void *context)
 		uint32_t column = (order->column + i) % grouping->column_count;
 		uint64_t of_a = total_of(grouping, a)[column].value;
 		uint64_t of_b = total_of(grouping, b)[column].value;
+		if (of_a != of_b)
+			return of_a > of_b ? -1 : 1;
+	}
+	if (grouping->inclusive) {
+		uint32_t of_a = g_array_index(grouping->visits, Visit, a).height;
+		uint32_t of_b = g_array_index(grouping->visits, Visit, b).height;
 		if (of_a != of_b)
 			return of_a > of_b ? -1 : 1;
 	}

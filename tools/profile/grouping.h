@@ -20,7 +20,7 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 void grouping_free(Grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 
-/* Puts the largest total of `event` first, and ties in the order of their keys. It starts with 0.
+/* Puts the largest total of `event` first, and of equals the caller. It starts with event 0.
  */
 void grouping_sort(Grouping *grouping, uint32_t event);
 

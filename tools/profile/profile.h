@@ -30,14 +30,14 @@ typedef enum {
 	DETAIL_RUN = 1 << 9,
 	DETAIL_HOST = 1 << 10,
 	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
-	DETAIL_WITHOUT_CODE = 1 << 12, /* not even leaves: every stack is "[unknown]" */
+	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
 } DetailFlag;
 
 typedef struct {
 	unsigned flags; /* DetailFlag */
 	/* Time is kept when one of these is set. Buckets start at multiples of their length. */
 	int64_t bucket_length; /* in ns */
-	unsigned most_buckets; /* take the shortest round length that needs no more than these */
+	unsigned most_buckets; /* alone, it chooses the length; with one, it is a limit */
 } Detail;
 
 typedef struct {
@@ -62,8 +62,8 @@ typedef struct {
 
 typedef struct {
 	ImageInfo info;
-	const char *name;     /* the last part of the path */
-	const char *build_id; /* in hex, or NULL */
+	const char *name;	/* the last part of the path */
+	const char *build_id;	/* in hex, or NULL */
 	const char *executable; /* of a process in which it had unnamed samples, or NULL */
 } ProfileImage;
 
@@ -164,11 +164,11 @@ typedef struct Profile {
 	uint32_t run_count;
 	ProfileOrigin origin;
 	Coverage coverage;
-	GArray *gaps;	   /* of Gap, in order */
+	GArray *gaps;	    /* of Gap, in order */
 	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];
 	uint64_t file_count, file_bytes; /* of the sample files that were read */
-	GPtrArray *damage; /* a sentence for each file that could not be read whole */
+	GPtrArray *damage;		 /* a sentence for each file that could not be read whole */
 
 	struct ProfileTables *tables;
 	struct ProfileNames *names;

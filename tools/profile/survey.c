@@ -1,8 +1,13 @@
 #include "tools/profile/survey.h"
 
 #include "libsample/store/times.h"
+#include "tools/output/amount.h"
+#include "tools/profile/buckets.h"
 #include "tools/profile/filter.h"
 #include "tools/profile/waiting.h"
+
+/* A file may claim anything. */
+#define LONGEST_RESOLUTION (86400 * NS_PER_SECOND)
 
 G_DEFINE_QUARK(tally_selection_error, selection_error)
 
@@ -49,7 +54,7 @@ uint32_t survey_add_wall_event(Profile *profile)
 
 static void note_span(Survey *survey, TimeRange span)
 {
-	if (!span.end)
+	if (span.start <= 0 || span.end < span.start)
 		return;
 	survey->held.start = survey->held.end ? MIN(survey->held.start, span.start) : span.start;
 	survey->held.end = MAX(survey->held.end, span.end);
@@ -148,28 +153,34 @@ static bool add_events(const Survey *survey, const Selection *selection, Profile
 	return false;
 }
 
-static int64_t round_bucket_length(const Profile *profile, uint64_t resolution)
-{
-	static const int64_t milliseconds[] = {
-		1,	2,	5,	 10,	  20,	   50,	     100,      200,	 500,
-		1000,	2000,	5000,	 10000,	  15000,   30000,    60000,    120000,	 300000,
-		600000, 900000, 1800000, 3600000, 7200000, 10800000, 21600000, 43200000, 86400000,
-	};
-	int64_t length = 0;
-	for (size_t i = 0; length <= INT64_MAX / 2; i++) {
-		length = i < G_N_ELEMENTS(milliseconds) ? milliseconds[i] * 1000000 : 2 * length;
-		int64_t needed = (profile->end - 1) / length - profile->start / length + 1;
-		if ((uint64_t)length >= resolution && needed <= profile->detail.most_buckets)
-			break;
-	}
-	return length;
-}
-
 void survey_set_resolution(Profile *profile, uint64_t resolution)
 {
-	profile->origin.resolution = resolution;
-	if (profile->detail.most_buckets && !profile->detail.bucket_length)
-		profile->detail.bucket_length = round_bucket_length(profile, resolution);
+	Detail *detail = &profile->detail;
+	int64_t slot = CLAMP(resolution, 1, LONGEST_RESOLUTION);
+	profile->origin.resolution = slot;
+	if (!detail->most_buckets)
+		return;
+	if (!detail->bucket_length) {
+		detail->bucket_length = profile_round_bucket_length(profile, slot);
+	} else if (detail->bucket_length % slot) {
+		detail->bucket_length += slot - detail->bucket_length % slot;
+		profile_add_remark(profile,
+				   "Times are stored in steps of %s, so the interval is %s.",
+				   amount_time((double)slot).text,
+				   amount_time((double)detail->bucket_length).text);
+	}
+}
+
+static bool check_buckets(const Profile *profile, GError **error)
+{
+	unsigned most = profile->detail.most_buckets;
+	if (!most || profile_bucket_count(profile) <= most)
+		return true;
+	g_set_error(
+		error, SELECTION_ERROR, SELECTION_ERROR_RANGE,
+		"that would be %s intervals, and the most is %s\nChoose longer ones, or a shorter range.",
+		amount_count(profile_bucket_count(profile)).text, amount_count(most).text);
+	return false;
 }
 
 static void set_times(const Survey *survey, const Selection *selection, Profile *profile)
@@ -217,5 +228,5 @@ GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *pr
 	if (!chosen->len || !add_events(&survey, selection, profile, error))
 		return NULL;
 	set_times(&survey, selection, profile);
-	return g_steal_pointer(&chosen);
+	return check_buckets(profile, error) ? g_steal_pointer(&chosen) : NULL;
 }

@@ -53,8 +53,8 @@ void key_columns_add_images(KeyColumns *columns, const Profile *profile)
 	for (uint32_t i = 0; i < profile->image_count; i++) {
 		const ProfileImage *image = &profile->images[i];
 		void *known;
-		bool clashes = g_hash_table_lookup_extended(columns->path_of_name, image->name, NULL,
-							    &known) &&
+		bool clashes = g_hash_table_lookup_extended(columns->path_of_name, image->name,
+							    NULL, &known) &&
 			       g_strcmp0(known, image->info.path) != 0;
 		g_hash_table_insert(columns->path_of_name, (char *)image->name,
 				    clashes ? NULL : (char *)image->info.path);
@@ -112,7 +112,7 @@ void keys_set_fields(json_object *row, const Keys *keys, const KeyValue *values)
 {
 	for (size_t i = 0; i < keys->count; i++) {
 		Key key = keys->keys[i];
-		if (!is_known(key, values[i])) {
+		if (!values || !is_known(key, values[i])) {
 			json_set(row, key_name(key), NULL);
 		} else if (key_is_number(key) && key != KEY_ADDRESS) {
 			json_set_count(row, key_name(key), values[i].number);

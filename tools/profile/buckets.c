@@ -1,0 +1,63 @@
+#include "tools/profile/buckets.h"
+
+static int64_t buckets_needed(const Profile *profile, int64_t length)
+{
+	return (profile->end - 1) / length - profile->start / length + 1;
+}
+
+size_t profile_bucket_count(const Profile *profile)
+{
+	int64_t length = profile->detail.bucket_length;
+	return length && profile->start > 0 && profile->end > profile->start
+		       ? buckets_needed(profile, length)
+		       : 0;
+}
+
+TimeRange profile_bucket(const Profile *profile, size_t index)
+{
+	int64_t length = profile->detail.bucket_length;
+	int64_t start = (profile->start / length + (int64_t)index) * length;
+	return (TimeRange){ start, start + MIN(length, INT64_MAX - start) };
+}
+
+size_t profile_bucket_of(const Profile *profile, const ProfileRow *row)
+{
+	int64_t length = profile->detail.bucket_length;
+	return CLAMP(row->time, profile->start, profile->end - 1) / length -
+	       profile->start / length;
+}
+
+static int64_t overlap(TimeRange range, int64_t start, int64_t end)
+{
+	return MAX(MIN(range.end, end) - MAX(range.start, start), 0);
+}
+
+int64_t profile_sampled_time(const Profile *profile, TimeRange range)
+{
+	int64_t time = overlap(range, profile->start, profile->end);
+	for (size_t i = 0; i < profile->gaps->len; i++) {
+		Gap gap = g_array_index(profile->gaps, Gap, i);
+		time -= overlap(range, gap.start, gap.end);
+	}
+	return time;
+}
+
+int64_t profile_round_bucket_length(const Profile *profile, uint64_t resolution)
+{
+	static const int seconds[] = { 1,   2,	 5,    10,   15,   30,	  60,	 120,	300,
+				       600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400 };
+	static const int milliseconds[] = { 1, 2, 5, 10, 20, 50, 100, 200, 500 };
+	int64_t length = 0;
+	for (size_t i = 0; length <= INT64_MAX / 2; i++) {
+		if (i < G_N_ELEMENTS(milliseconds))
+			length = milliseconds[i] * (NS_PER_SECOND / 1000);
+		else if (i - G_N_ELEMENTS(milliseconds) < G_N_ELEMENTS(seconds))
+			length = seconds[i - G_N_ELEMENTS(milliseconds)] * NS_PER_SECOND;
+		else
+			length *= 2;
+		if ((uint64_t)length >= resolution &&
+		    buckets_needed(profile, length) <= profile->detail.most_buckets)
+			break;
+	}
+	return length;
+}

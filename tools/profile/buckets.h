@@ -1,0 +1,15 @@
+/* The buckets of time that a profile's rows lie in, numbered from the one that holds its start. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+/* 0 when time is not kept, or not known. */
+size_t profile_bucket_count(const Profile *profile);
+TimeRange profile_bucket(const Profile *profile, size_t index);
+size_t profile_bucket_of(const Profile *profile, const ProfileRow *row);
+
+/* The ns of `range` that lie in the profile and in none of its gaps. */
+int64_t profile_sampled_time(const Profile *profile, TimeRange range);
+
+/* The shortest round length, of at least `resolution`, that needs no more than most_buckets. */
+int64_t profile_round_bucket_length(const Profile *profile, uint64_t resolution);

@@ -1,0 +1,12 @@
+/* A timeline as a chart for the terminal, or as JSON or CSV. */
+#pragma once
+
+#include "tools/output/format.h"
+#include "tools/timeline/timeline.h"
+
+#include <stdio.h>
+
+/* `session` is how the user named the session, for the command that is suggested: " -d DIR" or "".
+ */
+void chart_write(Profile *profile, const Keys *keys, const GArray *intervals, Format format,
+		 const char *session, FILE *out);
