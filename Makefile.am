@@ -30,6 +30,7 @@ noinst_PROGRAMS =
 check_PROGRAMS = tests/unit
 tests_unit_SOURCES =
 systemdsystemunit_DATA =
+dist_man_MANS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md quickstart doc

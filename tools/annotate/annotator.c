@@ -1,6 +1,7 @@
 #include "tools/annotate/annotator.h"
 
 #include "tools/profile/symbols.h"
+#include "tools/profile/waiting.h"
 
 struct Annotator {
 	Profile *profile;
@@ -42,7 +43,7 @@ static void gather_frames(Annotator *annotator)
 	g_autofree bool *listed = g_new0(bool, profile->frame_count);
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
-		uint32_t frame = profile->nodes[row->stack].frame;
+		uint32_t frame = profile_row_frame(profile, row);
 		uint32_t function = profile->frames[frame].function;
 		weight_add(&annotator->frame_weights[frame * events + row->event], row->weight);
 		weight_add(&annotator->function_weights[function * events + row->event],

@@ -1,5 +1,6 @@
 #include "tools/formats/flame_style.h"
 
+#include "libsample/store/header.h"
 #include "tools/output/amount.h"
 
 #include <math.h>

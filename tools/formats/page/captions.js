@@ -10,7 +10,11 @@ export function showHeading({ title, facts, warnings, scales }) {
   document.title = `${title} – tally`;
   byId("title", HTMLElement).textContent = title;
   byId("facts", HTMLElement).replaceChildren(...facts.map((fact) => make("span", "", fact)));
-  byId("warnings", HTMLElement).replaceChildren(...warnings.map((text) => make("li", "", text)));
+  const [first = "", ...others] = warnings;
+  const count = make("b", "", others.length ? `${warnings.length} notes: ` : "");
+  byId("notes", HTMLElement).hidden = !first;
+  byId("first-warning", HTMLElement).replaceChildren(count, first);
+  byId("warnings", HTMLElement).replaceChildren(...others.map((text) => make("li", "", text)));
   byId(scales.length > 1 ? "change-legend" : "kind-legend", HTMLElement).hidden = false;
 }
 
@@ -61,7 +65,8 @@ export function showBox({ functions, images }, weights, box, inverted) {
   if (!weights.compares) parts.push(`${amount(box.samples, "")} samples`);
   if (functions.kind[box.fn] === "inlined") parts.push("inlined");
   parts.push(images[functions.image[box.fn]]);
-  byId("name", HTMLElement).textContent = functions.name[box.fn];
+  const name = byId("name", HTMLElement);
+  name.textContent = name.title = byId("boxes", HTMLElement).title = functions.name[box.fn];
   const spans = parts.filter(Boolean).map((text) => make("span", "", text));
   byId("measures", HTMLElement).replaceChildren(...spans);
 }

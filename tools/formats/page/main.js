@@ -5,13 +5,14 @@ import { Controls } from "./controls.js";
 import { readProfile } from "./data.js";
 import { byId } from "./dom.js";
 import { Graph } from "./graph.js";
-import { exactSearch, findFunctions, weighFound } from "./search.js";
+import { exactSearch, findFunctions, findStacks, weighStacks } from "./search.js";
 import { rangeOf, readState, writeState, zoomOf } from "./state.js";
 import { Strip } from "./strip.js";
 import { FunctionTable } from "./table.js";
-import { eventOf, weigh } from "./weights.js";
+import { eventOf, weigh, weighSlices } from "./weights.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
+/** @typedef {{found: boolean[], sum: ReturnType<weighStacks>, slices: Float64Array}} Match */
 
 /**
  * @template T
@@ -35,7 +36,8 @@ class Page {
     this.profile = profile;
     this.state = readState();
     this.weightsFor = remembered(() => weigh(profile, this.state));
-    this.foundFor = remembered(() => findFunctions(functions.name, this.state.search));
+    this.slicesFor = remembered(() => weighSlices(profile, this.weights, null));
+    this.matchFor = remembered(() => this.match());
     this.treeFor = remembered(() =>
       this.inverted ? invertedTree(profile, this.weights) : callTree(profile, this.weights)
     );
@@ -69,6 +71,16 @@ class Page {
     return this.treeFor(this.weights, this.inverted).follow(zoomOf(this.state));
   }
 
+  /** @returns {Match | null} */
+  match() {
+    const { profile, weights } = this;
+    const found = findFunctions(profile.about.functions.name, this.state.search);
+    if (!found) return null;
+    const stacks = findStacks(profile, found);
+    const slices = weighSlices(profile, weights, stacks);
+    return { found, sum: weighStacks(weights, stacks), slices };
+  }
+
   /** @type {import("./controls.js").Update} */
   update(changes, isStep = true) {
     this.state = { ...this.state, ...changes };
@@ -79,12 +91,14 @@ class Page {
 
   draw() {
     const { profile, state, weights } = this;
-    const found = this.foundFor(state.search);
+    const match = this.matchFor(state.search, weights);
+    const found = match && match.found;
     const isTable = state.view === "functions";
     this.controls.show(state, eventOf(profile, state));
     showTotal(weights);
-    showMatched(found && weighFound(profile, weights, found), weights);
-    this.strip?.show(weights, rangeOf(state));
+    showMatched(match && match.sum, weights);
+    const slices = this.slicesFor(state.event, state.process, state.pid);
+    this.strip?.show(slices, match?.slices ?? slices, weights.unit, rangeOf(state));
     byId("table", HTMLElement).hidden = !isTable;
     byId("graph", HTMLElement).hidden = byId("details", HTMLElement).hidden = isTable;
     const { functions } = profile.about;

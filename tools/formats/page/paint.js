@@ -3,7 +3,10 @@ import { freshContext, themeColour } from "./dom.js";
 import { shorterNames } from "./words.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
-/** @typedef {{box: Box, x: number, width: number}} Place */
+/**
+ * `called` is the part of the width that its children take.
+ * @typedef {{box: Box, x: number, width: number, called: number}} Place
+ */
 
 /**
  * @typedef {object} Scene
@@ -13,7 +16,7 @@ import { shorterNames } from "./words.js";
  * @property {boolean} compares
  */
 
-export const ROW_HEIGHT = 20;
+export const ROW_HEIGHT = 18;
 const NARROWEST_BOX = 0.5;
 const NARROWEST_LABEL = 26;
 const LABEL_MARGIN = 4;
@@ -21,22 +24,22 @@ const LABEL_MARGIN = 4;
 /**
  * @param {Box} zoomed
  * @param {number} width
- * @returns {Place[][]} By depth, from the left.
+ * @returns {Place[][]} By depth, from the left. The last row is empty.
  */
 export function layOut(zoomed, width) {
-  const rows = zoomed.lineage.map((box) => [{ box, x: 0, width }]);
+  const rows = zoomed.lineage.map((box) => [{ box, x: 0, width, called: 0 }]);
   const scale = width / zoomed.size;
   for (;;) {
     const row = [];
     for (const place of rows[rows.length - 1]) {
-      let x = place.x;
       for (const box of place.box.children) {
-        if (box.size * scale >= NARROWEST_BOX) row.push({ box, x, width: box.size * scale });
-        x += box.size * scale;
+        const child = { box, x: place.x + place.called, width: box.size * scale, called: 0 };
+        if (child.width >= NARROWEST_BOX) row.push(child);
+        place.called += child.width;
       }
     }
-    if (!row.length) return rows;
     rows.push(row);
+    if (!row.length) return rows;
   }
 }
 
@@ -81,9 +84,13 @@ export function paintRows(canvas, { functions, zoomed, found, compares }, rows, 
   const [ink, faded, fadedInk] = ["box-ink", "faded-box", "muted"].map(themeColour);
   const upright = context.font;
   const first = Math.floor(scrolled / ROW_HEIGHT);
-  for (const row of rows.slice(first, first + canvas.clientHeight / ROW_HEIGHT + 2)) {
-    for (const { box, x, width } of row) {
+  const last = first + canvas.clientHeight / ROW_HEIGHT + 2;
+  for (const row of rows.slice(Math.max(first - 1, 0), last)) {
+    for (const { box, x, width, called } of row) {
       const y = box.depth * ROW_HEIGHT - scrolled;
+      // Children too narrow to draw leave this band, lest their time look like the parent's own.
+      context.fillStyle = faded;
+      if (called > 3) context.fillRect(x, y + ROW_HEIGHT, called - 1, 3);
       const isFaded = found ? !found[box.fn] : box.depth < zoomed.depth;
       context.fillStyle = isFaded ? faded : compares ? changeColour(box) : functions.colour[box.fn];
       context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);

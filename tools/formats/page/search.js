@@ -34,20 +34,26 @@ export function exactSearch(name) {
 
 /**
  * @param {Profile} profile
- * @param {Weights} weights
  * @param {boolean[]} found
- * @returns {{value: number, before: number}} Of the stacks that hold a found function.
+ * @returns {Uint8Array} By node, whether its stack holds a found function.
  */
-export function weighFound({ about, nodes }, { total }, found) {
-  const sum = { value: 0, before: 0 };
-  for (let node = 1; node < about.nodes; ) {
-    if (found[nodes.fn[node]]) {
-      sum.value += total.value[node];
-      sum.before += total.before[node];
-      node = nodes.end[node];
-    } else {
-      node++;
-    }
+export function findStacks({ about, nodes }, found) {
+  const stacks = new Uint8Array(about.nodes);
+  for (let node = 1; node < about.nodes; node++)
+    stacks[node] = found[nodes.fn[node]] ? 1 : stacks[nodes.parent[node]];
+  return stacks;
+}
+
+/**
+ * @param {Weights} weights
+ * @param {Uint8Array} stacks
+ * @returns {{value: number, before: number}}
+ */
+export function weighStacks({ self }, stacks) {
+  let [value, before] = [0, 0];
+  for (let node = 1; node < stacks.length; node++) {
+    value += stacks[node] * self.value[node];
+    before += stacks[node] * self.before[node];
   }
-  return sum;
+  return { value, before };
 }

@@ -24,6 +24,7 @@ export class Strip {
     this.onSelect = onSelect;
     this.canvas = byId("strip", HTMLCanvasElement);
     this.slices = new Float64Array(0);
+    this.matched = this.slices;
     this.unit = "";
     /** @type {SliceRange} */
     this.range = null;
@@ -46,11 +47,14 @@ export class Strip {
   }
 
   /**
-   * @param {import("./weights.js").Weights} weights
+   * @param {Float64Array} slices
+   * @param {Float64Array} matched The part of each that the search found.
+   * @param {string} unit
    * @param {SliceRange} range
    */
-  show({ slices, unit }, range) {
+  show(slices, matched, unit, range) {
     this.slices = slices;
+    this.matched = matched;
     this.unit = unit;
     this.range = range;
     this.paint();
@@ -126,17 +130,21 @@ export class Strip {
     const floor = this.canvas.clientHeight - AXIS_HEIGHT;
     const peak = Math.max(...this.slices, 1);
     const [first, last] = this.range ?? [0, count - 1];
-    const [inside, outside] = ["accent", "faded-bar"].map(themeColour);
+    const [inside, outside] = ["bar", "faded-bar"].map(themeColour);
     /** @type {(slice: number) => number} */
     const edge = (slice) => Math.round(slice * width);
 
     context.fillStyle = themeColour(this.range ? "selection" : "panel");
     context.fillRect(edge(first), 0, edge(last + 1) - edge(first), floor);
-    this.slices.forEach((value, slice) => {
+    /** @type {(value: number, slice: number) => void} */
+    const bar = (value, slice) => {
       const height = Math.ceil((value / peak) * (floor - 4));
-      context.fillStyle = slice >= first && slice <= last ? inside : outside;
       context.fillRect(edge(slice), floor - height, edge(slice + 1) - edge(slice), height);
-    });
+    };
+    context.fillStyle = outside;
+    this.slices.forEach(bar);
+    context.fillStyle = inside;
+    this.matched.forEach((value, slice) => slice >= first && slice <= last && bar(value, slice));
 
     const tick = TICK_STEPS.find((length) => (length / step) * width >= TICK_SPACING) ?? 3650 * DAY;
     context.fillStyle = themeColour("muted");

@@ -13,7 +13,7 @@ import { rangeOf } from "./state.js";
  * @typedef {object} Weights
  * @property {Sums} self By node.
  * @property {Sums} total By node, with all that it calls.
- * @property {Float64Array} slices The value in each slice of time, whatever the range.
+ * @property {number[]} scales By series: 0 for those that are filtered out.
  * @property {string} unit
  * @property {boolean} compares
  */
@@ -49,7 +49,6 @@ export function weigh(profile, state) {
   const [first, last] = rangeOf(state) ?? [0, Infinity];
   const compares = about.scales.length > 1;
   const self = zeroSums(about.nodes);
-  const slices = new Float64Array(about.timeline?.count ?? 1);
 
   const scales = about.series.map((series) => {
     const { name, pid } = about.processes[series.process];
@@ -61,9 +60,7 @@ export function weigh(profile, state) {
   for (let i = 0; i < about.cells; i++) {
     const series = cells.series[i];
     const slice = cells.slice[i];
-    if (!scales[series]) continue;
-    slices[slice] += cells.value[i];
-    if (slice < first || slice > last) continue;
+    if (!scales[series] || slice < first || slice > last) continue;
     targets[series][cells.node[i]] += cells.value[i] * scales[series];
     self.samples[cells.node[i]] += cells.samples[i];
   }
@@ -73,7 +70,21 @@ export function weigh(profile, state) {
     const sums = (total[name] = self[name].slice());
     for (let node = about.nodes - 1; node > 0; node--) sums[nodes.parent[node]] += sums[node];
   }
-  return { self, total, slices, unit: about.events[event]?.unit ?? "", compares };
+  return { self, total, scales, unit: about.events[event]?.unit ?? "", compares };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Weights} weights
+ * @param {Uint8Array | null} only By node, whether its stack counts.
+ * @returns {Float64Array} The value in each slice of time, whatever the range.
+ */
+export function weighSlices({ about, cells }, { scales }, only) {
+  const slices = new Float64Array(about.timeline?.count ?? 1);
+  for (let i = 0; i < about.cells; i++)
+    if (!only || only[cells.node[i]])
+      slices[cells.slice[i]] += cells.value[i] * scales[cells.series[i]];
+  return slices;
 }
 
 /**
