@@ -107,8 +107,12 @@ static void print_changes(const Comparison *comparison, Cutoff cutoff, FILE *out
 		text_table_cell(table, style, "%s", verdict_of(comparison, change));
 		key_columns_add_cells(keys, change->values);
 	}
-	text_table_print(table, terminal);
-	if (hidden)
+	if (hidden < comparison->changes->len)
+		text_table_print(table, terminal);
+	if (hidden == comparison->changes->len)
+		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No row changed by %g%% of the total.",
+				   cutoff.threshold);
+	else if (hidden)
 		terminal_paragraph(terminal, STYLE_DIM, 0,
 				   "and %s smaller change%s (--limit 0 shows all)",
 				   amount_count(hidden).text, hidden == 1 ? "" : "s");

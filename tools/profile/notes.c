@@ -10,7 +10,8 @@
 #define NOTABLE_FUNCTION 3.0
 
 enum {
-	MOST_GAPS_LISTED = 3
+	MOST_GAPS_LISTED = 3,
+	MOST_IMAGES_LISTED = 3,
 };
 
 #define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
@@ -68,6 +69,12 @@ typedef struct {
 	double percent;
 } Unnamed;
 
+static int compare_unnamed(const void *left, const void *right)
+{
+	const Unnamed *a = *(Unnamed *const *)left, *b = *(Unnamed *const *)right;
+	return (a->percent < b->percent) - (a->percent > b->percent);
+}
+
 static void describe_unnamed(const Profile *profile, const uint64_t *values, GPtrArray *notes)
 {
 	/* Generated code has an image for each process, all with one path. */
@@ -86,7 +93,8 @@ static void describe_unnamed(const Profile *profile, const uint64_t *values, GPt
 		}
 		unnamed->percent += percent_of(values[i], profile->events[0].total.value);
 	}
-	for (size_t i = 0; i < images->len; i++) {
+	g_ptr_array_sort(images, compare_unnamed);
+	for (size_t i = 0; i < MIN(images->len, MOST_IMAGES_LISTED); i++) {
 		const Unnamed *unnamed = images->pdata[i];
 		if (unnamed->percent < NOTABLE_UNNAMED)
 			continue;

@@ -67,8 +67,9 @@ static void describe_losses(const Coverage *coverage, GPtrArray *notes)
 		add_note(notes, "%s %s lost (%.1f%%). A lower -F loses fewer.",
 			 amount_count(coverage->lost).text,
 			 coverage->lost == 1 ? "sample was" : "samples were",
-			 percent_of(coverage->lost,
-				    (double)coverage->lost + (double)coverage->samples + (double)coverage->unselected));
+			 percent_of(coverage->lost, (double)coverage->lost +
+							    (double)coverage->samples +
+							    (double)coverage->unselected));
 	if (coverage->throttled)
 		add_note(
 			notes,
@@ -98,8 +99,9 @@ static void describe_truncation(const Coverage *coverage, GPtrArray *notes)
 		g_string_append(note, " Code without frame pointers needs --call-graph=dwarf.");
 	else if (coverage->truncated_hint)
 		g_string_append_printf(note, " %s", coverage->truncated_hint);
-	if (coverage->stack_copies)
-		g_string_append(note, " Very deep stacks need the in-kernel unwinder: see tally check.");
+	else if (coverage->stack_copies)
+		g_string_append(note,
+				" Very deep stacks need the in-kernel unwinder: see tally check.");
 	g_ptr_array_add(notes, g_string_free(note, FALSE));
 }
 
