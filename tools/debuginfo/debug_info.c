@@ -59,11 +59,6 @@ void debug_info_free(DebugInfo *debug)
 	g_free(debug);
 }
 
-void debug_info_add_source(DebugInfo *debug, const FileSource *source)
-{
-	search_add_source(debug->search, source);
-}
-
 void debug_info_use_archive(DebugInfo *debug, const char *path)
 {
 	debug->archived = archived_open(debug->search, path);

@@ -16,9 +16,6 @@ DebugInfo *debug_info_new(const DebugOptions *options, GError **error);
 void debug_info_free(DebugInfo *debug);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugInfo, debug_info_free)
 
-/* Adds a place to look before all others, such as an archive. */
-void debug_info_add_source(DebugInfo *debug, const FileSource *source);
-
 /* If `path` is an archive, what it holds is asked first. Call it before debug_info_image(). */
 void debug_info_use_archive(DebugInfo *debug, const char *path);
 

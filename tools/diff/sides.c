@@ -34,13 +34,12 @@ static bool choose_sessions(const Sides *sides, Selection *before, Selection *af
 	return true;
 }
 
-/* Within one session, a range that is open towards the other ends where that begins. */
-static bool choose_ranges(const Sides *sides, Selection *before, Selection *after, GError **error)
+bool sides_choose_ranges(const Sides *sides, Selection *before, Selection *after, GError **error)
 {
 	if (!time_parse_range(sides->since, sides->until, g_get_real_time() * 1000, &before->since,
 			      &before->until, error))
 		return command_reject_option(error, "the baseline's range");
-	if (*sides->operands)
+	if (sides->operands && *sides->operands)
 		return true;
 	if (!sides->until && after->since > before->since)
 		before->until = after->since;
@@ -74,7 +73,7 @@ bool sides_open(Sides *sides, const Command *command, const Selection *selection
 	/* These borrow all that they point to. */
 	Selection before = *selection, after = *selection;
 	if (!choose_sessions(sides, &before, &after, error) ||
-	    (sides_are_ranges(sides) && !choose_ranges(sides, &before, &after, error)))
+	    (sides_are_ranges(sides) && !sides_choose_ranges(sides, &before, &after, error)))
 		return false;
 	sides->after = profile_open(command, &after, detail, error);
 	if (!sides->after)

@@ -17,3 +17,6 @@ bool sides_are_ranges(const Sides *sides);
 /* Fills in `before` and `after`. */
 bool sides_open(Sides *sides, const Command *command, const Selection *selection, Detail detail,
 		GError **error);
+
+/* Sets the times of both. In one session, a range that is open towards the other ends at it. */
+bool sides_choose_ranges(const Sides *sides, Selection *before, Selection *after, GError **error);

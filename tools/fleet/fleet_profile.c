@@ -5,6 +5,7 @@
 #include "tools/fleet/row_binary.h"
 #include "tools/fleet/schema.h"
 #include "tools/fleet/sql.h"
+#include "tools/output/amount.h"
 #include "tools/profile/pattern.h"
 #include "tools/profile/survey.h"
 #include "tools/profile/waiting.h"
@@ -114,9 +115,12 @@ static void choose_keys(Loader *loader)
 	keys[COLUMN_CPU] = flags & DETAIL_CPU ? "cpu" : NULL;
 	keys[COLUMN_WAIT] = waits ? "wait" : NULL;
 	keys[COLUMN_TRUNCATED] = "truncated";
+	bool judges_stacks = loader->selection->focus || loader->selection->ignore;
+	if (flags & DETAIL_WITHOUT_CODE && !judges_stacks && !(waits && loader->selection->images))
+		return;
 	keys[COLUMN_LEAF] = "leaf";
 	/* A wait is charged to a frame further up, so it needs its stack in a flat report too. */
-	if (flags & DETAIL_STACKS || loader->selection->focus || loader->selection->ignore)
+	if (flags & DETAIL_STACKS || judges_stacks)
 		keys[COLUMN_CALLERS] = "callers";
 	else if (waits)
 		keys[COLUMN_CALLERS] = "toUInt64(if(wait = 0, 0, callers))";
@@ -210,6 +214,31 @@ static void add_sum(Loader *loader, const Sum *sum)
 	profile->coverage.truncated += row.truncated ? row.weight.samples : 0;
 }
 
+static bool check_tables(ClickHouse *server, GError **error)
+{
+	g_autoptr(GError) problem = NULL;
+	if (schema_check(server, &problem))
+		return true;
+	if (problem->code == FLEET_ERROR_NO_TABLE)
+		g_set_error(
+			error, FLEET_ERROR, FLEET_ERROR_NO_TABLE,
+			"%s has no tables of tally's in the database %s\ntally push creates them.",
+			clickhouse_options(server)->url, clickhouse_options(server)->database);
+	else
+		g_propagate_error(error, g_steal_pointer(&problem));
+	return false;
+}
+
+static void set_origin(Profile *profile, const ClickHouse *server, unsigned hosts)
+{
+	g_autofree char *source =
+		g_strdup_printf("%s host%s at %s", amount_count(hosts).text, hosts == 1 ? "" : "s",
+				clickhouse_options(server)->url);
+	profile->origin.source = profile_intern(profile, source);
+	profile->origin.collector = "fleet";
+	profile->run_count = profile->detail.flags & DETAIL_RUN ? hosts : 1;
+}
+
 Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail detail,
 			    GError **error)
 {
@@ -218,10 +247,10 @@ Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail
 				  .profile = profile,
 				  .code = code_new(profile, question->selection),
 				  .strings = g_string_chunk_new(1024) };
-	profile->origin.source = profile_intern(profile, clickhouse_options(server)->url);
-	if (!overview_fetch(server, question, profile, &loader.overview, error))
+	if (!check_tables(server, error) ||
+	    !overview_fetch(server, question, profile, &loader.overview, error))
 		return NULL;
-	profile->run_count = g_hash_table_size(loader.overview.hosts);
+	set_origin(profile, server, g_hash_table_size(loader.overview.hosts));
 	survey_set_resolution(profile, NS_PER_MINUTE);
 	choose_keys(&loader);
 	g_autoptr(GBytes) sums = fetch_sums(&loader, server, question, error);

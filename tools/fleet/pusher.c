@@ -70,6 +70,8 @@ static bool send_file(Pusher *pusher, Reader *reader, uint64_t sent_rows, PushTo
 	g_auto(MinuteRows) rows = minute_rows_read(reader, tables, &ids, sent_rows);
 	if (reader_damage(reader))
 		command_note(pusher->command, "%s", reader_damage(reader));
+	if (rows.stored_rows < sent_rows)
+		return true; /* an older copy, or one that has lost rows since */
 	uint64_t count = 0;
 	if (!definitions_send(pusher->definitions, tables, &ids, &rows, error) ||
 	    !send_rows(pusher, header, tables, &rows, &count, error) ||
@@ -87,8 +89,8 @@ static bool push_file(Pusher *pusher, Reader *reader, bool follows_gap, PushTota
 	Sent sent;
 	if (!ledger_find(pusher->ledger, reader_header(reader), &sent, error))
 		return false;
-	if (sent.complete || reader_size(reader) < sent.size ||
-	    (reader_size(reader) == sent.size && reader_is_growing(reader)))
+	/* A file shrinks when it is closed, so any other size may mean more rows. */
+	if (reader_size(reader) == sent.size && (sent.complete || reader_is_growing(reader)))
 		return true;
 	if (follows_gap && !sent.size &&
 	    !ledger_has_predecessor(pusher->ledger, reader_header(reader))) {

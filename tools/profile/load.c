@@ -156,6 +156,7 @@ Profile *profile_load_with_progress(const char *path, const Selection *selection
 		return NULL;
 	if (sample_files_are_archived(files))
 		debug_info_use_archive(debug, path);
+	debug_info_use_archive(debug, path);
 	g_autoptr(Profile) profile = profile_new(detail);
 	profile_use_debug_info(profile, debug, !selection->no_inline);
 	profile->origin.source = profile_intern(profile, path);

@@ -7,15 +7,15 @@
 
 #include <stdio.h>
 
-typedef struct Packer Packer;
+typedef struct Bundle Bundle;
 
 /* All three must outlive it. The caller checks `out` for errors. */
-Packer *packer_new(const Command *command, FILE *out, DebugInfo *debug);
-void packer_free(Packer *packer);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Packer, packer_free)
+Bundle *bundle_new(const Command *command, FILE *out, DebugInfo *debug);
+void bundle_free(Bundle *bundle);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 
 /* Takes a freshly opened file as it is. */
-bool packer_add_file(Packer *packer, Reader *reader, GError **error);
+bool bundle_add_file(Bundle *bundle, Reader *reader, GError **error);
 
 /* With `binaries`, it warns of each that it cannot find. Gives the number of samples. */
-uint64_t packer_finish(Packer *packer, bool binaries);
+uint64_t bundle_finish(Bundle *bundle, bool binaries);

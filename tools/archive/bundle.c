@@ -1,4 +1,4 @@
-#include "tools/archive/packer.h"
+#include "tools/archive/bundle.h"
 
 #include "libsample/image/identity.h"
 #include "libsample/store/archive.h"
@@ -17,7 +17,7 @@ typedef struct {
 /* An offset, times two, plus one if the session has no name for it. */
 typedef uint64_t Place;
 
-struct Packer {
+struct Bundle {
 	const Command *command;
 	FILE *out;
 	DebugInfo *debug;
@@ -40,37 +40,37 @@ static int compare_keys(const void *a, const void *b, void *unused)
 	return strcmp(a, b);
 }
 
-Packer *packer_new(const Command *command, FILE *out, DebugInfo *debug)
+Bundle *bundle_new(const Command *command, FILE *out, DebugInfo *debug)
 {
-	Packer *packer = g_new(Packer, 1);
-	*packer =
-		(Packer){ .command = command,
+	Bundle *bundle = g_new(Bundle, 1);
+	*bundle =
+		(Bundle){ .command = command,
 			  .out = out,
 			  .debug = debug,
 			  .images = g_tree_new_full(compare_keys, NULL, g_free, sampled_image_free),
 			  .members = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
 	archive_write_start(out);
-	return packer;
+	return bundle;
 }
 
-void packer_free(Packer *packer)
+void bundle_free(Bundle *bundle)
 {
-	g_tree_unref(packer->images);
-	g_hash_table_unref(packer->members);
-	g_free(packer);
+	g_tree_unref(bundle->images);
+	g_hash_table_unref(bundle->members);
+	g_free(bundle);
 }
 
-static SampledImage *sampled_image(Packer *packer, const ImageInfo *info)
+static SampledImage *sampled_image(Bundle *bundle, const ImageInfo *info)
 {
 	if (!image_has_code(info) || info->identity.kind == IDENTITY_NONE)
 		return NULL;
 	g_autofree char *key = carried_key(info);
-	SampledImage *sampled = g_tree_lookup(packer->images, key);
+	SampledImage *sampled = g_tree_lookup(bundle->images, key);
 	if (!sampled) {
 		sampled = g_new(SampledImage, 1);
 		*sampled = (SampledImage){ .image = image_new(info, NULL, NULL),
 					   .places = g_array_new(FALSE, FALSE, sizeof(Place)) };
-		g_tree_insert(packer->images, g_steal_pointer(&key), sampled);
+		g_tree_insert(bundle->images, g_steal_pointer(&key), sampled);
 	}
 	return sampled;
 }
@@ -94,11 +94,11 @@ static void drop_repeats(SampledImage *sampled)
 	sampled->distinct_places = kept;
 }
 
-static void note_frames(Packer *packer, const Tables *tables)
+static void note_frames(Bundle *bundle, const Tables *tables)
 {
 	g_autofree SampledImage **images = g_new0(SampledImage *, tables->image_count);
 	for (size_t i = 1; i < tables->image_count; i++)
-		images[i] = sampled_image(packer, &tables->images[i]);
+		images[i] = sampled_image(bundle, &tables->images[i]);
 	for (const StoredFrame *frame = tables->frames;
 	     frame < tables->frames + tables->frame_count; frame++) {
 		SampledImage *sampled = images[frame->image];
@@ -113,31 +113,29 @@ static void note_frames(Packer *packer, const Tables *tables)
 	}
 }
 
-bool packer_add_file(Packer *packer, Reader *reader, GError **error)
+bool bundle_add_file(Bundle *bundle, Reader *reader, GError **error)
 {
 	g_autoptr(GBytes) bytes = reader_bytes(reader, error);
 	const Tables *tables =
 		bytes ? reader_load(reader, ALL_TIME, READ_LEAVES | READ_STACKS, error) : NULL;
 	if (!tables)
 		return false;
-	note_frames(packer, tables);
+	note_frames(bundle, tables);
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));)
 		for (size_t i = 0; i < count; i++)
-			packer->samples += rows[i].count;
-	if (reader_damage(reader))
-		command_note(packer->command, "%s", reader_damage(reader));
+			bundle->samples += rows[i].count;
 	g_autofree char *key = g_strdup_printf("%u-%u", reader_header(reader)->run,
 					       reader_header(reader)->sequence);
-	archive_write_member(packer->out, MEMBER_SAMPLES, key, bytes);
+	archive_write_member(bundle->out, MEMBER_SAMPLES, key, bytes);
 	return true;
 }
 
 static gboolean write_names(void *key, void *value, void *data)
 {
-	Packer *packer = data;
+	Bundle *bundle = data;
 	SampledImage *sampled = value;
-	DebugImage *image = debug_info_image(packer->debug, &sampled->image->info);
+	DebugImage *image = debug_info_image(bundle->debug, &sampled->image->info);
 	drop_repeats(sampled);
 	CarriedWriter *writer = carried_writer_new();
 	for (size_t i = 0; i < sampled->places->len; i++) {
@@ -150,55 +148,55 @@ static gboolean write_names(void *key, void *value, void *data)
 	}
 	g_autoptr(GBytes) names = carried_writer_finish(writer);
 	if (names)
-		archive_write_member(packer->out, MEMBER_NAMES, key, names);
+		archive_write_member(bundle->out, MEMBER_NAMES, key, names);
 	return FALSE;
 }
 
-static void write_elf(Packer *packer, MemberKind kind, const Identity *identity,
+static void write_elf(Bundle *bundle, MemberKind kind, const Identity *identity,
 		      const ElfFile *file)
 {
 	g_autofree char *key = identity_to_hex(identity);
-	if (!g_hash_table_add(packer->members, g_strdup_printf("%d %s", kind, key)))
+	if (!g_hash_table_add(bundle->members, g_strdup_printf("%d %s", kind, key)))
 		return;
 	size_t size = elf_file_info(file)->size;
 	g_autofree void *data = g_try_malloc(size);
 	if (!data) {
-		command_note(packer->command, "%s is too large to include",
+		command_note(bundle->command, "%s is too large to include",
 			     elf_file_info(file)->path);
 		return;
 	}
 	g_autoptr(GBytes) bytes = g_bytes_new_static(data, elf_file_read_some(file, 0, data, size));
-	archive_write_member(packer->out, kind, key, bytes);
+	archive_write_member(bundle->out, kind, key, bytes);
 }
 
 static gboolean write_binaries(void *key, void *value, void *data)
 {
 	(void)key;
-	Packer *packer = data;
+	Bundle *bundle = data;
 	const ImageInfo *info = &((SampledImage *)value)->image->info;
-	DebugImage *image = debug_info_image(packer->debug, info);
+	DebugImage *image = debug_info_image(bundle->debug, info);
 	g_autoptr(GError) error = NULL;
 	const ElfFile *binary = debug_image_binary(image, &error);
 	if (binary)
-		write_elf(packer, MEMBER_BINARY, &info->identity, binary);
+		write_elf(bundle, MEMBER_BINARY, &info->identity, binary);
 	else if (!image_is_kernel(info))
-		command_note(packer->command, "left out: %s", error->message);
+		command_note(bundle->command, "left out: %s", error->message);
 	const ElfFile *debug_file = debug_image_debug_file(image);
 	if (debug_file && debug_file != binary)
-		write_elf(packer, MEMBER_DEBUG_FILE, &info->identity, debug_file);
+		write_elf(bundle, MEMBER_DEBUG_FILE, &info->identity, debug_file);
 	const ElfFile *shared = debug_image_shared_debug_file(image);
 	if (shared)
-		write_elf(packer, MEMBER_DEBUG_FILE, &elf_file_info(shared)->identity, shared);
+		write_elf(bundle, MEMBER_DEBUG_FILE, &elf_file_info(shared)->identity, shared);
 	return FALSE;
 }
 
-uint64_t packer_finish(Packer *packer, bool binaries)
+uint64_t bundle_finish(Bundle *bundle, bool binaries)
 {
-	g_tree_foreach(packer->images, write_names, packer);
+	g_tree_foreach(bundle->images, write_names, bundle);
 	if (binaries)
-		g_tree_foreach(packer->images, write_binaries, packer);
-	for (const char *const *note = debug_info_notes(packer->debug); *note; note++)
-		command_note(packer->command, "%s", *note);
-	archive_write_end(packer->out);
-	return packer->samples;
+		g_tree_foreach(bundle->images, write_binaries, bundle);
+	for (const char *const *note = debug_info_notes(bundle->debug); *note; note++)
+		command_note(bundle->command, "%s", *note);
+	archive_write_end(bundle->out);
+	return bundle->samples;
 }

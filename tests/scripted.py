@@ -1,0 +1,71 @@
+"""Sessions whose every sample a test chooses, written by scripted_session.c."""
+
+import os
+import random
+import subprocess
+
+from harness import BUILD
+
+START = 1_700_002_800  # on the hour
+PERIOD = 20_000_000
+APP, LIBC = "/opt/shop/bin/shop", "/usr/lib/libc.so.6"
+
+
+class ScriptedSession:
+    """Its last file is being written until the `with` ends."""
+
+    def __init__(self, path, host="host"):
+        command = [BUILD / "tests" / "scripted_session", path, host]
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.communicate()
+        assert self.process.returncode == 0
+
+    def _send(self, *fields):
+        texts = (field if isinstance(field, bytes) else os.fsencode(str(field)) for field in fields)
+        self.process.stdin.write(b"".join(text + b"\0" for text in texts))
+
+    def add(self, second, stack, count=1, pid=7, comm="shop", cgroup="/shop", exe=APP, waits=False):
+        """STACK is outermost first: names in APP, or pairs of an image and a name."""
+        frames = [frame if isinstance(frame, tuple) else (APP, frame) for frame in reversed(stack)]
+        who = [pid, comm, cgroup, exe]
+        self._send("sample", START + second, int(waits), *who, count, len(frames), *sum(frames, ()))
+
+    def lose(self, second, count):
+        self._send("lose", START + second, count)
+
+    def flush(self):
+        self._send("flush")
+        self.process.stdin.flush()
+        assert self.process.stdout.readline()
+
+
+def varied_session(path, host="host", seed=0, minutes=25):
+    """Several programs, cgroups and kinds of stack, over several files."""
+    choose = random.Random(seed)
+    programs = [
+        dict(pid=10, comm="shop", cgroup="/shop"),
+        dict(pid=11, comm="shop-worker", cgroup="/shop/workers"),
+        dict(pid=12, comm="shopping", cgroup="/shopping", exe="/usr/bin/list"),
+    ]
+    stacks = [
+        [],
+        ["main"],
+        ["main", "serve", "parse"],
+        ["main", "serve", "parse", (LIBC, "memcpy")],
+        ["main", "serve", "render", (LIBC, "memcpy")],
+        ["main", "collect", f"only_on_{host}"],
+    ]
+    with ScriptedSession(path, host) as session:
+        for minute in range(minutes):
+            for _ in range(12):
+                second = 60 * minute + choose.randrange(60)
+                who = choose.choice(programs)
+                session.add(second, choose.choice(stacks), choose.randint(1, 9), **who)
+            session.add(60 * minute, ["main", "lock", (LIBC, "futex_wait")], waits=True, **who)
+            session.flush()
+    return path

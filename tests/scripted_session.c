@@ -1,0 +1,116 @@
+/*
+ * scripted_session DIR HOST writes the samples that stdin lists, so that a test knows every total
+ * and can hold a file open. Fields end in NUL, so they may hold any other byte:
+ *
+ *   sample SECONDS COUNTER PID COMM CGROUP EXECUTABLE COUNT DEPTH, and DEPTH times IMAGE FUNCTION
+ *   lose SECONDS COUNT
+ *   flush               which prints a line when it is done
+ *
+ * Frames come leaf first. Counter 0 is cpu-clock and 1 is off-cpu. A file covers ten minutes.
+ */
+#include "libsample/store/writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+	PERIOD = 20000000
+};
+
+typedef struct {
+	Writer *writer;
+	GHashTable *images;
+	GPtrArray *names; /* a function's offset is its index here */
+} Script;
+
+static const char *next_text(void)
+{
+	g_autofree char *field = NULL;
+	size_t room = 0;
+	return getdelim(&field, &room, '\0', stdin) > 0 ? g_intern_string(field) : NULL;
+}
+
+static uint64_t next_number(void)
+{
+	return strtoull(next_text(), NULL, 10);
+}
+
+static void find_functions(Image *image, const uint64_t *offsets, size_t count, Function *functions,
+			   void *names)
+{
+	(void)image;
+	for (size_t i = 0; i < count; i++)
+		functions[i] = (Function){ offsets[i], 1, ((GPtrArray *)names)->pdata[offsets[i]],
+					   NAMES_SYMTAB };
+}
+
+static Frame next_frame(Script *script)
+{
+	const char *path = next_text();
+	if (!g_hash_table_contains(script->images, path))
+		g_hash_table_insert(script->images, (char *)path,
+				    image_new(&(ImageInfo){ .path = path }, NULL, NULL));
+	const char *name = next_text();
+	unsigned offset = script->names->len;
+	if (!g_ptr_array_find(script->names, name, &offset))
+		g_ptr_array_add(script->names, (char *)name);
+	return (Frame){ g_hash_table_lookup(script->images, path), offset, false };
+}
+
+static void add_sample(Script *script)
+{
+	Sample sample = { .time = next_number() * NS_PER_SECOND };
+	sample.counter = next_number();
+	sample.wait = sample.counter ? WAIT_FUTEX : WAIT_NONE;
+	Thread facts = { .tid = next_number() };
+	facts.comm = next_text();
+	facts.cgroup = next_text();
+	g_autoptr(Process) process = facts.process = process_new(
+		&(Process){ .pid = facts.tid, .start_time = 1, .executable = next_text() });
+	g_autoptr(Thread) thread = sample.thread = thread_new(&facts);
+	sample.cpu = facts.tid % 4;
+	sample.count = next_number();
+	sample.weight = sample.count * PERIOD;
+	sample.depth = next_number();
+	g_autofree Frame *frames = g_new(Frame, sample.depth);
+	for (size_t i = 0; i < sample.depth; i++)
+		frames[i] = next_frame(script);
+	sample.frames = frames;
+	writer_add(script->writer, &sample);
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(Session) session =
+		argc == 3 ? session_open(argv[1], SESSION_PRIVATE, NULL) : NULL;
+	if (!session)
+		return EXIT_FAILURE;
+	const CounterInfo counters[] = { { .name = "cpu-clock", .unit = "ns", .period = PERIOD },
+					 { .name = "off-cpu", .unit = "ns" } };
+	Header header = { .host = argv[2],
+			  .resolution = NS_PER_SECOND,
+			  .counter_count = G_N_ELEMENTS(counters),
+			  .counters = counters };
+	g_autoptr(GHashTable) images =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)image_unref);
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+	g_autoptr(Writer) writer = writer_new(
+		session, &header,
+		&(WriterOptions){ find_functions, names, .file_age = 600 * NS_PER_SECOND });
+	writer_set_clock(writer, (ClockPair){ 0, 0 });
+	Script script = { writer, images, names };
+
+	for (const char *verb; (verb = next_text());) {
+		if (g_str_equal(verb, "sample")) {
+			add_sample(&script);
+		} else if (g_str_equal(verb, "lose")) {
+			Loss loss = { .time = next_number() * NS_PER_SECOND };
+			loss.count = next_number();
+			writer_add_loss(writer, &loss);
+		} else if (!writer_flush(writer, false, NULL) || puts("done") < 0 ||
+			   fflush(stdout)) {
+			return EXIT_FAILURE;
+		}
+	}
+	return writer_close(writer, false, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

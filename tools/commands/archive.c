@@ -1,0 +1,57 @@
+/* tally archive: writes the chosen samples as one file that reads on any machine. */
+#include "tools/archive/archiver.h"
+
+#include <unistd.h>
+
+static const Command command = {
+	.name = "tally archive",
+	.usage = "[SELECT] [--binaries] -o FILE",
+	.summary =
+		"Writes one file with the chosen samples and their names, lines and inlined calls.\n"
+		"Every command reads it with -d FILE, on any machine.",
+	.examples =
+		"  tally archive -o slow.tally && tally report -d slow.tally\n"
+		"  sudo tally archive --daemon --since 03:00 --until 03:30 --binaries -o night.tally\n",
+};
+
+typedef struct {
+	Selection *selection;
+	char *output;
+	int binaries;
+} Options;
+
+static void options_clear(Options *options)
+{
+	selection_free(options->selection);
+	g_free(options->output);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
+
+static bool parse(Options *options, int argc, const char **argv, GError **error)
+{
+	const struct poptOption table[] = {
+		{ "output", 'o', POPT_ARG_STRING, &options->output, 0,
+		  "the archive to write; - for stdout", "FILE" },
+		{ "binaries", 0, POPT_ARG_NONE, &options->binaries, 0,
+		  "add the binaries and debug info, for tally annotate", NULL },
+		selection_options(options->selection),
+		POPT_TABLEEND,
+	};
+	if (!command_parse(&command, argc, argv, table, NULL, error) ||
+	    !selection_parse(options->selection, error))
+		return false;
+	if (options->output && (!g_str_equal(options->output, "-") || !isatty(STDOUT_FILENO)))
+		return true;
+	g_set_error(error, USAGE_ERROR, 0, "name the file to write with -o FILE");
+	return false;
+}
+
+int main(int argc, const char **argv)
+{
+	g_auto(Options) options = { .selection = selection_new() };
+	g_autoptr(GError) error = NULL;
+	if (parse(&options, argc, argv, &error))
+		archive_write(&command, options.selection, options.output, options.binaries,
+			      &error);
+	return command_finish(&command, error);
+}
