@@ -12,6 +12,12 @@ static bool steers_terminal(gunichar character)
 
 static char *escape(const char *bytes, bool controls)
 {
+	size_t plain = 0;
+	while (g_ascii_isprint(bytes[plain]))
+		plain++;
+	if (!bytes[plain])
+		return g_strndup(bytes, plain);
+
 	GString *text = g_string_new(NULL);
 	while (*bytes) {
 		gunichar character = g_utf8_get_char_validated(bytes, -1);

@@ -6,17 +6,16 @@
 #include "tools/profile/waiting.h"
 
 #include <inttypes.h>
+#include <xxhash.h>
 
-/* Stacks that print alike must be one line, so they are merged in a tree of printed words. */
-typedef struct {
-	uint32_t parent;
-	uint32_t word;
-} Path;
+enum {
+	CHUNK_SIZE = 1 << 16
+};
 
+/* Stacks that print alike must be one line. A hash of 128 bits stands for the words of one. */
 typedef struct {
-	uint32_t comm; /* a word */
-	uint32_t path;
-	uint64_t truncated;
+	XXH128_hash_t hash;
+	const ProfileRow *row; /* one of those that it is for */
 	uint64_t amount;
 } Line;
 
@@ -25,9 +24,10 @@ typedef struct {
 	GPtrArray *words;
 	GHashTable *word_numbers; /* plus one, as are the next two */
 	GArray *word_of_symbol;
-	uint32_t *path_of_node;
-	InternTable paths, lines;
-	GArray *pending;
+	uint32_t *word_of_thread;
+	uint32_t truncated_word;
+	uint32_t *spelling; /* the words of the row in hand, the leaf first */
+	size_t length, capacity;
 } Folder;
 
 static uint32_t word_for(Folder *folder, const char *name, const char *suffix)
@@ -53,88 +53,98 @@ static uint32_t word_for_symbol(Folder *folder, uint32_t index)
 	uint32_t *word = &g_array_index(folder->word_of_symbol, uint32_t, index);
 	if (!*word) {
 		Symbol symbol = profile_symbol(folder->profile, index);
-		*word = 1 + word_for(folder, symbol.name, symbol.inlined ? "_[i]" : symbol.kernel ? "_[k]" : "");
+		*word = 1 + word_for(folder, symbol.name,
+				     symbol.inlined  ? "_[i]"
+				     : symbol.kernel ? "_[k]"
+						     : "");
 	}
 	return *word - 1;
 }
 
-static uint32_t path_for(Folder *folder, uint32_t node)
+static void add_word(Folder *folder, uint32_t word)
 {
-	const ProfileNode *nodes = folder->profile->nodes;
-	g_array_set_size(folder->pending, 0);
-	for (; node != NO_INDEX && !folder->path_of_node[node]; node = nodes[node].parent)
-		g_array_append_val(folder->pending, node);
-	uint32_t path = node == NO_INDEX ? NO_INDEX : folder->path_of_node[node] - 1;
-	for (size_t i = folder->pending->len; i-- > 0;) {
-		node = g_array_index(folder->pending, uint32_t, i);
+	if (folder->length == folder->capacity) {
+		folder->capacity = 2 * folder->capacity + 1;
+		folder->spelling = g_renew(uint32_t, folder->spelling, folder->capacity);
+	}
+	folder->spelling[folder->length++] = word;
+}
+
+static void spell(Folder *folder, const ProfileRow *row)
+{
+	Profile *profile = folder->profile;
+	folder->length = 0;
+	for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent) {
 		size_t count;
-		const Call *calls = profile_frame_calls(folder->profile, nodes[node].frame, &count);
-		for (const Call *call = calls; call < calls + count; call++)
-			path = intern_table_add(&folder->paths, &(Path){ path, word_for_symbol(folder, call->symbol) });
-		folder->path_of_node[node] = path + 1;
+		const Call *calls =
+			profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		while (count--)
+			add_word(folder, word_for_symbol(folder, calls[count].symbol));
 	}
-	return path;
+	if (row->truncated)
+		add_word(folder, folder->truncated_word);
+	uint32_t *comm = &folder->word_of_thread[row->thread];
+	if (!*comm)
+		*comm = 1 + word_for(folder, profile->threads[row->thread].comm, "");
+	add_word(folder, *comm - 1);
 }
 
-static void write_line(Folder *folder, const Line *line, uint64_t amount, FILE *out)
-{
-	g_array_set_size(folder->pending, 0);
-	for (uint32_t at = line->path; at != NO_INDEX;) {
-		const Path *path = intern_table_item(&folder->paths, at);
-		g_array_append_val(folder->pending, path->word);
-		at = path->parent;
-	}
-	fputs_unlocked(folder->words->pdata[line->comm], out);
-	if (line->truncated)
-		fputs_unlocked(";" TRUNCATED_NAME, out);
-	for (size_t i = folder->pending->len; i-- > 0;) {
-		fputc_unlocked(';', out);
-		fputs_unlocked(folder->words->pdata[g_array_index(folder->pending, uint32_t, i)], out);
-	}
-	fprintf(out, " %" PRIu64 "\n", amount);
-}
-
-static void fold(Folder *folder, FILE *out)
+static InternTable merge_rows(Folder *folder, bool in_time)
 {
 	const Profile *profile = folder->profile;
-	const char *event = profile->events[0].name;
-	bool in_time = g_str_equal(event, OFF_CPU_EVENT) || g_str_equal(event, WALL_EVENT);
-	g_autofree uint32_t *comms = g_new(uint32_t, profile->thread_count);
-	for (uint32_t i = 0; i < profile->thread_count; i++)
-		comms[i] = word_for(folder, profile->threads[i].comm, "");
+	InternTable lines = intern_table_make(sizeof(Line), sizeof(XXH128_hash_t));
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		if (row->event != 0)
 			continue;
-		Line key = { comms[row->thread], path_for(folder, row->stack), row->truncated, 0 };
-		Line *line = intern_table_item(&folder->lines, intern_table_add(&folder->lines, &key));
+		spell(folder, row);
+		XXH128_hash_t hash =
+			XXH3_128bits(folder->spelling, folder->length * sizeof(uint32_t));
+		Line *line = intern_table_item(&lines, intern_table_add(&lines, &hash));
+		line->row = row;
 		line->amount += in_time ? row->weight.value : row->weight.samples;
 	}
-	for (uint32_t i = 0; i < folder->lines.count; i++) {
-		const Line *line = intern_table_item(&folder->lines, i);
-		uint64_t amount = in_time ? line->amount / 1000 + (line->amount % 1000 >= 500) : line->amount;
-		if (amount)
-			write_line(folder, line, amount, out);
+	return lines;
+}
+
+static void write_lines(Folder *folder, FILE *out)
+{
+	const char *event = folder->profile->events[0].name;
+	bool in_time = g_str_equal(event, OFF_CPU_EVENT) || g_str_equal(event, WALL_EVENT);
+	g_auto(InternTable) lines = merge_rows(folder, in_time);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (uint32_t i = 0; i < lines.count; i++) {
+		const Line *line = intern_table_item(&lines, i);
+		uint64_t amount =
+			in_time ? line->amount / 1000 + (line->amount % 1000 >= 500) : line->amount;
+		if (!amount)
+			continue;
+		spell(folder, line->row);
+		for (size_t at = folder->length; at-- > 0;) {
+			g_string_append(text, folder->words->pdata[folder->spelling[at]]);
+			g_string_append_c(text, at ? ';' : ' ');
+		}
+		g_string_append_printf(text, "%" PRIu64 "\n", amount);
+		/* Lines are long, and stdio's buffer would take a system call for every other one.
+		 */
+		if (text->len >= CHUNK_SIZE) {
+			fwrite(text->str, 1, text->len, out);
+			g_string_truncate(text, 0);
+		}
 	}
+	fwrite(text->str, 1, text->len, out);
 }
 
 bool folded_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 {
-	Folder folder = { .profile = profile,
-			  .words = g_ptr_array_new_with_free_func(g_free),
-			  .word_numbers = g_hash_table_new(g_str_hash, g_str_equal),
-			  .word_of_symbol = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-			  .path_of_node = g_new0(uint32_t, profile->node_count),
-			  .paths = intern_table_make(sizeof(Path), sizeof(Path)),
-			  .lines = intern_table_make(sizeof(Line), offsetof(Line, amount)),
-			  .pending = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
-	fold(&folder, out);
-	g_hash_table_unref(folder.word_numbers);
-	g_ptr_array_unref(folder.words);
-	g_array_unref(folder.word_of_symbol);
-	g_free(folder.path_of_node);
-	intern_table_clear(&folder.paths);
-	intern_table_clear(&folder.lines);
-	g_array_unref(folder.pending);
+	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) word_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GArray) word_of_symbol = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autofree uint32_t *word_of_thread = g_new0(uint32_t, profile->thread_count);
+	Folder folder = { profile,	  words,	  word_numbers,
+			  word_of_symbol, word_of_thread, .spelling = NULL };
+	folder.truncated_word = word_for(&folder, TRUNCATED_NAME, "");
+	write_lines(&folder, out);
+	g_free(folder.spelling);
 	return true;
 }

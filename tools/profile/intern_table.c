@@ -1,5 +1,6 @@
 #include "tools/profile/intern_table.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 enum {
@@ -18,15 +19,20 @@ void intern_table_clear(InternTable *table)
 	*table = intern_table_make(table->item_size, table->key_size);
 }
 
-/* The slot that holds `key`, or the empty one where it belongs. */
-static uint32_t *find_slot(const InternTable *table, const void *key)
+/*
+ * A slot holds an index plus one in the bits of the mask, and more of the hash in those above, so
+ * that a search seldom has to fetch an item that is not the one.
+ */
+typedef struct {
+	size_t at;
+	uint32_t tag;
+} Probe;
+
+static Probe probe_for(const InternTable *table, const void *key)
 {
+	uint64_t hash = XXH3_64bits(key, table->key_size);
 	size_t mask = table->slot_count - 1;
-	size_t at = XXH3_64bits(key, table->key_size) & mask;
-	while (table->slots[at] &&
-	       memcmp(intern_table_item(table, table->slots[at] - 1), key, table->key_size) != 0)
-		at = (at + 1) & mask;
-	return &table->slots[at];
+	return (Probe){ hash & mask, (hash >> 32) & ~mask };
 }
 
 static void grow(InternTable *table)
@@ -35,20 +41,29 @@ static void grow(InternTable *table)
 	g_free(table->slots);
 	table->items = g_realloc_n(table->items, table->slot_count / 2, table->item_size);
 	table->slots = g_new0(uint32_t, table->slot_count);
-	for (uint32_t i = 0; i < table->count; i++)
-		*find_slot(table, intern_table_item(table, i)) = i + 1;
+	for (uint32_t i = 0; i < table->count; i++) {
+		Probe probe = probe_for(table, intern_table_item(table, i));
+		while (table->slots[probe.at])
+			probe.at = (probe.at + 1) & (table->slot_count - 1);
+		table->slots[probe.at] = probe.tag | (i + 1);
+	}
 }
 
 uint32_t intern_table_add(InternTable *table, const void *key)
 {
 	if (table->count == table->slot_count / 2)
 		grow(table);
-	uint32_t *slot = find_slot(table, key);
-	if (!*slot) {
-		char *item = intern_table_item(table, table->count);
-		memcpy(item, key, table->key_size);
-		memset(item + table->key_size, 0, table->item_size - table->key_size);
-		*slot = ++table->count;
+	size_t mask = table->slot_count - 1;
+	Probe probe = probe_for(table, key);
+	for (uint32_t slot; (slot = table->slots[probe.at]); probe.at = (probe.at + 1) & mask) {
+		uint32_t index = (slot & mask) - 1;
+		if ((slot & ~mask) == probe.tag &&
+		    memcmp(intern_table_item(table, index), key, table->key_size) == 0)
+			return index;
 	}
-	return *slot - 1;
+	char *item = intern_table_item(table, table->count);
+	memcpy(item, key, table->key_size);
+	memset(item + table->key_size, 0, table->item_size - table->key_size);
+	table->slots[probe.at] = probe.tag | (table->count + 1);
+	return table->count++;
 }

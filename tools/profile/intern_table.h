@@ -10,7 +10,7 @@ typedef struct {
 	uint32_t count;
 	size_t item_size;
 	size_t key_size;
-	uint32_t *slots; /* an index plus one, or 0; twice as many as there is room for items */
+	uint32_t *slots; /* 0 when empty; twice as many as there is room for items */
 	size_t slot_count;
 } InternTable;
 
