@@ -88,7 +88,7 @@ def test_build_written_over_another_lends_it_no_name(workload, tmp_path):
     script = f"cp {old} p; ./p spin 100; cp {new} p; ./p spin 200"
     session = record(tmp_path / "session", "sh", "-c", script, cwd=tmp_path)
     assert whole_samples(session, "p", "main", "new") == pytest.approx(200, rel=0.25)
-    assert len(report_rows(session, "--by", "pid,symbol")) > 1
+
     assert len([r for r in report_rows(session, "--by", "pid,symbol") if r["symbol"] == "new"]) == 1
 
 

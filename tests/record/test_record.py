@@ -116,7 +116,7 @@ def test_exit_status_is_the_commands(command, status, tmp_path):
         (["-p", "1", "--cgroup", "/x"], "choose one"),
         (["--cgroup", "/no/such/group"], "/no/such/group"),
         (["--user", "no-such-user", "true"], "no-such-user"),
-        (["-d", "/dev/null/session", "true"], "/dev/null/session"),
+        (["-d", "/dev/null/session", "true"], "/dev/null: Not a directory"),
     ],
 )
 def test_our_own_failure_names_its_cause_and_leaves_nothing(options, message, tmp_path):

@@ -33,7 +33,7 @@ def top_stack(home):
 
 @needs_user_sampling
 def test_user_gets_whole_stacks_and_is_told_of_unseen_kernel_time(home):
-    script = "./lives spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=60 2>&-"
+    script = "./lives spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=60 status=none"
     assert "kernel" in as_nobody(home, "./tally-record", "sh", "-c", script).stderr
     assert top_stack(home)[1] == "_start" and top_stack(home)[-2:] == ("main", "spin")
     assert tally_json("info", cwd=home)["unwinder"] == "copy"
