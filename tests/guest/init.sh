@@ -14,7 +14,7 @@ ip link set lo up
 while read -r module; do insmod "/modules/$module.ko"; done </modules/order
 while read -r tag options path; do
 	mkdir -p "$path"
-	mount -t 9p -o "trans=virtio,version=9p2000.L,msize=524288,$options" "$tag" "$path"
+	mount -t 9p -o "trans=virtio,version=9p2000.L,msize=524288,$options" "$tag" "$path" || exit
 done </etc/shares
 # shellcheck source=/dev/null
 . /etc/environment

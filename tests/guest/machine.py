@@ -13,7 +13,7 @@ from guest.packages import unpacked
 from harness import SOURCE, run
 
 # In the order of their dependencies. arm64's kernel has the first two built in.
-BOOT_MODULES = """virtio virtio_ring virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
+BOOT_MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
     netfs fscache 9pnet 9pnet_virtio 9p""".split()
 # For tests to load from /modules.
 SPARE_MODULES = ["brd"]
@@ -24,6 +24,9 @@ QEMU = {
     "arm64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off -icount shift=3",
 }
 CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
+
+# Put it before a command. The shell prefers busybox's own programs to those on the PATH.
+AS_USER = "/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups"
 
 
 def _kernel_root(architecture):
@@ -118,6 +121,7 @@ class Guest:
                 self.qemu.kill()
                 raise AssertionError(f"no answer from the guest:\n{self.console.decode('latin1')}")
             self.console += data
+        print(self.console[: answer.start()].decode("latin1"), end="")  # shown if the test fails
         self.console = self.console[answer.end() :]
         return answer[1]
 
