@@ -22,7 +22,8 @@ struct Collector {
 	MappedFiles *files;
 	Tasks *tasks;
 	CgroupNames *cgroups;
-	KernelMap *kernel; /* NULL in a replay */
+	KernelMap *kernel;	     /* NULL in a replay */
+	KernelStacks *kernel_stacks; /* NULL without the in-kernel unwinder */
 	Resolver *resolver;
 	Waits *waits; /* NULL without off-CPU */
 	uint64_t tidies;
@@ -46,10 +47,6 @@ static void write_exit(Writer *writer, void *data)
 	Exit *exit = data;
 	writer_add_exit(writer, exit->process, exit->time);
 	process_unref(exit->process);
-}
-
-static void on_mappings_changed(void *context G_GNUC_UNUSED, LiveProcess *process G_GNUC_UNUSED)
-{
 }
 
 static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
@@ -77,7 +74,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 		.machine = machine,
 		.loader = collector->loader,
 		.files = collector->files,
-		.events = { on_mappings_changed, on_process_ended, collector },
+		.events = { on_process_ended, collector },
 		.keep_arguments = options->keep_arguments,
 	});
 	collector->cgroups = cgroup_names_new(machine);
@@ -88,8 +85,14 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 					     .cache = machine->cache,
 					     .wrap = wrap_kernel_image,
 					     .release = (GDestroyNotify)image_unref });
-	collector->resolver = resolver_new(&(ResolverOptions){
-		.machine = machine, .tasks = collector->tasks, .kernel = collector->kernel });
+	if (options->unwinder)
+		collector->kernel_stacks = kernel_stacks_new(options->unwinder);
+	collector->resolver = resolver_new(
+		&(ResolverOptions){ .machine = machine,
+				    .tasks = collector->tasks,
+				    .kernel = collector->kernel,
+				    .code_used = options->unwinder ? kernel_stacks_teach : NULL,
+				    .context = collector->kernel_stacks });
 	if (options->off_cpu)
 		collector->waits =
 			waits_new(&(WaitsOptions){ .machine = machine,
@@ -122,6 +125,7 @@ void collector_free(Collector *collector)
 	g_string_chunk_free(collector->names);
 	g_clear_pointer(&collector->waits, waits_free);
 	resolver_free(collector->resolver);
+	g_clear_pointer(&collector->kernel_stacks, kernel_stacks_free);
 	g_clear_pointer(&collector->kernel, kernel_map_free);
 	cgroup_names_free(collector->cgroups);
 	tasks_free(collector->tasks);
@@ -176,6 +180,10 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
 		return;
 	}
+	if (source->role == SOURCE_USER_STACKS) {
+		kernel_stacks_note(collector->kernel_stacks, &sample);
+		return;
+	}
 	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
 	RawSample raw = {
 		.sample = { .time = sample.time,
@@ -188,7 +196,8 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		.sink = { send_sample, collector->outlet },
 		.user = &collector->stack,
 	};
-	sample_stacks_find(&sample, attr, collector->machine.architecture, &raw);
+	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->kernel_stacks,
+			   &raw);
 	if (source->role == SOURCE_WAIT_STACKS) {
 		waits_take_stack(collector->waits, &raw);
 	} else {
@@ -199,7 +208,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 
 static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
 {
-	if (source->role == SOURCE_WAIT_STACKS)
+	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS)
 		return;
 	add_loss(collector, source, record->stamp.time,
 		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);

@@ -7,6 +7,7 @@
 
 #include "daemon/collect/machine.h"
 #include "daemon/collect/outlet.h"
+#include "daemon/unwind/kernel_unwinder.h"
 
 #include <linux/perf_event.h>
 
@@ -17,6 +18,8 @@ typedef enum {
 	SOURCE_SIDE_BAND,   /* mappings, names, forks and exits: losing any makes us read /proc */
 	SOURCE_SWITCHES,    /* records of context switches, which time the waits */
 	SOURCE_WAIT_STACKS, /* samples just before such a switch; any may be missing */
+	SOURCE_USER_STACKS, /* what the in-kernel unwinder found, just before each of those samples
+			     */
 } SourceRole;
 
 /* The counter that wrote a record, which decides its layout. */
@@ -27,7 +30,8 @@ typedef struct {
 } RecordSource;
 
 typedef struct {
-	Machine machine; /* what it points to must outlive the collector */
+	Machine machine;	  /* what it points to must outlive the collector */
+	KernelUnwinder *unwinder; /* NULL for none; likewise */
 	bool keep_arguments;
 	bool off_cpu;	   /* then the last counter of the header takes the waits */
 	uint64_t file_age; /* as in WriterOptions */

@@ -72,43 +72,24 @@ static const Mapping *find_mapping(Attempt *attempt, uint64_t address)
 static Code find_code(void *context, uint64_t address)
 {
 	Attempt *attempt = context;
-	const Mapping *mapping = find_mapping(attempt, address);
-	if (!mapping || !mapping->file)
-		return (Code){ .kind = mapping ? CODE_WITHOUT_RULES : CODE_NONE };
-	if (!mapped_file_open(mapping, attempt->raw->task->tid))
+	const Mapping *previous = attempt->recent, *mapping = find_mapping(attempt, address);
+	if (!mapping)
+		return (Code){ .kind = CODE_NONE };
+	if (mapping->file && !mapped_file_open(mapping, attempt->raw->task->tid))
 		return (Code){ .kind = CODE_NOT_LOADED };
 
-	Code code = mapped_file_code(mapping, address);
+	Code code = mapping->file ? mapped_file_code(mapping, address)
+				  : (Code){ .kind = CODE_WITHOUT_RULES };
 	const ResolverOptions *options = &attempt->resolver->options;
-	if (code.page && code.page != attempt->recent_page && options->rules_used)
-		options->rules_used(options->context, attempt->raw->task->process, mapping, &code);
+	if (options->code_used && (mapping != previous || code.page != attempt->recent_page))
+		options->code_used(options->context, attempt->raw->task->process, mapping, &code);
 	attempt->recent_page = code.page;
 	return code;
-}
-
-/* The frames that came with the sample hold only up to the first in code mapped since. */
-static void check_generation(Attempt *attempt)
-{
-	RawSample *raw = attempt->raw;
-	for (size_t i = 0; i < raw->user->depth && raw->generation; i++) {
-		UserFrame frame = raw->user->frames[i];
-		const Mapping *mapping = find_mapping(attempt, frame.address - frame.is_return);
-		bool last = i + 1 == raw->user->depth;
-		/* The last frame of an unfinished walk is the one that nothing was assumed of. */
-		if (mapping && mapping->generation > raw->generation &&
-		    !(last && raw->progress == USER_WALKING)) {
-			raw->user->depth = i + 1;
-			raw->progress = USER_TRUNCATED;
-		}
-	}
-	raw->generation = 0;
 }
 
 static bool unwind(Attempt *attempt)
 {
 	RawSample *raw = attempt->raw;
-	if (raw->generation < attempt->generation)
-		check_generation(attempt);
 	if (raw->progress != USER_WALKING && raw->progress != USER_CHAINED)
 		return true;
 	CodeFinder finder = { find_code, attempt };

@@ -33,8 +33,6 @@ typedef struct {
 
 	UserProgress progress;
 	UserStack *user; /* the frames so far; the resolver may add to them */
-	/* If those were found with the mappings of an earlier generation, which; else 0. */
-	uint64_t generation;
 	Walk walk;
 	StackCopy copy;
 } RawSample;
@@ -43,10 +41,9 @@ typedef struct {
 	const Machine *machine;
 	Tasks *tasks;
 	KernelMap *kernel; /* which wraps its images in Image; NULL in a replay */
-	/* Optional: told of each page of rules that a walk uses, and of the mapping it came from.
-	 */
-	void (*rules_used)(void *context, LiveProcess *process, const Mapping *mapping,
-			   const Code *code);
+	/* Optional: told of the code that a walk passes through, with its page of rules if any. */
+	void (*code_used)(void *context, LiveProcess *process, const Mapping *mapping,
+			  const Code *code);
 	void *context;
 } ResolverOptions;
 

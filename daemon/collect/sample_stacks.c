@@ -13,7 +13,7 @@ static const uint64_t *chain_part(const TallySample *sample, uint64_t context, s
 }
 
 void sample_stacks_find(const TallySample *sample, const struct perf_event_attr *attr,
-			uint16_t architecture, RawSample *raw)
+			uint16_t architecture, KernelStacks *in_kernel, RawSample *raw)
 {
 	unsigned mode = sample->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	LiveProcess *process = raw->task->process;
@@ -34,6 +34,8 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 	if (process->in_exec || (raw->task->exit_time && mode != PERF_RECORD_MISC_USER))
 		return;
 
+	if (in_kernel && kernel_stacks_take(in_kernel, sample, raw))
+		return;
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	    walk_start(&raw->walk, raw->user, architecture, sample->registers_abi,
 		       attr->sample_regs_user, sample->registers)) {
@@ -46,5 +48,7 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 		raw->user->frames[raw->user->depth++] = (UserFrame){ .address = sample->ip };
 		if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 			raw->progress = USER_TRUNCATED;
+	} else if (in_kernel) {
+		raw->progress = USER_TRUNCATED; /* its record found the ring full */
 	}
 }

@@ -23,6 +23,7 @@ typedef struct {
 
 	AddressSpace *space;
 	uint64_t generation; /* rises with each change of `space`; unique among processes */
+	uint32_t kernel_pid; /* by which the in-kernel unwinder knows it; 0 until that has said */
 	Image *generated;    /* its anonymous code; NULL until needed */
 } LiveProcess;
 

@@ -65,7 +65,6 @@ static void *lookup(GHashTable *table, uint32_t id)
 static void note_mappings(Tasks *tasks, LiveProcess *process)
 {
 	process->generation = ++tasks->generation;
-	tasks->options.events.mappings_changed(tasks->options.events.context, process);
 }
 
 static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)

@@ -7,8 +7,6 @@
 typedef struct Tasks Tasks;
 
 typedef struct {
-	/* After a fork, an exec, a new mapping, or a reading of /proc. */
-	void (*mappings_changed)(void *context, LiveProcess *process);
 	/* It exited or ran another program. `time` is 0 if it was only lost sight of. */
 	void (*process_ended)(void *context, LiveProcess *process, uint64_t time);
 	void *context;

@@ -37,12 +37,19 @@ static OpenCounter *open_at(const Counters *counters, size_t index)
 	return &g_array_index(counters->open, OpenCounter, index);
 }
 
+static const PlannedCounter *unwinder_output(const Plan *plan)
+{
+	return plan->unwinder
+		       ? &g_array_index(plan->counters, PlannedCounter, plan->counters->len - 1)
+		       : NULL;
+}
+
 static bool open_part(Counters *counters, TallyCounterSetOptions options,
 		      const PlannedCounter **culprit, TallyError *error)
 {
 	const GArray *planned = counters->plan->counters;
 	size_t first = counters->open->len;
-	for (guint i = 0; i < planned->len; i++) {
+	for (guint i = 0; i < planned->len - !!counters->plan->unwinder; i++) {
 		OpenCounter counter = { .planned = &g_array_index(planned, PlannedCounter, i) };
 		size_t leader = counter.planned->leader;
 		options.event = counter.planned->event;
@@ -56,6 +63,28 @@ static bool open_part(Counters *counters, TallyCounterSetOptions options,
 		g_array_append_val(counters->open, counter);
 	}
 	return true;
+}
+
+static bool attach_unwinder(Counters *counters, const TallyCpus *cpus, TallyError *error)
+{
+	const KernelUnwinder *unwinder = counters->plan->unwinder;
+	for (guint i = 0; i < counters->open->len; i++) {
+		const OpenCounter *open = open_at(counters, i);
+		SourceRole role = open->planned->source.role;
+		int program = role == SOURCE_SAMPLES ? kernel_unwinder_program_fd(unwinder)
+						     : kernel_unwinder_switch_program_fd(unwinder);
+		if ((role == SOURCE_SAMPLES || role == SOURCE_WAIT_STACKS) &&
+		    !tally_counter_set_attach_bpf(open->set, program, error))
+			return false;
+	}
+	OpenCounter output = { .planned = unwinder_output(counters->plan) };
+	TallyCounterSetOptions options = { sizeof options, .cpus = cpus,
+					   .event = output.planned->event };
+	output.set = tally_counter_set_open(&output.planned->source.attr, &options, error);
+	if (!output.set)
+		return false;
+	g_array_append_val(counters->open, output);
+	return tally_counter_set_store(output.set, kernel_unwinder_output_fd(unwinder), error);
 }
 
 static bool covers(const TallyCpus *wide, const TallyCpus *narrow)
@@ -141,6 +170,11 @@ Counters *counters_open(const Plan *plan, const Scope *scope, const PlannedCount
 	bool opened = true;
 	for (size_t part = 0; opened && part < scope_part_count(scope); part++)
 		opened = open_part(counters, scope_part(scope, part), culprit, error);
+	if (opened && plan->unwinder &&
+	    !attach_unwinder(counters, scope_part(scope, 0).cpus, error)) {
+		*culprit = unwinder_output(plan);
+		opened = false;
+	}
 	for (guint i = 0; opened && i < counters->open->len; i++)
 		opened = give_rings(counters, i, error);
 	if (!opened) {
@@ -175,7 +209,8 @@ bool counters_enable(Counters *counters, TallyError *error)
 void counters_disable(Counters *counters)
 {
 	for (guint i = counters->open->len; i-- > 0;)
-		tally_counter_set_disable(open_at(counters, i)->set, NULL);
+		if (open_at(counters, i)->planned != unwinder_output(counters->plan))
+			tally_counter_set_disable(open_at(counters, i)->set, NULL);
 }
 
 bool counters_follow(Counters *counters, const TallyCpus *arrived, TallyError *error)

@@ -11,8 +11,9 @@ enum {
 	OWN_DUMMY,
 	OWN_TIMER,
 	OWN_SWITCHES,
+	OWN_OUTPUT,
 };
-#define OWN_EVENTS "dummy,cpu-clock,context-switches"
+#define OWN_EVENTS "dummy,cpu-clock,context-switches,bpf-output"
 
 enum {
 	KIB = 1024,
@@ -80,6 +81,11 @@ static void add_side_band(const Planner *planner)
 		    SOURCE_SIDE_BAND);
 }
 
+static bool copies_stacks(const Planner *planner)
+{
+	return planner->allowance->stacks == STACKS_DWARF && !planner->allowance->unwinder;
+}
+
 static void ask_for_stacks(const Planner *planner, struct perf_event_attr *attr)
 {
 	StackMethod method = planner->allowance->stacks;
@@ -87,10 +93,10 @@ static void ask_for_stacks(const Planner *planner, struct perf_event_attr *attr)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	if (method != STACKS_NONE)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->exclude_callchain_user = method == STACKS_BPF;
-	if (method == STACKS_COPY) {
+	attr->exclude_callchain_user = planner->allowance->unwinder != NULL;
+	if (copies_stacks(planner)) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-		attr->sample_regs_user = walk_register_mask(HOST_ARCHITECTURE);
+		attr->sample_regs_user = walk_register_mask(HOST_MACHINE);
 	}
 }
 
@@ -165,7 +171,7 @@ static void add_off_cpu(const Planner *planner)
 		    TALLY_CONTEXT_SWITCH | TALLY_EXCLUDE_KERNEL, RING_SWITCHES, SOURCE_SWITCHES)
 		->source.counter = index;
 	if (!allowance->user_only) {
-		RingKind ring = allowance->stacks == STACKS_BPF ? RING_SAMPLES : RING_WAIT_STACKS;
+		RingKind ring = allowance->unwinder ? RING_SAMPLES : RING_WAIT_STACKS;
 		PlannedCounter *stacks = add_counter(planner, own_event(planner, OWN_SWITCHES), 0,
 						     ring, SOURCE_WAIT_STACKS);
 		stacks->source.counter = index;
@@ -181,6 +187,17 @@ static void add_off_cpu(const Planner *planner)
 			       .period = 1,
 			       .flags = COUNTS_USER | (allowance->user_only ? 0 : COUNTS_KERNEL) };
 	g_array_append_val(planner->plan->infos, stored);
+}
+
+/* It is on all the time on every CPU, and holds only what the other counters' samples write. */
+static void add_unwinder_output(const Planner *planner)
+{
+	PlannedCounter *output = add_counter(planner, own_event(planner, OWN_OUTPUT), 0,
+					     RING_SAMPLES, SOURCE_USER_STACKS);
+	struct perf_event_attr *attr = &output->source.attr;
+	attr->disabled = attr->inherit = attr->enable_on_exec = false;
+	attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->sample_period = 1;
 }
 
 static uint64_t rate_of(const struct perf_event_attr *attr)
@@ -199,13 +216,13 @@ static size_t power_of_two_from(uint64_t bytes)
 static void choose_ring_sizes(const Planner *planner)
 {
 	Plan *plan = planner->plan;
-	bool copies = planner->allowance->stacks == STACKS_COPY;
+	bool copies = copies_stacks(planner);
 	uint64_t sample_size = copies ? planner->settings->stack_size + KIB : 3 * KIB;
 	uint64_t rate = 0;
 	for (guint i = 0; i < plan->counters->len; i++) {
 		const PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
 		plan->ring_bytes[counter->ring] = 128 * KIB;
-		if (counter->ring == RING_SAMPLES)
+		if (counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS)
 			rate += rate_of(&counter->source.attr);
 	}
 	size_t least = copies ? 1024 * KIB : 128 * KIB;
@@ -239,8 +256,9 @@ static void size_rings(const Planner *planner)
 	Plan *plan = planner->plan;
 	choose_ring_sizes(planner);
 	fit_rings(plan, planner->allowance->ring_bytes);
-	plan->stack_size = MIN(planner->settings->stack_size,
-			       plan->ring_bytes[RING_SAMPLES] / SAMPLES_IN_SMALL_RING);
+	if (copies_stacks(planner))
+		plan->stack_size = MIN(planner->settings->stack_size,
+				       plan->ring_bytes[RING_SAMPLES] / SAMPLES_IN_SMALL_RING);
 	for (guint i = 0; i < plan->counters->len; i++) {
 		PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
 		struct perf_event_attr *attr = &counter->source.attr;
@@ -266,6 +284,8 @@ Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventLis
 			    1 + tally_event_list_leader(events, i));
 	if (settings->off_cpu)
 		add_off_cpu(&planner);
+	if ((plan->unwinder = allowance->unwinder))
+		add_unwinder_output(&planner);
 	size_rings(&planner);
 	return plan;
 }

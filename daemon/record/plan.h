@@ -4,12 +4,6 @@
 #include "daemon/collect/collector.h"
 #include "daemon/record/scope.h"
 
-#if defined(__x86_64__)
-#define HOST_ARCHITECTURE EM_X86_64
-#else
-#define HOST_ARCHITECTURE EM_AARCH64
-#endif
-
 /* Each CPU has one ring of each kind in use, so that a flood of one kind costs no other a record.
  */
 typedef enum {
@@ -23,13 +17,13 @@ typedef enum {
 typedef enum {
 	STACKS_NONE,
 	STACKS_FP,
-	STACKS_COPY,
-	STACKS_BPF,
+	STACKS_DWARF,
 } StackMethod;
 
 /* What the machine has turned out to allow. Opening narrows it, and plans again. */
 typedef struct {
 	StackMethod stacks;
+	KernelUnwinder *unwinder; /* NULL when stacks are the kernel's callchains, or copied */
 	bool user_only;
 	bool no_cycles;	     /* the timer stands in */
 	bool no_cgroup_ids;  /* the kernel has no perf_event controller */
@@ -44,10 +38,11 @@ typedef struct {
 } PlannedCounter;
 
 typedef struct {
-	GArray *counters; /* of PlannedCounter; the side band first */
+	GArray *counters; /* of PlannedCounter; the side band first, the unwinder's output last */
 	GArray *infos;	  /* of CounterInfo, for the header */
 	size_t ring_bytes[RING_KIND_COUNT];
-	uint32_t stack_size;
+	uint32_t stack_size; /* of a copy; 0 when none is taken */
+	KernelUnwinder *unwinder;
 	TallyEventList *own_events;
 } Plan;
 

@@ -20,6 +20,7 @@ enum {
 	POLL_SAMPLES,
 	POLL_SIDE_BAND,
 	POLL_LOADER,
+	POLL_DOORBELL,
 	OWN_POLLS
 };
 
@@ -113,11 +114,12 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 {
 	const Settings *settings = recorder->options.settings;
 	Sampler *sampler = recorder->sampler;
-	CollectorOptions options = { .machine = { .architecture = HOST_ARCHITECTURE,
+	CollectorOptions options = { .machine = { .architecture = HOST_MACHINE,
 						  .procfs = "/proc",
 						  .sysfs = "/sys",
 						  .cgroupfs = recorder->cgroupfs,
 						  .cache = recorder->cache },
+				     .unwinder = sampler->plan->unwinder,
 				     .keep_arguments = settings->keep_arguments,
 				     .off_cpu = settings->off_cpu,
 				     .file_age = recorder->options.file_age };
@@ -255,9 +257,14 @@ static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t coun
 	polls[POLL_SIDE_BAND] =
 		(struct pollfd){ resting ? -1 : counters_side_band_fd(counters), POLLIN, 0 };
 	polls[POLL_LOADER] = (struct pollfd){ collector_fd(recorder->collector), POLLIN, 0 };
+	KernelUnwinder *unwinder = recorder->sampler->plan->unwinder;
+	polls[POLL_DOORBELL] =
+		(struct pollfd){ unwinder ? kernel_unwinder_doorbell_fd(unwinder) : -1, POLLIN, 0 };
 
 	uint64_t timeout = deadline - MIN(now, deadline);
 	ppoll(polls, count, &(struct timespec){ timeout / SECOND, timeout % SECOND }, NULL);
+	if (polls[POLL_DOORBELL].revents)
+		kernel_unwinder_answer_doorbell(unwinder);
 	drain(recorder);
 	if (polls[POLL_SIDE_BAND].revents)
 		recorder->side_band_rests_until = recorder->drained + SIDE_BAND_REST;

@@ -32,7 +32,7 @@ static TallyEventList *parse_events(const Settings *settings, GError **error)
 
 static Allowance first_allowance(const Settings *settings)
 {
-	static const StackMethod methods[] = { [CALL_GRAPH_DWARF] = STACKS_COPY,
+	static const StackMethod methods[] = { [CALL_GRAPH_DWARF] = STACKS_DWARF,
 					       [CALL_GRAPH_FP] = STACKS_FP,
 					       [CALL_GRAPH_NONE] = STACKS_NONE };
 	TallyAccess access = { .size = sizeof access };
@@ -40,6 +40,52 @@ static Allowance first_allowance(const Settings *settings)
 	size_t cpus = tally_cpus_count(&settings->cpus) ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 	return (Allowance){ .stacks = methods[settings->call_graph],
 			    .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
+}
+
+/* Why the program cannot serve one of the events, or NULL. */
+static char *unwinder_obstacle(const TallyEventList *events)
+{
+	for (size_t i = 0; i < tally_event_list_count(events); i++) {
+		const TallyEvent *event = tally_event_list_get(events, i);
+		const TallyEventInfo *info = tally_event_info(event);
+		struct perf_event_attr attr;
+		tally_event_attr(event, 0, &attr, sizeof attr);
+		if (info->type == PERF_TYPE_TRACEPOINT || g_str_has_suffix(info->pmu, "probe"))
+			return g_strdup_printf("it cannot run on %s, a tracing event", info->label);
+		if (attr.precise_ip)
+			return g_strdup_printf("it would lose the precision of %s", info->label);
+	}
+	return NULL;
+}
+
+/* Takes `reason`. False if the settings insist on the in-kernel unwinder. */
+static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char *reason,
+				GError **error)
+{
+	g_clear_pointer(&sampler->allowance.unwinder, kernel_unwinder_free);
+	sampler->unwinder_reason = reason;
+	if (settings->unwinder == PREFER_BPF)
+		g_set_error(
+			error, EVENTS_ERROR, TALLY_ERROR_UNSUPPORTED,
+			"cannot unwind in the kernel: %s\nLeave out --unwinder=bpf to do without.",
+			reason);
+	return settings->unwinder != PREFER_BPF;
+}
+
+static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError **error)
+{
+	Allowance *allowance = &sampler->allowance;
+	if (allowance->stacks == STACKS_NONE)
+		return true;
+	char *obstacle = settings->unwinder == PREFER_COPY ? g_strdup("--unwinder=copy was given")
+							   : unwinder_obstacle(sampler->events);
+	if (obstacle)
+		return do_without_unwinder(sampler, settings, obstacle, error);
+	g_autoptr(GError) cause = NULL;
+	KernelUnwinderOptions options = { .by_frame_pointers = allowance->stacks == STACKS_FP,
+					  .with_switches = settings->off_cpu };
+	allowance->unwinder = kernel_unwinder_load(&options, &cause);
+	return !cause || do_without_unwinder(sampler, settings, g_strdup(cause->message), error);
 }
 
 /* Gives up whatever may have caused the failure. False when nothing is left to give up. */
@@ -78,8 +124,12 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 		sampler->counters = counters_open(sampler->plan, sampler->scope, &culprit, &cause);
 		if (sampler->counters)
 			return true;
-		if (!narrow(&sampler->allowance, sampler->plan, culprit, &cause))
+		if (culprit && culprit->source.role == SOURCE_USER_STACKS) {
+			if (!do_without_unwinder(sampler, settings, g_strdup(cause.message), error))
+				return false;
+		} else if (!narrow(&sampler->allowance, sampler->plan, culprit, &cause)) {
 			return events_error_set(error, &cause);
+		}
 	}
 }
 
@@ -91,6 +141,8 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 		return NULL;
 	tally_access_raise_descriptor_limit();
 	sampler->allowance = first_allowance(settings);
+	if (!choose_unwinder(sampler, settings, error))
+		return NULL;
 	/* Without the right to watch CPUs, the counters fail next and say why. */
 	if (!scope_is_of_threads(sampler->scope))
 		sampler->hotplug = tally_hotplug_open(NULL);
@@ -108,6 +160,7 @@ void sampler_close(Sampler *sampler)
 {
 	g_clear_pointer(&sampler->counters, counters_close);
 	g_clear_pointer(&sampler->plan, plan_free);
+	kernel_unwinder_free(sampler->allowance.unwinder);
 	g_clear_pointer(&sampler->scope, scope_free);
 	tally_hotplug_close(sampler->hotplug);
 	tally_event_list_free(sampler->events);
@@ -117,8 +170,9 @@ void sampler_close(Sampler *sampler)
 
 const char *sampler_unwinder(const Sampler *sampler)
 {
-	static const char *const names[] = { "none", "fp", "copy", "bpf" };
-	return names[sampler->allowance.stacks];
+	if (sampler->allowance.stacks == STACKS_DWARF)
+		return sampler->allowance.unwinder ? "bpf" : "copy";
+	return sampler->allowance.stacks == STACKS_FP ? "fp" : "none";
 }
 
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
@@ -134,7 +188,7 @@ GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
 		g_ptr_array_add(notes,
 				g_strdup("Blocked time is by thread only: stacks and reasons "
 					 "at context switches take sudo."));
-	if (allowance->stacks == STACKS_COPY && plan->stack_size < settings->stack_size)
+	if (plan->stack_size && plan->stack_size < settings->stack_size)
 		g_ptr_array_add(
 			notes,
 			g_strdup_printf("Locked memory is short, so only %u KiB of each stack "

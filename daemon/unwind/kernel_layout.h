@@ -57,7 +57,8 @@ enum {
 
 typedef struct {
 	Arena arena;
-	uint64_t quiet_time; /* the least time between two rings of the doorbell, in ns */
+	uint64_t by_frame_pointers; /* and not by rules */
+	uint64_t quiet_time;	    /* the least time between two rings of the doorbell, in ns */
 	uint64_t rung_at, rung_at_spill;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
@@ -68,7 +69,8 @@ typedef struct {
 typedef enum {
 	KERNEL_WALK_WHOLE,
 	KERNEL_WALK_TRUNCATED,
-	KERNEL_WALK_MISSED, /* it lacked a mapping or a page, or met a general rule */
+	KERNEL_WALK_MISSED,  /* it lacked a mapping or a page, or met a general rule */
+	KERNEL_WALK_CHAINED, /* by frame pointers alone, which is for user space to judge */
 } KernelWalkOutcome;
 
 /* Where a walk stopped. Its program counter is not among the frames. */
@@ -84,8 +86,11 @@ typedef struct {
 	uint32_t kernel_pid; /* in the first pid namespace */
 	uint16_t outcome;
 	uint16_t depth;
-	/* The leaf first. After a miss, a KernelMiss follows the last. */
-	UserFrame frames[WALK_MAX_FRAMES + sizeof(KernelMiss) / sizeof(UserFrame)];
+	union {
+		/* The leaf first. After a miss, a KernelMiss follows the last. */
+		UserFrame frames[WALK_MAX_FRAMES + sizeof(KernelMiss) / sizeof(UserFrame)];
+		uint64_t chain[WALK_MAX_FRAMES];
+	};
 } KernelWalk;
 
 enum {

@@ -68,22 +68,24 @@ static bool load(KernelUnwinder *unwinder, bool with_switches)
 	return unwinder->doorbell;
 }
 
-KernelUnwinder *kernel_unwinder_load(bool with_switches, GError **error)
+KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GError **error)
 {
 	g_autoptr(KernelUnwinder) unwinder = g_new0(KernelUnwinder, 1);
-	if (!load(unwinder, with_switches)) {
+	if (!load(unwinder, options->with_switches)) {
 		int number = errno;
 		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(number),
 				    reason_for(number));
 		return NULL;
 	}
+	unwinder->shared->by_frame_pointers = options->by_frame_pointers;
 	kernel_unwinder_note_learning(unwinder);
 	return g_steal_pointer(&unwinder);
 }
 
 #else
 
-KernelUnwinder *kernel_unwinder_load(bool with_switches G_GNUC_UNUSED, GError **error)
+KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options G_GNUC_UNUSED,
+				     GError **error)
 {
 	g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS, "tally was built without BPF");
 	return NULL;

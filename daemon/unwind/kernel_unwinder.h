@@ -8,14 +8,20 @@
 
 typedef struct KernelUnwinder KernelUnwinder;
 
+typedef struct {
+	bool by_frame_pointers; /* and not by rules */
+	bool with_switches;
+} KernelUnwinderOptions;
+
 /* The error's message is a reason, to follow "the in-kernel unwinder was not used: ". */
-KernelUnwinder *kernel_unwinder_load(bool with_switches, GError **error);
+KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GError **error);
 void kernel_unwinder_free(KernelUnwinder *unwinder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelUnwinder, kernel_unwinder_free)
 
 /* To attach to sampling counters. At each sample it writes a KernelWalk, as raw data. */
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder);
-/* The same for context switches, if asked for. It drops most samples of a thread that makes many. */
+/* The same for context switches, if asked for. It drops most samples of a thread that makes many.
+ */
 int kernel_unwinder_switch_program_fd(const KernelUnwinder *unwinder);
 /* The array in which to store each CPU's bpf-output counter. */
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);

@@ -6,7 +6,6 @@
 #include "daemon/unwind/step.h"
 
 #include <linux/bpf.h>
-#include <linux/errno.h>
 
 #include <bpf/bpf_helpers.h>
 
@@ -204,6 +203,24 @@ static long each_frame(uint32_t index, void *unused)
 	return visit_frame() ? END_LOOP : CONTINUE_LOOP;
 }
 
+/* As the kernel does for a callchain, which it cuts at kernel.perf_event_max_stack. */
+static long follow_frame_pointer(uint64_t index, Workspace **context)
+{
+	Workspace *work = *context;
+	Registers *registers = &work->miss.registers;
+	uint64_t *fp = &registers->values[machine_fp(HOST_MACHINE)], record[2];
+	if (index >= WALK_MAX_FRAMES)
+		return END_LOOP;
+	work->walk.chain[index] = registers->pc;
+	work->walk.depth = index + 1;
+	if (!*fp || bpf_probe_read_user(record, sizeof record, (const void *)*fp) ||
+	    record[0] == *fp)
+		return END_LOOP;
+	*fp = record[0];
+	registers->pc = record[1];
+	return CONTINUE_LOOP;
+}
+
 /* Saves in the frames already walked lie below the stack that is handed over. */
 static long fetch_register(uint64_t number, Registers **context)
 {
@@ -276,14 +293,18 @@ STEP_INLINE void walk_user_stack(const SharedMemory *shared, Workspace *work)
 	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
 	walk->outcome = KERNEL_WALK_TRUNCATED;
 	walk->depth = 0;
-	if (!walk->kernel_pid || !registers->pc) /* the kernel's own threads have no user stack */
+	if (!walk->kernel_pid || !registers->pc) { /* the kernel's own threads have no user stack */
 		walk->outcome = KERNEL_WALK_WHOLE;
-	else if (!is_64_bit)
+	} else if (!is_64_bit) {
 		walk->frames[walk->depth++] = (UserFrame){ registers->pc, false };
-	else if (!walk->generation)
+	} else if (shared->by_frame_pointers) {
+		walk->outcome = KERNEL_WALK_CHAINED;
+		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);
+	} else if (!walk->generation) {
 		walk->outcome = KERNEL_WALK_MISSED;
-	else
+	} else {
 		bpf_loop(WALK_MAX_FRAMES, each_frame, NULL, 0);
+	}
 }
 
 STEP_INLINE int report_stack(void *context)
@@ -305,9 +326,8 @@ STEP_INLINE int report_stack(void *context)
 		size += sizeof work->miss;
 		ring_doorbell(shared);
 	}
-	/* A full ring has counted this record as lost, which stands for the sample. */
-	long error = bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, walk, size);
-	return error == -ENOSPC ? DROP_SAMPLE : KEEP_SAMPLE;
+	bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, walk, size);
+	return KEEP_SAMPLE;
 }
 
 SEC("perf_event")

@@ -1,7 +1,7 @@
 /*
  * Usage: compare_unwinders PID SAMPLES
- * Has both unwinders walk the same samples of a running thread, and requires the same frames. Prints
- * how many the kernel finished alone, and how many it handed over.
+ * Has both unwinders walk the same samples of a running thread, and requires the same frames.
+ * Prints how many the kernel finished alone, and how many it handed over.
  */
 #include "daemon/unwind/kernel_unwinder.h"
 #include "libevents/counter_set.h"
@@ -57,9 +57,10 @@ static void open_counters(Comparison *comparison, pid_t pid)
 	CHECK(comparison->output = tally_counter_set_open(
 		      &attr, &(TallyCounterSetOptions){ .size = sizeof thread }, &error));
 	CHECK(tally_counter_set_share_rings(comparison->output, comparison->samples, &error));
-	CHECK(tally_counter_set_store(comparison->output, kernel_unwinder_output_fd(unwinder), &error));
-	CHECK(tally_counter_set_attach_bpf(comparison->samples, kernel_unwinder_program_fd(unwinder),
-					   &error));
+	CHECK(tally_counter_set_store(comparison->output, kernel_unwinder_output_fd(unwinder),
+				      &error));
+	CHECK(tally_counter_set_attach_bpf(comparison->samples,
+					   kernel_unwinder_program_fd(unwinder), &error));
 	CHECK(tally_counter_set_enable(comparison->samples, &error));
 }
 
@@ -117,7 +118,8 @@ static void compare(Comparison *comparison, const KernelWalk *begun, const Tally
 	CodeFinder finder = { process_code_find, comparison->code };
 	bool copy_is_whole = walk_continue(&walk, &copy, &finder, &by_copy) == WALK_WHOLE;
 
-	/* Either may run out of stack: a copy stops at its size, and what is handed over is lost late. */
+	/* Either may run out of stack: a copy stops at its size, and what is handed over is lost
+	 * late. */
 	if (copy_is_whole && (outcome == WALK_WHOLE || begun->outcome != KERNEL_WALK_MISSED)) {
 		g_assert_cmpint(outcome, ==, WALK_WHOLE);
 		g_assert_cmpuint(by_kernel.depth, ==, by_copy.depth);
@@ -146,7 +148,8 @@ int main(int argc, char **argv)
 	g_assert_cmpint(argc, ==, 3);
 	pid_t pid = atoi(argv[1]);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(KernelUnwinder) unwinder = kernel_unwinder_load(false, &error);
+	g_autoptr(KernelUnwinder) unwinder =
+		kernel_unwinder_load(&(KernelUnwinderOptions){ 0 }, &error);
 	g_assert_no_error(error);
 	Comparison comparison = { .unwinder = unwinder, .code = process_code_read(pid) };
 	open_counters(&comparison, pid);
