@@ -1,6 +1,8 @@
 #include "libsample/store/control.h"
 
+#include "libsample/store/directory.h"
 #include "libsample/store/error.h"
+#include "libsample/store/retention.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -108,4 +110,30 @@ bool control_flush(const char *directory, GError **error)
 	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
 				   "the latest samples may be missing: ");
 	return false;
+}
+
+int control_listen(Session *session, GError **error)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" CONTROL_SOCKET,
+		   session->fd);
+	unlinkat(session->fd, CONTROL_SOCKET, 0);
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+
+	/* By the mask, as chmod() would follow a link that took the socket's place. */
+	mode_t mask = umask(session->group == (gid_t)-1 ? 0177 : 0117);
+	bool bound = false;
+	while (fd >= 0 && !bound) {
+		bound = bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+		if (!bound && !retention_make_room(session, NULL))
+			break;
+	}
+	umask(mask);
+	if (bound && fchownat(session->fd, CONTROL_SOCKET, -1, session->group, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    listen(fd, SOMAXCONN) == 0)
+		return fd;
+	directory_fail(session, error, "listen on", CONTROL_SOCKET);
+	if (fd >= 0)
+		close(fd);
+	return -1;
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "libsample/store/session.h"
+
 #include <sys/types.h>
 
 #define CONTROL_SOCKET "control"
@@ -34,3 +34,9 @@ bool control_is_running(const char *directory);
  * there is no daemon. A failure is worth a warning and no more.
  */
 bool control_flush(const char *directory, GError **error);
+
+/*
+ * For the daemon, before it starts threads: a listening socket that does not block, which those who
+ * may read the session can reach. Closing the session removes it. -1 on failure.
+ */
+int control_listen(Session *session, GError **error);

@@ -1,5 +1,6 @@
 #include "libsample/store/directory.h"
 
+#include "libsample/store/control.h"
 #include "libsample/store/error.h"
 
 #include <dirent.h>
@@ -7,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DIGITS "0123456789"
@@ -53,6 +55,23 @@ GPtrArray *directory_names(int fd, const char *suffix)
 	return names;
 }
 
+static int is_foreign(const struct dirent *entry)
+{
+	static const char *const ours[] = { ".", "..", LOCK_NAME, CONTROL_SOCKET, PREVIOUS_DIRECTORY, "lost+found", NULL };
+	return !g_strv_contains(ours, entry->d_name) && !is_sample_name(entry->d_name, SAMPLE_SUFFIX) &&
+	       !is_sample_name(entry->d_name, HIDDEN_SUFFIX);
+}
+
+bool directory_is_all_ours(const Session *session)
+{
+	struct dirent **entries = NULL;
+	int count = scandirat(session->fd, ".", &entries, is_foreign, NULL);
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return count == 0;
+}
+
 char *directory_file_name(uint32_t run, uint32_t sequence, const char *suffix)
 {
 	return g_strdup_printf("%06u-%06u%s", run, sequence, suffix);
@@ -81,6 +100,14 @@ void directory_hand_over(const Session *session, int fd)
 	/* Where that is refused, as on NFS, it stays ours and readers are told about permissions. */
 	if (session->owner != (uid_t)-1 || session->group != (gid_t)-1)
 		(void)!fchown(fd, session->owner, session->group);
+}
+
+void directory_share_file(const Session *session, int fd)
+{
+	if (session->kind != SESSION_SHARED)
+		directory_hand_over(session, fd);
+	else if (session->group != (gid_t)-1 && fchown(fd, -1, session->group) == 0)
+		fchmod(fd, 0640);
 }
 
 bool directory_fail(const Session *session, GError **error, const char *action, const char *name)

@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#define LOCK_NAME "lock"
 #define SAMPLE_SUFFIX ".tally"
 /* A file that is not whole yet, or not committed. Readers pass over it. */
 #define HIDDEN_SUFFIX ".tally.new"
@@ -29,6 +30,8 @@ struct Session {
 
 /* The names with that suffix of the sample files in `fd`, oldest first. NULL sets errno. */
 GPtrArray *directory_names(int fd, const char *suffix);
+/* Whether it holds nothing but what a session does. */
+bool directory_is_all_ours(const Session *session);
 /* "000001-000002" and the suffix. */
 char *directory_file_name(uint32_t run, uint32_t sequence, const char *suffix);
 /* One more than any run in the directory. */
@@ -36,5 +39,7 @@ bool directory_next_run(const Session *session, uint32_t *run, GError **error);
 
 /* Gives something new the session's owner and group. */
 void directory_hand_over(const Session *session, int fd);
+/* The same for a sample file, which the group of a shared session may then read. */
+void directory_share_file(const Session *session, int fd);
 /* As store_fail(), for a name in the directory. */
 bool directory_fail(const Session *session, GError **error, const char *action, const char *name);

@@ -3,6 +3,7 @@
 #include "libsample/store/directory.h"
 #include "libsample/store/header.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -114,7 +115,7 @@ bool retention_reserve(Session *session, uint64_t size, const char *spared)
 	return true;
 }
 
-bool retention_remove_oldest(Session *session, const char *spared)
+static bool remove_oldest(Session *session, const char *spared)
 {
 	Retention bounds = retention_of(session);
 	if (!bounds.max_size && !bounds.max_age)
@@ -128,6 +129,14 @@ bool retention_remove_oldest(Session *session, const char *spared)
 			return true;
 	}
 	return false;
+}
+
+bool retention_make_room(Session *session, const char *spared)
+{
+	int cause = errno;
+	bool made = (cause == ENOSPC || cause == EDQUOT) && remove_oldest(session, spared);
+	errno = cause;
+	return made;
 }
 
 void retention_forget_usage(Session *session)

@@ -1,5 +1,6 @@
 #include "libsample/store/session.h"
 
+#include "libsample/store/control.h"
 #include "libsample/store/directory.h"
 #include "libsample/store/error.h"
 
@@ -11,7 +12,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define LOCK_NAME "lock"
 #define OPEN_DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
 
 static uint32_t id_from_environment(const char *name)
@@ -27,7 +27,7 @@ static void choose_owner(Session *session)
 	session->owner = session->group = UINT32_MAX;
 	if (session->kind == SESSION_SHARED) {
 		const struct group *group = getgrnam(DAEMON_GROUP);
-		if (group)
+		if (group && (geteuid() == 0 || group_member(group->gr_gid)))
 			session->group = group->gr_gid;
 	} else if (geteuid() == 0) {
 		session->owner = id_from_environment("SUDO_UID");
@@ -61,20 +61,35 @@ static bool open_directory(Session *session, GError **error)
 	return session->fd >= 0 || store_fail(error, "open", session->path);
 }
 
-/* Other directories, such as /tmp or one with the user's own files, are not ours to change. */
+/* The group may be newer than the files. A hard link may be to anybody's file. */
+static void share_earlier_files(const Session *session)
+{
+	g_autoptr(GPtrArray) names = directory_names(session->fd, SAMPLE_SUFFIX);
+	for (size_t i = 0; names && i < names->len; i++) {
+		int fd = openat(session->fd, names->pdata[i], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		struct stat status;
+		if (fd < 0)
+			continue;
+		if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+		    status.st_uid == geteuid() && status.st_gid != session->group)
+			directory_share_file(session, fd);
+		close(fd);
+	}
+}
+
+/* A directory that serves other ends too, such as /tmp or a home, is not ours to change. */
 static void adopt_directory(const Session *session)
 {
 	struct stat status;
-	bool for_group = session->kind == SESSION_SHARED && session->group != (gid_t)-1;
-	bool closed_to_others = fstat(session->fd, &status) == 0 && !(status.st_mode & S_IRWXO) &&
-				status.st_uid == geteuid();
-	bool is_default = g_str_equal(session->path, DAEMON_DIRECTORY) && closed_to_others;
-	if (!session->made_directory && !(for_group && is_default))
-		return;
-	if (for_group && fchown(session->fd, -1, session->group) == 0)
-		fchmod(session->fd, S_ISGID | 0750);
-	else
-		directory_hand_over(session, session->fd);
+	if (session->kind != SESSION_SHARED) {
+		if (session->made_directory)
+			directory_hand_over(session, session->fd);
+	} else if (fstat(session->fd, &status) == 0 && status.st_uid == geteuid() &&
+		   !(status.st_mode & S_ISVTX) && directory_is_all_ours(session)) {
+		bool shared = session->group != (gid_t)-1 && fchown(session->fd, -1, session->group) == 0;
+		if (fchmod(session->fd, shared ? 0750 : 0700) == 0 && shared)
+			share_earlier_files(session);
+	}
 }
 
 /* The kernel drops the lock when its holder dies, so a file left behind blocks nobody. */
@@ -129,9 +144,9 @@ Session *session_open(const char *directory, SessionKind kind, GError **error)
 	choose_owner(session);
 	if (!open_directory(session, error))
 		return NULL;
-	adopt_directory(session);
 	if (!take_lock(session, error))
 		return NULL;
+	adopt_directory(session);
 	remove_files(session->fd, HIDDEN_SUFFIX);
 	return g_steal_pointer(&session);
 }
@@ -142,6 +157,8 @@ void session_close(Session *session)
 		return;
 	if (session->lock_fd >= 0) {
 		remove_files(session->fd, HIDDEN_SUFFIX);
+		if (session->kind == SESSION_SHARED)
+			unlinkat(session->fd, CONTROL_SOCKET, 0);
 		unlinkat(session->fd, LOCK_NAME, 0);
 		close(session->lock_fd);
 		if (session->made_directory)

@@ -20,26 +20,12 @@ struct SessionFile {
 	bool name_synced;
 };
 
-static bool is_disk_full(void)
-{
-	return errno == ENOSPC || errno == EDQUOT;
-}
-
-/* Whether to try again what has just failed, having made room for it. Keeps errno. */
-static bool make_room(const SessionFile *file)
-{
-	int cause = errno;
-	bool made = is_disk_full() && retention_remove_oldest(file->session, file->name);
-	errno = cause;
-	return made;
-}
-
 static bool write_at(const SessionFile *file, int fd, const char *bytes, size_t size,
 		     uint64_t offset, bool may_prune)
 {
 	while (size) {
 		ssize_t written = pwrite(fd, bytes, size, offset);
-		if (written < 0 && (errno == EINTR || (may_prune && make_room(file))))
+		if (written < 0 && (errno == EINTR || (may_prune && retention_make_room(file->session, file->name))))
 			continue;
 		if (written < 0)
 			return false;
@@ -67,15 +53,11 @@ static int open_draft(const SessionFile *file, bool may_prune)
 	do
 		fd = openat(session->fd, file->draft_name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 			    0600);
-	while (fd < 0 && may_prune && make_room(file));
+	while (fd < 0 && may_prune && retention_make_room(file->session, file->name));
 	if (fd < 0)
 		return -1;
 
-	directory_hand_over(session, fd);
-	struct stat status;
-	if (session->kind == SESSION_SHARED && fstat(fd, &status) == 0 &&
-	    status.st_gid == session->group)
-		fchmod(fd, 0640);
+	directory_share_file(session, fd);
 	/* By this lock readers tell a file that is growing from one whose writer died. */
 	fcntl(fd, F_OFD_SETLK, &(struct flock){ .l_type = F_WRLCK });
 	return fd;

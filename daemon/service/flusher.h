@@ -1,0 +1,19 @@
+/*
+ * Answers the clients that asked for a flush, once it is done. One flush runs at a time, and all who
+ * ask meanwhile share the next, so neither many readers nor a stuck disk can pile up work.
+ */
+#pragma once
+
+#include "daemon/record/recorder.h"
+
+typedef struct Flusher Flusher;
+
+Flusher *flusher_new(GError **error);
+/* The recorder must have stopped. Those who still wait are told `outcome`, which may be NULL. */
+void flusher_finish(Flusher *flusher, const GError *outcome);
+
+/* Polls as readable when a flush is done. */
+int flusher_fd(const Flusher *flusher);
+void flusher_add(Flusher *flusher, int client, bool sync);
+/* Answers for a flush that is done, and starts the next if anyone waits. */
+void flusher_advance(Flusher *flusher, Recorder *recorder);

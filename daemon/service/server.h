@@ -1,0 +1,32 @@
+/*
+ * The daemon's end of the control socket. No call waits, so no client can hold up sampling. A client
+ * is a connected descriptor, which server_reply() closes.
+ */
+#pragma once
+
+#include "libsample/store/session.h"
+
+typedef struct Server Server;
+
+typedef enum {
+	REQUEST_STATUS,
+	REQUEST_FLUSH,
+	REQUEST_SYNC,
+	REQUEST_STOP,
+} RequestKind;
+
+typedef struct {
+	RequestKind kind;
+	int client;
+} Request;
+
+Server *server_open(Session *session, GError **error);
+void server_close(Server *server);
+
+/* Polls as readable when server_take() has something to do. */
+int server_fd(const Server *server);
+/* Does one step. True if that gave a request. Those that are unknown or not allowed it answers. */
+bool server_take(Server *server, Request *request);
+
+/* Sends `error`, or else `text`. */
+void server_reply(int client, const char *text, const GError *error);

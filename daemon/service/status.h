@@ -1,0 +1,27 @@
+/* What a running daemon says of itself, and the text in which it travels to `tally status`. */
+#pragma once
+
+#include "libsample/store/writer.h"
+
+/* Times are in ns and sizes in bytes. Strings may be NULL, and are owned. */
+typedef struct {
+	uint64_t uptime;
+	uint64_t cpu_time;
+	uint64_t memory; /* resident */
+	uint64_t frequency, period;
+	uint64_t max_size, max_age;
+	WriterTotals totals;
+	GStrv events;
+	GStrv notes;
+	char *unwinder;
+	char *scope;
+	char *write_failure;  /* why the last flush failed */
+	char *reload_failure; /* why the last reload did */
+} Status;
+
+void status_clear(Status *status);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Status, status_clear)
+
+char *status_to_text(const Status *status);
+/* `status` must start zeroed. What the text lacks stays so. */
+bool status_from_text(const char *text, Status *status, GError **error);

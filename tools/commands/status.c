@@ -1,0 +1,78 @@
+#include "libsample/store/control.h"
+#include "libsample/store/format/chunk.h"
+#include "libsample/store/reader.h"
+#include "tools/cli/command.h"
+#include "tools/control/directory_option.h"
+#include "tools/control/status_view.h"
+#include "tools/output/format.h"
+
+#include <stdlib.h>
+
+enum {
+	PATIENCE_MS = 10000
+};
+
+static const Command command = {
+	.name = "tally status",
+	.usage = "[OPTION...]",
+	.summary = "Shows what the daemon has sampled, lost and used. Exits with 0 only if it is running.",
+	.examples = "  sudo tally status\n"
+		    "  tally status -d /srv/profiles --format json\n",
+};
+
+static bool measure_store(StatusView *view, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_auto(GStrv) paths = session_list(view->directory, &failure);
+	for (char **path = paths; path && *path; path++) {
+		g_autoptr(Reader) reader = reader_open(*path, NULL);
+		if (reader) {
+			view->disk_used += reader_size(reader);
+			view->held = span_join(view->held, reader_span(reader));
+		}
+	}
+	if (paths || g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+		return true;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
+/* Leaves view->daemon NULL when there is none. */
+static bool ask_daemon(StatusView *view, Status *status, GError **error)
+{
+	/* Its counts are as of its last flush. Should this one fail, the status says why. */
+	control_flush(view->directory, NULL);
+	g_autoptr(GError) failure = NULL;
+	g_autofree char *text =
+		control_ask(view->directory, CONTROL_STATUS, PATIENCE_MS, &view->pid, &failure);
+	if (g_error_matches(failure, STORE_ERROR, STORE_ERROR_NO_DAEMON))
+		return true;
+	if (!text) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	view->daemon = status;
+	return status_from_text(text, status, error);
+}
+
+int main(int argc, const char **argv)
+{
+	g_autofree char *directory = NULL;
+	g_autofree char *typed_format = NULL;
+	const struct poptOption options[] = {
+		DIRECTORY_OPTION(&directory),
+		{ "format", 0, POPT_ARG_STRING, &typed_format, 0, "text or json", "FORMAT" },
+		POPT_TABLEEND,
+	};
+	g_autoptr(GError) error = NULL;
+	Format format;
+	if (!command_parse(&command, argc, argv, options, NULL, &error) ||
+	    !format_parse(typed_format, FORMAT_TEXT | FORMAT_JSON, &format, &error))
+		return command_finish(&command, error);
+
+	g_auto(Status) status = { 0 };
+	StatusView view = { .directory = directory ?: DAEMON_DIRECTORY };
+	if (ask_daemon(&view, &status, &error) && measure_store(&view, &error))
+		(format == FORMAT_JSON ? status_print_json : status_print_text)(&view, stdout);
+	return command_finish(&command, error) ?: view.daemon ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,44 @@
+#include "libsample/store/control.h"
+#include "tools/cli/command.h"
+#include "tools/control/directory_option.h"
+
+#include <poll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+	STOP_PATIENCE_MS = 120000,
+	EXIT_PATIENCE_MS = 5000,
+};
+
+static const Command command = {
+	.name = "tally stop",
+	.usage = "[OPTION...]",
+	.summary = "Stops the daemon, once it has written what it holds. Its samples stay.",
+	.examples = "  sudo tally stop\n"
+		    "  sudo tally stop -d /srv/profiles\n",
+};
+
+/* It answers when it has let go of the session, which is just before it ends. */
+static void await_exit(pid_t daemon)
+{
+	int fd = (int)syscall(SYS_pidfd_open, daemon, 0);
+	if (fd < 0)
+		return;
+	poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, EXIT_PATIENCE_MS);
+	close(fd);
+}
+
+int main(int argc, const char **argv)
+{
+	g_autofree char *directory = NULL;
+	const struct poptOption options[] = { DIRECTORY_OPTION(&directory), POPT_TABLEEND };
+	g_autoptr(GError) error = NULL;
+	pid_t daemon = 0;
+	if (command_parse(&command, argc, argv, options, NULL, &error))
+		g_free(control_ask(directory ?: DAEMON_DIRECTORY, CONTROL_STOP, STOP_PATIENCE_MS,
+				   &daemon, &error));
+	if (!error)
+		await_exit(daemon);
+	return command_finish(&command, error);
+}
