@@ -48,7 +48,9 @@ include daemon/local.am
 include daemon/collect/local.am
 include daemon/record/local.am
 include daemon/unwind/local.am
+include daemon/service/local.am
 include tools/cli/local.am
+include tools/control/local.am
 include tools/counting/local.am
 include tools/profile/local.am
 include tools/debuginfo/local.am

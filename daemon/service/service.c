@@ -11,7 +11,6 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <systemd/sd-daemon.h>
-#include <time.h>
 #include <unistd.h>
 
 struct Service {
@@ -29,13 +28,6 @@ struct Service {
 	bool stopping;
 	int stopper; /* the client that asked for it, or -1 */
 };
-
-static uint64_t clock_read(clockid_t clock)
-{
-	struct timespec time;
-	clock_gettime(clock, &time);
-	return time.tv_sec * SECOND + time.tv_nsec;
-}
 
 static bool catch_signals(Service *service, GError **error)
 {
@@ -108,9 +100,10 @@ static bool open_session(Service *service, GError **error)
 	g_autoptr(GError) cause = NULL;
 	service->session = session_open(directory, SESSION_SHARED, &cause);
 	if (g_error_matches(cause, STORE_ERROR, STORE_ERROR_BUSY))
-		g_set_error(error, cause->domain, cause->code,
-			    "%s\nIf that is a daemon, it is already running: see tally status -d %s",
-			    cause->message, directory);
+		g_set_error(
+			error, cause->domain, cause->code,
+			"%s\nIf that is a daemon, it is already running: see tally status -d %s",
+			cause->message, directory);
 	else if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_ACCES))
 		g_set_error(error, cause->domain, cause->code, "%s\nRun it with sudo.",
 			    cause->message);
@@ -126,7 +119,8 @@ static bool start(Service *service, GError **error)
 	service->settings = config_load(service->options.config, service->options.flags, error);
 	if (!service->settings || !open_session(service, error))
 		return false;
-	service->recorder = recorder_open(&(RecorderOptions){ .settings = service->settings }, error);
+	service->recorder =
+		recorder_open(&(RecorderOptions){ .settings = service->settings }, error);
 	if (!service->recorder)
 		return false;
 	service->flusher = flusher_new(error);
@@ -242,7 +236,8 @@ static bool serve(Service *service, GError **error)
 	while (!service->stopping) {
 		uint64_t duration = service->settings->duration;
 		uint64_t end = duration ? began + duration : UINT64_MAX;
-		int ready = recorder_run(service->recorder, fds, G_N_ELEMENTS(fds), MIN(end, next_ping));
+		int ready = recorder_run(service->recorder, fds, G_N_ELEMENTS(fds),
+					 MIN(end, next_ping));
 		uint64_t now = clock_now();
 		if (now >= next_ping) {
 			sd_notify(false, "WATCHDOG=1");
