@@ -26,6 +26,11 @@ def run(*command, status=0, timeout=300, **options):
     return result
 
 
+def built_with(part):
+    """Whether configure left a part in: "BPF", "LIBPFM", "DISASSEMBLY", "TOP" or "FLEET"."""
+    return f"#define HAVE_{part} 1" in (BUILD / "config.h").read_text()
+
+
 def tally(*arguments, **options):
     return run(TALLY, *arguments, **options)
 

@@ -158,7 +158,7 @@ static void visit_model(const Pfm *pfm, const pfm_pmu_info_t *pmu, TallyCatalogV
 			continue;
 		char name[EVENT_TEXT_SIZE];
 		TEXT_SET(name, "%s::%s", pmu->name, event.info.name);
-		bool is_plain = pmu->is_dfl && pfm->find_event(event.info.name) == index;
+		bool is_plain = pfm->find_event(event.info.name) == index;
 		visit(context,
 		      &(TallyCatalogEntry){ .kind = TALLY_KIND_CPU,
 					    .name = is_plain ? event.info.name : name,

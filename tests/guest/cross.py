@@ -29,7 +29,7 @@ def build_tally():
     }
     with locked(build):
         if not (build / "Makefile").exists():
-            options = [f"--host={HOST}", "--enable-werror", f"CC={compiler}", "CFLAGS=-O1"]
+            options = [f"--host={HOST}", "--enable-werror", f"CC={compiler}", "CFLAGS=-O0"]
             kept = [f"PKG_CONFIG_LIBDIR={environment['PKG_CONFIG_LIBDIR']}"]
             run(SOURCE / "configure", *options, *kept, cwd=build, env=environment, timeout=1800)
         run("make", f"-j{os.cpu_count()}", cwd=build, env=environment, timeout=3600)
