@@ -132,6 +132,11 @@ void generated_code_attach(GeneratedCode *code)
 		home_free(home);
 }
 
+void generated_code_use_map(GeneratedCode *code, int fd)
+{
+	code->map = fd < 0 ? NULL : perf_map_new(fd);
+}
+
 /* A process may have given up root since it was first seen. */
 static bool is_owner(const GeneratedCode *code, const Home *home, uid_t uid)
 {

@@ -26,6 +26,9 @@ ImageInfo generated_code_info(void);
  */
 void generated_code_attach(GeneratedCode *code);
 
+/* In place of attaching, for a process of the past. Takes `fd`, its perf map, unless that is -1. */
+void generated_code_use_map(GeneratedCode *code, int fd);
+
 /* Whether a mapping of this path announces a jitdump (jit-PID.dump). Any thread. */
 bool generated_code_is_dump(const char *path);
 /* Takes `fd`, the mapped file. It is ignored unless it belongs to the process's owner. */

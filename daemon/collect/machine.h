@@ -15,6 +15,8 @@ typedef struct {
 				Identity *identity);
 	/* The frame at a kernel address. Its image, see named_image.h, is only lent. */
 	Frame (*kernel_frame)(void *context, uint64_t address);
+	/* A descriptor of the perf map of a process that generates code, or -1. */
+	int (*open_perf_map)(void *context, uint32_t pid);
 	void *context;
 } Replay;
 

@@ -186,6 +186,8 @@ static const SourceFrame *describe(DwarfUnit *unit, Scope *scope)
 		scope->call.file = path_of(unit, dwarf_filesrc(files, number, NULL, NULL));
 	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line, &attribute), &number) == 0)
 		scope->call.line = number;
+	if (dwarf_formudata(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute), &number) == 0)
+scope->call.start_line = number;
 	return &scope->call;
 }
 
@@ -227,6 +229,7 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 	for (; scope != NO_SCOPE; scope = scope_at(unit, scope)->parent) {
 		const SourceFrame *call = describe(unit, scope_at(unit, scope));
 		place.function = call->function;
+place.start_line = call->start_line;
 		g_array_append_val(frames, place);
 		place = *call;
 	}

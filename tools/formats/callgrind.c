@@ -91,9 +91,11 @@ static void move_to_truncated(Callgrind *writer)
 static void put_cost(Callgrind *writer, uint64_t address, uint32_t line, Weight weight)
 {
 	fprintf(writer->out, "0x%" PRIx64 " %u", address, line);
-	for (uint32_t i = 0; i < writer->event; i++)
-		fputs(" 0 0", writer->out);
-	fprintf(writer->out, " %" PRIu64 " %" PRIu64 "\n", weight.value, weight.samples);
+	for (uint32_t i = 0; i < writer->profile->event_count; i++) {
+Weight cost = i == writer->event ? weight : (Weight){ 0 };
+fprintf(writer->out, " %" PRIu64 " %" PRIu64, cost.value, cost.samples);
+}
+fputc('\n', writer->out);
 }
 
 /* Viewers add up the calls to a function for its inclusive cost, so recursive ones cost nothing. */

@@ -9,6 +9,22 @@ static double percent_counted(const Count *count)
 	return percent_of(count->running, count->enabled);
 }
 
+/* NAME[:MASK:KERNEL:USER], in a buffer that is returned by value. */
+typedef struct {
+	char text[128];
+} EventName;
+
+static EventName name_of(const Count *count)
+{
+	const TallyEventInfo *event = count->key.event;
+	EventName name;
+	if (event->levels_given && event->type != PERF_TYPE_TRACEPOINT && event->type != PERF_TYPE_BREAKPOINT)
+		snprintf(name.text, sizeof name.text, "%.*s:0x%" PRIx64 ":%d:%d", (int)strcspn(event->label, ":"), event->label, event->unit_mask, event->kernel, event->user);
+	else
+		g_strlcpy(name.text, event->label, sizeof name.text);
+	return name;
+}
+
 static void put_ids(const char *kind, const GArray *ids, FILE *out)
 {
 	fputs(kind, out);
@@ -50,7 +66,7 @@ void count_layout_table(FILE *out, const StatOptions *options, const Counts *cou
 	for (size_t i = 0; i < rows->len; i++) {
 		scaled |= all[i]->running < all[i]->enabled;
 		enabled = MAX(enabled, all[i]->enabled);
-		width = MAX(width, (int)strlen(all[i]->key.event->label));
+		width = MAX(width, (int)strlen(name_of(all[i]).text));
 	}
 	if (options->interval)
 		put_timestamp("\nCurrent time (seconds since epoch): ", options, out);
@@ -64,7 +80,7 @@ void count_layout_table(FILE *out, const StatOptions *options, const Counts *cou
 		fprintf(out, "%-10s", options->split == SPLIT_BY_CPU ? "CPU" : "Task ID");
 	fprintf(out, "%-25s%s\n", "Count", "% time counted");
 	for (size_t i = 0; i < rows->len; i++) {
-		fprintf(out, "\t%-*s    ", width, all[i]->key.event->label);
+		fprintf(out, "\t%-*s    ", width, name_of(all[i]).text);
 		if (options->split != SPLIT_NONE)
 			fprintf(out, "%-10d", all[i]->key.place);
 		fprintf(out, "%-25s%.2f\n", amount_count(all[i]->scaled).text,
@@ -82,7 +98,7 @@ void count_layout_brief(FILE *out, const StatOptions *options, const Counts *cou
 		const Count *count = rows->pdata[i];
 		if (options->split != SPLIT_NONE)
 			fprintf(out, "%d,", count->key.place);
-		fprintf(out, "%s,%" PRIu64 ",%.2f\n", count->key.event->label, count->scaled,
+		fprintf(out, "%s,%" PRIu64 ",%.2f\n", name_of(count).text, count->scaled,
 			percent_counted(count));
 	}
 }
