@@ -23,7 +23,7 @@ def chromium():
         options.binary_location = shutil.which("chromium")
         for flag in FLAGS + [f"--user-data-dir={data}"] + ["--no-sandbox"] * (os.geteuid() == 0):
             options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "WARNING"})
+        options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
         driver = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
         try:
             yield driver

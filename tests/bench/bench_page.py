@@ -42,14 +42,14 @@ def one_visit(driver, path):
 def measure(figures, scratch):
     session, path = scratch / "session", scratch / "page.html"
     run(BUILD / "tests" / "views" / "generate_stacks", session, 1_000_000, 100_000)
-    stacks = folded_stacks(session)
-    figures.value("distinct stacks", len(stacks), "", at_least=100_000)
-    figures.value("frames in a stack", statistics.mean(map(len, stacks)) - 1, "")
-
     cost = cost_of(TALLY, "export", "-d", session, "--format", "html", "-o", path)
     figures.value("size of the page", path.stat().st_size / 1e6, "MB", at_most=5)
     figures.value("time to write it", cost.wall, "s")
     figures.value("memory to write it", cost.memory, "MB")
+
+    stacks = folded_stacks(session)
+    figures.value("distinct stacks", len(stacks), "", at_least=100_000)
+    figures.value("frames in a stack", statistics.mean(map(len, stacks)) - 1, "")
 
     with chromium() as driver:
         opening, *others = map(

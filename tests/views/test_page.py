@@ -181,7 +181,7 @@ def test_a_hostile_name_stays_text_and_nothing_is_fetched(page):
 def test_the_deepest_stack_can_be_scrolled_to(visit, tmp_path):
     page = visit(exported(imported(tmp_path, "app;" + "deeper;" * 2000 + "bottom 5\n")))
     page.driver.execute_script("document.getElementById('graph').scrollTop = 1e6")
-    page.move("#graph", 0.5, page.find("#graph").rect["height"] - 10).perform()
+    page.move("#graph", 0.5, page.find("#graph").rect["height"] - 27).perform()
     assert page.details()[0] == "bottom"
 
 

@@ -76,7 +76,7 @@ def start_busy(workload):
 
 
 def test_functions_are_sorted_filtered_and_paused(start_top, start_busy):
-    top = start_top("-p", start_busy("split.c").pid)
+    top = start_top("-p", start_busy("split.c").pid, "--interval", "1s")
     top.expect(r"Function\n *[56]\d\.\d%[^\n]* sixty\n[^\n]* thirty\n[^\n]* ten\n")
     top.press("s")
     top.expect(r"by total.*main.*sixty")

@@ -64,7 +64,7 @@ static bool parse(int argc, const char **argv, Options *options, TopOptions *top
 		{ "window", 0, POPT_ARG_STRING, &options->window, 0,
 		  "how far to look back (default: 10s)", "TIME" },
 		{ "interval", 0, POPT_ARG_STRING, &options->interval, 0,
-		  "how often to refresh (default: 1s)", "TIME" },
+		  "how often to refresh (default: 2s)", "TIME" },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, source_table, 0, "Finding source:", NULL },
 		selection_options(top->selection),
 		POPT_TABLEEND
@@ -168,7 +168,7 @@ int main(int argc, const char **argv)
 	TopOptions top = { .selection = selection,
 			   .paths = &options.paths,
 			   .window = 10 * NS_PER_SECOND,
-			   .interval = NS_PER_SECOND };
+			   .interval = 2 * NS_PER_SECOND };
 	if (parse(argc, argv, &options, &top, &error))
 		watch(&options, top, &error);
 	return command_finish(&command, error);

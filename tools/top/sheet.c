@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum {
-	PLACE_WIDTH = 18,
+	PLACE_WIDTH = 20,
 	MOST_ROWS = 1000,
 	CONTEXT_LINES = 8,
 };
@@ -230,7 +230,7 @@ Sheet *sheet_new(Profile *profile, const View *view, const SourcePaths *paths)
 	sheet->rows = rows_new();
 	sheet->subjects = g_array_new(false, true, sizeof(Subject));
 	g_array_set_clear_func(sheet->subjects, (GDestroyNotify)subject_clear);
-	sheet->absence = view->filter->len ? "Nothing matches the filter." : "No samples.";
+	sheet->absence = view->filter->len ? "Nothing matches the filter." : "No samples yet.";
 	if (!profile || profile->row_count == 0)
 		return sheet;
 	if (view->kind == VIEW_CODE)

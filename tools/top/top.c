@@ -9,6 +9,7 @@
 enum {
 	/* After a slow reading top rests this many times as long, to stay out of its own list. */
 	REST_FACTOR = 4,
+	FIRST_SAMPLES_US = 250000, /* how often it looks while it has nothing to show */
 	NS_PER_US = 1000,
 };
 
@@ -55,7 +56,7 @@ typedef struct {
 	Trail trail;
 	Profile *profile;     /* NULL when the last reading failed */
 	GError *problem;      /* why */
-	int64_t until;	      /* the end of the window, in ns since the epoch */
+	int64_t since, until; /* the window, in ns since the epoch */
 	int64_t next_reading; /* as g_get_monotonic_time() counts */
 	bool paused, ended, helping;
 } Top;
@@ -81,7 +82,7 @@ static void read_window(Top *top)
 {
 	int64_t started = g_get_monotonic_time();
 	Selection selection = *top->options->selection;
-	selection.since = top->until - top->options->window;
+	selection.since = top->since;
 	selection.until = top->until;
 	g_autoptr(GArray) one_pid = g_array_new(false, false, sizeof(uint32_t));
 	const Subject *process = trail_process(&top->trail);
@@ -94,8 +95,11 @@ static void read_window(Top *top)
 				    view_detail(&trail_step(&top->trail)->view), &top->problem);
 	make_sheet(top);
 	int64_t now = g_get_monotonic_time();
-	top->next_reading =
-		now + MAX(top->options->interval / NS_PER_US, REST_FACTOR * (now - started));
+	bool is_empty = !top->profile || top->profile->row_count == 0;
+	int64_t interval = top->options->interval / NS_PER_US;
+	if (is_empty && top->options->recording)
+		interval = MIN(interval, FIRST_SAMPLES_US);
+	top->next_reading = now + MAX(interval, REST_FACTOR * (now - started));
 }
 
 static bool advance(Top *top, GError **error)
@@ -110,7 +114,11 @@ static bool advance(Top *top, GError **error)
 		return false;
 	}
 	top->until = g_get_real_time() * NS_PER_US;
+	top->since = top->until - top->options->window;
 	read_window(top);
+	/* Until the next refresh, other views show these samples and none that are written late. */
+	if (top->profile && top->profile->end)
+		top->until = MIN(top->until, top->profile->end);
 	return true;
 }
 

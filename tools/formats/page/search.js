@@ -45,15 +45,21 @@ export function findStacks({ about, nodes }, found) {
 }
 
 /**
+ * @param {Uint8Array} chosen
+ * @param {Float64Array} values
+ * @returns {number}
+ */
+function sumWhere(chosen, values) {
+  let sum = 0;
+  for (let i = 0; i < chosen.length; i++) sum += chosen[i] * values[i];
+  return sum;
+}
+
+/**
  * @param {Weights} weights
  * @param {Uint8Array} stacks
  * @returns {{value: number, before: number}}
  */
 export function weighStacks({ self }, stacks) {
-  let [value, before] = [0, 0];
-  for (let node = 1; node < stacks.length; node++) {
-    value += stacks[node] * self.value[node];
-    before += stacks[node] * self.before[node];
-  }
-  return { value, before };
+  return { value: sumWhere(stacks, self.value), before: sumWhere(stacks, self.before) };
 }

@@ -15,7 +15,7 @@ import { amount, baseName, percent, signedAmount } from "./words.js";
  * @property {boolean} [isText]
  */
 
-const ROWS_AT_ONCE = 200;
+const ROWS_AT_ONCE = 100;
 
 /**
  * @param {string} heading

@@ -5,7 +5,7 @@ import { rangeOf } from "./state.js";
 /** @typedef {import("./state.js").State} State */
 
 /**
- * Three sums for each node or function. `before` is zero unless the page compares two profiles.
+ * Three sums for each node or function. A comparison has no `samples`, and only it has `before`.
  * @typedef {{value: Float64Array, before: Float64Array, samples: Float64Array}} Sums
  */
 
@@ -13,12 +13,18 @@ import { rangeOf } from "./state.js";
  * @typedef {object} Weights
  * @property {Sums} self By node.
  * @property {Sums} total By node, with all that it calls.
- * @property {number[]} scales By series: 0 for those that are filtered out.
+ * @property {Float64Array} scales By series: 0 for those that are filtered out.
  * @property {string} unit
  * @property {boolean} compares
  */
 
-const SUM_NAMES = /** @type {const} */ (["value", "before", "samples"]);
+/**
+ * @param {boolean} compares
+ * @returns {(keyof Sums)[]}
+ */
+function sumsInUse(compares) {
+  return ["value", compares ? "before" : "samples"];
+}
 
 /**
  * @param {number} count
@@ -39,6 +45,26 @@ export function eventOf({ about }, state) {
 }
 
 /**
+ * @param {Profile["cells"]} cells
+ * @param {Float64Array} amounts By cell.
+ * @param {Float64Array} scales By series.
+ * @param {[number, number]} range
+ * @param {Float64Array} sums By node.
+ */
+function addCells({ node, series, slice }, amounts, scales, [first, last], sums) {
+  for (let i = 0; i < amounts.length; i++)
+    if (slice[i] >= first && slice[i] <= last) sums[node[i]] += amounts[i] * scales[series[i]];
+}
+
+/**
+ * @param {Int32Array} parent
+ * @param {Float64Array} sums By node.
+ */
+function addUpwards(parent, sums) {
+  for (let node = sums.length - 1; node > 0; node--) sums[parent[node]] += sums[node];
+}
+
+/**
  * @param {Profile} profile
  * @param {State} state
  * @returns {Weights}
@@ -46,29 +72,28 @@ export function eventOf({ about }, state) {
 export function weigh(profile, state) {
   const { about, nodes, cells } = profile;
   const event = eventOf(profile, state);
-  const [first, last] = rangeOf(state) ?? [0, Infinity];
+  const range = rangeOf(state) ?? [0, about.timeline?.count ?? 0];
   const compares = about.scales.length > 1;
-  const self = zeroSums(about.nodes);
+  /** @type {(side: number, scale: number) => Float64Array} */
+  const scalesOf = (side, scale) =>
+    Float64Array.from(about.series, (series) => {
+      const { name, pid } = about.processes[series.process];
+      const isChosen =
+        (!state.process || name === state.process) && (!state.pid || `${pid}` === state.pid);
+      return isChosen && series.event === event && series.side === side ? scale : 0;
+    });
 
-  const scales = about.series.map((series) => {
-    const { name, pid } = about.processes[series.process];
-    const wanted =
-      (!state.process || name === state.process) && (!state.pid || `${pid}` === state.pid);
-    return wanted && series.event === event ? about.scales[series.side] : 0;
-  });
-  const targets = about.series.map(({ side }) => self[compares && side === 0 ? "before" : "value"]);
-  for (let i = 0; i < about.cells; i++) {
-    const series = cells.series[i];
-    const slice = cells.slice[i];
-    if (!scales[series] || slice < first || slice > last) continue;
-    targets[series][cells.node[i]] += cells.value[i] * scales[series];
-    self.samples[cells.node[i]] += cells.samples[i];
-  }
+  const side = about.scales.length - 1;
+  const scales = scalesOf(side, about.scales[side]);
+  const self = zeroSums(about.nodes);
+  addCells(cells, cells.value, scales, range, self.value);
+  if (compares) addCells(cells, cells.value, scalesOf(0, about.scales[0]), range, self.before);
+  else addCells(cells, cells.samples, scales, range, self.samples);
 
   const total = { ...self };
-  for (const name of SUM_NAMES) {
-    const sums = (total[name] = self[name].slice());
-    for (let node = about.nodes - 1; node > 0; node--) sums[nodes.parent[node]] += sums[node];
+  for (const name of sumsInUse(compares)) {
+    total[name] = self[name].slice();
+    addUpwards(nodes.parent, total[name]);
   }
   return { self, total, scales, unit: about.events[event]?.unit ?? "", compares };
 }
@@ -80,10 +105,10 @@ export function weigh(profile, state) {
  * @returns {Float64Array} The value in each slice of time, whatever the range.
  */
 export function weighSlices({ about, cells }, { scales }, only) {
+  const { node, series, slice, value } = cells;
   const slices = new Float64Array(about.timeline?.count ?? 1);
-  for (let i = 0; i < about.cells; i++)
-    if (!only || only[cells.node[i]])
-      slices[cells.slice[i]] += cells.value[i] * scales[cells.series[i]];
+  for (let i = 0; i < value.length; i++)
+    if (!only || only[node[i]]) slices[slice[i]] += value[i] * scales[series[i]];
   return slices;
 }
 
@@ -97,7 +122,7 @@ export function weighFunctions({ about, nodes }, weights) {
   const count = about.functions.name.length;
   const self = zeroSums(count);
   const total = zeroSums(count);
-  for (const name of SUM_NAMES) {
+  for (const name of sumsInUse(weights.compares)) {
     const countedUntil = new Int32Array(count);
     const [ownOfNode, allOfNode] = [weights.self[name], weights.total[name]];
     const [own, all] = [self[name], total[name]];
