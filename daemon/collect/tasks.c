@@ -202,9 +202,11 @@ Image *tasks_generated_code(Tasks *tasks, LiveProcess *process)
 		GeneratedCode *code = generated_code_new(machine->procfs, process->facts.pid);
 		process->generated = named_image_of_generated(code);
 		if (machine->replay)
-generated_code_use_map(code, machine->replay->open_perf_map(machine->replay->context, process->facts.pid));
-else
-generated_job_attach(tasks->options.loader, code);
+			generated_code_use_map(
+				code, machine->replay->open_perf_map(machine->replay->context,
+								     process->facts.pid));
+		else
+			generated_job_attach(tasks->options.loader, code);
 	}
 	return process->generated;
 }

@@ -5,7 +5,8 @@
  * Usage: floor CMD...
  */
 #include "daemon/collect/merge.h"
-#include "daemon/record/plan.h"
+#include "daemon/event_text.h"
+#include "daemon/unwind/kernel_layout.h"
 #include "daemon/unwind/walk.h"
 
 #include <poll.h>
@@ -27,7 +28,7 @@ static TallyCounterSet *open_counters(pid_t pid, TallyError *error)
 	attr.sample_freq = 999;
 	attr.sample_type = MERGED_SAMPLE_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
 			   PERF_SAMPLE_STACK_USER;
-	attr.sample_regs_user = walk_register_mask(HOST_ARCHITECTURE);
+	attr.sample_regs_user = walk_register_mask(HOST_MACHINE);
 	attr.sample_stack_user = 32 << 10;
 	TallyCounterSetOptions options = { .size = sizeof options,
 					   .threads = &pid,

@@ -7,7 +7,7 @@
  */
 #include "daemon/collect/clock.h"
 #include "daemon/collect/merge.h"
-#include "daemon/record/plan.h"
+#include "daemon/unwind/kernel_layout.h"
 #include "libsample/store/reader.h"
 #include "tests/daemon/collect/fake_records.h"
 
@@ -121,7 +121,7 @@ int main(int argc, char **argv)
 		fprintf(stderr, "many_rings: %s\n", error ? error->message : "wrong arguments");
 		return 1;
 	}
-	CollectorOptions options = { .machine = { HOST_ARCHITECTURE,
+	CollectorOptions options = { .machine = { HOST_MACHINE,
 						  &(Replay){ .open_binary = open_binary } } };
 	Header header = fake_header(false);
 	g_autoptr(Collector) collector = collector_new(&options, session, &header);

@@ -16,6 +16,11 @@ static Frame kernel_frame(void *image, uint64_t address)
 	return (Frame){ .image = image, .offset = address & 0xffffff };
 }
 
+static int open_perf_map(void *context G_GNUC_UNUSED, uint32_t pid G_GNUC_UNUSED)
+{
+	return -1;
+}
+
 static void feed(Collector *collector, Cursor *input)
 {
 	RecordSource source = { .attr = { .sample_type = cursor_u64(input),
@@ -41,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autofree char *directory = g_strdup_printf("%s/tally-fuzz-%d", g_get_tmp_dir(), getpid());
 	g_autoptr(Session) session = session_open(directory, SESSION_STAGED, NULL);
 	CollectorOptions options = { .machine = { EM_X86_64, &(Replay){ open_binary, kernel_frame,
-									kernel } } };
+									open_perf_map, kernel } } };
 	Header header = { .resolution = 1,
 			  .counter_count = 1,
 			  .counters = &(CounterInfo){ .name = "cpu-clock", .unit = "ns" } };
