@@ -172,10 +172,11 @@ TEST(stuck_loader_is_replaced_and_its_samples_are_still_stored)
 	g_auto(Rig) rig = rig_new();
 	g_autofree char *stuck = put_in_proc(&rig, 70, "stuck", NULL);
 	ck_assert_int_eq(mkfifo(stuck, 0600), 0);
-	g_free(put_in_proc(&rig, 71, "fine", "/fine"));
+	uint32_t alive = (uint32_t)getpid();
+	g_free(put_in_proc(&rig, alive, "fine", "/fine"));
 	add_sample(&rig, 70);
 	uint64_t between = clock_now();
-	add_sample(&rig, 71);
+	add_sample(&rig, alive);
 
 	/* Only the first sample is given up on: the second must get through. */
 	while (collector_is_waiting(rig.collector, UINT64_MAX)) {
