@@ -15,10 +15,10 @@ char *identity_to_hex(const Identity *identity)
 {
 	if (identity->kind == IDENTITY_NONE)
 		return NULL;
-	GString *hex = g_string_new(NULL);
-	for (size_t i = 0; i < identity->size; i++)
-		g_string_append_printf(hex, "%02x", identity->bytes[i]);
-	return g_string_free(hex, FALSE);
+	char *hex = g_malloc0(2 * identity->size + 1);
+	for (size_t i = 0; i < 2 * (size_t)identity->size; i++)
+		hex[i] = "0123456789abcdef"[identity->bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
+	return hex;
 }
 
 static void skip_padding(Cursor *cursor, size_t total, size_t alignment)

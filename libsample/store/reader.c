@@ -215,19 +215,36 @@ bool reader_overlaps(Reader *reader, TimeRange range)
 	return !find_span(reader, &span) || span_overlaps(span, range);
 }
 
-const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error)
+static bool check_chunk_types(const Reader *reader, GError **error)
 {
-	if (!read_content(reader, error))
-		return NULL;
 	unsigned type = content_unknown_type(reader->content);
-	if (type) {
+	if (type)
 		g_set_error(error, STORE_ERROR, STORE_ERROR_VERSION,
 			    "%s has a chunk of type %u, which this tally does not know\n"
 			    "Read it with a newer tally.",
 			    reader->source.name, type);
+	return !type;
+}
+
+const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error)
+{
+	if (!read_content(reader, error) || !check_chunk_types(reader, error))
+		return NULL;
+	return content_load(reader->content, range, detail);
+}
+
+const Tables *reader_resume(Reader *reader, GError **error)
+{
+	struct stat status;
+	if (fstat(reader->source.fd, &status) != 0) {
+		store_fail(error, "read", reader->source.name);
 		return NULL;
 	}
-	return content_load(reader->content, range, detail);
+	reader->source.size = MIN(status.st_size, MAX_FILE_SIZE);
+	g_autoptr(GBytes) rest =
+		source_read(&reader->source, content_size(reader->content), MAX_FILE_SIZE, error);
+	const Tables *tables = rest ? content_resume(reader->content, rest, reader->salt) : NULL;
+	return tables && check_chunk_types(reader, error) ? tables : NULL;
 }
 
 const StoredRow *reader_next_rows(Reader *reader, size_t *count)

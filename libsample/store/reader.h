@@ -47,6 +47,11 @@ typedef enum {
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
 /* The next batch of rows whose time is in the range, valid until the next call; NULL at the end. */
 const StoredRow *reader_next_rows(Reader *reader, size_t *count);
+/*
+ * After the last row of a growing file: takes in what its writer has added since. The tables grow
+ * and may move, and the new rows follow. Do not call reader_bytes() after it.
+ */
+const Tables *reader_resume(Reader *reader, GError **error);
 /* After the last row: NULL, or a warning that names the file and what could not be read. */
 const char *reader_damage(Reader *reader);
 

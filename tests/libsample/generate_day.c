@@ -57,6 +57,7 @@ typedef struct {
 	Code code[PROGRAM_COUNT];
 	uint64_t random;
 	uint32_t next_pid;
+	uint32_t busy; /* percent */
 	GStringChunk *names;
 } Machine;
 
@@ -179,6 +180,8 @@ static void run_second(Machine *machine, uint32_t cpu, uint64_t second, Thread *
 	if (!*threads || (program == COMPILER && (second + cpu) % COMPILE_SECONDS == 0))
 		start_process(machine, cpu, now, threads);
 	for (uint64_t tick = 0; tick < RATE; tick++) {
+		if (machine->busy < 100 && draw(&machine->random, 100) >= machine->busy)
+			continue;
 		Frame frames[MAX_DEPTH];
 		Frame *leaf = descend(machine, &machine->code[program], frames + MAX_DEPTH);
 		if (!draw(&machine->random, 8))
@@ -200,7 +203,7 @@ static void run_second(Machine *machine, uint32_t cpu, uint64_t second, Thread *
 
 typedef struct {
 	char *directory, *host, *start, *duration;
-	int cpus, seed, flush_seconds;
+	int cpus, busy, seed, flush_seconds;
 } Options;
 
 static bool run(Machine *machine, const Options *options, uint64_t seconds, GError **error)
@@ -240,7 +243,9 @@ static bool generate(const Options *options, GError **error)
 			  .cpu_count = options->cpus, .resolution = NS_PER_SECOND,
 			  .counter_count = 1,	      .counters = &counter };
 	g_autoptr(GStringChunk) names = g_string_chunk_new(1 << 16);
-	Machine machine = { .random = options->seed, .next_pid = 1000, .names = names };
+	Machine machine = {
+		.random = options->seed, .next_pid = 1000, .busy = options->busy, .names = names
+	};
 	g_autoptr(Writer) writer =
 		writer_new(session, &header, &(WriterOptions){ find_functions, .data = &machine });
 	machine.writer = writer;
@@ -270,13 +275,14 @@ int main(int argc, const char **argv)
 		.summary = "Adds a made-up run of the daemon to a session.",
 		.examples = "  generate_day -d store --cpus 2 --duration 1h --start '2h ago'\n",
 	};
-	Options options = { .cpus = 16, .seed = 1, .flush_seconds = 600 };
+	Options options = { .cpus = 16, .busy = 100, .seed = 1, .flush_seconds = 600 };
 	const struct poptOption table[] = {
 		{ "dir", 'd', POPT_ARG_STRING, &options.directory, 0, "the session", "DIR" },
 		{ "host", 0, POPT_ARG_STRING, &options.host, 0, "(example)", "NAME" },
 		{ "start", 0, POPT_ARG_STRING, &options.start, 0, "(2025-01-01T00:00Z)", "TIME" },
 		{ "duration", 0, POPT_ARG_STRING, &options.duration, 0, "(1d)", "T" },
 		{ "cpus", 0, POPT_ARG_INT, &options.cpus, 0, "busy CPUs (16)", "N" },
+		{ "busy", 0, POPT_ARG_INT, &options.busy, 0, "how busy each is (100)", "PERCENT" },
 		{ "seed", 0, POPT_ARG_INT, &options.seed, 0, "(1)", "N" },
 		{ "flush", 0, POPT_ARG_INT, &options.flush_seconds, 0, "(600)", "SECONDS" },
 		POPT_TABLEEND,

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <string.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 uint64_t hash_number(uint64_t hash, uint64_t number)
@@ -37,13 +38,11 @@ static uint64_t frame_id(const ContentIds *ids, const Tables *tables, const Stor
 	return base + 2 * (uint64_t)frame->offset + frame->is_return;
 }
 
-ContentIds content_ids_make(const Header *header, const Tables *tables)
+void content_ids_update(ContentIds *ids, const Header *header, const Tables *tables)
 {
-	ContentIds ids = {
-		.file = hash_number(XXH3_64bits(header->uuid, UUID_SIZE), header->sequence),
-		.frames = g_new(uint64_t, tables->frame_count),
-		.stacks = g_new0(uint64_t, MAX(tables->node_count, ROOT_NODE + 1)),
-	};
+	ids->file = hash_number(XXH3_64bits(header->uuid, UUID_SIZE), header->sequence);
+	ids->frames = g_renew(uint64_t, ids->frames, tables->frame_count);
+	ids->stacks = g_renew(uint64_t, ids->stacks, tables->node_count);
 	g_autofree uint64_t *images = g_new(uint64_t, tables->image_count);
 	for (size_t i = 0; i < tables->image_count; i++)
 		images[i] = image_hash(&tables->images[i]);
@@ -55,12 +54,13 @@ ContentIds content_ids_make(const Header *header, const Tables *tables)
 				  function->name);
 	}
 	for (size_t i = 0; i < tables->frame_count; i++)
-		ids.frames[i] = frame_id(&ids, tables, &tables->frames[i], images, functions);
-	for (size_t i = 0; i < tables->node_count; i++)
+		ids->frames[i] = frame_id(ids, tables, &tables->frames[i], images, functions);
+	ids->stacks[ROOT_NODE] = 0;
+	for (size_t i = ids->node_count; i < tables->node_count; i++)
 		if (i != ROOT_NODE)
-			ids.stacks[i] = hash_number(ids.stacks[tables->nodes[i].parent],
-						    ids.frames[tables->nodes[i].frame]);
-	return ids;
+			ids->stacks[i] = hash_number(ids->stacks[tables->nodes[i].parent],
+						     ids->frames[tables->nodes[i].frame]);
+	ids->node_count = tables->node_count;
 }
 
 void content_ids_clear(ContentIds *ids)

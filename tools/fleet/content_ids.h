@@ -10,11 +10,12 @@ typedef struct {
 	uint64_t file;
 	uint64_t *frames; /* by index in the tables */
 	uint64_t *stacks; /* by node; 0 for the empty stack */
+	size_t node_count;
 } ContentIds;
 
-ContentIds content_ids_make(const Header *header, const Tables *tables);
+/* `ids` starts as zeros. Call it again when the tables have grown. */
+void content_ids_update(ContentIds *ids, const Header *header, const Tables *tables);
 void content_ids_clear(ContentIds *ids);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ContentIds, content_ids_clear)
 
 /* These continue a hash. NULL is the empty string. */
 uint64_t hash_number(uint64_t hash, uint64_t number);

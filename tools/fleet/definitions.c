@@ -71,30 +71,70 @@ static void put_calls(GString *out, const char *symbol, const SourceFrame *chain
 		put_unsigned(out, chain[i].line, 4);
 }
 
-static void put_frame(Definitions *self, GString *out, const Tables *tables, uint32_t index,
-		      uint64_t id)
+/* Frames of one image, and of one function, come in runs: this is what those before have found. */
+typedef struct {
+	uint32_t image;
+	char *build_id;
+	DebugImage *debug;   /* NULL unless lines are wanted and can be had */
+	GHashTable *symbols; /* a stored name to the printed one */
+} Namer;
+
+static void namer_clear(Namer *namer)
 {
-	const StoredFrame *frame = &tables->frames[index];
-	const ImageInfo *image = &tables->images[frame->image];
-	Function function = stored_frame_function(tables, index, self->debug);
-	g_autofree char *symbol = function_printed_name(image, &function);
-	g_autofree char *build_id = image->identity.kind == IDENTITY_BUILD_ID
-					    ? identity_to_hex(&image->identity)
-					    : NULL;
+	g_free(namer->build_id);
+	g_hash_table_unref(namer->symbols);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Namer, namer_clear)
+
+static void namer_enter_image(Namer *namer, const Definitions *self, const Tables *tables,
+			      uint32_t index)
+{
+	if (namer->image == index)
+		return;
+	const ImageInfo *image = &tables->images[index];
+	g_free(namer->build_id);
+	namer->image = index;
+	namer->build_id = image->identity.kind == IDENTITY_BUILD_ID
+				  ? identity_to_hex(&image->identity)
+				  : NULL;
+	namer->debug = self->lines && index && image_has_code(image)
+			       ? debug_info_image(self->debug, image)
+			       : NULL;
+}
+
+/* Valid until the next call. */
+static const char *namer_symbol(Namer *namer, const ImageInfo *image, const Function *function)
+{
+	char *symbol = function->name ? g_hash_table_lookup(namer->symbols, function->name) : NULL;
+	if (!symbol) {
+		symbol = function_printed_name(image, function);
+		g_hash_table_insert(namer->symbols, (char *)function->name, symbol);
+	}
+	return symbol;
+}
+
+static void put_frame(const Definitions *self, Namer *namer, GString *out, const Digest *digest,
+		      uint32_t index)
+{
+	const StoredFrame *frame = &digest->tables->frames[index];
+	const ImageInfo *image = &digest->tables->images[frame->image];
+	namer_enter_image(namer, self, digest->tables, frame->image);
+	Function function = stored_frame_function(digest->tables, index, self->debug);
+	const char *symbol = namer_symbol(namer, image, &function);
 	uint64_t address = frame->offset;
 	image_info_address_of(image, frame->offset, &address);
 	const SourceFrame *chain = NULL;
 	size_t depth = 0;
-	if (self->lines && frame->image && image_has_code(image))
-		depth = debug_image_locate(debug_info_image(self->debug, image),
-					   (uint64_t)frame->offset - frame->is_return, &chain);
+	if (namer->debug)
+		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
+					   &chain);
 
-	put_unsigned(out, id, 8);
+	put_unsigned(out, digest->ids.frames[index], 8);
 	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
 	put_unsigned(out, self->day, 2);
 	put_unsigned(out, image->kind, 1);
 	put_text(out, image->path);
-	put_text(out, build_id);
+	put_text(out, namer->build_id);
 	put_text(out, symbol);
 	put_unsigned(out, function.start, 8);
 	put_unsigned(out, address, 8);
@@ -102,16 +142,16 @@ static void put_frame(Definitions *self, GString *out, const Tables *tables, uin
 	put_calls(out, symbol, chain, depth);
 }
 
-static bool send_frames(Definitions *self, const Tables *tables, const ContentIds *ids,
-			GError **error)
+static bool send_frames(Definitions *self, const Digest *digest, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
-	for (uint32_t i = 0; i < tables->frame_count; i++) {
+	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+	for (uint32_t i = 0; i < digest->tables->frame_count; i++) {
 		/* A frame of generated code is new again once it has a name. */
-		if (!is_new(self,
-			    hash_number(ids->frames[i], tables->frames[i].function != NO_FUNCTION)))
+		bool named = digest->tables->frames[i].function != NO_FUNCTION;
+		if (!is_new(self, hash_number(digest->ids.frames[i], named)))
 			continue;
-		put_frame(self, out, tables, i, ids->frames[i]);
+		put_frame(self, &namer, out, digest, i);
 		if (!schema_insert(self->server, TABLE_FRAMES, out, false, error))
 			return false;
 	}
@@ -128,15 +168,14 @@ static void put_stack(const Definitions *self, GString *out, const Tables *table
 	for (; node != ROOT_NODE && first > 0; node = tables->nodes[node].parent)
 		frames[--first] = htole64(ids->frames[tables->nodes[node].frame]);
 	put_length(out, STACK_MAX_DEPTH - first);
-	g_string_append_len(out, (const char *)&frames[first],
-			    (STACK_MAX_DEPTH - first) * sizeof *frames);
+	put_bytes(out, &frames[first], (STACK_MAX_DEPTH - first) * sizeof *frames);
 }
 
-bool definitions_send(Definitions *self, const Tables *tables, const ContentIds *ids,
-		      const MinuteRows *rows, GError **error)
+bool definitions_send(Definitions *self, const Digest *digest, GError **error)
 {
+	const MinuteRows *rows = &digest->rows;
 	forget_if_stale(self);
-	if (!send_frames(self, tables, ids, error))
+	if (!send_frames(self, digest, error))
 		return false;
 	g_autoptr(GString) out = g_string_new(NULL);
 	for (uint32_t i = 0; i < rows->sums.count; i++) {
@@ -144,7 +183,7 @@ bool definitions_send(Definitions *self, const Tables *tables, const ContentIds 
 		if (row->minute < rows->first_new_minute || !row->callers ||
 		    !is_new(self, row->callers))
 			continue;
-		put_stack(self, out, tables, ids, row->callers_node);
+		put_stack(self, out, digest->tables, &digest->ids, row->callers_node);
 		if (!schema_insert(self->server, TABLE_STACKS, out, false, error))
 			return false;
 	}

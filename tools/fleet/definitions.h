@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/fleet/clickhouse.h"
-#include "tools/fleet/minute_rows.h"
+#include "tools/fleet/digest.h"
 
 typedef struct Definitions Definitions;
 
@@ -13,5 +13,4 @@ void definitions_free(Definitions *definitions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Definitions, definitions_free)
 
 /* All frames of a file, and the stacks of its new rows. After a failure, free `definitions`. */
-bool definitions_send(Definitions *definitions, const Tables *tables, const ContentIds *ids,
-		      const MinuteRows *rows, GError **error);
+bool definitions_send(Definitions *definitions, const Digest *digest, GError **error);

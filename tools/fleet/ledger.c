@@ -133,7 +133,7 @@ bool ledger_record(Ledger *ledger, Reader *reader, const Tables *tables, uint64_
 	put_text(row, header->host);
 	put_texts(row, ledger->labels);
 	put_length(row, RUN_TEXT_SIZE);
-	g_string_append_len(row, entry.run, RUN_TEXT_SIZE);
+	put_bytes(row, entry.run, RUN_TEXT_SIZE);
 	put_unsigned(row, entry.run_number, 4);
 	put_unsigned(row, entry.sequence, 4);
 	put_unsigned(row, entry.sent.size, 8);

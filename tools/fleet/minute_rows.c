@@ -44,31 +44,34 @@ static MinuteRow minute_row_of(const StoredRow *row, const Header *header, const
 	};
 }
 
-MinuteRows minute_rows_read(Reader *reader, const Tables *tables, const ContentIds *ids,
-			    uint64_t sent_rows)
+MinuteRows minute_rows_make(void)
 {
-	MinuteRows rows = {
-		.sums = intern_table_make(sizeof(MinuteRow), offsetof(MinuteRow, samples)),
-		.first_new_minute = UINT32_MAX,
-	};
+	return (MinuteRows){ .sums = intern_table_make(sizeof(MinuteRow),
+						       offsetof(MinuteRow, samples)) };
+}
+
+void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, const ContentIds *ids,
+		      uint64_t sent_rows)
+{
+	rows->new_samples = 0;
+	rows->first_new_minute = UINT32_MAX;
 	g_autofree uint64_t *threads = hash_threads(tables, ids->file);
 	size_t count;
 	for (const StoredRow *batch; (batch = reader_next_rows(reader, &count));) {
 		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
 			MinuteRow row =
 				minute_row_of(stored, reader_header(reader), tables, ids, threads);
-			if (rows.stored_rows++ >= sent_rows) {
-				rows.first_new_minute = MIN(rows.first_new_minute, row.minute);
-				rows.new_samples += row.samples;
+			if (rows->stored_rows++ >= sent_rows) {
+				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
+				rows->new_samples += row.samples;
 			}
 			MinuteRow *sum =
-				intern_table_item(&rows.sums, intern_table_add(&rows.sums, &row));
+				intern_table_item(&rows->sums, intern_table_add(&rows->sums, &row));
 			row.samples += sum->samples;
 			row.value += sum->value;
 			*sum = row;
 		}
 	}
-	return rows;
 }
 
 void minute_rows_clear(MinuteRows *rows)

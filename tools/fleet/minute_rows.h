@@ -22,16 +22,17 @@ typedef struct {
 
 typedef struct {
 	InternTable sums;     /* of MinuteRow */
-	uint64_t stored_rows; /* that the file holds */
+	uint64_t stored_rows; /* that were read */
 	uint64_t new_samples;
 	uint32_t first_new_minute; /* rows of earlier minutes are as they were sent */
 } MinuteRows;
 
-/* Takes all the reader's rows, of which the first `sent_rows` are not new. */
-MinuteRows minute_rows_read(Reader *reader, const Tables *tables, const ContentIds *ids,
-			    uint64_t sent_rows);
+MinuteRows minute_rows_make(void);
 void minute_rows_clear(MinuteRows *rows);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MinuteRows, minute_rows_clear)
+
+/* Adds the reader's remaining rows. Those after the file's first `sent_rows` are the new ones. */
+void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, const ContentIds *ids,
+		      uint64_t sent_rows);
 
 /* Appends it as RowBinary. `labels` may be NULL. */
 void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,

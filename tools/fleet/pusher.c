@@ -14,6 +14,7 @@ struct Pusher {
 	/* What the server is known to have. NULL at first, and after a failure. */
 	Ledger *ledger;
 	Definitions *definitions;
+	Digest *growing; /* of the file that was still being written when it was last sent */
 };
 
 Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions *options)
@@ -25,6 +26,7 @@ Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions
 
 static void forget_server(Pusher *pusher)
 {
+	g_clear_pointer(&pusher->growing, digest_free);
 	g_clear_pointer(&pusher->ledger, ledger_free);
 	g_clear_pointer(&pusher->definitions, definitions_free);
 }
@@ -35,15 +37,15 @@ void pusher_free(Pusher *pusher)
 	g_free(pusher);
 }
 
-static bool send_rows(Pusher *pusher, const Header *header, const Tables *tables,
-		      const MinuteRows *rows, uint64_t *count, GError **error)
+static bool send_rows(Pusher *pusher, const Digest *digest, uint64_t *count, GError **error)
 {
 	g_autoptr(GString) out = g_string_new(NULL);
-	for (uint32_t i = 0; i < rows->sums.count; i++) {
-		const MinuteRow *row = intern_table_item(&rows->sums, i);
-		if (row->minute < rows->first_new_minute)
+	for (uint32_t i = 0; i < digest->rows.sums.count; i++) {
+		const MinuteRow *row = intern_table_item(&digest->rows.sums, i);
+		if (row->minute < digest->rows.first_new_minute)
 			continue;
-		minute_row_put(out, row, header, tables, pusher->options->labels);
+		minute_row_put(out, row, reader_header(digest->reader), digest->tables,
+			       pusher->options->labels);
 		++*count;
 		if (!schema_insert(pusher->server, TABLE_SAMPLES, out, false, error))
 			return false;
@@ -51,41 +53,51 @@ static bool send_rows(Pusher *pusher, const Header *header, const Tables *tables
 	return schema_insert(pusher->server, TABLE_SAMPLES, out, true, error);
 }
 
-static bool send_file(Pusher *pusher, Reader *reader, uint64_t sent_rows, PushTotals *totals,
+static bool check_is_whole(const Pusher *pusher, const Tables *tables, GError **error)
+{
+	if (!tables_fact(tables, FACT_SELECTED_FROM))
+		return true;
+	g_set_error(error, FLEET_ERROR, FLEET_ERROR_FAILED,
+		    "%s is a selection from a session, whose samples could then count twice\n"
+		    "Push the session, or an archive of all of it.",
+		    pusher->options->path);
+	return false;
+}
+
+/* It may take `*fresh`. */
+static bool send_file(Pusher *pusher, Reader **fresh, uint64_t sent_rows, PushTotals *totals,
 		      GError **error)
 {
-	const Header *header = reader_header(reader);
-	const Tables *tables = reader_load(reader, ALL_TIME, READ_SAMPLES, error);
-	if (!tables)
+	Reader *reader = *fresh;
+	g_autoptr(Digest) digest = pusher->growing && digest_is_of(pusher->growing, reader)
+					   ? g_steal_pointer(&pusher->growing)
+					   : digest_new(g_steal_pointer(fresh));
+	if (!digest_update(digest, sent_rows, error) ||
+	    !check_is_whole(pusher, digest->tables, error))
 		return false;
-	if (tables_fact(tables, FACT_SELECTED_FROM)) {
-		g_set_error(
-			error, FLEET_ERROR, FLEET_ERROR_FAILED,
-			"%s is a selection from a session, whose samples could then count twice\n"
-			"Push the session, or an archive of all of it.",
-			pusher->options->path);
-		return false;
-	}
-	g_auto(ContentIds) ids = content_ids_make(header, tables);
-	g_auto(MinuteRows) rows = minute_rows_read(reader, tables, &ids, sent_rows);
-	if (reader_damage(reader))
-		command_note(pusher->command, "%s", reader_damage(reader));
-	if (rows.stored_rows < sent_rows)
+	if (reader_damage(digest->reader))
+		command_note(pusher->command, "%s", reader_damage(digest->reader));
+	if (digest->rows.stored_rows < sent_rows)
 		return true; /* an older copy, or one that has lost rows since */
 	uint64_t count = 0;
-	if (!definitions_send(pusher->definitions, tables, &ids, &rows, error) ||
-	    !send_rows(pusher, header, tables, &rows, &count, error) ||
-	    !ledger_record(pusher->ledger, reader, tables, rows.stored_rows, error))
+	if (!definitions_send(pusher->definitions, digest, error) ||
+	    !send_rows(pusher, digest, &count, error) ||
+	    !ledger_record(pusher->ledger, reader, digest->tables, digest->rows.stored_rows, error))
 		return false;
-	totals->samples += rows.new_samples;
+	totals->samples += digest->rows.new_samples;
 	totals->rows += count;
+	if (reader_is_growing(reader)) {
+		g_clear_pointer(&pusher->growing, digest_free);
+		pusher->growing = g_steal_pointer(&digest);
+	}
 	return true;
 }
 
 /* `follows_gap`: the file before this one is not in the session. */
-static bool push_file(Pusher *pusher, Reader *reader, bool follows_gap, PushTotals *totals,
+static bool push_file(Pusher *pusher, Reader **fresh, bool follows_gap, PushTotals *totals,
 		      GError **error)
 {
+	Reader *reader = *fresh;
 	Sent sent;
 	if (!ledger_find(pusher->ledger, reader_header(reader), &sent, error))
 		return false;
@@ -101,7 +113,7 @@ static bool push_file(Pusher *pusher, Reader *reader, bool follows_gap, PushTota
 			"Push more often, or give the daemon a larger --max-size and --max-age.",
 			start);
 	}
-	return send_file(pusher, reader, sent.rows, totals, error);
+	return send_file(pusher, fresh, sent.rows, totals, error);
 }
 
 /* Where to go on from, so that a session of months costs no more to follow than a new one. */
@@ -125,7 +137,7 @@ static bool push_files(Pusher *pusher, const SampleFiles *files, size_t first, P
 		g_autoptr(GError) problem = NULL;
 		g_autoptr(Reader) reader = sample_files_reader(files, i, &problem);
 		if (reader)
-			push_file(pusher, reader, follows_gap, totals, &problem);
+			push_file(pusher, &reader, follows_gap, totals, &problem);
 		follows_gap = g_error_matches(problem, G_FILE_ERROR, G_FILE_ERROR_NOENT);
 		if (!problem || follows_gap)
 			continue;

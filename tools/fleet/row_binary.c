@@ -12,7 +12,7 @@ void put_text(GString *rows, const char *text)
 	size_t length = text ? strlen(text) : 0;
 	put_length(rows, length);
 	if (length)
-		g_string_append_len(rows, text, length);
+		put_bytes(rows, text, length);
 }
 
 void put_texts(GString *rows, char *const *texts)

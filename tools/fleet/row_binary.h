@@ -5,10 +5,21 @@
 
 #include <glib.h>
 
+/* GLib's own appending costs more than all the rest of a row. */
+static inline void put_bytes(GString *rows, const void *bytes, size_t size)
+{
+	size_t at = rows->len;
+	if (at + size >= rows->allocated_len)
+		g_string_set_size(rows, at + size);
+	memcpy(rows->str + at, bytes, size);
+	rows->len = at + size;
+	rows->str[rows->len] = '\0';
+}
+
 static inline void put_unsigned(GString *rows, uint64_t value, size_t size)
 {
 	uint64_t little = htole64(value);
-	g_string_append_len(rows, (const char *)&little, size);
+	put_bytes(rows, &little, size);
 }
 
 /* Of a string, or of an array, whose members follow. */

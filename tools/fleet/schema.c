@@ -3,7 +3,7 @@
 #include "tools/fleet/row_binary.h"
 
 enum {
-	BATCH_BYTES = 32 << 20
+	BATCH_BYTES = 8 << 20
 };
 
 /*

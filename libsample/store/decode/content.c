@@ -11,7 +11,8 @@ enum {
 };
 
 struct Content {
-	GBytes *file;
+	GPtrArray *parts; /* GBytes: the file, and then whatever was added to it */
+	uint64_t size;	  /* up to the end of the last whole chunk */
 	const Header *header;
 	GArray *chunks; /* Chunk */
 	TimeRange span;
@@ -25,6 +26,7 @@ struct Content {
 	Decoder *decoder;
 	Tables tables;
 	ReadDetail detail;
+	size_t chunks_loaded, chunks_loaded_for_stacks;
 
 	/* Where the next rows come from. */
 	ChunkType row_type;
@@ -65,23 +67,16 @@ static void add_chunk(Content *content, const Chunk *chunk)
 	}
 }
 
-Content *content_new(GBytes *file, uint32_t salt, const Header *header)
+static void add_part(Content *content, GBytes *part, size_t skip, uint32_t salt)
 {
-	Content *content = g_new(Content, 1);
-	*content = (Content){
-		.file = g_bytes_ref(file),
-		.header = header,
-		.chunks = g_array_new(false, false, sizeof(Chunk)),
-		.decompressor = ZSTD_createDCtx(),
-		.budget = MAX_FILE_SIZE,
-		.texts = g_ptr_array_new_with_free_func(g_free),
-		.rows = g_array_new(false, false, sizeof(StoredRow)),
-	};
-	Cursor cursor = cursor_over(g_bytes_get_data(file, NULL), g_bytes_get_size(file));
-	cursor_skip(&cursor, PREAMBLE_SIZE);
+	g_ptr_array_add(content->parts, g_bytes_ref(part));
+	Cursor cursor = cursor_over(g_bytes_get_data(part, NULL), g_bytes_get_size(part));
+	cursor_skip(&cursor, skip);
 	while (cursor_left(&cursor) && !content->closed) {
 		Chunk chunk;
+		size_t left = cursor_left(&cursor);
 		ChunkState state = chunk_take(&cursor, salt, &chunk);
+		content->size += state == CHUNK_TORN ? 0 : left - cursor_left(&cursor);
 		content->damaged += state == CHUNK_DAMAGED;
 		if (state == CHUNK_SOUND) {
 			add_chunk(content, &chunk);
@@ -89,12 +84,28 @@ Content *content_new(GBytes *file, uint32_t salt, const Header *header)
 		}
 	}
 	content->damaged += cursor_left(&cursor) > 0;
+}
+
+Content *content_new(GBytes *file, uint32_t salt, const Header *header)
+{
+	Content *content = g_new(Content, 1);
+	*content = (Content){
+		.parts = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+		.size = PREAMBLE_SIZE,
+		.header = header,
+		.chunks = g_array_new(false, false, sizeof(Chunk)),
+		.decompressor = ZSTD_createDCtx(),
+		.budget = MAX_FILE_SIZE,
+		.texts = g_ptr_array_new_with_free_func(g_free),
+		.rows = g_array_new(false, false, sizeof(StoredRow)),
+	};
+	add_part(content, file, PREAMBLE_SIZE, salt);
 	return content;
 }
 
 void content_free(Content *content)
 {
-	g_bytes_unref(content->file);
+	g_ptr_array_unref(content->parts);
 	g_array_unref(content->chunks);
 	ZSTD_freeDCtx(content->decompressor);
 	g_ptr_array_unref(content->texts);
@@ -107,6 +118,11 @@ void content_free(Content *content)
 TimeRange content_span(const Content *content)
 {
 	return content->span;
+}
+
+uint64_t content_size(const Content *content)
+{
+	return content->size;
 }
 
 unsigned content_unknown_type(const Content *content)
@@ -126,7 +142,7 @@ size_t content_damaged_chunks(const Content *content)
 
 GBytes *content_closed_copy(const Content *content, uint32_t salt)
 {
-	const uint8_t *start = g_bytes_get_data(content->file, NULL);
+	const uint8_t *start = g_bytes_get_data(content->parts->pdata[0], NULL);
 	g_auto(Packer) packer = packer_start(salt, 1);
 	if (content->chunks->len) {
 		const Chunk *last =
@@ -205,6 +221,25 @@ static void load_chunk(Content *content, const Chunk *chunk)
 		g_ptr_array_add(content->texts, g_steal_pointer(&bytes));
 }
 
+static const Tables *load_new_chunks(Content *content)
+{
+	TimeRange range = content->decoder->range;
+	size_t chunks_for_stacks = count_chunks_for_stacks(content, range);
+	for (size_t i = 0; i < content->chunks->len; i++) {
+		const Chunk *chunk = &g_array_index(content->chunks, Chunk, i);
+		bool is_due =
+			chunk->type == CHUNK_STACKS
+				? content->chunks_loaded_for_stacks <= i && i < chunks_for_stacks
+				: content->chunks_loaded <= i;
+		if (is_due && is_wanted(content, chunk, range))
+			load_chunk(content, chunk);
+	}
+	content->chunks_loaded = content->chunks->len;
+	content->chunks_loaded_for_stacks = chunks_for_stacks;
+	content->tables = decoder_tables(content->decoder);
+	return &content->tables;
+}
+
 const Tables *content_load(Content *content, TimeRange range, ReadDetail detail)
 {
 	bool totals_serve = content->has_totals && !content->damaged && !(detail & ~READ_LEAVES) &&
@@ -212,15 +247,13 @@ const Tables *content_load(Content *content, TimeRange range, ReadDetail detail)
 	content->row_type = totals_serve ? CHUNK_TOTALS : CHUNK_ROWS;
 	content->detail = detail;
 	content->decoder = decoder_new(content->header, range);
-	size_t chunks_for_stacks = count_chunks_for_stacks(content, range);
-	for (size_t i = 0; i < content->chunks->len; i++) {
-		const Chunk *chunk = &g_array_index(content->chunks, Chunk, i);
-		if (is_wanted(content, chunk, range) &&
-		    (chunk->type != CHUNK_STACKS || i < chunks_for_stacks))
-			load_chunk(content, chunk);
-	}
-	content->tables = decoder_tables(content->decoder);
-	return &content->tables;
+	return load_new_chunks(content);
+}
+
+const Tables *content_resume(Content *content, GBytes *rest, uint32_t salt)
+{
+	add_part(content, rest, 0, salt);
+	return load_new_chunks(content);
 }
 
 static bool open_next_chunk(Content *content)

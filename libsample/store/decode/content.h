@@ -10,6 +10,8 @@ Content *content_new(GBytes *file, uint32_t salt, const Header *header);
 void content_free(Content *content);
 
 TimeRange content_span(const Content *content);
+/* In bytes, without a last chunk that is not whole. */
+uint64_t content_size(const Content *content);
 /* The type of a chunk that must be understood and is not, or 0. */
 unsigned content_unknown_type(const Content *content);
 /* Whether it has its end chunk, with nothing after. */
@@ -20,4 +22,6 @@ size_t content_damaged_chunks(const Content *content);
 GBytes *content_closed_copy(const Content *content, uint32_t salt);
 
 const Tables *content_load(Content *content, TimeRange range, ReadDetail detail);
+/* `rest` is the file from content_size() on. */
+const Tables *content_resume(Content *content, GBytes *rest, uint32_t salt);
 const StoredRow *content_next_rows(Content *content, size_t *count);
