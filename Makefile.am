@@ -13,7 +13,7 @@ AM_LDFLAGS = -Wl,--as-needed
 LDADD = libtools.a libdaemon.a libsample.a libevents.la $(GLIB_LIBS) $(DW_LIBS) $(ELF_LIBS) \
 	$(POPT_LIBS) $(CAP_LIBS) $(SYSTEMD_LIBS) $(ZSTD_LIBS) $(XXHASH_LIBS) $(LZMA_LIBS) $(ZLIB_LIBS) \
 	$(JSON_LIBS) $(PROTOBUF_LIBS) $(IBERTY_LIBS) $(BPF_LIBS) $(ZYDIS_LIBS) $(CAPSTONE_LIBS) \
-	$(NCURSES_LIBS) $(CURL_LIBS) -lm
+	$(NCURSES_LIBS) $(CURL_LIBS) $(DEFLATE_LIBS) -lm
 
 noinst_LIBRARIES = libsample.a libdaemon.a libtools.a
 noinst_LTLIBRARIES = libevents.la

@@ -163,6 +163,7 @@ static bool find_vdso_body(FunctionTable *table, uint64_t address, Extent *exten
 	return false;
 }
 
+/* The first that knows an address wins. */
 static const struct {
 	NameSource source;
 	bool (*find)(FunctionTable *table, uint64_t address, Extent *extent);
@@ -170,34 +171,44 @@ static const struct {
 	{ NAMES_PLT, find_in_plt },	      { NAMES_SYMTAB, find_in_symtab },
 	{ NAMES_DYNSYM, find_in_dynsym },     { NAMES_MINI_DEBUG_INFO, find_in_mini_debug_info },
 	{ NAMES_GO_TABLE, find_in_go_table }, { NAMES_SYMTAB, find_label },
-	{ NAMES_DYNSYM, find_vdso_body },     { NAMES_UNWIND_ENTRY, find_unwind_entry },
+	{ NAMES_DYNSYM, find_vdso_body },
 };
 
-bool function_table_find_address(FunctionTable *table, uint64_t address, Function *function)
+static Function function_in(Extent extent, const GString *name, NameSource source)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++) {
-		Extent extent;
-		if (!finders[i].find(table, address, &extent))
-			continue;
-		bool named = table->name->len > 0;
-		*function = (Function){
-			.start = extent.start,
-			.size = extent.end - extent.start,
-			.name = named ? table->name->str : NULL,
-			.source = named ? finders[i].source : NAMES_UNWIND_ENTRY,
-		};
-		return elf_file_is_unchanged(table->file);
-	}
+	return (Function){ extent.start, extent.end - extent.start, name->len ? name->str : NULL,
+			   name->len ? source : NAMES_UNWIND_ENTRY };
+}
+
+static bool find_listed(FunctionTable *table, uint64_t address, Function *function)
+{
+	Extent extent;
+	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++)
+		if (finders[i].find(table, address, &extent)) {
+			*function = function_in(extent, table->name, finders[i].source);
+			return true;
+		}
 	return false;
+}
+
+bool function_table_find_name(FunctionTable *table, uint64_t address, Function *function)
+{
+	return find_listed(table, address, function) && function->name &&
+	       elf_file_is_unchanged(table->file);
 }
 
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function)
 {
 	uint64_t address;
-	if (!image_info_address_of(elf_file_info(table->file), offset, &address) ||
-	    !function_table_find_address(table, address, function) ||
-	    address - function->start > offset)
+	if (!image_info_address_of(elf_file_info(table->file), offset, &address))
 		return false;
-	function->start = offset - (address - function->start);
-	return true;
+	if (!find_listed(table, address, function)) {
+		Extent extent;
+		if (!find_unwind_entry(table, address, &extent))
+			return false;
+		*function = function_in(extent, table->name, NAMES_UNWIND_ENTRY);
+	}
+	uint64_t into = address - function->start;
+	function->start = offset - into;
+	return into <= offset && elf_file_is_unchanged(table->file);
 }

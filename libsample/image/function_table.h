@@ -18,8 +18,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionTable, function_table_free)
  * opened. The name is valid until the next call.
  */
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function);
-/* The same in ELF addresses, the function's start too, as a debug file has no offsets. */
-bool function_table_find_address(FunctionTable *table, uint64_t address, Function *function);
+/*
+ * The same for functions with names only, and in ELF addresses (the start too), since a debug file
+ * has no offsets.
+ */
+bool function_table_find_name(FunctionTable *table, uint64_t address, Function *function);
 
 /* Gives back the memory of the indexes, which the next lookup builds again. */
 void function_table_trim(FunctionTable *table);

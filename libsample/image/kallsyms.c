@@ -149,9 +149,16 @@ bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function)
 
 	RangeIndex index = { .ranges = (Range *)head->ranges, .count = head->count };
 	size_t rank = range_index_rank(&index, offset);
-	const Range *range = rank ? &head->ranges[rank - 1] : NULL;
-	if (!range || !range_holds(range, offset) || range->value >= end - names || end[-1] != '\0')
+	Range range = rank ? head->ranges[rank - 1] : (Range){ 0 };
+	/*
+	 * The kernel's stacks give an interrupted instruction as if it were a return address. For a
+	 * function's first, we are then asked about the padding before it.
+	 */
+	if (!range_holds(&range, offset) && rank < head->count &&
+	    head->ranges[rank].start == offset + 1)
+		range = (Range){ offset, 1, 0, head->ranges[rank].value };
+	if (!range_holds(&range, offset) || range.value >= end - names || end[-1] != '\0')
 		return false;
-	*function = (Function){ range->start, range->size, names + range->value, NAMES_KALLSYMS };
+	*function = (Function){ range.start, range.size, names + range.value, NAMES_KALLSYMS };
 	return true;
 }

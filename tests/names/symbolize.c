@@ -46,6 +46,8 @@ static void print_offset(FunctionTable *table, DebugImage *image, uint64_t offse
 	json_object_object_add(row, "into", json_object_new_uint64(offset - function.start));
 	json_object_object_add(row, "size", json_object_new_uint64(function.size));
 	json_object_object_add(row, "chain", chain);
+	json_object_object_add(row, "start_line",
+			       json_object_new_int64(count ? frames[0].start_line : 0));
 	puts(json_object_to_json_string(row));
 	json_object_put(row);
 }

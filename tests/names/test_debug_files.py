@@ -1,6 +1,7 @@
 """Debug info gives the same lines wherever it is kept, and another build's is refused."""
 
 import os
+import platform
 import shutil
 import socket
 
@@ -34,11 +35,11 @@ class Program:
         self.path = compile_program(SHAPES, directory / "shapes", *flags, compiler=compiler)
         self.addresses = bytes_of(symbols_of(self.path)["spin"])
         self.original = self.places()
-        assert ("spin", INLINED) in self.original
+        assert ("spin", INLINED, line_of("inner") - 2) in self.original
 
     def places(self, *options, **run_options):
         rows = symbolize(self.path, self.addresses, *options, **run_options)
-        return [(row["name"], row["chain"]) for row in rows]
+        return [(row["name"], row["chain"], row["start_line"]) for row in rows]
 
     def refusal(self, *options, **run_options):
         rows, notes = symbolize_noting(self.path, self.addresses, *options, **run_options)
@@ -56,6 +57,12 @@ def test_every_form_of_dwarf_gives_the_same_lines(tmp_path, monkeypatch, compile
     assert list(tmp_path.rglob("*.dwo"))
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_link_time_optimisation_keeps_lines(tmp_path, compiler):
+    linker = "-fuse-ld=lld" if compiler == "clang" else "-fuse-ld=bfd"
+    assert Program(tmp_path, "-flto", linker, compiler=compiler).original
+
+
 def test_missing_dwo_keeps_lines_and_says_what_is_lost(tmp_path):
     program = Program(tmp_path, "-gsplit-dwarf")
     next(tmp_path.glob("*.dwo")).unlink()
@@ -64,11 +71,21 @@ def test_missing_dwo_keeps_lines_and_says_what_is_lost(tmp_path):
     assert ".dwo file" in notes
 
 
-def test_zstd_is_read_or_explained(tmp_path):
+@pytest.mark.parametrize("bits", ["-m64", "-m32"] if platform.machine() == "x86_64" else ["-g"])
+@pytest.mark.parametrize("method", ["zstd", "zlib-gnu"])
+def test_other_compression_is_read(tmp_path, method, bits):
+    program = Program(tmp_path, bits)
+    run("objcopy", f"--compress-debug-sections={method}", program.path)
+    assert program.places() == program.original
+
+
+def test_damaged_debug_info_is_told_of(tmp_path):
     program = Program(tmp_path)
-    run("objcopy", "--compress-debug-sections=zstd", program.path)
-    notes = symbolize_noting(program.path, program.addresses)[1]
-    assert program.places() == program.original or "cannot unpack zstd" in notes
+    (tmp_path / "noise").write_bytes(b"\xff" * 100)
+    run("objcopy", f"--update-section=.debug_info={tmp_path}/noise", program.path)
+    rows, notes = symbolize_noting(program.path, program.addresses)
+    assert {(row["name"], len(row["chain"])) for row in rows} == {("spin", 0)}
+    assert "is damaged" in notes
 
 
 @pytest.mark.parametrize("identity", ["-Wl,--build-id", "-Wl,--build-id=none"])

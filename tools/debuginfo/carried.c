@@ -62,7 +62,7 @@ static Answer take_answer(Carried *carried, Cursor *cursor, uint64_t offset, GSt
 		SourceFrame frame = { .function = take_text(carried, cursor, strings) };
 		frame.file = take_text(carried, cursor, strings);
 		frame.line = cursor_uleb128(cursor);
-frame.start_line = cursor_uleb128(cursor);
+		frame.start_line = cursor_uleb128(cursor);
 		g_array_append_val(carried->frames, frame);
 	}
 	return answer;
@@ -173,7 +173,7 @@ void carried_writer_add(CarriedWriter *writer, uint64_t offset, const Function *
 		put_text(writer, chain[i].function);
 		put_text(writer, chain[i].file);
 		put_number(writer, chain[i].line);
-put_number(writer, chain[i].start_line);
+		put_number(writer, chain[i].start_line);
 	}
 }
 

@@ -37,6 +37,20 @@ static void image_free(void *data)
 	g_free(image);
 }
 
+static unsigned image_hash(const void *info)
+{
+	return g_str_hash(((const ImageInfo *)info)->path);
+}
+
+/* Anyone can copy a build-id, so files at two paths do not share what is found. */
+static gboolean image_equal(const void *a, const void *b)
+{
+	const ImageInfo *left = a, *right = b;
+	return left->kind == right->kind && g_str_equal(left->path, right->path) &&
+	       (identity_equal(&left->identity, &right->identity) ||
+		(!left->identity.kind && !right->identity.kind));
+}
+
 DebugInfo *debug_info_new(const DebugOptions *options, GError **error)
 {
 	Search *search = search_new(options, error);
@@ -44,7 +58,7 @@ DebugInfo *debug_info_new(const DebugOptions *options, GError **error)
 		return NULL;
 	DebugInfo *debug = g_new0(DebugInfo, 1);
 	debug->search = search;
-	debug->images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, image_free);
+	debug->images = g_hash_table_new_full(image_hash, image_equal, NULL, image_free);
 	debug->strings = g_string_chunk_new(64 << 10);
 	return debug;
 }
@@ -66,21 +80,19 @@ void debug_info_use_archive(DebugInfo *debug, const char *path)
 
 DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info)
 {
-	/* Anyone can copy a build-id, so files at two paths do not share what is found. */
-	const char *path = info->path ? info->path : "";
-	g_autofree char *build = identity_to_hex(&info->identity);
-	g_autofree char *key = g_strdup_printf("%d %s %s", info->kind, build ? build : "", path);
-	DebugImage *image = g_hash_table_lookup(debug->images, key);
+	ImageInfo key = *info;
+	key.path = info->path ? info->path : "";
+	DebugImage *image = g_hash_table_lookup(debug->images, &key);
 	if (image)
 		return image;
 	image = g_new0(DebugImage, 1);
 	image->debug = debug;
 	image->info = *info;
-	image->info.path = g_string_chunk_insert_const(debug->strings, path);
+	image->info.path = g_string_chunk_insert_const(debug->strings, key.path);
 	image->frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
 	if (debug->archived)
 		image->carried = archived_answers(debug->archived, &image->info, debug->strings);
-	g_hash_table_insert(debug->images, g_steal_pointer(&key), image);
+	g_hash_table_insert(debug->images, &image->info, image);
 	return image;
 }
 
@@ -156,11 +168,19 @@ bool debug_image_address(DebugImage *image, uint64_t offset, uint64_t *address)
 	return local_binary(image) && elf_file_address_of(image->binary, offset, address);
 }
 
+bool debug_image_has_more_names(DebugImage *image)
+{
+	if (image->carried)
+		return true;
+	const ElfFile *file = symbol_file(image);
+	return file && (file != image->binary || elf_file_info(file)->size != image->info.size);
+}
+
 static bool find_name(FunctionTable **table, ElfFile *file, uint64_t address, Function *function)
 {
 	if (file && !*table)
 		*table = function_table_new(file);
-	return *table && function_table_find_address(*table, address, function) && function->name;
+	return *table && function_table_find_name(*table, address, function);
 }
 
 bool debug_image_function(DebugImage *image, uint64_t offset, Function *function)

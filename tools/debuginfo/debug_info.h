@@ -25,6 +25,9 @@ DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info);
 /* What the user should hear of so far, such as a file refused as another build. NULL-terminated. */
 const char *const *debug_info_notes(DebugInfo *debug);
 
+/* Whether there are names beyond those in the binary, which the collector has read already. */
+bool debug_image_has_more_names(DebugImage *image);
+
 /*
  * The function that holds `offset`, still mangled. Ask only where the session has no name: it looks
  * for the binary and a debug file, and reads their symbols but no DWARF. False when there is no

@@ -18,7 +18,9 @@ typedef struct {
 	Dwarf_Die die;
 	uint32_t parent;
 	bool is_described;
-	SourceFrame call; /* its own name, and the place that calls it */
+	const char *name;
+	SourceFrame call; /* the place that calls it */
+	SourceFrame declaration;
 	GArray *inlined; /* of a function: InlinedRange, outer calls first; NULL until it is read */
 } Scope;
 
@@ -28,7 +30,8 @@ typedef struct {
 } InlinedRange;
 
 struct DwarfUnit {
-	Dwarf_Die die; /* has the lines; with split DWARF, the rest is in another */
+	Dwarf_Die die;	/* has the lines; with split DWARF, the rest is in another */
+	Dwarf_CU *body; /* that other, or this one */
 	bool lacks_split_part;
 	uint64_t discarded_end;
 	GStringChunk *strings;
@@ -128,7 +131,9 @@ DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, GStringChunk *st
 	Dwarf_Die split = { 0 };
 	dwarf_cu_info(id, NULL, &type, &unit->die, &split, NULL, NULL, NULL);
 	unit->lacks_split_part = type == DW_UT_skeleton && !split.addr;
-	index_functions(unit, type == DW_UT_skeleton && split.addr ? &split : &unit->die, 0);
+	Dwarf_Die *body = type == DW_UT_skeleton && split.addr ? &split : &unit->die;
+	unit->body = body->cu;
+	index_functions(unit, body, 0);
 	range_index_sort(&unit->functions);
 	return unit;
 }
@@ -151,44 +156,57 @@ static const char *string_of(Dwarf_Die *die, unsigned name)
 	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const char *path_of(DwarfUnit *unit, const char *listed)
+static const char *path_of(DwarfUnit *unit, Dwarf_Die *owner, const char *listed)
 {
 	const char *path = listed ? g_hash_table_lookup(unit->paths, listed) : NULL;
 	if (listed && !path) {
-		g_autofree char *whole = source_path(string_of(&unit->die, DW_AT_comp_dir), listed);
+		g_autofree char *whole = source_path(string_of(owner, DW_AT_comp_dir), listed);
 		path = g_string_chunk_insert_const(unit->strings, whole);
 		g_hash_table_insert(unit->paths, (void *)listed, (void *)path);
 	}
 	return path;
 }
 
-static const SourceFrame *describe(DwarfUnit *unit, Scope *scope)
+static const char *name_of(DwarfUnit *unit, Dwarf_Die *die)
 {
-	if (scope->is_described)
-		return &scope->call;
-	scope->is_described = true;
-
 	/* In C, a linkage name is only an alias, such as glibc's __GI_ ones. */
-	const char *name = string_of(&scope->die, DW_AT_linkage_name);
-	name = name ? name : string_of(&scope->die, DW_AT_MIPS_linkage_name);
+	const char *name =
+		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
 	if (!name || !is_mangled(name))
-		name = string_of(&scope->die, DW_AT_name) ?: name;
-	if (name) {
-		g_autofree char *plain = demangle(name, NAMES_DEBUG_FILE);
-		scope->call.function = g_string_chunk_insert_const(unit->strings, plain);
-	}
+		name = string_of(die, DW_AT_name) ?: name;
+	g_autofree char *plain = name ? demangle(name, NAMES_DEBUG_FILE) : NULL;
+	return plain ? g_string_chunk_insert_const(unit->strings, plain) : NULL;
+}
 
+/* The file's number counts in the unit that has the attribute, which with LTO or dwz is another. */
+static SourceFrame place_of(DwarfUnit *unit, Dwarf_Die *die, unsigned file_name, unsigned line_name)
+{
+	SourceFrame place = { 0 };
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
+	if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &number) == 0)
+		place.line = number;
+	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) != 0)
+		return place;
+	Dwarf_Die owner = unit->die;
+	if (attribute.cu != unit->body)
+		dwarf_cu_info(attribute.cu, NULL, NULL, &owner, NULL, NULL, NULL, NULL);
 	Dwarf_Files *files;
-	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_file, &attribute), &number) == 0 &&
-	    dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
-		scope->call.file = path_of(unit, dwarf_filesrc(files, number, NULL, NULL));
-	if (dwarf_formudata(dwarf_attr(&scope->die, DW_AT_call_line, &attribute), &number) == 0)
-		scope->call.line = number;
-	if (dwarf_formudata(dwarf_attr_integrate(&scope->die, DW_AT_decl_line, &attribute), &number) == 0)
-scope->call.start_line = number;
-	return &scope->call;
+	if (dwarf_getsrcfiles(&owner, &files, NULL) == 0)
+		place.file = path_of(unit, &owner, dwarf_filesrc(files, number, NULL, NULL));
+	return place;
+}
+
+static const Scope *described(DwarfUnit *unit, uint32_t number)
+{
+	Scope *scope = scope_at(unit, number);
+	if (!scope->is_described) {
+		scope->is_described = true;
+		scope->name = name_of(unit, &scope->die);
+		scope->call = place_of(unit, &scope->die, DW_AT_call_file, DW_AT_call_line);
+		scope->declaration = place_of(unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
+	}
+	return scope;
 }
 
 static uint32_t innermost_scope(DwarfUnit *unit, uint64_t address)
@@ -219,19 +237,21 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 		address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
 	int number;
 	if (line && dwarf_lineno(line, &number) == 0) {
-		place.file = path_of(unit, dwarf_linesrc(line, NULL, NULL));
+		place.file = path_of(unit, &unit->die, dwarf_linesrc(line, NULL, NULL));
 		place.line = number;
 	}
 
-	uint32_t scope = innermost_scope(unit, address);
-	if (scope == NO_SCOPE && place.file)
+	uint32_t next = innermost_scope(unit, address);
+	if (next == NO_SCOPE && place.file)
 		g_array_append_val(frames, place);
-	for (; scope != NO_SCOPE; scope = scope_at(unit, scope)->parent) {
-		const SourceFrame *call = describe(unit, scope_at(unit, scope));
-		place.function = call->function;
-place.start_line = call->start_line;
+	while (next != NO_SCOPE) {
+		const Scope *scope = described(unit, next);
+		place.function = scope->name;
+		if (scope->declaration.file == place.file)
+			place.start_line = scope->declaration.line;
 		g_array_append_val(frames, place);
-		place = *call;
+		place = scope->call;
+		next = scope->parent;
 	}
 	return !unit->lacks_split_part;
 }

@@ -60,9 +60,10 @@ char *hint_for_truncated(const ImageInfo *image, const char *executable)
 {
 	if (image->kind == IMAGE_ANONYMOUS || image->kind == IMAGE_JIT)
 		return g_strdup(runtime_of(executable)->for_stacks);
-	if (image->kind == IMAGE_USER)
+	/* Distributions build everything with them. */
+	if (image->kind == IMAGE_USER && !g_str_has_prefix(image->path, "/usr/"))
 		return g_strdup(
-			"Deep stacks need the in-kernel unwinder (record as root) or frame pointers, and code without unwind tables needs -fasynchronous-unwind-tables.");
+			"If it has no unwind tables, build it with -fasynchronous-unwind-tables.");
 	return NULL;
 }
 

@@ -20,10 +20,12 @@ Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *
 	if (frame->function != NO_FUNCTION)
 		stored = tables->functions[frame->function].function;
 	const ImageInfo *image = &tables->images[frame->image];
+	if (stored.name || !image_has_code(image))
+		return stored;
+	DebugImage *files = debug_info_image(debug, image);
 	Function better;
-	if (!stored.name && image_has_code(image) &&
-	    debug_image_function(debug_info_image(debug, image),
-				 (uint64_t)frame->offset - frame->is_return, &better))
+	if ((stored.source != NAMES_UNWIND_ENTRY || debug_image_has_more_names(files)) &&
+	    debug_image_function(files, (uint64_t)frame->offset - frame->is_return, &better))
 		return better;
 	return stored;
 }
@@ -31,7 +33,8 @@ Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *
 char *function_printed_name(const ImageInfo *image, const Function *function)
 {
 	if (!function->name)
-		return g_strdup_printf("%s+0x%" PRIx64, path_last_part(image->path), function->start);
+		return g_strdup_printf("%s+0x%" PRIx64, path_last_part(image->path),
+				       function->start);
 	if (function->source == NAMES_IMPORTED)
 		return g_strdup(function->name);
 	return demangle(function->name, function->source);

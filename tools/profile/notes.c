@@ -107,10 +107,8 @@ static void describe_unnamed(const Profile *profile, const uint64_t *values, GPt
 
 static void describe_interpreter(const Profile *profile, const uint64_t *values, GPtrArray *notes)
 {
-	for (uint32_t i = 0; i < profile->function_count; i++)
-		if (profile->functions[i].range.source == NAMES_PERF_MAP ||
-		    profile->functions[i].range.source == NAMES_JITDUMP)
-			return;
+	if (profile->has_generated_names)
+		return;
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const char *name = profile->functions[i].range.name;
 		if (!name ||

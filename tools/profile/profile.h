@@ -164,7 +164,8 @@ typedef struct Profile {
 	uint32_t run_count;
 	ProfileOrigin origin;
 	Coverage coverage;
-	GArray *gaps;	    /* of Gap, in order */
+	bool has_generated_names; /* in any frame, even one that was not loaded */
+	GArray *gaps;		  /* of Gap, in order */
 	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];
 	uint64_t file_count, file_bytes; /* of the sample files that were read */

@@ -185,7 +185,8 @@ static FrameCalls find_calls(Profile *profile, uint32_t frame)
 		*call = (Call){ .frame = frame,
 				.inlined = i > 0,
 				.file = profile_intern(profile, place->file),
-				.line = place->line, .start_line = place->start_line };
+				.line = place->line,
+				.start_line = place->start_line };
 		if (call->inlined) {
 			call->name = profile_intern(profile, place->function ?: UNKNOWN_NAME);
 			call->symbol = add_symbol(profile, call->name,

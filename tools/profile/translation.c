@@ -36,6 +36,10 @@ Translation *translation_new(Profile *profile, const Header *header, const Table
 			       .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
 	for (size_t i = 0; i < header->counter_count; i++)
 		self->waits[i] = counter_is_off_cpu(&header->counters[i]);
+	for (size_t i = 0; i < tables->function_count; i++) {
+		NameSource source = tables->functions[i].function.source;
+		profile->has_generated_names |= source == NAMES_PERF_MAP || source == NAMES_JITDUMP;
+	}
 	return self;
 }
 
@@ -52,7 +56,8 @@ void translation_free(Translation *self)
 static uint32_t map_image(Translation *self, uint32_t index)
 {
 	if (!self->images[index])
-		self->images[index] = 1 + profile_add_image(self->profile, &self->tables->images[index]);
+		self->images[index] =
+			1 + profile_add_image(self->profile, &self->tables->images[index]);
 	return self->images[index] - 1;
 }
 
@@ -62,9 +67,11 @@ static uint32_t map_function(Translation *self, uint32_t frame)
 	if (self->functions[stored->function])
 		return self->functions[stored->function] - 1;
 	Function function = stored_frame_function(self->tables, frame, self->debug);
-	uint32_t index = profile_add_function(self->profile, map_image(self, stored->image), &function);
+	uint32_t index =
+		profile_add_function(self->profile, map_image(self, stored->image), &function);
 	/* Frames of a function without a stored name may each be given a different one. */
-	if (stored->function != NO_FUNCTION && self->tables->functions[stored->function].function.name)
+	if (stored->function != NO_FUNCTION &&
+	    self->tables->functions[stored->function].function.name)
 		self->functions[stored->function] = index + 1;
 	return index;
 }
@@ -74,9 +81,10 @@ static uint32_t map_frame(Translation *self, uint32_t index)
 	const StoredFrame *frame = &self->tables->frames[index];
 	if (!self->frames[index])
 		self->frames[index] =
-			1 + (frame->image ? profile_add_frame(self->profile, map_function(self, index),
-							      frame->offset, frame->is_return)
-					  : profile_add_marker_frame(self->profile, DAMAGED_NAME));
+			1 + (frame->image
+				     ? profile_add_frame(self->profile, map_function(self, index),
+							 frame->offset, frame->is_return)
+				     : profile_add_marker_frame(self->profile, DAMAGED_NAME));
 	return self->frames[index] - 1;
 }
 
@@ -97,7 +105,8 @@ static uint32_t map_node(Translation *self, uint32_t node)
 	uint32_t mapped = node == ROOT_NODE ? NO_INDEX : self->nodes[node] - 1;
 	for (size_t i = self->path->len; i-- > 0;) {
 		node = g_array_index(self->path, uint32_t, i);
-		mapped = profile_add_node(self->profile, mapped, map_frame(self, nodes[node].frame));
+		mapped =
+			profile_add_node(self->profile, mapped, map_frame(self, nodes[node].frame));
 		self->nodes[node] = mapped + 1;
 	}
 	return mapped;
@@ -106,17 +115,19 @@ static uint32_t map_node(Translation *self, uint32_t node)
 static uint32_t map_stack(Translation *self, const StoredRow *row)
 {
 	Profile *profile = self->profile;
-	if (profile->detail.flags & DETAIL_WITHOUT_CODE || (!row->frame && row->node == ROOT_NODE)) {
+	if (profile->detail.flags & DETAIL_WITHOUT_CODE ||
+	    (!row->frame && row->node == ROOT_NODE)) {
 		if (!self->no_stack)
-			self->no_stack = 1 + profile_add_node(profile, NO_INDEX,
-					profile_add_marker_frame(profile, UNKNOWN_NAME));
+			self->no_stack =
+				1 +
+				profile_add_node(profile, NO_INDEX,
+						 profile_add_marker_frame(profile, UNKNOWN_NAME));
 		return self->no_stack - 1;
 	}
 	if (profile->detail.flags & DETAIL_STACKS)
 		return map_node(self, row->node);
-	return map_leaf(self, self->waits[row->counter]
-				      ? stored_wait_frame(self->tables, row)
-				      : row->frame);
+	return map_leaf(self, self->waits[row->counter] ? stored_wait_frame(self->tables, row)
+							: row->frame);
 }
 
 static uint32_t add_process(Translation *self, uint32_t index, uint32_t parent)
@@ -158,10 +169,10 @@ static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
 	uint32_t *mapped = waits ? &self->waiting_threads[index] : &self->threads[index];
 	if (!*mapped) {
 		const StoredThread *stored = &self->tables->threads[index];
-		ProfileThread thread = { map_process(self, stored->process), stored->tid, stored->comm,
-					 stored->cgroup };
-		*mapped = 1 + (waits ? profile_add_waiting_thread : profile_add_thread)(self->profile,
-											&thread);
+		ProfileThread thread = { map_process(self, stored->process), stored->tid,
+					 stored->comm, stored->cgroup };
+		*mapped = 1 + (waits ? profile_add_waiting_thread
+				     : profile_add_thread)(self->profile, &thread);
 	}
 	return *mapped - 1;
 }
@@ -170,7 +181,8 @@ static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
 static void remember_executable(Translation *self, const StoredRow *row, uint32_t stack)
 {
 	Profile *profile = self->profile;
-	const ProfileFunction *function = profile_frame_function(profile, profile->nodes[stack].frame);
+	const ProfileFunction *function =
+		profile_frame_function(profile, profile->nodes[stack].frame);
 	if (function->range.name || profile->images[function->image].executable)
 		return;
 	uint32_t process = self->tables->threads[row->thread].process;

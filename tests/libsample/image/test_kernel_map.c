@@ -60,6 +60,7 @@ TEST(kernel_functions_end_at_padding_and_at_the_end_of_text)
 	g_autoptr(KernelMap) map = map_of(machine);
 	expect(map, TEXT + 0xff, "[kernel]+ff startup");
 	expect(map, TEXT + 0x100, "[kernel]+100 ?");
+	expect(map, TEXT + 0x10f, "[kernel]+10f schedule");
 	expect(map, TEXT + 0x1ff, "[kernel]+1ff schedule");
 	expect(map, TEXT + 0x200, "[kernel]+200 ?");
 	expect(map, MODULES + 0x3f, "[disk]+3f first");

@@ -1,6 +1,6 @@
 /*
- * jit map|dump|buffered-dump|memfd: a JIT that runs `first` for a while, and then `second` at the
- * same address for twice as long. Each runs under a native function named after it.
+ * jit map|dump|buffered-dump|memfd|silent: a JIT that runs `first` for a while, and then `second`
+ * at the same address for twice as long. Each runs under a native function named after it.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -40,7 +40,7 @@ static void open_names(Jit *jit, const char *mode)
 	char path[64];
 	jit->is_dump = strstr(mode, "dump") != NULL;
 	snprintf(path, sizeof path, jit->is_dump ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
-	jit->names = fopen(path, "w+");
+	jit->names = fopen(strcmp(mode, "silent") == 0 ? "/dev/null" : path, "w+");
 	puts(path);
 	if (strcmp(mode, "buffered-dump") != 0)
 		setbuf(jit->names, NULL);

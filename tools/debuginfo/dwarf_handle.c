@@ -1,0 +1,99 @@
+#include "tools/debuginfo/dwarf_handle.h"
+
+#include <gelf.h>
+#include <libdeflate.h>
+#include <zstd.h>
+
+enum {
+	COMPRESS_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack */
+	MOST_COMPRESSION = 1024,
+};
+
+/* libdw would follow the link to a dwz file without checking the build, so that goes too. */
+static bool is_unused(const char *name)
+{
+	static const char *const unused[] = {
+		".debug_loc",	   ".debug_loclists",	".debug_macro",
+		".debug_macinfo",  ".debug_frame",	".debug_aranges",
+		".debug_pubnames", ".gnu_debugaltlink", NULL,
+	};
+	return g_strv_contains(unused, name);
+}
+
+static bool decompress(uint32_t method, const void *packed, size_t packed_size, void *bytes,
+		       size_t size)
+{
+	if (method == COMPRESS_ZSTD)
+		return ZSTD_decompress(bytes, size, packed, packed_size) == size;
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool done = inflater && method == ELFCOMPRESS_ZLIB &&
+		    libdeflate_zlib_decompress(inflater, packed, packed_size, bytes, size, NULL) ==
+			    LIBDEFLATE_SUCCESS;
+	libdeflate_free_decompressor(inflater);
+	return done;
+}
+
+static bool unpack(DwarfHandle *handle, Elf_Scn *section, GElf_Shdr *header)
+{
+	GElf_Chdr packing;
+	Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
+	if (!data || !raw || !gelf_getchdr(section, &packing) ||
+	    packing.ch_size / MOST_COMPRESSION > raw->d_size)
+		return false;
+	size_t skipped = gelf_fsize(handle->elf, ELF_T_CHDR, 1, EV_CURRENT);
+	void *bytes = g_try_malloc(packing.ch_size);
+	handle->buffers = g_slist_prepend(handle->buffers, bytes);
+	if (!bytes || !decompress(packing.ch_type, (char *)raw->d_buf + skipped,
+				  raw->d_size - skipped, bytes, packing.ch_size))
+		return false;
+	/* Which of the two libdw reads depends on its version. */
+	data->d_buf = raw->d_buf = bytes;
+	data->d_size = raw->d_size = packing.ch_size;
+	data->d_type = raw->d_type = ELF_T_BYTE;
+	header->sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+	return true;
+}
+
+static void prepare_sections(DwarfHandle *handle, const ElfFile *file)
+{
+	size_t count;
+	const ElfSection *sections = elf_file_sections(file, &count);
+	for (size_t i = 0; i < count; i++) {
+		GElf_Shdr header;
+		Elf_Scn *section = elf_getscn(handle->elf, i);
+		if (!gelf_getshdr(section, &header))
+			continue;
+		if (is_unused(sections[i].name) ||
+		    ((header.sh_flags & SHF_COMPRESSED) && !unpack(handle, section, &header)))
+			header.sh_type = SHT_NOBITS;
+		gelf_update_shdr(section, &header);
+	}
+}
+
+bool dwarf_handle_open(DwarfHandle *handle, const ElfFile *file)
+{
+	const ImageInfo *info = elf_file_info(file);
+	elf_version(EV_CURRENT);
+	/* From the descriptor, libdw learns where to look for .dwo files. */
+	if (elf_file_fd(file) >= 0 && info->embedded_offset == 0) {
+		handle->elf = elf_begin(elf_file_fd(file), ELF_C_READ_MMAP_PRIVATE, NULL);
+	} else {
+		GBytes *bytes = elf_file_read_bytes(file, 0, info->size);
+		size_t size = 0;
+		void *copy = bytes ? g_bytes_unref_to_data(bytes, &size) : NULL;
+		handle->buffers = g_slist_prepend(handle->buffers, copy);
+		handle->elf = elf_memory(copy, size);
+	}
+	if (!handle->elf)
+		return false;
+	prepare_sections(handle, file);
+	handle->dwarf = dwarf_begin_elf(handle->elf, DWARF_C_READ, NULL);
+	return handle->dwarf != NULL;
+}
+
+void dwarf_handle_close(DwarfHandle *handle)
+{
+	dwarf_end(handle->dwarf);
+	elf_end(handle->elf);
+	g_slist_free_full(handle->buffers, g_free);
+}
