@@ -8,6 +8,7 @@ from harness import BUILD
 
 START = 1_700_002_800  # on the hour
 PERIOD = 20_000_000
+FUTEX, SLEEP = 2, 3
 APP, LIBC = "/opt/shop/bin/shop", "/usr/lib/libc.so.6"
 
 
@@ -29,11 +30,37 @@ class ScriptedSession:
         texts = (field if isinstance(field, bytes) else os.fsencode(str(field)) for field in fields)
         self.process.stdin.write(b"".join(text + b"\0" for text in texts))
 
-    def add(self, second, stack, count=1, pid=7, comm="shop", cgroup="/shop", exe=APP, waits=False):
-        """STACK is outermost first: names in APP, or pairs of an image and a name."""
+    def add(
+        self,
+        second,
+        stack,
+        count=1,
+        pid=7,
+        comm="shop",
+        cgroup="/shop",
+        exe=APP,
+        waits=False,
+        tid=None,
+        parent=0,
+        seconds=None,
+        truncated=False,
+    ):
+        """STACK is outermost first: names in APP, or pairs of an image and a name.
+
+        WAITS is True for a futex, or a WaitReason. SECONDS is the weight, if not COUNT periods.
+        """
         frames = [frame if isinstance(frame, tuple) else (APP, frame) for frame in reversed(stack)]
-        who = [pid, comm, cgroup, exe]
-        self._send("sample", START + second, int(waits), *who, count, len(frames), *sum(frames, ()))
+        wait = FUTEX if waits is True else int(waits)
+        who = [pid, tid or pid, parent, comm, cgroup, exe]
+        weight = [count, count * PERIOD if seconds is None else round(seconds * 1e9)]
+        calls = [int(truncated), len(frames), *sum(frames, ())]
+        self._send("sample", START + second, wait, *who, *weight, *calls)
+
+    def sampling(self, since, until):
+        self._send("sampling", START + since, START + until)
+
+    def fact(self, key, value):
+        self._send("fact", key, value)
 
     def lose(self, second, count):
         self._send("lose", START + second, count)

@@ -2,11 +2,15 @@
  * scripted_session DIR HOST writes the samples that stdin lists, so that a test knows every total
  * and can hold a file open. Fields end in NUL, so they may hold any other byte:
  *
- *   sample SECONDS COUNTER PID COMM CGROUP EXECUTABLE COUNT DEPTH, and DEPTH times IMAGE FUNCTION
+ *   sample SECONDS WAIT PID TID PARENT COMM CGROUP EXECUTABLE COUNT WEIGHT TRUNCATED DEPTH,
+ *          and DEPTH times IMAGE FUNCTION
+ *   sampling SECONDS SECONDS
+ *   fact KEY VALUE
  *   lose SECONDS COUNT
  *   flush               which prints a line when it is done
  *
- * Frames come leaf first. Counter 0 is cpu-clock and 1 is off-cpu. A file covers ten minutes.
+ * Frames come leaf first. A sample with a WAIT is of off-cpu, and others of cpu-clock. PARENT is
+ * the pid of an earlier sample, or 0. A file covers ten minutes. Each use adds a run to DIR.
  */
 #include "libsample/store/writer.h"
 
@@ -20,7 +24,8 @@ enum {
 typedef struct {
 	Writer *writer;
 	GHashTable *images;
-	GPtrArray *names; /* a function's offset is its index here */
+	GHashTable *processes; /* the latest of each pid */
+	GPtrArray *names;      /* a function's offset is its index here */
 } Script;
 
 static const char *next_text(void)
@@ -60,17 +65,21 @@ static Frame next_frame(Script *script)
 static void add_sample(Script *script)
 {
 	Sample sample = { .time = next_number() * NS_PER_SECOND };
-	sample.counter = next_number();
-	sample.wait = sample.counter ? WAIT_FUTEX : WAIT_NONE;
+	sample.wait = next_number();
+	sample.counter = sample.wait != WAIT_NONE;
+	Process program = { .pid = next_number(), .start_time = 1 };
 	Thread facts = { .tid = next_number() };
+	program.parent = g_hash_table_lookup(script->processes, GUINT_TO_POINTER(next_number()));
 	facts.comm = next_text();
 	facts.cgroup = next_text();
-	g_autoptr(Process) process = facts.process = process_new(
-		&(Process){ .pid = facts.tid, .start_time = 1, .executable = next_text() });
+	program.executable = next_text();
+	facts.process = process_new(&program);
+	g_hash_table_insert(script->processes, GUINT_TO_POINTER(program.pid), facts.process);
 	g_autoptr(Thread) thread = sample.thread = thread_new(&facts);
 	sample.cpu = facts.tid % 4;
 	sample.count = next_number();
-	sample.weight = sample.count * PERIOD;
+	sample.weight = next_number();
+	sample.truncated = next_number();
 	sample.depth = next_number();
 	g_autofree Frame *frames = g_new(Frame, sample.depth);
 	for (size_t i = 0; i < sample.depth; i++)
@@ -98,11 +107,19 @@ int main(int argc, char **argv)
 		session, &header,
 		&(WriterOptions){ find_functions, names, .file_age = 600 * NS_PER_SECOND });
 	writer_set_clock(writer, (ClockPair){ 0, 0 });
-	Script script = { writer, images, names };
+	g_autoptr(GHashTable) processes =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_unref);
+	Script script = { writer, images, processes, names };
 
 	for (const char *verb; (verb = next_text());) {
 		if (g_str_equal(verb, "sample")) {
 			add_sample(&script);
+		} else if (g_str_equal(verb, "sampling")) {
+			uint64_t start = next_number() * NS_PER_SECOND;
+			writer_add_interval(writer, start, next_number() * NS_PER_SECOND);
+		} else if (g_str_equal(verb, "fact")) {
+			const char *key = next_text();
+			writer_set_fact(writer, key, next_text());
 		} else if (g_str_equal(verb, "lose")) {
 			Loss loss = { .time = next_number() * NS_PER_SECOND };
 			loss.count = next_number();

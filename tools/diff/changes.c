@@ -26,20 +26,23 @@ static char *relative_text(const Change *change)
 	return g_strdup_printf("%+.1f%%", percent_of(change_amount(change), change->before.mean));
 }
 
+static bool is_significant(const Comparison *comparison, const Change *change)
+{
+	return comparison->repeated && change_stands_out(change);
+}
+
 static Style style_of(const Comparison *comparison, const Change *change)
 {
-	if (!change_stands_out(change))
-		return STYLE_DIM;
-	return !comparison->repeated	   ? STYLE_PLAIN
-	       : change_amount(change) > 0 ? STYLE_RED
-					   : STYLE_GREEN;
+	if (is_significant(comparison, change))
+		return change_amount(change) > 0 ? STYLE_RED : STYLE_GREEN;
+	return change->beyond_sampling_error ? STYLE_PLAIN : STYLE_DIM;
 }
 
 static const char *verdict_of(const Comparison *comparison, const Change *change)
 {
-	if (!change_stands_out(change))
-		return "noise";
-	return comparison->repeated ? "significant" : "unknown";
+	if (is_significant(comparison, change))
+		return "significant";
+	return change->beyond_sampling_error ? "unproven" : "noise";
 }
 
 static bool reaches(const Comparison *comparison, const Change *change, Cutoff cutoff)
@@ -63,15 +66,12 @@ static void print_heading(const Comparison *comparison, Terminal *terminal)
 {
 	const Change *total = &comparison->total;
 	g_autofree char *relative = relative_text(total);
-	const char *verdict = !change_stands_out(total) ? ", within noise"
-			      : comparison->repeated	? ", significant"
-							: "";
 	bool per_run = comparison->repeated && !comparison->before.by_time;
-	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s -> %s of %s%s (%s%s)",
+	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s -> %s of %s%s (%s, %s)",
 			   amount_in(comparison, total->before.mean).text,
 			   amount_in(comparison, total->after.mean).text,
 			   comparison_event(comparison)->name, per_run ? " a run" : "", relative,
-			   verdict);
+			   verdict_of(comparison, total));
 	print_side(comparison, "Before: ", &comparison->before, total->before, terminal);
 	print_side(comparison, "After:  ", &comparison->after, total->after, terminal);
 	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);

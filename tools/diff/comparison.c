@@ -59,9 +59,10 @@ static Estimate add_side(Comparison *comparison, const Series *series, size_t fi
 /* `share` is its part of the significance level. */
 static void test(Change *change, double share)
 {
-	double p_value = fmax(welch_p_value(change->before, change->after),
-			      sampling_p_value(change->before, change->after));
+	double of_sampling = sampling_p_value(change->before, change->after);
+	double p_value = fmax(welch_p_value(change->before, change->after), of_sampling);
 	change->p_value = share > 0 ? MIN(p_value / share, 1) : 1;
+	change->beyond_sampling_error = of_sampling < share * SIGNIFICANCE_LEVEL;
 }
 
 static int compare_changes(const void *left, const void *right, void *context)

@@ -17,6 +17,7 @@ typedef struct {
 	KeyValue values[KEY_COUNT];
 	Estimate before, after;
 	double p_value; /* corrected; of sampling error alone unless the comparison is `repeated` */
+	bool beyond_sampling_error;
 } Change;
 
 typedef struct {

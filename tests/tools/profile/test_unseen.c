@@ -1,0 +1,56 @@
+#include "tests/unit.h"
+#include "tools/profile/unseen.h"
+
+#define MS UINT64_C(1000000)
+
+/* `words` is in the only note, or NULL when there is none. */
+static void check_notes(Coverage coverage, const char *words)
+{
+	coverage.sample_period = MS;
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	coverage_describe(&coverage, notes);
+	ck_assert_uint_eq(notes->len, words != NULL);
+	if (words)
+		ck_assert_msg(strstr(notes->pdata[0], words), "%s", (char *)notes->pdata[0]);
+}
+
+TEST(a_busy_run_and_a_tiny_one_need_no_note)
+{
+	check_notes((Coverage){ .wall_time = 1000 * MS,
+				.user_time = 990 * MS,
+				.sampled_time = 960 * MS },
+		    NULL);
+	check_notes((Coverage){ .wall_time = 30 * MS, .user_time = 2 * MS }, NULL);
+}
+END_TEST
+
+TEST(kernel_time_that_was_left_out_is_not_also_called_uncovered)
+{
+	check_notes((Coverage){ .user_time = 300 * MS,
+				.system_time = 700 * MS,
+				.sampled_time = 300 * MS,
+				.kernel_excluded = true },
+		    "not sampled: 700 ms, or 70%");
+}
+END_TEST
+
+TEST(lost_samples_are_not_also_called_uncovered)
+{
+	check_notes((Coverage){ .samples = 500,
+				.lost = 500,
+				.user_time = 1000 * MS,
+				.sampled_time = 500 * MS },
+		    "lost (50.0%)");
+}
+END_TEST
+
+TEST(waiting_is_told_unless_it_was_recorded)
+{
+	Coverage sleepy = { .wall_time = 5000 * MS,
+			    .user_time = 100 * MS,
+			    .sampled_time = 100 * MS };
+	check_notes(sleepy, "mostly waiting");
+	sleepy.has_off_cpu = true;
+	check_notes(sleepy, NULL);
+}
+END_TEST
