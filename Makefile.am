@@ -30,10 +30,10 @@ noinst_PROGRAMS =
 check_PROGRAMS = tests/unit
 tests_unit_SOURCES =
 systemdsystemunit_DATA =
-dist_man_MANS =
+dist_man_MANS = doc/man/tally.1
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md quickstart doc
+EXTRA_DIST = LICENSE README.md quickstart doc debian
 
 # Fills in the installation's directories: $(SUBSTITUTE) FILE.in > FILE
 SUBSTITUTE = sed -e 's|@prefix[@]|$(prefix)|g' -e 's|@bindir[@]|$(bindir)|g' \
@@ -51,6 +51,7 @@ include daemon/unwind/local.am
 include daemon/service/local.am
 include tools/cli/local.am
 include tools/control/local.am
+include tools/completion/local.am
 include tools/counting/local.am
 include tools/profile/local.am
 include tools/debuginfo/local.am

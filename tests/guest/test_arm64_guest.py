@@ -1,7 +1,10 @@
 """Hardware counters and the arm64 unwinders, on an emulated CPU that counts exactly."""
 
+import re
+
 import pytest
-from guest.cross import compile_for_arm64
+from guest.cross import HOST, compile_for_arm64
+from harness import folded_stacks, report_rows, run, tally_json
 
 LOOPS = 50_000_000
 INSTRUCTIONS = 2 * LOOPS
@@ -64,3 +67,40 @@ def test_list_shows_the_hardware_that_is_there(arm64_guest):
     assert {"cycles", "instructions"} <= names
     assert "branch-misses" not in names
     assert [pmu for pmu in listed["pmus"] if pmu["core"] and "event" in pmu["terms"]]
+
+
+def record(guest, name, options, command):
+    """The session, which the host's own tally then reads."""
+    guest.run(f"tally record -d {name} {options} -- {command}; cp -r {name} $SHARED")
+    return guest.shared / name
+
+
+def test_cycles_and_instructions_are_sampled_each_at_its_own_period(arm64_guest, known):
+    options = "-e cycles/period=5000000/u,instructions/period=1000000/u"
+    session = record(arm64_guest, "hardware", options, f"{known} loop {LOOPS}")
+    rows = {row["event"]: row for row in report_rows(session) if row["symbol"] == "loop"}
+    assert rows["cycles:u"]["samples"] == pytest.approx(CYCLES / 5e6, rel=0.03)
+    assert rows["instructions:u"]["samples"] == pytest.approx(INSTRUCTIONS / 1e6, rel=0.03)
+    assert rows["instructions:u"]["value"] == pytest.approx(INSTRUCTIONS, rel=0.03)
+
+
+SIGNED = "-mbranch-protection=pac-ret+leaf"
+CHAIN = re.compile(
+    r"[^;]*;_start;[^;]*;[^;]*;main;(descend;){20}sort_keys;([^;]*(sort|libc)[^;]*;)+compare;burn"
+)
+
+
+@pytest.mark.parametrize("flag", ["-mbranch-protection=none", SIGNED], ids=["plain", "signed"])
+@pytest.mark.parametrize("unwinder", ["copy", "bpf"])
+def test_chain_has_exactly_the_expected_stack(arm64_guest, unwinder, flag):
+    name = f"{unwinder}-{flag == SIGNED}"
+    program = compile_for_arm64("chain.c", arm64_guest.shared / f"chain-{name}", flag)
+    assert ("paciasp" in run(f"{HOST}-objdump", "-d", program).stdout) == (flag == SIGNED)
+    arm64_guest.run(f"grep -qw paca /proc/cpuinfo; cp {program} /tmp")
+    options = f"--unwinder {unwinder} -e cycles -F 299"
+    session = record(arm64_guest, name, options, f"/tmp/{program.name} 2 20")
+    assert tally_json("info", "-d", session)["unwinder"] == unwinder
+    stacks = folded_stacks(session, "--no-inline")
+    burning = {";".join(stack): count for stack, count in stacks.items() if stack[-1] == "burn"}
+    right = sum(count for stack, count in burning.items() if CHAIN.fullmatch(stack))
+    assert right > 300 and right >= 0.995 * sum(burning.values()), burning

@@ -11,7 +11,7 @@
 #endif
 
 enum {
-	SMALLEST_RING = 64 * 1024,
+	SMALLEST_RING = 16 * 1024,
 	AMPLE_RING = 2 * 1024 * 1024
 };
 

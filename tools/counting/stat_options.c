@@ -73,9 +73,9 @@ static bool parse_target(StatOptions *options, const Typed *typed, GError **erro
 	    !parse_ids(typed->tids, options->tids, "--tid", error))
 		return false;
 	if (typed->cpus && !tally_cpus_parse(typed->cpus, &options->cpus, &cause))
-		return events_error_set(error, &cause) || command_reject_option(error, "--cpu");
+		return events_error_set(error, &cause) || command_reject_option(error, "--cpus");
 	if (typed->cpus && !tally_cpus_count(&options->cpus))
-		return refuse(error, "--cpu: it names none");
+		return refuse(error, "--cpus: it names none");
 	bool attaches = typed->pids || typed->tids;
 	if (attaches + !!typed->cgroup + !!typed->all > 1)
 		return refuse(error, "choose one of -a, --cgroup, and -p or -t");
@@ -124,7 +124,7 @@ bool stat_options_parse(StatOptions *options, const Command *command, int argc, 
 		{ "cgroup", 0, POPT_ARG_STRING, &typed.cgroup, 0,
 		  "count a cgroup and its descendants", "PATH" },
 		{ "all", 'a', POPT_ARG_NONE, &typed.all, 0, "count the whole machine", NULL },
-		{ "cpu", 'C', POPT_ARG_STRING, &typed.cpus, 0, "count only on these CPUs",
+		{ "cpus", 'C', POPT_ARG_STRING, &typed.cpus, 0, "count only on these CPUs",
 		  "0-3,8" },
 		{ "per-cpu", 0, POPT_ARG_NONE, &typed.per_cpu, 0, "a row for each CPU", NULL },
 		{ "per-thread", 0, POPT_ARG_NONE, &typed.per_thread, 0, "a row for each thread",

@@ -93,7 +93,7 @@ static bool translate(const Options *options, GPtrArray *words, GError **error)
 		add_event(words, *event);
 	const char *const values[][2] = { { "pid", options->pids },
 					  { "tid", options->tids },
-					  { "cpu", options->cpus },
+					  { "cpus", options->cpus },
 					  { "output", options->output } };
 	for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
 		if (values[i][1])

@@ -1,0 +1,158 @@
+"""
+The checks before a release, which take too long for CI: `make check-release`, as root. They start
+from the last commit, and download Debian's packages.
+"""
+
+import os
+import shlex
+import shutil
+
+import pytest
+from guest.machine import Guest
+from harness import SOURCE, run
+
+HOURS = 3 * 3600
+JOBS = f"-j{os.cpu_count()}"
+SWITCHES = [f"--disable-{part}" for part in ("bpf", "libpfm", "disassembly", "top", "fleet")]
+MAIN_JOB = "cd /tmp && tally record -- sh -c 'seq 30000000 | md5sum' && tally report --by comm"
+
+
+def shell(script, directory):
+    # What an outer make and the test run put in the environment is not meant for these builds.
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("MAKE", "TALLY_", "PYTEST_"))
+    }
+    return run("bash", "-ec", script, cwd=directory, env=kept, timeout=HOURS)
+
+
+def clone(directory):
+    run("git", "clone", "-q", SOURCE, directory)
+    return directory
+
+
+class Root:
+    """A minimal Debian system in a directory."""
+
+    def __init__(self, path):
+        self.path = path
+
+    def run(self, script):
+        mounts = "for name in proc sys dev; do mount --rbind /$name $0/$name; done"
+        enter = (
+            'exec chroot $0 env -i PATH="$1" HOME=/root DEBIAN_FRONTEND=noninteractive sh -ec "$2"'
+        )
+        path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+        command = ["unshare", "--mount", "sh", "-ec", f"{mounts}; {enter}", self.path, path, script]
+        return run(*command, timeout=HOURS)
+
+
+@pytest.fixture(scope="module")
+def minimal(tmp_path_factory):
+    """minimal() is a fresh copy of what debootstrap installs, with this machine's apt settings."""
+    base = tmp_path_factory.mktemp("base")
+    run("debootstrap", "--variant=minbase", "bookworm", base, timeout=HOURS)
+    shutil.copytree("/etc/apt/apt.conf.d", base / "etc/apt/apt.conf.d", dirs_exist_ok=True)
+
+    def copy():
+        path = tmp_path_factory.mktemp("root")
+        run("cp", "-a", f"{base}/.", path)
+        path.chmod(0o755)
+        return Root(path)
+
+    return copy
+
+
+@pytest.fixture(scope="module")
+def demo_root(minimal):
+    """A minimal root after `./quickstart demo` in /srv/tally, and what that printed."""
+    root = minimal()
+    clone(root.path / "srv" / "tally")
+    return root, root.run("/srv/tally/quickstart demo").stdout
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    shell(f"dpkg-buildpackage --no-sign {JOBS}", clone(folder / "tally"))
+    return folder
+
+
+def test_distcheck(tmp_path):
+    shell(f"autoreconf -i; ./configure; make {JOBS} distcheck", clone(tmp_path / "tally"))
+
+
+@pytest.mark.parametrize("options", [SWITCHES, ["CC=clang"]], ids=["switches-off", "clang"])
+def test_other_builds_are_clean_and_pass_their_tests(tmp_path, options):
+    script = (
+        f"autoreconf -i; mkdir build; cd build; ../configure --enable-werror {shlex.join(options)}"
+    )
+    shell(f"{script}; make {JOBS} check", clone(tmp_path / "tally"))
+
+
+def test_packages_have_no_lintian_errors(packages):
+    result = run(
+        "lintian", "--fail-on", "error", *packages.glob("*.changes"), status=None, timeout=HOURS
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_packages_work_in_a_minimal_root(packages, minimal):
+    root = minimal()
+    for package in packages.glob("*.deb"):
+        if "dbgsym" not in package.name:
+            shutil.copy(package, root.path / "srv")
+    root.run("apt-get update; apt-get install -y --no-install-recommends /srv/*.deb")
+    assert "md5sum" in root.run(MAIN_JOB).stdout
+    root.run(
+        """
+        getent group tally
+        ls /etc/tally/tallyd.conf /lib/systemd/system/tallyd.service /usr/share/man/man1/tally.1.gz
+        ls /usr/share/bash-completion/completions/tally /usr/share/zsh/vendor-completions/_tally
+        test ! -e /etc/systemd/system/multi-user.target.wants/tallyd.service
+        apt-get purge -y tally libtally-events1
+        test ! -e /etc/tally
+        """
+    )
+
+
+def test_quickstart_demo_works_in_a_minimal_root(demo_root):
+    assert "sqlite3VdbeExec" in demo_root[1]
+
+
+def test_install_outlives_the_checkout(demo_root):
+    root, _ = demo_root
+    clone(root.path / "srv" / "again")
+    root.run(f"cd /srv/again; autoreconf -i; ./configure; make {JOBS} install; rm -r /srv/again")
+    assert "md5sum" in root.run(MAIN_JOB).stdout
+
+
+def test_demo_uses_sudo_where_users_may_not_profile(demo_root, tmp_path):
+    root, _ = demo_root
+    root.run(
+        """
+        apt-get install -y sudo
+        useradd tester
+        echo 'tester ALL=(ALL) NOPASSWD: ALL' > /etc/sudoers.d/tester
+        chown -R tester /srv/tally
+        """
+    )
+    with Guest("amd64", root.path / "usr", root.path, tmp_path) as guest:
+        result = guest.run(
+            f"""
+            test $(cat /proc/sys/kernel/perf_event_paranoid) = 3
+            cd {root.path}
+            for name in proc sys dev tmp run; do mount -o bind /$name $name; done
+            mount -t tmpfs -o uid=1000,mode=700 tmpfs srv/tally/build/demo
+            chroot . /usr/bin/setpriv --reuid 1000 --regid 1000 --init-groups \
+                env -i PATH=/usr/bin /srv/tally/quickstart demo
+            """,
+            timeout=HOURS,
+        )
+    assert "the record step runs under sudo" in result.stderr
+    assert "sqlite3VdbeExec" in result.stdout
+
+
+def test_quickstart_test_works_in_a_minimal_root(demo_root):
+    demo_root[0].run("chown -R root /srv/tally; /srv/tally/quickstart test")
