@@ -161,7 +161,7 @@ static void clear_pids(void *field)
 #define FIELD(name) offsetof(Settings, name)
 
 static const Setting table[] = {
-	{ "directory", 'd', FOR_BOTH, "DIR", parse_path, FIELD(directory), NULL,
+	{ "session-dir", 'd', FOR_BOTH, "DIR", parse_path, FIELD(directory), NULL,
 	  "the session directory" },
 	{ "event", 'e', FOR_BOTH, "EVENT", add_text, FIELD(events), clear_texts,
 	  "sample this event, or several; see tally list (cpu-clock)" },

@@ -11,6 +11,7 @@ from guest import cross
 from guest.machine import Guest
 from harness import BUILD, CONDA, compile_program, record
 from own_cgroup import OwnCgroup
+from own_daemon import OwnDaemon
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -53,6 +54,13 @@ def root():
 def cgroup(root):
     with OwnCgroup() as group:
         yield group
+
+
+@pytest.fixture
+def daemon(cgroup, tmp_path):
+    """Not yet started. It watches `cgroup`."""
+    with OwnDaemon(tmp_path / "store", cgroup) as own:
+        yield own
 
 
 @pytest.fixture

@@ -39,7 +39,8 @@ Server *server_open(Session *session, GError **error)
 		return NULL;
 	Server *server = g_new(Server, 1);
 	*server = (Server){ listener, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT };
-	/* By edge, or a client that cannot be accepted for want of descriptors would make us spin. */
+	/* By edge, or a client that cannot be accepted for want of descriptors would make us spin.
+	 */
 	if (server->poller < 0 || !watch(server, listener, EPOLLIN | EPOLLET)) {
 		store_fail(error, "watch", "the control socket");
 		g_clear_pointer(&server, server_close);
@@ -87,7 +88,8 @@ static void accept_client(Server *server)
 static bool is_owner(int client)
 {
 	struct ucred peer;
-	return getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
+	return getsockopt(client, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) ==
+		       0 &&
 	       (peer.uid == 0 || peer.uid == geteuid());
 }
 
@@ -98,10 +100,8 @@ static bool refuse(int client, const char *why)
 	return false;
 }
 
-static bool read_request(Server *server, int client, Request *request)
+bool server_read_request(int client, Request *request)
 {
-	epoll_ctl(server->poller, EPOLL_CTL_DEL, client, NULL);
-	g_queue_remove(&server->silent, GINT_TO_POINTER(client));
 	char word[MAX_REQUEST_SIZE + 1] = "";
 	recv(client, word, MAX_REQUEST_SIZE, 0);
 	g_strstrip(word);
@@ -122,10 +122,13 @@ bool server_take(Server *server, Request *request)
 	struct epoll_event event;
 	if (epoll_wait(server->poller, &event, 1, 0) != 1)
 		return false;
-	if (event.data.fd != server->listener)
-		return read_request(server, event.data.fd, request);
-	accept_client(server);
-	return false;
+	if (event.data.fd == server->listener) {
+		accept_client(server);
+		return false;
+	}
+	epoll_ctl(server->poller, EPOLL_CTL_DEL, event.data.fd, NULL);
+	g_queue_remove(&server->silent, GINT_TO_POINTER(event.data.fd));
+	return server_read_request(event.data.fd, request);
 }
 
 void server_reply(int client, const char *text, const GError *error)

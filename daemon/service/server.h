@@ -1,6 +1,6 @@
 /*
- * The daemon's end of the control socket. No call waits, so no client can hold up sampling. A client
- * is a connected descriptor, which server_reply() closes.
+ * The daemon's end of the control socket. No call waits, so no client can hold up sampling. A
+ * client is a connected descriptor, which server_reply() closes.
  */
 #pragma once
 
@@ -27,6 +27,8 @@ void server_close(Server *server);
 int server_fd(const Server *server);
 /* Does one step. True if that gave a request. Those that are unknown or not allowed it answers. */
 bool server_take(Server *server, Request *request);
+/* That step for one client whose packet has come. */
+bool server_read_request(int client, Request *request);
 
 /* Sends `error`, or else `text`. */
 void server_reply(int client, const char *text, const GError *error);

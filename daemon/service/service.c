@@ -157,7 +157,7 @@ static Recorder *open_reloaded(const Service *service, const Settings *settings,
 	if (g_str_equal(settings->directory, service->settings->directory))
 		return recorder_open(&(RecorderOptions){ .settings = settings }, error);
 	g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-		    "the directory changes only when the daemon is restarted");
+		    "session-dir changes only when the daemon is restarted");
 	return NULL;
 }
 

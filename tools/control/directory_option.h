@@ -6,5 +6,8 @@
 #include "libsample/store/session.h"
 
 /* A row of a popt table. */
-#define DIRECTORY_OPTION(directory) \
-	{ "directory", 'd', POPT_ARG_STRING, (directory), 0, "the daemon's session (" DAEMON_DIRECTORY ")", "DIR" }
+#define DIRECTORY_OPTION(directory)                                          \
+	{                                                                    \
+		"session-dir", 'd', POPT_ARG_STRING, (directory), 0,         \
+			"the daemon's session (" DAEMON_DIRECTORY ")", "DIR" \
+	}

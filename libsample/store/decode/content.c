@@ -56,8 +56,8 @@ static const TableChunk table_chunks[] = {
 static void add_chunk(Content *content, const Chunk *chunk)
 {
 	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_END) {
-		if (chunk->required)
-			content->unknown_type = chunk->type ?: UINT8_MAX;
+		if (chunk->type & CHUNK_REQUIRED)
+			content->unknown_type = chunk->type;
 	} else if (content->chunks->len == MAX_CHUNKS) {
 		content->damaged++;
 	} else {

@@ -5,7 +5,6 @@
 #define MARKER "\xc7\x1a"
 
 enum {
-	FLAG_REQUIRED = 1 << 0,
 	FLAG_SPAN = 1 << 1,
 	/* Below this, a column does not repay a compressed block with code tables of its own. */
 	OWN_BLOCK_SIZE = 96,
@@ -91,9 +90,10 @@ static void append_columns(Packer *packer, Columns *columns)
 	ZSTD_CCtx_setParameter(packer->compressor, ZSTD_c_compressionLevel, packer->level);
 	ZSTD_CCtx_setPledgedSrcSize(packer->compressor, columns_size(columns));
 	for (size_t i = 0; i + 1 < count; i++) {
-		bool own_block = MAX(columns->bytes[i]->len, columns->bytes[i + 1]->len) >=
-				 OWN_BLOCK_SIZE;
-		compress_part(packer, columns->bytes[i], own_block ? ZSTD_e_flush : ZSTD_e_continue);
+		bool own_block =
+			MAX(columns->bytes[i]->len, columns->bytes[i + 1]->len) >= OWN_BLOCK_SIZE;
+		compress_part(packer, columns->bytes[i],
+			      own_block ? ZSTD_e_flush : ZSTD_e_continue);
 	}
 	if (count)
 		compress_part(packer, columns->bytes[count - 1], ZSTD_e_end);
@@ -168,7 +168,7 @@ ChunkState chunk_take(Cursor *file, uint32_t salt, Chunk *chunk)
 	memcpy(&head, cursor_bytes(&body, sizeof head), sizeof head);
 	if (head.body_checksum != checksum(body.at, cursor_left(&body), salt))
 		return CHUNK_DAMAGED;
-	*chunk = (Chunk){ .type = head.type, .required = head.flags & FLAG_REQUIRED };
+	*chunk = (Chunk){ .type = head.type };
 	if (head.flags & FLAG_SPAN) {
 		chunk->span.start = (int64_t)cursor_u64(&body);
 		chunk->span.end = (int64_t)cursor_u64(&body);

@@ -40,7 +40,6 @@ void packer_put_end(Packer *packer);
 /* A chunk whose checksums hold. It points into the file's bytes. */
 typedef struct {
 	ChunkType type;
-	bool required; /* a reader that does not know the type must refuse the file */
 	TimeRange span;
 	Cursor body;
 } Chunk;

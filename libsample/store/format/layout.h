@@ -45,6 +45,7 @@ typedef enum {
 	CHUNK_ROWS = 10,
 	CHUNK_TOTALS = 11,
 	CHUNK_END = 12,
+	CHUNK_REQUIRED = 0x80, /* set in a type that a reader must know, or refuse the file */
 } ChunkType;
 
 /* The columns of each type. The first has the few numbers that open each segment. */
