@@ -2,6 +2,7 @@
 
 #include "daemon/unwind/compact_rule.h"
 #include "daemon/unwind/general_rule.h"
+#include "daemon/unwind/go_entries.h"
 #include "daemon/unwind/page_builder.h"
 #include "daemon/unwind/stubs.h"
 
@@ -172,6 +173,8 @@ static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
 		paint(&canvas, compiler->start_code, compiler->start_code_end,
 		      &(Rule){ .kind = RULE_END });
 		stubs_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
+		if (compiler->is_go)
+			go_entries_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
 	} else {
 		paint(&canvas, canvas.start, canvas.end, &(Rule){ .kind = RULE_UNKNOWN });
 	}

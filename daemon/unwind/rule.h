@@ -24,6 +24,8 @@ enum {
 	RULE_RED_ZONE = 1 << 2,
 	/* The function with which the C library starts a thread. It keeps no frame pointer. */
 	RULE_STARTS_THREAD = 1 << 3,
+	/* Go entered it from a signal handler, so it returns to just where its caller was. */
+	RULE_PREEMPTS = 1 << 4,
 };
 
 enum {

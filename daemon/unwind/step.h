@@ -58,8 +58,8 @@ STEP_INLINE Step step_return_to(Registers *registers, uint16_t machine, uint64_t
 	return STEP_TAKEN;
 }
 
-STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, const Memory *memory,
-				      uint64_t record)
+STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, const Rule *rule,
+				      const Memory *memory, uint64_t record)
 {
 	uint64_t address;
 	if (record % 8 || !memory_read(memory, record + 8, &address))
@@ -70,7 +70,9 @@ STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, co
 	/* On arm64 the record may lie anywhere in its frame, so that is only a lower bound. */
 	if (machine == MACHINE_ARM64)
 		registers->known &= ~(1U << ARM64_SP);
-	return step_return_to(registers, machine, address);
+	step_return_to(registers, machine, address);
+	registers->is_return = machine == MACHINE_ARM64 || !(rule->flags & RULE_PREEMPTS);
+	return STEP_TAKEN;
 }
 
 STEP_INLINE bool step_find_cfa(const Registers *registers, uint16_t machine, const Rule *rule,
@@ -196,7 +198,7 @@ STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 		if (!fp)
 			return STEP_AT_ENTRY;
 		if (!is_go_leaf_without_record(registers, machine, rule, fp))
-			return step_by_frame_record(registers, machine, memory, fp);
+			return step_by_frame_record(registers, machine, rule, memory, fp);
 	} else if (rule->kind != RULE_OFFSETS) {
 		return STEP_FAILED;
 	}

@@ -4,11 +4,6 @@
 #include "daemon/unwind/general_rule.h"
 #include "daemon/unwind/step.h"
 
-enum {
-	/* The kernel stops at 127 frames by default, its own included. */
-	SURELY_UNCUT_CHAIN = 80
-};
-
 struct Memory {
 	uint64_t start;
 	const StackCopy *copy;
@@ -117,10 +112,9 @@ static bool has_frame_record(const Rule *rule, uint16_t machine)
 }
 
 /* Whether a chain that goes no further than the code with this rule is complete. */
-static bool ends_chain(const Rule *rule, size_t chain_length)
+static bool ends_chain(const Rule *rule)
 {
-	return rule->kind == RULE_END || rule->flags & RULE_STARTS_THREAD ||
-	       (rule->kind == RULE_GO && chain_length < SURELY_UNCUT_CHAIN);
+	return rule->kind == RULE_END || rule->flags & RULE_STARTS_THREAD;
 }
 
 /* The index in the chain of this frame's return address, or 0 if the chain does not pass here. */
@@ -143,7 +137,7 @@ static Step step_by_chain(Walk *walk, const Rule *rule, const StackCopy *copy)
 	if (walk->chain_index < copy->chain_length && has_frame_record(rule, walk->machine))
 		return step_return_to(&walk->registers, walk->machine,
 				      copy->chain[walk->chain_index++]);
-	return ends_chain(rule, copy->chain_length) ? STEP_AT_ENTRY : STEP_FAILED;
+	return ends_chain(rule) ? STEP_AT_ENTRY : STEP_FAILED;
 }
 
 static Step step_in(Walk *walk, const Code *code, const Rule *rule, const Memory *memory)
@@ -207,5 +201,5 @@ WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
 	Code code = finder->find(finder->context, (uint64_t)last.address - last.is_return);
 	if (code.kind == CODE_NOT_LOADED)
 		return WALK_NEEDS_RULES;
-	return ends_chain(rule_of(&code), length) ? WALK_WHOLE : WALK_TRUNCATED;
+	return ends_chain(rule_of(&code)) ? WALK_WHOLE : WALK_TRUNCATED;
 }

@@ -75,6 +75,22 @@ NOINLINE void huge_frame(void)
 	spin();
 }
 
+NOINLINE void recurse(int depth)
+{
+	volatile char frame[256];
+	frame[0] = 1;
+	if (depth > 1)
+		recurse(depth - 1);
+	else if (has_time_left())
+		spin();
+	sink += frame[0];
+}
+
+NOINLINE void deep(void)
+{
+	recurse(1100);
+}
+
 NOINLINE void reads_the_clock(void)
 {
 	struct timespec now;
@@ -102,9 +118,13 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		{ "noreturn", ends_in_a_call },	     { "signal", interrupted },
-		{ "alternate", on_alternate_stack }, { "huge", huge_frame },
-		{ "clock", reads_the_clock },	     { "thread", in_a_thread },
+		{ "noreturn", ends_in_a_call },
+		{ "signal", interrupted },
+		{ "alternate", on_alternate_stack },
+		{ "huge", huge_frame },
+		{ "deep", deep },
+		{ "clock", reads_the_clock },
+		{ "thread", in_a_thread },
 	};
 	if (argc != 3)
 		return 2;

@@ -35,7 +35,7 @@ func allocate() {
 }
 
 func main() {
-	for round := 0; round < 300; round++ {
+	for round := 0; round < 150; round++ {
 		middle()
 		sink += fibonacci(26)
 		allocate()

@@ -1,0 +1,11 @@
+/*
+ * The functions of Go's runtime at which its stacks begin. Nothing in its CFI marks them, and the
+ * frame pointer that they inherit leads into the stack of another thread or goroutine.
+ */
+#pragma once
+
+#include "daemon/unwind/stubs.h"
+
+/* Visits those that overlap the ELF addresses [start, end), and the one that preempts. */
+void go_entries_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
+		      void *context);
