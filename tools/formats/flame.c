@@ -54,9 +54,12 @@ static guint hash_pair(gconstpointer pair)
 
 static uint32_t add_label(Builder *builder, FlameLabel label)
 {
-	gpointer number;
-	if (g_hash_table_lookup_extended(builder->label_numbers, &label, NULL, &number))
+	gpointer known, number;
+	if (g_hash_table_lookup_extended(builder->label_numbers, &label, &known, &number)) {
+		if (!g_str_equal(((FlameLabel *)known)->image, label.image))
+			((FlameLabel *)known)->image = "";
 		return GPOINTER_TO_UINT(number);
+	}
 	GPtrArray *labels = builder->flame->labels;
 	FlameLabel *kept = g_new(FlameLabel, 1);
 	*kept = label;

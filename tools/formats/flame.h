@@ -18,7 +18,7 @@ typedef enum {
 /* The strings are the profiles' own. */
 typedef struct {
 	const char *name;
-	const char *image; /* a path; empty when it is no code */
+	const char *image; /* a path; empty for no code, or for several that a comparison merged */
 	FlameKind kind;
 	bool inlined;
 } FlameLabel;

@@ -50,7 +50,7 @@ export function layOut(zoomed, width) {
  */
 function changeColour({ value, before }) {
   const strength = Math.min((2 * Math.abs(value - before)) / Math.max(value, before, 1), 1);
-  const full = value > before ? [240, 104, 92] : [88, 156, 236];
+  const full = value > before ? [244, 132, 120] : [116, 172, 240];
   return `rgb(${full.map((channel) => Math.round(218 + (channel - 218) * strength))})`;
 }
 

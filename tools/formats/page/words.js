@@ -43,10 +43,9 @@ export function percent(part, whole) {
  * @returns {string}
  */
 export function change(before, after, unit) {
-  const sign = after < before ? "−" : "+";
-  const fromNothing = after ? "new" : "none";
-  const relative = before ? sign + percent(Math.abs(after - before), before) : fromNothing;
-  return `${amount(before, unit)} → ${amount(after, unit)} (${relative})`;
+  const both = `${amount(before, unit)} → ${amount(after, unit)}`;
+  if (!before) return both;
+  return `${both} (${after < before ? "−" : "+"}${percent(Math.abs(after - before), before)})`;
 }
 
 /**
