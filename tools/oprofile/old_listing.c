@@ -61,7 +61,7 @@ OldListing old_listing_start(Annotator *annotator, const SymbolOptions *symbols,
 		const Call *call = profile_frame_calls(profile, entry, &count);
 		if (!call->file)
 			continue;
-		char *key = line_key(call->file, call->line);
+		char *key = line_key(call->file, call->start_line ?: call->line);
 		g_autofree char *comment = total_comment(&layout, function);
 		const char *others = g_hash_table_lookup(layout.starts, key);
 		g_hash_table_insert(layout.starts, key,

@@ -1,0 +1,23 @@
+/* Any bytes are read as a perf.data to their end, or fail with a message. */
+#include "tests/fuzz/fuzz.h"
+#include "tools/import/perf_data.h"
+
+enum {
+	MOST_RECORDS = 100000 /* a few bytes can unpack to any number */
+};
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	g_auto(FuzzFile) input = fuzz_file(bytes, size);
+	FILE *file = fopen(input.path, "re");
+	g_autoptr(GError) error = NULL;
+	g_autoptr(PerfData) data = perf_data_open(file, &error);
+	g_assert(!data != !error);
+	const PerfEvent *event;
+	const PerfRecord *record;
+	for (size_t i = 0;
+	     data && i < MOST_RECORDS && (record = perf_data_next(data, &event, &error)); i++)
+		g_assert(event && record->size >= sizeof *record && record->type < PERF_TOOL_FIRST);
+	fclose(file);
+	return 0;
+}
