@@ -28,7 +28,7 @@ struct Collector {
 	Waits *waits; /* NULL without off-CPU */
 	uint64_t tidies;
 	uint64_t records;
-	uint64_t weights[HEADER_MAX_COUNTERS];
+	CounterTotal totals[HEADER_MAX_COUNTERS];
 	UserStack stack;
 };
 
@@ -201,7 +201,8 @@ static void take_sample(Collector *collector, const RecordSource *source,
 	if (source->role == SOURCE_WAIT_STACKS) {
 		waits_take_stack(collector->waits, &raw);
 	} else {
-		collector->weights[source->counter] += raw.sample.weight;
+		collector->totals[source->counter].samples++;
+		collector->totals[source->counter].weight += raw.sample.weight;
 		resolver_add(collector->resolver, &raw);
 	}
 }
@@ -329,9 +330,9 @@ void collector_close_waits(Collector *collector, uint64_t time)
 		waits_close(collector->waits, time);
 }
 
-uint64_t collector_weight(const Collector *collector, uint32_t counter)
+CounterTotal collector_total(const Collector *collector, uint32_t counter)
 {
-	return collector->weights[counter];
+	return collector->totals[counter];
 }
 
 void collector_list_running(const Collector *collector, GPtrArray *names)

@@ -72,7 +72,12 @@ void collector_tidy(Collector *collector, uint64_t now);
 /* Passes on the time that blocked threads have waited up to `time`. */
 void collector_close_waits(Collector *collector, uint64_t time);
 
-/* What the samples fed so far add up to, in the unit of that counter. */
-uint64_t collector_weight(const Collector *collector, uint32_t counter);
+typedef struct {
+	uint64_t samples;
+	uint64_t weight;
+} CounterTotal;
+
+/* Of the samples fed so far. */
+CounterTotal collector_total(const Collector *collector, uint32_t counter);
 /* As tasks_list_running(). */
 void collector_list_running(const Collector *collector, GPtrArray *names);

@@ -13,7 +13,6 @@ enum {
 typedef struct {
 	const PlannedCounter *planned;
 	TallyCounterSet *set;
-	uint64_t lost; /* reported so far */
 } OpenCounter;
 
 struct Counters {
@@ -23,7 +22,8 @@ struct Counters {
 	GHashTable *merged; /* the rings that `merge` has */
 	Merge *merge;
 	int side_band_poll, samples_poll;
-	bool exact_losses; /* each counter can be asked for its own */
+	bool exact_losses;		    /* each counter can be asked for its own */
+	uint64_t lost[HEADER_MAX_COUNTERS]; /* reported so far */
 
 	/* While draining: */
 	Collector *collector;
@@ -262,21 +262,40 @@ void counters_drain(Counters *counters, Collector *collector, uint64_t time)
 		counters_report_losses(counters, collector, time);
 }
 
+static uint64_t read_lost(const Counters *counters, const Collector *collector,
+			  const PlannedCounter *planned)
+{
+	uint64_t lost = 0;
+	for (guint i = 0; i < counters->open->len; i++) {
+		TallyReading reading;
+		if (open_at(counters, i)->planned == planned &&
+		    tally_counter_set_read(open_at(counters, i)->set, &reading, NULL))
+			lost += reading.lost;
+	}
+	if (!planned->timer_period)
+		return lost;
+	/* Newer kernels count the periods that a late timer skips, but the next sample has them. */
+	CounterTotal total = collector_total(collector, planned->source.counter);
+	uint64_t skipped = MAX(total.weight / planned->timer_period, total.samples) - total.samples;
+	return lost - MIN(lost, skipped);
+}
+
 void counters_report_losses(Counters *counters, Collector *collector, uint64_t time)
 {
-	for (guint i = 0; i < counters->open->len; i++) {
-		OpenCounter *counter = open_at(counters, i);
-		const RecordSource *source = &counter->planned->source;
-		TallyReading reading;
-		if (source->role != SOURCE_SAMPLES ||
-		    !tally_counter_set_read(counter->set, &reading, NULL) ||
-		    reading.lost <= counter->lost)
+	for (guint i = 0; i < counters->plan->counters->len; i++) {
+		const PlannedCounter *planned =
+			&g_array_index(counters->plan->counters, PlannedCounter, i);
+		if (planned->source.role != SOURCE_SAMPLES)
+			continue;
+		uint32_t counter = planned->source.counter;
+		uint64_t lost = read_lost(counters, collector, planned);
+		if (lost <= counters->lost[counter])
 			continue;
 		outlet_add_loss(collector_outlet(collector),
 				&(Loss){ .time = (int64_t)time,
-					 .counter = source->counter,
+					 .counter = counter,
 					 .reason = LOSS_RING,
-					 .count = reading.lost - counter->lost });
-		counter->lost = reading.lost;
+					 .count = lost - counters->lost[counter] });
+		counters->lost[counter] = lost;
 	}
 }

@@ -150,7 +150,12 @@ static void add_sampled(const Planner *planner, const TallyEvent *event, size_t 
 		counter->event = own_event(planner, OWN_TIMER);
 		info = tally_event_info(counter->event);
 	}
-	attr->exclude_idle = is_clock(attr);
+	if (is_clock(attr)) {
+		attr->exclude_idle = 1;
+		attr->sample_type |= PERF_SAMPLE_PERIOD;
+		counter->timer_period =
+			attr->freq ? SECOND / attr->sample_freq : attr->sample_period;
+	}
 	CounterInfo stored = { .name = info->label,
 			       .unit = info->scale == 1 ? info->unit : "",
 			       .pmu = info->pmu,

@@ -33,6 +33,7 @@ typedef struct {
 typedef struct {
 	RecordSource source;
 	RingKind ring;
+	uint64_t timer_period; /* in ns; 0 unless it is a clock */
 	const TallyEvent *event;
 	size_t leader; /* an index into the plan: its own, unless it follows another in a group */
 } PlannedCounter;

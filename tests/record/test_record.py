@@ -226,7 +226,8 @@ def test_each_event_has_its_own_period(tmp_path):
     faults = report_rows(tmp_path, "--by", "comm", "--event", "page-faults")[0]
     assert faults["value"] == 100 * faults["samples"] and 10000 <= faults["value"] < 14000
     clock = report_rows(tmp_path, "--by", "comm", "--event", "cpu-clock")[0]
-    assert clock["value"] == 500000 * clock["samples"]
+    # A timer that fires late gives one sample for several periods.
+    assert clock["value"] % 500000 == 0 and clock["value"] < 900000 * clock["samples"]
 
 
 def test_kernel_frames_lie_on_top_of_user_frames(root, tmp_path):

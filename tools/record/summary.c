@@ -18,7 +18,7 @@ static void add_timer(Coverage *coverage, const Recorder *recorder)
 		if (counter->type != PERF_TYPE_SOFTWARE ||
 		    counter->config > PERF_COUNT_SW_TASK_CLOCK)
 			continue;
-		coverage->sampled_time += collector_weight(recorder_collector(recorder), i);
+		coverage->sampled_time += collector_total(recorder_collector(recorder), i).weight;
 		coverage->sample_period = counter->period ?: SECOND / counter->frequency;
 		return;
 	}
