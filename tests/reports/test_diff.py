@@ -122,3 +122,18 @@ def test_a_bare_diff_compares_the_last_two_recordings(workload, tmp_path):
     assert "sixty" in [row["symbol"] for row in document["rows"]]
     assert document["noise_from"] == "runs" and document["after"]["observations"] == 2
     assert document["total"]["before"] < document["total"]["after"]
+
+
+@pytest.mark.parametrize(
+    "before, after",
+    [
+        ([51, 53, 54, 55, 58], [170, 190, 240, 330, 510]),  # much slower, and erratic too
+        ([330, 333, 335, 337, 340], [360, 364, 367, 370, 376]),  # less than counts would vary by
+    ],
+)
+def test_the_gate_sees_a_total_that_grew_in_every_run(tmp_path, before, after):
+    for side, counts in [("before", before), ("after", after)]:
+        for count in counts:
+            with ScriptedSession(tmp_path / side) as session:
+                session.add(0, ["main"], count)
+    tally("diff", "before", "after", "--fail-above", "5", cwd=tmp_path, status=3)

@@ -117,7 +117,8 @@ def test_processes_add_up_to_their_ancestors(tmp_path):
         script.add(0, ["main"], 1, pid=1, exe="/bin/make")
         script.add(0, ["main"], 2, pid=2, parent=1, exe="/bin/cc")
         script.add(0, ["main"], 10, pid=3, parent=2, exe="/lib/cc1")
-        script.add(0, ["main"], 30, pid=4, parent=1, exe="/bin/ld")
+        script.add(0, ["main"], 30, pid=4, parent=1, exe="/bin/ld", comm="link.sh")
+    assert " link.sh (ld)\n" in tally("report", "-d", tmp_path / "s", "--processes").stdout
     assert outline(tmp_path / "s", "--processes", name="process") == [
         (0, "make", 43),
         (1, "ld", 30),

@@ -23,7 +23,8 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 			"A single %s on each side cannot tell change from noise: runs of one program differ by "
 			"far more than sampling error. %s",
 			by_time ? "slice of time" : "run", fix);
-	else if (MIN(total->before.count, total->after.count) < ENOUGH_OBSERVATIONS)
+	else if (MIN(total->before.logarithms.count, total->after.logarithms.count) <
+		 ENOUGH_OBSERVATIONS)
 		add_note(notes, "With so few %s, only large changes can be told from noise. %s",
 			 by_time ? "slices of time" : "runs", fix);
 

@@ -57,9 +57,9 @@ static void print_side(const Comparison *comparison, const char *label, const Se
 	g_autofree char *origin = profile_origin_text(series->profile);
 	g_autofree char *spread =
 		g_strdup_printf("; %s vary by %s", series->by_time ? "slices" : "runs",
-				amount_in(comparison, sqrt(total.variance)).text);
+				amount_in(comparison, total.deviation).text);
 	terminal_paragraph(terminal, STYLE_DIM, strlen(label), "%s%s%s", label, origin,
-			   total.count > 1 ? spread : "");
+			   total.logarithms.count > 1 ? spread : "");
 }
 
 static void print_heading(const Comparison *comparison, Terminal *terminal)
@@ -143,7 +143,7 @@ static json_object *side_object(const Series *series, Estimate total)
 	json_set_time(side, "start", series->profile->start);
 	json_set_time(side, "end", series->profile->end);
 	json_set_count(side, "samples", series->profile->events[series->event].total.samples);
-	json_set_count(side, "observations", total.count);
+	json_set_count(side, "observations", total.logarithms.count);
 	json_set_real(side, "scale", series->unit / series->size);
 	return side;
 }

@@ -7,6 +7,10 @@
 
 #include <math.h>
 
+/* All the runs of a recording share the state of the machine, so no number of them averages it out.
+ */
+#define DRIFT 0.005
+
 Detail comparison_detail(const Keys *keys, bool inclusive)
 {
 	unsigned code = !keys_have_code(keys) ? DETAIL_WITHOUT_CODE : inclusive ? DETAIL_STACKS : 0;
@@ -56,11 +60,37 @@ static Estimate add_side(Comparison *comparison, const Series *series, size_t fi
 	return series_estimate(series, totals);
 }
 
-/* `share` is its part of the significance level. */
-static void test(Change *change, double share)
+/*
+ * A timer counts a run's time to within a sample, and only shares it out by chance. That is relied
+ * on only where Welch's test is there to catch the rest.
+ */
+static double sampling_variance(const Comparison *comparison, const Series *series,
+				Estimate estimate)
 {
-	double of_sampling = sampling_p_value(change->before, change->after);
-	double p_value = fmax(welch_p_value(change->before, change->after), of_sampling);
+	const Profile *profile = series->profile;
+	double samples = (double)MAX(estimate.samples, 1);
+	double all = (double)profile->events[series->event].total.samples +
+		     (double)profile->coverage.unselected;
+	double variance = samples;
+	if (comparison->repeated && g_strcmp0(comparison_event(comparison)->unit, "ns") == 0)
+		variance = MIN(samples,
+			       samples * (1 - samples / MAX(all, samples)) + series->part_count);
+	return pow(estimate.mean / samples, 2) * variance + pow(DRIFT * estimate.mean, 2);
+}
+
+/* `share` is its part of the significance level. */
+static void test(const Comparison *comparison, Change *change, double share)
+{
+	Estimate before = change->before, after = change->after;
+	double of_sampling =
+		normal_p_value(change_amount(change),
+			       sampling_variance(comparison, &comparison->before, before) +
+				       sampling_variance(comparison, &comparison->after, after));
+	/* One outlier can pull the mean against the rest. */
+	bool agree =
+		(after.logarithms.mean > before.logarithms.mean) == (change_amount(change) > 0);
+	double p_value =
+		fmax(agree ? welch_p_value(before.logarithms, after.logarithms) : 1, of_sampling);
 	change->p_value = share > 0 ? MIN(p_value / share, 1) : 1;
 	change->beyond_sampling_error = of_sampling < share * SIGNIFICANCE_LEVEL;
 }
@@ -85,8 +115,9 @@ static void find_changes(Comparison *comparison)
 	Change *total = &comparison->total;
 	total->before = add_side(comparison, before, 0, &matched);
 	total->after = add_side(comparison, after, before->part_count, &matched);
-	comparison->repeated = total->before.count > 1 || total->after.count > 1;
-	test(total, 0.5);
+	comparison->repeated =
+		total->before.logarithms.count > 1 || total->after.logarithms.count > 1;
+	test(comparison, total, 0.5);
 
 	g_array_set_size(comparison->changes, matched.count);
 	double all_rows = 0;
@@ -100,7 +131,8 @@ static void find_changes(Comparison *comparison)
 	}
 	for (uint32_t i = 0; i < matched.count; i++) {
 		Change *change = &g_array_index(comparison->changes, Change, i);
-		test(change, 0.5 * (change->before.mean + change->after.mean) / all_rows);
+		test(comparison, change,
+		     0.5 * (change->before.mean + change->after.mean) / all_rows);
 	}
 	g_array_sort_with_data(comparison->changes, compare_changes, comparison);
 }
@@ -142,6 +174,7 @@ Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bo
 				    .changes = g_array_new(FALSE, TRUE, sizeof(Change)),
 				    .texts = g_string_chunk_new(1 << 16) };
 	comparison->after.unit = comparison->before.unit;
+	comparison->after.sample_value = comparison->before.sample_value;
 	find_changes(comparison);
 	return comparison;
 }

@@ -1,8 +1,8 @@
 /*
  * What changed between two profiles, and whether that is more than noise.
  *
- * A change must pass two tests: Welch's, on the variance between runs or slices of time, and one of
- * sampling error. SIGNIFICANCE_LEVEL is shared out, so that it bounds the chance of any false
+ * A change must pass two tests: Welch's, on the logarithms of the runs or slices of time, and one
+ * of sampling error. SIGNIFICANCE_LEVEL is shared out, so that it bounds the chance of any false
  * alarm at all: half goes to the total, and half to the rows in proportion to their size (a
  * weighted Bonferroni correction). So thousands of tiny rows do not blunt the test of a hot one.
  */

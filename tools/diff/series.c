@@ -2,6 +2,8 @@
 
 #include "tools/profile/buckets.h"
 
+#include <math.h>
+
 static void measure_slices(Series *series)
 {
 	const Profile *profile = series->profile;
@@ -30,6 +32,9 @@ Series series_make(Profile *profile, uint32_t event, bool by_time)
 		series.size += series.sizes[part];
 	series.size = MAX(series.size, 1);
 	series.unit = by_time ? series.size : 1;
+	Weight total = profile->events[event].total;
+	series.sample_value = (double)total.value / (double)MAX(total.samples, 1) *
+			      (by_time ? series.part_count : 1);
 	return series;
 }
 
@@ -67,9 +72,11 @@ Estimate series_estimate(const Series *series, const Weight *parts)
 			observations[count++] =
 				(double)parts[part].value * series->unit / series->sizes[part];
 	}
-	double mean = (double)sum.value * series->unit / series->size;
-	return (Estimate){ .mean = mean,
-			   .variance = variance_of(observations, count),
-			   .count = MAX(count, 1),
-			   .sampling_variance = mean * mean / (double)MAX(sum.samples, 1) };
+	Estimate estimate = { .mean = (double)sum.value * series->unit / series->size,
+			      .deviation = sqrt(moments_of(observations, count).variance),
+			      .samples = sum.samples };
+	for (size_t i = 0; i < count; i++)
+		observations[i] = log(observations[i] + series->sample_value);
+	estimate.logarithms = moments_of(observations, MAX(count, 1));
+	return estimate;
 }

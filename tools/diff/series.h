@@ -19,7 +19,17 @@ typedef struct {
 	double sizes[SERIES_MOST_PARTS]; /* of each part: runs, or ns during which sampling ran */
 	double size;			 /* their sum */
 	double unit;			 /* the size that estimates are for */
+	double sample_value;		 /* about what one sample adds to an observation */
 } Series;
+
+/* One side's estimate of a value, for a unit of its series. */
+typedef struct {
+	double mean;
+	double deviation; /* between its observations */
+	uint64_t samples;
+	/* Of the logarithms of its observations, since a slow run is slow by a factor. */
+	Moments logarithms;
+} Estimate;
 
 /* The unit starts as one run, or the whole time. */
 Series series_make(Profile *profile, uint32_t event, bool by_time);

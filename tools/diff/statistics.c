@@ -7,17 +7,14 @@ enum {
 	MOST_TERMS = 500
 };
 
-double variance_of(const double *values, size_t count)
+Moments moments_of(const double *values, size_t count)
 {
-	if (count < 2)
-		return 0;
-	double sum = 0, squares = 0;
+	Moments moments = { .count = count };
 	for (size_t i = 0; i < count; i++)
-		sum += values[i];
-	double mean = sum / (double)count;
-	for (size_t i = 0; i < count; i++)
-		squares += (values[i] - mean) * (values[i] - mean);
-	return squares / (double)(count - 1);
+		moments.mean += values[i] / (double)count;
+	for (size_t i = 0; count > 1 && i < count; i++)
+		moments.variance += pow(values[i] - moments.mean, 2) / (double)(count - 1);
+	return moments;
 }
 
 /* The regularized incomplete beta function, by its continued fraction and Lentz's method. */
@@ -49,7 +46,7 @@ double student_p_value(double t, double degrees)
 	return incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t));
 }
 
-double welch_p_value(Estimate a, Estimate b)
+double welch_p_value(Moments a, Moments b)
 {
 	if (a.count < 2 && b.count < 2)
 		return NAN;
@@ -65,8 +62,7 @@ double welch_p_value(Estimate a, Estimate b)
 	return student_p_value((b.mean - a.mean) / sqrt(of_a + of_b), degrees);
 }
 
-double sampling_p_value(Estimate a, Estimate b)
+double normal_p_value(double difference, double variance)
 {
-	double variance = a.sampling_variance + b.sampling_variance;
-	return variance > 0 ? erfc(fabs(b.mean - a.mean) / sqrt(2 * variance)) : a.mean == b.mean;
+	return variance > 0 ? erfc(fabs(difference) / sqrt(2 * variance)) : difference == 0;
 }

@@ -3,25 +3,22 @@
 
 #include <stddef.h>
 
-/* One side's estimate of a value. */
 typedef struct {
 	double mean;
-	double variance;	  /* between its observations; 0 when there is one */
-	size_t count;		  /* of observations */
-	double sampling_variance; /* of the mean, from counting samples alone */
-} Estimate;
+	double variance; /* unbiased; 0 for fewer than two values */
+	size_t count;
+} Moments;
 
-/* The unbiased variance; 0 for fewer than two values. */
-double variance_of(const double *values, size_t count);
+Moments moments_of(const double *values, size_t count);
 
 /* P(|T| >= |t|) for Student's distribution. */
 double student_p_value(double t, double degrees);
 
 /*
- * Welch's test, two-sided. A side with one observation is taken to vary as the other does. NAN when
- * both have only one.
+ * Welch's test, two-sided. A side with one value is taken to vary as the other does. NAN when both
+ * have only one.
  */
-double welch_p_value(Estimate a, Estimate b);
+double welch_p_value(Moments a, Moments b);
 
-/* The same question if nothing varied but where the samples happened to fall. */
-double sampling_p_value(Estimate a, Estimate b);
+/* The chance that a normal error with this variance is as large as `difference`. */
+double normal_p_value(double difference, double variance);

@@ -17,7 +17,7 @@ typedef struct {
 /* A node's `symbol` is a process. */
 typedef struct {
 	CallTree tree;
-	const char **comms; /* of a thread of each node */
+	const char **comms; /* of each node's main thread, if it was sampled */
 	GArray *lines;
 } Family;
 
@@ -43,7 +43,9 @@ static uint32_t *add_nodes(CallTree *tree, const Profile *profile)
 		CallNode *node = &tree->nodes[node_of[i]];
 		if (node_of[i] == tree->count) {
 			uint32_t parent = process->parent < i ? node_of[process->parent] : 0;
-			*node = (CallNode){ .symbol = i, .parent = parent, .first_child = NO_INDEX };
+			*node = (CallNode){ .symbol = i,
+					    .parent = parent,
+					    .first_child = NO_INDEX };
 			tree->count++;
 		} else if (process->exec_number > profile->processes[node->symbol].exec_number) {
 			node->symbol = i;
@@ -86,18 +88,33 @@ static Family family_find(const Question *question, const Profile *profile, uint
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		const ProfileThread *thread = &profile->threads[row->thread];
-		family.comms[node_of[thread->process]] = thread->comm;
+		uint32_t node = node_of[thread->process];
+		if (thread->tid == profile->processes[thread->process].pid &&
+		    thread->process == family.tree.nodes[node].symbol)
+			family.comms[node] = thread->comm;
 		if (row->event == event)
-			weight_add(&family.tree.nodes[node_of[thread->process]].self, row->weight);
+			weight_add(&family.tree.nodes[node].self, row->weight);
 	}
 	sum_and_link(&family.tree);
-	family.lines = outline_lines(&family.tree,
-				     cutoff_resolve(question->cutoff, question->format, PROCESS_CUTOFF),
-				     profile->events[event].total.value);
+	family.lines = outline_lines(
+		&family.tree, cutoff_resolve(question->cutoff, question->format, PROCESS_CUTOFF),
+		profile->events[event].total.value);
 	return family;
 }
 
-static void print_family(const Question *question, Profile *profile, uint32_t index, Terminal *terminal)
+/* The main thread of an interpreter is named after its script. */
+static char *process_label(const ProfileProcess *process, const char *comm)
+{
+	const char *name = path_last_part(process->executable);
+	if (process->arguments)
+		return g_strdup(process->arguments);
+	if (name && comm && !g_str_has_prefix(name, comm))
+		return g_strdup_printf("%s (%s)", comm, name);
+	return g_strdup(name ?: comm ?: "-");
+}
+
+static void print_family(const Question *question, Profile *profile, uint32_t index,
+			 Terminal *terminal)
 {
 	const ProfileEvent *event = &profile->events[index];
 	g_auto(Family) family = family_find(question, profile, index);
@@ -113,9 +130,9 @@ static void print_family(const Question *question, Profile *profile, uint32_t in
 		const ProfileProcess *process = &profile->processes[node->symbol];
 		share_cells_add(table, node->total.value, event->total.value, event);
 		share_cells_add(table, node->self.value, event->total.value, event);
-		text_table_take(table, STYLE_DIM, key_value_text(KEY_PID, key_value_of_id(process->pid)));
-		text_table_cell(table, STYLE_PLAIN, "%s",
-				process->arguments ?: path_last_part(process->executable) ?: family.comms[at] ?: "-");
+		text_table_take(table, STYLE_DIM,
+				key_value_text(KEY_PID, key_value_of_id(process->pid)));
+		text_table_take(table, STYLE_PLAIN, process_label(process, family.comms[at]));
 		g_autofree char *prefix = outline_prefix(family.lines, line, false);
 		text_table_prefix(table, prefix);
 		shown += node->self.value;
@@ -137,8 +154,9 @@ static void processes_print(const Question *question, Profile *profile, Terminal
 
 static void processes_write(const Question *question, Profile *profile, FILE *out)
 {
-	static const char *const fields[] = { "event",	   "id",	  "parent",    "depth", "pid", "process", "comm",
-					      "arguments", WEIGHT_FIELDS, SELF_FIELDS, NULL };
+	static const char *const fields[] = { "event",	     "id",	  "parent", "depth",
+					      "pid",	     "process",	  "comm",   "arguments",
+					      WEIGHT_FIELDS, SELF_FIELDS, NULL };
 	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, question->format, fields);
 	uint64_t first_id = 0;
 	for (uint32_t index = 0; index < profile->event_count; index++) {
@@ -151,7 +169,8 @@ static void processes_write(const Question *question, Profile *profile, FILE *ou
 			json_object *row = json_object_new_object();
 			json_set_text(row, "event", event->name);
 			outline_set_fields(row, line, first_id, i);
-			keys_set_fields(row, &(Keys){ 1, { KEY_PID } }, (KeyValue[]){ key_value_of_id(process->pid) });
+			keys_set_fields(row, &(Keys){ 1, { KEY_PID } },
+					(KeyValue[]){ key_value_of_id(process->pid) });
 			json_set_text(row, "process", path_last_part(process->executable));
 			json_set_text(row, "comm", family.comms[line->node]);
 			json_set_text(row, "arguments", process->arguments);

@@ -17,17 +17,24 @@ Report *report_new(void)
 {
 	Report *report = g_new0(Report, 1);
 	const struct poptOption table[G_N_ELEMENTS(report->table)] = {
-		{ "by", 0, POPT_ARG_STRING, &report->by, 0, KEYS_HELP " (default: image,symbol)", "KEY,..." },
+		{ "by", 0, POPT_ARG_STRING, &report->by, 0, KEYS_HELP " (default: image,symbol)",
+		  "KEY,..." },
 		{ "inclusive", 0, POPT_ARG_NONE, &report->inclusive, 0,
 		  "count the time of each function's callees too", NULL },
-		{ "tree", 0, POPT_ARG_NONE, &report->tree, 0, "the call tree, from the outermost callers", NULL },
+		{ "tree", 0, POPT_ARG_NONE, &report->tree, 0,
+		  "the call tree, from the outermost callers", NULL },
 		{ "bottom-up", 0, POPT_ARG_NONE, &report->bottom_up, 0,
 		  "the call tree, from the hottest functions", NULL },
-		{ "callers", 0, POPT_ARG_STRING, &report->callers, 0, "what calls this function", "SYMBOL" },
-		{ "callees", 0, POPT_ARG_STRING, &report->callees, 0, "what this function calls", "SYMBOL" },
-		{ "processes", 0, POPT_ARG_NONE, &report->processes, 0, "the tree of processes", NULL },
-		{ "threshold", 0, POPT_ARG_STRING, &report->threshold, 0, "hide rows below this share", "PERCENT" },
-		{ "limit", 'n', POPT_ARG_STRING, &report->limit, 0, "show only the N largest rows; 0 for all", "N" },
+		{ "callers", 0, POPT_ARG_STRING, &report->callers, 0, "what calls this function",
+		  "SYMBOL" },
+		{ "callees", 0, POPT_ARG_STRING, &report->callees, 0, "what this function calls",
+		  "SYMBOL" },
+		{ "processes", 0, POPT_ARG_NONE, &report->processes, 0, "the tree of processes",
+		  NULL },
+		{ "threshold", 0, POPT_ARG_STRING, &report->threshold, 0,
+		  "hide rows below this share", "PERCENT" },
+		{ "limit", 'n', POPT_ARG_STRING, &report->limit, 0,
+		  "show only the N largest rows; 0 for all", "N" },
 	};
 	memcpy(report->table, table, sizeof table);
 	return report;
@@ -45,10 +52,13 @@ void report_free(Report *report)
 
 struct poptOption report_options(Report *report)
 {
-	return (struct poptOption){ NULL, 0, POPT_ARG_INCLUDE_TABLE, report->table, 0, "What to show:", NULL };
+	return (struct poptOption){
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, report->table, 0, "What to show:", NULL
+	};
 }
 
-/* A tree counts callees anyway, so --inclusive and --tree are at odds only with --by and --processes. */
+/* A tree counts callees anyway, so --inclusive and --tree are at odds only with --by and
+ * --processes. */
 static bool choose_view(Report *report, GError **error)
 {
 	const char *tree = report->callers     ? "--callers"
@@ -57,13 +67,14 @@ static bool choose_view(Report *report, GError **error)
 			   : report->tree      ? "--tree"
 					       : NULL;
 	const char *chosen = report->processes ? "--processes" : tree;
-	const char *other = report->processes && tree		  ? tree
-			    : report->callers && report->callees  ? "--callees"
+	const char *other = report->processes && tree		   ? tree
+			    : report->callers && report->callees   ? "--callees"
 			    : report->callees && report->bottom_up ? "--bottom-up"
-			    : chosen && report->by		  ? "--by"
-								  : NULL;
+			    : chosen && report->by		   ? "--by"
+								   : NULL;
 	if (other) {
-		g_set_error(error, USAGE_ERROR, 0, "%s and %s ask for different reports: give one", chosen, other);
+		g_set_error(error, USAGE_ERROR, 0, "%s and %s ask for different reports: give one",
+			    chosen, other);
 		return false;
 	}
 	report->view = report->processes ? &process_tree_view : tree ? &call_tree_view : &flat_view;
@@ -86,7 +97,8 @@ Detail report_detail(const Report *report)
 {
 	const Question *question = &report->question;
 	if (report->view == &process_tree_view)
-		return (Detail){ .flags = DETAIL_PID | DETAIL_COMM | DETAIL_WITHOUT_CODE };
+		return (Detail){ .flags = DETAIL_PID | DETAIL_TID | DETAIL_COMM |
+					  DETAIL_WITHOUT_CODE };
 	if (report->view == &call_tree_view)
 		return (Detail){ .flags = DETAIL_STACKS | DETAIL_ADDRESSES };
 	unsigned flags = keys_detail(&question->keys);
@@ -110,9 +122,10 @@ bool report_write(const Report *report, Profile *profile, FILE *out, G_GNUC_UNUS
 	if (profile->row_count)
 		report->view->print(&report->question, profile, terminal);
 	else if (profile->coverage.unselected)
-		terminal_paragraph(terminal, STYLE_PLAIN, 0,
-				   "No samples match the selection. To see what there is, leave it out and add "
-				   "--by comm,pid,image.");
+		terminal_paragraph(
+			terminal, STYLE_PLAIN, 0,
+			"No samples match the selection. To see what there is, leave it out and add "
+			"--by comm,pid,image.");
 	else
 		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No samples were taken.");
 	return true;

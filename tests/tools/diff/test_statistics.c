@@ -18,23 +18,22 @@ END_TEST
 
 TEST(one_observation_on_each_side_tests_nothing)
 {
-	Estimate one = { .mean = 10, .count = 1 }, other = { .mean = 20, .count = 1 };
+	Moments one = { .mean = 10, .count = 1 }, other = { .mean = 20, .count = 1 };
 	ck_assert(isnan(welch_p_value(one, other)));
-	Estimate several = { .mean = 20, .variance = 4, .count = 3 };
+	Moments several = { .mean = 20, .variance = 4, .count = 3 };
 	ck_assert_double_eq_tol(welch_p_value(one, several),
 				student_p_value(10 / sqrt(4 + 4.0 / 3), 2), 1e-12);
 }
 END_TEST
 
-static Estimate draw(GRand *random, size_t count, double deviation)
+static Moments draw(GRand *random, size_t count, double deviation)
 {
-	double values[16], sum = 0;
+	double values[16] = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		double radius = sqrt(-2 * log1p(-g_rand_double(random)));
 		values[i] = 100 + deviation * radius * cos(2 * M_PI * g_rand_double(random));
-		sum += values[i];
 	}
-	return (Estimate){ sum / (double)count, variance_of(values, count), count, 0 };
+	return moments_of(values, count);
 }
 
 TEST(false_alarms_come_as_often_as_the_level_says)
@@ -42,7 +41,7 @@ TEST(false_alarms_come_as_often_as_the_level_says)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	int alarms = 0;
 	for (int trial = 0; trial < 20000; trial++) {
-		Estimate before = draw(random, 5, 3);
+		Moments before = draw(random, 5, 3);
 		alarms += welch_p_value(before, draw(random, 9, 6)) < 0.01;
 	}
 	ck_assert_int_gt(alarms, 130);
