@@ -268,3 +268,14 @@ def test_a_directory_of_perf_is_refused_by_name(workload, tmp_path):
     data = perf_record(tmp_path / "data", workload("split.c"), 0.05, options=["-N", "--threads"])
     for path in data, data / "data":
         assert "--threads" in tally("import", path, "-d", tmp_path / "new", status=1).stderr
+
+
+def test_lost_samples_count_once(workload, tmp_path):
+    """The workload stops perf for a while, so that its ring overflows."""
+    script = f"kill -STOP $PPID; {workload('split.c')} 0.2; kill -CONT $PPID; sleep 0.2"
+    data = perf_record(tmp_path / "data", "sh", "-c", script, options=["-N", "-m", "8", *DWARF])
+    session, _ = imported(data)
+    statistics = run("perf", "report", "-i", data, "--stats").stdout
+    lost = int(re.findall(r"LOST_SAMPLES events: +(\d+)", statistics)[-1])
+    assert lost > 100
+    assert tally_json("info", "-d", session)["lost"] == lost

@@ -10,6 +10,7 @@
 enum {
 	RESOLUTION = NS_PER_SECOND / 100, /* that of tally record */
 	RECORDS_PER_PROGRESS = 1024,
+	MISC_FILTERED = 1 << 15, /* samples that perf record --filter dropped on purpose */
 };
 
 typedef struct {
@@ -20,6 +21,10 @@ typedef struct {
 	PerfReplay *replay;
 	PerfCounters *counters;
 	Collector *collector;
+	uint64_t first_time, last_time; /* of samples */
+	/* The kernel tells of losses as they happen, but for the last; perf adds totals at its end.
+	 */
+	uint64_t lost_told, lost_in_all;
 } Perf;
 
 static bool find_architecture(const char *name, uint16_t *architecture, GError **error)
@@ -66,20 +71,44 @@ static bool start_collector(Perf *perf, GError **error)
 	return true;
 }
 
+/* Gives false for a record that is the collector's to read. */
+static bool take_side_record(Perf *perf, const PerfEvent *event, const PerfRecord *record)
+{
+	bool of_kernel = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	SideRecord side;
+	if (!side_record_decode(&event->attr, record, &side))
+		return false;
+	switch (record->type) {
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		if (of_kernel)
+			perf_kernel_add_map(perf->replay->kernel, &side.map);
+		return of_kernel;
+	case PERF_RECORD_KSYMBOL:
+		perf_kernel_add_symbol(perf->replay->kernel, &side.symbol);
+		return true;
+	case PERF_RECORD_LOST:
+		perf->lost_told += side.lost;
+		return false;
+	case PERF_RECORD_LOST_SAMPLES:
+		if (side.stamp.time == 0 && !(record->misc & MISC_FILTERED))
+			perf->lost_in_all += side.lost;
+		return side.stamp.time == 0;
+	default:
+		return false;
+	}
+}
+
 static void feed(Perf *perf, const PerfEvent *event, const PerfRecord *record)
 {
-	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
-	bool kernel_map = (record->type == PERF_RECORD_MMAP || record->type == PERF_RECORD_MMAP2) &&
-			  mode == PERF_RECORD_MISC_KERNEL;
-	SideRecord side;
-	if (!kernel_map && record->type != PERF_RECORD_KSYMBOL)
-		collector_feed(perf->collector, &perf->counters->sources[event->index], record);
-	else if (!side_record_decode(&event->attr, record, &side))
+	if (record->type == PERF_RECORD_SAMPLE) {
+		uint64_t time = perf_record_time(record, event);
+		perf->first_time = MIN(perf->first_time, time);
+		perf->last_time = MAX(perf->last_time, time);
+	} else if (take_side_record(perf, event, record)) {
 		return;
-	else if (kernel_map)
-		perf_kernel_add_map(perf->replay->kernel, &side.map);
-	else
-		perf_kernel_add_symbol(perf->replay->kernel, &side.symbol);
+	}
+	collector_feed(perf->collector, &perf->counters->sources[event->index], record);
 }
 
 static bool feed_all(Perf *perf, GError **error)
@@ -88,21 +117,13 @@ static bool feed_all(Perf *perf, GError **error)
 	GError *failure = NULL;
 	const PerfRecord *record;
 	const PerfEvent *event;
-	uint64_t first = UINT64_MAX, last = 0;
 	for (uint64_t count = 0; (record = perf_data_next(perf->data, &event, &failure)); count++) {
 		feed(perf, event, record);
-		if (record->type == PERF_RECORD_SAMPLE) {
-			uint64_t time = perf_record_time(record, event);
-			first = MIN(first, time);
-			last = MAX(last, time);
-		}
 		if (count % RECORDS_PER_PROGRESS == 0)
 			progress_update(&progress, perf_data_bytes_read(perf->data),
 					perf->status.st_size);
 	}
 	collector_finish(perf->collector);
-	if (last)
-		writer_add_interval(collector_writer(perf->collector), first, last + 1);
 	if (failure)
 		g_propagate_error(error, failure);
 	return !failure;
@@ -119,7 +140,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Perf, perf_clear)
 
 bool perf_import(Import *import, GError **error)
 {
-	g_auto(Perf) perf = { import, .data = perf_data_open(import->file, error) };
+	g_auto(Perf) perf = { import, .first_time = UINT64_MAX,
+			      .data = perf_data_open(import->file, error) };
 	if (!perf.data)
 		return false;
 	perf.header = perf_data_header(perf.data);
@@ -131,6 +153,12 @@ bool perf_import(Import *import, GError **error)
 
 	perf_replay_add_notes(perf.replay);
 	Writer *writer = collector_writer(perf.collector);
+	if (perf.last_time)
+		writer_add_interval(writer, perf.first_time, perf.last_time + 1);
+	if (perf.lost_in_all > perf.lost_told)
+		writer_add_loss(writer, &(Loss){ .time = perf.last_time,
+						 .reason = LOSS_RING,
+						 .count = perf.lost_in_all - perf.lost_told });
 	writer_set_fact(writer, FACT_UNWINDER, perf.counters->unwinder);
 	return import_close_writer(import, writer, "perf.data", error);
 }
