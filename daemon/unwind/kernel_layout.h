@@ -56,12 +56,12 @@ enum {
 };
 
 typedef struct {
-	Arena arena;
 	uint64_t by_frame_pointers; /* and not by rules */
 	uint64_t quiet_time;	    /* the least time between two rings of the doorbell, in ns */
 	uint64_t rung_at, rung_at_spill;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
+	Arena arena __attribute__((aligned(64)));
 	uint8_t spills[SPILL_RING_SIZE +
 		       SPILL_MAX_SIZE]; /* one that would wrap runs over instead */
 } SharedMemory;
@@ -112,10 +112,13 @@ typedef struct {
 	uint64_t count;
 } SwitchRate;
 
-/* One for each CPU. The kernel never runs two of these programs on a CPU at once. */
+/*
+ * One for each CPU: the kernel never runs two of these programs on a CPU at once. Small members
+ * come first, within the reach of one instruction's offset.
+ */
 typedef struct {
-	CachedRule cache[1 << RULE_CACHE_BITS];
-	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];
 	KernelMiss miss; /* its registers are those of the walk */
 	KernelWalk walk;
+	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];
+	CachedRule cache[1 << RULE_CACHE_BITS];
 } Workspace;
