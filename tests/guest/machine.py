@@ -16,7 +16,8 @@ from harness import SOURCE, run
 BOOT_MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
     netfs fscache 9pnet 9pnet_virtio 9p""".split()
 # For tests to load from /modules.
-SPARE_MODULES = ["brd"]
+DISK_MODULES = ["loop", "crc16", "crc32c_generic", "mbcache", "jbd2", "ext4"]
+SPARE_MODULES = {"amd64": ["brd", *DISK_MODULES], "arm64": ["brd"]}
 
 QEMU = {
     "amd64": "qemu-system-x86_64 -smp 2 -cpu max",
@@ -35,7 +36,7 @@ def _kernel_root(architecture):
             return ["*/bin/busybox"]
         folders = "drivers/virtio fs/netfs fs/fscache net/9p fs/9p".split()
         return ["./boot/vmlinuz-*", *(f"*/kernel/{folder}/*" for folder in folders)] + [
-            f"*/{module}.ko" for module in SPARE_MODULES
+            f"*/{module}.ko" for module in SPARE_MODULES[architecture]
         ]
 
     packages = [f"linux-image-{architecture}", "busybox-static"]
@@ -50,7 +51,7 @@ def _write_initramfs(tree, kernel_root, files):
     shutil.copy(kernel_root / "bin" / "busybox", tree / "busybox")
     shutil.copy(Path(__file__).with_name("init.sh"), tree / "init")
     modules = {path.stem: path for path in (kernel_root / "lib" / "modules").rglob("*.ko")}
-    for name in set(BOOT_MODULES + SPARE_MODULES) & set(modules):
+    for name in set(BOOT_MODULES).union(*SPARE_MODULES.values()) & set(modules):
         shutil.copy(modules[name], tree / "modules")
     files["modules/order"] = [name for name in BOOT_MODULES if name in modules]
     files["etc/passwd"] = ["root:x:0:0::/root:/busybox/sh", "user:x:1000:1000::/tmp:/busybox/sh"]
