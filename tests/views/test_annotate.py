@@ -148,7 +148,7 @@ def test_a_rebuilt_binary_is_never_disassembled(tmp_path, workload):
     session = recorded_copy(tmp_path)
     shutil.copy(workload("split.c"), tmp_path / "app")
     output = annotate(session, "--assembly", "work").stdout
-    assert "No assembly" in output
+    assert "No assembly" in output and "\\x0a" not in output
     assert {row.text for row in rows_in(output)} == {""}
 
 

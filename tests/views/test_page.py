@@ -226,3 +226,13 @@ def test_a_comparison_is_red_where_time_grew_and_blue_where_it_shrank(visit, tmp
     assert gone[2] > gone[0] + 100 and grew[0] > grew[2] + 100 and same[0] == same[2]
     page.press("3")
     assert page.texts("td.function") == ["grew", "young", "main", "same", "gone"]
+
+
+def test_a_comparison_has_the_totals_of_the_text(visit, workload, tmp_path):
+    sides = [
+        record(tmp_path / f"{runs}", workload("split.c"), 0.15, options=["--repeat", runs])
+        for runs in (3, 1)
+    ]
+    tally("diff", *sides, "--format", "html", "-o", tmp_path / "diff.html")
+    total = visit(tmp_path / "diff.html").find("#total").text
+    assert tally("diff", *sides).stdout.startswith(total.split(" (")[0].replace("→", "->"))

@@ -197,7 +197,10 @@ void listing_add_assembly(Listing *listing, Annotator *annotator, const HotFunct
 		add_instructions(&lister, instructions, options);
 		return;
 	}
-	listing_warn(listing, "No assembly: %s", error->message);
+	g_auto(GStrv) sentences = g_strsplit(error->message, "\n", 2);
+	listing_warn(listing, "No assembly: %s.", sentences[0]);
+	if (sentences[1])
+		listing_warn(listing, "%s", sentences[1]);
 	if (image->info.kind != IMAGE_NAMES)
 		add_bare_addresses(&lister, options->source);
 }

@@ -96,10 +96,15 @@ static void add_frame(Sums *sums, const HotFrame *frame)
 	size_t count;
 	const Call *calls =
 		profile_frame_calls(annotator_profile(sums->annotator), frame->frame, &count);
-	for (size_t level = 0; level + 1 < count; level++)
-		if (is_placed(&calls[level]) && !recurs(calls, level, count))
-			line_of(file_of(sums, &calls[level]), calls[level].line)->inlined +=
+	for (size_t level = 0; level + 1 < count; level++) {
+		/* In a function's listing, the calls from one header to the next would be clutter.
+		 */
+		const Call *call = &calls[level];
+		bool matters = !sums->shared || call->file == calls[0].file;
+		if (matters && is_placed(call) && !recurs(calls, level, count))
+			line_of(file_of(sums, call), call->line)->inlined +=
 				frame->weights[0].value;
+	}
 
 	const Call *leaf = &calls[count - 1];
 	if (is_placed(leaf)) {

@@ -68,7 +68,7 @@ static bool parse(int argc, const char **argv, Options *options, Selection *sele
 		  "write x86 in Intel's syntax, not AT&T's", NULL },
 		{ "context", 0, POPT_ARG_INT, &options->context, 0,
 		  "keep N lines around each that has samples", "N" },
-		{ "limit", 0, POPT_ARG_INT, &options->limit, 0,
+		{ "limit", 'n', POPT_ARG_INT, &options->limit, 0,
 		  "show at most N functions; 0 for all", "N" },
 		{ "output-dir", 0, POPT_ARG_STRING, &options->output_directory, 0,
 		  "write annotated copies of the source files under DIR", "DIR" },

@@ -71,6 +71,11 @@ Detail diff_detail(const Diff *diff)
 	return detail;
 }
 
+static HtmlSide side_of(const Series *series)
+{
+	return (HtmlSide){ series->profile, series->unit / series->size };
+}
+
 static bool write_comparison(const Diff *diff, const Comparison *comparison, FILE *out,
 			     GError **error)
 {
@@ -79,8 +84,8 @@ static bool write_comparison(const Diff *diff, const Comparison *comparison, FIL
 		return true;
 	}
 	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
-	return html_write_diff(comparison->before.profile, comparison->after.profile, caveats, out,
-			       error);
+	return html_write_diff(side_of(&comparison->before), side_of(&comparison->after), caveats,
+			       out, error);
 }
 
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,

@@ -64,7 +64,7 @@ static void write_page(const Flame *flame, json_object *about, FILE *out)
 static void set_texts(json_object *about, const char *key, const GPtrArray *texts)
 {
 	json_object *array = json_set_array(about, key);
-	for (guint i = 0; texts && i < texts->len; i++)
+	for (guint i = 0; i < texts->len; i++)
 		json_object_array_add(array, json_text(texts->pdata[i]));
 }
 
@@ -102,26 +102,25 @@ static char *describe_side(const char *side, const Profile *profile)
 	return g_strdup_printf("%s: %s", side, *joined ? joined : flame_title(profile));
 }
 
-bool html_write_diff(Profile *before, Profile *after, const GPtrArray *warnings, FILE *out,
+bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
 		     G_GNUC_UNUSED GError **error)
 {
-	g_autoptr(Flame) flame = flame_new(before, after);
+	g_autoptr(Flame) flame = flame_new(before.profile, after.profile);
 	g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(facts, describe_side("before", before));
-	g_ptr_array_add(facts, describe_side("after", after));
+	g_ptr_array_add(facts, describe_side("before", before.profile));
+	g_ptr_array_add(facts, describe_side("after", after.profile));
+	const char *old = flame_title(before.profile), *new = flame_title(after.profile);
 	g_autofree char *title =
-		g_str_equal(flame_title(before), flame_title(after))
-			? g_strdup(flame_title(after))
-			: g_strdup_printf("%s → %s", flame_title(before), flame_title(after));
+		g_str_equal(old, new) ? g_strdup(new) : g_strdup_printf("%s → %s", old, new);
 
 	g_autoptr(json_object) about = json_object_new_object();
 	json_set_text(about, "title", title);
 	set_texts(about, "facts", facts);
 	set_texts(about, "warnings", warnings);
-	set_events(about, before->events, 1);
+	set_events(about, before.profile->events, 1);
 	json_object *scales = json_set_array(about, "scales");
-	json_object_array_add(scales, json_object_new_double(1.0 / MAX(before->run_count, 1)));
-	json_object_array_add(scales, json_object_new_double(1.0 / MAX(after->run_count, 1)));
+	json_object_array_add(scales, json_object_new_double(before.scale));
+	json_object_array_add(scales, json_object_new_double(after.scale));
 	write_page(flame, about, out);
 	return true;
 }

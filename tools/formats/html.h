@@ -15,6 +15,11 @@
 
 bool html_write(Profile *profile, FILE *out, GError **error);
 
-/* Compares the mean run of each side's first event. `warnings`, of sentences, may be NULL. */
-bool html_write_diff(Profile *before, Profile *after, const GPtrArray *warnings, FILE *out,
+typedef struct {
+	Profile *profile;
+	double scale; /* for its values, to make the sides comparable */
+} HtmlSide;
+
+/* Compares the first event of `before` with its namesake. `warnings` are sentences. */
+bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
 		     GError **error);
