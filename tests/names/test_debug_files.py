@@ -137,7 +137,7 @@ def test_dwz_file_is_followed_and_checked(tmp_path):
     shutil.copy(tmp_path / "b" / "shared", tmp_path / "a")
     rows, notes = symbolize_noting(program.path, program.addresses)
     assert {frame[0] for row in rows for frame in row["chain"]} <= {"inner", "spin", None}
-    assert "cannot find shared" in notes
+    assert "shared, which holds part" in notes
 
 
 def test_discarded_code_lends_no_lines(tmp_path):

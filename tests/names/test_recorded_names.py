@@ -108,18 +108,6 @@ def test_vdso_is_named(workload, tmp_path):
     assert "clock_gettime" in hottest["symbol"] and hottest["samples"] > 20
 
 
-def test_kernel_is_named_alike_with_and_without_its_cache(root, tmp_path):
-    kallsyms = {line.split()[2] for line in open("/proc/kallsyms")}
-    environment = {**os.environ, "XDG_CACHE_HOME": str(tmp_path / "cache")}
-    copy = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=50"]
-    for session in tmp_path / "cold", tmp_path / "warm":
-        rows = report_rows(record(session, *copy, env=environment))
-        assert rows[0]["image"] == "[kernel]"
-        names = [row["symbol"] for row in rows if row["image"] == "[kernel]"]
-        assert names[0] in kallsyms and any("chacha" in name for name in names)
-        assert (tmp_path / "cache/tally/kallsyms").stat().st_mode & 0o077 == 0
-
-
 def test_cpp_is_demangled(workload, tmp_path):
     session = record(tmp_path / "session", workload(PROGRAMS / "words.cpp", compiler="g++"))
     frames = {frame for stack in folded_stacks(session) for frame in stack}

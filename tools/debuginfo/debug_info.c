@@ -224,7 +224,7 @@ size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame 
 	    !dwarf_file_locate(image->dwarf, address, image->frames))
 		search_note(
 			image->debug->search,
-			"a .dwo file of %s is missing or from another build, so inlined calls are not shown",
+			"A .dwo file of %s is missing or from another build, so inlined calls are not shown",
 			image->info.path);
 	*frames = (const SourceFrame *)image->frames->data;
 	return image->frames->len;

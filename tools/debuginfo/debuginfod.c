@@ -64,7 +64,7 @@ static bool load_client(Debuginfod *servers, GError **error)
 		servers->client = CLIENT_CALL(servers->library, debuginfod_begin)();
 	if (!servers->client)
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-			    "cannot use DEBUGINFOD_URLS without %s (package libdebuginfod1)",
+			    "DEBUGINFOD_URLS is of no use without %s (package libdebuginfod1)",
 			    CLIENT_LIBRARY);
 	return servers->client != NULL;
 }
@@ -96,6 +96,6 @@ char *debuginfod_fetch(Debuginfod *servers, const Identity *build_id, bool debug
 			"debuginfod ran out of time; to allow more seconds, set DEBUGINFOD_MAXTIME");
 	else if (result != -ENOENT)
 		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(-result),
-			    "cannot download from DEBUGINFOD_URLS: %s", g_strerror(-result));
+			    "A download from DEBUGINFOD_URLS failed: %s", g_strerror(-result));
 	return NULL;
 }

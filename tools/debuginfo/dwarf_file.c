@@ -55,7 +55,7 @@ DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringCh
 	if (dwarf->units->len)
 		return dwarf;
 
-	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "the debug info in %s is damaged",
+	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_INVAL, "The debug info in %s is damaged",
 		    elf_file_info(file)->path);
 	dwarf_file_free(dwarf);
 	return NULL;

@@ -46,8 +46,10 @@ char *hint_for_unnamed(const ImageInfo *image, const char *executable)
 	case IMAGE_ANONYMOUS:
 	case IMAGE_JIT:
 		return g_strdup(runtime_of(executable)->for_names);
-	case IMAGE_KERNEL:
 	case IMAGE_MODULE:
+		return g_strdup(
+			"It was unloaded before its names were read, or the kernel does not list it.");
+	case IMAGE_KERNEL:
 		return g_strdup("Record as root, with kernel.kptr_restrict below 2.");
 	case IMAGE_VDSO:
 		return g_strdup("Install the kernel's debug package.");

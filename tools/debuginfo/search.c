@@ -7,6 +7,10 @@
 
 #include <zlib.h>
 
+enum {
+	MOST_NOTES = 5 /* after an upgrade, there would be one for every library */
+};
+
 struct Search {
 	DebugOptions options;
 	GArray *sources;
@@ -69,10 +73,15 @@ void search_note(Search *search, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	g_autofree char *note = g_strdup_vprintf(format, arguments);
+	g_autofree char *words = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
-	if (!g_strv_contains(search_notes(search), note))
-		g_ptr_array_insert(search->notes, search->notes->len - 1, g_steal_pointer(&note));
+	g_autofree char *note = g_strconcat(words, ".", NULL);
+	size_t count = search->notes->len - 1;
+	if (count > MOST_NOTES || g_strv_contains(search_notes(search), note))
+		return;
+	g_ptr_array_insert(
+		search->notes, count,
+		g_strdup(count < MOST_NOTES ? note : "More files have faults like these."));
 }
 
 const char *const *search_notes(const Search *search)
@@ -253,7 +262,7 @@ ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
 		  places_of_shared_file(&search->options, &shared.identity, from, link));
 	try_servers(search, &quest);
 	if (!quest.found)
-		search_note(search, "cannot find %s, which holds part of the debug info of %s",
+		search_note(search, "%s, which holds part of the debug info of %s, was not found",
 			    link, from);
 	return g_steal_pointer(&quest.found);
 }

@@ -18,7 +18,7 @@ Search *search_new(const DebugOptions *options, GError **error);
 void search_free(Search *search);
 void search_add_source(Search *search, const FileSource *source);
 
-/* Keeps a sentence for the user, once. */
+/* Keeps a sentence for the user, once, and adds its full stop. */
 void search_note(Search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *const *search_notes(const Search *search);
 
