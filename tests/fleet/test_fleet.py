@@ -85,12 +85,12 @@ def test_a_range_is_widened_to_whole_minutes(fleet):
     [
         ("--host nobody", "holds 3 hosts"),
         ("--label env=none", "holds 3 hosts"),
-        ("--since 1h", "holds 3 hosts"),
-        ("--event cycles", "no such event"),
+        ("--since -1h", "holds 3 hosts"),
+        ("--event cpu-clock --event cycles", "no event cycles"),
     ],
 )
 def test_a_question_that_reaches_nothing_says_so(fleet, options, cause):
-    assert cause in fleet.fleet(*options.replace("1h", "-1h").split(), status=1).stderr
+    assert cause in fleet.fleet(*options.split(), status=1).stderr
 
 
 def test_it_says_when_nothing_was_pushed(database):
@@ -106,6 +106,7 @@ def test_it_writes_the_formats_of_export(fleet, sessions, tmp_path):
     assert "3 hosts" in (tmp_path / "svg").read_text()
     assert "<html" in (tmp_path / "html").read_text()
     assert "only_on_web2" in (tmp_path / "csv").read_text()
+    assert "--by" in fleet.fleet("--format", "folded", "--by", "host", status=2).stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--no-inline"]])

@@ -20,7 +20,7 @@ def cluster(new_database, servers, sessions):
     for server in servers:
         database.push(sessions[0], *CLUSTER, "--create-tables", url=server.url)
     for index, session in enumerate(sessions):
-        database.push(session, *CLUSTER, url=servers[index % 2].url)
+        database.push(session, *CLUSTER, "--label", "a=b", url=servers[index % 2].url)
     return database
 
 
@@ -29,15 +29,27 @@ def test_totals_are_the_sum_of_the_local_reports(cluster, servers, sessions):
     first, second = (set(server.sql(query).split()) for server in servers)
     assert first and second and not first & second
     assert cluster.holds(*sessions)
-    select = ["--inclusive", "--image", "libc*", "--comm", "shop*", "--host", "web?"]
-    assert totals(cluster.rows(*CLUSTER, *select)) == local_totals(sessions, *select[:-2])
+    select = [
+        "--inclusive",
+        "--image",
+        "libc*",
+        "--comm",
+        "shop*",
+        "--label",
+        "a=b",
+        "--host",
+        "web?",
+    ]
+    assert totals(cluster.rows(*CLUSTER, *select)) == local_totals(sessions, *select[:-4])
 
 
 def test_pushing_again_through_the_other_shard_changes_no_total(cluster, servers, sessions):
     for server in servers:
         server.sql(f"TRUNCATE TABLE {cluster.name}.files_shard")
     for index, session in enumerate(sessions):
-        assert "sent" in cluster.push(session, url=servers[1 - index % 2].url).stderr
+        assert (
+            "sent" in cluster.push(session, "--label", "a=b", url=servers[1 - index % 2].url).stderr
+        )
     assert cluster.holds(*sessions)
 
 

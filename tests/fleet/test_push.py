@@ -160,6 +160,26 @@ def test_following_outlasts_an_outage(database, tmp_path):
     assert database.holds(path)
 
 
+def test_following_a_file_as_it_grows_and_closes_sends_what_one_push_would(database, tmp_path):
+    path = tmp_path / "live"
+    command = database.push_command(path, "--follow", "--interval", "20ms")
+    with contextlib.ExitStack() as follower:
+        with ScriptedSession(path) as live:
+            live.flush()
+            follower.enter_context(running(command))
+            for step in range(1, 25):
+                live.add(step * 37 % 200, ["main", f"f{step % 7}", f"g{step}"], pid=step % 3)
+                live.flush()
+                if step % 4 == 0:
+                    wait_until(lambda: total(database) == step)
+            live.add(300, ["main", "last"])
+        wait_until(lambda: total(database) == 25)
+    assert database.holds(path)
+    assert sorted(database.fleet("--format", "folded").stdout.split("\n")) == sorted(
+        tally("export", "-d", path, "--format", "folded").stdout.split("\n")
+    )
+
+
 def test_it_says_once_when_retention_came_first(database, tmp_path):
     whole = varied_session(tmp_path / "whole", minutes=45)
     files = sample_files(whole)

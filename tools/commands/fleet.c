@@ -36,6 +36,21 @@ static bool write_report(const Report *report, Profile *profile, const char *pat
 	       destination_commit(destination, error);
 }
 
+static bool check_unused(Report *report, const Exporter *exporter, GError **error)
+{
+	for (const struct poptOption *option = report_options(report).arg; option->longName;
+	     option++) {
+		if (option->argInfo == POPT_ARG_NONE ? *(int *)option->arg
+						     : !!*(char **)option->arg) {
+			g_set_error(error, USAGE_ERROR, 0,
+				    "--%s is for reports, and does nothing to %s", option->longName,
+				    exporter->name);
+			return false;
+		}
+	}
+	return true;
+}
+
 /* `exporter` stays NULL for one of the report's own formats. */
 static bool choose_format(const char *name, Report *report, const Exporter **exporter,
 			  GError **error)
@@ -49,7 +64,7 @@ static bool choose_format(const char *name, Report *report, const Exporter **exp
 		g_set_error(error, USAGE_ERROR, 0,
 			    "--format: '%s' is not text, json, csv or one of these:\n%s", name,
 			    exporters);
-	return *exporter;
+	return *exporter && check_unused(report, *exporter, error);
 }
 
 static bool run_report(int argc, const char **argv, GError **error)

@@ -60,7 +60,7 @@ static void skip_texts(Cursor *cursor, size_t count)
 }
 
 #define FRAME_COLUMNS "detail, kind, symbol_offset, image, build_id, symbol"
-#define PLACE_COLUMNS "address, is_return, functions, files, lines"
+#define PLACE_COLUMNS "address, is_return, functions, files, lines, start_lines"
 
 static void skip_frame(Cursor *cursor)
 {
@@ -74,6 +74,7 @@ static void skip_frame_and_place(Cursor *cursor)
 	cursor_skip(cursor, 8 + 1);
 	skip_texts(cursor, take_length(cursor));
 	skip_texts(cursor, take_length(cursor));
+	cursor_skip(cursor, take_length(cursor) * sizeof(uint32_t));
 	cursor_skip(cursor, take_length(cursor) * sizeof(uint32_t));
 }
 
@@ -140,6 +141,9 @@ static size_t take_calls(Code *code, Cursor *cursor)
 	take_length(cursor);
 	for (size_t i = 0; i < depth; i++)
 		calls[i].line = cursor_u32(cursor);
+	take_length(cursor);
+	for (size_t i = 0; i < depth; i++)
+		calls[i].start_line = cursor_u32(cursor);
 	return code->selection->no_inline ? 1 : code->calls->len;
 }
 

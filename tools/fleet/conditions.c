@@ -20,9 +20,9 @@ static void sent_table_clear(void *table)
 
 void conditions_clear(Conditions *conditions)
 {
-	if (conditions->sql)
-		g_string_free(conditions->sql, TRUE);
-	g_clear_pointer(&conditions->tables, g_array_unref);
+	g_string_free(conditions->sql, TRUE);
+	g_string_free(conditions->late, TRUE);
+	g_array_unref(conditions->tables);
 }
 
 GBytes *conditions_select(ClickHouse *server, const Conditions *conditions, const char *sql,
@@ -117,8 +117,8 @@ static bool append_images(ClickHouse *server, Conditions *conditions, GStrv patt
 {
 	if (!patterns)
 		return true;
-	g_string_append(conditions->sql, " AND (wait != 0 OR leaf GLOBAL IN "
-					 "(SELECT id FROM frames WHERE image IN chosen_images))");
+	g_string_append(conditions->late, " AND (wait != 0 OR leaf GLOBAL IN "
+					  "(SELECT id FROM frames WHERE image IN chosen_images))");
 	TextFilter filter = { "image", "chosen_images", path_matches, patterns };
 	return find_matches(server, conditions, &filter, "frames", error);
 }
@@ -127,12 +127,12 @@ bool conditions_make(ClickHouse *server, const Question *question, const Overvie
 		     Conditions *conditions, GError **error)
 {
 	const Selection *selection = question->selection;
-	*conditions =
-		(Conditions){ g_string_new(NULL), g_array_new(FALSE, FALSE, sizeof(SentTable)) };
+	*conditions = (Conditions){ g_string_new(NULL), g_string_new(NULL),
+				    g_array_new(FALSE, FALSE, sizeof(SentTable)) };
 	g_array_set_clear_func(conditions->tables, sent_table_clear);
 	append_range(conditions->sql, question_seconds(question));
 	append_events(conditions->sql, overview->events);
-	question_append_labels(question, conditions->sql);
+	question_append_labels(question, conditions->late);
 	append_numbers(conditions->sql, "pid", selection->pids);
 	append_numbers(conditions->sql, "tid", selection->tids);
 	append_numbers(conditions->sql, "cpu", selection->cpus);

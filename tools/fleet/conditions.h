@@ -1,5 +1,5 @@
 /*
- * A question as a WHERE clause on the table of samples. Patterns never reach the server: they are
+ * A question as conditions on the table of samples. Patterns never reach the server: they are
  * matched here against the values that it lists, by the rules of a local report, and the values
  * that match travel back as data.
  */
@@ -8,8 +8,9 @@
 #include "tools/fleet/overview.h"
 
 typedef struct {
-	GString *sql;
-	GArray *tables; /* of SentTable, which `sql` refers to */
+	GString *sql;	/* on what a row's key decides, so it may run before FINAL, as PREWHERE */
+	GString *late;	/* the rest: nothing, or " AND ..." */
+	GArray *tables; /* of SentTable, which both refer to */
 } Conditions;
 
 /* What depends on whole stacks is left to the caller: focus, ignore, and the image of a wait. */

@@ -69,6 +69,9 @@ static void put_calls(GString *out, const char *symbol, const SourceFrame *chain
 	put_length(out, depth);
 	for (size_t i = depth; i-- > 0;)
 		put_unsigned(out, chain[i].line, 4);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_unsigned(out, chain[i].start_line, 4);
 }
 
 /* Frames of one image, and of one function, come in runs: this is what those before have found. */

@@ -45,6 +45,7 @@ typedef struct {
 	uint64_t numbers[COLUMN_COUNT];
 	const char *texts[COLUMN_COUNT];
 	Weight weight;
+	uint64_t truncated_samples;
 } Sum;
 
 typedef struct {
@@ -114,7 +115,8 @@ static void choose_keys(Loader *loader)
 	keys[COLUMN_TID] = flags & DETAIL_TID ? "tid" : NULL;
 	keys[COLUMN_CPU] = flags & DETAIL_CPU ? "cpu" : NULL;
 	keys[COLUMN_WAIT] = waits ? "wait" : NULL;
-	keys[COLUMN_TRUNCATED] = "truncated";
+	/* A second key slows the server down, but the query needs at least one. */
+	keys[COLUMN_TRUNCATED] = flags & (DETAIL_STACKS | DETAIL_WITHOUT_CODE) ? "truncated" : NULL;
 	bool judges_stacks = loader->selection->focus || loader->selection->ignore;
 	if (flags & DETAIL_WITHOUT_CODE && !judges_stacks && !(waits && loader->selection->images))
 		return;
@@ -138,8 +140,9 @@ static GBytes *fetch_sums(Loader *loader, ClickHouse *server, const Question *qu
 			g_string_append_printf(keys, "%s%s", keys->len ? ", " : "",
 					       loader->keys[column]);
 	g_autofree char *sql = g_strdup_printf(
-		"SELECT %s, sum(samples), sum(value) FROM samples FINAL WHERE %s GROUP BY %s",
-		keys->str, conditions.sql->str, keys->str);
+		"SELECT %s, sum(samples), sum(value), sumIf(samples, truncated) FROM samples FINAL "
+		"PREWHERE %s WHERE 1%s GROUP BY %s",
+		keys->str, conditions.sql->str, conditions.late->str, keys->str);
 	return conditions_select(server, &conditions, sql, error);
 }
 
@@ -157,6 +160,7 @@ static bool take_sum(const Loader *loader, Cursor *cursor, Sum *sum)
 	}
 	sum->weight.samples = cursor_u64(cursor);
 	sum->weight.value = cursor_u64(cursor);
+	sum->truncated_samples = cursor_u64(cursor);
 	if (sum->numbers[COLUMN_EVENT] >= loader->overview.events->len)
 		cursor_fail(cursor);
 	return !cursor->failed;
@@ -211,7 +215,7 @@ static void add_sum(Loader *loader, const Sum *sum)
 	if ((row.event = event.wall) != NO_INDEX)
 		profile_add_row(profile, &row);
 	profile->coverage.samples += row.weight.samples;
-	profile->coverage.truncated += row.truncated ? row.weight.samples : 0;
+	profile->coverage.truncated += sum->truncated_samples;
 }
 
 static bool check_tables(ClickHouse *server, GError **error)

@@ -114,6 +114,32 @@ static bool fail_for_hosts(ClickHouse *server, GError **error)
 	return false;
 }
 
+static bool is_sent(const Overview *overview, const char *typed)
+{
+	for (size_t i = 0; i < overview->events->len; i++) {
+		CounterInfo counter = {
+			.name = g_array_index(overview->events, SentEvent, i).name
+		};
+		if (counter_is_of_event(&(Header){ .counter_count = 1, .counters = &counter }, 0,
+					typed))
+			return true;
+	}
+	return false;
+}
+
+static bool check_events(const Overview *overview, const Question *question, GError **error)
+{
+	const char *missing = overview->events->len ? NULL : "at all";
+	for (char **typed = question->selection->events; typed && *typed; typed++)
+		missing = is_sent(overview, *typed) ? missing : *typed;
+	if (missing)
+		g_set_error(
+			error, FLEET_ERROR, FLEET_ERROR_FAILED,
+			"those hosts sent no event %s\nLeave out --event to see all that they sent.",
+			missing);
+	return !missing;
+}
+
 bool overview_fetch(ClickHouse *server, const Question *question, Profile *profile,
 		    Overview *overview, GError **error)
 {
@@ -145,11 +171,7 @@ bool overview_fetch(ClickHouse *server, const Question *question, Profile *profi
 		return false;
 	if (!g_hash_table_size(overview->hosts))
 		return fail_for_hosts(server, error);
-	if (!overview->events->len)
-		g_set_error(
-			error, FLEET_ERROR, FLEET_ERROR_FAILED,
-			"those hosts sent no such event\nLeave out --event to see all that they sent.");
-	return overview->events->len > 0;
+	return check_events(overview, question, error);
 }
 
 void overview_clear(Overview *overview)

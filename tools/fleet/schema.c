@@ -21,7 +21,7 @@ static const struct {
 			   "id UInt64, detail UInt8, seen Date, kind UInt8, image String, "
 			   "build_id String, symbol String, symbol_offset UInt64, address UInt64, "
 			   "is_return UInt8, functions Array(String), files Array(String), "
-			   "lines Array(UInt32)",
+			   "lines Array(UInt32), start_lines Array(UInt32)",
 			   "seen", "ORDER BY (id, detail) SETTINGS index_granularity = 1024",
 			   "intHash64(id)" },
 	[TABLE_STACKS] = { "stacks", "id UInt64, seen Date, frame_ids Array(UInt64)", "seen",
