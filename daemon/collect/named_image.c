@@ -26,9 +26,15 @@ static bool find_in_file(void *table, uint64_t offset, Function *function)
 	return function_table_find(table, offset, function);
 }
 
+static bool file_is_current(const void *table)
+{
+	return function_table_is_current(table);
+}
+
 Image *named_image_of_file(ElfFile *file)
 {
-	static const Namer namer = { find_in_file, (GDestroyNotify)function_table_free };
+	static const Namer namer = { find_in_file, (GDestroyNotify)function_table_free,
+				     file_is_current };
 	return named_image_new(elf_file_info(file), &namer, function_table_new(file));
 }
 
@@ -39,7 +45,7 @@ static bool find_in_kernel(void *image, uint64_t offset, Function *function)
 
 Image *named_image_of_kernel(KernelImage *image)
 {
-	static const Namer namer = { find_in_kernel, (GDestroyNotify)kernel_image_unref };
+	static const Namer namer = { find_in_kernel, (GDestroyNotify)kernel_image_unref, NULL };
 	return named_image_new(kernel_image_info(image), &namer, image);
 }
 
@@ -50,7 +56,8 @@ static bool find_in_generated(void *code, uint64_t offset, Function *function)
 
 Image *named_image_of_generated(GeneratedCode *code)
 {
-	static const Namer namer = { find_in_generated, (GDestroyNotify)generated_code_unref };
+	static const Namer namer = { find_in_generated, (GDestroyNotify)generated_code_unref,
+				     NULL };
 	ImageInfo info = generated_code_info();
 	return named_image_new(&info, &namer, code);
 }
@@ -60,10 +67,19 @@ GeneratedCode *named_image_generated_code(const Image *image)
 	return ((const Owner *)image->owner)->source;
 }
 
+static bool find(const Owner *owner, uint64_t offset, Function *function)
+{
+	return owner && owner->namer->find(owner->source, offset, function);
+}
+
+static bool is_current(const Owner *owner)
+{
+	return !owner || !owner->namer->is_current || owner->namer->is_current(owner->source);
+}
+
 bool named_image_function(Image *image, uint64_t offset, Function *function)
 {
-	const Owner *owner = image->owner;
-	return owner && owner->namer->find(owner->source, offset, function);
+	return find(image->owner, offset, function) && is_current(image->owner);
 }
 
 void named_image_functions(Image *image, const uint64_t *offsets, size_t count, Function *functions,
@@ -75,11 +91,13 @@ void named_image_functions(Image *image, const uint64_t *offsets, size_t count, 
 	Function found = { 0 };
 	for (size_t i = 0; i < count; i++) {
 		if (nested || offsets[i] - found.start >= found.size) {
-			if (!named_image_function(image, offsets[i], &found))
+			if (!find(image->owner, offsets[i], &found))
 				found = (Function){ 0 };
 			else if (found.name)
 				found.name = g_string_chunk_insert(names, found.name);
 		}
 		functions[i] = found;
 	}
+	if (!is_current(image->owner))
+		memset(functions, 0, count * sizeof *functions);
 }

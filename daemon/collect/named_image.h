@@ -10,6 +10,7 @@
 typedef struct {
 	bool (*find)(void *source, uint64_t offset, Function *function);
 	GDestroyNotify release;
+	bool (*is_current)(const void *source); /* whether what it found holds; may be NULL */
 } Namer;
 
 /* Takes `source`. An image from image_new() with no owner serves too, and has no names. */

@@ -271,7 +271,7 @@ bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text)
 {
 	g_string_truncate(text, 0);
 	while (text->len < ELF_FILE_MAX_STRING) {
-		char part[512];
+		char part[256];
 		size_t size =
 			byte_source_read(&file->source, offset + text->len, part, sizeof part);
 		size_t length = strnlen(part, size);

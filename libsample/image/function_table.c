@@ -17,6 +17,7 @@ struct FunctionTable {
 	ElfFile *mini_file;
 	SymbolTable *mini_symtab;
 	UnwindEntries *entries;
+	UnwindFinder *finder;
 };
 
 FunctionTable *function_table_new(ElfFile *file)
@@ -27,22 +28,17 @@ FunctionTable *function_table_new(ElfFile *file)
 	return table;
 }
 
-void function_table_trim(FunctionTable *table)
+void function_table_free(FunctionTable *table)
 {
+	if (!table)
+		return;
 	g_clear_pointer(&table->symtab, symbol_table_free);
 	g_clear_pointer(&table->dynsym, symbol_table_free);
 	g_clear_pointer(&table->plt, plt_free);
 	g_clear_pointer(&table->mini_symtab, symbol_table_free);
 	g_clear_pointer(&table->mini_file, elf_file_unref);
+	g_clear_pointer(&table->finder, unwind_finder_free);
 	g_clear_pointer(&table->entries, unwind_entries_free);
-	table->mini_file_sought = false;
-}
-
-void function_table_free(FunctionTable *table)
-{
-	if (!table)
-		return;
-	function_table_trim(table);
 	elf_file_unref(table->file);
 	g_string_free(table->name, TRUE);
 	g_free(table);
@@ -133,7 +129,9 @@ static bool find_label(FunctionTable *table, uint64_t address, Extent *extent)
 static bool find_unwind_entry(FunctionTable *table, uint64_t address, Extent *extent)
 {
 	g_string_truncate(table->name, 0);
-	return unwind_entries_find(entries(table), address, &extent->start, &extent->end);
+	if (!table->finder)
+		table->finder = unwind_finder_new(entries(table));
+	return unwind_finder_find(table->finder, address, &extent->start, &extent->end);
 }
 
 /* In many kernels, what the x86 vDSO exports is one jump to a body that has no symbol. */
@@ -191,10 +189,15 @@ static bool find_listed(FunctionTable *table, uint64_t address, Function *functi
 	return false;
 }
 
+bool function_table_is_current(const FunctionTable *table)
+{
+	return elf_file_is_unchanged(table->file);
+}
+
 bool function_table_find_name(FunctionTable *table, uint64_t address, Function *function)
 {
 	return find_listed(table, address, function) && function->name &&
-	       elf_file_is_unchanged(table->file);
+	       function_table_is_current(table);
 }
 
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function)
@@ -210,5 +213,5 @@ bool function_table_find(FunctionTable *table, uint64_t offset, Function *functi
 	}
 	uint64_t into = address - function->start;
 	function->start = offset - into;
-	return into <= offset && elf_file_is_unchanged(table->file);
+	return into <= offset;
 }

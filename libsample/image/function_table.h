@@ -13,16 +13,14 @@ FunctionTable *function_table_new(ElfFile *file);
 void function_table_free(FunctionTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionTable, function_table_free)
 
-/*
- * False when no function holds that file offset, or the file has been overwritten since it was
- * opened. The name is valid until the next call.
- */
+/* False when no function holds that file offset. The name is valid until the next call. */
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function);
+
+/* Ask after a run of lookups. False when the file has been overwritten, which voids them. */
+bool function_table_is_current(const FunctionTable *table);
+
 /*
- * The same for functions with names only, and in ELF addresses (the start too), since a debug file
- * has no offsets.
+ * Both in one, for functions with names only, and in ELF addresses (the start too), since a debug
+ * file has no offsets.
  */
 bool function_table_find_name(FunctionTable *table, uint64_t address, Function *function);
-
-/* Gives back the memory of the indexes, which the next lookup builds again. */
-void function_table_trim(FunctionTable *table);

@@ -19,7 +19,8 @@ struct Plt {
 	const ElfFile *file;
 	size_t word;
 	uint16_t machine;
-	bool indexed;
+	GPtrArray *sections; /* those with stubs */
+	size_t indexed;	     /* how many kinds of relocation section */
 	RangeIndex
 		slots; /* the value is a symbol's number, or with the flag a resolver's address */
 };
@@ -30,12 +31,21 @@ Plt *plt_new(const ElfFile *file)
 	plt->file = file;
 	plt->word = elf_file_is_64_bit(file) ? 8 : 4;
 	plt->machine = elf_file_info(file)->machine;
+	plt->sections = g_ptr_array_new();
+	size_t count;
+	const ElfSection *sections = elf_file_sections(file, &count);
+	for (size_t i = 0; i < count; i++)
+		if (sections[i].type == SHT_PROGBITS &&
+		    (g_str_has_prefix(sections[i].name, ".plt") ||
+		     g_str_equal(sections[i].name, ".iplt")))
+			g_ptr_array_add(plt->sections, (void *)&sections[i]);
 	return plt;
 }
 
 void plt_free(Plt *plt)
 {
 	range_index_clear(&plt->slots);
+	g_ptr_array_unref(plt->sections);
 	g_free(plt);
 }
 
@@ -79,22 +89,26 @@ static void index_section(Plt *plt, const ElfSection *section)
 	}
 }
 
+/* The large tables come last, and are read only for a slot that the small ones lack. */
+static const Range *find_slot(Plt *plt, uint64_t slot)
+{
+	static const char *const names[] = { ".rela.plt", ".rel.plt", ".rela.iplt", ".rela.dyn",
+					     ".rel.dyn" };
+	const Range *found;
+	while (!(found = range_index_find(&plt->slots, slot)) &&
+	       plt->indexed < G_N_ELEMENTS(names)) {
+		const ElfSection *section = elf_file_section(plt->file, names[plt->indexed++]);
+		if (section)
+			index_section(plt, section);
+		range_index_sort(&plt->slots);
+	}
+	return found;
+}
+
 static void find_target(Plt *plt, uint64_t slot, PltStub *stub)
 {
-	static const char *const names[] = { ".rela.plt", ".rela.dyn", ".rela.iplt", ".rel.plt",
-					     ".rel.dyn" };
-	if (!plt->indexed) {
-		for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-			const ElfSection *section = elf_file_section(plt->file, names[i]);
-			if (section)
-				index_section(plt, section);
-		}
-		range_index_sort(&plt->slots);
-		plt->indexed = true;
-	}
-	size_t rank = range_index_rank(&plt->slots, slot);
-	const Range *found = rank ? &plt->slots.ranges[rank - 1] : NULL;
-	if (!found || found->start != slot)
+	const Range *found = find_slot(plt, slot);
+	if (!found)
 		return;
 	if (found->flags)
 		stub->resolver = found->value;
@@ -183,12 +197,9 @@ static uint64_t find_arm64(const Plt *plt, const ElfSection *section, uint64_t a
 
 bool plt_find(Plt *plt, uint64_t address, PltStub *stub)
 {
-	size_t count;
-	const ElfSection *sections = elf_file_sections(plt->file, &count);
-	for (const ElfSection *section = sections; count--; section++) {
-		if (address - section->address >= section->size || section->type != SHT_PROGBITS ||
-		    !(g_str_has_prefix(section->name, ".plt") ||
-		      g_str_equal(section->name, ".iplt")))
+	for (size_t i = 0; i < plt->sections->len; i++) {
+		const ElfSection *section = plt->sections->pdata[i];
+		if (address - section->address >= section->size)
 			continue;
 		*stub = (PltStub){ 0 };
 		uint64_t slot = plt->machine == EM_AARCH64

@@ -196,12 +196,11 @@ static size_t first_candidate(const Index *index, uint64_t base, uint64_t addres
 	return low;
 }
 
-static bool visit_index(const Index *index, uint64_t base, uint64_t start, uint64_t end,
-			UnwindEntryVisitor *visit, void *context)
+static bool visit_index(const Index *index, FrameReader *reader, uint64_t base, uint64_t start,
+			uint64_t end, UnwindEntryVisitor *visit, void *context)
 {
 	if (!index->count)
 		return true;
-	g_autoptr(FrameReader) reader = frame_reader_new(&index->section);
 	uint64_t covered = start;
 	for (size_t i = first_candidate(index, base, start); i < index->count; i++) {
 		uint64_t address = base + index->keys[i].start, position = index->keys[i].position;
@@ -219,11 +218,46 @@ static bool visit_index(const Index *index, uint64_t base, uint64_t start, uint6
 	return true;
 }
 
+struct UnwindFinder {
+	const UnwindEntries *entries;
+	FrameReader *debug_frame, *eh_frame; /* NULL for an empty index */
+};
+
+UnwindFinder *unwind_finder_new(const UnwindEntries *entries)
+{
+	const Index *debug_frame = &entries->debug_frame, *eh_frame = &entries->eh_frame;
+	UnwindFinder *finder = g_new(UnwindFinder, 1);
+	*finder =
+		(UnwindFinder){ entries,
+				debug_frame->count ? frame_reader_new(&debug_frame->section) : NULL,
+				eh_frame->count ? frame_reader_new(&eh_frame->section) : NULL };
+	return finder;
+}
+
+void unwind_finder_free(UnwindFinder *finder)
+{
+	g_clear_pointer(&finder->debug_frame, frame_reader_free);
+	g_clear_pointer(&finder->eh_frame, frame_reader_free);
+	g_free(finder);
+}
+
+static bool visit_both(const UnwindFinder *finder, uint64_t start, uint64_t end,
+		       UnwindEntryVisitor *visit, void *context)
+{
+	const UnwindEntries *entries = finder->entries;
+	return visit_index(&entries->debug_frame, finder->debug_frame, entries->base, start, end,
+			   visit, context) &&
+	       visit_index(&entries->eh_frame, finder->eh_frame, entries->base, start, end, visit,
+			   context);
+}
+
 bool unwind_entries_visit(const UnwindEntries *entries, uint64_t start, uint64_t end,
 			  UnwindEntryVisitor *visit, void *context)
 {
-	return visit_index(&entries->debug_frame, entries->base, start, end, visit, context) &&
-	       visit_index(&entries->eh_frame, entries->base, start, end, visit, context);
+	UnwindFinder *finder = unwind_finder_new(entries);
+	bool whole = visit_both(finder, start, end, visit, context);
+	unwind_finder_free(finder);
+	return whole;
 }
 
 static void keep_entry(void *context, const UnwindEntry *entry)
@@ -231,11 +265,10 @@ static void keep_entry(void *context, const UnwindEntry *entry)
 	*(UnwindEntry *)context = *entry;
 }
 
-bool unwind_entries_find(const UnwindEntries *entries, uint64_t address, uint64_t *start,
-			 uint64_t *end)
+bool unwind_finder_find(UnwindFinder *finder, uint64_t address, uint64_t *start, uint64_t *end)
 {
 	UnwindEntry found = { 0 };
-	unwind_entries_visit(entries, address, address + 1, keep_entry, &found);
+	visit_both(finder, address, address + 1, keep_entry, &found);
 	*start = found.start;
 	*end = found.end;
 	return found.start < found.end;

@@ -14,9 +14,14 @@ UnwindEntries *unwind_entries_new(const ElfFile *file);
 void unwind_entries_free(UnwindEntries *entries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindEntries, unwind_entries_free)
 
+/* For one thread. It keeps what it last read, so ascending addresses cost few reads. */
+typedef struct UnwindFinder UnwindFinder;
+
+UnwindFinder *unwind_finder_new(const UnwindEntries *entries);
+void unwind_finder_free(UnwindFinder *finder);
+
 /* The ELF addresses [start, end) of the entry that covers `address`. */
-bool unwind_entries_find(const UnwindEntries *entries, uint64_t address, uint64_t *start,
-			 uint64_t *end);
+bool unwind_finder_find(UnwindFinder *finder, uint64_t address, uint64_t *start, uint64_t *end);
 
 /* `entry` is valid only during the call. */
 typedef void UnwindEntryVisitor(void *context, const UnwindEntry *entry);

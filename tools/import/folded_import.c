@@ -33,7 +33,7 @@ static bool find_name(void *source, uint64_t offset, Function *function)
 
 static NameImage name_image_new(const char *path)
 {
-	static const Namer namer = { find_name, (GDestroyNotify)g_ptr_array_unref };
+	static const Namer namer = { find_name, (GDestroyNotify)g_ptr_array_unref, NULL };
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	Image *image =
 		named_image_new(&(ImageInfo){ .kind = IMAGE_NAMES, .path = path }, &namer, names);

@@ -32,7 +32,7 @@ static void kallsyms_free(void *source)
 
 Image *saved_kernel_image(const Identity *identity, const char *kallsyms)
 {
-	static const Namer namer = { find_function, kallsyms_free };
+	static const Namer namer = { find_function, kallsyms_free, NULL };
 	Kallsyms *source = g_new0(Kallsyms, 1);
 	source->unread = g_strdup(kallsyms);
 	return named_image_new(&(ImageInfo){ IMAGE_KERNEL, "[kernel]", .identity = *identity },

@@ -23,7 +23,7 @@ static uint64_t some_function(FunctionTable *table, const ElfFile *file)
 	Function function;
 	for (uint64_t offset = 0; offset < elf_file_info(file)->size; offset += 16)
 		if (function_table_find(table, offset, &function) && function.name)
-			return offset;
+			return function_table_is_current(table) ? offset : 0;
 	return 0;
 }
 
