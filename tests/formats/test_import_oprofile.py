@@ -53,6 +53,12 @@ def test_opreport_reads_the_original_directory(example, old):
         assert f"\n{without_application}\n" in text
 
 
+def test_opreport_shows_the_cpus_that_were_kept_apart(example, old):
+    text = old("opreport", "--session-dir", example / "arcs", "-p", example, "-l").stdout
+    assert "Samples on CPU 0\nSamples on CPU 1\n" in text
+    assert "\n2        100.000  1999     99.8003  chain                    burn\n" in text
+
+
 def test_arcs_stay_arcs(example):
     session, _ = imported(example / "arcs", "--sysroot", example.parent.parent)
     assert tally_json("info", "-d", session)["samples"] == 2005

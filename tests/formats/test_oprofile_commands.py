@@ -19,7 +19,7 @@ def place(old, workload, tmp_path_factory):
     split, chain = workload("split.c"), workload("chain.c")
     old("operf", split, 0.2, cwd=place)
     script = f"{split} 0.4 & {chain} 0.4 3; wait"
-    old("operf", "--callgraph", "-t", "-c", "-l", "--vmlinux=x", "sh", "-c", script, cwd=place)
+    old("operf", "--callgraph", "-l", "--vmlinux=x", "sh", "-c", script, cwd=place)
     return place
 
 
@@ -88,6 +88,24 @@ def test_threads_and_cpus_can_be_chosen(opreport, place):
         text = opreport("-nl", f"{tag}:{top['pid']}", f"cpu:{top['cpu']}").stdout
         assert symbol_counts(text).total() == top["samples"]
     assert "split" not in symbol_counts(opreport("-n", "lib-image-exclude:split", "-mlib").stdout)
+
+
+def test_separated_threads_stand_side_by_side(old, workload, tmp_path):
+    def opreport(*options):
+        return old("opreport", "--session-dir", tmp_path, "split", *options).stdout.splitlines()
+
+    script = "{0} 0.1; {0} 0.2".format(workload("split.c"))
+    old("operf", "-d", tmp_path, "--separate-thread", "sh", "-c", script)
+    rows = report_rows(tmp_path, "--by", "tid,symbol", "--process", "split")
+    tids, counts = zip(*sorted((r["tid"], r["samples"]) for r in rows if r["symbol"] == "sixty"))
+    lines = opreport("-i", "sixty")
+    assert lines[2:4] == [f"Processes with a thread ID of {tid}" for tid in tids]
+    assert lines[5].split() == [str(counts[0]), "100.000", str(counts[1]), "100.000", "sixty"]
+    assert opreport()[4] == "".join(f"{f'tid:{tid}':>17}|" for tid in tids)
+    assert opreport("-ni", "sixty", "--merge=tgid")[0].split()[::2] == [str(sum(counts)), "sixty"]
+
+    old("operf", "-d", tmp_path, "sh", "-c", script)
+    assert opreport("-l")[2].count("samples") == 1
 
 
 def test_symbols_are_filtered_and_sorted(opreport, place):

@@ -1,6 +1,7 @@
 /* opreport's options, and its three layouts. */
 #pragma once
 
+#include "tools/oprofile/classes.h"
 #include "tools/oprofile/symbol_options.h"
 
 #include <stdio.h>
@@ -20,6 +21,7 @@ typedef struct {
 	int details, debug_info, accumulated, global_percent, show_address, long_filenames;
 	int no_header, reverse;
 	GArray *order; /* of SortKey. The keys that it leaves out follow, in the order above. */
+	Separation separation; /* none for calls and comparisons */
 } OldReport;
 
 /* By application, and under each by image. */

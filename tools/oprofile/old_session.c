@@ -97,6 +97,7 @@ static bool import_run(const Command *command, OldSession *session, const char *
 	for (size_t i = 0; i < notes->len; i++)
 		command_note(command, "%s", (char *)notes->pdata[i]);
 	session->selection->directory = g_strdup(session->temporary);
+	session->separation = SEPARATE_ALL; /* it knows only the ids that were kept apart */
 	return true;
 }
 
@@ -116,6 +117,7 @@ static bool open_run(const Command *command, OldSession *session, const char *di
 			ours);
 		return false;
 	}
+	session->separation = separation_load(ours);
 	session->selection->directory = g_steal_pointer(&ours);
 	return true;
 }

@@ -6,6 +6,7 @@
 
 #include "tools/oprofile/old_command.h"
 #include "tools/oprofile/profile_spec.h"
+#include "tools/oprofile/separation.h"
 #include "tools/profile/selection.h"
 
 #define OPERF_DIRECTORY "oprofile_data"
@@ -28,6 +29,7 @@ void session_options_clear(SessionOptions *options);
 
 typedef struct {
 	Selection *selection; /* of everything, with its directory and where binaries are */
+	Separation separation;
 	char *temporary;
 } OldSession;
 

@@ -14,7 +14,7 @@ static const Command command = {
 typedef struct {
 	char *directory, *pid;
 	GStrv events, program;
-	int call_graph, system_wide, append;
+	int per_thread, per_cpu, call_graph, system_wide, append;
 } Options;
 
 static void options_clear(Options *options)
@@ -30,9 +30,15 @@ static bool record(const Options *options, GError **error)
 {
 	if (!!*options->program + !!options->pid + options->system_wide != 1)
 		return usage_fail(error, "give one of a command, --pid and --system-wide");
+	const char *directory = options->directory ? options->directory : OPERF_DIRECTORY;
+	if (!separation_save(directory,
+			     (options->per_thread ? SEPARATE_THREADS : 0) |
+				     (options->per_cpu ? SEPARATE_CPUS : 0),
+			     error))
+		return false;
 	g_autoptr(GPtrArray) words = tally_words_new("record");
 	tally_words_add(words, "-d");
-	tally_words_add(words, "%s", options->directory ? options->directory : OPERF_DIRECTORY);
+	tally_words_add(words, "%s", directory);
 	tally_words_add(words, "--call-graph=%s", options->call_graph ? "dwarf" : "none");
 	for (char **event = options->events; event && *event; event++)
 		tally_words_add(words, "--event=%s", *event);
@@ -62,8 +68,10 @@ int main(int argc, const char **argv)
 		  "where to keep the samples (default: ./" OPERF_DIRECTORY ")", "DIR" },
 		{ "append", 'a', POPT_ARG_NONE, &options.append, 0, "add to the samples there",
 		  NULL },
-		IGNORED_OPTION("separate-thread", 't', NULL),
-		IGNORED_OPTION("separate-cpu", 'c', NULL),
+		{ "separate-thread", 't', POPT_ARG_NONE, &options.per_thread, 0,
+		  "have opreport show a column for each thread", NULL },
+		{ "separate-cpu", 'c', POPT_ARG_NONE, &options.per_cpu, 0, "or for each CPU",
+		  NULL },
 		IGNORED_OPTION("lazy-conversion", 'l', NULL),
 		IGNORED_OPTION("vmlinux", 'k', "FILE"),
 		IGNORED_OPTION("verbose", 'V', "LIST"),

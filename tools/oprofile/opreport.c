@@ -106,18 +106,24 @@ static bool parse_options(int argc, const char **argv, Options *options, GError 
 	       parse_order(options, error) && check_layout(options, error);
 }
 
-static Profile *open_profile(const Options *options, size_t index, GError **error)
+static Profile *open_profile(Options *options, size_t index, GError **error)
 {
-	unsigned detail = DETAIL_EXECUTABLE | DETAIL_PID;
+	OldReport *report = &options->report;
+	g_autoptr(OldSession) session =
+		spec_session_open(&command, &options->session, options->specs->pdata[index], error);
+	if (!session)
+		return NULL;
+	if (!options->calls && options->specs->len == 1)
+		report->separation = session->separation & ~report->symbols.merged;
+	unsigned detail = DETAIL_EXECUTABLE | DETAIL_PID | classes_detail(report->separation);
 	if (options->calls)
 		detail |= DETAIL_STACKS;
-	if (options->report.details || options->report.debug_info)
+	if (report->details || report->debug_info)
 		detail |= DETAIL_ADDRESSES;
-	return spec_profile_open(&command, &options->session, options->specs->pdata[index], detail,
-				 error);
+	return spec_session_load(session, detail, error);
 }
 
-static bool report(const Options *options, GError **error)
+static bool report(Options *options, GError **error)
 {
 	bool compares = options->specs->len > 1;
 	g_autoptr(Profile) before = compares ? open_profile(options, 0, error) : NULL;

@@ -72,10 +72,10 @@ static GList *neighbours_of(GHashTable *side, const SymbolRow *row)
 
 static void put_neighbours(SymbolColumns *columns, const SymbolRows *rows, const GList *neighbours)
 {
-	g_autofree uint64_t *sums = g_new0(uint64_t, columns->event_count);
-	g_autofree uint64_t *running = g_new0(uint64_t, columns->event_count);
+	g_autofree uint64_t *sums = g_new0(uint64_t, columns->class_count);
+	g_autofree uint64_t *running = g_new0(uint64_t, columns->class_count);
 	for (const GList *link = neighbours; link; link = link->next)
-		for (uint32_t i = 0; i < columns->event_count; i++)
+		for (uint32_t i = 0; i < columns->class_count; i++)
 			sums[i] += ((Neighbour *)link->data)->counts[i];
 	for (const GList *link = neighbours; link; link = link->next) {
 		const Neighbour *neighbour = link->data;
@@ -93,7 +93,7 @@ static void put_block(SymbolColumns *columns, const Calls *calls, const SymbolRo
 {
 	g_autofree Neighbour *self = neighbour_new(calls, row);
 	self->self = true;
-	memcpy(self->counts, row->counts, columns->event_count * sizeof(uint64_t));
+	memcpy(self->counts, row->counts, columns->class_count * sizeof(uint64_t));
 	g_autoptr(GList) callers =
 		g_list_reverse(g_list_sort(neighbours_of(calls->callers, row), larger_first));
 	g_autoptr(GList) callees =

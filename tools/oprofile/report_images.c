@@ -16,7 +16,7 @@ typedef struct {
 
 typedef struct {
 	const OldReport *report;
-	const Profile *profile;
+	const Classes *classes;
 	const Summary *whole;
 	FILE *out;
 } Layout;
@@ -28,34 +28,32 @@ static void summary_free(Summary *summary)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
-static Summary *summary_new(const Profile *profile, const char *name)
+static Summary *summary_new(const Classes *classes, const char *name)
 {
-	Summary *summary = g_malloc0(sizeof *summary + profile->event_count * sizeof(uint64_t));
+	Summary *summary = g_malloc0(sizeof *summary + classes->count * sizeof(uint64_t));
 	summary->name = name;
 	summary->parts =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)summary_free);
 	return summary;
 }
 
-static Summary *add_to_part(const Profile *profile, Summary *summary, const char *name,
+static Summary *add_to_part(const Classes *classes, Summary *summary, const char *name,
 			    const ProfileRow *row)
 {
 	Summary *part = g_hash_table_lookup(summary->parts, name);
 	if (!part) {
-		part = summary_new(profile, name);
+		part = summary_new(classes, name);
 		g_hash_table_insert(summary->parts, (char *)name, part);
 	}
-	part->counts[row->event] += row->weight.samples;
+	part->counts[classes_index(classes, row)] += row->weight.samples;
 	return part;
 }
 
 static void put_heading(const Layout *layout, const char *indent)
 {
-	const Profile *profile = layout->profile;
 	fputs(indent, layout->out);
-	for (uint32_t i = 0; i < profile->event_count; i++) {
-		g_autofree char *name = g_strdup_printf("%s:%" PRIu64, profile->events[i].name,
-							old_event_count(&profile->events[i]));
+	for (uint32_t i = 0; i < layout->classes->count; i++) {
+		g_autofree char *name = classes_label(layout->classes, i);
 		if (strlen(name) > COLUMN_WIDTH)
 			strcpy(name + COLUMN_WIDTH - strlen("..."), "...");
 		fprintf(layout->out, "%*s", (int)(COLUMN_WIDTH - strlen(name)), "");
@@ -65,7 +63,7 @@ static void put_heading(const Layout *layout, const char *indent)
 	const char *const lines[] = { "  samples|      %|", "------------------" };
 	for (size_t line = 0; line < G_N_ELEMENTS(lines); line++) {
 		fprintf(layout->out, "\n%s", indent);
-		for (uint32_t i = 0; i < profile->event_count; i++)
+		for (uint32_t i = 0; i < layout->classes->count; i++)
 			fputs(lines[line], layout->out);
 	}
 	fputc('\n', layout->out);
@@ -81,7 +79,7 @@ static int larger_first(const void *first, const void *second)
 
 static bool is_shown(const Layout *layout, const Summary *part)
 {
-	for (uint32_t i = 0; i < layout->profile->event_count; i++)
+	for (uint32_t i = 0; i < layout->classes->count; i++)
 		if (percent_of(part->counts[i], layout->whole->counts[i]) >=
 		    layout->report->symbols.threshold)
 			return true;
@@ -102,7 +100,7 @@ static void put_table(const Layout *layout, const Summary *summary, const char *
 		if (!is_shown(layout, part))
 			continue;
 		fputs(indent, layout->out);
-		for (uint32_t i = 0; i < layout->profile->event_count; i++)
+		for (uint32_t i = 0; i < layout->classes->count; i++)
 			fprintf(layout->out, "%9" PRIu64 " %s ", part->counts[i],
 				old_percent(part->counts[i], whole->counts[i]).text);
 		put_printable(old_file_name(part->name, report->long_filenames), layout->out);
@@ -118,16 +116,19 @@ void old_report_images(const OldReport *report, Profile *profile, FILE *out)
 	g_autofree const char **paths = g_new(const char *, profile->image_count);
 	for (uint32_t i = 0; i < profile->image_count; i++)
 		paths[i] = old_image_path(profile, i);
-	g_autoptr(Summary) whole = summary_new(profile, NULL);
+	g_auto(Classes) classes = classes_find(profile, report->separation);
+	g_autoptr(Summary) whole = summary_new(&classes, NULL);
 	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count;
 	     row++) {
 		const char *image =
 			paths[profile_frame_function(profile, profile->nodes[row->stack].frame)
 				      ->image];
-		whole->counts[row->event] += row->weight.samples;
+		whole->counts[classes_index(&classes, row)] += row->weight.samples;
 		Summary *application = add_to_part(
-			profile, whole, application_of(report, profile, row, image), row);
-		add_to_part(profile, application, image, row);
+			&classes, whole, application_of(report, profile, row, image), row);
+		add_to_part(&classes, application, image, row);
 	}
-	put_table(&(Layout){ report, profile, whole, out }, whole, "");
+	if (!report->no_header)
+		classes_heading(&classes, out);
+	put_table(&(Layout){ report, &classes, whole, out }, whole, "");
 }

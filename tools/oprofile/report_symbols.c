@@ -5,7 +5,7 @@
 
 static void put_details(SymbolColumns *columns, const SymbolRows *rows, const SymbolRow *row)
 {
-	g_autofree uint64_t *running = g_new0(uint64_t, columns->event_count);
+	g_autofree uint64_t *running = g_new0(uint64_t, columns->class_count);
 	g_autoptr(GList) details = symbol_row_details(row);
 	for (const GList *link = details; link; link = link->next) {
 		const SymbolRow *detail = link->data;
@@ -53,8 +53,8 @@ void old_report_symbols(const OldReport *report, Profile *profile, Profile *befo
 	symbol_rows_sort(rows);
 
 	SymbolColumns columns = symbol_columns_start(rows, earlier, out);
-	g_autofree uint64_t *running = g_new0(uint64_t, profile->event_count);
-	g_autofree double *changes = g_new0(double, profile->event_count);
+	g_autofree uint64_t *running = g_new0(uint64_t, columns.class_count);
+	g_autofree double *changes = g_new0(double, columns.class_count);
 	for (size_t i = 0; i < rows->rows->len; i++) {
 		const SymbolRow *row = rows->rows->pdata[i];
 		const SymbolRow *was = earlier ? symbol_rows_find(earlier, row) : NULL;

@@ -135,17 +135,20 @@ OldSession *spec_session_open(const Command *command, const SessionOptions *opti
 	return g_steal_pointer(&session);
 }
 
-Profile *spec_profile_open(const Command *command, const SessionOptions *options,
-			   const ProfileSpec *spec, unsigned detail, GError **error)
+Profile *spec_session_load(const OldSession *session, unsigned detail, GError **error)
 {
-	g_autoptr(OldSession) session = spec_session_open(command, options, spec, error);
-	if (!session)
-		return NULL;
 	g_autoptr(Profile) profile = profile_load(session->selection->directory, session->selection,
 						  (Detail){ .flags = detail }, error);
 	if (profile && profile->row_count == 0)
 		return fail_empty("match that profile specification", error);
 	return g_steal_pointer(&profile);
+}
+
+Profile *spec_profile_open(const Command *command, const SessionOptions *options,
+			   const ProfileSpec *spec, unsigned detail, GError **error)
+{
+	g_autoptr(OldSession) session = spec_session_open(command, options, spec, error);
+	return session ? spec_session_load(session, detail, error) : NULL;
 }
 
 GPtrArray *single_spec_parse(char *const *words, GError **error)

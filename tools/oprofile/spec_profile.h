@@ -8,7 +8,8 @@
 OldSession *spec_session_open(const Command *command, const SessionOptions *options,
 			      const ProfileSpec *spec, GError **error);
 
-/* It has at least one row. `detail` is a union of DetailFlag. */
+/* It has at least one row. `detail` is a union of DetailFlag. The second does both steps. */
+Profile *spec_session_load(const OldSession *session, unsigned detail, GError **error);
 Profile *spec_profile_open(const Command *command, const SessionOptions *options,
 			   const ProfileSpec *spec, unsigned detail, GError **error);
 

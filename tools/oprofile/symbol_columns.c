@@ -38,7 +38,7 @@ static void put_heading(SymbolColumns *columns)
 {
 	if (columns->address)
 		put(columns, columns->address_digits + 1, "vma");
-	for (uint32_t i = 0; i < columns->event_count; i++) {
+	for (uint32_t i = 0; i < columns->class_count; i++) {
 		put(columns, WIDTH_COUNT, "samples");
 		if (columns->report->accumulated)
 			put(columns, WIDTH_RUNNING_COUNT, "cum. samples");
@@ -63,7 +63,7 @@ SymbolColumns symbol_columns_start(const SymbolRows *rows, bool change, FILE *ou
 	const OldReport *report = rows->report;
 	SymbolColumns columns = { report,
 				  out,
-				  rows->profile->event_count,
+				  rows->classes.count,
 				  .address = report->show_address || report->details,
 				  .change = change,
 				  .address_digits = 8 };
@@ -74,8 +74,10 @@ SymbolColumns symbol_columns_start(const SymbolRows *rows, bool change, FILE *ou
 		if (all[i]->address > UINT32_MAX)
 			columns.address_digits = 16;
 	}
-	if (!report->no_header)
+	if (!report->no_header) {
+		classes_heading(&rows->classes, out);
 		put_heading(&columns);
+	}
 	return columns;
 }
 
@@ -89,19 +91,19 @@ static void put_change(SymbolColumns *columns, double change)
 		put(columns, WIDTH_CHANGE, "%+7.4f", change);
 }
 
-static void put_event(SymbolColumns *columns, const SymbolLine *line, uint32_t event)
+static void put_class(SymbolColumns *columns, const SymbolLine *line, uint32_t column)
 {
-	uint64_t running = line->running[event] += line->counts[event];
-	put(columns, WIDTH_COUNT, "%" PRIu64, line->counts[event]);
+	uint64_t running = line->running[column] += line->counts[column];
+	put(columns, WIDTH_COUNT, "%" PRIu64, line->counts[column]);
 	if (columns->report->accumulated)
 		put(columns, WIDTH_RUNNING_COUNT, "%" PRIu64, running);
 	put(columns, WIDTH_PERCENT, "%s",
-	    old_percent(line->counts[event], line->wholes[event]).text);
+	    old_percent(line->counts[column], line->wholes[column]).text);
 	if (columns->report->accumulated)
 		put(columns, WIDTH_RUNNING_PERCENT, "%s",
-		    old_percent(running, line->wholes[event]).text);
+		    old_percent(running, line->wholes[column]).text);
 	if (columns->change)
-		put_change(columns, line->changes[event]);
+		put_change(columns, line->changes[column]);
 }
 
 void symbol_columns_put(SymbolColumns *columns, const SymbolLine *line)
@@ -112,8 +114,8 @@ void symbol_columns_put(SymbolColumns *columns, const SymbolLine *line)
 	if (columns->address)
 		put(columns, columns->address_digits + 1, "%0*" PRIx64, columns->address_digits,
 		    row->address);
-	for (uint32_t i = 0; i < columns->event_count; i++)
-		put_event(columns, line, i);
+	for (uint32_t i = 0; i < columns->class_count; i++)
+		put_class(columns, line, i);
 	if (columns->report->debug_info && row->file)
 		put(columns, WIDTH_LOCATION, "%s:%u", old_file_name(row->file, whole), row->line);
 	else if (columns->report->debug_info)

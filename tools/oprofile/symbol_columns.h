@@ -6,13 +6,13 @@
 typedef struct {
 	const OldReport *report;
 	FILE *out;
-	uint32_t event_count;
+	uint32_t class_count;
 	bool address, image, application, change;
 	int address_digits;
 	size_t padding; /* owed by the field before */
 } SymbolColumns;
 
-/* One line. Each array has a member for each event. */
+/* One line. Each array has a member for each class. */
 typedef struct {
 	const SymbolRow *row; /* without a name, it is a detail */
 	const uint64_t *counts, *wholes;

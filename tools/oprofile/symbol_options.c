@@ -15,8 +15,7 @@ struct poptOption symbol_options_row(SymbolOptions *options)
 		{ "demangle", 'D', POPT_ARG_STRING, &options->typed_demangle, 0,
 		  "none, normal or smart (which is normal)", "HOW" },
 		{ "merge", 'm', POPT_ARG_STRING, &options->typed_merge, 0,
-		  "lib or all: count libraries apart from their programs; cpu, tid, tgid and unitmask change nothing",
-		  "LIST" },
+		  "add up by lib, cpu, tid, tgid, unitmask or all", "LIST" },
 	};
 	memcpy(options->table, table, sizeof table);
 	return (struct poptOption){
@@ -37,12 +36,16 @@ int choose_word(const char *option, const char *word, const char *const *choices
 static bool parse_merge(SymbolOptions *options, GError **error)
 {
 	const char *const kinds[] = { "lib", "all", "cpu", "tid", "tgid", "unitmask", NULL };
+	const Separation merged[] = {
+		0, SEPARATE_ALL, SEPARATE_CPUS, SEPARATE_TIDS, SEPARATE_THREADS, 0
+	};
 	g_auto(GStrv) words = split_commas(options->typed_merge);
 	for (char **word = words; *word; word++) {
 		int kind = choose_word("--merge", *word, kinds, error);
 		if (kind < 0)
 			return false;
 		options->merge_libraries |= kind <= 1;
+		options->merged |= merged[kind];
 	}
 	return true;
 }

@@ -1,6 +1,7 @@
 /* The options with which opreport and opannotate choose symbols, and spell their names. */
 #pragma once
 
+#include "tools/oprofile/separation.h"
 #include "tools/profile/symbols.h"
 
 #include <popt.h>
@@ -10,6 +11,7 @@ typedef struct {
 	struct poptOption table[6];
 
 	bool mangled;
+	Separation merged;
 	bool merge_libraries; /* each image counts as an application of its own */
 	double threshold;     /* in percent */
 	GStrv included, excluded;

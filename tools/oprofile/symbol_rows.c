@@ -26,8 +26,7 @@ static int row_equal(const void *first, const void *second)
 
 static SymbolRow *row_new(const SymbolRows *rows, const SymbolRow *like)
 {
-	SymbolRow *row =
-		g_malloc0(sizeof *row + rows->profile->event_count * sizeof row->counts[0]);
+	SymbolRow *row = g_malloc0(sizeof *row + rows->classes.count * sizeof row->counts[0]);
 	*row = *like;
 	row->details = NULL;
 	return row;
@@ -99,28 +98,31 @@ static void add_samples(SymbolRows *rows, const ProfileRow *samples)
 {
 	const Profile *profile = rows->profile;
 	uint32_t frame = profile->nodes[samples->stack].frame;
+	uint32_t column = classes_index(&rows->classes, samples);
 	const char *image = rows->image_paths[profile_frame_function(profile, frame)->image];
 	const char *application =
 		rows->by_application ? application_of(rows->report, profile, samples, image) : NULL;
 	SymbolRow *row = symbol_rows_get(rows, application, profile->frames[frame].function);
 	if (row || rows->report->global_percent)
-		rows->totals[samples->event] += samples->weight.samples;
+		rows->totals[column] += samples->weight.samples;
 	if (row)
-		row->counts[samples->event] += samples->weight.samples;
+		row->counts[column] += samples->weight.samples;
 	if (row && rows->report->details)
-		detail_of(rows, row, frame)->counts[samples->event] += samples->weight.samples;
+		detail_of(rows, row, frame)->counts[column] += samples->weight.samples;
 }
 
 SymbolRows *symbol_rows_new(const OldReport *report, Profile *profile, bool by_application)
 {
+	Classes classes = classes_find(profile, report->separation);
 	SymbolRows *rows = g_new(SymbolRows, 1);
 	*rows = (SymbolRows){ report,
 			      profile,
 			      by_application,
+			      classes,
 			      g_ptr_array_new_with_free_func(row_free),
 			      g_hash_table_new(row_hash, row_equal),
 			      g_new(const char *, profile->image_count),
-			      g_new0(uint64_t, profile->event_count) };
+			      g_new0(uint64_t, classes.count) };
 	for (uint32_t i = 0; i < profile->image_count; i++)
 		rows->image_paths[i] = old_image_path(profile, i);
 	for (uint32_t i = 0; i < profile->row_count; i++)
@@ -130,6 +132,7 @@ SymbolRows *symbol_rows_new(const OldReport *report, Profile *profile, bool by_a
 
 void symbol_rows_free(SymbolRows *rows)
 {
+	classes_clear(&rows->classes);
 	g_hash_table_unref(rows->index);
 	g_ptr_array_unref(rows->rows);
 	g_free(rows->image_paths);
@@ -180,7 +183,7 @@ void symbol_rows_sort(SymbolRows *rows)
 
 bool symbol_rows_shows(const SymbolRows *rows, const SymbolRow *row)
 {
-	for (uint32_t i = 0; i < rows->profile->event_count; i++)
+	for (uint32_t i = 0; i < rows->classes.count; i++)
 		if (percent_of(row->counts[i], rows->totals[i]) >= rows->report->symbols.threshold)
 			return true;
 	return false;

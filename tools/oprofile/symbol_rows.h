@@ -10,17 +10,18 @@ typedef struct {
 	uint32_t line;
 	uint64_t address;
 	GHashTable *details; /* a SymbolRow for each sampled address; NULL unless asked for */
-	uint64_t counts[];   /* for each event */
+	uint64_t counts[];   /* for each class */
 } SymbolRow;
 
 typedef struct {
 	const OldReport *report;
 	Profile *profile;
 	bool by_application;
+	Classes classes;
 	GPtrArray *rows;
 	GHashTable *index;
 	const char **image_paths;
-	uint64_t *totals; /* for each event */
+	uint64_t *totals; /* for each class */
 } SymbolRows;
 
 /* It has a row for each symbol with samples that the report's options allow. */
