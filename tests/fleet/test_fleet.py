@@ -93,6 +93,10 @@ def test_a_question_that_reaches_nothing_says_so(fleet, options, cause):
     assert cause in fleet.fleet(*options.split(), status=1).stderr
 
 
+def test_a_filter_that_leaves_nothing_is_no_error(fleet):
+    assert "match" in fleet.fleet("--comm", "nobody").stdout
+
+
 def test_it_says_when_nothing_was_pushed(database):
     assert "tally push creates them" in database.fleet(status=1).stderr
 

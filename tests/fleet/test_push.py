@@ -4,11 +4,11 @@ import contextlib
 import os
 import shutil
 import subprocess
-import time
 
 import pytest
 from fleet.faulty_proxy import proxy
-from harness import folded_stacks, tally
+from harness import folded_stacks, run, tally
+from own_daemon import wait_for
 from scripted import ScriptedSession, varied_session
 
 pytestmark = pytest.mark.heavy
@@ -21,13 +21,6 @@ def session(tmp_path_factory):
 
 def sample_files(session):
     return sorted(path for path in session.iterdir() if path.stat().st_size)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @contextlib.contextmanager
@@ -146,7 +139,7 @@ def test_following_outlasts_an_outage(database, tmp_path):
         live.add(0, ["main", "before"], 2)
         live.flush()
         with running(command, stderr=subprocess.PIPE, text=True) as follower:
-            wait_until(lambda: total(database) == 2)
+            wait_for(lambda: total(database) == 2)
             database.server.stop()
             try:
                 live.add(700, ["main", "during"], 5)
@@ -156,7 +149,7 @@ def test_following_outlasts_an_outage(database, tmp_path):
                 database.server.start()
             live.add(1400, ["main", "after"], 7)
             live.flush()
-            wait_until(lambda: total(database) == 14)
+            wait_for(lambda: total(database) == 14)
     assert database.holds(path)
 
 
@@ -171,13 +164,23 @@ def test_following_a_file_as_it_grows_and_closes_sends_what_one_push_would(datab
                 live.add(step * 37 % 200, ["main", f"f{step % 7}", f"g{step}"], pid=step % 3)
                 live.flush()
                 if step % 4 == 0:
-                    wait_until(lambda: total(database) == step)
+                    wait_for(lambda: total(database) == step)
             live.add(300, ["main", "last"])
-        wait_until(lambda: total(database) == 25)
+        wait_for(lambda: total(database) == 25)
     assert database.holds(path)
     assert sorted(database.fleet("--format", "folded").stdout.split("\n")) == sorted(
         tally("export", "-d", path, "--format", "folded").stdout.split("\n")
     )
+
+
+def test_the_daemons_last_moments_are_pushed(database, daemon, workload):
+    daemon.start()
+    for _ in range(2):
+        run(*daemon.cgroup.command(workload("split.c"), 0.3))
+        assert "sent" in database.push(daemon.directory).stderr
+    daemon.stop()
+    database.push(daemon.directory)
+    assert database.holds(daemon.directory)
 
 
 def test_it_says_once_when_retention_came_first(database, tmp_path):

@@ -11,7 +11,8 @@ static const Command report_command = {
 	.name = "tally fleet",
 	.usage = "[diff] --from URL [OPTION...]",
 	.summary = "Shows where the time went on all the machines that push to ClickHouse.\n"
-		   "To compare two labels or ranges of time, see tally fleet diff --help.",
+		   "With diff, it compares with a baseline: --before-label, --before-host, or\n"
+		   "--before-since and --before-until. See tally fleet diff --help.",
 	.examples =
 		"  tally fleet --from http://localhost:8123 --since '1h ago'\n"
 		"  tally fleet --from https://db:8443 --focus parse_row --by host\n"

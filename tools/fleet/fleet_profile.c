@@ -246,6 +246,8 @@ static void set_origin(Profile *profile, const ClickHouse *server, unsigned host
 Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail detail,
 			    GError **error)
 {
+	/* Two hosts may each have a process of one pid. */
+	detail.flags |= detail.flags & DETAIL_PID ? DETAIL_HOST : 0;
 	g_autoptr(Profile) profile = profile_new(detail);
 	g_auto(Loader) loader = { .selection = question->selection,
 				  .profile = profile,
@@ -269,5 +271,7 @@ Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail
 		return NULL;
 	for (cursor = rows_cursor(sums); take_sum(&loader, &cursor, &sum);)
 		add_sum(&loader, &sum);
+	if (!profile->row_count)
+		profile->coverage.unselected = loader.overview.totals.samples;
 	return g_steal_pointer(&profile);
 }

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "libsample/store/reader.h"
 #include "tools/fleet/clickhouse.h"
+#include "tools/fleet/digest.h"
 
 typedef struct Ledger Ledger;
 
@@ -24,6 +24,5 @@ bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **erro
 /* After ledger_find(): whether the server has all of the file before this one, if there was any. */
 bool ledger_has_predecessor(const Ledger *ledger, const Header *header);
 
-/* Call once the server has all `rows` of the file. */
-bool ledger_record(Ledger *ledger, Reader *reader, const Tables *tables, uint64_t rows,
-		   GError **error);
+/* Call once the server has all of `digest`, which was read no sooner than `reader` was opened. */
+bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError **error);

@@ -61,6 +61,7 @@ void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, co
 		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
 			MinuteRow row =
 				minute_row_of(stored, reader_header(reader), tables, ids, threads);
+			rows->samples += row.samples;
 			if (rows->stored_rows++ >= sent_rows) {
 				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
 				rows->new_samples += row.samples;

@@ -15,7 +15,7 @@ typedef struct {
 	Header header;
 	CounterInfo counters[HEADER_MAX_COUNTERS];
 	int64_t start, end;
-	uint64_t lost, throttled;
+	uint64_t samples, lost, throttled;
 } Source;
 
 static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
@@ -34,6 +34,7 @@ static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
 		source->counters[i].unit = take_text(cursor, strings) ?: "";
 	source->start = cursor_u32(cursor) * NS_PER_SECOND;
 	source->end = cursor_u32(cursor) * NS_PER_SECOND;
+	source->samples = cursor_u64(cursor);
 	source->lost = cursor_u64(cursor);
 	source->throttled = cursor_u64(cursor);
 }
@@ -89,8 +90,18 @@ static void add_source(Overview *overview, Profile *profile, const Question *que
 		profile->start = profile->end ? MIN(profile->start, start) : start;
 		profile->end = MAX(profile->end, MIN(source->end, range.end * NS_PER_SECOND));
 	}
-	profile->coverage.lost += source->lost;
-	profile->coverage.throttled += source->throttled;
+	overview->totals.samples += source->samples;
+	overview->totals.lost += source->lost;
+	overview->totals.throttled += source->throttled;
+}
+
+/* Losses are known by the file, so they are set beside all of the files' samples. */
+static void remark_on_losses(const Overview *overview, Profile *profile)
+{
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	coverage_describe(&overview->totals, notes);
+	for (size_t i = 0; i < notes->len; i++)
+		profile_add_remark(profile, "On the hosts: %s", (const char *)notes->pdata[i]);
 }
 
 static bool fail_for_hosts(ClickHouse *server, GError **error)
@@ -143,15 +154,16 @@ static bool check_events(const Overview *overview, const Question *question, GEr
 bool overview_fetch(ClickHouse *server, const Question *question, Profile *profile,
 		    Overview *overview, GError **error)
 {
-	*overview = (Overview){ g_hash_table_new(NULL, NULL),
-				g_array_new(FALSE, FALSE, sizeof(SentEvent)) };
+	*overview = (Overview){ .hosts = g_hash_table_new(NULL, NULL),
+				.events = g_array_new(FALSE, FALSE, sizeof(SentEvent)) };
 	TimeRange range = question_seconds(question);
 	g_autoptr(GString) sql = g_string_new(NULL);
-	g_string_printf(sql,
-			"SELECT host, events, units, min(since), max(until), sum(lost), "
-			"sum(throttled) FROM files FINAL WHERE toUInt32(since) < %" PRId64
-			" AND toUInt32(until) >= %" PRId64,
-			range.end, range.start + (range.start > 0));
+	g_string_printf(
+		sql,
+		"SELECT host, events, units, min(since), max(until), sum(samples), sum(lost), "
+		"sum(throttled) FROM files FINAL WHERE toUInt32(since) < %" PRId64
+		" AND toUInt32(until) >= %" PRId64,
+		range.end, range.start + (range.start > 0));
 	question_append_labels(question, sql);
 	g_string_append(sql, " GROUP BY host, events, units ORDER BY host, events");
 	g_autoptr(GBytes) reply = clickhouse_select(server, sql->str, NULL, 0, error);
@@ -171,6 +183,7 @@ bool overview_fetch(ClickHouse *server, const Question *question, Profile *profi
 		return false;
 	if (!g_hash_table_size(overview->hosts))
 		return fail_for_hosts(server, error);
+	remark_on_losses(overview, profile);
 	return check_events(overview, question, error);
 }
 

@@ -15,11 +15,12 @@ typedef struct {
 typedef struct {
 	GHashTable *hosts; /* each to its number, from 0 */
 	GArray *events;	   /* of SentEvent: those selected */
+	Coverage totals;   /* of the files that reach into the range */
 } Overview;
 
 /*
- * Also gives the profile its events, its start and end, and its losses. It is an error when no host
- * or no event answers to the question.
+ * Also gives the profile its events, its start and end, and remarks on losses. It is an error when
+ * no host or no event answers to the question.
  */
 bool overview_fetch(ClickHouse *server, const Question *question, Profile *profile,
 		    Overview *overview, GError **error);

@@ -82,7 +82,7 @@ static bool send_file(Pusher *pusher, Reader **fresh, uint64_t sent_rows, PushTo
 	uint64_t count = 0;
 	if (!definitions_send(pusher->definitions, digest, error) ||
 	    !send_rows(pusher, digest, &count, error) ||
-	    !ledger_record(pusher->ledger, reader, digest->tables, digest->rows.stored_rows, error))
+	    !ledger_record(pusher->ledger, reader, digest, error))
 		return false;
 	totals->samples += digest->rows.new_samples;
 	totals->rows += count;

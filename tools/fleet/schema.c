@@ -39,7 +39,7 @@ static const struct {
 	[TABLE_FILES] = { "files",
 			  "host String, labels Array(String), run String, run_number UInt32, "
 			  "sequence UInt32, size UInt64, sent_rows UInt64, complete UInt8, "
-			  "since DateTime, until DateTime, lost UInt64, throttled UInt64, "
+			  "since DateTime, until DateTime, samples UInt64, lost UInt64, throttled UInt64, "
 			  "events Array(String), units Array(String)",
 			  "sent_rows", "ORDER BY (host, run, sequence)", "cityHash64(host)" },
 };
