@@ -22,7 +22,8 @@ struct Counters {
 	GHashTable *merged; /* the rings that `merge` has */
 	Merge *merge;
 	int side_band_poll, samples_poll;
-	bool exact_losses;		    /* each counter can be asked for its own */
+	bool exact_losses; /* each counter can be asked for its own */
+	bool was_crowded;  /* some ring has been over half full, so that it may have lost records */
 	uint64_t lost[HEADER_MAX_COUNTERS]; /* reported so far */
 
 	/* While draining: */
@@ -240,7 +241,7 @@ static void take_record(void *context, const void *ring_owner, uint64_t id,
 	if (record->type == PERF_RECORD_LOST) {
 		/* It counts the records of all that share the ring, whoever's id it has. */
 		if (source->role == SOURCE_SAMPLES && counters->exact_losses)
-			counters->saw_loss = true;
+			counters->saw_loss = counters->was_crowded = true;
 		else
 			collector_feed(counters->collector, source, record);
 		return;
@@ -253,8 +254,15 @@ static void take_record(void *context, const void *ring_owner, uint64_t id,
 	collector_feed(counters->collector, counters->recent_source ?: source, record);
 }
 
+static gboolean is_crowded(void *ring, void *value G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+	return tally_ring_unread(ring) > tally_ring_size(ring) / 2;
+}
+
 void counters_drain(Counters *counters, Collector *collector, uint64_t time)
 {
+	if (!counters->was_crowded && g_hash_table_find(counters->merged, is_crowded, NULL))
+		counters->was_crowded = true;
 	counters->collector = collector;
 	counters->saw_loss = false;
 	merge_drain(counters->merge, time, take_record, counters);
@@ -285,7 +293,7 @@ void counters_report_losses(Counters *counters, Collector *collector, uint64_t t
 	for (guint i = 0; i < counters->plan->counters->len; i++) {
 		const PlannedCounter *planned =
 			&g_array_index(counters->plan->counters, PlannedCounter, i);
-		if (planned->source.role != SOURCE_SAMPLES)
+		if (planned->source.role != SOURCE_SAMPLES || !counters->was_crowded)
 			continue;
 		uint32_t counter = planned->source.counter;
 		uint64_t lost = read_lost(counters, collector, planned);
