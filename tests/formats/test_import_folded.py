@@ -61,6 +61,12 @@ def test_stacks_without_a_thread_name_get_one(tmp_path):
     assert folded_stacks(session) == {("app", "main", "work"): 3, ("app", "main"): 1}
 
 
+def test_a_lone_name_keeps_its_samples_and_gets_a_hint(tmp_path):
+    session, told = imported(tmp_path, b"main;work 3\nmain 1\n")
+    assert {row["symbol"]: row["samples"] for row in report_rows(session)} == {"work": 3, "main": 1}
+    assert "--comm" in told
+
+
 def test_a_recording_survives_export_and_import(chain_session, tmp_path):
     text = tally("export", "-d", chain_session, "--format", "folded").stdout
     tally("import", "-", "-d", tmp_path, input=text)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import struct
 import subprocess
 from collections import Counter
@@ -124,6 +125,18 @@ def test_a_live_pipe_is_read(workload, tmp_path):
     with subprocess.Popen([*command, workload("split.c"), "0.2"], stdout=subprocess.PIPE) as perf:
         tally("import", "-", "-d", tmp_path / "session", stdin=perf.stdout)
     assert report_rows(tmp_path / "session")[0]["symbol"] == "sixty"
+
+
+def test_an_interrupt_does_not_lose_a_piped_recording(workload, tmp_path):
+    data = perf_record(tmp_path / "data", workload("chain.c"), 0.2, options=DWARF, piped=True)
+    content = data.read_bytes()
+    command = [TALLY, "import", "-", "-d", tmp_path / "session"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as importer:
+        importer.stdin.write(content[:-100])
+        importer.send_signal(signal.SIGINT)
+        importer.communicate(content[-100:])
+    assert importer.returncode == 0
+    assert report_rows(tmp_path / "session")[0]["symbol"] == "burn"
 
 
 def test_children_and_running_processes_keep_their_names(workload, tmp_path):

@@ -6,17 +6,17 @@ enum {
 	MOST_RECORDS = 100000 /* a few bytes can unpack to any number */
 };
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	g_auto(FuzzFile) input = fuzz_file(bytes, size);
+	g_auto(FuzzFile) input = fuzz_file(data, size);
 	FILE *file = fopen(input.path, "re");
 	g_autoptr(GError) error = NULL;
-	g_autoptr(PerfData) data = perf_data_open(file, &error);
-	g_assert(!data != !error);
+	g_autoptr(PerfData) perf = perf_data_open(file, &error);
+	g_assert(!perf != !error);
 	const PerfEvent *event;
 	const PerfRecord *record;
 	for (size_t i = 0;
-	     data && i < MOST_RECORDS && (record = perf_data_next(data, &event, &error)); i++)
+	     perf && i < MOST_RECORDS && (record = perf_data_next(perf, &event, &error)); i++)
 		g_assert(event && record->size >= sizeof *record && record->type < PERF_TOOL_FIRST);
 	fclose(file);
 	return 0;

@@ -92,10 +92,10 @@ static void put_cost(Callgrind *writer, uint64_t address, uint32_t line, Weight 
 {
 	fprintf(writer->out, "0x%" PRIx64 " %u", address, line);
 	for (uint32_t i = 0; i < writer->profile->event_count; i++) {
-Weight cost = i == writer->event ? weight : (Weight){ 0 };
-fprintf(writer->out, " %" PRIu64 " %" PRIu64, cost.value, cost.samples);
-}
-fputc('\n', writer->out);
+		Weight cost = i == writer->event ? weight : (Weight){ 0 };
+		fprintf(writer->out, " %" PRIu64 " %" PRIu64, cost.value, cost.samples);
+	}
+	fputc('\n', writer->out);
 }
 
 /* Viewers add up the calls to a function for its inclusive cost, so recursive ones cost nothing. */

@@ -21,7 +21,8 @@ typedef struct {
 	GHashTable *threads; /* by name */
 	Frame *frames;
 	uint64_t total;
-	bool cut; /* some stack was too deep to keep whole */
+	bool lone; /* some stack was only its first field */
+	bool cut;  /* some stack was too deep to keep whole */
 } Folded;
 
 static bool find_name(void *source, uint64_t offset, Function *function)
@@ -80,7 +81,10 @@ static void add_stack(Folded *folded, const FoldedStack *stack)
 			  .count = stack->count,
 			  .weight = stack->count,
 			  .frames = folded->frames };
-	sample.thread = thread_named(folded, folded->comm ? folded->comm : *outermost++);
+	sample.thread = thread_named(folded, folded->comm ? folded->comm : *outermost);
+	/* A lone name is more likely a function's than a thread's, so it stands for both. */
+	folded->lone |= !folded->comm && stack->depth == 1;
+	outermost += !folded->comm && stack->depth > 1;
 	sample.truncated = outermost < end && g_str_equal(*outermost, TRUNCATED_FRAME);
 	outermost += sample.truncated;
 	while (end > outermost && sample.depth < STACK_MAX_DEPTH)
@@ -132,6 +136,10 @@ bool folded_import(Import *import, GError **error)
 			started ? "" : "it is neither a perf.data nor folded stacks: ");
 		return false;
 	}
+	if (folded.lone)
+		import_note(
+			import,
+			"The first name of each line was taken for a thread's. If it is a function's, import again with --comm NAME.");
 	if (folded.cut)
 		import_note(import, "Stacks deeper than %d frames lost their outermost ones.",
 			    STACK_MAX_DEPTH);

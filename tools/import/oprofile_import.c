@@ -88,12 +88,15 @@ bool oprofile_import(Import *import, GError **error)
 	if (!run)
 		return false;
 	RunFile **files = (RunFile **)run->files->pdata;
-	Header header = { .cpu_mhz = lround(files[0]->content.cpu_mhz), .counter_count = run->counters->len,
+	Header header = { .cpu_mhz = lround(files[0]->content.cpu_mhz),
+			  .counter_count = run->counters->len,
 			  .counters = (CounterInfo *)run->counters->data };
 	g_auto(Oprofile) oprofile = {
 		.images = oprofile_images_new(import),
-		.processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)process_unref),
-		.threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)thread_unref),
+		.processes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						   (GDestroyNotify)process_unref),
+		.threads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+						 (GDestroyNotify)thread_unref),
 		.writer = import_writer_new(import, &header),
 	};
 	/* A file has no mtime for its callee, so learn all images first. */

@@ -9,7 +9,7 @@
 static void run_file_free(RunFile *file)
 {
 	g_clear_pointer(&file->name, oprofile_name_free);
-	g_clear_pointer(&file->bytes, g_mapped_file_unref);
+	g_free(file->bytes);
 	g_free(file);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunFile, run_file_free)
@@ -40,10 +40,9 @@ static bool add_file(OprofileRun *run, const char *path, const char *within, GEr
 	file->name = oprofile_name_parse(within);
 	if (!file->name)
 		return import_fail(error, "its name is not that of a sample file");
-	file->bytes = g_mapped_file_new(path, false, error);
-	if (!file->bytes ||
-	    !oprofile_file_parse(g_mapped_file_get_contents(file->bytes),
-				 g_mapped_file_get_length(file->bytes), &file->content, error) ||
+	size_t size;
+	if (!g_file_get_contents(path, &file->bytes, &size, error) ||
+	    !oprofile_file_parse(file->bytes, size, &file->content, error) ||
 	    !find_counter(run, file, error))
 		return false;
 	g_ptr_array_add(run->files, g_steal_pointer(&file));
@@ -116,7 +115,11 @@ OprofileRun *oprofile_run_open(const char *path, GError **error)
 	if (run->files->len)
 		return g_steal_pointer(&run);
 	g_autofree char *perf_data = g_build_filename(path, "data", NULL);
-	import_fail(error, "%s", g_file_test(perf_data, G_FILE_TEST_IS_REGULAR) ? "perf record --threads or --kcore wrote this directory, which tally cannot read" : "it is a directory with none of OProfile's sample files");
+	import_fail(
+		error, "%s",
+		g_file_test(perf_data, G_FILE_TEST_IS_REGULAR)
+			? "perf record --threads or --kcore wrote this directory, which tally cannot read"
+			: "it is a directory with none of OProfile's sample files");
 	return NULL;
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
 	OprofileName *name;
-	GMappedFile *bytes;
+	char *bytes;
 	OprofileFile content;
 	uint32_t counter;
 } RunFile;

@@ -5,6 +5,7 @@
 #include "tools/import/perf_replay.h"
 #include "tools/output/progress.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 
 enum {
@@ -129,6 +130,19 @@ static bool feed_all(Perf *perf, GError **error)
 	return !failure;
 }
 
+static void carry_on(G_GNUC_UNUSED int number)
+{
+}
+
+/* Ctrl-C is how a perf record that feeds us is ended, and then the rest of its data comes. */
+static void outlive_one_interrupt(void)
+{
+	sigaction(SIGINT,
+		  &(struct sigaction){ .sa_handler = carry_on,
+				       .sa_flags = SA_RESETHAND | SA_RESTART },
+		  NULL);
+}
+
 static void perf_clear(Perf *perf)
 {
 	g_clear_pointer(&perf->collector, collector_free);
@@ -146,6 +160,8 @@ bool perf_import(Import *import, GError **error)
 		return false;
 	perf.header = perf_data_header(perf.data);
 	fstat(fileno(import->file), &perf.status);
+	if (S_ISFIFO(perf.status.st_mode))
+		outlive_one_interrupt();
 	perf.replay = perf_replay_new(import, perf.header, perf.status.st_mtime);
 	perf.counters = perf_counters_new(import, perf.header);
 	if (!start_collector(&perf, error) || !feed_all(&perf, error))

@@ -46,7 +46,8 @@ static int open_perf_map(void *context, uint32_t pid)
 {
 	const PerfReplay *perf = context;
 	g_autofree char *path = g_strdup_printf("/tmp/perf-%u.map", pid);
-	g_autoptr(GPtrArray) places = places_of_binary(&perf->import->options->debug, &(ImageInfo){ .path = path });
+	g_autoptr(GPtrArray) places =
+		places_of_binary(&perf->import->options->debug, &(ImageInfo){ .path = path });
 	for (size_t i = 0; i < places->len; i++) {
 		int fd = regular_file_open(AT_FDCWD, places->pdata[i], O_NOFOLLOW, NULL);
 		struct stat status;
@@ -54,7 +55,8 @@ static int open_perf_map(void *context, uint32_t pid)
 			continue;
 		/* Anyone can write to /tmp, and after a restart the pid is another process's. */
 		if (!g_str_equal(places->pdata[i], path) ||
-		    (perf_kernel_is_running(perf->kernel) && fstat(fd, &status) == 0 && (status.st_uid == 0 || status.st_uid == geteuid())))
+		    (perf_kernel_is_running(perf->kernel) && fstat(fd, &status) == 0 &&
+		     (status.st_uid == 0 || status.st_uid == geteuid())))
 			return fd;
 		close(fd);
 	}
@@ -85,5 +87,6 @@ void perf_replay_free(PerfReplay *perf)
 void perf_replay_add_notes(const PerfReplay *perf)
 {
 	perf_kernel_add_notes(perf->kernel);
-	note_missing_binaries(perf->import, perf->missing, g_hash_table_size(perf->header->build_ids) ? "build-id" : "inode");
+	note_missing_binaries(perf->import, perf->missing,
+			      g_hash_table_size(perf->header->build_ids) ? "build-id" : "inode");
 }

@@ -18,8 +18,11 @@ static EventName name_of(const Count *count)
 {
 	const TallyEventInfo *event = count->key.event;
 	EventName name;
-	if (event->levels_given && event->type != PERF_TYPE_TRACEPOINT && event->type != PERF_TYPE_BREAKPOINT)
-		snprintf(name.text, sizeof name.text, "%.*s:0x%" PRIx64 ":%d:%d", (int)strcspn(event->label, ":"), event->label, event->unit_mask, event->kernel, event->user);
+	if (event->levels_given && event->type != PERF_TYPE_TRACEPOINT &&
+	    event->type != PERF_TYPE_BREAKPOINT)
+		snprintf(name.text, sizeof name.text, "%.*s:0x%" PRIx64 ":%d:%d",
+			 (int)strcspn(event->label, ":"), event->label, event->unit_mask,
+			 event->kernel, event->user);
 	else
 		g_strlcpy(name.text, event->label, sizeof name.text);
 	return name;
