@@ -123,9 +123,10 @@ def test_quickstart_demo_works_in_a_minimal_root(demo_root):
 
 def test_install_outlives_the_checkout(demo_root):
     root, _ = demo_root
-    clone(root.path / "srv" / "again")
-    root.run(f"cd /srv/again; autoreconf -i; ./configure; make {JOBS} install; rm -r /srv/again")
-    assert "md5sum" in root.run(MAIN_JOB).stdout
+    root.run("make -C /srv/tally/build install")
+    # The mount hides the checkout for this one script, and the later tests still have it.
+    assert "md5sum" in root.run(f"mount -t tmpfs none /srv; {MAIN_JOB}").stdout
+    root.run("make -C /srv/tally/build uninstall; test ! -e /usr/local/bin/tally")
 
 
 def test_demo_uses_sudo_where_users_may_not_profile(demo_root, tmp_path):

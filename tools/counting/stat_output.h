@@ -6,7 +6,7 @@
 
 typedef struct StatOutput StatOutput;
 
-/* An existing file keeps its content until there is something to print. */
+/* A file is written in place, so that intervals can be followed, but not before the first print. */
 StatOutput *stat_output_open(const StatOptions *options, GError **error);
 void stat_output_free(StatOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StatOutput, stat_output_free)
