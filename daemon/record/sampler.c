@@ -1,5 +1,6 @@
 #include "daemon/record/sampler.h"
 
+#include "daemon/collect/clock.h"
 #include "libevents/access.h"
 
 #include <errno.h>
@@ -82,8 +83,11 @@ static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError *
 	if (obstacle)
 		return do_without_unwinder(sampler, settings, obstacle, error);
 	g_autoptr(GError) cause = NULL;
-	KernelUnwinderOptions options = { .by_frame_pointers = allowance->stacks == STACKS_FP,
-					  .with_switches = settings->off_cpu };
+	KernelUnwinderOptions options = {
+		.by_frame_pointers = allowance->stacks == STACKS_FP,
+		.with_switches = settings->off_cpu,
+		.sample_interval = settings->period ? 0 : SECOND / settings_frequency(settings)
+	};
 	allowance->unwinder = kernel_unwinder_load(&options, &cause);
 	return !cause || do_without_unwinder(sampler, settings, g_strdup(cause->message), error);
 }

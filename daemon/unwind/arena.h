@@ -9,10 +9,10 @@
 #include <stdint.h>
 
 enum {
-	ARENA_SIZE = 8 << 20,
+	ARENA_SIZE = 4 << 20,
 	ARENA_ALIGNMENT = 32, /* of blobs, and the most that a reader takes at once */
-	ARENA_MAX_BLOB = ARENA_SIZE / 8,
-	ARENA_BUCKET_BITS = 12,
+	ARENA_MAX_BLOB = ARENA_SIZE / 4,
+	ARENA_BUCKET_BITS = 11,
 	ARENA_WAYS = 4,
 };
 

@@ -57,34 +57,41 @@ static bool offset_from_frame_record(const Column *column, uint16_t machine, int
 	return number == machine_fp(machine) && !cursor_left(&cursor);
 }
 
+/* The inverse of machine_slot_register(), plus one; 0 for a register without a slot. */
+static const uint8_t x86_slots[MACHINE_MAX_REGISTERS] = {
+	[X86_RIP] = 1, [X86_RBP] = 2, [X86_RBX] = 3, [X86_R12] = 4, 5, 6, 7
+};
+static const uint8_t arm64_slots[MACHINE_MAX_REGISTERS] = {
+	[ARM64_X19] = 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, [ARM64_FP] = 2, [ARM64_LR] = 1
+};
+
 static bool compact_saves(const FrameRow *row, uint16_t machine, Rule *rule)
 {
-	if (row->columns[machine_fp(machine)].kind == COLUMN_AT_EXPRESSION)
-		rule->flags |= RULE_REALIGNED;
+	const uint8_t *slots = machine == MACHINE_X86_64 ? x86_slots : arm64_slots;
+	bool realigned = row->columns[machine_fp(machine)].kind == COLUMN_AT_EXPRESSION;
+	rule->flags |= realigned ? RULE_REALIGNED : 0;
 	uint32_t left = row->changed;
-	for (uint32_t slot = 0; left && slot < machine_slot_count(machine); slot++) {
-		uint32_t number = machine_slot_register(machine, slot);
-		const Column *column = &row->columns[number];
-		if (column->kind == COLUMN_SAME)
-			continue;
-		left &= ~(1U << number);
-		int64_t offset = column->offset;
-		if (rule->flags & RULE_REALIGNED && slot != SLOT_RETURN_ADDRESS
-			    ? !offset_from_frame_record(column, machine, &offset)
-			    : column->kind != COLUMN_AT_OFFSET)
-			return false;
-		rule->saved[slot] = (int16_t)(offset / 8);
-		if (!offset || rule->saved[slot] * 8 != offset)
-			return false;
-	}
 	/* Go spells out that the caller's stack pointer is the CFA. */
 	const Column *sp = &row->columns[machine_sp(machine)];
 	if (sp->kind == COLUMN_OFFSET && sp->offset == 0)
 		left &= ~(1U << machine_sp(machine));
-	return !left;
+	for (; left; left &= left - 1) {
+		const Column *column = &row->columns[__builtin_ctz(left)];
+		int slot = slots[__builtin_ctz(left)] - 1;
+		int64_t offset = column->offset;
+		if (realigned && slot != SLOT_RETURN_ADDRESS
+			    ? !offset_from_frame_record(column, machine, &offset)
+			    : column->kind != COLUMN_AT_OFFSET)
+			return false;
+		int16_t words = (int16_t)(offset >> 3);
+		if (slot < 0 || !words || words * 8 != offset)
+			return false;
+		rule->saved[slot] = words;
+	}
+	return true;
 }
 
-Rule compact_rule(const UnwindEntry *entry, const FrameRow *row, uint16_t machine)
+static Rule compact_rule(const UnwindEntry *entry, const FrameRow *row, uint16_t machine)
 {
 	if (row->cfa.kind == COLUMN_UNDEFINED ||
 	    entry->return_column >= machine_register_count(machine))
@@ -102,4 +109,15 @@ Rule compact_rule(const UnwindEntry *entry, const FrameRow *row, uint16_t machin
 	    !compact_saves(row, machine, &rule))
 		return (Rule){ .kind = RULE_GENERAL };
 	return rule;
+}
+
+void compact_rule_advance(Rule *rule, const UnwindEntry *entry, const FrameRow *row,
+			  uint16_t machine)
+{
+	/* Most rows only push or pop. */
+	if (!row->touched && rule->kind == RULE_OFFSETS && !rule->flags &&
+	    row->cfa.kind == COLUMN_REGISTER && row->cfa.number == rule->cfa_register)
+		rule->cfa_offset = row->cfa.offset;
+	else
+		*rule = compact_rule(entry, row, machine);
 }

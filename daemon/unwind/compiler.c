@@ -29,6 +29,7 @@ typedef struct {
 	uint64_t start, end;
 	uint32_t page_offset; /* of `start` */
 	const UnwindEntry *entry;
+	Rule compact;
 	uint8_t flags;
 	uint32_t in_red_zone; /* a bit for each register */
 } Canvas;
@@ -90,7 +91,7 @@ static void track_red_zone(Canvas *canvas, const FrameRow *row)
 {
 	bool from_sp = row->cfa.kind == COLUMN_REGISTER &&
 		       row->cfa.number == machine_sp(canvas->compiler->machine);
-	uint32_t candidates = (canvas->in_red_zone | row->just_saved) & row->changed;
+	uint32_t candidates = (canvas->in_red_zone | row->touched) & row->changed;
 	canvas->in_red_zone = 0;
 	for (; from_sp && candidates; candidates &= candidates - 1) {
 		const Column *column = &row->columns[__builtin_ctz(candidates)];
@@ -104,9 +105,10 @@ static void paint_row(void *context, uint64_t start, uint64_t end, const FrameRo
 {
 	Canvas *canvas = context;
 	track_red_zone(canvas, row);
+	compact_rule_advance(&canvas->compact, canvas->entry, row, canvas->compiler->machine);
 	if (end <= canvas->start)
 		return;
-	Rule rule = compact_rule(canvas->entry, row, canvas->compiler->machine);
+	Rule rule = canvas->compact;
 	if (rule.kind == RULE_GENERAL) {
 		g_autoptr(GByteArray) text = g_byte_array_new();
 		general_rule_encode(canvas->entry, row, text);

@@ -57,7 +57,7 @@ static void set_column(Interpreter *state, uint32_t number, Column column)
 	uint32_t bit = 1U << number;
 	state->row.columns[number] = column;
 	state->row.changed = (state->row.changed & ~bit) | (column.kind == COLUMN_SAME ? 0 : bit);
-	state->row.just_saved |= bit;
+	state->row.touched |= bit;
 }
 
 static void restore_column(Interpreter *state, uint32_t number)
@@ -155,6 +155,7 @@ static uint64_t execute(Interpreter *state)
 			cursor_fail(cursor);
 		else
 			state->row = state->remembered[--state->remembered_count];
+		state->row.touched = UINT32_MAX;
 		break;
 	case DW_CFA_GNU_args_size:
 		cursor_uleb128(cursor);
@@ -182,6 +183,7 @@ void frame_rows_visit(const UnwindEntry *entry, uint16_t machine, uint64_t limit
 	state.cursor = cursor_over(entry->initial.bytes, entry->initial.size);
 	while (cursor_left(&state.cursor))
 		execute(&state);
+	state.row.touched = UINT32_MAX;
 	state.initial = state.row;
 	if (!state.cursor.failed)
 		state.cursor = cursor_over(entry->program.bytes, entry->program.size);
@@ -193,7 +195,7 @@ void frame_rows_visit(const UnwindEntry *entry, uint16_t machine, uint64_t limit
 			continue;
 		uint64_t end = start + MIN(advance, entry->end - start);
 		visit(context, start, end, &state.row);
-		state.row.just_saved = 0;
+		state.row.touched = 0;
 		start = end;
 		if (start >= MIN(entry->end, limit))
 			return;

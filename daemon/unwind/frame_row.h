@@ -25,8 +25,8 @@ typedef struct {
 
 typedef struct {
 	Column cfa;
-	uint32_t changed;    /* a bit for each column that is not COLUMN_SAME */
-	uint32_t just_saved; /* likewise, for those set since the row before */
+	uint32_t changed; /* a bit for each column that is not COLUMN_SAME */
+	uint32_t touched; /* likewise, for those that may differ from the row before */
 	Column columns[MACHINE_MAX_REGISTERS];
 } FrameRow;
 

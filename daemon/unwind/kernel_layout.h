@@ -50,9 +50,10 @@ static inline uint64_t key_of_page(uint64_t image, uint64_t file_offset)
 }
 
 enum {
-	SPILL_RING_SIZE = 4 << 20,
-	SPILL_MAX_SIZE = 512 << 10,
-	SPILL_CHUNK = 4096,
+	SPILL_RING_CHUNKS = 512,
+	SPILL_MAX_CHUNKS = 128,
+	STACK_CHUNK = 4096, /* no page is smaller, so all of one can be read or none */
+	STACK_TOP_BITS = 11,
 };
 
 typedef struct {
@@ -61,9 +62,10 @@ typedef struct {
 	uint64_t rung_at, rung_at_spill;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
+	/* By a hash of the thread. One that is wrong can only cut short what is handed over. */
+	uint64_t stack_tops[1 << STACK_TOP_BITS];
 	Arena arena __attribute__((aligned(64)));
-	uint8_t spills[SPILL_RING_SIZE +
-		       SPILL_MAX_SIZE]; /* one that would wrap runs over instead */
+	uint8_t spills[SPILL_RING_CHUNKS][STACK_CHUNK];
 } SharedMemory;
 
 typedef enum {
@@ -77,7 +79,7 @@ typedef enum {
 typedef struct {
 	Registers registers;
 	uint64_t spill_position; /* of the stack, from the start of the stack pointer's chunk */
-	uint64_t spill_size;
+	uint64_t spill_chunks;
 } KernelMiss;
 
 /* Written to the ring just before the sample that it belongs to. */
@@ -112,6 +114,12 @@ typedef struct {
 	uint64_t count;
 } SwitchRate;
 
+/* The chunk of the stack that was read last. One read costs as much as ten steps. */
+typedef struct Memory {
+	uint64_t start;
+	uint8_t bytes[STACK_CHUNK] __attribute__((aligned(64)));
+} StackWindow;
+
 /*
  * One for each CPU: the kernel never runs two of these programs on a CPU at once. Small members
  * come first, within the reach of one instruction's offset.
@@ -119,6 +127,7 @@ typedef struct {
 typedef struct {
 	KernelMiss miss; /* its registers are those of the walk */
 	KernelWalk walk;
+	StackWindow window;
 	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];
 	CachedRule cache[1 << RULE_CACHE_BITS];
 } Workspace;

@@ -1,8 +1,10 @@
 #include "daemon/unwind/kernel_unwinder.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #ifdef HAVE_BPF
@@ -10,8 +12,10 @@
 #endif
 
 enum {
+	/* Waking us costs more than handing over a stack, so one ring serves several misses. */
+	SAMPLES_PER_RING = 6,
 	SHORTEST_QUIET_TIME = 2 * 1000 * 1000,
-	LONGEST_QUIET_TIME = 128 * 1000 * 1000,
+	LONGEST_QUIET_TIME = 250 * 1000 * 1000,
 };
 
 struct KernelUnwinder {
@@ -19,8 +23,20 @@ struct KernelUnwinder {
 	struct ring_buffer *doorbell;
 	int program_fd, switch_program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
-	uint8_t stack[SPILL_MAX_SIZE];
+	uint64_t quiet_time; /* while it is learning */
+	uint8_t stack[SPILL_MAX_CHUNKS][STACK_CHUNK];
 };
+
+bool kernel_may_deadlock(const char *release, const char *version)
+{
+	/* Debian's release counts its own ABIs, and the version has the real number. */
+	const char *debian = strstr(version, "Debian ");
+	unsigned major = 0, minor = 0, patch = 0;
+	sscanf(debian ? debian + strlen("Debian ") : release, "%u.%u.%u", &major, &minor, &patch);
+	if (major == 6 && minor == 1)
+		return patch < 37;
+	return (major == 5 && minor >= 19) || (major == 6 && minor < 4);
+}
 
 #ifdef HAVE_BPF
 
@@ -70,6 +86,14 @@ static bool load(KernelUnwinder *unwinder, bool with_switches)
 
 KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GError **error)
 {
+	struct utsname kernel;
+	uname(&kernel);
+	if (kernel_may_deadlock(kernel.release, kernel.version)) {
+		g_set_error_literal(
+			error, G_FILE_ERROR, G_FILE_ERROR_NOSYS,
+			"it could hang this kernel, which Linux 6.1.37 and 6.4 put right");
+		return NULL;
+	}
 	g_autoptr(KernelUnwinder) unwinder = g_new0(KernelUnwinder, 1);
 	if (!load(unwinder, options->with_switches)) {
 		int number = errno;
@@ -78,6 +102,8 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 		return NULL;
 	}
 	unwinder->shared->by_frame_pointers = options->by_frame_pointers;
+	unwinder->quiet_time = CLAMP(SAMPLES_PER_RING * options->sample_interval,
+				     SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
 	kernel_unwinder_note_learning(unwinder);
 	return g_steal_pointer(&unwinder);
 }
@@ -137,7 +163,7 @@ void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder)
 
 void kernel_unwinder_note_learning(KernelUnwinder *unwinder)
 {
-	unwinder->shared->quiet_time = SHORTEST_QUIET_TIME;
+	unwinder->shared->quiet_time = unwinder->quiet_time;
 }
 
 Arena *kernel_unwinder_arena(KernelUnwinder *unwinder)
@@ -149,15 +175,17 @@ void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Wa
 			    StackCopy *copy)
 {
 	const SharedMemory *shared = unwinder->shared;
-	size_t size = MIN(miss->spill_size, SPILL_MAX_SIZE);
-	memcpy(unwinder->stack, &shared->spills[miss->spill_position % SPILL_RING_SIZE], size);
+	size_t chunks = MIN(miss->spill_chunks, SPILL_MAX_CHUNKS);
+	for (size_t i = 0; i < chunks; i++)
+		memcpy(unwinder->stack[i],
+		       shared->spills[(miss->spill_position + i) % SPILL_RING_CHUNKS], STACK_CHUNK);
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	uint64_t head = __atomic_load_n(&shared->spill_head, __ATOMIC_RELAXED);
-	bool intact = head - miss->spill_position <= SPILL_RING_SIZE;
-	*copy = (StackCopy){ .bytes = unwinder->stack, .size = intact ? size : 0 };
+	bool intact = head - miss->spill_position <= SPILL_RING_CHUNKS;
+	*copy = (StackCopy){ .bytes = unwinder->stack, .size = intact ? chunks * STACK_CHUNK : 0 };
 
 	uint64_t sp = miss->registers.values[machine_sp(HOST_MACHINE)];
 	*walk = (Walk){ .registers = miss->registers,
 			.machine = HOST_MACHINE,
-			.stack_start = sp - sp % SPILL_CHUNK };
+			.stack_start = sp - sp % STACK_CHUNK };
 }

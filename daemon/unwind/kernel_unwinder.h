@@ -11,6 +11,7 @@ typedef struct KernelUnwinder KernelUnwinder;
 typedef struct {
 	bool by_frame_pointers; /* and not by rules */
 	bool with_switches;
+	uint64_t sample_interval; /* roughly, in ns */
 } KernelUnwinderOptions;
 
 /* The error's message is a reason, to follow "the in-kernel unwinder was not used: ". */
@@ -42,3 +43,9 @@ Arena *kernel_unwinder_arena(KernelUnwinder *unwinder);
  */
 void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Walk *walk,
 			    StackCopy *copy);
+
+/*
+ * From uname(2). Under CONFIG_HARDENED_USERCOPY, some kernels take a lock to copy user memory into
+ * a map, which the code that a sample interrupted may hold. Linux commit d319f344561d fixed that.
+ */
+bool kernel_may_deadlock(const char *release, const char *version);

@@ -1,7 +1,6 @@
 #include "daemon/unwind/page_builder.h"
 
 #include <string.h>
-#include <xxhash.h>
 
 enum {
 	/* Real pages have a few hundred rules at most. Any beyond these become RULE_UNKNOWN. */
@@ -25,9 +24,18 @@ struct PageBuilder {
 	uint16_t rule_table[RULE_TABLE_SIZE]; /* open addressing: a rule's index plus one */
 };
 
+static uint64_t hash_rule(const Rule *rule)
+{
+	uint64_t words[sizeof *rule / sizeof(uint64_t)];
+	memcpy(words, rule, sizeof words);
+	return (words[0] + words[1] * 0x9e3779b1 + words[2] * 0x85ebca77 + words[3]) *
+		       0x9e3779b97f4a7c15 >>
+	       52;
+}
+
 static uint32_t intern_rule(PageBuilder *builder, const Rule *rule)
 {
-	for (uint64_t hash = XXH3_64bits(rule, sizeof *rule);; hash++) {
+	for (uint64_t hash = hash_rule(rule);; hash++) {
 		uint16_t *slot = &builder->rule_table[hash % RULE_TABLE_SIZE];
 		if (!*slot) {
 			if (builder->rules->len == MAX_RULES)
@@ -56,11 +64,11 @@ PageBuilder *page_builder_new(const Rule *background)
 }
 
 /* How many rows start below `offset`. */
-static size_t rows_below(const PageBuilder *builder, uint32_t offset)
+static inline size_t rows_below(const PageBuilder *builder, uint32_t offset)
 {
 	size_t low = 0, high = builder->row_count;
-	if (high > 1 && builder->rows[high - 2].start < offset)
-		low = high - 1;
+	if (builder->rows[high - 1].start <= offset)
+		return high - (builder->rows[high - 1].start == offset);
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 		if (builder->rows[middle].start < offset)

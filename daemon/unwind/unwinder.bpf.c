@@ -37,6 +37,8 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } tally_doorbell SEC(".maps");
 
+#define NO_CHUNK UINT64_MAX
+
 enum {
 	DROP_SAMPLE,
 	KEEP_SAMPLE
@@ -65,10 +67,27 @@ STEP_INLINE Workspace *workspace(void)
 	return bpf_map_lookup_elem(&tally_work, &cpu);
 }
 
-STEP_INLINE bool memory_read(const Memory *memory, uint64_t address, uint64_t *word)
+/* The functions that are not static are verified once each, which keeps loading quick. */
+__noinline int move_window(uint64_t start)
 {
-	(void)memory;
-	return bpf_probe_read_user(word, sizeof *word, (const void *)address) == 0;
+	Workspace *work = workspace();
+	if (!work)
+		return false;
+	StackWindow *window = &work->window;
+	bool read = bpf_probe_read_user(window->bytes, STACK_CHUNK, (const void *)start) == 0;
+	window->start = read ? start : NO_CHUNK;
+	return read;
+}
+
+STEP_INLINE bool memory_read(const Memory *window, uint64_t address, uint64_t *word)
+{
+	uint64_t offset = address & (STACK_CHUNK - sizeof *word);
+	/* An address that is not aligned fails both. */
+	if (address - offset != window->start &&
+	    (address % sizeof *word || !move_window(address - offset)))
+		return false;
+	*word = *(const uint64_t *)&window->bytes[offset];
+	return true;
 }
 
 /* Each reads the architecture's struct pt_regs. False for a 32-bit program. */
@@ -137,7 +156,6 @@ STEP_INLINE CachedRule *cache_entry(Workspace *work, uint64_t address)
 	return &work->cache[arena_hash(address, RULE_CACHE_BITS)];
 }
 
-/* The functions that are not static are verified once each, which keeps loading quick. */
 __noinline int cache_rule(uint64_t generation, uint64_t address)
 {
 	SharedMemory *shared = shared_memory();
@@ -171,15 +189,13 @@ __noinline int cache_rule(uint64_t generation, uint64_t address)
 	return true;
 }
 
-/* Returns END_LOOP with the walk's outcome set. */
-__noinline int visit_frame(void)
+/* The common path makes no call, since mitigations make a return cost more than all the rest. */
+static long visit_frame(uint64_t depth, Workspace **context)
 {
-	Workspace *work = workspace();
-	if (!work)
-		return END_LOOP;
+	Workspace *work = *context;
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
-	uint64_t address = registers_code_address(registers), depth = walk->depth;
+	uint64_t address = registers_code_address(registers);
 	const CachedRule *cached = cache_entry(work, address);
 	if (depth >= WALK_MAX_FRAMES || !address)
 		return END_LOOP;
@@ -191,16 +207,10 @@ __noinline int visit_frame(void)
 	}
 	walk->frames[depth] = frame_at(registers, &cached->rule);
 	walk->depth = depth + 1;
-	Step result = step(registers, HOST_MACHINE, &cached->rule, NULL);
+	Step result = step(registers, HOST_MACHINE, &cached->rule, &work->window);
 	if (result == STEP_AT_ENTRY)
 		walk->outcome = KERNEL_WALK_WHOLE;
 	return result == STEP_TAKEN ? CONTINUE_LOOP : END_LOOP;
-}
-
-static long each_frame(uint32_t index, void *unused)
-{
-	(void)index, (void)unused;
-	return visit_frame() ? END_LOOP : CONTINUE_LOOP;
 }
 
 /* As the kernel does for a callchain, which it cuts at kernel.perf_event_max_stack. */
@@ -222,12 +232,12 @@ static long follow_frame_pointer(uint64_t index, Workspace **context)
 }
 
 /* Saves in the frames already walked lie below the stack that is handed over. */
-static long fetch_register(uint64_t number, Registers **context)
+static long fetch_register(uint64_t number, Workspace **context)
 {
-	Registers *registers = *context;
+	Registers *registers = &(*context)->miss.registers;
 	uint64_t value;
 	number %= MACHINE_MAX_REGISTERS;
-	if (register_get(registers, NULL, number, &value))
+	if (register_get(registers, &(*context)->window, number, &value))
 		register_set(registers, number, value);
 	return CONTINUE_LOOP;
 }
@@ -235,56 +245,64 @@ static long fetch_register(uint64_t number, Registers **context)
 typedef struct {
 	SharedMemory *shared;
 	KernelMiss *miss;
-	uint64_t first_chunk;
+	const char *start;
 } Spill;
 
 static long measure_chunk(uint64_t index, Spill *spill)
 {
-	uint64_t word, offset = index * SPILL_CHUNK;
-	if (memory_read(NULL, spill->first_chunk + offset, &word))
-		spill->miss->spill_size = offset + SPILL_CHUNK;
-	return offset >= spill->miss->spill_size + MAX_ABSENT_CHUNKS * SPILL_CHUNK ? END_LOOP
-										   : CONTINUE_LOOP;
+	uint64_t word;
+	if (!bpf_probe_read_user(&word, sizeof word, spill->start + index * STACK_CHUNK))
+		spill->miss->spill_chunks = index + 1;
+	return index >= spill->miss->spill_chunks + MAX_ABSENT_CHUNKS ? END_LOOP : CONTINUE_LOOP;
 }
 
 /* A chunk that cannot be read becomes zeroes. */
 static long copy_chunk(uint64_t index, Spill *spill)
 {
-	uint64_t offset = index * SPILL_CHUNK % SPILL_MAX_SIZE;
-	uint8_t *copy = &spill->shared->spills[spill->miss->spill_position % SPILL_RING_SIZE];
-	bpf_probe_read_user(copy + offset, SPILL_CHUNK,
-			    (const void *)(spill->first_chunk + offset));
+	uint64_t position = (spill->miss->spill_position + index) % SPILL_RING_CHUNKS;
+	bpf_probe_read_user(spill->shared->spills[position], STACK_CHUNK,
+			    spill->start + index * STACK_CHUNK);
 	return CONTINUE_LOOP;
 }
 
-STEP_INLINE void spill_stack(SharedMemory *shared, KernelMiss *miss)
+/* Looking for the end of a stack takes page faults, so it is noted whenever a walk gets there. */
+STEP_INLINE uint64_t *stack_top(SharedMemory *shared)
 {
-	Registers *registers = &miss->registers;
-	bpf_loop(machine_register_count(HOST_MACHINE), fetch_register, &registers, 0);
+	return &shared->stack_tops[arena_hash(bpf_get_current_pid_tgid(), STACK_TOP_BITS)];
+}
 
-	uint64_t sp = registers->values[machine_sp(HOST_MACHINE)];
-	Spill spill = { shared, miss, sp - sp % SPILL_CHUNK };
-	miss->spill_size = 0;
-	bpf_loop(SPILL_MAX_SIZE / SPILL_CHUNK, measure_chunk, &spill, 0);
-	miss->spill_position = __sync_fetch_and_add(&shared->spill_head, miss->spill_size);
-	bpf_loop(miss->spill_size / SPILL_CHUNK, copy_chunk, &spill, 0);
+STEP_INLINE void spill_stack(SharedMemory *shared, Workspace *work)
+{
+	KernelMiss *miss = &work->miss;
+	bpf_loop(machine_register_count(HOST_MACHINE), fetch_register, &work, 0);
+
+	uint64_t first = miss->registers.values[machine_sp(HOST_MACHINE)] / STACK_CHUNK;
+	Spill spill = { shared, miss, (const char *)(first * STACK_CHUNK) };
+	miss->spill_chunks = *stack_top(shared) / STACK_CHUNK + 1 - first;
+	if (miss->spill_chunks - 1 >= SPILL_MAX_CHUNKS) {
+		miss->spill_chunks = 0;
+		bpf_loop(SPILL_MAX_CHUNKS, measure_chunk, &spill, 0);
+	}
+	miss->spill_position = __sync_fetch_and_add(&shared->spill_head, miss->spill_chunks);
+	bpf_loop(miss->spill_chunks, copy_chunk, &spill, 0);
 }
 
 STEP_INLINE void ring_doorbell(SharedMemory *shared)
 {
 	uint64_t now = bpf_ktime_get_ns();
 	if (now - shared->rung_at < shared->quiet_time &&
-	    shared->spill_head - shared->rung_at_spill < SPILL_RING_SIZE / 4)
+	    shared->spill_head - shared->rung_at_spill < SPILL_RING_CHUNKS / 4)
 		return;
 	shared->rung_at = now;
 	shared->rung_at_spill = shared->spill_head;
 	bpf_ringbuf_output(&tally_doorbell, &now, sizeof now, 0);
 }
 
-STEP_INLINE void walk_user_stack(const SharedMemory *shared, Workspace *work)
+STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 {
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
+	work->window.start = NO_CHUNK;
 	registers->in_memory = 0;
 	registers->is_return = false;
 	bool is_64_bit = read_user_registers(
@@ -303,7 +321,9 @@ STEP_INLINE void walk_user_stack(const SharedMemory *shared, Workspace *work)
 	} else if (!walk->generation) {
 		walk->outcome = KERNEL_WALK_MISSED;
 	} else {
-		bpf_loop(WALK_MAX_FRAMES, each_frame, NULL, 0);
+		bpf_loop(WALK_MAX_FRAMES, visit_frame, &work, 0);
+		if (walk->outcome == KERNEL_WALK_WHOLE)
+			*stack_top(shared) = registers->values[machine_sp(HOST_MACHINE)];
 	}
 }
 
@@ -321,7 +341,7 @@ STEP_INLINE int report_stack(void *context)
 		return KEEP_SAMPLE;
 	uint64_t size = __builtin_offsetof(KernelWalk, frames) + depth * sizeof(UserFrame);
 	if (walk->outcome == KERNEL_WALK_MISSED) {
-		spill_stack(shared, &work->miss);
+		spill_stack(shared, work);
 		bpf_probe_read_kernel(&walk->frames[depth], sizeof work->miss, &work->miss);
 		size += sizeof work->miss;
 		ring_doorbell(shared);

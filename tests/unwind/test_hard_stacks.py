@@ -177,6 +177,7 @@ def test_go_reaches_main_from_every_stack(go_program, tmp_path, unwinder):
     stacks = folded_stacks(session, "--no-inline")
     on_system_stack = [stack for stack in stacks if "runtime.(*mheap).alloc.func1" in stack]
     assert any("main.main" in stack and "runtime.systemstack" in stack for stack in on_system_stack)
-    assert all(stack[1] == "runtime.mstart" for stack in stacks if "runtime.sysmon" in stack)
+    monitoring = {stack[1] for stack in stacks if "runtime.sysmon" in stack}
+    assert monitoring - {TRUNCATED} == {"runtime.mstart"}
     info = tally_json("info", "-d", session)
     assert info["truncated"] < 0.03 * info["samples"]

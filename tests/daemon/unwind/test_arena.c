@@ -44,11 +44,12 @@ TEST(blobs_are_intact_until_evicted_oldest_first)
 			blob[i] = key;
 		arena_put(arena, key, blob, words[key] * 8);
 
-		uint64_t earlier = key - g_rand_int_range(random, 0, MIN(key, 1200));
+		uint64_t earlier = key - g_rand_int_range(random, 0, MIN(key, 700));
 		uint64_t position = arena_find(arena, earlier);
 		ck_assert(position || key - earlier >= SURELY_KEPT);
 		const uint64_t *found = arena_at(arena, position);
-		ck_assert(!position || (found[0] == earlier && found[words[earlier] - 1] == earlier));
+		ck_assert(!position ||
+			  (found[0] == earlier && found[words[earlier] - 1] == earlier));
 	}
 	ck_assert_uint_eq(arena_find(arena, 1), 0);
 }
