@@ -1,12 +1,12 @@
 #include "tools/counting/stat_run.h"
 
 #include "libevents/access.h"
+#include "tools/cli/end_signals.h"
 #include "tools/counting/meters.h"
 #include "tools/counting/stat_output.h"
 #include "tools/counting/threads.h"
 
 #include <poll.h>
-#include <sys/signalfd.h>
 
 /* How often to look for the exit of what we attached to, and for new CPUs. */
 #define CHECK_PERIOD UINT64_C(100000000)
@@ -38,33 +38,14 @@ static uint64_t now(void)
 	return g_get_monotonic_time() * 1000;
 }
 
-static int take_over_signals(void)
-{
-	static const int numbers[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP };
-	sigset_t set;
-	sigemptyset(&set);
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		struct sigaction action;
-		sigaction(numbers[i], NULL, &action);
-		/* Under nohup a hangup means nothing. A shell's background jobs ignore SIGINT too.
-		 */
-		if (numbers[i] != SIGHUP || action.sa_handler != SIG_IGN)
-			sigaddset(&set, numbers[i]);
-	}
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-/* A terminal signals the command itself. What was sent to us alone is passed on. */
-static void take_signals(Run *run)
+/* The command decides whether a signal ends it, and with it the run. */
+static void take_signal(Run *run)
 {
 	struct signalfd_siginfo info;
-	while (read(run->signals, &info, sizeof info) == sizeof info) {
-		run->interrupted = true;
-		if (run->launch && (info.ssi_code != SI_KERNEL || info.ssi_signo == SIGHUP))
-			kill(tally_launch_pid(run->launch), (int)info.ssi_signo);
-	}
+	run->interrupted = true;
+	if (read(run->signals, &info, sizeof info) > 0 && run->launch &&
+	    end_signal_is_for_us(&info))
+		kill(tally_launch_pid(run->launch), (int)info.ssi_signo);
 }
 
 static bool any_alive(const GArray *ids, bool (*is_alive)(pid_t))
@@ -88,7 +69,8 @@ static bool goes_on(Run *run, uint64_t deadline)
 		left = MIN(left, CHECK_PERIOD);
 	struct timespec timeout = { (time_t)(left / 1000000000), (long)(left % 1000000000) };
 	ppoll(watched, G_N_ELEMENTS(watched), &timeout, NULL);
-	take_signals(run);
+	if (watched[0].revents)
+		take_signal(run);
 	if (run->launch)
 		return !watched[1].revents;
 	if (run->interrupted || (options->duration && now() >= run->start + options->duration))
@@ -184,7 +166,7 @@ static bool prepare(Run *run, GError **error)
 	tally_access_raise_descriptor_limit();
 	if (!(run->output = stat_output_open(run->options, error)))
 		return false;
-	run->signals = take_over_signals();
+	run->signals = end_signals_take();
 	return true;
 }
 

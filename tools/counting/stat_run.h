@@ -5,6 +5,6 @@
 
 /*
  * Does all the runs and prints their counts. `status` is what to exit with, on failure too. It
- * takes over SIGINT, SIGQUIT, SIGTERM, SIGHUP and SIGPIPE for good.
+ * takes over the signals of end_signals.h for good.
  */
 bool stat_run(const StatOptions *options, const Command *command, int *status, GError **error);
