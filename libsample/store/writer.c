@@ -16,7 +16,7 @@
 
 enum {
 	DEFAULT_FILE_SIZE = 16 << 20,
-	DEFAULT_FILE_NODES = 2 << 20,
+	DEFAULT_FILE_NODES = 1900000,
 	/* Retention removes whole files, so each is a small part of what is kept. */
 	FILES_PER_RETENTION = 8,
 	BATCHES_WORTH_COMPACTING = 16,
@@ -195,7 +195,8 @@ static bool write_batch(Writer *writer)
 {
 	Header *header = writer->header;
 	Packer *packer = &writer->packer;
-	if (!header->run && !directory_next_run(writer->session, &header->run, failure_slot(writer))) {
+	if (!header->run &&
+	    !directory_next_run(writer->session, &header->run, failure_slot(writer))) {
 		account_for_batch(writer, false);
 		return false;
 	}

@@ -6,7 +6,13 @@ enum {
 	DUE_IMAGES = 4096,
 	FULL_IMAGES = 8192,
 	FULL_TASKS = 65536,
+	RECENT_BITS = 9,
 };
+
+typedef struct {
+	const void *object;
+	uint32_t id;
+} Recent;
 
 /* The things of one sort. */
 typedef struct {
@@ -14,6 +20,7 @@ typedef struct {
 	uint32_t next_id;
 	uint32_t first_new_id;
 	Columns out;
+	Recent recent[1 << RECENT_BITS]; /* spares most lookups in `ids` */
 } Shelf;
 
 struct Catalog {
@@ -32,7 +39,8 @@ struct Catalog {
 
 static Shelf shelf_start(GDestroyNotify unref)
 {
-	return (Shelf){ g_hash_table_new_full(NULL, NULL, unref, NULL), 1, 1, { { NULL } } };
+	return (Shelf){ g_hash_table_new_full(NULL, NULL, unref, NULL), .next_id = 1,
+			.first_new_id = 1 };
 }
 
 static void shelf_clear(Shelf *shelf)
@@ -41,9 +49,14 @@ static void shelf_clear(Shelf *shelf)
 	columns_clear(&shelf->out);
 }
 
-static uint32_t shelf_find(const Shelf *shelf, const void *object)
+static uint32_t shelf_find(Shelf *shelf, const void *object)
 {
-	return GPOINTER_TO_UINT(g_hash_table_lookup(shelf->ids, object));
+	Recent *recent =
+		&shelf->recent[(uintptr_t)object * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+	if (recent->object != object || !recent->id)
+		*recent = (Recent){ object,
+				    GPOINTER_TO_UINT(g_hash_table_lookup(shelf->ids, object)) };
+	return recent->id;
 }
 
 static uint32_t shelf_add(Shelf *shelf, void *reference)
@@ -247,12 +260,19 @@ static gboolean is_unused(void *object, void *id, void *by_id)
 	return unused;
 }
 
+/* Returns how many it let go of. Their addresses may now be given to others. */
+static size_t shelf_release(Shelf *shelf, GPtrArray *by_id)
+{
+	memset(shelf->recent, 0, sizeof shelf->recent);
+	return g_hash_table_foreach_remove(shelf->ids, is_unused, by_id);
+}
+
 void catalog_release(Catalog *catalog)
 {
-	g_hash_table_foreach_remove(catalog->threads.ids, is_unused, NULL);
+	shelf_release(&catalog->threads, NULL);
 	/* Each round frees the parents of the last. */
 	for (int round = 0; round <= MAX_ANCESTORS; round++)
-		if (!g_hash_table_foreach_remove(catalog->processes.ids, is_unused, NULL))
+		if (!shelf_release(&catalog->processes, NULL))
 			break;
-	g_hash_table_foreach_remove(catalog->images.ids, is_unused, catalog->image_by_id);
+	shelf_release(&catalog->images, catalog->image_by_id);
 }

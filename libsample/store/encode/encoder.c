@@ -20,14 +20,14 @@ struct Encoder {
 	StackTree *stacks;
 
 	/*
-	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and its
-	 * `frame` how many they are. Interning them in the rows' final order makes the ids of new
-	 * stacks consecutive, and puts like stacks side by side.
+	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and
+	 * its `frame` how many they are. Interning them in the rows' final order makes the ids of
+	 * new stacks consecutive, and puts like stacks side by side.
 	 */
 	GArray *batch;
 	GArray *numbers;
 
-	GArray *totals;	     /* StoredRow, merged as far as `merged_totals` */
+	GArray *totals; /* StoredRow, merged as far as `merged_totals` */
 	size_t merged_totals;
 	bool totals_given_up;
 	uint64_t row_count;
@@ -158,7 +158,7 @@ void encoder_put(Encoder *encoder, Packer *packer, ClockPair clock)
 	if (!encoder->batch->len)
 		return;
 
-	rows_sort(encoder->batch);
+	rows_group(encoder->batch);
 	uint32_t first_new = stack_tree_begin(encoder->stacks, encoder->frames);
 	intern_stacks(encoder);
 	rows_merge(encoder->batch);

@@ -2,6 +2,7 @@
 
 #include "libsample/store/encode/function_ids.h"
 #include "libsample/store/encode/id_map.h"
+#include "libsample/store/format/radix.h"
 
 enum {
 	FULL_FRAMES = 180000,
@@ -79,41 +80,52 @@ static uint32_t add_frame(FrameTable *table, IdSlot *slot, IdSlot entry, const F
 	return entry.id;
 }
 
+static uint64_t key_of(const Frame *frame)
+{
+	return (uint64_t)frame->offset << 1 | frame->is_return;
+}
+
 void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, uint32_t *numbers)
 {
+	/* A first pass finds the images, and has all the slots fetched from memory at once. */
 	const Image *image = NULL;
 	uint32_t image_id = 0;
-	uint32_t first_fresh = table->codes->len;
-	for (const Frame *frame = frames + depth; frame-- > frames;) {
+	for (size_t i = 0; i < depth; i++) {
+		const Frame *frame = &frames[depth - 1 - i];
 		if (frame->image != image) {
 			image = frame->image;
 			image_id = catalog_image_id(table->catalog, frame->image);
 		}
-		uint64_t key = (uint64_t)frame->offset << 1 | frame->is_return;
-		IdSlot *slot = id_map_find(&table->numbers, key, image_id);
-		uint32_t number =
-			slot->id ?: add_frame(table, slot, (IdSlot){ key, image_id, 0 }, frame);
-		if (number >= first_fresh)
-			g_array_index(table->fresh, Pending, number - first_fresh).uses++;
-		*numbers++ = number;
+		numbers[i] = image_id;
+		id_map_prefetch(&table->numbers, key_of(frame), image_id);
+	}
+
+	uint32_t first_fresh = table->codes->len;
+	for (size_t i = 0; i < depth; i++) {
+		const Frame *frame = &frames[depth - 1 - i];
+		IdSlot wanted = { key_of(frame), numbers[i], 0 };
+		IdSlot *slot = id_map_find(&table->numbers, wanted.major, wanted.minor);
+		numbers[i] = slot->id ?: add_frame(table, slot, wanted, frame);
+		if (numbers[i] >= first_fresh)
+			g_array_index(table->fresh, Pending, numbers[i] - first_fresh).uses++;
 	}
 }
 
-static int compare_places(const void *first, const void *second)
+static uint64_t by_address(const void *frame)
 {
-	const Pending *a = first, *b = second;
-	if (a->image != b->image)
-		return a->image < b->image ? -1 : 1;
-	return (a->address > b->address) - (a->address < b->address);
+	return ((const Pending *)frame)->address;
+}
+
+static uint64_t by_image(const void *frame)
+{
+	return ((const Pending *)frame)->image;
 }
 
 /* Within a function the busiest come first, as low ranks cost fewer bits. */
-static int compare_definitions(const void *first, const void *second)
+static uint64_t by_function(const void *element)
 {
-	const Pending *a = first, *b = second;
-	if (a->function != b->function)
-		return a->function < b->function ? -1 : 1;
-	return (a->uses < b->uses) - (a->uses > b->uses);
+	const Pending *frame = element;
+	return (uint64_t)frame->function << 32 | ~frame->uses;
 }
 
 static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions *options,
@@ -138,8 +150,8 @@ static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions
 				 function->size == function[-1].size &&
 				 function->name == function[-1].name;
 		frame->start = function->start;
-		frame->function = as_before ? frame[-1].function :
-					      function_ids_intern(table->functions, packer,
+		frame->function = as_before ? frame[-1].function
+					    : function_ids_intern(table->functions, packer,
 								  frame->image, function);
 	}
 }
@@ -147,7 +159,8 @@ static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions
 static void find_functions(FrameTable *table, Packer *packer, const WriterOptions *options,
 			   GArray *pending)
 {
-	g_array_sort(pending, compare_places);
+	radix_sort(pending->data, pending->len, sizeof(Pending),
+		   (SortKey *[]){ by_address, by_image }, 2);
 	Pending *frames = (Pending *)pending->data;
 	for (size_t start = 0, end = 0; start < pending->len; start = end) {
 		while (end < pending->len && frames[end].image == frames[start].image)
@@ -184,7 +197,8 @@ static uint32_t next_rank(FrameTable *table, uint32_t function, bool exact)
 
 static void put_fresh(FrameTable *table, Columns *out)
 {
-	g_array_sort(table->fresh, compare_definitions);
+	radix_sort(table->fresh->data, table->fresh->len, sizeof(Pending),
+		   (SortKey *[]){ by_function }, 1);
 	uint32_t first_id = table->codes->len;
 	g_array_set_size(table->codes, first_id + table->fresh->len);
 	uint32_t last_function = 0;

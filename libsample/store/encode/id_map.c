@@ -1,7 +1,9 @@
 #include "libsample/store/encode/id_map.h"
 
 enum {
-	FIRST_SLOT_COUNT = 1024
+	FIRST_SLOT_COUNT = 1024,
+	/* Smaller maps are kept half empty, for speed; larger ones fuller, for memory. */
+	LARGE_SLOT_COUNT = 65536,
 };
 
 IdMap id_map_start(void)
@@ -28,6 +30,6 @@ static void grow(IdMap *map)
 void id_map_fill(IdMap *map, IdSlot *free_slot, IdSlot entry)
 {
 	*free_slot = entry;
-	if (++map->count > map->mask / 4 * 3)
+	if (++map->count > map->mask / 4 * (map->mask + 1 < LARGE_SLOT_COUNT ? 2 : 3))
 		grow(map);
 }

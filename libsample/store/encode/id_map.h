@@ -22,11 +22,21 @@ typedef struct {
 IdMap id_map_start(void);
 void id_map_clear(IdMap *map);
 
+static inline size_t id_map_hash(uint64_t major, uint32_t minor)
+{
+	uint64_t mixed = (major ^ major >> 29 ^ (uint64_t)minor << 40) * 0x9e3779b97f4a7c15;
+	return (mixed ^ mixed >> 21) >> 20;
+}
+
+static inline void id_map_prefetch(const IdMap *map, uint64_t major, uint32_t minor)
+{
+	__builtin_prefetch(&map->slots[id_map_hash(major, minor) & map->mask]);
+}
+
 /* The key's slot, or the free one that id_map_fill() takes for it. */
 static inline IdSlot *id_map_find(const IdMap *map, uint64_t major, uint32_t minor)
 {
-	uint64_t mixed = (major ^ major >> 29 ^ (uint64_t)minor << 40) * 0x9e3779b97f4a7c15;
-	for (size_t at = (mixed ^ mixed >> 21) >> 20;; at++) {
+	for (size_t at = id_map_hash(major, minor);; at++) {
 		IdSlot *slot = &map->slots[at & map->mask];
 		if (!slot->id || (slot->major == major && slot->minor == minor))
 			return slot;

@@ -2,6 +2,8 @@
 
 #include "libsample/store/encode/id_map.h"
 
+#include <xxhash.h>
+
 /*
  * A new stack adds its new callers one after another, so most nodes are the child of the node
  * before them. Those take four bytes and are found without hashing. Only the first of each run,
@@ -10,14 +12,9 @@
 #define BRANCH (UINT32_C(1) << 31)
 
 enum {
-	NODES_PER_ENTRY = 6, /* how many nodes take the memory of one entry in a map */
+	/* With the default limit, this ends a file just before its maps would double to 8 MiB. */
+	NODES_PER_ENTRY = 12,
 	MAX_CLIMB = 63,
-};
-
-/* What a key of `branches` leads to. */
-enum {
-	TO_CALLER,
-	TO_STACK,
 };
 
 /* The functions that a frame has called, ranked in the order they were first seen. */
@@ -27,10 +24,11 @@ typedef struct {
 } Callees;
 
 struct StackTree {
-	GArray *nodes; /* frame numbers, with BRANCH; node 0 is the root */
-	IdMap branches;
+	GArray *nodes;	/* frame numbers, with BRANCH; node 0 is the root */
+	IdMap branches; /* (node, frame number) to a node */
+	IdMap stacks;	/* by 96 bits of a hash of all frames, so a known stack needs no walk */
 	uint32_t next_stack;
-	GArray *callees;   /* Callees, by frame number */
+	GArray *callees;     /* Callees, by frame number */
 	IdMap other_callees; /* (frame number, function) to its rank */
 
 	/* The open segment. */
@@ -46,6 +44,7 @@ StackTree *stack_tree_new(void)
 	StackTree *tree = g_new0(StackTree, 1);
 	tree->nodes = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
 	tree->branches = id_map_start();
+	tree->stacks = id_map_start();
 	tree->next_stack = 1;
 	tree->callees = g_array_new(false, true, sizeof(Callees));
 	tree->other_callees = id_map_start();
@@ -56,6 +55,7 @@ void stack_tree_free(StackTree *tree)
 {
 	g_array_unref(tree->nodes);
 	id_map_clear(&tree->branches);
+	id_map_clear(&tree->stacks);
 	g_array_unref(tree->callees);
 	id_map_clear(&tree->other_callees);
 	columns_clear(&tree->out);
@@ -85,7 +85,8 @@ static uint8_t put_callee(StackTree *tree, uint32_t caller, uint32_t function)
 			put_number(&tree->out, STACK_CALLEE_RANKS, slot->id);
 			return STEP_OTHER_CALLEE;
 		}
-		id_map_fill(&tree->other_callees, slot, (IdSlot){ caller, function, callees->count });
+		id_map_fill(&tree->other_callees, slot,
+			    (IdSlot){ caller, function, callees->count });
 	} else {
 		callees->first = function;
 	}
@@ -109,7 +110,8 @@ static void put_step(StackTree *tree, uint32_t caller, uint32_t frame, bool last
 static void put_base(StackTree *tree, uint32_t base, size_t depth)
 {
 	size_t climb = tree->last_path_length - depth;
-	if (depth < tree->last_path_length && tree->last_path[depth] == base && climb <= MAX_CLIMB) {
+	if (depth < tree->last_path_length && tree->last_path[depth] == base &&
+	    climb <= MAX_CLIMB) {
 		put_byte(&tree->out, STACK_ANCHORS, climb);
 	} else {
 		put_byte(&tree->out, STACK_ANCHORS, 0);
@@ -117,58 +119,61 @@ static void put_base(StackTree *tree, uint32_t base, size_t depth)
 	}
 }
 
-static uint64_t branch_key(uint32_t node, uint32_t frame)
+/* Fills `path` with the root and the nodes of the outermost callers. Returns how many it found. */
+static size_t find_callers(const StackTree *tree, const uint32_t *numbers, size_t count,
+			   uint32_t *path)
 {
-	return (uint64_t)node << 32 | frame;
+	const uint32_t *nodes = (const uint32_t *)tree->nodes->data;
+	uint32_t node = path[0] = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (node + 1 < tree->nodes->len && nodes[node + 1] == numbers[i])
+			node++;
+		else
+			node = id_map_find(&tree->branches, node, numbers[i])->id;
+		if (!node)
+			return i;
+		path[i + 1] = node;
+	}
+	return count;
 }
 
-static void add_branch(StackTree *tree, uint32_t node, uint32_t frame, uint32_t to, uint32_t id)
+/* Hangs them under path[0], and fills the rest of `path` with their nodes. */
+static void add_callers(StackTree *tree, const uint32_t *numbers, size_t count, uint32_t *path)
 {
-	uint64_t key = branch_key(node, frame);
-	id_map_fill(&tree->branches, id_map_find(&tree->branches, key, to), (IdSlot){ key, to, id });
+	uint32_t first = tree->nodes->len;
+	g_array_append_vals(tree->nodes, numbers, count);
+	g_array_index(tree->nodes, uint32_t, first) |= BRANCH;
+	id_map_fill(&tree->branches, id_map_find(&tree->branches, *path, *numbers),
+		    (IdSlot){ *path, *numbers, first });
+	for (size_t i = 0; i < count; i++)
+		path[i + 1] = first + i;
 }
 
-/* `path` has the nodes of the root and of the `known` outermost frames. */
-static uint32_t add_stack(StackTree *tree, const uint32_t *numbers, size_t depth, uint32_t *path,
-			  size_t known)
+static void define_stack(StackTree *tree, const uint32_t *numbers, size_t depth)
 {
+	uint32_t path[STACK_MAX_DEPTH];
+	size_t known = find_callers(tree, numbers, depth - 1, path);
 	put_base(tree, path[known], known);
 	for (size_t i = known; i < depth; i++)
 		put_step(tree, i ? numbers[i - 1] : 0, numbers[i], i == depth - 1);
-
-	if (known < depth - 1) {
-		uint32_t first = tree->nodes->len;
-		g_array_append_vals(tree->nodes, numbers + known, depth - 1 - known);
-		g_array_index(tree->nodes, uint32_t, first) |= BRANCH;
-		add_branch(tree, path[known], numbers[known], TO_CALLER, first);
-		for (size_t i = known; i < depth - 1; i++)
-			path[i + 1] = first++;
-	}
-	add_branch(tree, path[depth - 1], numbers[depth - 1], TO_STACK, tree->next_stack);
-
+	if (known < depth - 1)
+		add_callers(tree, numbers + known, depth - 1 - known, path + known);
 	memcpy(tree->last_path, path, depth * sizeof *path);
 	tree->last_path_length = depth;
-	return tree->next_stack++;
 }
 
 uint32_t stack_tree_intern(StackTree *tree, const uint32_t *numbers, size_t depth)
 {
 	if (!depth)
 		return 0;
-	const uint32_t *nodes = (const uint32_t *)tree->nodes->data;
-	uint32_t path[STACK_MAX_DEPTH];
-	uint32_t node = path[0] = 0;
-	for (size_t i = 0; i < depth - 1; i++) {
-		if (node + 1 < tree->nodes->len && nodes[node + 1] == numbers[i])
-			node++;
-		else
-			node = id_map_find(&tree->branches, branch_key(node, numbers[i]), TO_CALLER)->id;
-		if (!node)
-			return add_stack(tree, numbers, depth, path, i);
-		path[i + 1] = node;
-	}
-	uint32_t id = id_map_find(&tree->branches, branch_key(node, numbers[depth - 1]), TO_STACK)->id;
-	return id ?: add_stack(tree, numbers, depth, path, depth - 1);
+	XXH128_hash_t hash = XXH3_128bits(numbers, depth * sizeof *numbers);
+	IdSlot entry = { hash.low64, (uint32_t)hash.high64, tree->next_stack };
+	IdSlot *slot = id_map_find(&tree->stacks, entry.major, entry.minor);
+	if (slot->id)
+		return slot->id;
+	id_map_fill(&tree->stacks, slot, entry);
+	define_stack(tree, numbers, depth);
+	return tree->next_stack++;
 }
 
 void stack_tree_put(StackTree *tree, Packer *packer, TimeRange span)
@@ -183,7 +188,8 @@ void stack_tree_put(StackTree *tree, Packer *packer, TimeRange span)
 
 bool stack_tree_is_full(const StackTree *tree, uint32_t node_limit)
 {
-	size_t entries = tree->branches.count + tree->other_callees.count;
+	size_t entries =
+		MAX(MAX(tree->branches.count, tree->stacks.count), tree->other_callees.count);
 	return tree->nodes->len + tree->next_stack >= node_limit ||
 	       entries >= node_limit / NODES_PER_ENTRY;
 }

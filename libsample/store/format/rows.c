@@ -1,5 +1,7 @@
 #include "libsample/store/format/rows.h"
 
+#include "libsample/store/format/radix.h"
+
 enum {
 	KIND_TRUNCATED = 1 << 0,
 	KIND_ARC = 1 << 1,
@@ -18,38 +20,53 @@ typedef struct {
 
 static uint32_t kind_of(const StoredRow *row)
 {
-	return row->counter << KIND_COUNTER_SHIFT | (row->wait & KIND_WAIT_MASK) << KIND_WAIT_SHIFT |
-	       (row->is_arc ? KIND_ARC : 0) | (row->truncated ? KIND_TRUNCATED : 0);
+	return row->counter << KIND_COUNTER_SHIFT |
+	       (row->wait & KIND_WAIT_MASK) << KIND_WAIT_SHIFT | (row->is_arc ? KIND_ARC : 0) |
+	       (row->truncated ? KIND_TRUNCATED : 0);
 }
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
-static int compare_groups(const StoredRow *a, const StoredRow *b)
+static bool same_group(const StoredRow *a, const StoredRow *b)
 {
-	return ORDER(a->time, b->time)		   ?:
-	       ORDER(a->thread, b->thread) ?:
-	       ORDER(a->cpu, b->cpu)	   ?:
-					     ORDER(kind_of(a), kind_of(b));
+	return a->time == b->time && a->thread == b->thread && a->cpu == b->cpu &&
+	       kind_of(a) == kind_of(b);
 }
 
-static int compare_rows(const void *first, const void *second)
+static uint64_t by_node(const void *row)
 {
-	const StoredRow *a = first, *b = second;
-	return compare_groups(a, b) ?: ORDER(a->node, b->node);
+	return ((const StoredRow *)row)->node;
 }
 
-void rows_sort(GArray *rows)
+static uint64_t by_source(const void *element)
 {
-	g_array_sort(rows, compare_rows);
+	const StoredRow *row = element;
+	return (uint64_t)row->cpu << 32 | kind_of(row);
+}
+
+static uint64_t by_thread(const void *row)
+{
+	return ((const StoredRow *)row)->thread;
+}
+
+static uint64_t by_time(const void *row)
+{
+	return ((const StoredRow *)row)->time;
+}
+
+void rows_group(GArray *rows)
+{
+	static SortKey *const keys[] = { by_source, by_thread, by_time };
+	radix_sort(rows->data, rows->len, sizeof(StoredRow), keys, G_N_ELEMENTS(keys));
 }
 
 void rows_merge(GArray *rows)
 {
-	rows_sort(rows);
+	static SortKey *const keys[] = { by_node, by_source, by_thread, by_time };
+	radix_sort(rows->data, rows->len, sizeof(StoredRow), keys, G_N_ELEMENTS(keys));
 	StoredRow *row = (StoredRow *)rows->data;
 	size_t kept = 0;
 	for (size_t i = 0; i < rows->len; i++) {
-		if (kept && compare_rows(&row[kept - 1], &row[i]) == 0) {
+		if (kept && row[kept - 1].node == row[i].node &&
+		    same_group(&row[kept - 1], &row[i])) {
 			row[kept - 1].count += row[i].count;
 			row[kept - 1].weight += row[i].weight;
 		} else {
@@ -109,7 +126,7 @@ TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32
 	const StoredRow *row = (const StoredRow *)rows->data;
 	Context context = { .next_new = first_new };
 	for (size_t start = 0, end = 0; start < rows->len; start = end) {
-		while (end < rows->len && compare_groups(&row[start], &row[end]) == 0)
+		while (end < rows->len && same_group(&row[start], &row[end]))
 			end++;
 		put_group(out, &context, &row[start], end - start, resolution);
 	}

@@ -7,9 +7,9 @@
 #include "libsample/store/format/chunk.h"
 #include "libsample/store/tables.h"
 
-/* Puts the StoredRows of `rows` in the order that rows_put() needs. */
-void rows_sort(GArray *rows);
-/* Sorts them, and adds up those that differ only in count and weight. */
+/* Sorts the StoredRows of `rows` by all but their stacks. */
+void rows_group(GArray *rows);
+/* Sorts them as rows_put() needs, and adds up those that differ only in count and weight. */
 void rows_merge(GArray *rows);
 
 /* Ids from `first_new` on cost nothing where they first appear in order. Returns the rows' span. */
