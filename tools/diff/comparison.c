@@ -13,9 +13,10 @@
 
 Detail comparison_detail(const Keys *keys, bool inclusive)
 {
-	unsigned code = !keys_have_code(keys) ? DETAIL_WITHOUT_CODE : inclusive ? DETAIL_STACKS : 0;
-	return (Detail){ .flags = keys_detail(keys) | code | DETAIL_RUN,
-			 .most_buckets = SERIES_MOST_SLICES };
+	Detail detail = keys_grouping_detail(keys, inclusive);
+	detail.flags |= DETAIL_RUN;
+	detail.most_buckets = SERIES_MOST_SLICES;
+	return detail;
 }
 
 /* An item of `matched` is its key values, and then a weight for each part of before and of after.
@@ -41,9 +42,9 @@ static Estimate add_side(Comparison *comparison, const Series *series, size_t fi
 			 InternTable *matched)
 {
 	const Keys *keys = &comparison->keys;
-	g_autofree uint32_t *parts = series_parts_of_rows(series);
-	g_autoptr(Grouping) grouping = profile_group_in_columns(
-		series->profile, keys, comparison->inclusive, parts, series->part_count);
+	Columns columns = { series->part_count, series_part_of, series };
+	g_autoptr(Grouping) grouping =
+		profile_group_in_columns(series->profile, keys, comparison->inclusive, &columns);
 	Weight totals[SERIES_MOST_PARTS] = { 0 };
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);

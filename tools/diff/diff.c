@@ -66,8 +66,10 @@ bool diff_parse(Diff *diff, Format format, GError **error)
 Detail diff_detail(const Diff *diff)
 {
 	Detail detail = comparison_detail(&diff->keys, diff->inclusive);
-	if (diff->format == FORMAT_HTML)
+	if (diff->format == FORMAT_HTML) {
 		detail.flags = (detail.flags & ~DETAIL_WITHOUT_CODE) | ((Detail)HTML_DETAIL).flags;
+		detail.inclusive_keys = 0;
+	}
 	return detail;
 }
 

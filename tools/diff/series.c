@@ -38,21 +38,13 @@ Series series_make(Profile *profile, uint32_t event, bool by_time)
 	return series;
 }
 
-static uint32_t part_of(const Series *series, const ProfileRow *row)
+uint32_t series_part_of(const void *data, const ProfileRow *row)
 {
+	const Series *series = data;
+	if (row->event != series->event)
+		return NO_INDEX;
 	return (series->by_time ? profile_bucket_of(series->profile, row) : row->run) %
 	       series->part_count;
-}
-
-uint32_t *series_parts_of_rows(const Series *series)
-{
-	const Profile *profile = series->profile;
-	uint32_t *parts = g_new(uint32_t, profile->row_count);
-	for (uint32_t i = 0; i < profile->row_count; i++)
-		parts[i] = profile->rows[i].event == series->event
-				   ? part_of(series, &profile->rows[i])
-				   : NO_INDEX;
-	return parts;
 }
 
 Estimate series_estimate(const Series *series, const Weight *parts)

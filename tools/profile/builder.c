@@ -1,5 +1,6 @@
 #include "tools/profile/builder.h"
 
+#include "tools/profile/inclusion.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/names.h"
 
@@ -57,6 +58,7 @@ void profile_free(Profile *profile)
 {
 	struct ProfileTables *tables = profile->tables;
 	profile_names_free(profile->names);
+	g_clear_pointer(&profile->inclusion, inclusion_free);
 	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
 			       &tables->frames,	 &tables->nodes,  &tables->process_keys,
 			       &tables->threads, &tables->rows,	  &tables->arcs };
@@ -83,7 +85,8 @@ void profile_add_remark(Profile *profile, const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	const char *remark = profile_intern(profile, text);
-	if (profile->remarks->len < MOST_REMARKS && !g_ptr_array_find(profile->remarks, remark, NULL))
+	if (profile->remarks->len < MOST_REMARKS &&
+	    !g_ptr_array_find(profile->remarks, remark, NULL))
 		g_ptr_array_add(profile->remarks, (char *)remark);
 }
 
@@ -187,9 +190,11 @@ uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset,
 
 uint32_t profile_add_marker_frame(Profile *profile, const char *name)
 {
-	uint32_t image = profile_add_image(profile, &(ImageInfo){ .kind = IMAGE_NAMES, .path = name });
+	uint32_t image =
+		profile_add_image(profile, &(ImageInfo){ .kind = IMAGE_NAMES, .path = name });
 	Function function = { .name = name, .source = NAMES_IMPORTED };
-	return profile_add_frame(profile, profile_add_function(profile, image, &function), 0, false);
+	return profile_add_frame(profile, profile_add_function(profile, image, &function), 0,
+				 false);
 }
 
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame)
@@ -252,7 +257,7 @@ uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *threa
 	return add_thread(profile, thread, profile->detail.flags | more);
 }
 
-void profile_add_row(Profile *profile, const ProfileRow *row)
+uint32_t profile_add_row(Profile *profile, const ProfileRow *row)
 {
 	int64_t bucket = profile->detail.bucket_length;
 	ZEROED(ProfileRow, key);
@@ -266,12 +271,14 @@ void profile_add_row(Profile *profile, const ProfileRow *row)
 	key.truncated = wants(profile, DETAIL_STACKS) && row->truncated;
 
 	InternTable *table = &profile->tables->rows;
-	ProfileRow *sum = intern_table_item(table, intern_table_add(table, &key));
+	uint32_t index = intern_table_add(table, &key);
+	ProfileRow *sum = intern_table_item(table, index);
 	weight_add(&sum->weight, row->weight);
 	ProfileEvent *event = intern_table_item(&profile->tables->events, row->event);
 	weight_add(&event->total, row->weight);
 	profile->rows = table->items;
 	profile->row_count = table->count;
+	return index;
 }
 
 void profile_add_arc(Profile *profile, const ProfileArc *arc)

@@ -28,7 +28,7 @@ uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);
 /* With DETAIL_WAITING_THREADS, the thread for rows of blocked time. */
 uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *thread);
 /* Adds to the weight of an equal row, and to the event's total. */
-void profile_add_row(Profile *profile, const ProfileRow *row);
+uint32_t profile_add_row(Profile *profile, const ProfileRow *row);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
 
 /* Takes `debug`, which then gives lines and, if `inlines`, inlined calls. */

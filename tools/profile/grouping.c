@@ -1,5 +1,6 @@
 #include "tools/profile/grouping.h"
 
+#include "tools/profile/inclusion.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
 
@@ -10,23 +11,9 @@ struct Grouping {
 	uint32_t column_count;
 	bool inclusive;
 	InternTable groups;
-	GArray *visits; /* of Visit, for each group, if it is inclusive */
+	GArray *depths; /* of each group in the stacks, if it is inclusive */
 	uint32_t *order;
 };
-
-typedef struct {
-	uint32_t last_row; /* that was added to its total, plus one */
-	uint32_t height;   /* the most frames that it was seen to lie above a leaf */
-} Visit;
-
-/* What walking the stacks remembers, so that most frames cost no hashing. */
-typedef struct {
-	InternTable contexts; /* the values of the keys that are not code */
-	struct {
-		uint32_t context; /* plus one */
-		uint32_t group;
-	} * of_frame;
-} StackWalk;
 
 static Weight *self_of(const Grouping *grouping, uint32_t group)
 {
@@ -39,65 +26,65 @@ static Weight *total_of(const Grouping *grouping, uint32_t group)
 	return self_of(grouping, group) + (grouping->inclusive ? grouping->column_count : 0);
 }
 
-/* `values` has those that are not code filled in. */
-static uint32_t find_group(Grouping *grouping, KeyValue *values, uint32_t frame)
+static uint32_t find_group(Grouping *grouping, const ProfileRow *row, uint32_t frame)
 {
-	for (size_t i = 0; i < grouping->keys.count; i++)
-		if (key_is_code(grouping->keys.keys[i]))
-			values[i] = key_of_frame(grouping->profile, grouping->keys.keys[i], frame);
+	KeyValue values[KEY_COUNT];
+	for (size_t i = 0; i < grouping->keys.count; i++) {
+		Key key = grouping->keys.keys[i];
+		values[i] = key_is_code(key) ? key_of_frame(grouping->profile, key, frame)
+					     : key_of_row(grouping->profile, key, row);
+	}
 	return intern_table_add(&grouping->groups, values);
 }
 
-static void add_to_callers(Grouping *grouping, StackWalk *walk, KeyValue *values, uint32_t row,
-			   uint32_t column)
+static void add_rows(Grouping *grouping, const Columns *columns)
 {
 	const Profile *profile = grouping->profile;
-	uint32_t context = intern_table_add(&walk->contexts, values) + 1;
-	for (uint32_t node = profile->rows[row].stack, height = 0; node != NO_INDEX;
-	     node = profile->nodes[node].parent, height++) {
-		uint32_t frame = profile->nodes[node].frame;
-		if (walk->of_frame[frame].context != context) {
-			walk->of_frame[frame].context = context;
-			walk->of_frame[frame].group = find_group(grouping, values, frame);
-			g_array_set_size(grouping->visits, grouping->groups.count);
-		}
-		uint32_t group = walk->of_frame[frame].group;
-		Visit *visit = &g_array_index(grouping->visits, Visit, group);
-		if (visit->last_row != row + 1)
-			weight_add(&total_of(grouping, group)[column], profile->rows[row].weight);
-		*visit = (Visit){ row + 1, MAX(visit->height, height) };
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		uint32_t column = columns->of_row(columns->data, row);
+		if (column == NO_INDEX)
+			continue;
+		uint32_t group = find_group(grouping, row, profile_row_frame(profile, row));
+		weight_add(&self_of(grouping, group)[column], row->weight);
 	}
 }
 
-static void add_rows(Grouping *grouping, const uint32_t *column_of_row)
+static Inclusion *sum_stacks(Profile *profile, const Keys *keys)
+{
+	Inclusion *inclusion = inclusion_new(profile, keys_code_set(keys));
+	for (uint32_t i = 0; i < profile->row_count; i++)
+		inclusion_add(inclusion, &profile->rows[i], profile->rows[i].stack,
+			      profile->rows[i].weight);
+	inclusion_sum(inclusion, &(StackTree){ .nodes = profile->nodes,
+					       .count = profile->node_count,
+					       .root = NO_INDEX });
+	return inclusion;
+}
+
+static void add_totals(Grouping *grouping, const Columns *columns)
 {
 	Profile *profile = grouping->profile;
-	size_t key_size = grouping->groups.key_size;
-	StackWalk walk = { .contexts = intern_table_make(key_size, key_size) };
-	walk.of_frame = g_malloc0_n(profile->frame_count, sizeof *walk.of_frame);
-
-	for (uint32_t index = 0; index < profile->row_count; index++) {
-		const ProfileRow *row = &profile->rows[index];
-		uint32_t column = column_of_row ? column_of_row[index] : row->event;
+	g_autoptr(Inclusion) own = profile->inclusion ? NULL : sum_stacks(profile, &grouping->keys);
+	size_t count;
+	const Total *totals = inclusion_totals(own ? own : profile->inclusion, &count);
+	for (size_t i = 0; i < count; i++) {
+		const ProfileRow *row = &totals[i].row;
+		uint32_t column = columns->of_row(columns->data, row);
 		if (column == NO_INDEX)
 			continue;
-		KeyValue values[KEY_COUNT] = { 0 };
-		for (size_t i = 0; i < grouping->keys.count; i++)
-			if (!key_is_code(grouping->keys.keys[i]))
-				values[i] = key_of_row(profile, grouping->keys.keys[i], row);
-		if (grouping->inclusive)
-			add_to_callers(grouping, &walk, values, index, column);
-		uint32_t group = find_group(grouping, values, profile_row_frame(profile, row));
-		weight_add(&self_of(grouping, group)[column], row->weight);
+		uint32_t group = find_group(grouping, row, row->stack);
+		weight_add(&total_of(grouping, group)[column], row->weight);
+		g_array_set_size(grouping->depths, grouping->groups.count);
+		g_array_index(grouping->depths, uint32_t, group) = totals[i].depth;
 	}
-	intern_table_clear(&walk.contexts);
-	g_free(walk.of_frame);
 }
 
 Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
-				   const uint32_t *column_of_row, uint32_t column_count)
+				   const Columns *columns)
 {
-	column_count = MAX(column_count, 1);
+	inclusive = inclusive && keys_code_set(keys);
+	uint32_t column_count = MAX(columns->count, 1);
 	size_t key_size = keys->count * sizeof(KeyValue);
 	size_t weights_size = (inclusive ? 2 : 1) * sizeof(Weight) * column_count;
 	Grouping *grouping = g_new(Grouping, 1);
@@ -105,9 +92,12 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 				.keys = *keys,
 				.column_count = column_count,
 				.inclusive = inclusive,
-				.visits = g_array_new(FALSE, TRUE, sizeof(Visit)),
+				.depths = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 				.groups = intern_table_make(key_size + weights_size, key_size) };
-	add_rows(grouping, column_of_row);
+	add_rows(grouping, columns);
+	if (inclusive)
+		add_totals(grouping, columns);
+	g_array_set_size(grouping->depths, grouping->groups.count);
 	grouping->order = g_new(uint32_t, grouping->groups.count);
 	for (uint32_t i = 0; i < grouping->groups.count; i++)
 		grouping->order[i] = i;
@@ -115,15 +105,21 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 	return grouping;
 }
 
+static uint32_t event_of(G_GNUC_UNUSED const void *data, const ProfileRow *row)
+{
+	return row->event;
+}
+
 Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive)
 {
-	return profile_group_in_columns(profile, keys, inclusive, NULL, profile->event_count);
+	return profile_group_in_columns(profile, keys, inclusive,
+					&(Columns){ profile->event_count, event_of, NULL });
 }
 
 void grouping_free(Grouping *grouping)
 {
 	intern_table_clear(&grouping->groups);
-	g_array_unref(grouping->visits);
+	g_array_unref(grouping->depths);
 	g_free(grouping->order);
 	g_free(grouping);
 }
@@ -146,12 +142,9 @@ static int compare_groups(const void *left, const void *right, void *context)
 		if (of_a != of_b)
 			return of_a > of_b ? -1 : 1;
 	}
-	if (grouping->inclusive) {
-		uint32_t of_a = g_array_index(grouping->visits, Visit, a).height;
-		uint32_t of_b = g_array_index(grouping->visits, Visit, b).height;
-		if (of_a != of_b)
-			return of_a > of_b ? -1 : 1;
-	}
+	const uint32_t *depths = &g_array_index(grouping->depths, uint32_t, 0);
+	if (depths[a] != depths[b])
+		return depths[a] < depths[b] ? -1 : 1;
 	return keys_compare(&grouping->keys, intern_table_item(&grouping->groups, a),
 			    intern_table_item(&grouping->groups, b));
 }

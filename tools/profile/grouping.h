@@ -11,12 +11,18 @@ typedef struct {
 	const Weight *total;	/* with callees, recursion counted once; `self` unless inclusive */
 } Group;
 
-/* `inclusive` needs DETAIL_STACKS. The profile must outlive the grouping. */
+/* What a group has separate weights for. A row in column NO_INDEX is left out. */
+typedef struct {
+	uint32_t count;
+	uint32_t (*of_row)(const void *data, const ProfileRow *row);
+	const void *data;
+} Columns;
+
+/* The profile needs keys_grouping_detail() or more, and must outlive the grouping. */
 Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive);
-/* The same, with weights for each of `column_count` columns. A row in column NO_INDEX is left out.
- */
+/* The same, with other columns than the events. */
 Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
-				   const uint32_t *column_of_row, uint32_t column_count);
+				   const Columns *columns);
 void grouping_free(Grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 

@@ -55,20 +55,22 @@ int keys_find(const Keys *keys, Key key)
 	return -1;
 }
 
-unsigned keys_detail(const Keys *keys)
+unsigned keys_code_set(const Keys *keys)
 {
-	unsigned flags = 0;
+	unsigned set = 0;
 	for (size_t i = 0; i < keys->count; i++)
-		flags |= key_facts[keys->keys[i]].detail;
-	return flags;
+		set |= (unsigned)key_is_code(keys->keys[i]) << keys->keys[i];
+	return set;
 }
 
-bool keys_have_code(const Keys *keys)
+Detail keys_grouping_detail(const Keys *keys, bool inclusive)
 {
+	unsigned code = keys_code_set(keys);
+	Detail detail = { .inclusive_keys = inclusive ? code : 0 };
 	for (size_t i = 0; i < keys->count; i++)
-		if (key_is_code(keys->keys[i]))
-			return true;
-	return false;
+		detail.flags |= key_facts[keys->keys[i]].detail;
+	detail.flags |= !code ? DETAIL_WITHOUT_CODE : inclusive ? DETAIL_STACKS : 0;
+	return detail;
 }
 
 static void append_key(Keys *keys, Key key)

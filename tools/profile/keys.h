@@ -36,7 +36,8 @@ typedef union {
 
 #define UNKNOWN_NUMBER UINT64_MAX
 
-#define KEYS_HELP "symbol, image, build_id, line, file, address, process, comm, pid, tid, cpu, cgroup, container, wait, host"
+#define KEYS_HELP \
+	"symbol, image, build_id, line, file, address, process, comm, pid, tid, cpu, cgroup, container, wait, host"
 
 /* "comm,symbol"; NULL means image,symbol. `line` brings `file` with it. Fails with a usage error.
  */
@@ -45,14 +46,14 @@ bool keys_parse(const char *typed, Keys *keys, GError **error);
 /* Where `key` is among them, or -1. */
 int keys_find(const Keys *keys, Key key);
 
-/* The DetailFlags that a profile needs to be grouped by them. */
-unsigned keys_detail(const Keys *keys);
-
 /* Orders two lists of values, one for each key. They may be of different profiles. */
 int keys_compare(const Keys *keys, const KeyValue *a, const KeyValue *b);
 
-/* Whether any of them is a property of a frame. */
-bool keys_have_code(const Keys *keys);
+/* All that profile_group() needs, and no more. */
+Detail keys_grouping_detail(const Keys *keys, bool inclusive);
+
+/* A bit for each of them that is a property of a frame. */
+unsigned keys_code_set(const Keys *keys);
 
 const char *key_name(Key key);
 bool key_is_number(Key key);

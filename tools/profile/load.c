@@ -1,11 +1,18 @@
 #include "tools/profile/load.h"
 
 #include "tools/profile/filter.h"
+#include "tools/profile/inclusion.h"
+#include "tools/profile/read_ahead.h"
 #include "tools/profile/runs.h"
 #include "tools/profile/survey.h"
 #include "tools/profile/translation.h"
 #include "tools/profile/truncation.h"
 #include "tools/profile/waiting.h"
+
+/* Each takes the memory of one file's tables. */
+enum {
+	FILES_IN_HAND = 2
+};
 
 typedef struct {
 	Profile *profile;
@@ -51,6 +58,8 @@ static ReadDetail read_detail(const Loader *loader, const Header *header)
 		return detail;
 	if (wanted.flags & DETAIL_STACKS)
 		detail |= READ_STACKS | READ_ARCS;
+	if (wanted.inclusive_keys)
+		detail |= READ_STACKS;
 	for (uint32_t i = 0; i < header->counter_count; i++)
 		if (counter_is_off_cpu(&header->counters[i]) &&
 		    counter_is_selected(header, i, loader->selection))
@@ -94,16 +103,16 @@ static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
 				translation_add(translation, row, to.wall, run);
 		}
 	}
+	translation_finish(translation);
 	runs_add_sampled_time(loader->runs, run, sampled_time);
 }
 
-static void load_file(Loader *loader, Reader *reader, size_t index)
+static void load_file(Loader *loader, ReadAhead *ahead, size_t index)
 {
 	Profile *profile = loader->profile;
 	g_autoptr(GError) error = NULL;
-	TimeRange range = { loader->selection->since, loader->selection->until };
-	const Tables *tables =
-		reader_load(reader, range, read_detail(loader, reader_header(reader)), &error);
+	Reader *reader;
+	const Tables *tables = read_ahead_wait(ahead, &reader, &error);
 	uint64_t truncated_before = profile->coverage.truncated;
 	if (tables)
 		add_rows(loader, reader, tables);
@@ -118,24 +127,37 @@ static void load_file(Loader *loader, Reader *reader, size_t index)
 	}
 }
 
+static bool load_chosen(Loader *loader, const GArray *chosen, Progress *progress, GError **error)
+{
+	TimeRange range = { loader->selection->since, loader->selection->until };
+	ReadAhead *in_hand[FILES_IN_HAND] = { 0 };
+	GError *failure = NULL;
+	for (size_t i = 0; i < chosen->len + FILES_IN_HAND; i++) {
+		ReadAhead **ahead = &in_hand[i % FILES_IN_HAND];
+		if (*ahead && !failure) {
+			progress_update(progress, i - FILES_IN_HAND, chosen->len);
+			load_file(loader, *ahead, g_array_index(chosen, size_t, i - FILES_IN_HAND));
+		}
+		g_clear_pointer(ahead, read_ahead_free);
+		if (i >= chosen->len || failure)
+			continue;
+		Reader *reader = survey_open(loader->files, g_array_index(chosen, size_t, i),
+					     loader->profile, &failure);
+		if (reader)
+			*ahead = read_ahead_start(
+				reader, range, read_detail(loader, reader_header(reader)), i > 0);
+	}
+	if (failure)
+		g_propagate_error(error, failure);
+	return !failure;
+}
+
 static bool load_files(Loader *loader, Progress *progress, GError **error)
 {
 	Profile *profile = loader->profile;
 	g_autoptr(GArray) chosen = survey_files(loader->files, loader->selection, profile, error);
-	if (!chosen)
+	if (!chosen || !load_chosen(loader, chosen, progress, error))
 		return false;
-	for (size_t i = 0; i < chosen->len; i++) {
-		progress_update(progress, i, chosen->len);
-		size_t index = g_array_index(chosen, size_t, i);
-		GError *failure = NULL;
-		g_autoptr(Reader) reader = survey_open(loader->files, index, profile, &failure);
-		if (failure) {
-			g_propagate_error(error, failure);
-			return false;
-		}
-		if (reader)
-			load_file(loader, reader, index);
-	}
 	runs_finish(loader->runs);
 
 	if (coverage_has_notable_truncation(&profile->coverage)) {
@@ -156,8 +178,11 @@ Profile *profile_load_with_progress(const char *path, const Selection *selection
 		return NULL;
 	if (sample_files_are_archived(files))
 		debug_info_use_archive(debug, path);
-	debug_info_use_archive(debug, path);
 	g_autoptr(Profile) profile = profile_new(detail);
+	if (detail.inclusive_keys) {
+		profile->detail.flags &= ~DETAIL_STACKS;
+		profile->inclusion = inclusion_new(profile, detail.inclusive_keys);
+	}
 	profile_use_debug_info(profile, debug, !selection->no_inline);
 	profile->origin.source = profile_intern(profile, path);
 	g_autoptr(Runs) runs = runs_new(profile, !selection_has_range(selection));

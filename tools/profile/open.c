@@ -4,7 +4,12 @@
 #include "tools/profile/survey.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <sys/stat.h>
+
+enum {
+	KEPT_MEMORY = 16 << 20
+};
 
 /* What may not be looked at is there, as far as choosing goes: reading it will say why not. */
 static bool is_there(const char *path)
@@ -53,6 +58,10 @@ Profile *profile_open_path(const Command *command, const char *path, const Selec
 			   Detail detail, GError **error)
 {
 	GError *failure = NULL;
+	/* Each file needs about the memory of the last: giving it back between them costs a fifth
+	 * more. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY / 4);
+	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 	Progress progress = progress_start("Reading samples");
 	Profile *profile = profile_load_with_progress(path, selection, detail, &progress, &failure);
 	progress_end(&progress);

@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "libsample/store/header.h"
-#include "libsample/store/sample.h"
+#include "libsample/store/tables.h"
 #include "tools/profile/unseen.h"
 
 #define NO_INDEX UINT32_MAX
@@ -38,6 +37,8 @@ typedef struct {
 	/* Time is kept when one of these is set. Buckets start at multiples of their length. */
 	int64_t bucket_length; /* in ns */
 	unsigned most_buckets; /* alone, it chooses the length; with one, it is a limit */
+	/* Set by keys_grouping_detail(): stacks may be summed as they are read, instead of kept. */
+	unsigned inclusive_keys;
 } Detail;
 
 typedef struct {
@@ -79,11 +80,8 @@ typedef struct {
 	uint64_t offset; /* in the image; the function's start without DETAIL_ADDRESSES */
 } ProfileFrame;
 
-/* A stack is its leaf's node. A parent has a lower index than its children. */
-typedef struct {
-	uint32_t parent; /* the caller, or NO_INDEX */
-	uint32_t frame;
-} ProfileNode;
+/* A stack is its leaf's node. Its parent is its caller, with a lower index, or NO_INDEX. */
+typedef StoredNode ProfileNode;
 
 /* In processes and threads, what is unknown or was not asked for is NULL, UNKNOWN_ID or 0. */
 typedef struct {
@@ -173,6 +171,7 @@ typedef struct Profile {
 
 	struct ProfileTables *tables;
 	struct ProfileNames *names;
+	struct Inclusion *inclusion; /* the sums that stand in for stacks, or NULL */
 } Profile;
 
 /* A time between start and end when nothing was sampling. */

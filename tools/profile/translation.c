@@ -1,6 +1,7 @@
 #include "tools/profile/translation.h"
 
 #include "tools/profile/filter.h"
+#include "tools/profile/inclusion.h"
 #include "tools/profile/naming.h"
 #include "tools/profile/waiting.h"
 
@@ -13,6 +14,7 @@ struct Translation {
 	bool waits[HEADER_MAX_COUNTERS];
 	uint32_t *images, *functions, *frames, *leaves, *nodes, *processes, *threads,
 		*waiting_threads;
+	uint32_t *stand_ins; /* from a function to one of its frames in the file */
 	uint32_t no_stack;
 	GArray *path; /* entries on the way to one that is mapped */
 };
@@ -27,6 +29,7 @@ Translation *translation_new(Profile *profile, const Header *header, const Table
 			       .debug = debug,
 			       .images = g_new0(uint32_t, tables->image_count),
 			       .functions = g_new0(uint32_t, tables->function_count),
+			       .stand_ins = g_new0(uint32_t, tables->function_count),
 			       .frames = g_new0(uint32_t, tables->frame_count),
 			       .leaves = g_new0(uint32_t, tables->frame_count),
 			       .nodes = g_new0(uint32_t, tables->node_count),
@@ -49,6 +52,7 @@ void translation_free(Translation *self)
 			     self->nodes,  self->processes, self->threads, self->waiting_threads };
 	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
 		g_free(maps[i]);
+	g_free(self->stand_ins);
 	g_array_unref(self->path);
 	g_free(self);
 }
@@ -61,6 +65,13 @@ static uint32_t map_image(Translation *self, uint32_t index)
 	return self->images[index] - 1;
 }
 
+/* Frames of a function without a stored name may each be given a different one. */
+static bool has_stored_name(const Translation *self, const StoredFrame *frame)
+{
+	return frame->function != NO_FUNCTION &&
+	       self->tables->functions[frame->function].function.name;
+}
+
 static uint32_t map_function(Translation *self, uint32_t frame)
 {
 	const StoredFrame *stored = &self->tables->frames[frame];
@@ -69,31 +80,43 @@ static uint32_t map_function(Translation *self, uint32_t frame)
 	Function function = stored_frame_function(self->tables, frame, self->debug);
 	uint32_t index =
 		profile_add_function(self->profile, map_image(self, stored->image), &function);
-	/* Frames of a function without a stored name may each be given a different one. */
-	if (stored->function != NO_FUNCTION &&
-	    self->tables->functions[stored->function].function.name)
+	if (has_stored_name(self, stored))
 		self->functions[stored->function] = index + 1;
 	return index;
 }
 
-static uint32_t map_frame(Translation *self, uint32_t index)
+/* Without addresses, the first frame seen of a function stands for all of them. */
+static uint32_t stand_in(Translation *self, uint32_t index)
 {
 	const StoredFrame *frame = &self->tables->frames[index];
-	if (!self->frames[index])
-		self->frames[index] =
-			1 + (frame->image
-				     ? profile_add_frame(self->profile, map_function(self, index),
-							 frame->offset, frame->is_return)
-				     : profile_add_marker_frame(self->profile, DAMAGED_NAME));
-	return self->frames[index] - 1;
+	if (self->profile->detail.flags & DETAIL_ADDRESSES || !has_stored_name(self, frame))
+		return index;
+	if (!self->stand_ins[frame->function])
+		self->stand_ins[frame->function] = index + 1;
+	return self->stand_ins[frame->function] - 1;
+}
+
+static uint32_t map_frame(Translation *self, uint32_t index)
+{
+	if (self->frames[index])
+		return self->frames[index] - 1;
+	const StoredFrame *frame = &self->tables->frames[index];
+	uint32_t *mapped = &self->frames[stand_in(self, index)];
+	if (!frame->image)
+		*mapped = 1 + profile_add_marker_frame(self->profile, DAMAGED_NAME);
+	else if (!*mapped)
+		*mapped = 1 + profile_add_frame(self->profile, map_function(self, index),
+						frame->offset, frame->is_return);
+	self->frames[index] = *mapped;
+	return *mapped - 1;
 }
 
 static uint32_t map_leaf(Translation *self, uint32_t frame)
 {
-	if (!self->leaves[frame])
-		self->leaves[frame] =
-			1 + profile_add_node(self->profile, NO_INDEX, map_frame(self, frame));
-	return self->leaves[frame] - 1;
+	uint32_t *mapped = &self->leaves[stand_in(self, frame)];
+	if (!*mapped)
+		*mapped = 1 + profile_add_node(self->profile, NO_INDEX, map_frame(self, frame));
+	return *mapped - 1;
 }
 
 static uint32_t map_node(Translation *self, uint32_t node)
@@ -218,6 +241,24 @@ void translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 			     .weight = { row->count, row->weight } };
 	added.thread = map_thread(self, row->thread, waits);
 	added.stack = map_stack(self, row);
-	profile_add_row(self->profile, &added);
+	Profile *profile = self->profile;
+	uint32_t index = profile_add_row(profile, &added);
 	remember_executable(self, row, added.stack);
+	if (profile->inclusion && row->node == ROOT_NODE)
+		inclusion_add_leaf(profile->inclusion, &profile->rows[index], added.weight);
+	else if (profile->inclusion)
+		inclusion_add(profile->inclusion, &profile->rows[index], row->node, added.weight);
+}
+
+static uint32_t map_frame_of_tree(void *self, uint32_t frame)
+{
+	return map_frame(self, frame);
+}
+
+void translation_finish(Translation *self)
+{
+	if (self->profile->inclusion)
+		inclusion_sum(self->profile->inclusion,
+			      &(StackTree){ self->tables->nodes, self->tables->node_count,
+					    ROOT_NODE, map_frame_of_tree, self });
 }

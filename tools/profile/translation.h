@@ -14,3 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
 
 /* `row` may be an arc. */
 void translation_add(Translation *translation, const StoredRow *row, uint32_t event, uint32_t run);
+/* Call it after the last row. */
+void translation_finish(Translation *translation);

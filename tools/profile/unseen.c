@@ -55,10 +55,10 @@ static void describe_waiting(const Coverage *coverage, GPtrArray *notes)
 	if (coverage->has_off_cpu || coverage->wall_time < NOTABLE_WALL_TIME ||
 	    coverage->wall_time < WAITING_FACTOR * used)
 		return;
-	add_note(notes,
-		 "The program was mostly waiting: %s of CPU time in %s. Record with --off-cpu to "
-		 "see what for.",
-		 amount_time(used).text, amount_time(coverage->wall_time).text);
+	add_note(
+		notes,
+		"The program was mostly waiting (blocked, or for a CPU): %s of CPU time in %s. Record with --off-cpu to see what for.",
+		amount_time(used).text, amount_time(coverage->wall_time).text);
 }
 
 static void describe_losses(const Coverage *coverage, GPtrArray *notes)

@@ -101,14 +101,10 @@ Detail report_detail(const Report *report)
 					  DETAIL_WITHOUT_CODE };
 	if (report->view == &call_tree_view)
 		return (Detail){ .flags = DETAIL_STACKS | DETAIL_ADDRESSES };
-	unsigned flags = keys_detail(&question->keys);
-	if (!keys_have_code(&question->keys))
-		flags |= DETAIL_WITHOUT_CODE;
-	else if (question->inclusive)
-		flags |= DETAIL_STACKS;
-	else if (question->default_keys)
-		flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
-	return (Detail){ .flags = flags };
+	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
+	if (question->default_keys && !question->inclusive)
+		detail.flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
+	return detail;
 }
 
 bool report_write(const Report *report, Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)

@@ -13,10 +13,10 @@ enum {
 
 Detail timeline_detail(const Keys *keys, int64_t length)
 {
-	return (Detail){ .flags = keys_detail(keys) |
-				  (keys_have_code(keys) ? 0 : DETAIL_WITHOUT_CODE),
-			 .bucket_length = length,
-			 .most_buckets = length ? MOST_INTERVALS : SCREENFUL };
+	Detail detail = keys_grouping_detail(keys, false);
+	detail.bucket_length = length;
+	detail.most_buckets = length ? MOST_INTERVALS : SCREENFUL;
+	return detail;
 }
 
 static GArray *empty_intervals(const Profile *profile)
