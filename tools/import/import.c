@@ -27,6 +27,7 @@ static const struct {
 	{ "PERFFILE", NULL,
 	  "it is a perf.data in the format of Linux 3.3, which tally cannot read" },
 	{ "DAE\n\x13", NULL, "it is one of OProfile's sample files: name the session's directory" },
+	{ "TALLYARC", NULL, "it is tally's own archive, which every command reads with -d FILE" },
 	{ "\177ELF", NULL, "it is a program, not a profile: try tally record" },
 	{ "\x1f\x8b", NULL,
 	  UNPACK("gzip") " (if it is pprof, tally writes that but does not read it)" },

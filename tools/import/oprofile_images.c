@@ -67,7 +67,7 @@ static void find_image(OprofileImages *images, const OprofileImage *name, bool k
 	} else if (!kernel) {
 		keyed->image = file_image(images, name->name, mtime);
 	} else {
-		keyed->image = saved_kernel_image(&(Identity){ IDENTITY_NONE },
+		keyed->image = saved_kernel_image(&(Identity){ .kind = IDENTITY_NONE },
 						  images->import->options->kallsyms);
 		images->unnamed_kernel = !images->import->options->kallsyms;
 	}

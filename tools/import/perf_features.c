@@ -46,7 +46,7 @@ static void add_build_id(PerfHeader *header, uint16_t misc, Cursor entry)
 	memcpy(identity.bytes, bytes, identity.size);
 	Identity *known = g_hash_table_lookup(header->build_ids, path);
 	if (known && !identity_equal(known, &identity))
-		*known = (Identity){ IDENTITY_NONE };
+		*known = (Identity){ .kind = IDENTITY_NONE };
 	if (!known && identity.size) {
 		known = g_new(Identity, 1);
 		*known = identity;
