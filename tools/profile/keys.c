@@ -15,21 +15,22 @@ static const struct {
 	bool is_number;
 	bool is_code;
 } key_facts[KEY_COUNT] = {
-	[KEY_SYMBOL] = { "symbol", 0, .is_code = true },
-	[KEY_IMAGE] = { "image", 0, .is_code = true },
-	[KEY_BUILD_ID] = { "build_id", 0, .is_code = true },
-	[KEY_LINE] = { "line", DETAIL_ADDRESSES, .is_number = true, .is_code = true },
-	[KEY_FILE] = { "file", DETAIL_ADDRESSES, .is_code = true },
-	[KEY_ADDRESS] = { "address", DETAIL_ADDRESSES, .is_number = true, .is_code = true },
-	[KEY_PROCESS] = { "process", DETAIL_EXECUTABLE },
-	[KEY_COMM] = { "comm", DETAIL_COMM },
-	[KEY_PID] = { "pid", DETAIL_PID, .is_number = true },
-	[KEY_TID] = { "tid", DETAIL_TID, .is_number = true },
-	[KEY_CPU] = { "cpu", DETAIL_CPU, .is_number = true },
-	[KEY_CGROUP] = { "cgroup", DETAIL_CGROUP },
-	[KEY_CONTAINER] = { "container", DETAIL_CGROUP },
-	[KEY_WAIT] = { "wait", DETAIL_WAIT },
-	[KEY_HOST] = { "host", DETAIL_HOST },
+	[KEY_SYMBOL] = { "symbol", .is_code = true },
+	[KEY_IMAGE] = { "image", .is_code = true },
+	[KEY_BUILD_ID] = { "build_id", .is_code = true },
+	[KEY_LINE] = { "line", .detail = DETAIL_ADDRESSES, .is_number = true, .is_code = true },
+	[KEY_FILE] = { "file", .detail = DETAIL_ADDRESSES, .is_code = true },
+	[KEY_ADDRESS] = { "address", .detail = DETAIL_ADDRESSES, .is_number = true,
+			  .is_code = true },
+	[KEY_PROCESS] = { "process", .detail = DETAIL_EXECUTABLE },
+	[KEY_COMM] = { "comm", .detail = DETAIL_COMM },
+	[KEY_PID] = { "pid", .detail = DETAIL_PID, .is_number = true },
+	[KEY_TID] = { "tid", .detail = DETAIL_TID, .is_number = true },
+	[KEY_CPU] = { "cpu", .detail = DETAIL_CPU, .is_number = true },
+	[KEY_CGROUP] = { "cgroup", .detail = DETAIL_CGROUP },
+	[KEY_CONTAINER] = { "container", .detail = DETAIL_CGROUP },
+	[KEY_WAIT] = { "wait", .detail = DETAIL_WAIT },
+	[KEY_HOST] = { "host", .detail = DETAIL_HOST },
 };
 
 const char *key_name(Key key)

@@ -103,6 +103,9 @@ static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
 				translation_add(translation, row, to.wall, run);
 		}
 	}
+	if (profile->detail.flags & DETAIL_CALLERS && !selection_has_filter(loader->selection) &&
+	    !selection_has_range(loader->selection))
+		translation_add_all_frames(translation);
 	translation_finish(translation);
 	runs_add_sampled_time(loader->runs, run, sampled_time);
 }

@@ -30,6 +30,8 @@ typedef enum {
 	DETAIL_HOST = 1 << 10,
 	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
 	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
+	DETAIL_CALLERS = 1 << 13, /* unless there is a selection, the frames above the leaves too,
+				     in no stack */
 } DetailFlag;
 
 typedef struct {

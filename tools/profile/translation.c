@@ -250,6 +250,12 @@ void translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 		inclusion_add(profile->inclusion, &profile->rows[index], row->node, added.weight);
 }
 
+void translation_add_all_frames(Translation *self)
+{
+	for (uint32_t frame = 1; frame < self->tables->frame_count; frame++)
+		map_frame(self, frame);
+}
+
 static uint32_t map_frame_of_tree(void *self, uint32_t frame)
 {
 	return map_frame(self, frame);

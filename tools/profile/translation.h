@@ -14,5 +14,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
 
 /* `row` may be an arc. */
 void translation_add(Translation *translation, const StoredRow *row, uint32_t event, uint32_t run);
+void translation_add_all_frames(Translation *translation);
 /* Call it after the last row. */
 void translation_finish(Translation *translation);

@@ -12,17 +12,19 @@ enum {
 
 Detail info_detail(bool every_image)
 {
-	return (Detail){ .flags = every_image ? DETAIL_STACKS : 0 };
+	return (Detail){ .flags = every_image ? DETAIL_CALLERS : 0 };
 }
 
-static void G_GNUC_PRINTF(3, 4) print_fact(Terminal *terminal, const char *label, const char *format, ...)
+static void G_GNUC_PRINTF(3, 4)
+	print_fact(Terminal *terminal, const char *label, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	if (*text)
-		terminal_paragraph(terminal, STYLE_PLAIN, LABEL_WIDTH, "%-*s%s", LABEL_WIDTH, label, text);
+		terminal_paragraph(terminal, STYLE_PLAIN, LABEL_WIDTH, "%-*s%s", LABEL_WIDTH, label,
+				   text);
 }
 
 /* Adds to a list with commas, if `known`. */
@@ -46,8 +48,8 @@ static void print_origin(const Profile *profile, Terminal *terminal)
 		   origin->format_version);
 
 	g_autoptr(GString) what = g_string_new(origin->command);
-	add_part(what, origin->scope && !origin->command, "%s%s%s", origin->scope, origin->target ? " " : "",
-		 origin->target ?: "");
+	add_part(what, origin->scope && !origin->command, "%s%s%s", origin->scope,
+		 origin->target ? " " : "", origin->target ?: "");
 	add_part(what, origin->collector, "from %s", origin->collector);
 	add_part(what, profile->run_count > 1, "%u runs", profile->run_count);
 	print_fact(terminal, "Profile of", "%s", what->str);
@@ -55,7 +57,8 @@ static void print_origin(const Profile *profile, Terminal *terminal)
 	g_autoptr(GString) machine = g_string_new(origin->host);
 	add_part(machine, origin->kernel_release, "Linux %s", origin->kernel_release);
 	add_part(machine, origin->architecture, "%s", origin->architecture);
-	add_part(machine, origin->cpu_count, "%u CPU%s", origin->cpu_count, origin->cpu_count == 1 ? "" : "s");
+	add_part(machine, origin->cpu_count, "%u CPU%s", origin->cpu_count,
+		 origin->cpu_count == 1 ? "" : "s");
 	add_part(machine, origin->cpu_model, "%s", origin->cpu_model);
 	add_part(machine, origin->cpu_mhz, "%u MHz", origin->cpu_mhz);
 	print_fact(terminal, "Machine", "%s", machine->str);
@@ -63,7 +66,8 @@ static void print_origin(const Profile *profile, Terminal *terminal)
 
 static void print_times(const Profile *profile, Terminal *terminal)
 {
-	g_autofree char *range = profile->end ? time_range_text(profile->start, profile->end) : NULL;
+	g_autofree char *range =
+		profile->end ? time_range_text(profile->start, profile->end) : NULL;
 	print_fact(terminal, "Time", "%s", range ? range : "not known");
 	for (size_t i = 0; i < profile->gaps->len; i++) {
 		Gap gap = g_array_index(profile->gaps, Gap, i);
@@ -72,8 +76,10 @@ static void print_times(const Profile *profile, Terminal *terminal)
 	}
 	const Coverage *coverage = &profile->coverage;
 	if (coverage->wall_time)
-		print_fact(terminal, "Used", "%s wall, %s user, %s system", amount_time(coverage->wall_time).text,
-			   amount_time(coverage->user_time).text, amount_time(coverage->system_time).text);
+		print_fact(terminal, "Used", "%s wall, %s user, %s system",
+			   amount_time(coverage->wall_time).text,
+			   amount_time(coverage->user_time).text,
+			   amount_time(coverage->system_time).text);
 }
 
 static void print_samples(const Profile *profile, Terminal *terminal)
@@ -102,8 +108,8 @@ static void print_samples(const Profile *profile, Terminal *terminal)
 			   100 - percent_of(coverage->truncated, coverage->samples),
 			   amount_count(coverage->truncated).text);
 	if (origin->unwinder)
-		print_fact(terminal, "Unwinder", "%s%s%s", origin->unwinder, origin->unwinder_reason ? ": " : "",
-			   origin->unwinder_reason ?: "");
+		print_fact(terminal, "Unwinder", "%s%s%s", origin->unwinder,
+			   origin->unwinder_reason ? ": " : "", origin->unwinder_reason ?: "");
 }
 
 static void info_print(Profile *profile, bool images, FILE *out)
@@ -155,8 +161,10 @@ static void set_coverage(json_object *document, const Profile *profile)
 		json_set_count(losses, loss_reason_name(reason), profile->losses[reason]);
 	json_set(document, "losses", losses);
 	json_set_known_count(document, "wall_time", coverage->wall_time);
-	json_set(document, "user_time", coverage->wall_time ? json_object_new_uint64(coverage->user_time) : NULL);
-	json_set(document, "system_time", coverage->wall_time ? json_object_new_uint64(coverage->system_time) : NULL);
+	json_set(document, "user_time",
+		 coverage->wall_time ? json_object_new_uint64(coverage->user_time) : NULL);
+	json_set(document, "system_time",
+		 coverage->wall_time ? json_object_new_uint64(coverage->system_time) : NULL);
 	json_object *damage = json_set_array(document, "damage");
 	for (size_t i = 0; i < profile->damage->len; i++)
 		json_object_array_add(damage, json_text(profile->damage->pdata[i]));

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Images that only call others are in stacks alone, which take longer to read. */
+/* `every_image` includes those that only call others, which takes longer. */
 Detail info_detail(bool every_image);
 
 /* With `images`, the text lists each, and where its names came from. JSON always does. */
