@@ -19,6 +19,7 @@ struct RuleCompiler {
 	UnwindEntries *entries;
 	uint16_t machine;
 	bool is_go, is_glibc;
+	GoTable go_table;
 	uint64_t start_code, start_code_end;
 };
 
@@ -61,6 +62,7 @@ RuleCompiler *rule_compiler_new(const ElfFile *file)
 		return compiler;
 	compiler->machine = machine;
 	compiler->entries = unwind_entries_new(file);
+	compiler->go_table = go_table_of(file);
 	compiler->is_go =
 		elf_file_section(file, ".go.buildinfo") || elf_file_section(file, ".gopclntab");
 	compiler->is_glibc = elf_file_section(file, ".gnu.warning.gets");
@@ -176,7 +178,8 @@ static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
 		      &(Rule){ .kind = RULE_END });
 		stubs_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
 		if (compiler->is_go)
-			go_entries_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
+			go_entries_visit(&compiler->go_table, compiler->file, canvas.start,
+					 canvas.end, paint, &canvas);
 	} else {
 		paint(&canvas, canvas.start, canvas.end, &(Rule){ .kind = RULE_UNKNOWN });
 	}

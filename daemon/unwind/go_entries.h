@@ -5,7 +5,8 @@
 #pragma once
 
 #include "daemon/unwind/stubs.h"
+#include "libsample/image/go_table.h"
 
 /* Visits those that overlap the ELF addresses [start, end), and the one that preempts. */
-void go_entries_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
-		      void *context);
+void go_entries_visit(const GoTable *table, const ElfFile *file, uint64_t start, uint64_t end,
+		      StubVisitor *visit, void *context);

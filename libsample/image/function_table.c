@@ -16,6 +16,8 @@ struct FunctionTable {
 	bool mini_file_sought;
 	ElfFile *mini_file;
 	SymbolTable *mini_symtab;
+	bool go_table_sought;
+	GoTable go_table;
 	UnwindEntries *entries;
 	UnwindFinder *finder;
 };
@@ -106,7 +108,10 @@ static bool find_in_mini_debug_info(FunctionTable *table, uint64_t address, Exte
 
 static bool find_in_go_table(FunctionTable *table, uint64_t address, Extent *extent)
 {
-	return go_table_find(table->file, address, extent, table->name);
+	if (!table->go_table_sought)
+		table->go_table = go_table_of(table->file);
+	table->go_table_sought = true;
+	return go_table_find(&table->go_table, table->file, address, extent, table->name);
 }
 
 static void end_at_later_entry(void *context, const UnwindEntry *entry)

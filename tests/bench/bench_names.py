@@ -1,7 +1,7 @@
 """Reports on one run of clang++ on compile.cpp, recorded with stacks at 999 Hz by each profiler.
 
-perf's recording is `--call-graph dwarf,32768`, and its reports are told to print no stacks. Its report
-by line is stopped after 40 seconds, so those figures of perf's may be lower bounds. libc's
+perf records with `--call-graph dwarf,32768`, and its reports are told to print no stacks. Its
+report by line is stopped after 40 seconds, so those figures of perf's may be lower bounds. libc's
 debug package is installed. The last row is for a perf recording without stacks.
 """
 

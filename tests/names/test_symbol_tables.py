@@ -149,9 +149,11 @@ def test_stub_of_an_indirect_function_has_its_name(workload):
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("mode", ["exe", "pie"])
-def test_stripped_go_is_named_from_its_own_table(tmp_path, mode):
+@pytest.mark.parametrize("linker", ["internal", "external"])
+def test_stripped_go_is_named_from_its_own_table(tmp_path, mode, linker):
     binary = tmp_path / "spin"
-    run("go", "build", f"-buildmode={mode}", "-o", binary, PROGRAMS / "spin.go")
+    options = [f"-buildmode={mode}", f"-ldflags=-linkmode={linker}"]
+    run("go", "build", *options, "-o", binary, PROGRAMS / "spin.go")
     symbols = {name: symbol for name, symbol in symbols_of(binary).items() if symbol.size}
     wanted = [name for name in symbols if re.fullmatch(r"(main|time)\.\w+", name)]
     assert "main.spin" in wanted

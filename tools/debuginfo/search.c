@@ -199,16 +199,22 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 	return NULL;
 }
 
-/* A section that starts with a path. The cursor is left after it. */
-static GBytes *read_link(const ElfFile *file, const char *name, const char **path, Cursor *rest)
+/* A section that names another file, and then tells how to know it. */
+typedef struct {
+	char bytes[PATH_MAX + IDENTITY_MAX_SIZE];
+	const char *path; /* NULL when there is none */
+	Cursor rest;
+} Link;
+
+static void read_link(const ElfFile *file, const char *name, Link *link)
 {
 	const ElfSection *section = file ? elf_file_section(file, name) : NULL;
-	GBytes *bytes = section ? elf_file_read_bytes(file, section->offset, section->size) : NULL;
-	if (bytes) {
-		*rest = cursor_over(g_bytes_get_data(bytes, NULL), section->size);
-		*path = cursor_string(rest);
+	link->path = NULL;
+	if (section && section->size <= sizeof link->bytes &&
+	    elf_file_read(file, section->offset, link->bytes, section->size)) {
+		link->rest = cursor_over(link->bytes, section->size);
+		link->path = cursor_string(&link->rest);
 	}
-	return bytes;
 }
 
 /* A file given by name is tried for every image, so it is no news that it is not this one's. */
@@ -226,15 +232,14 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 	if (binary)
 		consider(&quest, elf_file_ref(binary));
 
-	const char *link = NULL;
-	Cursor rest;
-	g_autoptr(GBytes) section = read_link(binary, ".gnu_debuglink", &link, &rest);
-	if (link && image->identity.kind != IDENTITY_BUILD_ID) {
-		cursor_skip(&rest, cursor_left(&rest) - sizeof quest.checksum);
-		quest.checksum = cursor_u32(&rest);
-		quest.has_checksum = !rest.failed;
+	Link link;
+	read_link(binary, ".gnu_debuglink", &link);
+	if (link.path && image->identity.kind != IDENTITY_BUILD_ID) {
+		cursor_skip(&link.rest, cursor_left(&link.rest) - sizeof quest.checksum);
+		quest.checksum = cursor_u32(&link.rest);
+		quest.has_checksum = !link.rest.failed;
 	}
-	try_local(search, &quest, places_of_debug_file(&search->options, image, link));
+	try_local(search, &quest, places_of_debug_file(&search->options, image, link.path));
 	/* A kernel's is hundreds of megabytes: too much for every report to wait for. */
 	if (image->kind != IMAGE_KERNEL)
 		try_servers(search, &quest);
@@ -247,22 +252,22 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 
 ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
 {
-	const char *link = NULL;
-	Cursor rest;
-	g_autoptr(GBytes) section = read_link(debug_file, ".gnu_debugaltlink", &link, &rest);
-	if (!link || cursor_left(&rest) == 0 || cursor_left(&rest) > IDENTITY_MAX_SIZE)
+	Link link;
+	read_link(debug_file, ".gnu_debugaltlink", &link);
+	if (!link.path || cursor_left(&link.rest) == 0 ||
+	    cursor_left(&link.rest) > IDENTITY_MAX_SIZE)
 		return NULL;
-	ImageInfo shared = { .path = link,
-			     .identity = { IDENTITY_BUILD_ID, cursor_left(&rest), { 0 } } };
-	memcpy(shared.identity.bytes, rest.at, shared.identity.size);
+	ImageInfo shared = { .path = link.path,
+			     .identity = { IDENTITY_BUILD_ID, cursor_left(&link.rest), { 0 } } };
+	memcpy(shared.identity.bytes, link.rest.at, shared.identity.size);
 
 	const char *from = elf_file_info(debug_file)->path;
 	g_auto(Quest) quest = { .image = &shared, .debug = true };
 	try_local(search, &quest,
-		  places_of_shared_file(&search->options, &shared.identity, from, link));
+		  places_of_shared_file(&search->options, &shared.identity, from, link.path));
 	try_servers(search, &quest);
 	if (!quest.found)
 		search_note(search, "%s, which holds part of the debug info of %s, was not found",
-			    link, from);
+			    link.path, from);
 	return g_steal_pointer(&quest.found);
 }

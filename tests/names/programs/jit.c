@@ -47,7 +47,8 @@ static void open_names(Jit *jit, const char *mode)
 	if (jit->is_dump) {
 		uint32_t header[10] = { 0x4a695444, 1, sizeof header, 0, 0, getpid() };
 		fwrite(header, sizeof header, 1, jit->names);
-		mmap(NULL, PAGE, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(jit->names), 0);
+		if (mmap(NULL, PAGE, PROT_EXEC, MAP_PRIVATE, fileno(jit->names), 0) == MAP_FAILED)
+			perror(path);
 	}
 }
 

@@ -44,7 +44,7 @@ END_TEST
 TEST(name_that_doubles_at_every_step_stays_mangled)
 {
 	g_autoptr(GString) name = g_string_new("_Z1fI1AIiiE");
-	for (char last = '1'; last <= 'Z'; last = last == '9' ? 'A' : last + 1)
+	for (int last = '1'; last <= 'Z'; last = last == '9' ? 'A' : last + 1)
 		g_string_append_printf(name, "S0_IS%c_S%c_E", last, last);
 	g_string_append(name, "Evv");
 	expect(name->str, NAMES_SYMTAB, name->str);
