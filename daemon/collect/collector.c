@@ -20,6 +20,7 @@ struct Collector {
 	Outlet *outlet;
 	Loader *loader;
 	MappedFiles *files;
+	CodeSources sources;
 	Tasks *tasks;
 	CgroupNames *cgroups;
 	KernelMap *kernel;	     /* NULL in a replay */
@@ -70,13 +71,9 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	collector->outlet = outlet_new(collector->writer, machine->replay);
 	collector->loader = loader_new(machine->replay);
 	collector->files = mapped_files_new(machine, collector->loader);
-	collector->tasks = tasks_new(&(TasksOptions){
-		.machine = machine,
-		.loader = collector->loader,
-		.files = collector->files,
-		.events = { on_process_ended, collector },
-		.keep_arguments = options->keep_arguments,
-	});
+	collector->sources = (CodeSources){ machine, collector->loader, collector->files,
+					    options->keep_arguments };
+	collector->tasks = tasks_new(&collector->sources, on_process_ended, collector);
 	collector->cgroups = cgroup_names_new(machine);
 	if (!machine->replay)
 		collector->kernel = kernel_map_new(
@@ -88,8 +85,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	if (options->unwinder)
 		collector->kernel_stacks = kernel_stacks_new(options->unwinder);
 	collector->resolver = resolver_new(
-		&(ResolverOptions){ .machine = machine,
-				    .tasks = collector->tasks,
+		&(ResolverOptions){ .sources = &collector->sources,
 				    .kernel = collector->kernel,
 				    .code_used = options->unwinder ? kernel_stacks_teach : NULL,
 				    .context = collector->kernel_stacks });

@@ -96,7 +96,7 @@ static bool unwind(Attempt *attempt)
 	WalkOutcome outcome =
 		raw->progress == USER_WALKING
 			? walk_continue(&raw->walk, &raw->copy, &finder, raw->user)
-			: walk_chain(attempt->resolver->options.machine->architecture,
+			: walk_chain(attempt->resolver->options.sources->machine->architecture,
 				     raw->copy.chain, raw->copy.chain_length, &finder, raw->user);
 	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
 		return false;
@@ -106,7 +106,7 @@ static bool unwind(Attempt *attempt)
 
 static void resolve_kernel(const Resolver *resolver, const RawSample *raw, Frame *frames)
 {
-	const Replay *replay = resolver->options.machine->replay;
+	const Replay *replay = resolver->options.sources->machine->replay;
 	size_t depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
 	for (size_t i = 0; i < depth; i++) {
 		if (replay) {
@@ -141,8 +141,8 @@ static bool resolve_user(Attempt *attempt, Frame *frames, size_t *depth)
 			if (mapping->file && !mapped_file_is_generated(mapping->file))
 				first = mapped_file_frame(mapping, mapping->start);
 			else
-				first = (Frame){ tasks_generated_code(
-							 attempt->resolver->options.tasks,
+				first = (Frame){ process_code_generated(
+							 attempt->resolver->options.sources,
 							 raw->task->process),
 						 mapping->start, false };
 			previous = mapping;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/collect/tasks.h"
+#include "daemon/collect/process_code.h"
 #include "libsample/image/kernel_map.h"
 
 typedef struct Resolver Resolver;
@@ -38,8 +38,7 @@ typedef struct {
 } RawSample;
 
 typedef struct {
-	const Machine *machine;
-	Tasks *tasks;
+	const CodeSources *sources;
 	KernelMap *kernel; /* which wraps its images in Image; NULL in a replay */
 	/* Optional: told of the code that a walk passes through, with its page of rules if any. */
 	void (*code_used)(void *context, LiveProcess *process, const Mapping *mapping,

@@ -1,9 +1,6 @@
 #include "daemon/collect/tasks.h"
 
 #include "daemon/collect/clock.h"
-#include "daemon/collect/generated_jobs.h"
-#include "daemon/collect/named_image.h"
-#include "daemon/collect/snapshot.h"
 
 enum {
 	MAX_EXITED_TASKS = 2048
@@ -12,7 +9,9 @@ enum {
 #define EXITED_TASK_AGE SECOND
 
 struct Tasks {
-	TasksOptions options;
+	const CodeSources *sources;
+	ProcessEnded *process_ended;
+	void *context;
 	GHashTable *processes; /* by pid */
 	GHashTable *threads;   /* by tid */
 	GQueue exited;	       /* of Task, oldest first */
@@ -38,10 +37,12 @@ static void free_reading(void *data)
 	g_free(reading);
 }
 
-Tasks *tasks_new(const TasksOptions *options)
+Tasks *tasks_new(const CodeSources *sources, ProcessEnded *process_ended, void *context)
 {
 	Tasks *tasks = g_new0(Tasks, 1);
-	tasks->options = *options;
+	tasks->sources = sources;
+	tasks->process_ended = process_ended;
+	tasks->context = context;
 	tasks->processes =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)live_process_unref);
 	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)task_unref);
@@ -72,7 +73,7 @@ static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 	if (process->ended)
 		return;
 	process->ended = true;
-	tasks->options.events.process_ended(tasks->options.events.context, process, time);
+	tasks->process_ended(tasks->context, process, time);
 }
 
 /* Takes `process`, in place of any with its pid. */
@@ -103,7 +104,7 @@ static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
 	/* The idle task has pid 0, and so has every task outside our pid namespace. */
 	if (pid == 0)
 		g_strlcpy(process->comm, "swapper", sizeof process->comm);
-	else if (pid != UNKNOWN_ID && !tasks->options.machine->replay)
+	else if (pid != UNKNOWN_ID && !tasks->sources->machine->replay)
 		process->state = PROCESS_UNREAD;
 	return add_process(tasks, process, 0);
 }
@@ -138,9 +139,9 @@ Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 		*reading = (Reading){ .tasks = tasks,
 				      .process = live_process_ref(task->process),
 				      .pid = pid,
-				      .procfs = g_strdup(tasks->options.machine->procfs),
-				      .with_arguments = tasks->options.keep_arguments };
-		loader_submit(tasks->options.loader, &kind, reading);
+				      .procfs = g_strdup(tasks->sources->machine->procfs),
+				      .with_arguments = tasks->sources->keep_arguments };
+		loader_submit(tasks->sources->loader, &kind, reading);
 	}
 	return task;
 }
@@ -157,7 +158,7 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 	if (record->pid != record->parent_pid) {
 		LiveProcess *child = process ? live_process_fork(process, record->pid, record->time)
 					     : live_process_new(record->pid, record->time);
-		if (!process && !tasks->options.machine->replay)
+		if (!process && !tasks->sources->machine->replay)
 			child->state = PROCESS_UNREAD;
 		process = add_process(tasks, child, record->time);
 	}
@@ -195,76 +196,11 @@ void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time)
 	task_set_cgroup(task, cgroup_id, cgroup);
 }
 
-Image *tasks_generated_code(Tasks *tasks, LiveProcess *process)
-{
-	const Machine *machine = tasks->options.machine;
-	if (!process->generated) {
-		GeneratedCode *code = generated_code_new(machine->procfs, process->facts.pid);
-		process->generated = named_image_of_generated(code);
-		if (machine->replay)
-			generated_code_use_map(
-				code, machine->replay->open_perf_map(machine->replay->context,
-								     process->facts.pid));
-		else
-			generated_job_attach(tasks->options.loader, code);
-	}
-	return process->generated;
-}
-
-static Mapping add_mapping(Tasks *tasks, LiveProcess *process, const MapRecord *record,
-			   uint64_t time, uint64_t generation)
-{
-	const Machine *machine = tasks->options.machine;
-	Mapping mapping = { .start = record->start,
-			    .end = record->end,
-			    .offset = record->offset,
-			    .time = time,
-			    .generation = generation };
-	if (generated_code_is_dump(record->file.path) && !machine->replay)
-		generated_job_add_dump(
-			tasks->options.loader, machine->procfs, record,
-			named_image_generated_code(tasks_generated_code(tasks, process)));
-	else
-		mapping.file = mapped_files_find(tasks->options.files, record);
-	if (!mapping.file)
-		tasks_generated_code(tasks, process);
-	address_space_map(&process->space, &mapping);
-	return mapping;
-}
-
-/* The kernel maps the program first and the vDSO last, and only then sets out the arguments. */
-static void follow_exec(Tasks *tasks, LiveProcess *process, const MapRecord *record)
-{
-	const Machine *machine = tasks->options.machine;
-	const char *path = record->file.path;
-	if (!process->facts.executable && process->state == PROCESS_KNOWN && path[0] == '/' &&
-	    path[1] != '/') {
-		char *executable = g_strdup(path);
-		proc_path_trim(executable);
-		live_process_learn(process, &process->facts.executable, executable);
-	}
-	if (strcmp(path, "[vdso]") == 0)
-		process->in_exec = false;
-	if (tasks->options.keep_arguments && !process->facts.arguments && !process->in_exec) {
-		/* Here rather than on the loader: a short process would be gone by then. */
-		ProcStat stat;
-		g_autofree char *arguments = proc_arguments_read(machine->procfs, record->pid);
-		if (proc_stat_read(machine->procfs, record->pid, "stat", &stat) &&
-		    strcmp(stat.comm, process->comm) == 0)
-			live_process_learn(process, &process->facts.arguments,
-					   g_steal_pointer(&arguments));
-	}
-}
-
 void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time)
 {
 	LiveProcess *process = find_task(tasks, record->pid, record->tid)->process;
-	follow_exec(tasks, process, record);
-	Mapping mapping = add_mapping(tasks, process, record, time, tasks->generation + 1);
-	/* Early, while the process and its mounts are still there. */
-	if (mapping.file && !tasks->options.machine->replay)
-		mapped_file_open(&mapping, record->tid);
 	note_mappings(tasks, process);
+	process_code_map(tasks->sources, process, record, time);
 }
 
 static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
@@ -295,15 +231,7 @@ static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapsho
 	if (parent && snapshot->stat.parent_pid)
 		live_process_set_parent(process, parent);
 
-	/* What records have told of since then is newer, or the same. */
-	g_autoptr(AddressSpace) recorded = address_space_ref(process->space);
-	for (guint i = 0; i < snapshot->maps->len; i++) {
-		MapRecord *map = &g_array_index(snapshot->maps, MapRecord, i);
-		if (!map->file.inode || !address_space_overlaps(recorded, map->start, map->end))
-			add_mapping(tasks, process, map, snapshot->time, 0);
-	}
-	for (size_t i = 0; i < recorded->count; i++)
-		address_space_map(&process->space, &recorded->mappings[i]);
+	process_code_underlay(tasks->sources, process, snapshot);
 	note_mappings(tasks, process);
 }
 

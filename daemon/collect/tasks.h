@@ -1,26 +1,15 @@
 /* All the threads and processes that records have mentioned, kept up to date by those records. */
 #pragma once
 
-#include "daemon/collect/mapped_file.h"
-#include "daemon/collect/task.h"
+#include "daemon/collect/process_code.h"
 
 typedef struct Tasks Tasks;
 
-typedef struct {
-	/* It exited or ran another program. `time` is 0 if it was only lost sight of. */
-	void (*process_ended)(void *context, LiveProcess *process, uint64_t time);
-	void *context;
-} TaskEvents;
+/* It exited or ran another program. `time` is 0 if it was only lost sight of. */
+typedef void ProcessEnded(void *context, LiveProcess *process, uint64_t time);
 
-typedef struct {
-	const Machine *machine;
-	Loader *loader;
-	MappedFiles *files;
-	TaskEvents events;
-	bool keep_arguments;
-} TasksOptions;
-
-Tasks *tasks_new(const TasksOptions *options);
+/* `sources` must outlive the tasks. */
+Tasks *tasks_new(const CodeSources *sources, ProcessEnded *process_ended, void *context);
 /* After loader_stop(). */
 void tasks_free(Tasks *tasks);
 
@@ -31,9 +20,6 @@ void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time);
 
 /* Lends the thread, which is added if it is new. Reading /proc starts if its process needs it. */
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid);
-
-/* Lends the image of the process's generated code. */
-Image *tasks_generated_code(Tasks *tasks, LiveProcess *process);
 
 /*
  * All records up to `time` have been seen. What /proc said before then can now be trusted, since an

@@ -8,6 +8,7 @@
 #include "daemon/collect/cgroup_names.h"
 #include "daemon/collect/outlet.h"
 #include "daemon/collect/resolver.h"
+#include "daemon/collect/tasks.h"
 
 typedef struct Waits Waits;
 

@@ -3,6 +3,7 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
 #include "daemon/event_text.h"
+#include "tools/cli/end_signals.h"
 #include "tools/record/summary.h"
 #include "tools/record/watch.h"
 
@@ -198,7 +199,9 @@ int recording_run(const Recording *recording)
 			return TALLY_EXIT_FAILED;
 		}
 	}
-	Runs runs = { .recording = recording, .launch = launch, .watch = watch_begin(launch) };
+	Runs runs = { .recording = recording,
+		      .launch = launch,
+		      .watch = { .signals = end_signals_take(), .launch = launch } };
 	record_runs(&runs);
 	summary_clear(&runs.summary);
 	return runs.status;

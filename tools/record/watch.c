@@ -1,31 +1,12 @@
 #include "tools/record/watch.h"
 
+#include "tools/cli/end_signals.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/signalfd.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-
-Watch watch_begin(TallyLaunch *launch)
-{
-	sigset_t signals;
-	sigemptyset(&signals);
-	const int numbers[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-		sigaddset(&signals, numbers[i]);
-	/* Under nohup, it stays ignored. */
-	if (signal(SIGHUP, SIG_IGN) == SIG_IGN)
-		sigdelset(&signals, SIGHUP);
-	else
-		signal(SIGHUP, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	/* A closed terminal or a full disk must not cost the profile. */
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
-	return (Watch){ .signals = signalfd(-1, &signals, SFD_CLOEXEC), .launch = launch };
-}
 
 /* Whether to go on. The command decides whether a signal ends it, and with it the run. */
 static bool take_signal(Watch *watch, Recorder *recorder)
@@ -36,8 +17,7 @@ static bool take_signal(Watch *watch, Recorder *recorder)
 	watch->signal = (int)info.ssi_signo;
 	if (!watch->launch)
 		return false;
-	/* What the terminal sends, the command has had too. */
-	if (info.ssi_code != SI_KERNEL || watch->signal == SIGHUP) {
+	if (end_signal_is_for_us(&info)) {
 		if (++watch->signals_for_us > 1)
 			return false;
 		kill(tally_launch_pid(watch->launch), watch->signal);

@@ -6,14 +6,11 @@
 #include "libevents/launch.h"
 
 typedef struct {
-	int signals;		 /* a signalfd */
+	int signals;		 /* from end_signals_take() */
 	TallyLaunch *launch;	 /* NULL when there is no command */
 	int signal;		 /* the last that came; 0 if none has */
 	unsigned signals_for_us; /* sent to us, not by the terminal; the first is passed on */
 } Watch;
-
-/* Blocks the signals that would end us, and takes them from then on. Call it before any thread. */
-Watch watch_begin(TallyLaunch *launch);
 
 typedef enum {
 	WATCH_EXITED,
