@@ -34,7 +34,7 @@ def test_the_dashboard_queries_give_the_right_figures(database, tmp_path):
 def test_retention_removes_the_old_day_alone(database, tmp_path):
     push_at(database, tmp_path / "old", START, "render")
     push_at(database, tmp_path / "new", START + 86400, "parse")
-    database.sql("INSERT INTO {db}.stacks VALUES (1, '2020-01-01', [])")
+    database.sql("INSERT INTO {db}.stacks VALUES (1, '2020-01-01', 0, [])")
     day = time.strftime("%Y-%m-%d", time.gmtime(START))
     for statement in blocks_for(database)[-1].replace("2027-03-09", day).split(";"):
         database.sql(statement)

@@ -4,7 +4,6 @@
 
 #include <curl/curl.h>
 #include <stdlib.h>
-#include <zstd.h>
 
 G_DEFINE_QUARK(tally_fleet_error, fleet_error)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
@@ -14,13 +13,11 @@ enum {
 	SILENT_SECONDS = 600,
 	MOST_REPLY_GIB = 2,
 	MOST_MESSAGE_BYTES = 600,
-	BLOCK_BYTES = 1 << 20,
 };
 
 struct ClickHouse {
 	const ServerOptions *options;
 	CURL *curl;
-	ZSTD_CCtx *zstd;
 	char problem[CURL_ERROR_SIZE];
 };
 
@@ -37,12 +34,9 @@ ClickHouse *clickhouse_new(const ServerOptions *options)
 {
 	ClickHouse *server = g_new0(ClickHouse, 1);
 	server->options = options;
-	server->zstd = ZSTD_createCCtx();
 	CURL *curl = server->curl = curl_easy_init();
-	if (!curl || !server->zstd)
+	if (!curl)
 		g_error("out of memory");
-	ZSTD_CCtx_setParameter(server->zstd, ZSTD_c_compressionLevel, 1);
-	ZSTD_CCtx_setParameter(server->zstd, ZSTD_c_checksumFlag, 1);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "tally/" PACKAGE_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->problem);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, gather);
@@ -63,7 +57,6 @@ ClickHouse *clickhouse_new(const ServerOptions *options)
 void clickhouse_free(ClickHouse *server)
 {
 	curl_easy_cleanup(server->curl);
-	ZSTD_freeCCtx(server->zstd);
 	g_free(server);
 }
 
@@ -204,45 +197,15 @@ GBytes *clickhouse_select(ClickHouse *server, const char *sql, const SentTable *
 	return reply;
 }
 
-/*
- * ClickHouse's own framing, the only one in which old servers take zstd. Its CityHash is left
- * blank, and zstd's checksum guards the data instead.
- */
-static GString *compress(ZSTD_CCtx *zstd, const GString *rows)
+bool clickhouse_insert(ClickHouse *server, const char *target, const GString *blocks,
+		       GError **error)
 {
-	enum {
-		METHOD_ZSTD = 0x90,
-		HEADER_BYTES = 9
-	};
-	GString *body = g_string_new(NULL);
-	size_t room = ZSTD_compressBound(MIN(rows->len, BLOCK_BYTES));
-	g_autofree char *packed = g_malloc(room);
-	for (size_t done = 0; done < rows->len; done += BLOCK_BYTES) {
-		size_t size = MIN(rows->len - done, BLOCK_BYTES);
-		size_t packed_size = ZSTD_compress2(zstd, packed, room, rows->str + done, size);
-		if (ZSTD_isError(packed_size))
-			g_error("%s", ZSTD_getErrorName(packed_size));
-		put_unsigned(body, 0, 8);
-		put_unsigned(body, 0, 8);
-		put_unsigned(body, METHOD_ZSTD, 1);
-		put_unsigned(body, HEADER_BYTES + packed_size, 4);
-		put_unsigned(body, size, 4);
-		g_string_append_len(body, packed, packed_size);
-	}
-	return body;
-}
-
-bool clickhouse_insert(ClickHouse *server, const char *target, const GString *rows, GError **error)
-{
-	if (!rows->len)
-		return true;
 	g_autoptr(GString) url = start_url(server, true);
 	g_string_append(url, "&insert_distributed_sync=1&decompress=1"
 			     "&http_native_compression_disable_checksumming_on_decompress=1");
 	g_autofree char *query = g_strdup_printf("INSERT INTO %s FORMAT RowBinary", target);
 	append_parameter(url, "query", query);
-	g_autoptr(GString) body = compress(server->zstd, rows);
-	return post(server, url, body->str, body->len, error);
+	return post(server, url, blocks->str, blocks->len, error);
 }
 
 bool clickhouse_check_reply(const Cursor *reply, GError **error)

@@ -36,11 +36,9 @@ typedef struct {
 GBytes *clickhouse_select(ClickHouse *server, const char *sql, const SentTable *tables,
 			  size_t table_count, GError **error);
 
-/*
- * `target` is a table and its columns; `rows` is RowBinary. On success every shard has stored its
- * rows. After a failure, any of them may be stored.
- */
-bool clickhouse_insert(ClickHouse *server, const char *target, const GString *rows, GError **error);
+/* `target` is a table and its columns; `blocks` is RowBinary as insertion.c compresses it. */
+bool clickhouse_insert(ClickHouse *server, const char *target, const GString *blocks,
+		       GError **error);
 
 /* Fails unless a reply was read to its end and no further. */
 bool clickhouse_check_reply(const Cursor *reply, GError **error);

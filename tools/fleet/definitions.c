@@ -1,8 +1,8 @@
 #include "tools/fleet/definitions.h"
 
 #include "libsample/image/identity.h"
+#include "tools/fleet/insertion.h"
 #include "tools/fleet/row_binary.h"
-#include "tools/fleet/schema.h"
 #include "tools/profile/naming.h"
 #include "tools/profile/profile.h"
 
@@ -14,8 +14,9 @@ struct Definitions {
 	ClickHouse *server;
 	const char *path;
 	bool lines;
-	uint16_t day;	  /* since the epoch: the `seen` of what is sent */
-	InternTable sent; /* of ids */
+	uint16_t day;	    /* since the epoch: the `seen` of what is sent */
+	uint16_t placement; /* a hash of the host whose file is being sent */
+	InternTable sent;   /* of ids */
 	DebugInfo *debug;
 };
 
@@ -135,6 +136,7 @@ static void put_frame(const Definitions *self, Namer *namer, GString *out, const
 	put_unsigned(out, digest->ids.frames[index], 8);
 	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
 	put_unsigned(out, self->day, 2);
+	put_unsigned(out, self->placement, 2);
 	put_unsigned(out, image->kind, 1);
 	put_text(out, image->path);
 	put_text(out, namer->build_id);
@@ -147,18 +149,18 @@ static void put_frame(const Definitions *self, Namer *namer, GString *out, const
 
 static bool send_frames(Definitions *self, const Digest *digest, GError **error)
 {
-	g_autoptr(GString) out = g_string_new(NULL);
+	g_auto(Insertion) out = insertion_start(self->server, TABLE_FRAMES);
 	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	for (uint32_t i = 0; i < digest->tables->frame_count; i++) {
 		/* A frame of generated code is new again once it has a name. */
 		bool named = digest->tables->frames[i].function != NO_FUNCTION;
 		if (!is_new(self, hash_number(digest->ids.frames[i], named)))
 			continue;
-		put_frame(self, &namer, out, digest, i);
-		if (!schema_insert(self->server, TABLE_FRAMES, out, false, error))
+		put_frame(self, &namer, out.rows, digest, i);
+		if (!insertion_end_row(&out, error))
 			return false;
 	}
-	return schema_insert(self->server, TABLE_FRAMES, out, true, error);
+	return insertion_finish(&out, error);
 }
 
 static void put_stack(const Definitions *self, GString *out, const Tables *tables,
@@ -166,6 +168,7 @@ static void put_stack(const Definitions *self, GString *out, const Tables *table
 {
 	put_unsigned(out, ids->stacks[node], 8);
 	put_unsigned(out, self->day, 2);
+	put_unsigned(out, self->placement, 2);
 	uint64_t frames[STACK_MAX_DEPTH];
 	size_t first = STACK_MAX_DEPTH;
 	for (; node != ROOT_NODE && first > 0; node = tables->nodes[node].parent)
@@ -178,17 +181,18 @@ bool definitions_send(Definitions *self, const Digest *digest, GError **error)
 {
 	const MinuteRows *rows = &digest->rows;
 	forget_if_stale(self);
+	self->placement = hash_text(0, reader_header(digest->reader)->host);
 	if (!send_frames(self, digest, error))
 		return false;
-	g_autoptr(GString) out = g_string_new(NULL);
+	g_auto(Insertion) out = insertion_start(self->server, TABLE_STACKS);
 	for (uint32_t i = 0; i < rows->sums.count; i++) {
 		const MinuteRow *row = intern_table_item(&rows->sums, i);
 		if (row->minute < rows->first_new_minute || !row->callers ||
 		    !is_new(self, row->callers))
 			continue;
-		put_stack(self, out, digest->tables, &digest->ids, row->callers_node);
-		if (!schema_insert(self->server, TABLE_STACKS, out, false, error))
+		put_stack(self, out.rows, digest->tables, &digest->ids, row->callers_node);
+		if (!insertion_end_row(&out, error))
 			return false;
 	}
-	return schema_insert(self->server, TABLE_STACKS, out, true, error);
+	return insertion_finish(&out, error);
 }

@@ -1,8 +1,8 @@
 #include "tools/fleet/ledger.h"
 
 #include "tools/fleet/content_ids.h"
+#include "tools/fleet/insertion.h"
 #include "tools/fleet/row_binary.h"
-#include "tools/fleet/schema.h"
 #include "tools/fleet/sql.h"
 #include "tools/profile/intern_table.h"
 
@@ -130,7 +130,8 @@ bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError 
 		throttled += loss->reason == LOSS_THROTTLE ? loss->count : 0;
 	}
 
-	g_autoptr(GString) row = g_string_new(NULL);
+	g_auto(Insertion) insertion = insertion_start(ledger->server, TABLE_FILES);
+	GString *row = insertion.rows;
 	put_text(row, header->host);
 	put_texts(row, ledger->labels);
 	put_length(row, RUN_TEXT_SIZE);
@@ -151,7 +152,7 @@ bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError 
 	put_length(row, header->counter_count);
 	for (size_t i = 0; i < header->counter_count; i++)
 		put_text(row, header->counters[i].unit);
-	if (!schema_insert(ledger->server, TABLE_FILES, row, true, error))
+	if (!insertion_finish(&insertion, error))
 		return false;
 	*place_of(ledger, &entry) = entry;
 	return true;

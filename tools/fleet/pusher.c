@@ -4,8 +4,8 @@
 #include "libsample/store/sample_files.h"
 #include "libsample/store/times.h"
 #include "tools/fleet/definitions.h"
+#include "tools/fleet/insertion.h"
 #include "tools/fleet/ledger.h"
-#include "tools/fleet/schema.h"
 
 struct Pusher {
 	const Command *command;
@@ -39,18 +39,18 @@ void pusher_free(Pusher *pusher)
 
 static bool send_rows(Pusher *pusher, const Digest *digest, uint64_t *count, GError **error)
 {
-	g_autoptr(GString) out = g_string_new(NULL);
+	g_auto(Insertion) out = insertion_start(pusher->server, TABLE_SAMPLES);
 	for (uint32_t i = 0; i < digest->rows.sums.count; i++) {
 		const MinuteRow *row = intern_table_item(&digest->rows.sums, i);
 		if (row->minute < digest->rows.first_new_minute)
 			continue;
-		minute_row_put(out, row, reader_header(digest->reader), digest->tables,
+		minute_row_put(out.rows, row, reader_header(digest->reader), digest->tables,
 			       pusher->options->labels);
 		++*count;
-		if (!schema_insert(pusher->server, TABLE_SAMPLES, out, false, error))
+		if (!insertion_end_row(&out, error))
 			return false;
 	}
-	return schema_insert(pusher->server, TABLE_SAMPLES, out, true, error);
+	return insertion_finish(&out, error);
 }
 
 static bool check_is_whole(const Pusher *pusher, const Tables *tables, GError **error)

@@ -2,13 +2,12 @@
 
 #include "tools/fleet/row_binary.h"
 
-enum {
-	BATCH_BYTES = 8 << 20
-};
-
 /*
  * All are ReplacingMergeTrees, so a row that is sent again replaces itself. The version column is
  * one that can only grow, so that a late or partial copy never replaces a fuller one.
+ *
+ * All are sharded by host, definitions through `placement`. Sharding those by id would turn each
+ * push into a tiny insert on every shard, which is what ClickHouse bears worst.
  */
 static const struct {
 	const char *name;
@@ -18,14 +17,15 @@ static const struct {
 	const char *shard_by;
 } tables[] = {
 	[TABLE_FRAMES] = { "frames",
-			   "id UInt64, detail UInt8, seen Date, kind UInt8, image String, "
+			   "id UInt64, detail UInt8, seen Date, placement UInt16, kind UInt8, image String, "
 			   "build_id String, symbol String, symbol_offset UInt64, address UInt64, "
 			   "is_return UInt8, functions Array(String), files Array(String), "
 			   "lines Array(UInt32), start_lines Array(UInt32)",
 			   "seen", "ORDER BY (id, detail) SETTINGS index_granularity = 1024",
-			   "intHash64(id)" },
-	[TABLE_STACKS] = { "stacks", "id UInt64, seen Date, frame_ids Array(UInt64)", "seen",
-			   "ORDER BY id SETTINGS index_granularity = 1024", "intHash64(id)" },
+			   "placement" },
+	[TABLE_STACKS] = { "stacks",
+			   "id UInt64, seen Date, placement UInt16, frame_ids Array(UInt64)",
+			   "seen", "ORDER BY id SETTINGS index_granularity = 1024", "placement" },
 	[TABLE_SAMPLES] = { "samples",
 			    "hour DateTime, minute UInt8, series UInt64, host String, "
 			    "labels Array(String), event String, unit String, process String, "
@@ -136,19 +136,15 @@ bool schema_ensure(ClickHouse *server, GError **error)
 	return false;
 }
 
-bool schema_insert(ClickHouse *server, Table table, GString *rows, bool last, GError **error)
+char *schema_target(Table table)
 {
-	if (!last && rows->len < BATCH_BYTES)
-		return true;
-	g_autoptr(GString) target = g_string_new(tables[table].name);
+	GString *target = g_string_new(tables[table].name);
 	g_auto(GStrv) columns = g_strsplit(tables[table].columns, ", ", -1);
 	for (char **column = columns; *column; column++)
 		g_string_append_printf(target, "%s%.*s", column == columns ? " (" : ", ",
 				       (int)strcspn(*column, " "), *column);
 	g_string_append_c(target, ')');
-	bool stored = clickhouse_insert(server, target->str, rows, error);
-	g_string_truncate(rows, 0);
-	return stored;
+	return g_string_free(target, FALSE);
 }
 
 uint32_t schema_seconds(int64_t time)

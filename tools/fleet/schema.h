@@ -31,11 +31,8 @@ bool schema_check(ClickHouse *server, GError **error);
 /* The same, after creating them on this one server if they are missing. */
 bool schema_ensure(ClickHouse *server, GError **error);
 
-/*
- * Sends and empties `rows` once they are many, or if they are the `last`. They have every column,
- * in the order of schema.c.
- */
-bool schema_insert(ClickHouse *server, Table table, GString *rows, bool last, GError **error);
+/* "name (column, ...)", to be freed. */
+char *schema_target(Table table);
 
 /* A time in ns as seconds that a DateTime can hold. */
 uint32_t schema_seconds(int64_t time);
