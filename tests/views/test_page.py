@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from harness import record, report_rows, tally
+from harness import compile_program, record, report_rows, tally
 
 pytestmark = pytest.mark.heavy
 
@@ -236,3 +236,11 @@ def test_a_comparison_has_the_totals_of_the_text(visit, workload, tmp_path):
     tally("diff", *sides, "--format", "html", "-o", tmp_path / "diff.html")
     total = visit(tmp_path / "diff.html").find("#total").text
     assert tally("diff", *sides).stdout.startswith(total.split(" (")[0].replace("→", "->"))
+
+
+def test_inlined_calls_do_not_look_new_when_the_old_binary_is_gone(visit, tmp_path):
+    for side, flag in ("before", "-O1"), ("after", "-O2"):
+        record(tmp_path / side, compile_program("annotated.c", tmp_path / "app", flag), 0.15)
+    tally("diff", "before", "after", "--format", "html", "-o", "diff.html", cwd=tmp_path)
+    names = visit(tmp_path / "diff.html", "#view=functions").texts("td.function")
+    assert "work" in names and "mix" not in names

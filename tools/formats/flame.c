@@ -106,6 +106,21 @@ static uint32_t label_of_symbol(Builder *builder, Side *side, uint32_t number)
 	return *label;
 }
 
+static uint32_t add_frame(Builder *builder, Side *side, uint32_t node, uint32_t frame)
+{
+	Profile *profile = side->profile;
+	if (builder->flame->side_count > 1) {
+		uint32_t symbol = profile_function_symbol(profile, profile->frames[frame].function);
+		return add_child(builder, node, label_of_symbol(builder, side, symbol));
+	}
+	size_t count;
+	const Call *calls = profile_frame_calls(profile, frame, &count);
+	for (size_t level = 0; level < count; level++)
+		node = add_child(builder, node,
+				 label_of_symbol(builder, side, calls[level].symbol));
+	return node;
+}
+
 static uint32_t add_stack(Builder *builder, Side *side, uint32_t base, uint32_t stack)
 {
 	uint32_t node = base;
@@ -119,12 +134,7 @@ static uint32_t add_stack(Builder *builder, Side *side, uint32_t base, uint32_t 
 	}
 	for (guint i = side->unplaced->len; i-- > 0;) {
 		stack = g_array_index(side->unplaced, uint32_t, i);
-		size_t count;
-		const Call *calls = profile_frame_calls(side->profile,
-							side->profile->nodes[stack].frame, &count);
-		for (size_t level = 0; level < count; level++)
-			node = add_child(builder, node,
-					 label_of_symbol(builder, side, calls[level].symbol));
+		node = add_frame(builder, side, node, side->profile->nodes[stack].frame);
 		side->placements[stack] = (Placement){ base, node };
 	}
 	return node;

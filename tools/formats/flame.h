@@ -40,7 +40,8 @@ typedef struct {
 
 /*
  * `after` is NULL unless two profiles are compared. A rebuilt program may have another path, so a
- * comparison has no level of processes, and matches functions by their names alone.
+ * comparison has no level of processes, and matches functions by their names alone. It has no
+ * inlined calls either: the old binary is often gone, and they would all look new.
  */
 Flame *flame_new(Profile *profile, Profile *after);
 void flame_free(Flame *flame);

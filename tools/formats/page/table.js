@@ -94,13 +94,14 @@ export class FunctionTable {
 
   /** @returns {Column[]} */
   nameColumns() {
-    const { functions, images } = this.profile.about;
+    const { functions, images, scales } = this.profile.about;
     /** @type {(fn: number) => string} */
     const imageOf = (fn) => images[functions.image[fn]];
     /** @type {(fn: number) => HTMLElement} */
     const nameCell = (fn) => {
       const swatch = make("span", "swatch");
       swatch.style.background = functions.colour[fn];
+      swatch.hidden = scales.length > 1;
       const link = make("button", `link ${functions.kind[fn]}`, swatch, functions.name[fn]);
       link.title = functions.name[fn];
       link.addEventListener("click", () => this.onChoose(fn));
