@@ -185,7 +185,8 @@ GBytes *clickhouse_select(ClickHouse *server, const char *sql, const SentTable *
 	g_autoptr(curl_mime) form = curl_mime_init(server->curl);
 	g_autofree char *query = g_strconcat(sql, " FORMAT RowBinary", NULL);
 	add_part(form, "query", query, strlen(query), false);
-	for (const SentTable *table = tables; table < tables + table_count; table++) {
+	for (size_t i = 0; i < table_count; i++) {
+		const SentTable *table = &tables[i];
 		g_string_append_printf(url, "&%s_format=RowBinary", table->name);
 		g_autofree char *structure = g_strconcat(table->name, "_structure", NULL);
 		append_parameter(url, structure, table->columns);

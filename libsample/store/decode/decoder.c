@@ -1,6 +1,6 @@
 #include "libsample/store/decode/decoder.h"
 
-#define TABLE(Type, ...) \
+#define TABLE(Type, ...)                                                                      \
 	g_array_append_vals(g_array_new(false, false, sizeof(Type)), (Type[]){ __VA_ARGS__ }, \
 			    sizeof((Type[]){ __VA_ARGS__ }) / sizeof(Type))
 
@@ -11,15 +11,17 @@ Decoder *decoder_new(const Header *header, TimeRange range)
 		.header = header,
 		.range = range,
 		.images = TABLE(ImageInfo, { .kind = IMAGE_NAMES, .path = DAMAGED_NAME }),
-		.processes = TABLE(StoredProcess, { .pid = UNKNOWN_ID, .executable = DAMAGED_NAME }),
+		.processes =
+			TABLE(StoredProcess, { .pid = UNKNOWN_ID, .executable = DAMAGED_NAME }),
 		.threads = TABLE(StoredThread, { .tid = UNKNOWN_ID, .comm = DAMAGED_NAME }),
 		.functions = TABLE(StoredFunction, { .function.name = DAMAGED_NAME }),
 		.frames = TABLE(StoredFrame, { 0 }),
 		.nodes = TABLE(StoredNode, { .parent = ROOT_NODE }, { .parent = ROOT_NODE }),
-		.facts = g_array_new(false, false, sizeof(Fact)),
-		.notes = g_array_new(false, false, sizeof(const char *)),
-		.intervals = g_array_new(false, false, sizeof(TimeRange)),
-		.losses = g_array_new(false, false, sizeof(Loss)),
+		/* With room, so that the pointers of an empty table are not NULL. */
+		.facts = g_array_sized_new(false, false, sizeof(Fact), 1),
+		.notes = g_array_sized_new(false, false, sizeof(const char *), 1),
+		.intervals = g_array_sized_new(false, false, sizeof(TimeRange), 1),
+		.losses = g_array_sized_new(false, false, sizeof(Loss), 1),
 		.node_of_caller = TABLE(uint32_t, ROOT_NODE),
 		.node_of_stack = TABLE(uint32_t, ROOT_NODE),
 		.depths = TABLE(uint16_t, 1, 0),
