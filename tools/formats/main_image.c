@@ -15,8 +15,8 @@ uint32_t profile_main_image(const Profile *profile)
 	g_autofree Candidate *candidates = g_new0(Candidate, profile->image_count);
 	Candidate best = { 0 };
 	uint32_t best_image = NO_INDEX;
-	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count;
-	     row++) {
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
 		uint32_t image =
 			profile_frame_function(profile, profile->nodes[row->stack].frame)->image;
 		const ImageInfo *info = &profile->images[image].info;

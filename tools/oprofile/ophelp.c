@@ -39,10 +39,11 @@ static void print_event(G_GNUC_UNUSED void *context, const TallyCatalogEntry *en
 	printf("%s: (counter: all)\n\t%s\n", entry->name, entry->description);
 	if (entry->unit_mask_count)
 		puts("\tUnit masks\n\t----------");
-	for (const TallyUnitMask *mask = entry->unit_masks;
-	     mask < entry->unit_masks + entry->unit_mask_count; mask++)
+	for (size_t i = 0; i < entry->unit_mask_count; i++) {
+		const TallyUnitMask *mask = &entry->unit_masks[i];
 		printf("\t0x%02" PRIx64 ": (name=%s) %s%s\n", mask->code, mask->name,
 		       mask->description, mask->is_default ? " (default)" : "");
+	}
 }
 
 static bool list_events(GError **error)

@@ -118,8 +118,8 @@ void old_report_images(const OldReport *report, Profile *profile, FILE *out)
 		paths[i] = old_image_path(profile, i);
 	g_auto(Classes) classes = classes_find(profile, report->separation);
 	g_autoptr(Summary) whole = summary_new(&classes, NULL);
-	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count;
-	     row++) {
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
 		const char *image =
 			paths[profile_frame_function(profile, profile->nodes[row->stack].frame)
 				      ->image];

@@ -81,7 +81,7 @@ TEST(half_a_compressed_record_is_truncation)
 	g_byte_array_set_size(plain, plain->len - 1);
 	g_autoptr(GByteArray) input = compressed(plain, random);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(GByteArray) output = read_all(input, &error);
+	g_byte_array_unref(read_all(input, &error));
 	ck_assert(error && g_str_has_prefix(error->message, "truncated"));
 }
 END_TEST
