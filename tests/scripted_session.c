@@ -75,7 +75,8 @@ static void add_sample(Script *script)
 	program.executable = next_text();
 	facts.process = process_new(&program);
 	g_hash_table_insert(script->processes, GUINT_TO_POINTER(program.pid), facts.process);
-	g_autoptr(Thread) thread = sample.thread = thread_new(&facts);
+	g_autoptr(Thread) thread = thread_new(&facts);
+	sample.thread = thread;
 	sample.cpu = facts.tid % 4;
 	sample.count = next_number();
 	sample.weight = next_number();
