@@ -1,8 +1,8 @@
-"""Reports on clang++ compiling compile.cpp, and on a generated day of a busy 16-CPU machine at 49 Hz.
+"""Reports on clang++ compiling compile.cpp, and on a generated day of 16 busy CPUs at 49 Hz.
 
-perf's recording of the compile is `--call-graph dwarf,32768`, which is how it gets whole stacks, and
-its reports are told to print no stacks. The peer without stacks is the same compile at 20 kHz. The
-one-hour store is the first files of the day. TALLY_BENCH_LARGE=1 adds ten days.
+perf's recording of the compile is `--call-graph dwarf,32768`, which is how it gets whole stacks,
+and its reports are told to print no stacks. The peer without stacks is the same compile at 20 kHz.
+The one-hour store is the first files of the day. TALLY_BENCH_LARGE=1 adds ten days.
 """
 
 import json

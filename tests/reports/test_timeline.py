@@ -12,7 +12,7 @@ ZONE = os.environ | {"TZ": "EST5"}
 
 @pytest.fixture(scope="module")
 def session(tmp_path_factory):
-    """One CPU busy during 0 to 120 s and 300 to 390 s, but idle from 60 s; three more from 310 s."""
+    """One CPU is busy until 60 s, idle until 120 s and busy from 300 s, with a spike at 310 s."""
     path = tmp_path_factory.mktemp("time line") / "session"
     for since, until, idle in [(0, 120, 60), (300, 390, 390)]:
         with ScriptedSession(path) as script:

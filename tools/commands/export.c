@@ -8,11 +8,13 @@ static bool run(const Command *command, int argc, const char **argv, GError **er
 	g_autofree char *output = NULL;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format, 0, "one of the formats above", "FORMAT" },
-		{ "output", 'o', POPT_ARG_STRING, &output, 0, "write here instead of to stdout", "FILE" },
+		{ "output", 'o', POPT_ARG_STRING, &output, 0, "write here instead of to stdout",
+		  "FILE" },
 		selection_options(selection),
 		POPT_TABLEEND,
 	};
-	if (!command_parse(command, argc, argv, options, NULL, error) || !selection_parse(selection, error))
+	if (!command_parse(command, argc, argv, options, NULL, error) ||
+	    !selection_parse(selection, error))
 		return false;
 	const Exporter *exporter = exporter_find(format, error);
 	if (!exporter)
@@ -24,15 +26,16 @@ static bool run(const Command *command, int argc, const char **argv, GError **er
 int main(int argc, const char **argv)
 {
 	g_autofree char *formats = exporter_list();
-	g_autofree char *summary =
-		g_strconcat("Writes a profile as a flame graph, or for another tool:\n", formats, NULL);
+	g_autofree char *summary = g_strconcat(
+		"Writes a profile as a flame graph, or for another tool:\n", formats, NULL);
 	const Command command = {
 		.name = "tally export",
 		.usage = "--format FORMAT [OPTION...]",
 		.summary = summary,
-		.examples = "  tally export --format html -o profile.html\n"
-			    "  tally export --format pprof -o cpu.pprof && go tool pprof cpu.pprof\n"
-			    "  tally export --format folded --event off-cpu > blocked.txt\n",
+		.examples =
+			"  tally export --format html -o profile.html\n"
+			"  tally export --format pprof -o cpu.pprof && go tool pprof cpu.pprof\n"
+			"  tally export --format folded --event off-cpu > blocked.txt\n",
 	};
 	g_autoptr(GError) error = NULL;
 	run(&command, argc, argv, &error);

@@ -28,8 +28,8 @@ static bool run(int argc, const char **argv, GError **error)
 	    !format_parse(format_name, FORMAT_TEXT | FORMAT_JSON, &format, error) ||
 	    !selection_parse(selection, error))
 		return false;
-	g_autoptr(Profile) profile =
-		profile_open(&command, selection, info_detail(images || format == FORMAT_JSON), error);
+	g_autoptr(Profile) profile = profile_open(
+		&command, selection, info_detail(images || format == FORMAT_JSON), error);
 	if (profile)
 		info_write(profile, format, images, stdout);
 	return profile;

@@ -30,7 +30,8 @@ static bool run(int argc, const char **argv, GError **error)
 	    !format_parse(format_name, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV, &format, error) ||
 	    !report_parse(report, format, error) || !selection_parse(selection, error))
 		return false;
-	g_autoptr(Profile) profile = profile_open(&command, selection, report_detail(report), error);
+	g_autoptr(Profile) profile =
+		profile_open(&command, selection, report_detail(report), error);
 	return profile && report_write(report, profile, stdout, error);
 }
 

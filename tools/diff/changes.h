@@ -9,6 +9,5 @@
 /* The threshold is on a change, as a share of the larger total. */
 void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out);
 
-/* A sentence on what grew beyond noise by `percent` of the baseline's total, or NULL. To be freed.
- */
+/* What grew beyond noise by `percent` of the baseline's total, as a sentence to free, or NULL. */
 char *changes_regression(const Comparison *comparison, double percent);

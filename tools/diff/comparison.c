@@ -7,8 +7,7 @@
 
 #include <math.h>
 
-/* All the runs of a recording share the state of the machine, so no number of them averages it out.
- */
+/* The runs of a recording share the state of the machine, so repeating cannot average it out. */
 #define DRIFT 0.005
 
 Detail comparison_detail(const Keys *keys, bool inclusive)
@@ -19,8 +18,7 @@ Detail comparison_detail(const Keys *keys, bool inclusive)
 	return detail;
 }
 
-/* An item of `matched` is its key values, and then a weight for each part of before and of after.
- */
+/* An item of `matched` is its key values, then a weight for each part of before and of after. */
 static Weight *weights_of(const InternTable *matched, uint32_t index)
 {
 	return (Weight *)((char *)intern_table_item(matched, index) + matched->key_size);

@@ -34,8 +34,8 @@ typedef struct {
 /* The unit starts as one run, or the whole time. */
 Series series_make(Profile *profile, uint32_t event, bool by_time);
 
-/* `series` is a Series. NO_INDEX for a row of another event. */
-uint32_t series_part_of(const void *series, const ProfileRow *row);
+/* `data` is a Series. NO_INDEX for a row of another event. */
+uint32_t series_part_of(const void *data, const ProfileRow *row);
 
 /* From a weight for each part. */
 Estimate series_estimate(const Series *series, const Weight *parts);

@@ -5,7 +5,10 @@
 
 #include <stdio.h>
 
-#define FOLDED_DETAIL { .flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM }
+#define FOLDED_DETAIL                                                   \
+	{                                                               \
+		.flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM \
+	}
 
 /* Blocked and wall time are written in microseconds. */
 bool folded_write(Profile *profile, FILE *out, GError **error);

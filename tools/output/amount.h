@@ -1,5 +1,4 @@
-/* Numbers as people read them. The text is returned by value: printf("%s", amount_count(n).text).
- */
+/* Numbers as people read them, returned by value: printf("%s", amount_count(n).text). */
 #pragma once
 
 #include <stdint.h>

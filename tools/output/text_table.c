@@ -119,8 +119,7 @@ static Column *widest_to_cut(Column *columns, size_t count)
 	Column *widest = NULL;
 	size_t most = 0;
 	for (Column *column = columns; column < columns + count; column++) {
-		/* Function names are what one reads, so they keep more room than their neighbours.
-		 */
+		/* Function names are what one reads, so they keep the most room. */
 		size_t claim = column->width * (column->look.cut == CUT_SYMBOL ? 1 : 3);
 		if (column->look.cut != CUT_NEVER && column->width > LEAST_WIDTH && claim > most) {
 			widest = column;

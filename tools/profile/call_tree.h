@@ -27,7 +27,8 @@ typedef struct {
 	double least_percent; /* of the root: lighter nodes are left out, and never looked into */
 } CallTreeOptions;
 
-/* Truncated stacks get an outermost symbol "[truncated]". With a root, call arcs stand in for stacks. */
+/* Truncated stacks get an outermost symbol "[truncated]". With a root, call arcs stand in for
+ * stacks. */
 CallTree *call_tree_new(Profile *profile, const CallTreeOptions *options);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)

@@ -129,12 +129,14 @@ static bool thread_passes(Filter *filter, uint32_t index)
 		const Selection *wanted = filter->selection;
 		const StoredThread *thread = &filter->tables->threads[index];
 		const StoredProcess *process = &filter->tables->processes[thread->process];
-		bool passes =
-			id_passes(wanted->pids, process->pid) && id_passes(wanted->tids, thread->tid) &&
-			(!wanted->comms || any_matches(wanted->comms, comm_matches, thread->comm)) &&
-			(!wanted->cgroups ||
-			 any_matches(wanted->cgroups, cgroup_matches, thread->cgroup)) &&
-			path_passes(wanted->processes, wanted->excluded_processes, process->executable);
+		bool passes = id_passes(wanted->pids, process->pid) &&
+			      id_passes(wanted->tids, thread->tid) &&
+			      (!wanted->comms ||
+			       any_matches(wanted->comms, comm_matches, thread->comm)) &&
+			      (!wanted->cgroups ||
+			       any_matches(wanted->cgroups, cgroup_matches, thread->cgroup)) &&
+			      path_passes(wanted->processes, wanted->excluded_processes,
+					  process->executable);
 		filter->threads[index] = KNOWN | (passes ? PASSES : 0);
 	}
 	return filter->threads[index] & PASSES;
@@ -186,8 +188,9 @@ static uint8_t judge_frame(Filter *filter, uint32_t index)
 	const ImageInfo *image = &filter->tables->images[frame->image];
 	if (!filter->selection->no_inline && frame->image && image_has_code(image)) {
 		const SourceFrame *chain;
-		size_t depth = debug_image_locate(debug_info_image(filter->debug, image),
-						  (uint64_t)frame->offset - frame->is_return, &chain);
+		size_t depth =
+			debug_image_locate(debug_info_image(filter->debug, image),
+					   (uint64_t)frame->offset - frame->is_return, &chain);
 		for (size_t i = 0; i + 1 < depth; i++)
 			verdict |= judge_name(filter->selection, chain[i].function);
 	}
@@ -216,6 +219,7 @@ bool filter_accepts(Filter *filter, const StoredRow *row)
 {
 	return filter->counters[row->counter] &&
 	       (!filter->has_filter ||
-		(thread_passes(filter, row->thread) && id_passes(filter->selection->cpus, row->cpu) &&
-		 image_passes(filter, row) && stack_passes(filter, row->node)));
+		(thread_passes(filter, row->thread) &&
+		 id_passes(filter->selection->cpus, row->cpu) && image_passes(filter, row) &&
+		 stack_passes(filter, row->node)));
 }

@@ -1,4 +1,4 @@
-/* Applies a selection to the rows of one sample file. Its range of time is the reader's to apply. */
+/* Applies a selection, but for its range of time, to the rows of one sample file. */
 #pragma once
 
 #include "libsample/store/reader.h"

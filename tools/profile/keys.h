@@ -27,8 +27,7 @@ typedef struct {
 	Key keys[KEY_COUNT];
 } Keys;
 
-/* An interned string or a number, as the key has it. Equal values of one profile have equal bits.
- */
+/* An interned string or a number. Equal values of one profile have equal bits. */
 typedef union {
 	const char *text; /* NULL when unknown */
 	uint64_t number;  /* UNKNOWN_NUMBER when unknown */
@@ -39,8 +38,7 @@ typedef union {
 #define KEYS_HELP \
 	"symbol, image, build_id, line, file, address, process, comm, pid, tid, cpu, cgroup, container, wait, host"
 
-/* "comm,symbol"; NULL means image,symbol. `line` brings `file` with it. Fails with a usage error.
- */
+/* "comm,symbol"; NULL means image,symbol, and `line` adds `file`. Fails with a usage error. */
 bool keys_parse(const char *typed, Keys *keys, GError **error);
 
 /* Where `key` is among them, or -1. */

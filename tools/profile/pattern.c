@@ -10,13 +10,15 @@ enum {
 
 static bool text_matches(const char *pattern, const char *text)
 {
-	return g_str_equal(pattern, text) || (strpbrk(pattern, "*?[") && !fnmatch(pattern, text, 0));
+	return g_str_equal(pattern, text) ||
+	       (strpbrk(pattern, "*?[") && !fnmatch(pattern, text, 0));
 }
 
-/* "ns::Map<int>::find<char>" gives "ns::Map::find", and "f.part.0" and "f [clone .cold]" give "f". */
+/* "ns::Map<int>::find<char>" gives "ns::Map::find", and "f.part.0" gives "f". */
 static char *bare_name(const char *name)
 {
-	static const char *const suffixes[] = { " [clone ", ".cold", ".part.", ".constprop.", ".isra." };
+	static const char *const suffixes[] = { " [clone ", ".cold", ".part.", ".constprop.",
+						".isra." };
 	GString *bare = g_string_new(NULL);
 	unsigned depth = 0;
 	for (const char *at = name; *at; at++) {

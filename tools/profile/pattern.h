@@ -1,4 +1,5 @@
-/* What people type to mean names and paths. Each pattern is the very text or a glob; NULL is no match. */
+/* What people type to mean names and paths. Each pattern is the very text or a glob; NULL is no
+ * match. */
 #pragma once
 
 #include <stdbool.h>

@@ -30,8 +30,7 @@ typedef enum {
 	DETAIL_HOST = 1 << 10,
 	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
 	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
-	DETAIL_CALLERS = 1 << 13, /* unless there is a selection, the frames above the leaves too,
-				     in no stack */
+	DETAIL_CALLERS = 1 << 13,	  /* with no selection, every frame, though in no stack */
 } DetailFlag;
 
 typedef struct {
@@ -105,8 +104,7 @@ typedef struct {
 
 /* No two rows differ in weight alone. They are in no order. */
 typedef struct {
-	int64_t time; /* the start of its bucket, in ns since the epoch; 0 when unknown or not kept
-		       */
+	int64_t time; /* of its bucket, in ns since the epoch; 0 when unknown or not kept */
 	uint32_t event;
 	uint32_t thread;
 	uint32_t stack; /* always a node: a sample without frames gets "[unknown]" */
@@ -199,10 +197,6 @@ uint64_t profile_image_address(const ProfileImage *image, uint64_t offset);
 
 /* The kernel, a module or a BPF program. */
 bool image_is_kernel(const ImageInfo *image);
-static inline bool profile_image_is_kernel(const ProfileImage *image)
-{
-	return image_is_kernel(&image->info);
-}
 
 /* Points into `path`. NULL gives NULL. */
 const char *path_last_part(const char *path);

@@ -68,20 +68,23 @@ static void add_counters(Profile *profile, const Header *header)
 		if (counter_is_off_cpu(counter))
 			coverage->has_off_cpu = true;
 		if (counter->flags & COUNTS_BY_TIMER)
-			profile_add_remark(profile, "The machine had no hardware counter for the event "
-						    "asked for, so the timer stood in for it.");
+			profile_add_remark(profile,
+					   "The machine had no hardware counter for the event "
+					   "asked for, so the timer stood in for it.");
 	}
 	uint32_t timer = header_timer(header);
 	const CounterInfo *main = &header->counters[timer == NO_INDEX ? 0 : timer];
 	if ((main->flags & (COUNTS_USER | COUNTS_KERNEL)) == COUNTS_USER)
 		coverage->kernel_excluded = true;
 	if (timer != NO_INDEX)
-		coverage->sample_period = main->frequency ? NS_PER_SECOND / main->frequency : main->period;
+		coverage->sample_period =
+			main->frequency ? NS_PER_SECOND / main->frequency : main->period;
 }
 
 static void add_losses(Profile *profile, const Tables *tables)
 {
-	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count; loss++) {
+	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count;
+	     loss++) {
 		if (loss->reason < LOSS_REASON_COUNT)
 			profile->losses[loss->reason] += loss->count;
 		if (loss_reason_counts_samples(loss->reason))
@@ -106,7 +109,8 @@ uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
 	if (runs->whole_runs && (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids"))) {
 		run->wall_time = tables_number(tables, FACT_WALL_TIME, (int64_t)run->wall_time);
 		run->user_time = tables_number(tables, FACT_USER_TIME, (int64_t)run->user_time);
-		run->system_time = tables_number(tables, FACT_SYSTEM_TIME, (int64_t)run->system_time);
+		run->system_time =
+			tables_number(tables, FACT_SYSTEM_TIME, (int64_t)run->system_time);
 	}
 	return index;
 }

@@ -22,14 +22,17 @@ static void fill_tables(Selection *selection)
 	struct SelectionOptions *typed = selection->options;
 	const struct poptOption filters[TABLE_SIZE] = {
 		{ "since", 0, POPT_ARG_STRING, &typed->since, 0,
-		  "from this time: 03:12, '2026-12-25 03:12', '10m ago', yesterday, @EPOCH", "TIME" },
+		  "from this time: 03:12, '2026-12-25 03:12', '10m ago', yesterday, @EPOCH",
+		  "TIME" },
 		{ "until", 0, POPT_ARG_STRING, &typed->until, 0, "up to this time", "TIME" },
 		{ "event", 'e', POPT_ARG_ARGV, &typed->events, 0,
 		  "only these events; 'wall' is CPU time plus blocked time", "EVENT,..." },
 		{ "pid", 0, POPT_ARG_ARGV, &typed->pids, 0, "only these processes", "N,..." },
 		{ "tid", 0, POPT_ARG_ARGV, &typed->tids, 0, "only these threads", "N,..." },
-		{ "cpu", 0, POPT_ARG_ARGV, &typed->cpus, 0, "only these CPUs, such as 0-3,8", "LIST" },
-		{ "comm", 0, POPT_ARG_ARGV, &selection->comms, 0, "only threads of this name", "GLOB" },
+		{ "cpu", 0, POPT_ARG_ARGV, &typed->cpus, 0, "only these CPUs, such as 0-3,8",
+		  "LIST" },
+		{ "comm", 0, POPT_ARG_ARGV, &selection->comms, 0, "only threads of this name",
+		  "GLOB" },
 		{ "process", 0, POPT_ARG_ARGV, &selection->processes, 0,
 		  "only processes that run this executable", "GLOB" },
 		{ "image", 0, POPT_ARG_ARGV, &selection->images, 0,
@@ -69,12 +72,12 @@ Selection *selection_new(void)
 void selection_free(Selection *selection)
 {
 	struct SelectionOptions *typed = selection->options;
-	GStrv lists[] = { typed->events,     typed->pids,
-			  typed->tids,	     typed->cpus,
-			  selection->events, selection->comms,
+	GStrv lists[] = { typed->events,	typed->pids,
+			  typed->tids,		typed->cpus,
+			  selection->events,	selection->comms,
 			  selection->processes, selection->excluded_processes,
-			  selection->images, selection->excluded_images,
-			  selection->cgroups, selection->focus,
+			  selection->images,	selection->excluded_images,
+			  selection->cgroups,	selection->focus,
 			  selection->ignore };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		g_strfreev(lists[i]);
@@ -132,8 +135,9 @@ static bool parse_ids(const char *option, GStrv typed, GArray **ids, GError **er
 		valid = !**word || append_ids(*word, *ids);
 	if (valid && (*ids)->len)
 		return true;
-	g_set_error(error, USAGE_ERROR, 0, "%s: '%s' is not a list of up to %d numbers, such as 0-3,8",
-		    option, list, MOST_IDS);
+	g_set_error(error, USAGE_ERROR, 0,
+		    "%s: '%s' is not a list of up to %d numbers, such as 0-3,8", option, list,
+		    MOST_IDS);
 	return false;
 }
 

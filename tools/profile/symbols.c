@@ -81,13 +81,13 @@ static FunctionNames *names_of(Profile *profile, uint32_t function)
 	return &g_array_index(functions, FunctionNames, function);
 }
 
-const char *profile_function_name(Profile *profile, uint32_t index)
+const char *profile_function_name(Profile *profile, uint32_t function)
 {
-	FunctionNames *names = names_of(profile, index);
+	FunctionNames *names = names_of(profile, function);
 	if (!names->name) {
-		const ProfileFunction *function = &profile->functions[index];
-		g_autofree char *name = function_printed_name(
-			&profile->images[function->image].info, &function->range);
+		const ProfileFunction *facts = &profile->functions[function];
+		g_autofree char *name =
+			function_printed_name(&profile->images[facts->image].info, &facts->range);
 		names->name = profile_intern(profile, name);
 	}
 	return names->name;
@@ -120,20 +120,9 @@ uint32_t profile_function_symbol(Profile *profile, uint32_t function)
 	return names->symbol - 1;
 }
 
-uint32_t profile_marker_symbol(Profile *profile, const char *name)
-{
-	uint32_t frame = profile_add_marker_frame(profile, name);
-	return profile_function_symbol(profile, profile->frames[frame].function);
-}
-
 Symbol profile_symbol(const Profile *profile, uint32_t symbol)
 {
 	return ((const SymbolEntry *)intern_table_item(&profile->names->symbols, symbol))->symbol;
-}
-
-uint32_t profile_symbol_count(const Profile *profile)
-{
-	return profile->names->symbols.count;
 }
 
 static FrameCalls *calls_of(Profile *profile, uint32_t frame)
@@ -207,20 +196,4 @@ const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 		*kept = find_calls(profile, frame);
 	*count = kept->count;
 	return kept->calls;
-}
-
-void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls)
-{
-	size_t count, total = 0;
-	for (uint32_t node = stack; node != NO_INDEX; node = profile->nodes[node].parent) {
-		profile_frame_calls(profile, profile->nodes[node].frame, &count);
-		total += count;
-	}
-	g_array_set_size(calls, total);
-	for (uint32_t node = stack; node != NO_INDEX; node = profile->nodes[node].parent) {
-		const Call *of_frame =
-			profile_frame_calls(profile, profile->nodes[node].frame, &count);
-		total -= count;
-		memcpy(&g_array_index(calls, Call, total), of_frame, count * sizeof(Call));
-	}
 }

@@ -29,21 +29,15 @@ const char *profile_function_name(Profile *profile, uint32_t function);
 /* False when the name is "image+0xoffset". */
 bool profile_function_is_named(Profile *profile, uint32_t function);
 
-/* Symbols are numbered from 0 as they are first needed, so their count grows. */
+/* Symbols are numbered from 0 as they are first needed. */
 uint32_t profile_function_symbol(Profile *profile, uint32_t function);
-/* A symbol for what is no code, such as "[truncated]". */
-uint32_t profile_marker_symbol(Profile *profile, const char *name);
 Symbol profile_symbol(const Profile *profile, uint32_t symbol);
-uint32_t profile_symbol_count(const Profile *profile);
 
 /*
  * At least one call, the outermost first, valid as long as the profile. There is only one without
  * DETAIL_ADDRESSES, or under --no-inline.
  */
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count);
-
-/* Makes `calls`, an array of Call, the whole of a stack, the outermost first. */
-void profile_stack_calls(Profile *profile, uint32_t stack, GArray *calls);
 
 /* These give NULL for a profile that was not read from a session. */
 DebugInfo *profile_debug_info(const Profile *profile);

@@ -9,11 +9,11 @@ typedef struct Translation Translation;
 /* All must outlive it. */
 Translation *translation_new(Profile *profile, const Header *header, const Tables *tables,
 			     DebugInfo *debug);
-void translation_free(Translation *translation);
+void translation_free(Translation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
 
 /* `row` may be an arc. */
-void translation_add(Translation *translation, const StoredRow *row, uint32_t event, uint32_t run);
-void translation_add_all_frames(Translation *translation);
+void translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run);
+void translation_add_all_frames(Translation *self);
 /* Call it after the last row. */
-void translation_finish(Translation *translation);
+void translation_finish(Translation *self);

@@ -20,8 +20,8 @@ void truncation_explain(Profile *profile, Reader *reader, const Selection *selec
 {
 	const Header *header = reader_header(reader);
 	ReadDetail detail = READ_LEAVES | READ_STACKS | filter_read_detail(selection, header);
-	const Tables *tables =
-		reader_load(reader, (TimeRange){ selection->since, selection->until }, detail, NULL);
+	const Tables *tables = reader_load(
+		reader, (TimeRange){ selection->since, selection->until }, detail, NULL);
 	if (!tables)
 		return;
 	g_autoptr(Filter) filter = filter_new(selection, header, tables, debug);
@@ -30,10 +30,12 @@ void truncation_explain(Profile *profile, Reader *reader, const Selection *selec
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
 		for (const StoredRow *row = rows; row < rows + count; row++) {
-			if (!row->truncated || row->node == ROOT_NODE || !filter_accepts(filter, row))
+			if (!row->truncated || row->node == ROOT_NODE ||
+			    !filter_accepts(filter, row))
 				continue;
 			uint32_t image = outermost_image(tables, row->node);
-			endings[image] = (Ending){ endings[image].samples + row->count, row->thread };
+			endings[image] =
+				(Ending){ endings[image].samples + row->count, row->thread };
 			if (endings[image].samples > endings[worst].samples)
 				worst = image;
 		}

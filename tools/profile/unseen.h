@@ -10,10 +10,10 @@ typedef struct {
 	uint64_t samples;
 	uint64_t unselected; /* samples that a filter left out */
 	uint64_t lost;
-	uint64_t truncated;	  /* samples */
-	const char *truncated_in; /* the image where most of those end, or NULL */
+	uint64_t truncated;	    /* samples */
+	const char *truncated_in;   /* the image where most of those end, or NULL */
 	const char *truncated_hint; /* what to do about that image, or NULL */
-	uint64_t throttled;	  /* times that the kernel paused sampling */
+	uint64_t throttled;	    /* times that the kernel paused sampling */
 
 	uint64_t wall_time;		 /* of the command or process that was followed */
 	uint64_t user_time, system_time; /* that it used, by the kernel's own accounting */
@@ -26,8 +26,7 @@ typedef struct {
 	bool stack_copies;   /* stacks were unwound from a copy of limited size */
 } Coverage;
 
-/* Adds a string from g_malloc() to `notes` for each thing worth saying, with what to do about it.
- */
+/* Adds a sentence from g_malloc() for each thing worth saying, with what to do about it. */
 void coverage_describe(const Coverage *coverage, GPtrArray *notes);
 
 bool coverage_has_notable_truncation(const Coverage *coverage);

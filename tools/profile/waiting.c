@@ -15,8 +15,9 @@ typedef struct {
 
 static bool is_runtime(const ImageInfo *image)
 {
-	static const char *const prefixes[] = { "libc.so",  "libc-2.",	    "libpthread", "ld-linux",
-						"ld-musl-", "libstdc++.so", "libc++.so" };
+	static const char *const prefixes[] = { "libc.so",  "libc-2.",	"libpthread",
+						"ld-linux", "ld-musl-", "libstdc++.so",
+						"libc++.so" };
 	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
 		if (g_str_has_prefix(path_last_part(image->path), prefixes[i]))
 			return true;

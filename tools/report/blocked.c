@@ -51,7 +51,8 @@ static Sleeper *sleeper_of(Blocked *blocked, Group group)
 static Blocked blocked_find(Profile *profile)
 {
 	uint32_t index = profile_off_cpu_event(profile);
-	Blocked blocked = { &profile->events[index], index, profile_group(profile, &blocked_keys, false),
+	Blocked blocked = { &profile->events[index], index,
+			    profile_group(profile, &blocked_keys, false),
 			    intern_table_make(sizeof(Sleeper), sizeof(KeyValue)) };
 	grouping_sort(blocked.grouping, index);
 	double span = (double)profile->end - (double)profile->start;
@@ -60,7 +61,8 @@ static Blocked blocked_find(Profile *profile)
 		Weight weight = group.self[index];
 		Sleeper *sleeper = sleeper_of(&blocked, group);
 		sleeper->woke |= weight.samples > 0;
-		sleeper->slept_through |= span > 0 && weight.samples <= 1 && weight.value >= IDLE_SHARE * span;
+		sleeper->slept_through |=
+			span > 0 && weight.samples <= 1 && weight.value >= IDLE_SHARE * span;
 	}
 	return blocked;
 }
@@ -97,7 +99,8 @@ static void print_active(Blocked *blocked, Profile *profile, Cutoff cutoff, uint
 			   amount_time(whole).text);
 	text_table_print(table, terminal);
 	if (hidden)
-		terminal_paragraph(terminal, STYLE_DIM, 0, "and %s more row%s (--limit 0 shows all)",
+		terminal_paragraph(terminal, STYLE_DIM, 0,
+				   "and %s more row%s (--limit 0 shows all)",
 				   amount_count(hidden).text, hidden == 1 ? "" : "s");
 }
 
@@ -126,7 +129,8 @@ static InternTable find_pools(Blocked *blocked)
 		if (!group.self[blocked->index].value || !is_idle(blocked, group) ||
 		    !g_hash_table_add(counted, sleeper_of(blocked, group)))
 			continue;
-		Pool *pool = intern_table_item(&pools, intern_table_add(&pools, group.values + THREAD_KEYS));
+		Pool *pool = intern_table_item(
+			&pools, intern_table_add(&pools, group.values + THREAD_KEYS));
 		if (!pool->threads++)
 			pool->first_thread = group.values;
 		pool->time += group.self[blocked->index].value;
@@ -154,11 +158,13 @@ static void print_idle(Blocked *blocked, Profile *profile, Cutoff cutoff, Termin
 		g_autofree char *comm = key_value_text(KEY_COMM, pool->first_thread[0]);
 		g_autofree char *tid = key_value_text(KEY_TID, pool->first_thread[1]);
 		text_table_cell(table, STYLE_PLAIN, "%s", amount_count(pool->threads).text);
-		text_table_cell(table, STYLE_PLAIN, "%s", amount_time((double)pool->time / (double)pool->threads).text);
+		text_table_cell(table, STYLE_PLAIN, "%s",
+				amount_time((double)pool->time / (double)pool->threads).text);
 		text_table_cell(table, STYLE_PLAIN, "%s %s", comm, tid);
 		key_columns_add_cells(keys, pool->place);
 	}
-	terminal_paragraph(terminal, STYLE_BOLD, 0, "Idle or stuck, in one wait throughout: %s thread%s",
+	terminal_paragraph(terminal, STYLE_BOLD, 0,
+			   "Idle or stuck, in one wait throughout: %s thread%s",
 			   amount_count(threads).text, threads == 1 ? "" : "s");
 	text_table_print(table, terminal);
 	if (pools.count > cutoff.limit)
@@ -189,12 +195,14 @@ static void blocked_print(const Question *question, Profile *profile, Terminal *
 static void blocked_write(const Question *question, Profile *profile, FILE *out)
 {
 	g_auto(Blocked) blocked = blocked_find(profile);
-	g_auto(GStrv) fields = keys_field_names(&blocked_keys, (const char *[]){ WEIGHT_FIELDS, "idle", NULL });
+	g_auto(GStrv) fields =
+		keys_field_names(&blocked_keys, (const char *[]){ WEIGHT_FIELDS, "idle", NULL });
 	g_autoptr(RowWriter) writer =
 		heading_open_rows(profile, out, question->format, (const char *const *)fields);
 	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, FLAT_CUTOFF);
 	uint64_t whole = blocked.event->total.value;
-	for (size_t rank = 0; rank < MIN(grouping_count(blocked.grouping), (size_t)cutoff.limit); rank++) {
+	for (size_t rank = 0; rank < MIN(grouping_count(blocked.grouping), (size_t)cutoff.limit);
+	     rank++) {
 		Group group = grouping_get(blocked.grouping, rank);
 		if (percent_of(group.self[blocked.index].value, whole) < cutoff.threshold)
 			break;

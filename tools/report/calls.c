@@ -41,14 +41,15 @@ static const CallNode *node_of(const Calls *calls, size_t line)
 	return &calls->tree->nodes[g_array_index(calls->lines, OutlineLine, line).node];
 }
 
-static void print_calls(const Question *question, Profile *profile, uint32_t index, Terminal *terminal)
+static void print_calls(const Question *question, Profile *profile, uint32_t index,
+			Terminal *terminal)
 {
 	const ProfileEvent *event = &profile->events[index];
 	g_auto(Calls) calls = calls_find(question, profile, index);
 	if (question->root && !calls.tree->nodes[0].total.value) {
 		terminal_paragraph(terminal, STYLE_PLAIN, 0,
-				   "No stack of %s has a function '%s'. Try a glob: '*%s*'.", event->name,
-				   question->root, question->root);
+				   "No stack of %s has a function '%s'. Try a glob: '*%s*'.",
+				   event->name, question->root, question->root);
 		return;
 	}
 	g_autoptr(TextTable) table = text_table_new();
@@ -66,8 +67,8 @@ static void print_calls(const Question *question, Profile *profile, uint32_t ind
 		if (!question->bottom_up)
 			share_cell_add(table, node->self.value, calls.whole);
 		text_table_cell(table, STYLE_DIM, "%s", profile->images[symbol.image].name);
-		text_table_cell(table, symbol.kernel ? STYLE_CYAN : STYLE_PLAIN, "%s%s", symbol.name,
-				symbol.inlined ? " [inlined]" : "");
+		text_table_cell(table, symbol.kernel ? STYLE_CYAN : STYLE_PLAIN, "%s%s",
+				symbol.name, symbol.inlined ? " [inlined]" : "");
 		g_autofree char *prefix = outline_prefix(calls.lines, line, true);
 		text_table_prefix(table, prefix);
 	}
@@ -88,8 +89,9 @@ static void calls_print(const Question *question, Profile *profile, Terminal *te
 
 static void calls_write(const Question *question, Profile *profile, FILE *out)
 {
-	static const char *const fields[] = { "event",	"id",	   "parent",	  "depth",     "image",
-					      "symbol", "inlined", WEIGHT_FIELDS, SELF_FIELDS, NULL };
+	static const char *const fields[] = { "event",	   "id",     "parent",	"depth",
+					      "image",	   "symbol", "inlined", WEIGHT_FIELDS,
+					      SELF_FIELDS, NULL };
 	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, question->format, fields);
 	uint64_t first_id = 0;
 	for (uint32_t event = 0; event < profile->event_count; event++) {

@@ -12,7 +12,8 @@ bool percent_parse(const char *option, const char *typed, double *percent, GErro
 	g_autofree char *rest = g_strstrip(g_strdup(end));
 	if (has_number && isfinite(*percent) && *percent >= 0 && (!*rest || g_str_equal(rest, "%")))
 		return true;
-	g_set_error(error, USAGE_ERROR, 0, "%s: '%s' is not a percentage, such as 0.5", option, typed);
+	g_set_error(error, USAGE_ERROR, 0, "%s: '%s' is not a percentage, such as 0.5", option,
+		    typed);
 	return false;
 }
 
@@ -26,8 +27,8 @@ bool cutoff_parse(const char *threshold, const char *limit, Cutoff *cutoff, GErr
 	g_autofree char *digits = g_strstrip(g_strdup(limit));
 	gint64 rows;
 	if (!g_ascii_string_to_signed(digits, 10, 0, LONG_MAX, &rows, NULL)) {
-		g_set_error(error, USAGE_ERROR, 0, "--limit: '%s' is not a number of rows (0 for all)",
-			    limit);
+		g_set_error(error, USAGE_ERROR, 0,
+			    "--limit: '%s' is not a number of rows (0 for all)", limit);
 		return false;
 	}
 	cutoff->limit = rows;

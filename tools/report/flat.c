@@ -29,7 +29,8 @@ static void add_columns(TextTable *table, const Layout *layout)
 			share_columns_add(table, "self", event);
 	}
 	if (layout->event_count == 1 && !layout->inclusive)
-		text_table_column(table, (TextColumn){ "samples", .right = true, .optional = true });
+		text_table_column(table,
+				  (TextColumn){ "samples", .right = true, .optional = true });
 	if (layout->bar_scale)
 		text_table_column(table, (TextColumn){ .optional = true });
 }
@@ -47,8 +48,9 @@ static void add_weights(TextTable *table, const Layout *layout, Group group)
 	if (layout->event_count == 1 && !layout->inclusive)
 		text_table_cell(table, STYLE_DIM, "%s", amount_count(first.samples).text);
 	if (layout->bar_scale)
-		text_table_take(table, STYLE_DIM,
-				bar_text((double)first.value / (double)layout->bar_scale, BAR_WIDTH));
+		text_table_take(
+			table, STYLE_DIM,
+			bar_text((double)first.value / (double)layout->bar_scale, BAR_WIDTH));
 }
 
 /* In any of the events. Negative for a group that has none of them. */
@@ -67,12 +69,15 @@ static double largest_percent(const Layout *layout, Group group)
 static void print_rest(const Layout *layout, size_t rows, uint64_t value, Terminal *terminal)
 {
 	g_autofree char *share = g_strdup_printf(
-		" with %.1f%%", percent_of(value, layout->profile->events[layout->events[0]].total.value));
+		" with %.1f%%",
+		percent_of(value, layout->profile->events[layout->events[0]].total.value));
 	terminal_paragraph(terminal, STYLE_DIM, 0, "and %s more row%s%s (--limit 0 shows all)",
-			   amount_count(rows).text, rows == 1 ? "" : "s", layout->inclusive ? "" : share);
+			   amount_count(rows).text, rows == 1 ? "" : "s",
+			   layout->inclusive ? "" : share);
 }
 
-static void print_table(const Question *question, Profile *profile, Layout *layout, Terminal *terminal)
+static void print_table(const Question *question, Profile *profile, Layout *layout,
+			Terminal *terminal)
 {
 	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
 	uint32_t first = layout->events[0];
@@ -120,7 +125,8 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 			events[layout.event_count++] = i;
 
 	Question asked = *question;
-	if (asked.default_keys && !asked.inclusive && g_str_equal(profile->events[0].name, WALL_EVENT))
+	if (asked.default_keys && !asked.inclusive &&
+	    g_str_equal(profile->events[0].name, WALL_EVENT))
 		asked.keys = (Keys){ 3, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
 	if (layout.event_count)
 		print_table(&asked, profile, &layout, terminal);
@@ -160,7 +166,8 @@ static void flat_write(const Question *question, Profile *profile, FILE *out)
 	}
 	static const char *const flat[] = { WEIGHT_FIELDS, NULL };
 	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
-	g_auto(GStrv) fields = keys_field_names(&question->keys, question->inclusive ? inclusive : flat);
+	g_auto(GStrv) fields =
+		keys_field_names(&question->keys, question->inclusive ? inclusive : flat);
 	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
 	g_autoptr(RowWriter) writer =
 		heading_open_rows(profile, out, question->format, (const char *const *)fields);

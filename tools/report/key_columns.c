@@ -58,7 +58,7 @@ void key_columns_add_images(KeyColumns *columns, const Profile *profile)
 			       g_strcmp0(known, image->info.path) != 0;
 		g_hash_table_insert(columns->path_of_name, (char *)image->name,
 				    clashes ? NULL : (char *)image->info.path);
-		if (profile_image_is_kernel(image))
+		if (image_is_kernel(&image->info))
 			g_hash_table_add(columns->kernel_paths, (char *)image->info.path);
 	}
 }

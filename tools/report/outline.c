@@ -10,17 +10,19 @@ static int compare_nodes(const void *left, const void *right, void *tree)
 	return (a < b) - (a > b);
 }
 
-/* The sort is stable, and parents come first and weigh no less, so none is shown without its own. */
+/* Parents come first and weigh no less, and the sort is stable, so no orphan is shown. */
 static bool *choose_nodes(const CallTree *tree, Cutoff cutoff, uint64_t whole)
 {
 	g_autofree uint32_t *order = g_new(uint32_t, tree->count);
 	for (uint32_t i = 0; i < tree->count; i++)
 		order[i] = i;
 	if (cutoff.limit < tree->count)
-		g_qsort_with_data(order, (int)tree->count, sizeof *order, compare_nodes, (void *)tree);
+		g_qsort_with_data(order, (int)tree->count, sizeof *order, compare_nodes,
+				  (void *)tree);
 	bool *shown = g_new0(bool, tree->count);
 	for (uint32_t i = 1; i < tree->count && i <= cutoff.limit; i++)
-		shown[order[i]] = percent_of(tree->nodes[order[i]].total.value, whole) >= cutoff.threshold;
+		shown[order[i]] =
+			percent_of(tree->nodes[order[i]].total.value, whole) >= cutoff.threshold;
 	return shown;
 }
 
@@ -44,7 +46,8 @@ GArray *outline_lines(const CallTree *tree, Cutoff cutoff, uint64_t whole)
 		g_array_append_val(lines, line);
 		uint32_t child = next_shown(tree, shown, node->first_child);
 		if (child != NO_INDEX) {
-			line = (OutlineLine){ child, line.depth + 1, lines->len - 1, .is_first = true };
+			line = (OutlineLine){ child, line.depth + 1, lines->len - 1,
+					      .is_first = true };
 			continue;
 		}
 		while (line.is_last && line.parent != NO_INDEX)
@@ -69,9 +72,11 @@ char *outline_prefix(const GArray *lines, uint32_t index, bool straight)
 	return g_string_free(prefix, FALSE);
 }
 
-void outline_set_fields(json_object *row, const OutlineLine *line, uint64_t first_id, uint32_t index)
+void outline_set_fields(json_object *row, const OutlineLine *line, uint64_t first_id,
+			uint32_t index)
 {
 	json_set_count(row, "id", first_id + index);
-	json_set(row, "parent", line->parent == NO_INDEX ? NULL : json_object_new_uint64(first_id + line->parent));
+	json_set(row, "parent",
+		 line->parent == NO_INDEX ? NULL : json_object_new_uint64(first_id + line->parent));
 	json_set_count(row, "depth", line->depth);
 }

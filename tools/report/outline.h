@@ -8,8 +8,8 @@
 
 typedef struct {
 	uint32_t node;
-	uint32_t depth;	 /* from 0 */
-	uint32_t parent; /* its line, or NO_INDEX */
+	uint32_t depth;		/* from 0 */
+	uint32_t parent;	/* its line, or NO_INDEX */
 	bool is_first, is_last; /* among its siblings that are shown */
 } OutlineLine;
 
@@ -17,10 +17,11 @@ typedef struct {
 GArray *outline_lines(const CallTree *tree, Cutoff cutoff, uint64_t whole);
 
 /* "id", "parent" and "depth" of the line at `index`, where line 0 has `first_id`. */
-void outline_set_fields(json_object *row, const OutlineLine *line, uint64_t first_id, uint32_t index);
+void outline_set_fields(json_object *row, const OutlineLine *line, uint64_t first_id,
+			uint32_t index);
 
 /*
  * What is drawn before the name on a line. With `straight`, an only child stands right below its
  * parent, so that deep stacks keep to the left. To be freed.
  */
-char *outline_prefix(const GArray *lines, uint32_t line, bool straight);
+char *outline_prefix(const GArray *lines, uint32_t index, bool straight);

@@ -13,8 +13,7 @@ Report *report_new(void);
 void report_free(Report *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)
 
-/* A row for a command's popt table: --by, --inclusive, --tree, --limit and the rest, but --format.
- */
+/* A row for a command's popt table: --by, --tree, --limit and the rest, but not --format. */
 struct poptOption report_options(Report *report);
 
 /* Call after command_parse(). Fails with a usage error. */

@@ -1,4 +1,4 @@
-/* The views of `tally report`. Each prints for people, below the heading, or writes for programs. */
+/* The views of `tally report`. Each prints below the heading, or writes for programs. */
 #pragma once
 
 #include "tools/output/terminal.h"

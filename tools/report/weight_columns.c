@@ -23,7 +23,9 @@ void share_columns_add(TextTable *table, const char *heading, const ProfileEvent
 void share_cell_add(TextTable *table, uint64_t value, uint64_t whole)
 {
 	double percent = percent_of(value, whole);
-	Style style = percent >= HOT_PERCENT ? STYLE_RED : percent >= WARM_PERCENT ? STYLE_YELLOW : STYLE_PLAIN;
+	Style style = percent >= HOT_PERCENT	? STYLE_RED
+		      : percent >= WARM_PERCENT ? STYLE_YELLOW
+						: STYLE_PLAIN;
 	if (!value)
 		text_table_cell(table, STYLE_DIM, "-");
 	else if (percent < 0.05)

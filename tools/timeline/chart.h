@@ -6,7 +6,6 @@
 
 #include <stdio.h>
 
-/* `session` is how the user named the session, for the command that is suggested: " -d DIR" or "".
- */
+/* `session` goes in the command that is suggested: " -d DIR", " --daemon" or "". */
 void chart_write(Profile *profile, const Keys *keys, const GArray *intervals, Format format,
 		 const char *session, FILE *out);
