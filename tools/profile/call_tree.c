@@ -145,8 +145,8 @@ static void add_rows(Builder *builder)
 static void add_arcs(Builder *builder)
 {
 	Profile *profile = builder->profile;
-	for (const ProfileArc *arc = profile->arcs; arc < profile->arcs + profile->arc_count;
-	     arc++) {
+	for (uint32_t i = 0; i < profile->arc_count; i++) {
+		const ProfileArc *arc = &profile->arcs[i];
 		uint32_t near = builder->options->bottom_up ? arc->callee : arc->caller;
 		if (arc->event != builder->options->event ||
 		    !is_root(builder,

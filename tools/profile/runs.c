@@ -83,8 +83,8 @@ static void add_counters(Profile *profile, const Header *header)
 
 static void add_losses(Profile *profile, const Tables *tables)
 {
-	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count;
-	     loss++) {
+	for (size_t i = 0; i < tables->loss_count; i++) {
+		const Loss *loss = &tables->losses[i];
 		if (loss->reason < LOSS_REASON_COUNT)
 			profile->losses[loss->reason] += loss->count;
 		if (loss_reason_counts_samples(loss->reason))
