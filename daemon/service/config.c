@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 enum {
 	MAX_CONFIG_SIZE = 65536
@@ -20,10 +21,20 @@ static bool refuse(GError **error, const char *why)
 	return false;
 }
 
+/* Text that was pasted from a web page may have no-break spaces around it too. */
+static char *strip(char *text)
+{
+	while (g_str_has_prefix(g_strchug(text), NO_BREAK_SPACE))
+		text[0] = text[1] = ' ';
+	while (g_str_has_suffix(g_strchomp(text), NO_BREAK_SPACE))
+		text[strlen(text) - strlen(NO_BREAK_SPACE)] = 0;
+	return text;
+}
+
 /* Without its quotes, or else without a comment after it. NULL if a quote is left open. */
 static char *plain_value(char *value)
 {
-	g_strstrip(value);
+	strip(value);
 	if (*value == '"' || *value == '\'') {
 		char *end = strchr(value + 1, *value);
 		const char *rest = end ? g_strchug(end + 1) : NULL;
@@ -36,7 +47,7 @@ static char *plain_value(char *value)
 	while (*end && !(*end == '#' && (end == value || g_ascii_isspace(end[-1]))))
 		end++;
 	*end = 0;
-	return g_strchomp(value);
+	return strip(value);
 }
 
 static bool apply_section(char *line, GError **error)
@@ -52,7 +63,7 @@ static bool apply_section(char *line, GError **error)
 
 static bool apply_line(Settings *settings, char *line, GError **error)
 {
-	g_strstrip(line);
+	strip(line);
 	if (!*line || *line == '#' || *line == ';')
 		return true;
 	if (*line == '[')
@@ -65,7 +76,7 @@ static bool apply_line(Settings *settings, char *line, GError **error)
 		if (!value)
 			return refuse(error, "the quotes do not enclose the value");
 	}
-	char *name = g_strdelimit(g_strchomp(line + strspn(line, "-")), "_", '-');
+	char *name = g_strdelimit(strip(line + strspn(line, "-")), "_", '-');
 	if (!*name || strpbrk(name, " \t:"))
 		return refuse(error, "expected NAME = VALUE, such as max-size = 2G");
 	if (settings_set(settings, name, value, error))
@@ -79,7 +90,8 @@ bool config_apply(Settings *settings, const char *name, const char *text, size_t
 {
 	if (size > MAX_CONFIG_SIZE || memchr(text, 0, size)) {
 		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_PARSE, "%s %s", name,
-			    size > MAX_CONFIG_SIZE ? "is larger than 64 KiB" : "is not text in UTF-8");
+			    size > MAX_CONFIG_SIZE ? "is larger than 64 KiB"
+						   : "is not text in UTF-8");
 		return false;
 	}
 	g_autofree char *copy = g_strndup(text, size);

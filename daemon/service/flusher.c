@@ -14,7 +14,7 @@ struct Flusher {
 	int done; /* an eventfd */
 	GQueue waiting;
 	bool waiting_for_sync;
-	GQueue served; /* by the flush that runs */
+	GQueue served;	 /* by the flush that runs */
 	GError *outcome; /* of that one: set on the writer's thread before `done` */
 };
 

@@ -1,6 +1,6 @@
 /*
- * Answers the clients that asked for a flush, once it is done. One flush runs at a time, and all who
- * ask meanwhile share the next, so neither many readers nor a stuck disk can pile up work.
+ * Answers the clients that asked for a flush, once it is done. One flush runs at a time, and all
+ * who ask meanwhile share the next, so neither many readers nor a stuck disk can pile up work.
  */
 #pragma once
 

@@ -15,8 +15,9 @@
 /* Counters are opened again when a CPU comes online, and when the settings change. */
 #define FOR_COUNTERS (BIT(CAP_PERFMON) | BIT(CAP_BPF) | BIT(CAP_IPC_LOCK))
 /* The mappings and files of other users' processes, deleted ones too, and the kernel's symbols. */
-#define FOR_NAMES \
-	(BIT(CAP_SYS_PTRACE) | BIT(CAP_DAC_READ_SEARCH) | BIT(CAP_CHECKPOINT_RESTORE) | BIT(CAP_SYSLOG))
+#define FOR_NAMES                                                                       \
+	(BIT(CAP_SYS_PTRACE) | BIT(CAP_DAC_READ_SEARCH) | BIT(CAP_CHECKPOINT_RESTORE) | \
+	 BIT(CAP_SYSLOG))
 
 static bool counters_need_admin(const Header *header)
 {

@@ -55,8 +55,8 @@ static bool begin_run(Service *service, GError **error)
 	const GPtrArray *notes = recorder_notes(service->recorder);
 	for (size_t i = 0; i < notes->len; i++)
 		service->options.tell(notes->pdata[i]);
-	/* This prunes at once what the bounds do not allow. */
-	recorder_flush(service->recorder, false, NULL, NULL);
+	/* This prunes at once what the bounds do not allow, and has every file synced. */
+	recorder_flush(service->recorder, true, NULL, NULL);
 	return true;
 }
 

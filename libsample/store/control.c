@@ -129,7 +129,8 @@ int control_listen(Session *session, GError **error)
 			break;
 	}
 	umask(mask);
-	if (bound && fchownat(session->fd, CONTROL_SOCKET, -1, session->group, AT_SYMLINK_NOFOLLOW) == 0 &&
+	if (bound &&
+	    fchownat(session->fd, CONTROL_SOCKET, -1, session->group, AT_SYMLINK_NOFOLLOW) == 0 &&
 	    listen(fd, SOMAXCONN) == 0)
 		return fd;
 	directory_fail(session, error, "listen on", CONTROL_SOCKET);

@@ -57,8 +57,11 @@ GPtrArray *directory_names(int fd, const char *suffix)
 
 static int is_foreign(const struct dirent *entry)
 {
-	static const char *const ours[] = { ".", "..", LOCK_NAME, CONTROL_SOCKET, PREVIOUS_DIRECTORY, "lost+found", NULL };
-	return !g_strv_contains(ours, entry->d_name) && !is_sample_name(entry->d_name, SAMPLE_SUFFIX) &&
+	static const char *const ours[] = {
+		".", "..", LOCK_NAME, CONTROL_SOCKET, PREVIOUS_DIRECTORY, "lost+found", NULL
+	};
+	return !g_strv_contains(ours, entry->d_name) &&
+	       !is_sample_name(entry->d_name, SAMPLE_SUFFIX) &&
 	       !is_sample_name(entry->d_name, HIDDEN_SUFFIX);
 }
 
@@ -97,7 +100,8 @@ bool directory_next_run(const Session *session, uint32_t *run, GError **error)
 
 void directory_hand_over(const Session *session, int fd)
 {
-	/* Where that is refused, as on NFS, it stays ours and readers are told about permissions. */
+	/* Where that is refused, as on NFS, it stays ours and readers are told about permissions.
+	 */
 	if (session->owner != (uid_t)-1 || session->group != (gid_t)-1)
 		(void)!fchown(fd, session->owner, session->group);
 }

@@ -103,9 +103,9 @@ bool retention_reserve(Session *session, uint64_t size, const char *spared)
 	if (bounds.max_size && size > bounds.max_size)
 		return false;
 	uint64_t room = bounds.max_size ? bounds.max_size - size : UINT64_MAX;
-	int64_t cutoff = bounds.max_age ?
-				 clock_pair_now().wall - (int64_t)MIN(bounds.max_age, INT64_MAX) :
-				 INT64_MIN;
+	int64_t cutoff = bounds.max_age
+				 ? clock_pair_now().wall - (int64_t)MIN(bounds.max_age, INT64_MAX)
+				 : INT64_MIN;
 	/* A month's files are too many to look at with every flush. */
 	if (!session->usage_known || session->used > room || session->oldest_change < cutoff)
 		prune(session, room, cutoff, spared);

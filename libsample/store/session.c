@@ -66,7 +66,8 @@ static void share_earlier_files(const Session *session)
 {
 	g_autoptr(GPtrArray) names = directory_names(session->fd, SAMPLE_SUFFIX);
 	for (size_t i = 0; names && i < names->len; i++) {
-		int fd = openat(session->fd, names->pdata[i], O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+		int fd = openat(session->fd, names->pdata[i],
+				O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 		struct stat status;
 		if (fd < 0)
 			continue;
@@ -86,7 +87,8 @@ static void adopt_directory(const Session *session)
 			directory_hand_over(session, session->fd);
 	} else if (fstat(session->fd, &status) == 0 && status.st_uid == geteuid() &&
 		   !(status.st_mode & S_ISVTX) && directory_is_all_ours(session)) {
-		bool shared = session->group != (gid_t)-1 && fchown(session->fd, -1, session->group) == 0;
+		bool shared =
+			session->group != (gid_t)-1 && fchown(session->fd, -1, session->group) == 0;
 		if (fchmod(session->fd, shared ? 0750 : 0700) == 0 && shared)
 			share_earlier_files(session);
 	}

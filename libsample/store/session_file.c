@@ -25,7 +25,8 @@ static bool write_at(const SessionFile *file, int fd, const char *bytes, size_t 
 {
 	while (size) {
 		ssize_t written = pwrite(fd, bytes, size, offset);
-		if (written < 0 && (errno == EINTR || (may_prune && retention_make_room(file->session, file->name))))
+		if (written < 0 && (errno == EINTR ||
+				    (may_prune && retention_make_room(file->session, file->name))))
 			continue;
 		if (written < 0)
 			return false;

@@ -44,8 +44,9 @@ static bool refuse(GError **error, const char *text, const char *why)
 
 static bool refuse_spelling(GError **error, const char *text)
 {
-	return refuse(error, text,
-		      "is not a time: write it like '2026-12-25 03:12', 03:12, '10m ago', yesterday or @1798168320");
+	return refuse(
+		error, text,
+		"is not a time: write it like '2026-12-25 03:12', 03:12, '10m ago', yesterday or @1798168320");
 }
 
 static struct tm local_fields(int64_t seconds)
@@ -176,7 +177,8 @@ static bool take_zone(const GMatchInfo *match, Written *written)
 static bool parse_calendar(const char *text, const char *plain, int64_t now, Written *written,
 			   GError **error)
 {
-	g_autoptr(GRegex) regex = g_regex_new(calendar_pattern, G_REGEX_DUPNAMES | G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) regex =
+		g_regex_new(calendar_pattern, G_REGEX_DUPNAMES | G_REGEX_RAW, 0, NULL);
 	g_autoptr(GMatchInfo) match = NULL;
 	if (!*plain || !g_regex_match(regex, plain, 0, &match))
 		return refuse_spelling(error, text);
@@ -216,12 +218,15 @@ static bool place(const char *text, const Written *written, int64_t *time, GErro
 static char *plain_form(const char *text)
 {
 	GString *plain = g_string_new(NULL);
-	for (const char *at = text; *at; at++) {
-		if (g_ascii_isspace(*at))
-			continue;
-		if (plain->len && g_ascii_isspace(at[-1]))
-			g_string_append_c(plain, ' ');
-		g_string_append_c(plain, g_ascii_tolower(*at));
+	g_autofree char *valid = g_utf8_make_valid(text, -1);
+	bool after_space = false;
+	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+		gunichar letter = g_utf8_get_char(at);
+		if (!g_unichar_isspace(letter)) {
+			g_string_append(plain, after_space && plain->len ? " " : "");
+			g_string_append_unichar(plain, g_unichar_tolower(letter));
+		}
+		after_space = g_unichar_isspace(letter);
 	}
 	return g_string_free(plain, false);
 }
@@ -270,7 +275,8 @@ static bool parse(const char *text, int64_t now, BareTime rule, int64_t anchor, 
 		if (rule == LAST_UP_TO && roughly(&written) > anchor)
 			written.fields.tm_mday--;
 		/* 23:50 to 00:10 crosses midnight, but 03:15 to 03:10 is a slip. */
-		if (rule == SOON_AFTER && roughly(&written) < anchor - DAY_SECONDS / 4 * NS_PER_SECOND)
+		if (rule == SOON_AFTER &&
+		    roughly(&written) < anchor - DAY_SECONDS / 4 * NS_PER_SECOND)
 			written.fields.tm_mday++;
 	}
 	return place(text, &written, time, error);

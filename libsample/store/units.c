@@ -26,16 +26,11 @@ static const Unit time_units[] = {
 };
 
 static const Unit size_units[] = {
-	{ " b byte bytes ", 1 },
-	{ " k ki kib ", 0x1p10 },
-	{ " m mi mib ", 0x1p20 },
-	{ " g gi gib ", 0x1p30 },
-	{ " t ti tib ", 0x1p40 },
-	{ " kb ", 1e3 },
-	{ " mb ", 1e6 },
-	{ " gb ", 1e9 },
-	{ " tb ", 1e12 },
-	{ NULL, 0 },
+	{ " b byte bytes ", 1 },  { " k ki kib ", 0x1p10 },
+	{ " m mi mib ", 0x1p20 }, { " g gi gib ", 0x1p30 },
+	{ " t ti tib ", 0x1p40 }, { " kb ", 1e3 },
+	{ " mb ", 1e6 },	  { " gb ", 1e9 },
+	{ " tb ", 1e12 },	  { NULL, 0 },
 };
 
 static const char *skip_spaces(const char *text)
@@ -99,7 +94,8 @@ static bool parse(const char *text, const Unit *units, double bare_factor, const
 {
 	long double sum;
 	if (!parse_sum(text, units, bare_factor, &sum)) {
-		g_set_error(error, STORE_ERROR, STORE_ERROR_SPELLING, "'%s' is not %s", text, advice);
+		g_set_error(error, STORE_ERROR, STORE_ERROR_SPELLING, "'%s' is not %s", text,
+			    advice);
 		return false;
 	}
 	if (sum >= 0x1p62L) {

@@ -31,7 +31,7 @@ struct Writer {
 	ClockPair clock;
 	WriterTotals totals;
 	GError *failure; /* the first since the last flush */
-	bool syncs;	 /* whether the last flush did */
+	bool syncs;	 /* once asked to, each file as it ends: compacting must not undo a sync */
 
 	/* The current file, which is on disk from its first batch. */
 	WriterOptions options;
@@ -247,7 +247,7 @@ static bool tell_failure(Writer *writer, GError **error)
 
 bool writer_flush(Writer *writer, bool sync, GError **error)
 {
-	writer->syncs = sync;
+	writer->syncs |= sync;
 	advance(writer);
 	if (sync && writer->file && !session_file_sync(writer->file, failure_slot(writer))) {
 		/* The kernel tells of lost pages once: a later sync would succeed without them. */
@@ -259,7 +259,7 @@ bool writer_flush(Writer *writer, bool sync, GError **error)
 
 bool writer_close(Writer *writer, bool sync, GError **error)
 {
-	writer->syncs = sync;
+	writer->syncs |= sync;
 	bool written = (!writer->file && !has_news(writer)) || write_batch(writer);
 	end_file(writer, written);
 	if (!written) {

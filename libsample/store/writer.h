@@ -65,7 +65,10 @@ void writer_set_number(Writer *writer, const char *key, int64_t value);
 /* A sentence for the user on what the run leaves out. Repeats are dropped. */
 void writer_add_note(Writer *writer, const char *note);
 
-/* Readers see all that was added once this succeeds. With `sync`, so does a power cut. */
+/*
+ * Readers see all that was added once this succeeds. With `sync` it also survives a power cut, but
+ * for files that ended before the first such flush.
+ */
 bool writer_flush(Writer *writer, bool sync, GError **error);
 /* Flushes, and ends the file. Only writer_totals() and writer_free() may follow. */
 bool writer_close(Writer *writer, bool sync, GError **error);

@@ -43,13 +43,13 @@ static int run_daemon(int argc, const char **argv, GError **error)
 static void advise(const char *directory)
 {
 	g_autofree char *quoted = g_shell_quote(directory);
-	g_autofree char *where = g_str_equal(directory, DAEMON_DIRECTORY) ?
-					 g_strdup("--daemon") :
-					 g_strconcat("-d ", quoted, NULL);
+	g_autofree char *where = g_str_equal(directory, DAEMON_DIRECTORY)
+					 ? g_strdup("--daemon")
+					 : g_strconcat("-d ", quoted, NULL);
 	const char *without_sudo =
-		getgrnam(DAEMON_GROUP) ?
-			"sudo usermod -aG " DAEMON_GROUP " $USER, and log in again" :
-			"sudo groupadd -r -U $USER " DAEMON_GROUP ", restart the daemon and log in again";
+		getgrnam(DAEMON_GROUP) ? "sudo usermod -aG " DAEMON_GROUP " $USER, and log in again"
+				       : "sudo groupadd -r -U $USER " DAEMON_GROUP
+					 ", restart the daemon and log in again";
 	command_note(&command,
 		     "sampling into %s\n"
 		     "  Ask it:               tally report %s --since '10m ago'\n"

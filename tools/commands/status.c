@@ -15,7 +15,8 @@ enum {
 static const Command command = {
 	.name = "tally status",
 	.usage = "[OPTION...]",
-	.summary = "Shows what the daemon has sampled, lost and used. Exits with 0 only if it is running.",
+	.summary =
+		"Shows what the daemon has sampled, lost and used. Exits with 0 only if it is running.",
 	.examples = "  sudo tally status\n"
 		    "  tally status -d /srv/profiles --format json\n",
 };

@@ -11,7 +11,8 @@
 static const Command command = {
 	.name = "tallyd",
 	.usage = "[OPTION...]",
-	.summary = "Profiles the machine until it is stopped, in the foreground. SIGHUP reloads its settings.",
+	.summary =
+		"Profiles the machine until it is stopped, in the foreground. SIGHUP reloads its settings.",
 	.examples = "  sudo tallyd\n"
 		    "  sudo tallyd -d /srv/profiles --cgroup /system.slice --max-size 5G\n",
 };
@@ -42,7 +43,8 @@ static int detach(GError **error)
 	int status = 0;
 	if (read(ready[0], &(char){ 0 }, 1) != 1 && waitpid(child, &status, 0) == child &&
 	    WIFSIGNALED(status))
-		command_note(&command, "it ended while starting: %s", g_strsignal(WTERMSIG(status)));
+		command_note(&command, "it ended while starting: %s",
+			     g_strsignal(WTERMSIG(status)));
 	_exit(WIFEXITED(status) ? WEXITSTATUS(status) : EXIT_FAILURE);
 }
 

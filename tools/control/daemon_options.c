@@ -14,7 +14,8 @@ bool daemon_options_parse(DaemonOptions *options, const Command *command, int ar
 	g_autofree char *config = NULL;
 	options->flags = setting_flags_new(FOR_DAEMON);
 	const struct poptOption table[] = {
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_flags_table(options->flags), 0, NULL, NULL },
+		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, setting_flags_table(options->flags), 0, NULL,
+		  NULL },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)more, 0, NULL, NULL },
 		{ "config", 0, POPT_ARG_STRING, &config, 0,
 		  "read settings from this file (" DEFAULT_CONFIG ")", "FILE" },

@@ -31,7 +31,8 @@ static char *describe_size(uint64_t bytes)
 static char *describe_time(uint64_t ns)
 {
 	const double day = 86400.0 * NS_PER_SECOND;
-	return ns >= 2 * day ? g_strdup_printf("%.4g days", ns / day) : g_strdup(amount_time(ns).text);
+	return ns >= 2 * day ? g_strdup_printf("%.4g days", ns / day)
+			     : g_strdup(amount_time(ns).text);
 }
 
 static void print_losses(const Status *status, FILE *out)
@@ -47,7 +48,8 @@ static void print_losses(const Status *status, FILE *out)
 		print_line(out, "Throttled", "%s times, by the kernel",
 			   amount_count(status->totals.lost[LOSS_THROTTLE]).text);
 	if (status->totals.lost[LOSS_SIDE_BAND])
-		print_line(out, "Missed", "%s records of processes and mappings, so /proc was read again",
+		print_line(out, "Missed",
+			   "%s records of processes and mappings, so /proc was read again",
 			   amount_count(status->totals.lost[LOSS_SIDE_BAND]).text);
 }
 
@@ -55,10 +57,12 @@ static void print_sampling(const Status *status, FILE *out)
 {
 	g_autofree char *events = status->events ? g_strjoinv(", ", status->events) : g_strdup("");
 	g_autofree char *rate =
-		status->frequency ? g_strdup_printf("at %s Hz", amount_count(status->frequency).text) :
-				    g_strdup_printf("every %s", amount_count(status->period).text);
+		status->frequency
+			? g_strdup_printf("at %s Hz", amount_count(status->frequency).text)
+			: g_strdup_printf("every %s", amount_count(status->period).text);
 	g_autofree char *memory = describe_size(status->memory);
-	print_line(out, "Events", "%s %s; unwinder %s", events, rate, status->unwinder ?: "unknown");
+	print_line(out, "Events", "%s %s; unwinder %s", events, rate,
+		   status->unwinder ?: "unknown");
 	print_line(out, "Scope", "%s", status->scope ?: "unknown");
 	print_line(out, "Samples", "%s, of which %s with truncated stacks",
 		   amount_count(status->totals.samples).text,
@@ -120,7 +124,8 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 	json_set_count(document, "pid", pid);
 	json_set_count(document, "uptime", status->uptime);
 	set_texts(document, "events", status->events);
-	json_set(document, "frequency", status->frequency ? json_object_new_uint64(status->frequency) : NULL);
+	json_set(document, "frequency",
+		 status->frequency ? json_object_new_uint64(status->frequency) : NULL);
 	json_set(document, "count", status->period ? json_object_new_uint64(status->period) : NULL);
 	json_set_text(document, "unwinder", status->unwinder);
 	json_set_text(document, "scope", status->scope);

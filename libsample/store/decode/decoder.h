@@ -20,7 +20,8 @@ typedef struct {
 
 	/*
 	 * Stacks give frames and callees by their rank in these lists. After a lost segment ranks
-	 * would shift, so the lists are frozen: later ranks give the damaged frame, not a wrong one.
+	 * would shift, so the lists are frozen: later ranks give the damaged frame, not a wrong
+	 * one.
 	 */
 	Lists frames_of_function; /* by 2 * function + exact */
 	Lists callees_of_frame;

@@ -11,6 +11,6 @@ void function_ids_free(FunctionIds *ids);
 
 /* They are coded most briefly in order of image and start. Writes a chunk when one is due. */
 uint32_t function_ids_intern(FunctionIds *ids, Packer *packer, uint32_t image,
-			   const Function *function);
+			     const Function *function);
 /* Defines what is new. */
 void function_ids_put(FunctionIds *ids, Packer *packer);

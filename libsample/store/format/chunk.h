@@ -44,8 +44,8 @@ typedef struct {
 	Cursor body;
 } Chunk;
 
-/* The whole size of the chunk that `head` starts, or 0 if it starts none. */
-size_t chunk_size(const uint8_t head[CHUNK_HEAD_SIZE], uint32_t salt);
+/* The whole size of the chunk that `bytes` start, or 0 if they start none. */
+size_t chunk_size(const uint8_t bytes[CHUNK_HEAD_SIZE], uint32_t salt);
 
 typedef enum {
 	CHUNK_SOUND,

@@ -15,8 +15,8 @@ GBytes *source_read(const Source *source, uint64_t offset, uint64_t size, GError
 	g_autofree char *bytes = g_malloc(size);
 	size_t done = 0;
 	while (done < size) {
-		ssize_t got =
-			pread(source->fd, bytes + done, size - done, source->offset + offset + done);
+		ssize_t got = pread(source->fd, bytes + done, size - done,
+				    source->offset + offset + done);
 		if (got == 0)
 			break;
 		if (got > 0) {

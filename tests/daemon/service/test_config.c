@@ -13,7 +13,7 @@ TEST(a_key_file_is_read_however_it_was_saved)
 	const char *texts[] = {
 		"[tallyd]\nmax-size = 2G\noff-cpu = yes\ncgroup = /a b\ncgroup = /c#d\n",
 		"\xef\xbb\xbf# mine\r\n\r\n MAX_SIZE=2g # two\r\noff-cpu\r\ncgroup = '/a b'\r\ncgroup=/c#d",
-		"[ Daemon ]\r--max-size\t= \"2 GiB\"\roff-cpu=ON\r; note\rcgroup=/a b \rcgroup=\"/c#d\" # e\r",
+		"[ Daemon ]\r--max-size\t= \"2 GiB\"\roff-cpu\u00a0=\u00a0ON\r; note\rcgroup=/a b \rcgroup=\"/c#d\" # e\r",
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
 		g_autoptr(GError) error = NULL;

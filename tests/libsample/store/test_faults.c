@@ -23,6 +23,7 @@ static struct {
 	int cause;
 	unsigned calls;
 	unsigned first; /* the call that goes wrong, from 1; 0 for none */
+	unsigned syncs;
 } fault;
 
 static bool call_fails(void)
@@ -56,6 +57,7 @@ WRAP(int, fsync, int fd)
 
 WRAP(int, fdatasync, int fd)
 {
+	fault.syncs++;
 	return call_fails() ? -1 : fault.first ? 0 : __real_fdatasync(fd);
 }
 
@@ -80,7 +82,7 @@ static bool run_with_fault(FaultKind kind, unsigned call)
 {
 	/* The first file is long enough to be compacted. */
 	g_autoptr(Scene) scene = scene_new(call, (WriterOptions){ .file_age = 17 * NS_PER_SECOND });
-	fault = (typeof(fault)){ kind, call % 2 ? EIO : ENOSPC, 0, call };
+	fault = (typeof(fault)){ kind, call % 2 ? EIO : ENOSPC, .first = call };
 	uint64_t confirmed[FLUSHES] = { 0 };
 	bool told = false;
 	for (size_t i = 0; i < FLUSHES; i++) {
@@ -119,12 +121,24 @@ TEST(a_fault_at_any_call_loses_nothing_confirmed_and_counts_the_rest)
 }
 END_TEST
 
+TEST(what_was_synced_is_synced_again_when_its_file_is_compacted)
+{
+	g_autoptr(Scene) scene = scene_new(1, (WriterOptions){ .file_age = 20 * NS_PER_SECOND });
+	writer_flush(scene->writer, true, NULL);
+	scene_run(scene, 19, 3);
+	unsigned before = fault.syncs;
+	scene_run(scene, 1, 3);
+	/* Before the new content takes the old one's name, and when the file ends. */
+	ck_assert_uint_eq(fault.syncs - before, 2);
+}
+END_TEST
+
 TEST(a_failed_close_is_told_and_its_samples_are_counted_as_lost)
 {
 	g_autoptr(Scene) scene = scene_new(1, (WriterOptions){ 0 });
 	scene_run(scene, 1, 20);
 	scene_add(scene, 20);
-	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, 0, 1 };
+	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, .first = 1 };
 	g_autoptr(GError) error = NULL;
 	ck_assert(!writer_close(scene->writer, false, &error));
 	ck_assert(g_str_has_suffix(error->message, "000001-000001.tally: No space left on device"));
@@ -139,7 +153,7 @@ TEST(a_full_disk_costs_the_oldest_file_and_no_new_sample)
 	g_autoptr(Scene) scene = scene_new(2, (WriterOptions){ .file_age = 2 * NS_PER_SECOND });
 	session_set_retention(scene->session, (Retention){ .max_size = 1 << 30 });
 	scene_run(scene, 5, 20);
-	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, 0, 1 };
+	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, .first = 1 };
 	scene_run(scene, 1, 20);
 	g_autofree char *oldest = scene_path(scene, 0);
 	ck_assert(g_str_has_suffix(oldest, "000001-000002.tally"));
