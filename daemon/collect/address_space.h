@@ -15,6 +15,7 @@ typedef struct {
 	uint64_t time;		 /* when it was made, or found in /proc */
 	uint64_t generation;	 /* of its process, just after it was made; 0 if found in /proc */
 	struct MappedFile *file; /* NULL for anonymous memory */
+	bool holds_python_stubs;
 } Mapping;
 
 /* Shared by a fork's two sides and by samples that wait, and copied when one of them changes it. */

@@ -7,7 +7,9 @@ G_STATIC_ASSERT(ADDRESS_SPACE_MAX_MAPPINGS <= 1 << CODE_MAP_BITS);
 CodeRange code_range_of(const Mapping *mapping)
 {
 	CodeRange range = { mapping->start, mapping->end, .image = IMAGE_WITHOUT_RULES };
-	if (mapping->file && !mapped_file_is_generated(mapping->file)) {
+	if (mapping->holds_python_stubs) {
+		range.image = IMAGE_PYTHON_STUBS;
+	} else if (mapping->file && !mapped_file_is_generated(mapping->file)) {
 		uint64_t id = mapped_file_id(mapping, &range.offset);
 		range.image = id ? FIRST_IMAGE + id : IMAGE_NOT_OPENED;
 	}

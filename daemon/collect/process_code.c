@@ -2,6 +2,7 @@
 
 #include "daemon/collect/generated_jobs.h"
 #include "daemon/collect/named_image.h"
+#include "daemon/collect/python_stubs.h"
 
 Image *process_code_generated(const CodeSources *sources, LiveProcess *process)
 {
@@ -34,8 +35,10 @@ static Mapping add_mapping(const CodeSources *sources, LiveProcess *process,
 			named_image_generated_code(process_code_generated(sources, process)));
 	else
 		mapping.file = mapped_files_find(sources->files, record);
-	if (!mapping.file)
+	if (!mapping.file) {
 		process_code_generated(sources, process);
+		mapping.holds_python_stubs = !machine->replay && python_stubs_are_in(machine->procfs, &process->facts, record);
+	}
 	address_space_map(&process->space, &mapping);
 	return mapping;
 }

@@ -78,8 +78,8 @@ static Code find_code(void *context, uint64_t address)
 	if (mapping->file && !mapped_file_open(mapping, attempt->raw->task->tid))
 		return (Code){ .kind = CODE_NOT_LOADED };
 
-	Code code = mapping->file ? mapped_file_code(mapping, address)
-				  : (Code){ .kind = CODE_WITHOUT_RULES };
+	CodeKind generated = mapping->holds_python_stubs ? CODE_PYTHON_STUBS : CODE_WITHOUT_RULES;
+	Code code = mapping->file ? mapped_file_code(mapping, address) : (Code){ .kind = generated };
 	const ResolverOptions *options = &attempt->resolver->options;
 	if (options->code_used && (mapping != previous || code.page != attempt->recent_page))
 		options->code_used(options->context, attempt->raw->task->process, mapping, &code);

@@ -21,6 +21,7 @@ typedef struct {
 enum {
 	IMAGE_NOT_OPENED, /* it has no pages, so a walk that gets there misses */
 	IMAGE_WITHOUT_RULES,
+	IMAGE_PYTHON_STUBS,
 	FIRST_IMAGE
 };
 

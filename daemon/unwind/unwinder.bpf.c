@@ -173,6 +173,8 @@ __noinline int cache_rule(uint64_t generation, uint64_t address)
 	cached->address = 0;
 	if (range->image == IMAGE_WITHOUT_RULES) {
 		cached->rule = (Rule){ .kind = RULE_FRAME_POINTER };
+	} else if (range->image == IMAGE_PYTHON_STUBS) {
+		cached->rule = python_stub_rule(&work->miss.registers);
 	} else {
 		uint64_t offset = address - range->start + range->offset;
 		uint64_t page = arena_find(arena, key_of_page(range->image, offset));

@@ -92,11 +92,11 @@ static Step step_by_general_rule(Walk *walk, const GeneralRule *rule, const Memo
 	return STEP_TAKEN;
 }
 
-static const Rule *rule_of(const Code *code)
+static Rule rule_of(const Code *code, const Registers *registers)
 {
-	static const Rule no_cfi = { .kind = RULE_FRAME_POINTER };
-	return code->kind == CODE_HAS_RULES ? rule_page_find(code->page, code->file_offset)
-					    : &no_cfi;
+	if (code->kind == CODE_HAS_RULES)
+		return *rule_page_find(code->page, code->file_offset);
+	return code->kind == CODE_PYTHON_STUBS ? python_stub_rule(registers) : (Rule){ .kind = RULE_FRAME_POINTER };
 }
 
 static bool has_frame_record(const Rule *rule, uint16_t machine)
@@ -177,9 +177,9 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 		if (code.kind == CODE_NOT_LOADED)
 			return WALK_NEEDS_RULES;
 
-		const Rule *rule = rule_of(&code);
-		stack->frames[stack->depth - 1] = frame_at(registers, rule);
-		Step result = step_in(walk, &code, rule, &memory);
+		Rule rule = rule_of(&code, registers);
+		stack->frames[stack->depth - 1] = frame_at(registers, &rule);
+		Step result = step_in(walk, &code, &rule, &memory);
 		if (result != STEP_TAKEN)
 			return result == STEP_AT_ENTRY ? WALK_WHOLE : WALK_TRUNCATED;
 	}
@@ -201,5 +201,5 @@ WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
 	Code code = finder->find(finder->context, (uint64_t)last.address - last.is_return);
 	if (code.kind == CODE_NOT_LOADED)
 		return WALK_NEEDS_RULES;
-	return ends_chain(rule_of(&code)) ? WALK_WHOLE : WALK_TRUNCATED;
+	return code.kind == CODE_HAS_RULES && ends_chain(rule_page_find(code.page, code.file_offset)) ? WALK_WHOLE : WALK_TRUNCATED;
 }

@@ -1,13 +1,13 @@
 """Stacks that unwinders tend to get wrong: each is right, or marked as truncated."""
 
 import os
+import re
 import shutil
-from collections import Counter
 
 import pytest
+from expected_stacks import TRUNCATED, share_whole, user_stacks
 from harness import TALLY, WORKLOADS, folded_stacks, record, run, tally, tally_json
 
-TRUNCATED = "[truncated]"
 # A stack in another piece of memory cannot be handed over, so the first few samples may lack rules.
 NEARLY_ALL = 0.9
 
@@ -23,27 +23,6 @@ def unwinder(request):
     if request.param == "bpf":
         request.getfixturevalue("bpf")
     return request.param
-
-
-def user_stacks(session, leaf):
-    """The samples that pass through LEAF, by their frames as far as that."""
-    stacks = Counter()
-    for stack, count in folded_stacks(session, "--no-inline").items():
-        if leaf in stack:
-            stacks[stack[1 : stack.index(leaf) + 1]] += count
-    assert stacks.total() > 50
-    return stacks
-
-
-def share_whole(session, *expected):
-    """Requires each stack to end in these frames, None being any, or else to be marked."""
-    stacks = user_stacks(session, expected[-1])
-    for stack in stacks:
-        frames = stack[1:] if stack[0] == TRUNCATED else stack
-        assert stack[0] == TRUNCATED or len(frames) > len(expected), stack
-        for frame, name in zip(reversed(frames), reversed(expected)):
-            assert name in (None, frame), stack
-    return sum(count for stack, count in stacks.items() if stack[0] != TRUNCATED) / stacks.total()
 
 
 @pytest.fixture
@@ -181,3 +160,30 @@ def test_go_reaches_main_from_every_stack(go_program, tmp_path, unwinder):
     assert monitoring - {TRUNCATED} == {"runtime.mstart"}
     info = tally_json("info", "-d", session)
     assert info["truncated"] < 0.03 * info["samples"]
+
+
+PYTHON_CALLS = """
+import os, time
+def inner():
+    return sum(i * i for i in range(20000))
+def outer():
+    while time.process_time() < 0.4:
+        inner()
+outer()
+print(os.getpid())
+"""
+
+
+@pytest.mark.heavy
+def test_python_callers_show_without_frame_pointers(conda_program, tmp_path, unwinder):
+    session = tmp_path / "session"
+    command = conda_program("python3.12"), "-X", "perf", "-c", PYTHON_CALLS
+    pid = tally("record", "-d", session, "--unwinder", unwinder, "--", *command).stdout.strip()
+    os.unlink(f"/tmp/perf-{pid}.map")
+    stacks = folded_stacks(session, "--no-inline")
+    through_both = sum(
+        count
+        for stack, count in stacks.items()
+        if stack[1] == "_start" and re.search("py::outer.*py::inner", ";".join(stack))
+    )
+    assert through_both > 0.7 * stacks.total()
