@@ -1,12 +1,13 @@
 #include "daemon/unwind/stubs.h"
 
+#include "daemon/unwind/arm64_vdso.h"
 #include "daemon/unwind/machine.h"
 
 #include <string.h>
 
 enum {
 	PLT_ENTRY_SIZE = 16,
-	MAX_VDSO_SIZE = 256 << 10,
+	MAX_VDSO_SIZE = 64 << 10,
 	ARM64_INSTRUCTION_SIZE = 4,
 };
 
@@ -92,18 +93,9 @@ static void visit_arm64_plt(const Stubs *stubs)
 	}
 }
 
-static void visit_arm64_signal_return(const Stubs *stubs)
+static void visit_arm64_vdso(const Stubs *stubs)
 {
-	/* mov x8, __NR_rt_sigreturn; svc 0 */
-	static const uint8_t code[] = { 0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4 };
-	const uint8_t *found = memmem(stubs->bytes, stubs->size, code, sizeof code);
-	if (!found)
-		return;
-	/* A nop comes first, for unwinders that look up the byte before a return address. */
-	uint64_t address = stubs->address + (found - stubs->bytes);
-	stubs->visit(stubs->context, address - ARM64_INSTRUCTION_SIZE,
-		     address + sizeof code + ARM64_INSTRUCTION_SIZE,
-		     &(Rule){ .kind = RULE_SIGNAL });
+	arm64_vdso_visit(stubs->bytes, stubs->size, stubs->address, stubs->visit, stubs->context);
 }
 
 static void visit_code(const ElfFile *file, uint64_t offset, Stubs stubs,
@@ -134,10 +126,9 @@ void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor 
 			   (Stubs){ NULL, size, plt->address + skip, visit, context },
 			   is_arm64 ? visit_arm64_plt : visit_x86_plt);
 	}
-	if (is_arm64 && info->kind == IMAGE_VDSO && info->segment_count) {
-		const Segment *code = &info->segments[0];
-		Stubs stubs = { NULL, MIN(code->size, MAX_VDSO_SIZE), code->address, visit,
-				context };
-		visit_code(file, code->offset, stubs, visit_arm64_signal_return);
-	}
+	const ElfSection *text = elf_file_section(file, ".text");
+	if (is_arm64 && info->kind == IMAGE_VDSO && text && text->size <= MAX_VDSO_SIZE)
+		visit_code(file, text->offset,
+			   (Stubs){ NULL, text->size, text->address, visit, context },
+			   visit_arm64_vdso);
 }

@@ -1,6 +1,6 @@
 /*
  * Rules for the code that linkers and the kernel write, which often has no CFI: the PLT, and
- * arm64's return from a signal handler. They are read from the instructions.
+ * arm64's vDSO. They are read from the instructions.
  */
 #pragma once
 

@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from expected_stacks import TRUNCATED, share_whole, user_stacks
 from harness import TALLY, WORKLOADS, folded_stacks, record, run, tally, tally_json
+from unwind.expected_stacks import TRUNCATED, share_whole, user_stacks
 
 # A stack in another piece of memory cannot be handed over, so the first few samples may lack rules.
 NEARLY_ALL = 0.9

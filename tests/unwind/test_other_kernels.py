@@ -1,9 +1,9 @@
 """The hard stacks on Debian's kernel, whose verifier is older, and on arm64."""
 
 import pytest
-from expected_stacks import share_whole
 from guest.cross import compile_for_arm64
 from harness import compile_program, folded_stacks, tally_json
+from unwind.expected_stacks import share_whole
 
 SIGNAL = "main", "interrupted", "traps_at_once", None, "handler", "spin"
 DEEP = "main", "deep", *["recurse"] * 1100, "spin"
@@ -11,7 +11,9 @@ DEEP = "main", "deep", *["recurse"] * 1100, "spin"
 
 def record_in(guest, program, case, options):
     name = f"{program.name}-{case}-{len(options)}"
-    guest.run(f"cp {program} /tmp; tally record -d {name} {options} -- /tmp/{program.name} {case} 1")
+    guest.run(
+        f"cp {program} /tmp; tally record -d {name} {options} -- /tmp/{program.name} {case} 1"
+    )
     guest.run(f"cp -r {name} $SHARED")
     return guest.shared / name
 

@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 	};
 	if (argc != 3)
 		return 2;
-	seconds = atof(argv[2]);
+	seconds = (double)clock() / CLOCKS_PER_SEC + atof(argv[2]);
 	for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
 		if (strcmp(argv[1], cases[i].name) == 0)
 			cases[i].run();
