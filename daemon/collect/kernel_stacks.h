@@ -20,6 +20,6 @@ void kernel_stacks_note(KernelStacks *stacks, const TallySample *output);
 /* Gives `raw` that user stack, valid until the next call. False when none came for this sample. */
 bool kernel_stacks_take(KernelStacks *stacks, const TallySample *sample, RawSample *raw);
 
-/* The resolver's `code_used`. */
-void kernel_stacks_teach(void *stacks, LiveProcess *process, const Mapping *mapping,
+/* The resolver's `code_used`, with the KernelStacks as its context. */
+void kernel_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping,
 			 const Code *code);

@@ -37,7 +37,9 @@ static Mapping add_mapping(const CodeSources *sources, LiveProcess *process,
 		mapping.file = mapped_files_find(sources->files, record);
 	if (!mapping.file) {
 		process_code_generated(sources, process);
-		mapping.holds_python_stubs = !machine->replay && python_stubs_are_in(machine->procfs, &process->facts, record);
+		mapping.holds_python_stubs =
+			!machine->replay &&
+			python_stubs_are_in(machine->procfs, &process->facts, record);
 	}
 	address_space_map(&process->space, &mapping);
 	return mapping;

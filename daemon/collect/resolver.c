@@ -79,7 +79,8 @@ static Code find_code(void *context, uint64_t address)
 		return (Code){ .kind = CODE_NOT_LOADED };
 
 	CodeKind generated = mapping->holds_python_stubs ? CODE_PYTHON_STUBS : CODE_WITHOUT_RULES;
-	Code code = mapping->file ? mapped_file_code(mapping, address) : (Code){ .kind = generated };
+	Code code =
+		mapping->file ? mapped_file_code(mapping, address) : (Code){ .kind = generated };
 	const ResolverOptions *options = &attempt->resolver->options;
 	if (options->code_used && (mapping != previous || code.page != attempt->recent_page))
 		options->code_used(options->context, attempt->raw->task->process, mapping, &code);

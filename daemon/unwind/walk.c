@@ -96,7 +96,8 @@ static Rule rule_of(const Code *code, const Registers *registers)
 {
 	if (code->kind == CODE_HAS_RULES)
 		return *rule_page_find(code->page, code->file_offset);
-	return code->kind == CODE_PYTHON_STUBS ? python_stub_rule(registers) : (Rule){ .kind = RULE_FRAME_POINTER };
+	return code->kind == CODE_PYTHON_STUBS ? python_stub_rule(registers)
+					       : (Rule){ .kind = RULE_FRAME_POINTER };
 }
 
 static bool has_frame_record(const Rule *rule, uint16_t machine)
@@ -201,5 +202,8 @@ WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
 	Code code = finder->find(finder->context, (uint64_t)last.address - last.is_return);
 	if (code.kind == CODE_NOT_LOADED)
 		return WALK_NEEDS_RULES;
-	return code.kind == CODE_HAS_RULES && ends_chain(rule_page_find(code.page, code.file_offset)) ? WALK_WHOLE : WALK_TRUNCATED;
+	return code.kind == CODE_HAS_RULES &&
+			       ends_chain(rule_page_find(code.page, code.file_offset))
+		       ? WALK_WHOLE
+		       : WALK_TRUNCATED;
 }

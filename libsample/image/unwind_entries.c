@@ -62,7 +62,7 @@ static void scan(const UnwindEntries *entries, Index *index)
 static bool read_search_table(const UnwindEntries *entries, Index *index, const Elf64_Phdr *header,
 			      uint64_t skip, uint64_t count)
 {
-	if (count > MAX_ENTRIES || skip + count * sizeof(Key) > header->p_filesz)
+	if (!count || count > MAX_ENTRIES || skip + count * sizeof(Key) > header->p_filesz)
 		return false;
 	g_autofree Key *keys = g_new(Key, count);
 	if (!elf_file_read(index->section.file, header->p_offset + skip, keys, count * sizeof(Key)))

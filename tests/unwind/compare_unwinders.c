@@ -5,7 +5,7 @@
  */
 #include "daemon/unwind/kernel_unwinder.h"
 #include "libevents/counter_set.h"
-#include "tests/unwind/process_code.h"
+#include "tests/unwind/running_code.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
 	KernelUnwinder *unwinder;
-	ProcessCode *code;
+	RunningCode *code;
 	struct perf_event_attr attr;
 	TallyCounterSet *samples, *output;
 	size_t finished, handed_over;
@@ -68,7 +68,7 @@ static Code find_and_teach(void *context, uint64_t address)
 {
 	Comparison *comparison = context;
 	Arena *arena = kernel_unwinder_arena(comparison->unwinder);
-	Code code = process_code_find(comparison->code, address);
+	Code code = running_code_find(comparison->code, address);
 	for (size_t i = 0; i < comparison->code->count; i++) {
 		const CodeRange *range = &comparison->code->ranges[i];
 		uint64_t key = key_of_page(range->image, code.file_offset);
@@ -115,7 +115,7 @@ static void compare(Comparison *comparison, const KernelWalk *begun, const Tally
 	g_assert_true(walk_start(&walk, &by_copy, HOST_MACHINE, sample->registers_abi,
 				 comparison->attr.sample_regs_user, sample->registers));
 	StackCopy copy = { .bytes = sample->stack, .size = sample->stack_size };
-	CodeFinder finder = { process_code_find, comparison->code };
+	CodeFinder finder = { running_code_find, comparison->code };
 	bool copy_is_whole = walk_continue(&walk, &copy, &finder, &by_copy) == WALK_WHOLE;
 
 	/* Either may run out of stack: a copy stops at its size, and what is handed over is lost
@@ -151,7 +151,7 @@ int main(int argc, char **argv)
 	g_autoptr(KernelUnwinder) unwinder =
 		kernel_unwinder_load(&(KernelUnwinderOptions){ 0 }, &error);
 	g_assert_no_error(error);
-	Comparison comparison = { .unwinder = unwinder, .code = process_code_read(pid) };
+	Comparison comparison = { .unwinder = unwinder, .code = running_code_read(pid) };
 	open_counters(&comparison, pid);
 
 	size_t cpus = sysconf(_SC_NPROCESSORS_CONF);
@@ -167,6 +167,6 @@ int main(int argc, char **argv)
 	printf("%zu %zu\n", comparison.finished, comparison.handed_over);
 	tally_counter_set_close(comparison.output);
 	tally_counter_set_close(comparison.samples);
-	process_code_free(comparison.code);
+	running_code_free(comparison.code);
 	return 0;
 }

@@ -3,7 +3,7 @@
  * Runs it one instruction at a time between its two SIGSTOPs, following its calls and returns, and
  * checks at each that a walk gives exactly those frames. Prints how many instructions there were.
  */
-#include "tests/unwind/process_code.h"
+#include "tests/unwind/running_code.h"
 
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -22,7 +22,7 @@ enum {
 
 typedef struct {
 	pid_t pid;
-	ProcessCode *code;
+	RunningCode *code;
 	Walk start;
 	uint64_t stack[STACK_BYTES / sizeof(uint64_t)];
 	size_t stack_size;
@@ -54,9 +54,11 @@ static void walk_whole(Tracee *tracee, UserStack *stack)
 	Walk walk = tracee->start;
 	StackCopy copy = { .bytes = tracee->stack, .size = tracee->stack_size };
 	stack->depth = 0;
-	if (walk_continue(&walk, &copy, &(CodeFinder){ process_code_find, tracee->code }, stack) != WALK_WHOLE)
+	if (walk_continue(&walk, &copy, &(CodeFinder){ running_code_find, tracee->code }, stack) !=
+	    WALK_WHOLE)
 		g_error("truncated after %zu frames, at file offset %#" PRIx64, stack->depth,
-			process_code_find(tracee->code, stack->frames[stack->depth - 1].address).file_offset);
+			running_code_find(tracee->code, stack->frames[stack->depth - 1].address)
+				.file_offset);
 }
 
 static void follow_calls(Tracee *tracee, uint64_t pc_before)
@@ -82,7 +84,7 @@ static void check_frames(Tracee *tracee)
 		       g_array_index(returns, uint64_t, i);
 	if (!same)
 		g_error("wrong frames at file offset %#" PRIx64,
-			process_code_find(tracee->code, tracee->start.registers.pc).file_offset);
+			running_code_find(tracee->code, tracee->start.registers.pc).file_offset);
 }
 
 static int resume(const Tracee *tracee, enum __ptrace_request how)
@@ -113,7 +115,7 @@ int main(int argc, char **argv)
 	Tracee tracee = { .pid = start_traced(argv + 1),
 			  .returns = g_array_new(false, false, sizeof(uint64_t)) };
 	g_assert_cmpint(resume(&tracee, PTRACE_CONT), ==, SIGSTOP);
-	tracee.code = process_code_read(tracee.pid);
+	tracee.code = running_code_read(tracee.pid);
 	take_sample(&tracee);
 	UserStack first;
 	walk_whole(&tracee, &first);
@@ -131,6 +133,6 @@ int main(int argc, char **argv)
 	}
 	printf("%zu\n", count);
 	g_array_unref(tracee.returns);
-	process_code_free(tracee.code);
+	running_code_free(tracee.code);
 	return 0;
 }

@@ -54,7 +54,8 @@ TEST(rules_of_libc_agree_with_libdw)
 		const Rule *rule = compiled_file_rule(libc, address);
 		g_autofree Dwarf_Frame *frame = NULL;
 		if (dwarf_cfi_addrframe(cfi, address, &frame) == 0)
-			compared += assert_same_rule(frame, rule, elf_file_info(libc->file)->machine);
+			compared +=
+				assert_same_rule(frame, rule, elf_file_info(libc->file)->machine);
 		else
 			ck_assert_int_eq(rule->kind, RULE_FRAME_POINTER);
 	}

@@ -41,10 +41,12 @@ static RulePage *page_for(uint16_t machine)
 	PageBuilder *builder = page_builder_new(&(Rule){ .kind = RULE_UNKNOWN });
 	if (machine == MACHINE_X86_64) {
 		define(builder, LEAF, (Rule){ 8, RULE_OFFSETS, 0, X86_RSP, .saved = { -1 } });
-		define(builder, FRAMED, (Rule){ 16, RULE_OFFSETS, 0, X86_RBP, .saved = { -1, -2 } });
+		define(builder, FRAMED,
+		       (Rule){ 16, RULE_OFFSETS, 0, X86_RBP, .saved = { -1, -2 } });
 	} else {
 		define(builder, LEAF, (Rule){ 0, RULE_OFFSETS, .cfa_register = ARM64_SP });
-		define(builder, FRAMED, (Rule){ 32, RULE_OFFSETS, 0, ARM64_SP, .saved = { -3, -4 } });
+		define(builder, FRAMED,
+		       (Rule){ 32, RULE_OFFSETS, 0, ARM64_SP, .saved = { -3, -4 } });
 	}
 	define(builder, START, (Rule){ .kind = RULE_END });
 	define(builder, TRAMPOLINE, (Rule){ .kind = RULE_SIGNAL });
@@ -62,7 +64,8 @@ static Code find_code(void *context, uint64_t address)
 }
 
 /* `values` are perf's frame pointer, arm64's link register, stack pointer and program counter. */
-static Scene *scene_new(uint16_t machine, const uint64_t *values, const uint64_t *words, size_t size)
+static Scene *scene_new(uint16_t machine, const uint64_t *values, const uint64_t *words,
+			size_t size)
 {
 	Scene *scene = g_new0(Scene, 1);
 	scene->page = page_for(machine);
@@ -74,8 +77,9 @@ static Scene *scene_new(uint16_t machine, const uint64_t *values, const uint64_t
 	return scene;
 }
 
-#define WORDS(...)	 (uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })
-#define X86(pc, fp, ...) scene_new(MACHINE_X86_64, (uint64_t[]){ fp, STACK, pc }, WORDS(__VA_ARGS__))
+#define WORDS(...) (uint64_t[]){ __VA_ARGS__ }, sizeof((uint64_t[]){ __VA_ARGS__ })
+#define X86(pc, fp, ...) \
+	scene_new(MACHINE_X86_64, (uint64_t[]){ fp, STACK, pc }, WORDS(__VA_ARGS__))
 #define ARM64(pc, fp, lr, ...) \
 	scene_new(MACHINE_ARM64, (uint64_t[]){ fp, lr, STACK, pc }, WORDS(__VA_ARGS__))
 
@@ -89,7 +93,8 @@ static void assert_frames(const Scene *scene, const uint64_t *frames, size_t siz
 static void assert_walk(Scene *scene, WalkOutcome outcome, const uint64_t *frames, size_t size)
 {
 	CodeFinder finder = { find_code, scene };
-	ck_assert_int_eq(walk_continue(&scene->walk, &scene->copy, &finder, &scene->stack), outcome);
+	ck_assert_int_eq(walk_continue(&scene->walk, &scene->copy, &finder, &scene->stack),
+			 outcome);
 	assert_frames(scene, frames, size);
 }
 
@@ -153,7 +158,8 @@ TEST(program_of_32_bits_gives_only_its_leaf)
 
 TEST(arm64_return_addresses_lose_their_signatures)
 {
-	g_autoptr(Scene) scene = ARM64(LEAF, STACK, 0x2aULL << 48 | FRAMED, 0, 0x71ULL << 48 | START);
+	g_autoptr(Scene) scene =
+		ARM64(LEAF, STACK, 0x2aULL << 48 | FRAMED, 0, 0x71ULL << 48 | START);
 	assert_walk(scene, WALK_WHOLE, WORDS(LEAF, FRAMED, START));
 }
 
@@ -175,8 +181,8 @@ TEST(arm64_signal_frame_leads_to_the_interrupted_leaf)
 	enum {
 		X0 = 39
 	};
-	g_autoptr(Scene) scene = ARM64(LEAF, 0, TRAMPOLINE, [X0 + ARM64_LR] = START, STACK + 0x2000,
-				       LEAF - 0x80);
+	g_autoptr(Scene) scene =
+		ARM64(LEAF, 0, TRAMPOLINE, [X0 + ARM64_LR] = START, STACK + 0x2000, LEAF - 0x80);
 	assert_walk(scene, WALK_WHOLE, WORDS(LEAF, TRAMPOLINE, LEAF - 0x80, START));
 	ck_assert(!scene->stack.frames[1].is_return && !scene->stack.frames[2].is_return);
 }

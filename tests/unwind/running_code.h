@@ -13,10 +13,10 @@ typedef struct {
 	size_t count;
 	CodeRange ranges[PROCESS_MAX_RANGES];
 	CompiledFile *files[PROCESS_MAX_RANGES];
-} ProcessCode;
+} RunningCode;
 
-ProcessCode *process_code_read(pid_t pid);
-void process_code_free(ProcessCode *code);
+RunningCode *running_code_read(pid_t pid);
+void running_code_free(RunningCode *code);
 
 /* A CodeFinder's `find`. */
-Code process_code_find(void *code, uint64_t address);
+Code running_code_find(void *context, uint64_t address);

@@ -1,13 +1,13 @@
-#include "tests/unwind/process_code.h"
+#include "tests/unwind/running_code.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-ProcessCode *process_code_read(pid_t pid)
+RunningCode *running_code_read(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid), *maps = NULL;
 	g_assert_true(g_file_get_contents(path, &maps, NULL, NULL));
-	ProcessCode *code = g_new0(ProcessCode, 1);
+	RunningCode *code = g_new0(RunningCode, 1);
 	for (char *rest = maps, *line; (line = strsep(&rest, "\n"));) {
 		CodeRange range = { .image = FIRST_IMAGE + code->count };
 		char name[1024];
@@ -22,16 +22,16 @@ ProcessCode *process_code_read(pid_t pid)
 	return code;
 }
 
-void process_code_free(ProcessCode *code)
+void running_code_free(RunningCode *code)
 {
 	for (size_t i = 0; i < code->count; i++)
 		compiled_file_free(code->files[i]);
 	g_free(code);
 }
 
-Code process_code_find(void *context, uint64_t address)
+Code running_code_find(void *context, uint64_t address)
 {
-	const ProcessCode *code = context;
+	const RunningCode *code = context;
 	for (size_t i = 0; i < code->count; i++) {
 		const CodeRange *range = &code->ranges[i];
 		if (address >= range->start && address < range->end)
