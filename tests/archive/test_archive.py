@@ -30,7 +30,7 @@ def varied(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def departed(tmp_path_factory):
-    """Archives of a stripped program whose files are gone, and what was said while they were here."""
+    """Archives of a stripped program that is gone, and what was said while it was here."""
     place = tmp_path_factory.mktemp("departed")
     (place / "app.c").write_text(INLINING)
     (place / "bin").mkdir()

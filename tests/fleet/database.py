@@ -5,7 +5,9 @@ from collections import Counter
 
 from harness import TALLY, report_rows, run
 
-EVERY_KEY = "host,process,comm,pid,tid,cpu,cgroup,wait,image,build_id,symbol,address,line"
+# `process` is checked apart: beside `pid`, a local report also gives it to samples from inside
+# execve, which were stored without one.
+MOST_KEYS = "host,comm,pid,tid,cpu,cgroup,wait,image,build_id,symbol,address,line"
 
 
 class Database:
@@ -32,7 +34,10 @@ class Database:
 
     def holds(self, *sessions):
         """Whether every sample of the sessions is there once, and no other."""
-        return totals(self.rows("--by", EVERY_KEY)) == local_totals(sessions, "--by", EVERY_KEY)
+        return all(
+            totals(self.rows("--by", keys)) == local_totals(sessions, "--by", keys)
+            for keys in (MOST_KEYS, "host,process,symbol")
+        )
 
 
 def totals(rows):

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 
 import pytest
-from fleet.database import EVERY_KEY, local_totals, totals
+from fleet.database import MOST_KEYS, local_totals, totals
 from harness import folded_stacks, tally
 from scripted import PERIOD, START, ScriptedSession, varied_session
 
@@ -39,8 +39,8 @@ def stacks_in(folded):
     "options",
     [
         "",
-        f"--by {EVERY_KEY}",
-        "--by host",
+        f"--by {MOST_KEYS}",
+        "--by host,process",
         "--inclusive",
         f"--since @{START + 300} --until @{START + 3720}",
         "--event off-cpu --by wait,symbol",
@@ -118,9 +118,9 @@ def test_a_real_recording_keeps_its_lines_and_inlined_calls(database, chain_sess
     database.push(chain_session)
     stacks = stacks_in(database.fleet("--format", "folded", *options).stdout)
     assert stacks == folded_stacks(chain_session, *options)
-    rows = database.rows("--by", EVERY_KEY, *options)
+    rows = database.rows("--by", MOST_KEYS, *options)
     assert any(row["line"] and row["build_id"] for row in rows)
-    assert totals(rows) == local_totals([chain_session], "--by", EVERY_KEY, *options)
+    assert totals(rows) == local_totals([chain_session], "--by", MOST_KEYS, *options)
 
 
 def test_names_stay_text(database, tmp_path):

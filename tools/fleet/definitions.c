@@ -22,40 +22,41 @@ struct Definitions {
 
 Definitions *definitions_new(ClickHouse *server, const char *path, bool lines)
 {
-	Definitions *self = g_new(Definitions, 1);
-	*self = (Definitions){ .server = server, .path = path, .lines = lines };
-	return self;
+	Definitions *definitions = g_new(Definitions, 1);
+	*definitions = (Definitions){ .server = server, .path = path, .lines = lines };
+	return definitions;
 }
 
-static void forget(Definitions *self)
+static void forget(Definitions *definitions)
 {
-	intern_table_clear(&self->sent);
-	g_clear_pointer(&self->debug, debug_info_free);
+	intern_table_clear(&definitions->sent);
+	g_clear_pointer(&definitions->debug, debug_info_free);
 }
 
-void definitions_free(Definitions *self)
+void definitions_free(Definitions *definitions)
 {
-	forget(self);
-	g_free(self);
+	forget(definitions);
+	g_free(definitions);
 }
 
 /* Sending again each day is what lets the server drop definitions by their age. */
-static void forget_if_stale(Definitions *self)
+static void forget_if_stale(Definitions *definitions)
 {
 	uint16_t today = g_get_real_time() / G_TIME_SPAN_DAY;
-	if (self->debug && self->day == today && self->sent.count < MOST_REMEMBERED)
+	if (definitions->debug && definitions->day == today &&
+	    definitions->sent.count < MOST_REMEMBERED)
 		return;
-	forget(self);
-	self->day = today;
-	self->sent = intern_table_make(sizeof(uint64_t), sizeof(uint64_t));
-	self->debug = debug_info_new(NULL, NULL);
-	debug_info_use_archive(self->debug, self->path);
+	forget(definitions);
+	definitions->day = today;
+	definitions->sent = intern_table_make(sizeof(uint64_t), sizeof(uint64_t));
+	definitions->debug = debug_info_new(NULL, NULL);
+	debug_info_use_archive(definitions->debug, definitions->path);
 }
 
-static bool is_new(Definitions *self, uint64_t id)
+static bool is_new(Definitions *definitions, uint64_t id)
 {
-	uint32_t count = self->sent.count;
-	return intern_table_add(&self->sent, &id) == count;
+	uint32_t count = definitions->sent.count;
+	return intern_table_add(&definitions->sent, &id) == count;
 }
 
 /* The outermost call keeps the symbol's name, as in reports. */
@@ -90,7 +91,7 @@ static void namer_clear(Namer *namer)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Namer, namer_clear)
 
-static void namer_enter_image(Namer *namer, const Definitions *self, const Tables *tables,
+static void namer_enter_image(Namer *namer, const Definitions *definitions, const Tables *tables,
 			      uint32_t index)
 {
 	if (namer->image == index)
@@ -101,8 +102,8 @@ static void namer_enter_image(Namer *namer, const Definitions *self, const Table
 	namer->build_id = image->identity.kind == IDENTITY_BUILD_ID
 				  ? identity_to_hex(&image->identity)
 				  : NULL;
-	namer->debug = self->lines && index && image_has_code(image)
-			       ? debug_info_image(self->debug, image)
+	namer->debug = definitions->lines && index && image_has_code(image)
+			       ? debug_info_image(definitions->debug, image)
 			       : NULL;
 }
 
@@ -117,13 +118,13 @@ static const char *namer_symbol(Namer *namer, const ImageInfo *image, const Func
 	return symbol;
 }
 
-static void put_frame(const Definitions *self, Namer *namer, GString *out, const Digest *digest,
-		      uint32_t index)
+static void put_frame(const Definitions *definitions, Namer *namer, GString *out,
+		      const Digest *digest, uint32_t index)
 {
 	const StoredFrame *frame = &digest->tables->frames[index];
 	const ImageInfo *image = &digest->tables->images[frame->image];
-	namer_enter_image(namer, self, digest->tables, frame->image);
-	Function function = stored_frame_function(digest->tables, index, self->debug);
+	namer_enter_image(namer, definitions, digest->tables, frame->image);
+	Function function = stored_frame_function(digest->tables, index, definitions->debug);
 	const char *symbol = namer_symbol(namer, image, &function);
 	uint64_t address = frame->offset;
 	image_info_address_of(image, frame->offset, &address);
@@ -135,8 +136,8 @@ static void put_frame(const Definitions *self, Namer *namer, GString *out, const
 
 	put_unsigned(out, digest->ids.frames[index], 8);
 	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
-	put_unsigned(out, self->day, 2);
-	put_unsigned(out, self->placement, 2);
+	put_unsigned(out, definitions->day, 2);
+	put_unsigned(out, definitions->placement, 2);
 	put_unsigned(out, image->kind, 1);
 	put_text(out, image->path);
 	put_text(out, namer->build_id);
@@ -147,28 +148,28 @@ static void put_frame(const Definitions *self, Namer *namer, GString *out, const
 	put_calls(out, symbol, chain, depth);
 }
 
-static bool send_frames(Definitions *self, const Digest *digest, GError **error)
+static bool send_frames(Definitions *definitions, const Digest *digest, GError **error)
 {
-	g_auto(Insertion) out = insertion_start(self->server, TABLE_FRAMES);
+	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_FRAMES);
 	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	for (uint32_t i = 0; i < digest->tables->frame_count; i++) {
 		/* A frame of generated code is new again once it has a name. */
 		bool named = digest->tables->frames[i].function != NO_FUNCTION;
-		if (!is_new(self, hash_number(digest->ids.frames[i], named)))
+		if (!is_new(definitions, hash_number(digest->ids.frames[i], named)))
 			continue;
-		put_frame(self, &namer, out.rows, digest, i);
+		put_frame(definitions, &namer, out.rows, digest, i);
 		if (!insertion_end_row(&out, error))
 			return false;
 	}
 	return insertion_finish(&out, error);
 }
 
-static void put_stack(const Definitions *self, GString *out, const Tables *tables,
+static void put_stack(const Definitions *definitions, GString *out, const Tables *tables,
 		      const ContentIds *ids, uint32_t node)
 {
 	put_unsigned(out, ids->stacks[node], 8);
-	put_unsigned(out, self->day, 2);
-	put_unsigned(out, self->placement, 2);
+	put_unsigned(out, definitions->day, 2);
+	put_unsigned(out, definitions->placement, 2);
 	uint64_t frames[STACK_MAX_DEPTH];
 	size_t first = STACK_MAX_DEPTH;
 	for (; node != ROOT_NODE && first > 0; node = tables->nodes[node].parent)
@@ -177,20 +178,20 @@ static void put_stack(const Definitions *self, GString *out, const Tables *table
 	put_bytes(out, &frames[first], (STACK_MAX_DEPTH - first) * sizeof *frames);
 }
 
-bool definitions_send(Definitions *self, const Digest *digest, GError **error)
+bool definitions_send(Definitions *definitions, const Digest *digest, GError **error)
 {
 	const MinuteRows *rows = &digest->rows;
-	forget_if_stale(self);
-	self->placement = hash_text(0, reader_header(digest->reader)->host);
-	if (!send_frames(self, digest, error))
+	forget_if_stale(definitions);
+	definitions->placement = hash_text(0, reader_header(digest->reader)->host);
+	if (!send_frames(definitions, digest, error))
 		return false;
-	g_auto(Insertion) out = insertion_start(self->server, TABLE_STACKS);
+	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_STACKS);
 	for (uint32_t i = 0; i < rows->sums.count; i++) {
 		const MinuteRow *row = intern_table_item(&rows->sums, i);
 		if (row->minute < rows->first_new_minute || !row->callers ||
-		    !is_new(self, row->callers))
+		    !is_new(definitions, row->callers))
 			continue;
-		put_stack(self, out.rows, digest->tables, &digest->ids, row->callers_node);
+		put_stack(definitions, out.rows, digest->tables, &digest->ids, row->callers_node);
 		if (!insertion_end_row(&out, error))
 			return false;
 	}
