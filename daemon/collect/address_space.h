@@ -14,8 +14,7 @@ typedef struct {
 	uint64_t offset;	 /* in the file, of `start` */
 	uint64_t time;		 /* when it was made, or found in /proc */
 	uint64_t generation;	 /* of its process, just after it was made; 0 if found in /proc */
-	struct MappedFile *file; /* NULL for anonymous memory */
-	bool holds_python_stubs;
+	struct MappedFile *file; /* NULL for most anonymous memory */
 } Mapping;
 
 /* Shared by a fork's two sides and by samples that wait, and copied when one of them changes it. */
@@ -31,7 +30,7 @@ void address_space_unref(AddressSpace *space);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressSpace, address_space_unref)
 
 /* Takes a reference to the file. Past the limit, it only removes what the mapping overlaps. */
-void address_space_map(AddressSpace **space, const Mapping *mapping);
+void address_space_map(AddressSpace **shared, const Mapping *mapping);
 
 bool address_space_overlaps(const AddressSpace *space, uint64_t start, uint64_t end);
 /* NULL when nothing is mapped there. Valid for as long as the space is not changed. */

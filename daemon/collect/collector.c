@@ -66,8 +66,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	collector->names = g_string_chunk_new(16 << 10);
 	collector->writer = writer_new(session, header,
 				       &(WriterOptions){ .find_functions = named_image_functions,
-							 .data = collector->names,
-							 .file_age = options->file_age });
+							 .data = collector->names });
 	collector->outlet = outlet_new(collector->writer, machine->replay);
 	collector->loader = loader_new(machine->replay);
 	collector->files = mapped_files_new(machine, collector->loader);
@@ -90,14 +89,14 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 				    .code_used = options->unwinder ? kernel_stacks_teach : NULL,
 				    .context = collector->kernel_stacks });
 	if (options->off_cpu)
-		collector->waits =
-			waits_new(&(WaitsOptions){ .machine = machine,
-						   .loader = collector->loader,
-						   .tasks = collector->tasks,
-						   .cgroups = collector->cgroups,
-						   .resolver = collector->resolver,
-						   .outlet = collector->outlet,
-						   .counter = header->counter_count - 1 });
+		collector->waits = waits_new(&(WaitsOptions){ .machine = machine,
+							      .loader = collector->loader,
+							      .tasks = collector->tasks,
+							      .cgroups = collector->cgroups,
+							      .resolver = collector->resolver,
+							      .outlet = collector->outlet,
+							      .counter = header->counter_count - 1,
+							      .by_cgroup = options->by_cgroup });
 	return collector;
 }
 
@@ -224,6 +223,12 @@ static void take_kernel_symbol(Collector *collector, const KernelSymbolRecord *s
 				      symbol->name);
 }
 
+/* The idle tasks have pid 0, and so has every task outside our pid namespace. */
+static bool is_one_process(uint32_t pid)
+{
+	return pid != 0 && pid != UNKNOWN_ID;
+}
+
 static void take_side_record(Collector *collector, const RecordSource *source,
 			     const struct perf_event_header *header, const SideRecord *record)
 {
@@ -231,18 +236,23 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 	switch (header->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
-		if (record->map.executable && record->map.pid != UNKNOWN_ID)
+		if (record->map.executable && is_one_process(record->map.pid))
 			tasks_map(collector->tasks, &record->map, time);
 		break;
 	case PERF_RECORD_COMM:
-		tasks_comm(collector->tasks, &record->comm, time);
+		if (is_one_process(record->comm.pid))
+			tasks_comm(collector->tasks, &record->comm, time);
 		break;
 	case PERF_RECORD_FORK:
+		if (!is_one_process(record->task.pid))
+			break;
 		tasks_fork(collector->tasks, &record->task);
 		if (collector->waits)
 			waits_fork(collector->waits, &record->task);
 		break;
 	case PERF_RECORD_EXIT:
+		if (!is_one_process(record->task.pid))
+			break;
 		if (collector->waits)
 			waits_exit(collector->waits, &record->task);
 		tasks_exit(collector->tasks, &record->task);

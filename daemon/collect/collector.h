@@ -33,8 +33,8 @@ typedef struct {
 	Machine machine;	  /* what it points to must outlive the collector */
 	KernelUnwinder *unwinder; /* NULL for none; likewise */
 	bool keep_arguments;
-	bool off_cpu;	   /* then the last counter of the header takes the waits */
-	uint64_t file_age; /* as in WriterOptions */
+	bool off_cpu;	/* then the last counter of the header takes the waits */
+	bool by_cgroup; /* the records of a thread stop when it is moved to another */
 } CollectorOptions;
 
 /* Starts a run in `session`, which must outlive the collector. */

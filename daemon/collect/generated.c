@@ -1,5 +1,7 @@
 #include "daemon/collect/generated.h"
 
+#include "daemon/collect/clock.h"
+#include "daemon/collect/proc_files.h"
 #include "libsample/image/jitdump.h"
 #include "libsample/image/perf_map.h"
 #include "libsample/image/regular_file.h"
@@ -21,7 +23,8 @@ typedef struct {
 } Home;
 
 struct GeneratedCode {
-	char *directory; /* /proc/PID */
+	char *procfs;
+	uint32_t pid;
 	/* The loader sets these two once, and the writer reads them. */
 	Home *home;
 	Jitdump *dump;
@@ -33,7 +36,8 @@ struct GeneratedCode {
 GeneratedCode *generated_code_new(const char *procfs, uint32_t pid)
 {
 	GeneratedCode *code = g_atomic_rc_box_new0(GeneratedCode);
-	code->directory = g_strdup_printf("%s/%u", procfs, pid);
+	code->procfs = g_strdup(procfs);
+	code->pid = pid;
 	return code;
 }
 
@@ -52,7 +56,7 @@ static void home_free(Home *home)
 static void clear(void *data)
 {
 	GeneratedCode *code = data;
-	g_free(code->directory);
+	g_free(code->procfs);
 	home_free(code->home);
 	jitdump_free(code->dump);
 	perf_map_free(code->map);
@@ -69,14 +73,6 @@ ImageInfo generated_code_info(void)
 	return (ImageInfo){ .kind = IMAGE_JIT, .path = "[jit]" };
 }
 
-static char *read_entry(const GeneratedCode *code, const char *name)
-{
-	g_autofree char *path = g_build_filename(code->directory, name, NULL);
-	char *text = NULL;
-	g_file_get_contents(path, &text, NULL, NULL);
-	return text;
-}
-
 /* The last number on a line of the status file: the file system's uid, the innermost pid. */
 static bool last_number(const char *status, const char *label, uint32_t *value)
 {
@@ -91,23 +87,19 @@ static bool last_number(const char *status, const char *label, uint32_t *value)
 /* In epoch seconds, rounded down. */
 static time_t start_time(const GeneratedCode *code)
 {
-	enum {
-		FIELDS_AFTER_NAME = 20
-	};
-	g_autofree char *text = read_entry(code, "stat");
-	const char *field = text ? strrchr(text, ')') : NULL;
-	for (int i = 0; field && i < FIELDS_AFTER_NAME; i++)
-		field = strchr(field + 1, ' ');
+	ProcStat stat;
 	struct timespec uptime;
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	time_t boot = time(NULL) - uptime.tv_sec - 1;
-	return field ? boot + g_ascii_strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) : 0;
+	return proc_stat_read(code->procfs, code->pid, "stat", &stat)
+		       ? boot + (time_t)(stat.since_boot / SECOND)
+		       : 0;
 }
 
 /* If /tmp is a symbolic link, it must lead where it does for the process. */
 static int open_tmp(const GeneratedCode *code)
 {
-	g_autofree char *path = g_build_filename(code->directory, "root", NULL);
+	g_autofree char *path = g_strdup_printf("%s/%u/root", code->procfs, code->pid);
 	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
 		return -1;
@@ -122,7 +114,7 @@ void generated_code_attach(GeneratedCode *code)
 {
 	if (g_atomic_pointer_get(&code->home))
 		return;
-	g_autofree char *status = read_entry(code, "status");
+	g_autofree char *status = proc_file_read(code->procfs, code->pid, "status");
 	Home *home = g_new0(Home, 1);
 	home->tmp = open_tmp(code);
 	home->started = start_time(code);
@@ -142,7 +134,8 @@ static bool is_owner(const GeneratedCode *code, const Home *home, uid_t uid)
 {
 	if (uid == home->owner)
 		return true;
-	g_autofree char *status = home->owner == 0 ? read_entry(code, "status") : NULL;
+	g_autofree char *status =
+		home->owner == 0 ? proc_file_read(code->procfs, code->pid, "status") : NULL;
 	uint32_t now;
 	return last_number(status, "\nUid:", &now) && uid == now;
 }

@@ -8,7 +8,8 @@
 #include <unistd.h>
 
 enum {
-	MAX_THREADS = 16
+	/* A dead file server holds one for each of its files that is in use. */
+	MAX_THREADS = 128
 };
 #define STUCK_AFTER (500 * MILLISECOND)
 

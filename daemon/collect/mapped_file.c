@@ -3,13 +3,16 @@
 #include "daemon/collect/binary.h"
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
+#include "daemon/collect/python_stubs.h"
 
 enum {
 	MAX_UNUSED_FILES = 512,
 	QUICK_ATTEMPTS = 4, /* after which a file that will not open is tried once a second */
 };
 #define UNUSED_FILE_AGE (30 * SECOND)
+#define SAME_THREAD_DELAY (10 * SECOND)
 #define ANY_OFFSET UINT64_MAX
+#define ARENA_PATH "//anon"
 
 typedef enum {
 	FILE_CLOSED,
@@ -17,6 +20,7 @@ typedef enum {
 	FILE_OPEN,
 	FILE_UNREACHABLE, /* through another process, it may yet open */
 	FILE_NOT_ELF,
+	FILE_PYTHON_STUBS,
 } FileState;
 
 struct MappedFile {
@@ -33,7 +37,7 @@ struct MappedFile {
 
 	unsigned attempts;
 	uint32_t failed_tid;
-	uint64_t retry_time;
+	uint64_t failed_at;
 
 	unsigned references;
 	GList unused_link;
@@ -127,6 +131,16 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
+static MappedFile *add_unused(const MappedFile *key)
+{
+	MappedFile *file = g_memdup2(key, sizeof *key);
+	file->name.path = g_strdup(key->name.path);
+	file->unused_link.data = file;
+	file->references = 1;
+	mapped_file_unref(file);
+	return file;
+}
+
 static MappedFile *find_or_add(MappedFiles *files, const MappedFile *key)
 {
 	MappedFile *file = g_hash_table_lookup(files->current, key);
@@ -134,13 +148,14 @@ static MappedFile *find_or_add(MappedFiles *files, const MappedFile *key)
 					   : file->name.generation != key->name.generation);
 	if (file && !stale)
 		return file;
-	file = g_memdup2(key, sizeof *key);
-	file->name.path = g_strdup(key->name.path);
-	file->unused_link.data = file;
-	file->references = 1;
-	mapped_file_unref(file);
+	file = add_unused(key);
 	g_hash_table_add(files->current, file);
 	return file;
+}
+
+MappedFile *mapped_files_add_python_arena(MappedFiles *files)
+{
+	return add_unused(&(MappedFile){ .name.path = ARENA_PATH, .files = files });
 }
 
 MappedFile *mapped_files_find(MappedFiles *files, const MapRecord *map)
@@ -194,7 +209,9 @@ static ElfFile *open_elf(OpenJob *job)
 static void run_open(void *data)
 {
 	OpenJob *job = data;
-	ElfFile *elf = open_elf(job);
+	if (is_anonymous(job->name.path) && python_stubs_are_in(job->procfs, &job->use))
+		job->state = FILE_PYTHON_STUBS;
+	ElfFile *elf = is_anonymous(job->name.path) ? NULL : open_elf(job);
 	if (elf) {
 		job->binary = binary_new(elf);
 		job->state = FILE_OPEN;
@@ -223,11 +240,19 @@ static void finish_open(void *data)
 		file->nameless = nameless_image(&job->name);
 	}
 	file->failed_tid = job->use.tid;
-	file->retry_time = ++file->attempts < QUICK_ATTEMPTS ? 0 : clock_now() + SECOND;
+	file->failed_at = clock_now();
+	file->attempts++;
 	mapped_file_unref(file);
 	g_free((char *)job->name.path);
 	g_free(job->procfs);
 	g_free(job);
+}
+
+static bool is_worth_retrying(const MappedFile *file, uint32_t tid)
+{
+	uint64_t delay = file->attempts < QUICK_ATTEMPTS ? 0 : SECOND;
+	return clock_now() >=
+	       file->failed_at + (tid == file->failed_tid ? SAME_THREAD_DELAY : delay);
 }
 
 bool mapped_file_open(const Mapping *mapping, uint32_t tid)
@@ -235,8 +260,7 @@ bool mapped_file_open(const Mapping *mapping, uint32_t tid)
 	static const JobKind kind = { run_open, finish_open };
 	MappedFile *file = mapping->file;
 	if (file->state == FILE_CLOSED ||
-	    (file->state == FILE_UNREACHABLE && tid != file->failed_tid &&
-	     clock_now() >= file->retry_time)) {
+	    (file->state == FILE_UNREACHABLE && is_worth_retrying(file, tid))) {
 		const Machine *machine = file->files->machine;
 		OpenJob *job = g_new(OpenJob, 1);
 		*job = (OpenJob){ .file = file,
@@ -255,8 +279,13 @@ bool mapped_file_open(const Mapping *mapping, uint32_t tid)
 
 bool mapped_file_is_generated(const MappedFile *file)
 {
-	return (file->state == FILE_NOT_ELF || file->state == FILE_UNREACHABLE) &&
-	       g_str_has_prefix(file->name.path, "/memfd:");
+	return file->state > FILE_OPEN && (g_str_has_prefix(file->name.path, "/memfd:") ||
+					   strcmp(file->name.path, ARENA_PATH) == 0);
+}
+
+bool mapped_file_holds_python_stubs(const MappedFile *file)
+{
+	return file->state == FILE_PYTHON_STUBS;
 }
 
 uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset)
@@ -282,7 +311,8 @@ Frame mapped_file_frame(const Mapping *mapping, uint64_t address)
 
 Code mapped_file_code(const Mapping *mapping, uint64_t address)
 {
-	Code code = { .kind = CODE_WITHOUT_RULES };
+	Code code = { .kind = mapped_file_holds_python_stubs(mapping->file) ? CODE_PYTHON_STUBS
+									    : CODE_WITHOUT_RULES };
 	if (!mapped_file_id(mapping, &code.file_offset))
 		return code;
 	code.file_offset += address - mapping->start;

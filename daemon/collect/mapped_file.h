@@ -21,14 +21,17 @@ void mapped_files_expire(MappedFiles *files, uint64_t now);
 
 /* Lends the file of a mapping, which stays until the next expiry. NULL for anonymous memory. */
 MappedFile *mapped_files_find(MappedFiles *files, const MapRecord *map);
+/* Likewise for anonymous memory that may hold Python's stubs. Opening it finds that out. */
+MappedFile *mapped_files_add_python_arena(MappedFiles *files);
 void mapped_file_ref(MappedFile *file);
 void mapped_file_unref(MappedFile *file);
 
 /* Starts to open the mapping's file through that thread, if need be. True once that is over. */
 bool mapped_file_open(const Mapping *mapping, uint32_t tid);
 
-/* A memfd that is no ELF holds generated code. */
+/* Once opening is over: such an arena, or a memfd that is no ELF. */
 bool mapped_file_is_generated(const MappedFile *file);
+bool mapped_file_holds_python_stubs(const MappedFile *file);
 
 /* The frame at an address of the mapping. Its image has no names unless the file is open. */
 Frame mapped_file_frame(const Mapping *mapping, uint64_t address);

@@ -160,7 +160,6 @@ void outlet_add_loss(Outlet *outlet, const Loss *loss)
 		Loss *held = &g_array_index(outlet->held_losses, Loss, i);
 		if (held->counter == loss->counter && held->reason == loss->reason) {
 			held->count += loss->count;
-			held->duration += loss->duration;
 			return;
 		}
 	}

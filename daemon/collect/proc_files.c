@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -93,7 +94,8 @@ bool proc_stat_read(const char *procfs, uint32_t pid, const char *name, ProcStat
 	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	stat->user_time = user * tick;
 	stat->system_time = system * tick;
-	stat->start_time = clock_monotonic_of(CLOCK_BOOTTIME, start * tick);
+	stat->since_boot = start * tick;
+	stat->start_time = clock_monotonic_of(CLOCK_BOOTTIME, stat->since_boot);
 	return true;
 }
 
@@ -107,4 +109,12 @@ void proc_path_trim(char *path)
 bool proc_is_gone(uint32_t id)
 {
 	return (pid_t)id > 0 && kill((pid_t)id, 0) < 0 && errno == ESRCH;
+}
+
+bool proc_hides_processes(const char *procfs)
+{
+	static const ino_t first_namespace = 0xEFFFFFFC; /* the kernel's PROC_PID_INIT_INO */
+	g_autofree char *path = g_strconcat(procfs, "/self/ns/pid", NULL);
+	struct stat status;
+	return stat(path, &status) == 0 && status.st_ino != first_namespace;
 }

@@ -22,6 +22,7 @@ typedef struct {
 	char comm[64];
 	char state;
 	uint32_t parent_pid;
+	uint64_t since_boot; /* its start on CLOCK_BOOTTIME */
 	uint64_t start_time; /* CLOCK_MONOTONIC; 0 if a suspend makes it unknown */
 	uint64_t user_time, system_time;
 } ProcStat;
@@ -37,3 +38,6 @@ void proc_path_trim(char *path);
 
 /* Whether no thread has that id now. This one never waits. */
 bool proc_is_gone(uint32_t id);
+
+/* Whether we are in a pid namespace other than the first, to which all outside it have pid 0. */
+bool proc_hides_processes(const char *procfs);

@@ -37,9 +37,8 @@ static Mapping add_mapping(const CodeSources *sources, LiveProcess *process,
 		mapping.file = mapped_files_find(sources->files, record);
 	if (!mapping.file) {
 		process_code_generated(sources, process);
-		mapping.holds_python_stubs =
-			!machine->replay &&
-			python_stubs_are_in(machine->procfs, &process->facts, record);
+		if (!machine->replay && python_stubs_may_be_in(&process->facts, record))
+			mapping.file = mapped_files_add_python_arena(sources->files);
 	}
 	address_space_map(&process->space, &mapping);
 	return mapping;

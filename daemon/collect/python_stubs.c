@@ -19,18 +19,21 @@ static bool starts_with_stub(int memory, uint64_t address)
 	       memmem(code, sizeof code, stub, sizeof stub);
 }
 
-bool python_stubs_are_in(const char *procfs, const Process *process, const MapRecord *map)
+bool python_stubs_may_be_in(const Process *process, const MapRecord *map)
 {
-	const char *executable = process->executable;
-	if (!executable || !strstr(executable, "/python") || (map->end - map->start) % ARENA_SIZE)
-		return false;
-	g_autofree char *path = g_strdup_printf("%s/%u/mem", procfs, process->pid);
+	return process->executable && strstr(process->executable, "/python") && !map->file.inode &&
+	       (map->end - map->start) % ARENA_SIZE == 0;
+}
+
+bool python_stubs_are_in(const char *procfs, const FileUse *arena)
+{
+	g_autofree char *path = g_strdup_printf("%s/%u/mem", procfs, arena->tid);
 	int memory = open(path, O_RDONLY | O_CLOEXEC);
 	if (memory < 0)
 		return false;
 	/* The kernel joins neighbouring arenas, and might join one to another JIT's code. */
-	bool found = starts_with_stub(memory, map->start) &&
-		     starts_with_stub(memory, map->end - ARENA_SIZE);
+	bool found = starts_with_stub(memory, arena->start) &&
+		     starts_with_stub(memory, arena->end - ARENA_SIZE);
 	close(memory);
 	return found;
 }

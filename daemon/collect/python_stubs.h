@@ -4,8 +4,11 @@
  */
 #pragma once
 
+#include "daemon/collect/file_opener.h"
 #include "daemon/collect/records.h"
 #include "libsample/store/sample.h"
 
-/* Whether anonymous memory holds them. It reads the process only if that looks like a Python. */
-bool python_stubs_are_in(const char *procfs, const Process *process, const MapRecord *map);
+/* Whether a mapping looks like an arena of them. */
+bool python_stubs_may_be_in(const Process *process, const MapRecord *map);
+/* Reads the process's memory to be sure, which may block. */
+bool python_stubs_are_in(const char *procfs, const FileUse *arena);

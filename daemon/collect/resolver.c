@@ -78,14 +78,25 @@ static Code find_code(void *context, uint64_t address)
 	if (mapping->file && !mapped_file_open(mapping, attempt->raw->task->tid))
 		return (Code){ .kind = CODE_NOT_LOADED };
 
-	CodeKind generated = mapping->holds_python_stubs ? CODE_PYTHON_STUBS : CODE_WITHOUT_RULES;
-	Code code =
-		mapping->file ? mapped_file_code(mapping, address) : (Code){ .kind = generated };
+	Code code = mapping->file ? mapped_file_code(mapping, address)
+				  : (Code){ .kind = CODE_WITHOUT_RULES };
 	const ResolverOptions *options = &attempt->resolver->options;
 	if (options->code_used && (mapping != previous || code.page != attempt->recent_page))
 		options->code_used(options->context, attempt->raw->task->process, mapping, &code);
 	attempt->recent_page = code.page;
 	return code;
+}
+
+/* Code without frame pointers leads a chain astray, which soon shows as an address of no code. */
+static WalkOutcome follow_chain(Attempt *attempt, const CodeFinder *finder)
+{
+	uint16_t machine = attempt->resolver->options.sources->machine->architecture;
+	const StackCopy *copy = &attempt->raw->copy;
+	size_t length = MIN(copy->chain_length, 1);
+	while (length < copy->chain_length &&
+	       find_mapping(attempt, machine_code_address(machine, copy->chain[length]) - 1))
+		length++;
+	return walk_chain(machine, copy->chain, length, finder, attempt->raw->user);
 }
 
 static bool unwind(Attempt *attempt)
@@ -94,11 +105,9 @@ static bool unwind(Attempt *attempt)
 	if (raw->progress != USER_WALKING && raw->progress != USER_CHAINED)
 		return true;
 	CodeFinder finder = { find_code, attempt };
-	WalkOutcome outcome =
-		raw->progress == USER_WALKING
-			? walk_continue(&raw->walk, &raw->copy, &finder, raw->user)
-			: walk_chain(attempt->resolver->options.sources->machine->architecture,
-				     raw->copy.chain, raw->copy.chain_length, &finder, raw->user);
+	WalkOutcome outcome = raw->progress == USER_WALKING
+				      ? walk_continue(&raw->walk, &raw->copy, &finder, raw->user)
+				      : follow_chain(attempt, &finder);
 	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
 		return false;
 	raw->progress = outcome == WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;

@@ -16,6 +16,7 @@ typedef struct {
 	Process *stored; /* the facts as samples refer to them; NULL until needed */
 	unsigned ancestors;
 	ProcessState state;
+	bool misread;	  /* /proc would not give its mappings, as when descriptors had run out */
 	bool ended;	  /* it exited, or its pid now means another */
 	bool in_exec;	  /* so its registers are still those of the program before */
 	unsigned threads; /* that have not exited */

@@ -101,10 +101,13 @@ static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
 	if (process)
 		return process;
 	process = live_process_new(pid, 0);
-	/* The idle task has pid 0, and so has every task outside our pid namespace. */
+	const Machine *machine = tasks->sources->machine;
 	if (pid == 0)
-		g_strlcpy(process->comm, "swapper", sizeof process->comm);
-	else if (pid != UNKNOWN_ID && !tasks->sources->machine->replay)
+		g_strlcpy(process->comm,
+			  !machine->replay && proc_hides_processes(machine->procfs) ? "[outside]"
+										    : "swapper",
+			  sizeof process->comm);
+	else if (pid != UNKNOWN_ID && !machine->replay)
 		process->state = PROCESS_UNREAD;
 	return add_process(tasks, process, 0);
 }
@@ -150,7 +153,8 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 {
 	LiveProcess *process = NULL;
 	char comm[sizeof process->comm] = "";
-	if (record->pid == record->parent_pid || lookup(tasks->processes, record->parent_pid)) {
+	if (record->pid == record->parent_pid ||
+	    (record->parent_pid && lookup(tasks->processes, record->parent_pid))) {
 		Task *parent = tasks_find(tasks, record->parent_pid, record->parent_tid);
 		g_strlcpy(comm, task_comm(parent), sizeof comm);
 		process = parent->process;
@@ -244,6 +248,7 @@ bool tasks_advance(Tasks *tasks, uint64_t time)
 		if (!process->ended)
 			apply_snapshot(tasks, process, reading->snapshot);
 		process->state = PROCESS_KNOWN;
+		process->misread = !reading->snapshot->maps_text;
 		if (process->threads == 0)
 			end_process(tasks, process, reading->snapshot->time);
 		free_reading(g_queue_pop_head(&tasks->readings));
@@ -268,12 +273,18 @@ void tasks_list_running(const Tasks *tasks, GPtrArray *names)
 							       process->facts.pid));
 }
 
-static gboolean drop_process_if_gone(void *pid, void *process, void *tasks)
+/* True when it is gone. */
+static gboolean check_process(void *pid, void *data, void *tasks)
 {
-	if (!proc_is_gone(GPOINTER_TO_UINT(pid)))
-		return FALSE;
-	end_process(tasks, process, 0);
-	return TRUE;
+	LiveProcess *process = data;
+	if (proc_is_gone(GPOINTER_TO_UINT(pid))) {
+		end_process(tasks, process, 0);
+		return TRUE;
+	}
+	if (process->misread && !process->ended)
+		process->state = PROCESS_UNREAD;
+	process->misread = false;
+	return FALSE;
 }
 
 static gboolean drop_task_if_gone(void *tid, void *data, void *context G_GNUC_UNUSED)
@@ -306,7 +317,7 @@ void tasks_expire(Tasks *tasks, uint64_t now, bool check)
 	}
 	if (check) {
 		g_hash_table_foreach_remove(tasks->threads, drop_task_if_gone, NULL);
-		g_hash_table_foreach_remove(tasks->processes, drop_process_if_gone, tasks);
+		g_hash_table_foreach_remove(tasks->processes, check_process, tasks);
 	}
 }
 

@@ -12,4 +12,4 @@ WaitStack *wait_stack_ref(WaitStack *stack);
 void wait_stack_unref(WaitStack *stack);
 
 /* Sends `sample` with these frames, once they are known. */
-void wait_stack_charge(WaitStack *stack, const Sample *sample);
+void wait_stack_charge(WaitStack *stack, const Sample *charge);

@@ -281,17 +281,25 @@ void waits_probe(Waits *waits, uint64_t now)
 	}
 }
 
+/* The end of its wait might never be told, so it is not counted on. */
+static bool has_moved(const Waits *waits, const Waiter *waiter)
+{
+	const Task *task = waiter->task;
+	return waits->options.by_cgroup && waiter->since && task->cgroup_id &&
+	       cgroup_names_id_of(waits->options.cgroups, task->tid) != task->cgroup_id;
+}
+
 void waits_close(Waits *waits, uint64_t time)
 {
 	GHashTableIter waiters;
 	g_hash_table_iter_init(&waiters, waits->waiters);
 	for (Waiter *waiter; g_hash_table_iter_next(&waiters, NULL, (void **)&waiter);) {
 		bool was_gone = waiter->gone;
-		waiter->gone = proc_is_gone(waiter->task->tid);
+		waiter->gone = proc_is_gone(waiter->task->tid) || has_moved(waits, waiter);
 		if (!waiter->gone)
 			add_time(waits, waiter, time, 0);
 		settle_both(waits, waiter);
-		/* The record of its exit was lost, or it had left the cgroup. */
+		/* By now, any record of its waking or its exit would have come. */
 		if (was_gone && waiter->gone)
 			g_hash_table_iter_remove(&waiters);
 	}

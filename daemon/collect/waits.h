@@ -20,6 +20,7 @@ typedef struct {
 	Resolver *resolver;
 	Outlet *outlet;
 	uint32_t counter;
+	bool by_cgroup; /* as in CollectorOptions */
 } WaitsOptions;
 
 Waits *waits_new(const WaitsOptions *options);
@@ -32,7 +33,7 @@ void waits_attach(Waits *waits, uint32_t pid);
 /* The stack of the switch that comes next in that thread. */
 void waits_take_stack(Waits *waits, RawSample *raw);
 void waits_switch(Waits *waits, const Stamp *stamp, uint16_t misc);
-/* A new thread waits for its first turn. Call these after the tasks know. */
+/* A new thread waits for its first turn. Call this once the tasks know of it. */
 void waits_fork(Waits *waits, const TaskRecord *record);
 void waits_exit(Waits *waits, const TaskRecord *record);
 

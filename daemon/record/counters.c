@@ -50,10 +50,13 @@ static bool open_part(Counters *counters, TallyCounterSetOptions options,
 {
 	const GArray *planned = counters->plan->counters;
 	size_t first = counters->open->len;
+	const TallyCpus *chosen_cpus = options.cpus;
 	for (guint i = 0; i < planned->len - !!counters->plan->unwinder; i++) {
 		OpenCounter counter = { .planned = &g_array_index(planned, PlannedCounter, i) };
 		size_t leader = counter.planned->leader;
 		options.event = counter.planned->event;
+		/* What runs on the chosen CPUs may have been mapped or named on any. */
+		options.cpus = counter.planned->ring == RING_SIDE_BAND ? NULL : chosen_cpus;
 		options.leader = leader == i ? NULL : open_at(counters, first + leader)->set;
 		counter.set =
 			tally_counter_set_open(&counter.planned->source.attr, &options, error);

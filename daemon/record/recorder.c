@@ -36,6 +36,7 @@ struct Recorder {
 	uint64_t drained; /* the time up to which the rings have been read */
 	uint64_t covered; /* and that up to which the writer knows that sampling ran */
 	uint64_t next_tick, next_flush, side_band_rests_until;
+	TallyCpus unsampled; /* those that came online, and whose counters are yet to open */
 
 	GMutex lock; /* for what the writer's thread reports: */
 	WriterTotals totals;
@@ -122,7 +123,7 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 				     .unwinder = sampler->plan->unwinder,
 				     .keep_arguments = settings->keep_arguments,
 				     .off_cpu = settings->off_cpu,
-				     .file_age = recorder->options.file_age };
+				     .by_cgroup = sampler->scope->kind == SCOPE_CGROUPS };
 	recorder->collector = collector_new(&options, session, recorder->header);
 	write_facts(recorder, collector_writer(recorder->collector));
 
@@ -209,14 +210,24 @@ static void write_note(Writer *writer, void *note)
 static void follow_hotplug(Recorder *recorder)
 {
 	Sampler *sampler = recorder->sampler;
-	TallyCpus arrived;
+	TallyCpus arrived, *unsampled = &recorder->unsampled;
 	TallyError error;
-	if (!sampler->hotplug || (tally_hotplug_check(sampler->hotplug, &arrived, &error) &&
-				  (tally_cpus_count(&arrived) == 0 ||
-				   counters_follow(sampler->counters, &arrived, &error))))
+	if (!sampler->hotplug)
 		return;
-	g_autofree char *note =
-		g_strconcat("A CPU that came online was not sampled: ", error.message, NULL);
+	bool is_retry = tally_cpus_count(unsampled) > 0;
+	if (tally_hotplug_check(sampler->hotplug, &arrived, &error)) {
+		for (size_t i = 0; i < G_N_ELEMENTS(arrived.bits); i++)
+			unsampled->bits[i] |= arrived.bits[i];
+		if (!tally_cpus_count(unsampled) ||
+		    counters_follow(sampler->counters, unsampled, &error)) {
+			*unsampled = (TallyCpus){ 0 };
+			return;
+		}
+	}
+	if (is_retry)
+		return;
+	g_autofree char *note = g_strconcat(
+		"A CPU that came online was not sampled at once: ", error.message, NULL);
 	outlet_call(collector_outlet(recorder->collector), write_note, note, strlen(note) + 1);
 }
 

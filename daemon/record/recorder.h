@@ -14,7 +14,6 @@ typedef struct {
 	pid_t command;		  /* held before its exec; 0 for none */
 	const char *command_name; /* for FACT_COMMAND; may be NULL */
 	const char *cache;	  /* a directory for kernel symbols; NULL for none */
-	uint64_t file_age;	  /* as in WriterOptions */
 } RecorderOptions;
 
 /* Opens the counters. Nothing is sampled or written yet, and no thread is started. */

@@ -38,7 +38,7 @@ static Allowance first_allowance(const Settings *settings)
 					       [CALL_GRAPH_NONE] = STACKS_NONE };
 	TallyAccess access = { .size = sizeof access };
 	tally_access_read(&access);
-	size_t cpus = tally_cpus_count(&settings->cpus) ?: (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 	return (Allowance){ .stacks = methods[settings->call_graph],
 			    .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
 }

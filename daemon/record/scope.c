@@ -64,6 +64,11 @@ Scope *scope_new(const Settings *settings, pid_t command, GError **error)
 			    "choose one of -p, -a and --cgroup");
 		return NULL;
 	}
+	if (settings->off_cpu && tally_cpus_count(&settings->cpus)) {
+		g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+			    "--off-cpu does not go with --cpus: a blocked thread is on no CPU");
+		return NULL;
+	}
 	g_autoptr(Scope) scope = g_new0(Scope, 1);
 	scope->kind = kind_of(settings, command);
 	scope->cpus = settings->cpus;

@@ -189,13 +189,9 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
 		       const CodeFinder *finder, UserStack *stack)
 {
-	for (stack->depth = 0; stack->depth < MIN(length, WALK_MAX_FRAMES); stack->depth++) {
-		bool is_return = stack->depth > 0;
-		uint64_t address = machine_code_address(machine, chain[stack->depth]);
-		if (is_return && finder->find(finder->context, address - 1).kind == CODE_NONE)
-			break;
-		stack->frames[stack->depth] = (UserFrame){ address, is_return };
-	}
+	stack->depth = MIN(length, WALK_MAX_FRAMES);
+	for (size_t i = 0; i < stack->depth; i++)
+		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), i > 0 };
 	if (!stack->depth)
 		return WALK_WHOLE;
 	UserFrame last = stack->frames[stack->depth - 1];

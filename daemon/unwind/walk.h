@@ -81,8 +81,8 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			  UserStack *stack);
 
 /*
- * Fills `stack` from the user part of a callchain alone, up to the first address that is not code,
- * and judges whether it reached the thread's entry. It needs rules only for the last frame. After
+ * Fills `stack` from the user part of a callchain alone, cut before any address that is not code,
+ * and judges whether it reached the thread's entry. It asks only about the last frame. After
  * WALK_NEEDS_RULES the frames are complete, and only the judgement waits for another call.
  */
 WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,

@@ -121,8 +121,9 @@ int main(int argc, char **argv)
 		fprintf(stderr, "many_rings: %s\n", error ? error->message : "wrong arguments");
 		return 1;
 	}
-	CollectorOptions options = { .machine = { HOST_MACHINE,
-						  &(Replay){ .open_binary = open_binary } } };
+	CollectorOptions options = { .machine = {
+					     .architecture = HOST_MACHINE,
+					     .replay = &(Replay){ .open_binary = open_binary } } };
 	Header header = fake_header(false);
 	g_autoptr(Collector) collector = collector_new(&options, session, &header);
 	g_autoptr(GByteArray) side_band = g_byte_array_new();

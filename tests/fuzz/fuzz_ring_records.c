@@ -45,8 +45,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		image_new(&(ImageInfo){ .kind = IMAGE_KERNEL, .path = "[kernel]" }, NULL, NULL);
 	g_autofree char *directory = g_strdup_printf("%s/tally-fuzz-%d", g_get_tmp_dir(), getpid());
 	g_autoptr(Session) session = session_open(directory, SESSION_STAGED, NULL);
-	CollectorOptions options = { .machine = { EM_X86_64, &(Replay){ open_binary, kernel_frame,
-									open_perf_map, kernel } } };
+	CollectorOptions options = { .machine = { .architecture = EM_X86_64,
+						  .replay = &(Replay){ open_binary, kernel_frame,
+								       open_perf_map, kernel } } };
 	Header header = { .resolution = 1,
 			  .counter_count = 1,
 			  .counters = &(CounterInfo){ .name = "cpu-clock", .unit = "ns" } };

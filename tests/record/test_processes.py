@@ -143,6 +143,31 @@ def test_cgroup_takes_those_there_before_those_that_join_and_no_others(cgroup, w
     assert {row["cgroup"] for row in report_rows(tmp_path, "--by", "cgroup")} == {cgroup.name}
 
 
+def test_chosen_cpu_knows_a_program_that_started_on_another(cgroup, workload, tmp_path):
+    if not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs two CPUs")
+    with recording(tmp_path, "--cgroup", cgroup.name, "--cpus", 0):
+        start = f"taskset -c 1 {workload(LIVES)} await 100; true"
+        with ready_process(*cgroup.command("taskset", "-c", 0, "sh", "-c", start)) as shell:
+            run("taskset", "-pc", 0, run("pgrep", "-P", shell.pid).stdout.strip())
+            shell.stdin.close()
+            shell.wait()
+    assert whole_samples(tmp_path, "lives", "main", "spin") > 70
+    assert {row["cpu"] for row in report_rows(tmp_path, "--by", "cpu")} == {0}
+
+
+def test_processes_outside_our_pid_namespace_lend_each_other_nothing(cgroup, workload, tmp_path):
+    inside = ["unshare", "-pf", "--mount-proc", TALLY, "record", "-d", tmp_path]
+    command = [*inside, "--cgroup", cgroup.name, "sh", "-c", "echo ready; cat"]
+    with ready_process(*command) as recorder:
+        run(*cgroup.command(workload(LIVES), "spin", 100))
+        recorder.stdin.close()
+        assert recorder.wait(60) == 0
+    rows = report_rows(tmp_path, "--by", "comm,symbol")
+    assert {row["comm"] for row in rows} == {"[outside]"}
+    assert "spin" not in {row["symbol"] for row in rows}
+
+
 def test_program_in_a_mount_namespace_that_is_gone_keeps_its_names(root, workload, tmp_path):
     inside = tmp_path / "inside"
     inside.mkdir()

@@ -43,7 +43,8 @@ def test_split_is_sixty_thirty_ten_and_matches_its_cpu_time(split_session):
 
 def test_chain_has_exactly_the_expected_stack(chain_session):
     expected = re.compile(
-        r"chain;_start;[^;]*;[^;]*;main;(descend;){20}sort_keys;([^;]*(sort|libc)[^;]*;)+compare;burn"
+        r"chain;_start;[^;]*;[^;]*;main;(descend;){20}"
+        r"sort_keys;([^;]*(sort|libc)[^;]*;)+compare;burn"
     )
     stacks = folded_stacks(chain_session, "--no-inline")
     burning = {stack: count for stack, count in stacks.items() if stack[-1] == "burn"}

@@ -34,11 +34,14 @@ def top_stack(home):
 @needs_user_sampling
 def test_user_gets_whole_stacks_and_is_told_of_unseen_kernel_time(home):
     script = "./lives spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=60 status=none"
-    assert "kernel" in as_nobody(home, "./tally-record", "sh", "-c", script).stderr
+    assert (
+        "Kernel time was not sampled"
+        in as_nobody(home, "./tally-record", "sh", "-c", script).stderr
+    )
     assert top_stack(home)[1] == "_start" and top_stack(home)[-2:] == ("main", "spin")
     assert tally_json("info", cwd=home)["unwinder"] == "copy"
     report = as_nobody(home, "./tally-report")
-    assert "kernel" in report.stdout + report.stderr
+    assert "Kernel time was not sampled" in report.stdout and "with sudo" in report.stdout
 
 
 @needs_user_sampling

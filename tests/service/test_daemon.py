@@ -1,5 +1,7 @@
 """The daemon on this machine, watching a cgroup of the test's own."""
 
+import contextlib
+import ctypes
 import os
 import random
 import shutil
@@ -12,6 +14,7 @@ from collections import Counter
 import pytest
 from bench.cost import bytes_in
 from harness import BUILD, folded_stacks, report_rows, run, tally
+from own_cgroup import OwnCgroup
 from own_daemon import wait_for
 
 
@@ -249,3 +252,46 @@ def test_killed_again_and_again_on_a_nearly_full_disk(daemon, small_disk, worklo
     wait_for(lambda: daemon.status()["samples"] > 20)
     daemon.flush()
     assert daemon.status()["losses"]["disk"] == 0
+
+
+def test_blocked_time_adds_up_and_ends_when_a_thread_leaves_the_cgroup(daemon):
+    def blocked():
+        rows = report_rows(daemon.directory, "--event", "off-cpu", "--by", "comm")
+        return sum(row["value"] for row in rows if row["comm"] == "sleep") / 1e9
+
+    daemon.start("--off-cpu")
+    start = time.monotonic()
+    sleeper = daemon.cgroup.start("sleep", 600)
+    time.sleep(1)
+    inside = blocked()
+    assert 0.8 < inside < time.monotonic() - start
+    with OwnCgroup() as elsewhere:
+        (elsewhere.path / "cgroup.procs").write_text(str(sleeper.pid))
+        time.sleep(0.3)
+        assert blocked() == inside
+
+
+@contextlib.contextmanager
+def stalled_writer(daemon):
+    """Stops that one thread, as a disk that hangs would."""
+    seize, interrupt, detach = 0x4206, 0x4207, 17
+    threads = daemon.proc("task").iterdir()
+    [tid] = [int(t.name) for t in threads if (t / "comm").read_text() == "tally-writer\n"]
+    ptrace = ctypes.CDLL(None).ptrace
+    assert ptrace(seize, tid, 0, 0) == 0 and ptrace(interrupt, tid, 0, 0) == 0
+    os.waitpid(tid, 0x40000000)  # __WALL
+    try:
+        yield
+    finally:
+        ptrace(detach, tid, 0, 0)
+
+
+def test_stored_plus_lost_is_every_event_under_overload_and_a_stalled_disk(daemon, workload):
+    calls = 500_000
+    daemon.start("-e", "syscalls:sys_enter_getppid", "-c", 1, "--call-graph=fp")
+    with stalled_writer(daemon):
+        work(daemon, workload("known.c"), "getppid", calls)
+    daemon.stop()
+    info = daemon.info()
+    assert info["losses"]["queue"] > 0
+    assert info["samples"] + info["lost"] == calls

@@ -73,6 +73,20 @@ def test_cpu_is_sampled_when_it_comes_and_when_it_returns(machine, churn):
     assert bin(held).count("1") == 8 and status["notes"] == []
 
 
+def test_throttling_is_reported(machine, churn):
+    machine.run(
+        f"""
+        limit=/proc/sys/kernel/perf_event_max_sample_rate
+        trap "echo $(cat $limit) > $limit" EXIT
+        echo 250 > $limit
+        {QUICK_START} -c 1000000
+        {churn} 0 1000000
+        """
+    )
+    assert "The kernel throttled sampling" in machine.run("tally report --daemon").stdout
+    assert machine.json("tally status --format json")["losses"]["throttle"] > 0
+
+
 def test_samples_follow_a_step_of_the_clock(machine, churn):
     machine.run(f"{QUICK_START}; {churn} 0 200000; date +%s > t; date -s @$(($(cat t) + 7200))")
     try:

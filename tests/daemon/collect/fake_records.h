@@ -27,5 +27,5 @@ typedef struct {
 	size_t position;
 } FakeRing;
 
-const struct perf_event_header *fake_ring_peek(void *ring);
+const struct perf_event_header *fake_ring_peek(void *data);
 void fake_ring_consume(void *ring);

@@ -167,6 +167,21 @@ TEST(lost_side_band_records_make_it_read_proc_again)
 }
 END_TEST
 
+TEST(process_whose_mappings_could_not_be_read_is_read_again)
+{
+	g_auto(Rig) rig = rig_new();
+	uint32_t alive = (uint32_t)getpid();
+	g_free(put_in_proc(&rig, alive, "shy", NULL));
+	add_sample(&rig, alive);
+	settle(&rig);
+	g_free(put_in_proc(&rig, alive, "shy", "/found"));
+	for (int second = 0; second < 10; second++)
+		collector_tidy(rig.collector, clock_now());
+	add_sample(&rig, alive);
+	ck_assert_str_eq(finish(&rig).rows, "shy /found;shy nothing;");
+}
+END_TEST
+
 TEST(stuck_loader_is_replaced_and_its_samples_are_still_stored)
 {
 	g_auto(Rig) rig = rig_new();

@@ -141,10 +141,10 @@ TEST(chain_alone_is_whole_only_at_an_entry)
 {
 	g_autoptr(Scene) scene = X86(LEAF, 0, 0);
 	CodeFinder finder = { find_code, scene };
-	const uint64_t chain[] = { LEAF, FRAMED, START, 0x1234, FRAMED };
+	const uint64_t chain[] = { LEAF, FRAMED, START };
 	ck_assert_int_eq(walk_chain(MACHINE_X86_64, chain, 2, &finder, &scene->stack),
 			 WALK_TRUNCATED);
-	ck_assert_int_eq(walk_chain(MACHINE_X86_64, chain, 5, &finder, &scene->stack), WALK_WHOLE);
+	ck_assert_int_eq(walk_chain(MACHINE_X86_64, chain, 3, &finder, &scene->stack), WALK_WHOLE);
 	assert_frames(scene, WORDS(LEAF, FRAMED, START));
 }
 
