@@ -10,7 +10,8 @@ bool tally_catalog_events(unsigned kinds, const TallyParseOptions *given,
 			  TallyCatalogVisitor *visit, void *context, TallyError *error)
 {
 	TallyParseOptions options;
-	sized_read(&options, sizeof options, given);
+	if (!sized_read(&options, sizeof options, given, error))
+		return false;
 	generic_visit(kinds, visit, context);
 	if (kinds & TALLY_KIND_PMU)
 		pmu_visit_events(&options, visit, context);
@@ -28,7 +29,8 @@ static void note_core(void *has_core, const TallyPmu *pmu)
 void tally_catalog_pmus(const TallyParseOptions *given, TallyPmuVisitor *visit, void *context)
 {
 	TallyParseOptions options;
-	sized_read(&options, sizeof options, given);
+	if (!sized_read(&options, sizeof options, given, NULL))
+		return;
 	pmu_visit(&options, visit, context);
 	/* libpfm4 goes by the CPU's model number, also where a hypervisor hides the counters. */
 	bool has_core = false;

@@ -57,7 +57,8 @@ TallyCounter *tally_counter_open(const struct perf_event_attr *attr,
 				 const TallyCounterOptions *given, TallyError *error)
 {
 	TallyCounterOptions options;
-	sized_read(&options, sizeof options, given);
+	if (!sized_read(&options, sizeof options, given, error))
+		return NULL;
 	if (options.thread < 0 || (options.thread ? options.cgroup != NULL : !options.on_cpu)) {
 		fail_invalid(error, "a counter needs a thread, a CPU, or a cgroup and a CPU");
 		return NULL;

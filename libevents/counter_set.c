@@ -144,7 +144,8 @@ TallyCounterSet *tally_counter_set_open(const struct perf_event_attr *attr,
 					const TallyCounterSetOptions *given, TallyError *error)
 {
 	TallyCounterSetOptions options;
-	sized_read(&options, sizeof options, given);
+	if (!sized_read(&options, sizeof options, given, error))
+		return NULL;
 	TallyCounterSet *set = malloc(sizeof *set);
 	if (!set) {
 		fail_memory(error);

@@ -130,7 +130,8 @@ bool tally_event_list_parse(TallyEventList *list, const char *text,
 			    const TallyParseOptions *options, TallyError *error)
 {
 	Draft draft = { .error = error };
-	sized_read(&draft.options, sizeof draft.options, options);
+	if (!sized_read(&draft.options, sizeof draft.options, options, error))
+		return false;
 	size_t before = list->count;
 	do {
 		Group group;

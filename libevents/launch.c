@@ -31,7 +31,8 @@ typedef struct {
 TallyLaunch *tally_launch_new(const TallyLaunchOptions *given, TallyError *error)
 {
 	TallyLaunchOptions options;
-	sized_read(&options, sizeof options, given);
+	if (!sized_read(&options, sizeof options, given, error))
+		return NULL;
 	if (!options.argv || !options.argv[0]) {
 		fail_invalid(error, "there is no command to run");
 		return NULL;

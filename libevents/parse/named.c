@@ -95,6 +95,9 @@ bool named_parse(Draft *draft, char *text)
 	Match match = has_masks ? cpu_model_find(draft, text, rest) : MATCH_NONE;
 	if (match != MATCH_NONE)
 		return match == MATCH_FOUND;
+	/* The kernel has a system of tracepoints by the name of OProfile's TIMER. */
+	if (has_masks && strcmp(text, "timer") == 0)
+		return parse_tracepoint(draft, text, rest);
 	if ((match = find_plain(draft, text)) != MATCH_NONE)
 		return match == MATCH_FOUND && modifiers_apply(draft, rest);
 	if (has_masks)

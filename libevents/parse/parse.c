@@ -133,8 +133,8 @@ bool draft_parse(Draft *draft, const char *text, size_t length)
 TallyEvent *tally_event_parse(const char *text, const TallyParseOptions *options, TallyError *error)
 {
 	Draft draft = { .error = error };
-	sized_read(&draft.options, sizeof draft.options, options);
-	if (draft_parse(&draft, text, strlen(text)))
+	if (sized_read(&draft.options, sizeof draft.options, options, error) &&
+	    draft_parse(&draft, text, strlen(text)))
 		draft_finish(&draft);
 	return draft.event;
 }

@@ -183,6 +183,43 @@ TEST(set_counts_and_samples_on_the_cpu_where_it_happened)
 }
 END_TEST
 
+TEST(set_is_refreshed_and_disabled_on_every_cpu)
+{
+	volatile long target;
+	stay_on_this_cpu();
+	TallyError error;
+	TallyReading sum;
+	g_autoptr(TallyCounterSet) set =
+		open_set(watching(&target, TALLY_DISABLED, 1), gettid(), &error);
+	MUST(set && tally_counter_set_open_rings(set, 8192, &error));
+	MUST(tally_counter_set_enable(set, &error));
+	write_times(&target, 5);
+	MUST(tally_counter_set_disable(set, &error));
+	write_times(&target, 20);
+	MUST(tally_counter_set_refresh(set, 3, &error));
+	write_times(&target, 20);
+	MUST(tally_counter_set_read(set, &sum, &error));
+	ck_assert_uint_eq(sum.value, 5 + 3);
+}
+END_TEST
+
+TEST(options_without_a_size_or_from_the_future_are_refused)
+{
+	volatile long target;
+	struct perf_event_attr attr = watching(&target, 0, 0);
+	struct {
+		TallyCounterOptions known;
+		uint64_t later;
+	} options = { .known.thread = gettid() };
+	ck_assert_ptr_null(tally_counter_open(&attr, &options.known, NULL));
+	options.known.size = sizeof options;
+	g_autoptr(TallyCounter) counter = tally_counter_open(&attr, &options.known, NULL);
+	ck_assert_ptr_nonnull(counter);
+	options.later = 1;
+	ck_assert_ptr_null(tally_counter_open(&attr, &options.known, NULL));
+}
+END_TEST
+
 TEST(rings_outlive_their_threads_and_take_new_ones)
 {
 	volatile long target;

@@ -18,6 +18,8 @@ CACHE = """L1-dcache-loads L1-dcache-store-misses L1-dcache-prefetches L1-icache
     node-store-misses""".split()
 OTHERS = """r1a8 r1a8:k 1:2 cycles:u cycles:kh cs:upp faults:D mem:0x1000 mem:0x1000/2:w
     mem:0x2000:x mem:0x1000/8:rw:u software/config=2/u""".split()
+# Without a unit mask, these names of OProfile's are the kernel's generic events on any CPU.
+CLASSICS = dict(CPU_CLK_UNHALTED=0, INST_RETIRED=1, RETIRED_INSTRUCTIONS=1, BR_INST_RETIRED=4)
 
 
 def encode(events, **variables):
@@ -48,6 +50,13 @@ def test_perf_agrees_on_a_pmu_from_sysfs():
     events = ["msr/tsc/", "msr/event=0x4/", "msr/config=1,config1=7/"]
     for event, ours in zip(events, encode(events)):
         assert ours == perf_encoding(event, ours), event
+
+
+def test_a_tracepoint_of_each_system_parses_as_listed(root):
+    rows = tally_json("list", "tracepoint")["rows"]
+    events = list({row["event"].split(":")[0]: row["event"] for row in rows}.values())
+    assert len(events) > 10
+    assert {each["type"] for each in encode(events)} == {2}
 
 
 def print_libpfm_encodings(events):
@@ -81,6 +90,7 @@ def test_libpfm_agrees_on_every_event_and_unit_mask(x86_models, model):
         event: list(map(int, codes)) for event, *codes in map(str.split, output.splitlines())
     }
     assert len(expected) > 100
+    expected |= {name: [0, code, 0] for name, code in CLASSICS.items()}
     lower_case = [event.lower() for event in expected]
     for (event, codes), ours in zip(expected.items(), encode(lower_case, **forced)):
         assert [ours["type"], ours["config"], ours["config1"]] == codes, event
