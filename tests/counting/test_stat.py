@@ -206,3 +206,10 @@ def test_mistakes_stop_it_before_the_command_runs(options, message):
     result = tally("stat", *options.split(), "--", "echo", "ran", status=125)
     assert message in result.stderr
     assert result.stdout == ""
+
+
+def test_output_to_the_commands_own_log_erases_nothing(tmp_path):
+    script = f"{TALLY} stat -e task-clock -o /dev/stderr -- sh -c 'echo built >&2' 2>>log"
+    run("sh", "-c", script, cwd=tmp_path)
+    log = (tmp_path / "log").read_text()
+    assert log.startswith("built\n") and "task-clock" in log

@@ -95,18 +95,28 @@ static bool open_or_narrow(const Meters *meters, Meter *meter, const Meter *lead
 	return false;
 }
 
+/* The kernel schedules a group as its hardware events allow, whichever member leads. */
+static const TallyEventInfo *hardware_of_group(const TallyEventList *events, size_t leader)
+{
+	for (size_t i = leader; i < tally_event_list_count(events); i++) {
+		const TallyEventInfo *info = tally_event_info(tally_event_list_get(events, i));
+		if (tally_event_list_leader(events, i) == leader && info->hardware)
+			return info;
+	}
+	return NULL;
+}
+
 static bool open_meter(const Meters *meters, Meter *meter, const Meter *leader, TallyError *error)
 {
 	const StatOptions *options = meters->options;
-	const TallyEventInfo *first = tally_event_info(leader->event);
-	bool on_one_kind_of_core = first->hardware && first->cpus;
+	const TallyEventInfo *hardware = hardware_of_group(options->events, leader - meters->all);
+	bool on_one_kind_of_core = hardware && hardware->cpus;
 	meter->threads_by_cpu = !stat_counts_whole_cpus(options) &&
 				(options->split == SPLIT_BY_CPU ||
 				 tally_cpus_count(&options->cpus) || on_one_kind_of_core);
 	if (!open_or_narrow(meters, meter, leader, error))
 		return false;
-	bool may_multiplex = first->hardware || tally_event_info(meter->event)->hardware;
-	return !(meter->threads_by_cpu && may_multiplex) || open_presence(meters, meter, error);
+	return !(meter->threads_by_cpu && hardware) || open_presence(meters, meter, error);
 }
 
 static void note_once(Meters *meters, char *note)

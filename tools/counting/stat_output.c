@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <math.h>
+#include <sys/stat.h>
 
 struct StatOutput {
 	const StatOptions *options;
@@ -123,10 +124,21 @@ static void print_rows(StatOutput *output, const Counts *counts, uint64_t time)
 	}
 }
 
+/* As with -o /dev/stderr: the file then holds what the command wrote. */
+static bool is_shared_with_command(FILE *file)
+{
+	struct stat ours, theirs;
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fstat(fileno(file), &ours) == 0 && fstat(fd, &theirs) == 0 &&
+		    ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino)
+			return true;
+	return false;
+}
+
 bool stat_output_print(StatOutput *output, const Counts *counts, uint64_t time)
 {
 	/* Pipes and terminals cannot be truncated, and say so with EINVAL. */
-	if (!output->has_printed && output->file != stdout &&
+	if (!output->has_printed && !is_shared_with_command(output->file) &&
 	    ftruncate(fileno(output->file), 0) < 0 && errno != EINVAL)
 		return false;
 	if (output->options->format == FORMAT_TEXT)
