@@ -144,6 +144,17 @@ def test_names_stay_text(database, tmp_path):
     assert "\x1b" not in database.fleet("--by", "host,symbol").stdout
 
 
+def test_a_host_is_found_by_the_label_that_it_had_then(database, tmp_path):
+    with ScriptedSession(tmp_path / "live") as live:
+        for second, label in (0, "canary"), (120, "stable"):
+            live.add(second, ["main", label], 10)
+            live.flush()
+            database.push(tmp_path / "live", "--label", f"env={label}")
+    for label in "canary", "stable":
+        rows = database.rows("--label", f"env={label}", "--host", "host")
+        assert [(row["symbol"], row["samples"]) for row in rows] == [(label, 10)]
+
+
 def test_it_tells_of_samples_that_hosts_lost(database, tmp_path):
     with ScriptedSession(tmp_path / "lossy") as session:
         session.add(0, ["main"], 600)

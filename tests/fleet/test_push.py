@@ -153,6 +153,20 @@ def test_following_outlasts_an_outage(database, tmp_path):
     assert database.holds(path)
 
 
+def test_following_returns_to_a_file_that_it_could_not_read(database, session, tmp_path):
+    path = shutil.copytree(session, tmp_path / "copy")
+    first = sample_files(path)[0]
+    content = first.read_bytes()
+    first.write_bytes(b"not yet")
+    command = database.push_command(path, "--follow", "--interval", "50ms")
+    with running(command, stderr=subprocess.DEVNULL):
+        wait_for(lambda: total(database))
+        (tmp_path / "whole").write_bytes(content)
+        os.replace(tmp_path / "whole", first)
+        wait_for(lambda: total(database) == sum(folded_stacks(session).values()))
+    assert database.holds(session)
+
+
 def test_following_a_file_as_it_grows_and_closes_sends_what_one_push_would(database, tmp_path):
     path = tmp_path / "live"
     command = database.push_command(path, "--follow", "--interval", "20ms")

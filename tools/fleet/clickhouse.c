@@ -1,6 +1,7 @@
 #include "tools/fleet/clickhouse.h"
 
 #include "tools/fleet/row_binary.h"
+#include "tools/output/progress.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>
@@ -30,6 +31,14 @@ static size_t gather(char *data, size_t one, size_t size, void *reply)
 	return size;
 }
 
+static int show_waiting(void *progress, G_GNUC_UNUSED curl_off_t to_receive,
+			G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+			G_GNUC_UNUSED curl_off_t sent)
+{
+	progress_update(progress, 0, 0);
+	return 0;
+}
+
 ClickHouse *clickhouse_new(const ServerOptions *options)
 {
 	ClickHouse *server = g_new0(ClickHouse, 1);
@@ -40,6 +49,7 @@ ClickHouse *clickhouse_new(const ServerOptions *options)
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "tally/" PACKAGE_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->problem);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, gather);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_waiting);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 	curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, (long)SILENT_SECONDS);
@@ -129,7 +139,11 @@ static GBytes *perform(ClickHouse *server, const GString *url, GError **error)
 	g_autoptr(GString) reply = g_string_new(NULL);
 	curl_easy_setopt(server->curl, CURLOPT_URL, url->str);
 	curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, reply);
+	g_auto(Progress) progress = progress_start("Waiting for the server");
+	curl_easy_setopt(server->curl, CURLOPT_XFERINFODATA, &progress);
+	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 0L);
 	CURLcode code = curl_easy_perform(server->curl);
+	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 1L);
 	long status = 0;
 	curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
 

@@ -65,6 +65,8 @@ static bool fetch_host(Ledger *ledger, const char *host, GError **error)
 	g_autoptr(GString) sql = g_string_new("SELECT run, sequence, run_number, size, sent_rows, "
 					      "complete FROM files FINAL WHERE host = ");
 	sql_append_text(sql, host);
+	/* A file has a row for each set of labels that it was sent with. The last one counts. */
+	g_string_append(sql, " ORDER BY sent_rows, complete");
 	g_autoptr(GBytes) reply = clickhouse_select(ledger->server, sql->str, NULL, 0, error);
 	if (!reply)
 		return false;

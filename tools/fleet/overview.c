@@ -160,12 +160,16 @@ bool overview_fetch(ClickHouse *server, const Question *question, Profile *profi
 	g_autoptr(GString) sql = g_string_new(NULL);
 	g_string_printf(
 		sql,
-		"SELECT host, events, units, min(since), max(until), sum(samples), sum(lost), "
-		"sum(throttled) FROM files FINAL WHERE toUInt32(since) < %" PRId64
+		"SELECT host, events, units, min(file_since), max(file_until), sum(file_samples), "
+		"sum(file_lost), sum(file_throttled) FROM (SELECT host, events, units, "
+		"min(since) AS file_since, max(until) AS file_until, max(samples) AS file_samples, "
+		"max(lost) AS file_lost, max(throttled) AS file_throttled "
+		"FROM files FINAL WHERE toUInt32(since) < %" PRId64
 		" AND toUInt32(until) >= %" PRId64,
 		range.end, range.start + (range.start > 0));
 	question_append_labels(question, sql);
-	g_string_append(sql, " GROUP BY host, events, units ORDER BY host, events");
+	g_string_append(sql, " GROUP BY host, run, sequence, events, units) "
+			     "GROUP BY host, events, units ORDER BY host, events");
 	g_autoptr(GBytes) reply = clickhouse_select(server, sql->str, NULL, 0, error);
 	if (!reply)
 		return false;

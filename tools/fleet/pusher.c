@@ -14,6 +14,7 @@ struct Pusher {
 	/* What the server is known to have. NULL at first, and after a failure. */
 	Ledger *ledger;
 	Definitions *definitions;
+	bool left_some;	 /* the last round met a file that it could not read */
 	Digest *growing; /* of the file that was still being written when it was last sent */
 };
 
@@ -147,6 +148,7 @@ static bool push_files(Pusher *pusher, const SampleFiles *files, size_t first, P
 		}
 		command_note(pusher->command, "%s", problem->message);
 		totals->unreadable_files++;
+		pusher->left_some = true;
 	}
 	return true;
 }
@@ -158,7 +160,7 @@ bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
 		return false;
 	size_t first = 0;
 	if (pusher->ledger) {
-		first = last_complete_file(pusher, files);
+		first = pusher->left_some ? 0 : last_complete_file(pusher, files);
 	} else {
 		if (!schema_ensure(pusher->server, error))
 			return false;
@@ -166,6 +168,7 @@ bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
 		pusher->definitions = definitions_new(pusher->server, pusher->options->path,
 						      pusher->options->lines);
 	}
+	pusher->left_some = false;
 	if (push_files(pusher, files, first, totals, error))
 		return true;
 	forget_server(pusher);

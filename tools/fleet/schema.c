@@ -41,7 +41,8 @@ static const struct {
 			  "sequence UInt32, size UInt64, sent_rows UInt64, complete UInt8, "
 			  "since DateTime, until DateTime, samples UInt64, lost UInt64, throttled UInt64, "
 			  "events Array(String), units Array(String)",
-			  "sent_rows", "ORDER BY (host, run, sequence)", "cityHash64(host)" },
+			  "sent_rows", "ORDER BY (host, run, sequence, labels)",
+			  "cityHash64(host)" },
 };
 
 static G_GNUC_PRINTF(3, 4) bool execute(ClickHouse *server, GError **error, const char *format, ...)
