@@ -172,6 +172,13 @@ def test_output_dir_mirrors_whole_files(session, tmp_path):
     assert marked(rows, "HOT").share == pytest.approx(25, abs=10)
 
 
+def test_a_copy_of_private_source_is_private(tmp_path):
+    session, source = recorded_copy(tmp_path), tmp_path / "src" / "app.c"
+    source.chmod(0o600)
+    annotate(session, "--output-dir", tmp_path / "out", "work")
+    assert (tmp_path / "out" / source.relative_to("/")).stat().st_mode & 0o777 == 0o600
+
+
 def test_output_dir_holds_paths_that_climb_and_spares_the_source(tmp_path):
     climbing = "/.." * 12 + str(tmp_path / "src" / "app.c")
     session = recorded_copy(

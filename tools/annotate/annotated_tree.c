@@ -16,8 +16,8 @@ bool annotated_file_write(const char *directory, Annotator *annotator, const Lis
 	const char *source = listing_line(listing, 0)->file;
 	g_autofree char *rooted = g_canonicalize_filename(source, "/");
 	g_autofree char *path = g_build_filename(directory, rooted, NULL);
-	if (is_same_file(path, source) ||
-	    is_same_file(path, sources_get(annotator_sources(annotator), source)->path)) {
+	const SourceFile *found = sources_get(annotator_sources(annotator), source);
+	if (is_same_file(path, source) || is_same_file(path, found->path)) {
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_EXIST,
 			    "%s is the source itself: choose another directory", path);
 		return false;
@@ -28,6 +28,7 @@ bool annotated_file_write(const char *directory, Annotator *annotator, const Lis
 			    "cannot make %s: %s", parent, g_strerror(errno));
 		return false;
 	}
-	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-					error);
+	/* Debug info can name any file, so the copy is no easier to read than that. */
+	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+					found->mode | S_IWUSR, error);
 }

@@ -138,6 +138,7 @@ static bool read_source(SourceFile *file, const char *path, GError **error)
 	}
 	file->path = g_strdup(path);
 	file->mtime = status.st_mtime;
+	file->mode = (int)(status.st_mode & DEFFILEMODE);
 	file->text = g_malloc(status.st_size + 1);
 	ssize_t size = read(fd, file->text, status.st_size);
 	close(fd);
@@ -151,6 +152,7 @@ const SourceFile *sources_get(Sources *sources, const char *path)
 	if (file)
 		return file;
 	file = g_new0(SourceFile, 1);
+	file->mode = DEFFILEMODE;
 	file->lines = g_ptr_array_new();
 	g_hash_table_insert(sources->files, g_strdup(path), file);
 

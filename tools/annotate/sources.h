@@ -27,6 +27,7 @@ typedef struct {
 	char *path;    /* where it was found; NULL when it was not */
 	char *problem; /* why not */
 	int64_t mtime;
+	int mode; /* its permissions to read and write */
 	char *text;
 	GPtrArray *lines; /* into `text`, without their endings; empty when it was not found */
 } SourceFile;
