@@ -73,3 +73,14 @@ ClockPair clock_pair_now(void)
 			return (ClockPair){ before, wall };
 	}
 }
+
+static int64_t round_up(int64_t time, int64_t step)
+{
+	return time <= 0 || time > INT64_MAX - step ? time : (time + step - 1) / step * step;
+}
+
+TimeRange time_range_in_slots(TimeRange range, uint64_t resolution)
+{
+	int64_t step = CLAMP(resolution, 1, INT64_MAX);
+	return (TimeRange){ round_up(range.start, step), round_up(range.end, step) };
+}

@@ -104,6 +104,9 @@ typedef struct {
 
 #define ALL_TIME ((TimeRange){ INT64_MIN, INT64_MAX })
 
+/* The slots of that length, in ns, which start in the range: those whose rows it selects. */
+TimeRange time_range_in_slots(TimeRange range, uint64_t resolution);
+
 /* One moment on both clocks, in ns. */
 typedef struct {
 	uint64_t monotonic;

@@ -155,11 +155,6 @@ Reader *reader_open_bytes(GBytes *bytes, const char *name, GError **error)
 	return read_ends(reader, error) ? g_steal_pointer(&reader) : NULL;
 }
 
-const char *reader_name(const Reader *reader)
-{
-	return reader->source.name;
-}
-
 const Header *reader_header(const Reader *reader)
 {
 	return reader->header;
@@ -212,7 +207,8 @@ TimeRange reader_span(Reader *reader)
 bool reader_overlaps(Reader *reader, TimeRange range)
 {
 	TimeRange span;
-	return !find_span(reader, &span) || span_overlaps(span, range);
+	return !find_span(reader, &span) ||
+	       span_overlaps(span, time_range_in_slots(range, reader->header->resolution));
 }
 
 static bool check_chunk_types(const Reader *reader, GError **error)
@@ -230,7 +226,8 @@ const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GE
 {
 	if (!read_content(reader, error) || !check_chunk_types(reader, error))
 		return NULL;
-	return content_load(reader->content, range, detail);
+	return content_load(reader->content, time_range_in_slots(range, reader->header->resolution),
+			    detail);
 }
 
 const Tables *reader_resume(Reader *reader, GError **error)

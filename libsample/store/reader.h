@@ -18,7 +18,6 @@ Reader *reader_open_bytes(GBytes *bytes, const char *name, GError **error);
 void reader_free(Reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reader, reader_free)
 
-const char *reader_name(const Reader *reader);
 const Header *reader_header(const Reader *reader);
 /* In bytes, when it was opened: what a writer adds later is not read. */
 uint64_t reader_size(const Reader *reader);

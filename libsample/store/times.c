@@ -287,18 +287,18 @@ bool time_parse(const char *text, int64_t now, int64_t *time, GError **error)
 	return parse(text, now, ON_THE_SAME_DAY, now, time, error);
 }
 
-bool time_parse_range(const char *since, const char *until, int64_t now, int64_t *start,
-		      int64_t *end, GError **error)
+bool time_parse_range(const char *prefix, const char *since, const char *until, int64_t now,
+		      int64_t *start, int64_t *end, GError **error)
 {
 	*start = INT64_MIN;
 	*end = INT64_MAX;
 	if (since && !parse(since, now, LAST_UP_TO, now, start, error)) {
-		g_prefix_error(error, "--since: ");
+		g_prefix_error(error, "%ssince: ", prefix);
 		return false;
 	}
 	if (until && !parse(until, now, since ? SOON_AFTER : ON_THE_SAME_DAY, since ? *start : now,
 			    end, error)) {
-		g_prefix_error(error, "--until: ");
+		g_prefix_error(error, "%suntil: ", prefix);
 		return false;
 	}
 	if (*start < *end)
@@ -306,6 +306,7 @@ bool time_parse_range(const char *since, const char *until, int64_t now, int64_t
 	g_autofree char *from = time_format(*start);
 	g_autofree char *to = time_format(*end);
 	g_set_error(error, STORE_ERROR, STORE_ERROR_SPELLING,
-		    "the range is empty: --since (%s) is not before --until (%s)", from, to);
+		    "the range is empty: %ssince (%s) is not before %suntil (%s)", prefix, from,
+		    prefix, to);
 	return false;
 }

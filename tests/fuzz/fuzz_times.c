@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	}
 	char *until = text;
 	const char *since = strsep(&until, "|");
-	if (time_parse_range(since, until, now, &time, &again, NULL))
+	if (time_parse_range("--", since, until, now, &time, &again, NULL))
 		g_assert(time < again);
 	return 0;
 }

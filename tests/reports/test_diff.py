@@ -1,5 +1,6 @@
 """`tally diff`, on runs with seeded noise that is far above sampling error."""
 
+import csv
 import random
 
 import pytest
@@ -137,3 +138,28 @@ def test_the_gate_sees_a_total_that_grew_in_every_run(tmp_path, before, after):
             with ScriptedSession(tmp_path / side) as session:
                 session.add(0, ["main"], count)
     tally("diff", "before", "after", "--fail-above", "5", cwd=tmp_path, status=3)
+
+
+def test_images_of_one_name_stay_apart_and_match_across_a_rebuild(tmp_path):
+    for side in "old", "new":
+        with ScriptedSession(tmp_path / side) as session:
+            session.add(0, [(f"/{side}/a/mod.so", "f"), (f"/{side}/b/mod.so", "g")], 50)
+    result = tally("diff", "old", "new", "--inclusive", "--by=image", "--format=csv", cwd=tmp_path)
+    rows = csv.DictReader(result.stdout.splitlines())
+    assert sorted((row["image"], float(row["before"]), float(row["after"])) for row in rows) == [
+        ("a/mod.so", 1e9, 1e9),
+        ("b/mod.so", 1e9, 1e9),
+    ]
+
+
+def test_a_run_of_another_event_is_no_observation(workload, tmp_path):
+    record(tmp_path, workload("split.c"), 0.1)
+    record(tmp_path, "ls", options=["--append", "-e", "page-faults", "-c", 1])
+    for options in [], ["--event", "page-faults"]:
+        assert tally_json("diff", tmp_path, tmp_path, *options)["after"]["observations"] == 1
+
+
+@pytest.mark.parametrize("option", ["--since", "--until", "--before-since", "--before-until"])
+def test_a_bad_time_is_blamed_on_its_option(baseline, option):
+    message = tally("diff", "-d", baseline, option, "bogus", status=2).stderr
+    assert message.startswith(f"tally diff: {option}: 'bogus'")

@@ -37,10 +37,14 @@ def test_a_bare_report_shows_cpu_time_and_then_blocked_time(session):
     assert text.index(" work\n") < text.index(" take_lock\n")
 
 
-def test_json_keeps_every_thread_and_marks_the_idle(session):
+def test_json_has_the_usual_keys_and_all_the_time(session):
     rows = report_rows(session, "--event", "off-cpu")
-    assert sum(row["value"] for row in rows) == 324e9
-    assert {row["tid"] for row in rows if row["idle"]} == set(range(100, 132))
+    assert {row["symbol"]: row["value"] for row in rows} == {
+        "wait_for_work": 320e9,
+        "take_lock": 3e9,
+        "rest": 1e9,
+    }
+    assert list(rows[0]) == ["event", "image", "symbol", "samples", "value", "percent"]
 
 
 def test_waits_are_charged_to_the_program_in_every_view(session):

@@ -9,8 +9,8 @@ import subprocess
 import termios
 
 import pytest
-from harness import TALLY, WORKLOADS, record, report_rows, run, tally, tally_json
-from scripted import ScriptedSession
+from harness import BUILD, TALLY, WORKLOADS, record, report_rows, run, tally, tally_json
+from scripted import ScriptedSession, varied_session
 
 
 def on_terminal(*arguments, columns=80, lines=50, **variables):
@@ -73,15 +73,13 @@ def test_processes_show_their_command_lines(workload, tmp_path):
     ]
 
 
-def test_a_real_contended_lock_shows_beside_its_idle_pool(root, workload, tmp_path):
-    session = record(tmp_path / "s", workload("idle_pool.c"), 200, options=["--off-cpu"])
-    rows = report_rows(session, "--event", "off-cpu")
-    assert (
-        len({row["tid"] for row in rows if row["idle"] and row["symbol"] == "wait_for_work"}) == 32
-    )
-    assert any(
-        row["symbol"] == "take_lock" and row["wait"] == "futex" for row in rows if not row["idle"]
-    )
+@pytest.mark.parametrize("runs", [1, 2])
+def test_a_real_contended_lock_shows_beside_its_idle_pool(root, workload, tmp_path, runs):
+    options = ["--off-cpu", "--repeat", runs]
+    session = record(tmp_path / "s", workload("idle_pool.c"), 200, options=options)
+    _, active, idle = tally("report", "-d", session, "--event", "off-cpu").stdout.split("\n\n")
+    assert re.search(r"futex .* take_lock\n", active) and "wait_for_work" not in active
+    assert re.search(rf"\n +{32 * runs} .* wait_for_work\n", idle)
 
 
 @pytest.fixture(scope="module")
@@ -114,3 +112,18 @@ def test_only_long_output_goes_through_the_pager(long_names):
     pager = dict(PAGER="sed s/^/paged:/")
     assert on_terminal("report", "-d", long_names, lines=10, **pager).startswith("paged:")
     assert "paged:" not in on_terminal("report", "-d", long_names, lines=50, **pager)
+
+
+def test_an_event_that_leaves_out_the_kernel_gets_no_advice_to_use_sudo(workload, tmp_path):
+    session = record(tmp_path, workload("split.c"), 0.05, options=["-e", "cpu-clock:u"])
+    text = tally("report", "-d", session).stdout
+    assert "modifier u leaves it out" in text and "sudo" not in text
+
+
+def test_slow_reading_shows_progress_on_a_terminal_and_then_erases_it(tmp_path):
+    session = varied_session(tmp_path / "session")
+    slowly = "strace -f -o /dev/null -e trace=pread64 -e inject=pread64:delay_enter=80ms"
+    command = f"{slowly} {BUILD}/tally-report -d {session} > /dev/null"
+    environment = os.environ | {"TERM": "xterm", "ASAN_OPTIONS": "detect_leaks=0"}
+    shown = run("script", "-qec", command, "/dev/null", env=environment).stdout
+    assert re.search(r"Reading samples: \d+%.*\x1b\[K$", shown, re.DOTALL)

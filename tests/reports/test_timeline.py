@@ -62,3 +62,20 @@ def test_too_many_intervals_are_refused(tmp_path):
         script.add(10**6, ["main"])
     assert "the most is" in tally("timeline", "-d", tmp_path, "--interval", "1s", status=1).stderr
     assert "--interval" in tally("timeline", "-d", tmp_path, "--interval", "0", status=2).stderr
+
+
+def test_a_range_inside_a_gap_of_one_file_is_not_idle_time(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.fact("source", "daemon")
+        for since in 0, 200:
+            script.sampling(since, since + 10)
+            script.add(since, ["main"])
+    selection = ["-d", tmp_path, "--since", f"@{START + 60}", "--until", f"@{START + 120}"]
+    assert {row["gap"] for row in tally_json("timeline", *selection)["rows"]} == {True}
+    assert "Nothing was sampling for 60.0 s" in tally("report", *selection).stdout
+
+
+def test_a_range_that_cuts_a_stored_step_keeps_the_rate(session):
+    selection = ["-d", session, "--since", f"@{START + 10.5}", "--until", f"@{START + 20.25}"]
+    rows = tally_json("timeline", *selection, "--interval", "1s")["rows"]
+    assert [row["rate"] for row in rows] == 10 * [1]

@@ -23,7 +23,9 @@ static bool visit_files(const Command *command, const char *path, const Selectio
 	g_autoptr(GArray) chosen = survey_files(files, selection, survey, error);
 	if (!chosen)
 		return false;
+	g_auto(Progress) progress = progress_start("Archiving");
 	for (size_t i = 0; i < chosen->len; i++) {
+		progress_update(&progress, i, chosen->len);
 		GError *failure = NULL;
 		g_autoptr(Reader) reader =
 			survey_open(files, g_array_index(chosen, size_t, i), survey, &failure);
@@ -34,6 +36,7 @@ static bool visit_files(const Command *command, const char *path, const Selectio
 			return false;
 		}
 	}
+	progress_end(&progress);
 	for (size_t i = 0; i < survey->damage->len; i++)
 		command_note(command, "%s", (const char *)survey->damage->pdata[i]);
 	return true;

@@ -66,7 +66,8 @@ bool command_reject_option(GError **error, const char *option)
 {
 	if (error && *error) {
 		(*error)->domain = USAGE_ERROR;
-		g_prefix_error(error, "%s: ", option);
+		if (option)
+			g_prefix_error(error, "%s: ", option);
 	}
 	return false;
 }

@@ -29,7 +29,8 @@ typedef struct {
 bool command_parse(const Command *command, int argc, const char **argv,
 		   const struct poptOption *options, GStrv *operands, GError **error);
 
-/* Turns an error from parsing an option's value into a usage error that names it. Always false. */
+/* Turns an error from parsing an option's value into a usage error. Always false.
+ * `option` is put before the message, unless it is NULL. */
 bool command_reject_option(GError **error, const char *option);
 
 /* A message on stderr, after the command's name. Control characters but newline become escapes. */

@@ -32,7 +32,9 @@ static bool run(int argc, const char **argv, GError **error)
 		return false;
 	g_autoptr(Profile) profile =
 		profile_open(&command, selection, report_detail(report), error);
-	return profile && report_write(report, profile, stdout, error);
+	if (profile)
+		report_write(report, profile, stdout);
+	return profile;
 }
 
 int main(int argc, const char **argv)

@@ -144,17 +144,17 @@ static bool watch(const Options *options, TopOptions top, GError **error)
 	g_autoptr(Screen) screen = screen_open(error);
 	if (!screen)
 		return false;
-	g_autoptr(Recording) recording = NULL;
+	g_autoptr(OwnRecording) recording = NULL;
 	if (!session) {
 		g_autoptr(GPtrArray) words = record_options(options, top.selection);
-		recording = recording_start((const char *const *)words->pdata, error);
+		recording = own_recording_start((const char *const *)words->pdata, error);
 		if (!recording)
 			return false;
 		/* It holds only those events, perhaps under plainer names. */
 		g_clear_pointer(&top.selection->events, g_strfreev);
 	}
 	g_autofree char *target = describe_target(options, top.selection, session);
-	top.directory = session ?: recording_directory(recording);
+	top.directory = session ?: own_recording_directory(recording);
 	top.recording = recording;
 	top.target = target;
 	return top_run(screen, &top, error);

@@ -9,8 +9,6 @@
 #define ENOUGH_OBSERVATIONS 4
 #define NOTABLE_SCALING 0.01
 
-#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
 static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 {
 	const Change *total = &comparison->total;

@@ -1,5 +1,6 @@
 #include "tools/diff/comparison.h"
 
+#include "tools/diff/path_tails.h"
 #include "tools/profile/buckets.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/intern_table.h"
@@ -13,7 +14,7 @@
 Detail comparison_detail(const Keys *keys, bool inclusive)
 {
 	Detail detail = keys_grouping_detail(keys, inclusive);
-	detail.flags |= DETAIL_RUN;
+	detail.flags |= DETAIL_RUN | DETAIL_FIRST_EVENT;
 	detail.most_buckets = SERIES_MOST_SLICES;
 	return detail;
 }
@@ -24,31 +25,50 @@ static Weight *weights_of(const InternTable *matched, uint32_t index)
 	return (Weight *)((char *)intern_table_item(matched, index) + matched->key_size);
 }
 
-/* A rebuild may lie in another directory, so paths match by their last part. */
-static KeyValue common_value(Comparison *comparison, Key key, KeyValue value)
+static bool is_path(Key key, KeyValue value)
 {
+	return (key == KEY_IMAGE || key == KEY_FILE) && value.text;
+}
+
+static KeyValue common_value(Comparison *comparison, const PathTails *tails, Key key,
+			     KeyValue value)
+{
+	if (is_path(key, value))
+		value.text = path_tails_get(tails, value.text);
 	if (!key_is_number(key) && value.text)
-		value.text = g_string_chunk_insert_const(comparison->texts,
-							 key == KEY_IMAGE || key == KEY_FILE
-								 ? path_last_part(value.text)
-								 : value.text);
+		value.text = g_string_chunk_insert_const(comparison->texts, value.text);
 	return value;
 }
 
-/* Gives the estimate of the side's total. */
-static Estimate add_side(Comparison *comparison, const Series *series, size_t first_part,
-			 InternTable *matched)
+static Grouping *group_side(const Comparison *comparison, const Series *series, PathTails *tails)
 {
 	const Keys *keys = &comparison->keys;
-	Columns columns = { series->part_count, series_part_of, series };
-	g_autoptr(Grouping) grouping =
+	GroupColumns columns = { series->part_count, series_part_of, series };
+	Grouping *grouping =
 		profile_group_in_columns(series->profile, keys, comparison->inclusive, &columns);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
+	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
+		const KeyValue *values = grouping_get(grouping, rank).values;
+		for (size_t i = 0; i < keys->count; i++)
+			if (is_path(keys->keys[i], values[i]))
+				g_ptr_array_add(paths, (char *)values[i].text);
+	}
+	path_tails_add_side(tails, paths);
+	return grouping;
+}
+
+/* Gives the estimate of the side's total. */
+static Estimate add_side(Comparison *comparison, const Series *series, const Grouping *grouping,
+			 const PathTails *tails, InternTable *matched)
+{
+	const Keys *keys = &comparison->keys;
+	size_t first_part = series == &comparison->before ? 0 : comparison->before.part_count;
 	Weight totals[SERIES_MOST_PARTS] = { 0 };
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);
 		KeyValue values[KEY_COUNT];
 		for (size_t i = 0; i < keys->count; i++)
-			values[i] = common_value(comparison, keys->keys[i], group.values[i]);
+			values[i] = common_value(comparison, tails, keys->keys[i], group.values[i]);
 		Weight *weights =
 			weights_of(matched, intern_table_add(matched, values)) + first_part;
 		for (uint32_t part = 0; part < series->part_count; part++) {
@@ -112,8 +132,11 @@ static void find_changes(Comparison *comparison)
 	g_auto(InternTable) matched = intern_table_make(
 		key_size + (before->part_count + after->part_count) * sizeof(Weight), key_size);
 	Change *total = &comparison->total;
-	total->before = add_side(comparison, before, 0, &matched);
-	total->after = add_side(comparison, after, before->part_count, &matched);
+	g_autoptr(PathTails) tails = path_tails_new();
+	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
+	g_autoptr(Grouping) of_after = group_side(comparison, after, tails);
+	total->before = add_side(comparison, before, of_before, tails, &matched);
+	total->after = add_side(comparison, after, of_after, tails, &matched);
 	comparison->repeated =
 		total->before.logarithms.count > 1 || total->after.logarithms.count > 1;
 	test(comparison, total, 0.5);

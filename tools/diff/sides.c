@@ -36,9 +36,9 @@ static bool choose_sessions(const Sides *sides, Selection *before, Selection *af
 
 bool sides_choose_ranges(const Sides *sides, Selection *before, Selection *after, GError **error)
 {
-	if (!time_parse_range(sides->since, sides->until, g_get_real_time() * 1000, &before->since,
-			      &before->until, error))
-		return command_reject_option(error, "the baseline's range");
+	if (!time_parse_range("--before-", sides->since, sides->until, g_get_real_time() * 1000,
+			      &before->since, &before->until, error))
+		return command_reject_option(error, NULL);
 	if (sides->operands && *sides->operands)
 		return true;
 	if (!sides->until && after->since > before->since)

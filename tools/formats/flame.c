@@ -256,8 +256,5 @@ const char *flame_process_name(const Profile *profile, const ProfileRow *row)
 {
 	const ProfileThread *thread = &profile->threads[row->thread];
 	const char *executable = profile->processes[thread->process].executable;
-	if (!executable)
-		return thread->comm ? thread->comm : "[unknown]";
-	const char *slash = strrchr(executable, '/');
-	return slash ? slash + 1 : executable;
+	return path_last_part(executable) ?: thread->comm ?: UNKNOWN_NAME;
 }

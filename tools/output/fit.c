@@ -96,7 +96,7 @@ static char *collapse(const char *name, const char *brackets, unsigned kept)
 	return g_string_free(text, FALSE);
 }
 
-/* Drops a return type and then outer scopes, one at a time, until the rest fits. */
+/* Drops leading directories and outer scopes, one at a time, until the rest fits. */
 static char *drop_scopes(const char *name, size_t width)
 {
 	const char *rest = name;

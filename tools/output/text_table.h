@@ -24,7 +24,7 @@ void text_table_column(TextTable *table, TextColumn column);
 void text_table_cell(TextTable *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* The same, with a string from g_malloc() that it frees. */
 void text_table_take(TextTable *table, Style style, char *text);
-/* Puts dim text that is never cut, such as the lines of a tree, before the last cell's own. */
+/* Puts dim text, such as the lines of a tree, before the last cell's own. */
 void text_table_prefix(TextTable *table, const char *prefix);
 
 /* Leaves the rest of the row empty. */

@@ -36,7 +36,7 @@ int64_t profile_sampled_time(const Profile *profile, TimeRange range)
 {
 	int64_t time = overlap(range, profile->start, profile->end);
 	for (size_t i = 0; i < profile->gaps->len; i++) {
-		Gap gap = g_array_index(profile->gaps, Gap, i);
+		TimeRange gap = g_array_index(profile->gaps, TimeRange, i);
 		time -= overlap(range, gap.start, gap.end);
 	}
 	return time;

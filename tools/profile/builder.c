@@ -47,7 +47,7 @@ Profile *profile_new(Detail detail)
 	Profile *profile = g_new0(Profile, 1);
 	profile->tables = tables;
 	profile->detail = detail;
-	profile->gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
+	profile->gaps = g_array_new(FALSE, FALSE, sizeof(TimeRange));
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
 	profile->remarks = g_ptr_array_new();
 	profile->names = profile_names_new();

@@ -64,14 +64,22 @@ static void advance(const Builder *builder, Path *path)
 	while (builder->options->fold_recursion && path->symbol == last && last != NO_INDEX);
 }
 
+static bool matches_root(const Builder *builder, Symbol symbol)
+{
+	const CallTreeOptions *options = builder->options;
+	if (!options->root_image)
+		return symbol_matches(options->root, symbol.name);
+	return g_str_equal(options->root, symbol.name) &&
+	       g_str_equal(options->root_image, builder->profile->images[symbol.image].info.path);
+}
+
 static bool is_root(Builder *builder, uint32_t symbol)
 {
 	while (builder->roots->len <= symbol)
 		g_byte_array_append(builder->roots, &(guint8){ 0 }, 1);
 	guint8 *verdict = &builder->roots->data[symbol];
 	if (!*verdict)
-		*verdict = 1 + symbol_matches(builder->options->root,
-					      profile_symbol(builder->profile, symbol).name);
+		*verdict = 1 + matches_root(builder, profile_symbol(builder->profile, symbol));
 	return *verdict > 1;
 }
 

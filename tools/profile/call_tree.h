@@ -23,8 +23,10 @@ typedef struct {
 	bool bottom_up; /* the root's children are leaves, and theirs are callers */
 	/* If set, the tree starts at functions that symbol_matches(), once in each stack. */
 	const char *root;
-	bool fold_recursion;  /* a function that calls itself is one node */
-	double least_percent; /* of the root: lighter nodes are left out, and never looked into */
+	const char *root_image; /* if set, `root` is no pattern, but one name in the image at this
+				   path */
+	bool fold_recursion;	/* a function that calls itself is one node */
+	double least_percent;	/* of the root: lighter nodes are left out, and never looked into */
 } CallTreeOptions;
 
 /* Truncated stacks get an outermost symbol "[truncated]". With a root, call arcs stand in for

@@ -37,7 +37,7 @@ static uint32_t find_group(Grouping *grouping, const ProfileRow *row, uint32_t f
 	return intern_table_add(&grouping->groups, values);
 }
 
-static void add_rows(Grouping *grouping, const Columns *columns)
+static void add_rows(Grouping *grouping, const GroupColumns *columns)
 {
 	const Profile *profile = grouping->profile;
 	for (uint32_t i = 0; i < profile->row_count; i++) {
@@ -56,13 +56,13 @@ static Inclusion *sum_stacks(Profile *profile, const Keys *keys)
 	for (uint32_t i = 0; i < profile->row_count; i++)
 		inclusion_add(inclusion, &profile->rows[i], profile->rows[i].stack,
 			      profile->rows[i].weight);
-	inclusion_sum(inclusion, &(StackTree){ .nodes = profile->nodes,
-					       .count = profile->node_count,
-					       .root = NO_INDEX });
+	inclusion_sum(inclusion, &(WeighedStacks){ .nodes = profile->nodes,
+						   .count = profile->node_count,
+						   .root = NO_INDEX });
 	return inclusion;
 }
 
-static void add_totals(Grouping *grouping, const Columns *columns)
+static void add_totals(Grouping *grouping, const GroupColumns *columns)
 {
 	Profile *profile = grouping->profile;
 	g_autoptr(Inclusion) own = profile->inclusion ? NULL : sum_stacks(profile, &grouping->keys);
@@ -81,7 +81,7 @@ static void add_totals(Grouping *grouping, const Columns *columns)
 }
 
 Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
-				   const Columns *columns)
+				   const GroupColumns *columns)
 {
 	inclusive = inclusive && keys_code_set(keys);
 	uint32_t column_count = MAX(columns->count, 1);
@@ -113,7 +113,7 @@ static uint32_t event_of(G_GNUC_UNUSED const void *data, const ProfileRow *row)
 Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive)
 {
 	return profile_group_in_columns(profile, keys, inclusive,
-					&(Columns){ profile->event_count, event_of, NULL });
+					&(GroupColumns){ profile->event_count, event_of, NULL });
 }
 
 void grouping_free(Grouping *grouping)

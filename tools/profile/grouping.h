@@ -16,13 +16,13 @@ typedef struct {
 	uint32_t count;
 	uint32_t (*of_row)(const void *data, const ProfileRow *row);
 	const void *data;
-} Columns;
+} GroupColumns;
 
 /* The profile needs keys_grouping_detail() or more, and must outlive the grouping. */
 Grouping *profile_group(Profile *profile, const Keys *keys, bool inclusive);
 /* The same, with other columns than the events. */
 Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool inclusive,
-				   const Columns *columns);
+				   const GroupColumns *columns);
 void grouping_free(Grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 

@@ -130,7 +130,7 @@ void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weig
 }
 
 /* Links the nodes that are in use to their parents, and gives the first of the outermost. */
-static uint32_t link_nodes(Inclusion *inclusion, const StackTree *tree, Mark *marks)
+static uint32_t link_nodes(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks)
 {
 	uint32_t outermost = 0;
 	for (size_t i = 0; i < inclusion->entries->len; i++) {
@@ -152,7 +152,7 @@ static uint32_t link_nodes(Inclusion *inclusion, const StackTree *tree, Mark *ma
 }
 
 /* Takes the code from each node that has the same code above it. */
-static void discount_recursion(Inclusion *inclusion, const StackTree *tree, Mark *marks,
+static void discount_recursion(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks,
 			       uint32_t link)
 {
 	for (uint32_t depth = 0; link;) {
@@ -171,7 +171,7 @@ static void discount_recursion(Inclusion *inclusion, const StackTree *tree, Mark
 }
 
 /* Gives the place of `node`, after those of its ancestors. Place 0 is the root's. */
-static uint32_t place_node(GArray *places, const StackTree *tree, Mark *marks, uint32_t node)
+static uint32_t place_node(GArray *places, const WeighedStacks *tree, Mark *marks, uint32_t node)
 {
 	uint32_t missing = 0, known = node;
 	for (; known != tree->root && !marks[known].place; known = tree->nodes[known].parent)
@@ -189,7 +189,7 @@ static uint32_t place_node(GArray *places, const StackTree *tree, Mark *marks, u
 	return places->len - 1;
 }
 
-static void sum_context(Inclusion *inclusion, const StackTree *tree, Mark *marks,
+static void sum_context(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks,
 			const Context *context, GArray *places)
 {
 	g_array_set_size(places, 1);
@@ -223,7 +223,7 @@ static void sum_context(Inclusion *inclusion, const StackTree *tree, Mark *marks
 	}
 }
 
-void inclusion_sum(Inclusion *inclusion, const StackTree *tree)
+void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree)
 {
 	g_autofree Mark *marks = g_new0(Mark, tree->count);
 	discount_recursion(inclusion, tree, marks, link_nodes(inclusion, tree, marks));

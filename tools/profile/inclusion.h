@@ -22,7 +22,7 @@ typedef struct {
 	/* The profile's frame for a node's; NULL if they are the same. */
 	uint32_t (*map_frame)(void *data, uint32_t frame);
 	void *data;
-} StackTree;
+} WeighedStacks;
 
 /* `keys` is from keys_code_set(): frames that agree in those are the same code. */
 Inclusion *inclusion_new(Profile *profile, unsigned keys);
@@ -34,6 +34,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inclusion, inclusion_free)
 void inclusion_add(Inclusion *inclusion, const ProfileRow *row, uint32_t node, Weight weight);
 /* The same for a stack that is in no tree, and is just the row's leaf. */
 void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weight);
-void inclusion_sum(Inclusion *inclusion, const StackTree *tree);
+void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree);
 
 const Total *inclusion_totals(const Inclusion *inclusion, size_t *count);

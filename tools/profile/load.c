@@ -68,6 +68,18 @@ static ReadDetail read_detail(const Loader *loader, const Header *header)
 	return detail | READ_LEAVES;
 }
 
+/* A run that did not count an event would otherwise read as one in which it never happened. */
+static bool has_wanted_event(const Loader *loader, const Header *header)
+{
+	uint32_t limit = loader->profile->detail.flags & DETAIL_FIRST_EVENT ? 1 : NO_INDEX;
+	for (uint32_t i = 0; i < header->counter_count; i++) {
+		Destination to = destination_of(loader, header, i);
+		if (MIN(to.own, to.wall) < limit)
+			return true;
+	}
+	return false;
+}
+
 static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
 {
 	Profile *profile = loader->profile;
@@ -144,11 +156,12 @@ static bool load_chosen(Loader *loader, const GArray *chosen, Progress *progress
 		g_clear_pointer(ahead, read_ahead_free);
 		if (i >= chosen->len || failure)
 			continue;
-		Reader *reader = survey_open(loader->files, g_array_index(chosen, size_t, i),
-					     loader->profile, &failure);
-		if (reader)
-			*ahead = read_ahead_start(
-				reader, range, read_detail(loader, reader_header(reader)), i > 0);
+		g_autoptr(Reader) reader = survey_open(
+			loader->files, g_array_index(chosen, size_t, i), loader->profile, &failure);
+		if (!reader || !has_wanted_event(loader, reader_header(reader)))
+			continue;
+		ReadDetail detail = read_detail(loader, reader_header(reader));
+		*ahead = read_ahead_start(g_steal_pointer(&reader), range, detail, i > 0);
 	}
 	if (failure)
 		g_propagate_error(error, failure);

@@ -14,8 +14,6 @@ enum {
 	MOST_IMAGES_LISTED = 3,
 };
 
-#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
-
 static void describe_gaps(const Profile *profile, GPtrArray *notes)
 {
 	/* Nobody expects the time between two recordings to be sampled. */
@@ -24,7 +22,7 @@ static void describe_gaps(const Profile *profile, GPtrArray *notes)
 	double length = 0;
 	g_autoptr(GString) list = g_string_new(NULL);
 	for (size_t i = 0; i < profile->gaps->len; i++) {
-		Gap gap = g_array_index(profile->gaps, Gap, i);
+		TimeRange gap = g_array_index(profile->gaps, TimeRange, i);
 		length += (double)gap.end - (double)gap.start;
 		if (i >= MOST_GAPS_LISTED)
 			continue;

@@ -31,6 +31,7 @@ typedef enum {
 	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
 	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
 	DETAIL_CALLERS = 1 << 13,	  /* with no selection, every frame, though in no stack */
+	DETAIL_FIRST_EVENT = 1 << 14,	  /* runs that lack the first event are left out */
 } DetailFlag;
 
 typedef struct {
@@ -163,7 +164,7 @@ typedef struct Profile {
 	ProfileOrigin origin;
 	Coverage coverage;
 	bool has_generated_names; /* in any frame, even one that was not loaded */
-	GArray *gaps;		  /* of Gap, in order */
+	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
 	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];
 	uint64_t file_count, file_bytes; /* of the sample files that were read */
@@ -173,11 +174,6 @@ typedef struct Profile {
 	struct ProfileNames *names;
 	struct Inclusion *inclusion; /* the sums that stand in for stacks, or NULL */
 } Profile;
-
-/* A time between start and end when nothing was sampling. */
-typedef struct {
-	int64_t start, end;
-} Gap;
 
 void profile_free(Profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)

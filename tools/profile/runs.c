@@ -1,6 +1,5 @@
 #include "tools/profile/runs.h"
 
-#include "tools/profile/filter.h"
 #include "tools/profile/intern_table.h"
 
 /* A shorter break is a flush or a rotation, and no gap. */
@@ -62,23 +61,12 @@ static void add_origin(Profile *profile, const Header *header, const Tables *tab
 
 static void add_counters(Profile *profile, const Header *header)
 {
-	Coverage *coverage = &profile->coverage;
-	for (size_t i = 0; i < header->counter_count; i++) {
-		const CounterInfo *counter = &header->counters[i];
-		if (counter_is_off_cpu(counter))
-			coverage->has_off_cpu = true;
-		if (counter->flags & COUNTS_BY_TIMER)
+	coverage_add_counters(&profile->coverage, header);
+	for (size_t i = 0; i < header->counter_count; i++)
+		if (header->counters[i].flags & COUNTS_BY_TIMER)
 			profile_add_remark(profile,
 					   "The machine had no hardware counter for the event "
 					   "asked for, so the timer stood in for it.");
-	}
-	uint32_t timer = header_timer(header);
-	const CounterInfo *main = &header->counters[timer == NO_INDEX ? 0 : timer];
-	if ((main->flags & (COUNTS_USER | COUNTS_KERNEL)) == COUNTS_USER)
-		coverage->kernel_excluded = true;
-	if (timer != NO_INDEX)
-		coverage->sample_period =
-			main->frequency ? NS_PER_SECOND / main->frequency : main->period;
 }
 
 static void add_losses(Profile *profile, const Tables *tables)
@@ -96,8 +84,7 @@ uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
 {
 	Profile *profile = runs->profile;
 	add_origin(profile, header, tables);
-	if (header->counter_count)
-		add_counters(profile, header);
+	add_counters(profile, header);
 	add_losses(profile, tables);
 	for (size_t i = 0; i < tables->note_count; i++)
 		profile_add_remark(profile, "%s", tables->notes[i]);
@@ -129,14 +116,14 @@ static int compare_starts(const void *left, const void *right)
 static void add_gap(Profile *profile, int64_t start, int64_t end)
 {
 	if (end > start && (uint64_t)end - start > MAX(SHORTEST_GAP, profile->origin.resolution))
-		g_array_append_val(profile->gaps, ((Gap){ start, end }));
+		g_array_append_val(profile->gaps, ((TimeRange){ start, end }));
 }
 
 static void find_gaps(Runs *runs)
 {
 	Profile *profile = runs->profile;
 	/* Imported samples come without intervals. */
-	if (!runs->intervals->len)
+	if (!runs->intervals->len && g_strcmp0(profile->origin.collector, "daemon") != 0)
 		return;
 	g_array_sort(runs->intervals, compare_starts);
 	int64_t reached = profile->start;

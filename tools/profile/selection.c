@@ -192,11 +192,9 @@ bool selection_parse(Selection *selection, GError **error)
 		return false;
 	}
 	if ((typed->since || typed->until) &&
-	    !time_parse_range(typed->since, typed->until, g_get_real_time() * 1000,
+	    !time_parse_range("--", typed->since, typed->until, g_get_real_time() * 1000,
 			      &selection->since, &selection->until, error))
-		return command_reject_option(error, !typed->until   ? "--since"
-						    : !typed->since ? "--until"
-								    : "--since and --until");
+		return command_reject_option(error, NULL);
 	if (typed->events)
 		selection->events = split_events(typed->events);
 	if (selection->events && !*selection->events) {

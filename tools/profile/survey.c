@@ -31,7 +31,8 @@ Reader *survey_open(SampleFiles *files, size_t index, Profile *profile, GError *
 	if (reader || g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
 		return reader;
 	if (g_error_matches(failure, STORE_ERROR, STORE_ERROR_DAMAGED) ||
-	    g_error_matches(failure, STORE_ERROR, STORE_ERROR_FOREIGN))
+	    g_error_matches(failure, STORE_ERROR, STORE_ERROR_FOREIGN) ||
+	    g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_IO))
 		g_ptr_array_add(profile->damage, g_strdup(failure->message));
 	else
 		g_propagate_error(error, g_steal_pointer(&failure));
@@ -186,8 +187,10 @@ static bool check_buckets(const Profile *profile, GError **error)
 static void set_times(const Survey *survey, const Selection *selection, Profile *profile)
 {
 	if (survey->held.end) {
-		profile->start = MAX(survey->held.start, selection->since);
-		profile->end = MAX(MIN(survey->held.end, selection->until), profile->start);
+		TimeRange range = time_range_in_slots(
+			(TimeRange){ selection->since, selection->until }, survey->resolution);
+		profile->start = MAX(survey->held.start, range.start);
+		profile->end = MAX(MIN(survey->held.end, range.end), profile->start);
 	}
 	survey_set_resolution(profile, survey->resolution);
 }

@@ -265,6 +265,6 @@ void translation_finish(Translation *self)
 {
 	if (self->profile->inclusion)
 		inclusion_sum(self->profile->inclusion,
-			      &(StackTree){ self->tables->nodes, self->tables->node_count,
-					    ROOT_NODE, map_frame_of_tree, self });
+			      &(WeighedStacks){ self->tables->nodes, self->tables->node_count,
+						ROOT_NODE, map_frame_of_tree, self });
 }

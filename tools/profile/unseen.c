@@ -1,6 +1,8 @@
 #include "tools/profile/unseen.h"
 
 #include "tools/output/amount.h"
+#include "tools/profile/filter.h"
+#include "tools/profile/profile.h"
 
 #include <math.h>
 
@@ -13,7 +15,24 @@
 /* Wall time beyond this many times the CPU time is "mostly waiting". */
 #define WAITING_FACTOR 3
 
-#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+void coverage_add_counters(Coverage *coverage, const Header *header)
+{
+	if (!header->counter_count)
+		return;
+	for (size_t i = 0; i < header->counter_count; i++)
+		coverage->has_off_cpu |= counter_is_off_cpu(&header->counters[i]);
+	uint32_t timer = header_timer(header);
+	const CounterInfo *main = &header->counters[timer == NO_INDEX ? 0 : timer];
+	if ((main->flags & (COUNTS_USER | COUNTS_KERNEL)) == COUNTS_USER) {
+		coverage->kernel_excluded = true;
+		coverage->kernel_declined =
+			main->name &&
+			g_regex_match_simple("[:/]\\w*u\\w*$", main->name, G_REGEX_RAW, 0);
+	}
+	if (timer != NO_INDEX)
+		coverage->sample_period =
+			main->frequency ? NS_PER_SECOND / main->frequency : main->period;
+}
 
 static double cpu_time(const Coverage *coverage)
 {
@@ -24,7 +43,8 @@ static void describe_kernel(const Coverage *coverage, GPtrArray *notes)
 {
 	if (!coverage->kernel_excluded)
 		return;
-	const char *fix = "Record with sudo to see it.";
+	const char *fix = coverage->kernel_declined ? "The event's modifier u leaves it out."
+						    : "Record with sudo to see it.";
 	if (coverage->system_time)
 		add_note(notes, "Kernel time was not sampled: %s, or %.0f%% of the CPU time. %s",
 			 amount_time(coverage->system_time).text,

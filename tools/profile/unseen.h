@@ -1,9 +1,7 @@
 /* What a profile did not see, in sentences for people. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "libsample/store/header.h"
 
 /* Facts and totals of a run, or of several. Times are in ns. Unknown is 0. */
 typedef struct {
@@ -20,11 +18,17 @@ typedef struct {
 	uint64_t sampled_time;		 /* that the samples of the timer add up to */
 	uint64_t sample_period;		 /* of the timer */
 
-	bool kernel_excluded; /* for lack of privilege */
+	bool kernel_excluded;
+	bool kernel_declined; /* by the event's own modifiers, and not for lack of privilege */
 	bool has_off_cpu;
 	bool frame_pointers; /* stacks were taken by frame pointers alone */
 	bool stack_copies;   /* stacks were unwound from a copy of limited size */
 } Coverage;
+
+#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
+
+/* Takes in what a run's counters could see. */
+void coverage_add_counters(Coverage *coverage, const Header *header);
 
 /* Adds a sentence from g_malloc() for each thing worth saying, with what to do about it. */
 void coverage_describe(const Coverage *coverage, GPtrArray *notes);

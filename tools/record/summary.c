@@ -1,28 +1,15 @@
 #include "tools/record/summary.h"
 
-#include "daemon/collect/clock.h"
 #include "tools/output/amount.h"
 #include "tools/output/terminal.h"
+#include "tools/profile/filter.h"
+#include "tools/profile/profile.h"
 
 #include <math.h>
 
 enum {
 	CHILDREN_NAMED = 3
 };
-
-static void add_timer(Coverage *coverage, const Recorder *recorder)
-{
-	const Header *header = recorder_header(recorder);
-	for (uint32_t i = 0; i < header->counter_count; i++) {
-		const CounterInfo *counter = &header->counters[i];
-		if (counter->type != PERF_TYPE_SOFTWARE ||
-		    counter->config > PERF_COUNT_SW_TASK_CLOCK)
-			continue;
-		coverage->sampled_time += collector_total(recorder_collector(recorder), i).weight;
-		coverage->sample_period = counter->period ?: SECOND / counter->frequency;
-		return;
-	}
-}
 
 void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTotals *totals,
 		     const RunTimes *times)
@@ -44,8 +31,13 @@ void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTot
 	coverage->wall_time += times->followed ? times->elapsed : 0;
 	coverage->user_time += times->user;
 	coverage->system_time += times->system;
-	coverage->kernel_excluded = !(recorder_header(recorder)->counters[0].flags & COUNTS_KERNEL);
-	add_timer(coverage, recorder);
+
+	const Header *header = recorder_header(recorder);
+	uint32_t timer = header_timer(header);
+	coverage_add_counters(coverage, header);
+	if (timer != NO_INDEX)
+		coverage->sampled_time +=
+			collector_total(recorder_collector(recorder), timer).weight;
 }
 
 void summary_note_children(Summary *summary, const Recorder *recorder)
@@ -104,7 +96,6 @@ void summary_print(Summary *summary, const Recording *recording)
 {
 	const Settings *settings = recording->settings;
 	Coverage *coverage = &summary->coverage;
-	coverage->has_off_cpu = settings->off_cpu;
 	coverage->frame_pointers = settings->call_graph == CALL_GRAPH_FP;
 	coverage->stack_copies = strcmp(summary->unwinder, "copy") == 0;
 	coverage_describe(coverage, summary->notes);

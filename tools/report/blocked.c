@@ -3,10 +3,10 @@
  * matter, so they are counted apart, and only by place.
  */
 #include "tools/output/amount.h"
+#include "tools/profile/buckets.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
-#include "tools/report/heading.h"
 #include "tools/report/key_columns.h"
 #include "tools/report/view.h"
 #include "tools/report/weight_columns.h"
@@ -55,7 +55,11 @@ static Blocked blocked_find(Profile *profile)
 			    profile_group(profile, &blocked_keys, false),
 			    intern_table_make(sizeof(Sleeper), sizeof(KeyValue)) };
 	grouping_sort(blocked.grouping, index);
-	double span = (double)profile->end - (double)profile->start;
+	double span =
+		(double)profile_sampled_time(profile, (TimeRange){ profile->start, profile->end });
+	/* Each run of a command has threads of its own. */
+	if (g_strcmp0(profile->origin.scope, "command") == 0)
+		span /= MAX(profile->run_count, 1);
 	for (size_t rank = 0; rank < grouping_count(blocked.grouping); rank++) {
 		Group group = grouping_get(blocked.grouping, rank);
 		Weight weight = group.self[index];
@@ -172,7 +176,7 @@ static void print_idle(Blocked *blocked, Profile *profile, Cutoff cutoff, Termin
 				   (long)pools.count - cutoff.limit);
 }
 
-static void blocked_print(const Question *question, Profile *profile, Terminal *terminal)
+void blocked_print(const Question *question, Profile *profile, Terminal *terminal)
 {
 	g_auto(Blocked) blocked = blocked_find(profile);
 	uint64_t active = 0;
@@ -191,28 +195,3 @@ static void blocked_print(const Question *question, Profile *profile, Terminal *
 	if (!active && !any_idle)
 		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No thread was blocked.");
 }
-
-static void blocked_write(const Question *question, Profile *profile, FILE *out)
-{
-	g_auto(Blocked) blocked = blocked_find(profile);
-	g_auto(GStrv) fields =
-		keys_field_names(&blocked_keys, (const char *[]){ WEIGHT_FIELDS, "idle", NULL });
-	g_autoptr(RowWriter) writer =
-		heading_open_rows(profile, out, question->format, (const char *const *)fields);
-	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, FLAT_CUTOFF);
-	uint64_t whole = blocked.event->total.value;
-	for (size_t rank = 0; rank < MIN(grouping_count(blocked.grouping), (size_t)cutoff.limit);
-	     rank++) {
-		Group group = grouping_get(blocked.grouping, rank);
-		if (percent_of(group.self[blocked.index].value, whole) < cutoff.threshold)
-			break;
-		json_object *row = json_object_new_object();
-		json_set_text(row, "event", blocked.event->name);
-		keys_set_fields(row, &blocked_keys, group.values);
-		weight_set_fields(row, group.self[blocked.index], whole);
-		json_set(row, "idle", json_object_new_boolean(is_idle(&blocked, group)));
-		row_writer_add(writer, row);
-	}
-}
-
-const View blocked_view = { blocked_print, blocked_write };

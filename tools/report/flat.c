@@ -109,15 +109,10 @@ static void print_table(const Question *question, Profile *profile, Layout *layo
 		print_rest(layout, hidden, hidden_value, terminal);
 }
 
-static bool blocked_time_has_own_view(const Question *question, const Profile *profile)
-{
-	return question->default_keys && !question->inclusive &&
-	       profile_off_cpu_event(profile) != NO_INDEX;
-}
-
 static void flat_print(const Question *question, Profile *profile, Terminal *terminal)
 {
-	bool apart = blocked_time_has_own_view(question, profile);
+	bool apart = question->default_keys && !question->inclusive &&
+		     profile_off_cpu_event(profile) != NO_INDEX;
 	g_autofree uint32_t *events = g_new(uint32_t, profile->event_count);
 	Layout layout = { .profile = profile, .inclusive = question->inclusive, .events = events };
 	for (uint32_t i = 0; i < profile->event_count; i++)
@@ -133,7 +128,7 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 	if (apart && layout.event_count)
 		fputc('\n', terminal->out);
 	if (apart)
-		blocked_view.print(question, profile, terminal);
+		blocked_print(question, profile, terminal);
 }
 
 static void write_event(const Question *question, const Profile *profile, const Grouping *grouping,
@@ -160,10 +155,6 @@ static void write_event(const Question *question, const Profile *profile, const 
 
 static void flat_write(const Question *question, Profile *profile, FILE *out)
 {
-	if (blocked_time_has_own_view(question, profile) && profile->event_count == 1) {
-		blocked_view.write(question, profile, out);
-		return;
-	}
 	static const char *const flat[] = { WEIGHT_FIELDS, NULL };
 	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
 	g_auto(GStrv) fields =

@@ -84,8 +84,8 @@ static void set_gaps(json_object *document, const Profile *profile)
 	json_object *gaps = json_set_array(document, "gaps");
 	for (size_t i = 0; i < profile->gaps->len; i++) {
 		json_object *gap = json_object_new_object();
-		json_set_time(gap, "start", g_array_index(profile->gaps, Gap, i).start);
-		json_set_time(gap, "end", g_array_index(profile->gaps, Gap, i).end);
+		json_set_time(gap, "start", g_array_index(profile->gaps, TimeRange, i).start);
+		json_set_time(gap, "end", g_array_index(profile->gaps, TimeRange, i).end);
 		json_object_array_add(gaps, gap);
 	}
 }

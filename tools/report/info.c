@@ -70,7 +70,7 @@ static void print_times(const Profile *profile, Terminal *terminal)
 		profile->end ? time_range_text(profile->start, profile->end) : NULL;
 	print_fact(terminal, "Time", "%s", range ? range : "not known");
 	for (size_t i = 0; i < profile->gaps->len; i++) {
-		Gap gap = g_array_index(profile->gaps, Gap, i);
+		TimeRange gap = g_array_index(profile->gaps, TimeRange, i);
 		g_autofree char *text = time_range_text(gap.start, gap.end);
 		print_fact(terminal, i ? "" : "Gaps", "%s", text);
 	}

@@ -2,6 +2,11 @@
 
 #include "tools/output/amount.h"
 
+/* Lines that lie deeper than this reaches are indented no further. */
+enum {
+	MOST_PREFIX_BYTES = 400
+};
+
 static int compare_nodes(const void *left, const void *right, void *tree)
 {
 	const CallNode *nodes = ((const CallTree *)tree)->nodes;
@@ -61,7 +66,7 @@ GArray *outline_lines(const CallTree *tree, Cutoff cutoff, uint64_t whole)
 char *outline_prefix(const GArray *lines, uint32_t index, bool straight)
 {
 	GString *prefix = g_string_new(NULL);
-	for (uint32_t at = index; at != NO_INDEX;) {
+	for (uint32_t at = index; at != NO_INDEX && prefix->len < MOST_PREFIX_BYTES;) {
 		const OutlineLine *line = &g_array_index(lines, OutlineLine, at);
 		const char *own = line->is_last ? text_glyph("└ ", "`-") : text_glyph("├ ", "|-");
 		const char *passing = line->is_last ? "  " : text_glyph("│ ", "| ");

@@ -102,16 +102,16 @@ Detail report_detail(const Report *report)
 	if (report->view == &call_tree_view)
 		return (Detail){ .flags = DETAIL_STACKS | DETAIL_ADDRESSES };
 	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
-	if (question->default_keys && !question->inclusive)
+	if (question->default_keys && !question->inclusive && question->format == FORMAT_TEXT)
 		detail.flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
 	return detail;
 }
 
-bool report_write(const Report *report, Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
+void report_write(const Report *report, Profile *profile, FILE *out)
 {
 	if (report->question.format != FORMAT_TEXT) {
 		report->view->write(&report->question, profile, out);
-		return true;
+		return;
 	}
 	g_autoptr(Terminal) terminal = terminal_open(out, true);
 	heading_print(profile, terminal);
@@ -124,5 +124,4 @@ bool report_write(const Report *report, Profile *profile, FILE *out, G_GNUC_UNUS
 			"--by comm,pid,image.");
 	else
 		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No samples were taken.");
-	return true;
 }

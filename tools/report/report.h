@@ -23,4 +23,4 @@ bool report_parse(Report *report, Format format, GError **error);
 Detail report_detail(const Report *report);
 
 /* Text goes through the pager when `out` is a terminal. */
-bool report_write(const Report *report, Profile *profile, FILE *out, GError **error);
+void report_write(const Report *report, Profile *profile, FILE *out);

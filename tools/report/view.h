@@ -20,7 +20,10 @@ typedef struct {
 	void (*write)(const Question *question, Profile *profile, FILE *out);
 } View;
 
-extern const View flat_view, blocked_view, call_tree_view, process_tree_view;
+extern const View flat_view, call_tree_view, process_tree_view;
+
+/* The flat view's table of blocked time, for people who gave no keys. */
+void blocked_print(const Question *question, Profile *profile, Terminal *terminal);
 
 /* What a table of rows shows to people by default. */
 #define FLAT_CUTOFF ((Cutoff){ .threshold = 0.1, .limit = 40 })

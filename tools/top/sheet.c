@@ -41,12 +41,6 @@ Detail view_detail(const View *view)
 	return (Detail){ .flags = view->kind == VIEW_CODE ? DETAIL_ADDRESSES : DETAIL_STACKS };
 }
 
-static const char *last_part(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	return slash ? slash + 1 : path;
-}
-
 static char *place_text(const char *untrusted, const char *lines)
 {
 	g_autofree char *printable = text_as_printable(untrusted);
@@ -109,7 +103,7 @@ static void add_entry(Sheet *sheet, const ProfileEvent *event, const Entry *entr
 	if (entry->subject.image) {
 		double total = percent_of(entry->total, event->total.value);
 		add_row(sheet, g_strdup_printf("%6.1f%% %6.1f%% %10s", self, total, amount.text),
-			self, last_part(entry->subject.image), "", &entry->subject);
+			self, path_last_part(entry->subject.image), "", &entry->subject);
 	} else {
 		g_autofree char *pid = g_strdup_printf("%d", (int)entry->subject.pid);
 		add_row(sheet, g_strdup_printf("%6.1f%% %10s", self, amount.text), self, pid, "",
@@ -129,7 +123,7 @@ static void add_list(Sheet *sheet, Profile *profile, const View *view)
 		Entry entry = { subject_of_group(view, group), group.self[0].value,
 				group.total[0].value };
 		if (entry.total &&
-		    passes(view, entry.subject.name, last_part(entry.subject.image ?: "")))
+		    passes(view, entry.subject.name, path_last_part(entry.subject.image ?: "")))
 			g_array_append_val(entries, entry);
 	}
 	g_array_sort_with_data(entries, compare_entries, (gpointer)&view->order);
@@ -167,7 +161,8 @@ static void add_call(const TreeLister *lister, uint32_t node, const char *lines)
 	add_row(lister->sheet,
 		g_strdup_printf("%6.1f%% %10s", percent,
 				amount_of(call->total.value, event->unit).text),
-		0, last_part(image), lines, &(Subject){ (char *)symbol.name, (char *)image, 0 });
+		0, path_last_part(image), lines,
+		&(Subject){ (char *)symbol.name, (char *)image, 0 });
 }
 
 /* Only a fork indents, so a deep stack stays on the screen. */
@@ -193,8 +188,10 @@ static void add_branches(const TreeLister *lister, uint32_t parent, const char *
 static void add_tree(Sheet *sheet, Profile *profile, const View *view)
 {
 	bool of_callers = view->kind == VIEW_CALLERS;
-	g_autoptr(CallTree) tree = call_tree_new(
-		profile, &(CallTreeOptions){ .bottom_up = of_callers, .root = view->subject.name });
+	g_autoptr(CallTree) tree =
+		call_tree_new(profile, &(CallTreeOptions){ .bottom_up = of_callers,
+							   .root = view->subject.name,
+							   .root_image = view->subject.image });
 	add_headings(sheet, g_strdup_printf("%7s %10s", "Share", "Total"), "Image",
 		     of_callers ? "Each function is called by those below it"
 				: "Each function calls those below it");

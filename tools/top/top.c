@@ -106,7 +106,7 @@ static bool advance(Top *top, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	if (top->options->recording)
-		top->ended = !recording_is_running(top->options->recording, &failure);
+		top->ended = !own_recording_is_running(top->options->recording, &failure);
 	else
 		control_flush(top->options->directory, NULL);
 	if (failure) {

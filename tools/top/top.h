@@ -2,14 +2,14 @@
 #pragma once
 
 #include "tools/profile/selection.h"
-#include "tools/top/recording.h"
+#include "tools/top/own_recording.h"
 #include "tools/top/screen.h"
 
 typedef struct {
 	const char *directory;
-	Recording *recording; /* that writes it; NULL when a daemon or someone else does */
-	const char *target;   /* for people: what is being sampled */
-	Selection *selection; /* top sets its range */
+	OwnRecording *recording; /* that writes it; NULL when a daemon or someone else does */
+	const char *target;	 /* for people: what is being sampled */
+	Selection *selection;	 /* top sets its range */
 	const SourcePaths *paths;
 	int64_t window, interval; /* in ns */
 } TopOptions;

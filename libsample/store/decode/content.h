@@ -14,7 +14,7 @@ TimeRange content_span(const Content *content);
 uint64_t content_size(const Content *content);
 /* The type of a chunk that must be understood and is not, or 0. */
 unsigned content_unknown_type(const Content *content);
-/* Whether it has its end chunk, with nothing after. */
+/* Whether it has its end chunk. */
 bool content_is_closed(const Content *content);
 /* As far as it has been read. */
 size_t content_damaged_chunks(const Content *content);

@@ -8,8 +8,9 @@ enum {
 	/* So that one batch cannot take a small file far past its size. */
 	FILE_BYTES_PER_DUE_ROW = 64,
 	/* Fewer rows than this are read in no time, so totals would only take room. */
-	MIN_ROWS_FOR_TOTALS = 32768,
+	MIN_ROWS_FOR_TOTALS = 24576,
 	MAX_TOTALS = 1 << 16,
+	MAX_UNMERGED_TOTALS = 8192,
 };
 
 struct Encoder {
@@ -146,7 +147,7 @@ static void add_to_totals(Encoder *encoder)
 		total.node = total.frame;
 		g_array_append_val(encoder->totals, total);
 	}
-	if (encoder->totals->len > encoder->merged_totals + MIN_ROWS_FOR_TOTALS)
+	if (encoder->totals->len > encoder->merged_totals + MAX_UNMERGED_TOTALS)
 		merge_totals(encoder);
 }
 

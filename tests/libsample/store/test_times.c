@@ -93,7 +93,7 @@ static char *read_range(const char *since, const char *until)
 	setenv("TZ", ZONE, true);
 	int64_t start, end;
 	g_autoptr(GError) error = NULL;
-	if (!time_parse_range(since, until, NOW, &start, &end, &error))
+	if (!time_parse_range("--", since, until, NOW, &start, &end, &error))
 		return g_strdup(error->message);
 	g_autofree char *from = time_format(start);
 	g_autofree char *to = time_format(end);

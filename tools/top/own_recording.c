@@ -1,4 +1,4 @@
-#include "tools/top/recording.h"
+#include "tools/top/own_recording.h"
 
 #include <ftw.h>
 #include <signal.h>
@@ -13,7 +13,7 @@ enum {
 	OPEN_DIRECTORIES = 4,
 };
 
-struct Recording {
+struct OwnRecording {
 	char *directory;
 	int messages; /* record's stderr */
 	GPid pid;     /* 0 once it has been waited for */
@@ -29,7 +29,7 @@ static void prepare_child(G_GNUC_UNUSED gpointer data)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static bool spawn(Recording *recording, const char *const *options, GError **error)
+static bool spawn(OwnRecording *recording, const char *const *options, GError **error)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
 	if (!self)
@@ -50,13 +50,13 @@ static bool spawn(Recording *recording, const char *const *options, GError **err
 				      recording->messages, error);
 }
 
-Recording *recording_start(const char *const *options, GError **error)
+OwnRecording *own_recording_start(const char *const *options, GError **error)
 {
 	char *directory = g_dir_make_tmp("tally-top-XXXXXX", error);
 	if (!directory)
 		return NULL;
-	g_autoptr(Recording) recording = g_new(Recording, 1);
-	*recording = (Recording){ directory, memfd_create("messages", MFD_CLOEXEC), 0 };
+	g_autoptr(OwnRecording) recording = g_new(OwnRecording, 1);
+	*recording = (OwnRecording){ directory, memfd_create("messages", MFD_CLOEXEC), 0 };
 	return spawn(recording, options, error) ? g_steal_pointer(&recording) : NULL;
 }
 
@@ -66,7 +66,7 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 	return remove(path);
 }
 
-void recording_end(Recording *recording)
+void own_recording_end(OwnRecording *recording)
 {
 	if (recording->pid) {
 		/* Nothing that it has yet to write is wanted. */
@@ -79,12 +79,12 @@ void recording_end(Recording *recording)
 	g_free(recording);
 }
 
-const char *recording_directory(const Recording *recording)
+const char *own_recording_directory(const OwnRecording *recording)
 {
 	return recording->directory;
 }
 
-bool recording_is_running(Recording *recording, GError **error)
+bool own_recording_is_running(OwnRecording *recording, GError **error)
 {
 	int status;
 	if (!recording->pid)
