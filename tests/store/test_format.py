@@ -31,8 +31,11 @@ def test_first_release_session_gives_the_same_answers(command, monkeypatch):
     assert restricted(answer, EXPECTED[command]) == EXPECTED[command]
 
 
-def test_first_release_session_gives_the_same_stacks():
-    folded = tally("export", "-d", FROZEN, "--format", "folded", "--no-inline").stdout
+@pytest.mark.parametrize(
+    "stored", [FROZEN, FROZEN.with_suffix(".archive")], ids=["session", "archive"]
+)
+def test_first_release_gives_the_same_stacks(stored):
+    folded = tally("export", "-d", stored, "--format", "folded", "--no-inline").stdout
     assert sorted(folded.splitlines()) == (FROZEN / "expected.folded").read_text().splitlines()
 
 
@@ -74,7 +77,7 @@ def first_file(tmp_path):
 
 def test_damaged_file_is_named_and_the_rest_is_reported(first_file):
     content = bytearray(first_file.read_bytes())
-    content[2000] ^= 1
+    content[1100] ^= 1
     first_file.write_bytes(content)
     result = tally("report", "-d", first_file.parent)
     assert f"{first_file} is damaged" in result.stderr
