@@ -63,6 +63,7 @@ typedef struct {
 	uint64_t rung_at, rung_at_spill;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
+	uint64_t spill_tail; /* the end of the one that user space read last */
 	/* By a hash of the thread. One that is wrong can only cut short what is handed over. */
 	uint64_t stack_tops[1 << STACK_TOP_BITS];
 	Arena arena __attribute__((aligned(64)));

@@ -174,7 +174,7 @@ Arena *kernel_unwinder_arena(KernelUnwinder *unwinder)
 void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Walk *walk,
 			    StackCopy *copy)
 {
-	const SharedMemory *shared = unwinder->shared;
+	SharedMemory *shared = unwinder->shared;
 	size_t chunks = MIN(miss->spill_chunks, SPILL_MAX_CHUNKS);
 	for (size_t i = 0; i < chunks; i++)
 		memcpy(unwinder->stack[i],
@@ -182,6 +182,7 @@ void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Wa
 	__atomic_thread_fence(__ATOMIC_ACQUIRE);
 	uint64_t head = __atomic_load_n(&shared->spill_head, __ATOMIC_RELAXED);
 	bool intact = head - miss->spill_position <= SPILL_RING_CHUNKS;
+	shared->spill_tail = miss->spill_position + chunks;
 	*copy = (StackCopy){ .bytes = unwinder->stack, .size = intact ? chunks * STACK_CHUNK : 0 };
 
 	uint64_t sp = miss->registers.values[machine_sp(HOST_MACHINE)];

@@ -52,7 +52,8 @@ enum {
 enum {
 	/* A large frame has pages that were never touched. More in a row mean that the stack ended.
 	 */
-	MAX_ABSENT_CHUNKS = 40
+	MAX_ABSENT_CHUNKS = 40,
+	LEAST_CHUNKS = 4,
 };
 
 STEP_INLINE SharedMemory *shared_memory(void)
@@ -273,6 +274,20 @@ STEP_INLINE uint64_t *stack_top(SharedMemory *shared)
 	return &shared->stack_tops[arena_hash(bpf_get_current_pid_tgid(), STACK_TOP_BITS)];
 }
 
+/*
+ * Only the first thread's stack ends at a gap. Those of others run on into their neighbours, so
+ * each gets a part of the room that is left, lest a few fill the ring before user space has woken.
+ */
+STEP_INLINE uint32_t chunks_to_measure(const SharedMemory *shared)
+{
+	uint64_t ids = bpf_get_current_pid_tgid();
+	if (ids >> 32 == (uint32_t)ids)
+		return SPILL_MAX_CHUNKS;
+	uint64_t unread = shared->spill_head - shared->spill_tail;
+	uint64_t share = unread < SPILL_RING_CHUNKS ? (SPILL_RING_CHUNKS - unread) / 8 : 0;
+	return share > LEAST_CHUNKS ? share : LEAST_CHUNKS;
+}
+
 STEP_INLINE void spill_stack(SharedMemory *shared, Workspace *work)
 {
 	KernelMiss *miss = &work->miss;
@@ -283,7 +298,7 @@ STEP_INLINE void spill_stack(SharedMemory *shared, Workspace *work)
 	miss->spill_chunks = *stack_top(shared) / STACK_CHUNK + 1 - first;
 	if (miss->spill_chunks - 1 >= SPILL_MAX_CHUNKS) {
 		miss->spill_chunks = 0;
-		bpf_loop(SPILL_MAX_CHUNKS, measure_chunk, &spill, 0);
+		bpf_loop(chunks_to_measure(shared), measure_chunk, &spill, 0);
 	}
 	miss->spill_position = __sync_fetch_and_add(&shared->spill_head, miss->spill_chunks);
 	bpf_loop(miss->spill_chunks, copy_chunk, &spill, 0);

@@ -52,7 +52,7 @@ def test_the_summary_nests_images_under_applications(opreport, place):
     programs = [line for line in lines[5:] if not line.startswith("\t")]
     assert all(re.fullmatch(r"[ \d]{9} [ \d.]{7} \S+", line) for line in programs)
     counts = symbol_counts("\n".join(programs))
-    assert counts["chain"] == total(place, "--process", "chain")
+    assert counts["chain"] == total(place, "--comm", "chain")
     assert counts.total() == total(place)
 
 

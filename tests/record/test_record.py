@@ -259,7 +259,8 @@ def test_samples_that_find_the_ring_full_are_counted(workload, tmp_path):
         "import mmap, sys; print('ready', flush=True); sys.stdin.read()\n"
         f"m = mmap.mmap(-1, 4096 * {pages}); m[::4096] = bytes({pages}); print('done', flush=True)"
     )
-    command = [TALLY, "record", "-d", tmp_path, *options, sys.executable, "-c", program]
+    on_one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0)), sys.executable, "-c", program]
+    command = [TALLY, "record", "-d", tmp_path, *options, *on_one_cpu]
     with ready_process(*command, stderr=subprocess.DEVNULL) as recorder:
         recorder.send_signal(signal.SIGSTOP)
         wait_until(lambda: " T " in open(f"/proc/{recorder.pid}/stat").read())

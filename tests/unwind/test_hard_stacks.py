@@ -8,7 +8,7 @@ import pytest
 from harness import TALLY, WORKLOADS, folded_stacks, record, run, tally, tally_json
 from unwind.expected_stacks import TRUNCATED, share_whole, user_stacks
 
-# A stack in another piece of memory cannot be handed over, so the first few samples may lack rules.
+# Until the rules are learnt, stacks are handed over, and large ones may overwrite each other.
 NEARLY_ALL = 0.9
 
 
@@ -53,7 +53,8 @@ def test_handler_on_an_alternate_stack_is_whole_in_the_kernel(recorded, unwinder
 
 
 def test_thread_reaches_its_entry(recorded, unwinder):
-    assert share_whole(recorded("thread", "--unwinder", unwinder), "thread_routine", "spin") == 1
+    share = share_whole(recorded("thread", "--unwinder", unwinder), "thread_routine", "spin")
+    assert share > NEARLY_ALL if unwinder == "bpf" else share == 1
 
 
 def test_vdso_reaches_main(recorded, unwinder):
