@@ -87,31 +87,29 @@ static Code find_code(void *context, uint64_t address)
 	return code;
 }
 
-/* Code without frame pointers leads a chain astray, which soon shows as an address of no code. */
-static WalkOutcome follow_chain(Attempt *attempt, const CodeFinder *finder)
+/* False when it has to wait for rules. */
+static bool take_outcome(Attempt *attempt, WalkOutcome outcome)
 {
-	uint16_t machine = attempt->resolver->options.sources->machine->architecture;
-	const StackCopy *copy = &attempt->raw->copy;
-	size_t length = MIN(copy->chain_length, 1);
-	while (length < copy->chain_length &&
-	       find_mapping(attempt, machine_code_address(machine, copy->chain[length]) - 1))
-		length++;
-	return walk_chain(machine, copy->chain, length, finder, attempt->raw->user);
+	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
+		return false;
+	attempt->raw->progress = outcome == WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;
+	return true;
 }
 
 static bool unwind(Attempt *attempt)
 {
 	RawSample *raw = attempt->raw;
-	if (raw->progress != USER_WALKING && raw->progress != USER_CHAINED)
-		return true;
 	CodeFinder finder = { find_code, attempt };
-	WalkOutcome outcome = raw->progress == USER_WALKING
-				      ? walk_continue(&raw->walk, &raw->copy, &finder, raw->user)
-				      : follow_chain(attempt, &finder);
-	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
-		return false;
-	raw->progress = outcome == WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;
-	return true;
+	return raw->progress != USER_WALKING ||
+	       take_outcome(attempt, walk_continue(&raw->walk, &raw->copy, &finder, raw->user));
+}
+
+static bool judge_chain(Attempt *attempt)
+{
+	RawSample *raw = attempt->raw;
+	CodeFinder finder = { find_code, attempt };
+	return raw->progress != USER_CHAINED ||
+	       take_outcome(attempt, walk_judge_chain(raw->user, &finder));
 }
 
 static void resolve_kernel(const Resolver *resolver, const RawSample *raw, Frame *frames)
@@ -131,36 +129,47 @@ static void resolve_kernel(const Resolver *resolver, const RawSample *raw, Frame
 	}
 }
 
+static uint64_t code_address(UserFrame frame)
+{
+	return (uint64_t)frame.address - frame.is_return;
+}
+
+/* The frame at the start of a mapping. */
+static Frame first_frame(const Attempt *attempt, const Mapping *mapping)
+{
+	if (mapping->file && !mapped_file_is_generated(mapping->file))
+		return mapped_file_frame(mapping, mapping->start);
+	const CodeSources *sources = attempt->resolver->options.sources;
+	return (Frame){ process_code_generated(sources, attempt->raw->task->process),
+			mapping->start, false };
+}
+
 /* Appends to `frames`. False when a file has to be opened first. */
 static bool resolve_user(Attempt *attempt, Frame *frames, size_t *depth)
 {
 	RawSample *raw = attempt->raw;
-	const Mapping *previous = NULL;
-	Frame first = { 0 }; /* at the start of that mapping */
-	for (size_t i = 0; i < raw->user->depth; i++) {
-		UserFrame user = raw->user->frames[i];
-		const Mapping *mapping = find_mapping(attempt, user.address - user.is_return);
+	UserStack *stack = raw->user;
+	Frame *next = frames + *depth;
+	for (size_t i = 0; i < stack->depth;) {
+		const Mapping *mapping = find_mapping(attempt, code_address(stack->frames[i]));
 		if (!mapping) {
-			raw->progress = USER_TRUNCATED;
+			/* A chain of frame pointers ends like this even when it is whole. */
+			if (raw->progress != USER_CHAINED || i == 0)
+				raw->progress = USER_TRUNCATED;
+			stack->depth = i;
 			break;
 		}
-		if (mapping != previous) {
-			if (mapping->file && !mapped_file_open(mapping, raw->task->tid) &&
-			    !attempt->last_try)
-				return false;
-			if (mapping->file && !mapped_file_is_generated(mapping->file))
-				first = mapped_file_frame(mapping, mapping->start);
-			else
-				first = (Frame){ process_code_generated(
-							 attempt->resolver->options.sources,
-							 raw->task->process),
-						 mapping->start, false };
-			previous = mapping;
-		}
-		frames[(*depth)++] =
-			(Frame){ first.image, first.offset + (user.address - mapping->start),
-				 user.is_return };
+		if (mapping->file && !mapped_file_open(mapping, raw->task->tid) &&
+		    !attempt->last_try)
+			return false;
+		Frame first = first_frame(attempt, mapping);
+		uint64_t start = mapping->start, size = mapping->end - start;
+		for (; i < stack->depth && code_address(stack->frames[i]) - start < size; i++)
+			*next++ = (Frame){ first.image,
+					   first.offset + (stack->frames[i].address - start),
+					   stack->frames[i].is_return };
 	}
+	*depth = next - frames;
 	return true;
 }
 
@@ -170,7 +179,8 @@ static bool complete(Attempt *attempt, Thread *thread)
 	RawSample *raw = attempt->raw;
 	Sample *sample = &raw->sample;
 	sample->depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
-	if (!unwind(attempt) || !resolve_user(attempt, resolver->frames, &sample->depth))
+	if (!unwind(attempt) || !resolve_user(attempt, resolver->frames, &sample->depth) ||
+	    !judge_chain(attempt))
 		return false;
 	resolve_kernel(resolver, raw, resolver->frames);
 	sample->frames = resolver->frames;
@@ -187,7 +197,7 @@ static Setting setting_of(Task *task)
 
 static void keep_frames(Parked *parked, const UserStack *stack)
 {
-	if (stack->depth == parked->depth && parked->raw.progress != USER_CHAINED)
+	if (stack->depth == parked->depth)
 		return;
 	g_free(parked->frames);
 	parked->depth = stack->depth;
@@ -234,6 +244,9 @@ static void park(Resolver *resolver, const RawSample *raw)
 
 void resolver_add(Resolver *resolver, RawSample *raw)
 {
+	if (raw->progress == USER_CHAINED)
+		walk_take_chain(raw->user, resolver->options.sources->machine->architecture,
+				&raw->copy);
 	LiveProcess *process = raw->task->process;
 	Attempt attempt = { .resolver = resolver,
 			    .raw = raw,

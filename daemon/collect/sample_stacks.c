@@ -1,15 +1,22 @@
 #include "daemon/collect/sample_stacks.h"
 
-/* The entries that follow `context` in the callchain, up to the next marker. */
-static const uint64_t *chain_part(const TallySample *sample, uint64_t context, size_t *length)
+/* A callchain is parts that each start with a marker. */
+static void split_chain(const TallySample *sample, RawSample *raw)
 {
 	const uint64_t *end = sample->callchain + sample->callchain_length;
-	const uint64_t *start = sample->callchain;
-	while (start < end && *start++ != context)
-		;
-	for (*length = 0; start + *length < end && start[*length] < (uint64_t)PERF_CONTEXT_MAX;)
-		++*length;
-	return start;
+	for (const uint64_t *at = sample->callchain; at < end;) {
+		uint64_t context = *at++;
+		const uint64_t *start = at;
+		while (at < end && *at < (uint64_t)PERF_CONTEXT_MAX)
+			at++;
+		if (context == (uint64_t)PERF_CONTEXT_KERNEL) {
+			raw->kernel = start;
+			raw->kernel_depth = at - start;
+		} else if (context == (uint64_t)PERF_CONTEXT_USER) {
+			raw->copy.chain = start;
+			raw->copy.chain_length = at - start;
+		}
+	}
 }
 
 void sample_stacks_find(const TallySample *sample, const struct perf_event_attr *attr,
@@ -19,10 +26,8 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 	LiveProcess *process = raw->task->process;
 	raw->progress = USER_WHOLE;
 	raw->user->depth = 0;
-	if (sample->callchain) {
-		raw->kernel = chain_part(sample, PERF_CONTEXT_KERNEL, &raw->kernel_depth);
-		raw->copy.chain = chain_part(sample, PERF_CONTEXT_USER, &raw->copy.chain_length);
-	}
+	if (sample->callchain)
+		split_chain(sample, raw);
 	if (mode == PERF_RECORD_MISC_KERNEL && raw->kernel_depth == 0) {
 		raw->kernel = &sample->ip;
 		raw->kernel_depth = 1;

@@ -13,7 +13,7 @@
 
 enum {
 	/* Waking us costs more than handing over a stack, so one ring serves several misses. */
-	SAMPLES_PER_RING = 6,
+	SAMPLES_PER_RING = 16,
 	SHORTEST_QUIET_TIME = 2 * 1000 * 1000,
 	LONGEST_QUIET_TIME = 250 * 1000 * 1000,
 };

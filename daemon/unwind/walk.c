@@ -186,12 +186,16 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 	}
 }
 
-WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
-		       const CodeFinder *finder, UserStack *stack)
+void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy)
 {
-	stack->depth = MIN(length, WALK_MAX_FRAMES);
-	for (size_t i = 0; i < stack->depth; i++)
+	size_t depth = stack->depth = MIN(copy->chain_length, WALK_MAX_FRAMES);
+	const uint64_t *chain = copy->chain;
+	for (size_t i = 0; i < depth; i++)
 		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), i > 0 };
+}
+
+WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)
+{
 	if (!stack->depth)
 		return WALK_WHOLE;
 	UserFrame last = stack->frames[stack->depth - 1];

@@ -80,10 +80,8 @@ bool walk_start(Walk *walk, UserStack *stack, uint16_t machine, uint64_t abi, ui
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
 			  UserStack *stack);
 
-/*
- * Fills `stack` from the user part of a callchain alone, cut before any address that is not code,
- * and judges whether it reached the thread's entry. It asks only about the last frame. After
- * WALK_NEEDS_RULES the frames are complete, and only the judgement waits for another call.
+/* Fills `stack` from the copy's chain alone. */
+void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy);
+/* Whether such a stack, once cut before any address that is not code, reached the thread's entry.
  */
-WalkOutcome walk_chain(uint16_t machine, const uint64_t *chain, size_t length,
-		       const CodeFinder *finder, UserStack *stack);
+WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder);

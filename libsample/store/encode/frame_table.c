@@ -36,6 +36,12 @@ struct FrameTable {
 	GArray *frame_counts; /* FrameCounts, by function */
 	GArray *fresh;	      /* Pending: the numbers after those of `codes` */
 	GArray *unnamed;      /* Pending: in generated code, whose names may come later */
+
+	/* The stack before, the outermost first. The next one usually has the same outer callers.
+	 */
+	size_t last_depth;
+	Frame *last_frames;
+	uint32_t *last_numbers;
 };
 
 FrameTable *frame_table_new(Catalog *catalog)
@@ -49,6 +55,8 @@ FrameTable *frame_table_new(Catalog *catalog)
 		.frame_counts = g_array_new(false, true, sizeof(FrameCounts)),
 		.fresh = g_array_new(false, false, sizeof(Pending)),
 		.unnamed = g_array_new(false, false, sizeof(Pending)),
+		.last_frames = g_new(Frame, STACK_MAX_DEPTH),
+		.last_numbers = g_new(uint32_t, STACK_MAX_DEPTH),
 	};
 	g_array_set_size(table->codes, 1);
 	return table;
@@ -62,6 +70,8 @@ void frame_table_free(FrameTable *table)
 	g_array_unref(table->frame_counts);
 	g_array_unref(table->fresh);
 	g_array_unref(table->unnamed);
+	g_free(table->last_frames);
+	g_free(table->last_numbers);
 	g_free(table);
 }
 
@@ -85,30 +95,41 @@ static uint64_t key_of(const Frame *frame)
 	return (uint64_t)frame->offset << 1 | frame->is_return;
 }
 
-void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, uint32_t *numbers)
+/* Numbers the frames of the last stack from `first` on. */
+static void look_up(FrameTable *table, size_t first)
 {
+	const Frame *frames = table->last_frames;
+	uint32_t *numbers = table->last_numbers;
 	/* A first pass finds the images, and has all the slots fetched from memory at once. */
-	const Image *image = NULL;
 	uint32_t image_id = 0;
-	for (size_t i = 0; i < depth; i++) {
-		const Frame *frame = &frames[depth - 1 - i];
-		if (frame->image != image) {
-			image = frame->image;
-			image_id = catalog_image_id(table->catalog, frame->image);
-		}
+	for (size_t i = first; i < table->last_depth; i++) {
+		if (i == first || frames[i].image != frames[i - 1].image)
+			image_id = catalog_image_id(table->catalog, frames[i].image);
 		numbers[i] = image_id;
-		id_map_prefetch(&table->numbers, key_of(frame), image_id);
+		id_map_prefetch(&table->numbers, key_of(&frames[i]), image_id);
 	}
 
 	uint32_t first_fresh = table->codes->len;
-	for (size_t i = 0; i < depth; i++) {
-		const Frame *frame = &frames[depth - 1 - i];
-		IdSlot wanted = { key_of(frame), numbers[i], 0 };
+	for (size_t i = first; i < table->last_depth; i++) {
+		IdSlot wanted = { key_of(&frames[i]), numbers[i], 0 };
 		IdSlot *slot = id_map_find(&table->numbers, wanted.major, wanted.minor);
-		numbers[i] = slot->id ?: add_frame(table, slot, wanted, frame);
+		numbers[i] = slot->id ?: add_frame(table, slot, wanted, &frames[i]);
 		if (numbers[i] >= first_fresh)
 			g_array_index(table->fresh, Pending, numbers[i] - first_fresh).uses++;
 	}
+}
+
+void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, uint32_t *numbers)
+{
+	size_t shared = 0, most = MIN(depth, table->last_depth);
+	while (shared < most &&
+	       memcmp(&frames[depth - 1 - shared], &table->last_frames[shared], sizeof(Frame)) == 0)
+		shared++;
+	for (size_t i = shared; i < depth; i++)
+		table->last_frames[i] = frames[depth - 1 - i];
+	table->last_depth = depth;
+	look_up(table, shared);
+	memcpy(numbers, table->last_numbers, depth * sizeof *numbers);
 }
 
 static uint64_t by_address(const void *frame)
@@ -224,6 +245,7 @@ static void put_fresh(FrameTable *table, Columns *out)
 
 void frame_table_put(FrameTable *table, Packer *packer, const WriterOptions *options)
 {
+	table->last_depth = 0; /* its images may now be released */
 	find_functions(table, packer, options, table->unnamed);
 	find_functions(table, packer, options, table->fresh);
 	function_ids_put(table->functions, packer);

@@ -142,9 +142,12 @@ TEST(chain_alone_is_whole_only_at_an_entry)
 	g_autoptr(Scene) scene = X86(LEAF, 0, 0);
 	CodeFinder finder = { find_code, scene };
 	const uint64_t chain[] = { LEAF, FRAMED, START };
-	ck_assert_int_eq(walk_chain(MACHINE_X86_64, chain, 2, &finder, &scene->stack),
-			 WALK_TRUNCATED);
-	ck_assert_int_eq(walk_chain(MACHINE_X86_64, chain, 3, &finder, &scene->stack), WALK_WHOLE);
+	for (size_t length = 2; length <= 3; length++) {
+		walk_take_chain(&scene->stack, MACHINE_X86_64,
+				&(StackCopy){ .chain = chain, .chain_length = length });
+		ck_assert_int_eq(walk_judge_chain(&scene->stack, &finder),
+				 length == 3 ? WALK_WHOLE : WALK_TRUNCATED);
+	}
 	assert_frames(scene, WORDS(LEAF, FRAMED, START));
 }
 
