@@ -1,7 +1,5 @@
 #include "tests/libevents/fake_sysfs.h"
 
-#include "tests/unit.h"
-
 #include <ftw.h>
 #include <stdio.h>
 
@@ -49,7 +47,8 @@ FakeSysfs fake_sysfs_new(void)
 		g_autofree char *path = g_build_filename(root, files[i][0], NULL);
 		g_autofree char *directory = g_path_get_dirname(path);
 		g_mkdir_with_parents(directory, 0700);
-		ck_assert(g_file_set_contents(path, files[i][1], -1, NULL));
+		if (!g_file_set_contents_full(path, files[i][1], -1, 0, 0600, NULL))
+			g_error("cannot write %s", path);
 	}
 	return (FakeSysfs){
 		root,
@@ -73,6 +72,7 @@ TallyEvent *fake_sysfs_parse(const FakeSysfs *sysfs, const char *text)
 {
 	TallyError error;
 	TallyEvent *event = tally_event_parse(text, &sysfs->options, &error);
-	ck_assert_msg(event, "%s: %s", text, error.message);
+	if (!event)
+		g_error("%s: %s", text, error.message);
 	return event;
 }
