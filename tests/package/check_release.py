@@ -4,6 +4,7 @@ from the last commit, and download Debian's packages.
 """
 
 import os
+import re
 import shlex
 import shutil
 
@@ -14,6 +15,7 @@ from harness import SOURCE, run
 HOURS = 3 * 3600
 JOBS = f"-j{os.cpu_count()}"
 SWITCHES = [f"--disable-{part}" for part in ("bpf", "libpfm", "disassembly", "top", "fleet")]
+ORDERING = "tests/package/glib_ordering.c"
 MAIN_JOB = "cd /tmp && tally record -- sh -c 'seq 30000000 | md5sum' && tally report --by comm"
 
 
@@ -89,6 +91,26 @@ def test_other_builds_are_clean_and_pass_their_tests(tmp_path, options):
         f"autoreconf -i; mkdir build; cd build; ../configure --enable-werror {shlex.join(options)}"
     )
     shell(f"{script}; make {JOBS} check", clone(tmp_path / "tally"))
+
+
+def test_the_collector_has_no_data_races(tmp_path):
+    """Any report fails it, so the tests' own verdicts, which count on full speed, do not matter."""
+    checkout = clone(tmp_path / "tally")
+    wrapped = re.findall(r"\*?__wrap_(\w+)\(", (checkout / ORDERING).read_text())
+    result = shell(
+        f"""
+        clang -c $(pkg-config --cflags glib-2.0) -fPIC {ORDERING}; ar rc libordering.a *.o
+        autoreconf -i; mkdir build; cd build
+        ../configure CC=clang CFLAGS='-O1 -g -fsanitize=thread' LIBS="-L$PWD/.. -lordering" \\
+            LDFLAGS=-Wl,--wrap={",--wrap=".join(wrapped)}
+        make {JOBS} test-programs
+        export TSAN_OPTIONS='ignore_noninstrumented_modules=1 log_path={tmp_path}/race'
+        pytest-3 -n 2 -m 'not heavy' ../tests/record ../tests/service ../tests/unwind || true
+        """,
+        checkout,
+    )
+    assert re.search(r"\b\d{3} passed", result.stdout), "the collector hardly ran"
+    assert not [path.read_text() for path in tmp_path.glob("race.*")]
 
 
 def test_packages_have_no_lintian_errors(packages):
