@@ -1,8 +1,9 @@
 """Reports on clang++ compiling compile.cpp, and on a generated day of 16 busy CPUs at 49 Hz.
 
 perf's recording of the compile is `--call-graph dwarf,32768`, which is how it gets whole stacks,
-and its reports are told to print no stacks. The peer without stacks is the same compile at 20 kHz.
-The one-hour store is the first files of the day. TALLY_BENCH_LARGE=1 adds ten days.
+and its reports are told to print no stacks and to look up no inlined calls. The peer without stacks
+is the same compile at 20 kHz. The one-hour store is the first files of the day.
+TALLY_BENCH_LARGE=1 adds ten days.
 """
 
 import json
@@ -26,7 +27,7 @@ def perf_recording(path, *options):
     """The command that reports on a new recording, and its number of samples."""
     told = run("perf", "record", "-N", "-e", "cpu-clock", *options, "-o", path, *COMPILE).stderr
     samples = int(re.search(r"\((\d+) samples\)", told)[1])
-    return ["perf", "report", "--stdio", "-g", "none", "-i", path], samples
+    return ["perf", "report", "--stdio", "--no-inline", "-g", "none", "-i", path], samples
 
 
 def generate(store, days):
