@@ -16,7 +16,7 @@
 
 enum {
 	DEFAULT_FILE_SIZE = 16 << 20,
-	DEFAULT_FILE_NODES = 1080000,
+	DEFAULT_FILE_NODES = 900000,
 	/* Retention removes whole files, so each is a small part of what is kept. */
 	FILES_PER_RETENTION = 8,
 	BATCHES_WORTH_COMPACTING = 16,
