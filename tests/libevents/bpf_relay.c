@@ -48,7 +48,7 @@ static int load_program(int counters, int outputs)
 		MAP(2, outputs),
 		SET(3, CURRENT_CPU),
 		MOVE(4, 10),
-		{ BPF_ALU64 | BPF_ADD | BPF_K, 4, 0, 0, -8 },
+		{ BPF_ALU64 | BPF_ADD, 4, 0, 0, -8 },
 		SET(5, 8),
 		CALL(perf_event_output),
 		SET(0, 0),

@@ -12,9 +12,10 @@ from harness import TALLY, folded_stacks, record, report_rows, run, tally
 LIVES = "../record/lives.c"
 
 
-def whole_samples(session, comm, *frames):
-    """Samples in that thread whose whole stack ends in those frames. None may be truncated."""
+def whole_samples(session, comm, *frames, cut_at_most=0):
+    """Samples in that thread whose whole stack ends in those frames. No other has that leaf."""
     stacks = folded_stacks(session, "--no-inline")
+    assert stacks.pop((comm, "[truncated]", frames[-1]), 0) <= cut_at_most
     ours = {stack: count for stack, count in stacks.items() if stack[-1] == frames[-1]}
     assert all(stack[0] == comm and stack[-len(frames) :] == frames for stack in ours), ours
     assert all("[truncated]" not in stack for stack in ours), ours
@@ -48,7 +49,9 @@ def test_samples_split_at_an_exec(workload, tmp_path):
     first = workload(LIVES, "-no-pie", "-DSPIN=before")
     session = record(tmp_path / "session", first, "exec", 100, second, "spin", 200)
     assert whole_samples(session, "lives", "main", "before") == pytest.approx(100, rel=0.25)
-    assert whole_samples(session, "second", "main", "after") == pytest.approx(200, rel=0.25)
+    # Until the collector has run, BPF follows the first program's rules at the same addresses.
+    after = whole_samples(session, "second", "main", "after", cut_at_most=20)
+    assert after == pytest.approx(200, rel=0.25)
     assert len(report_rows(session, "--by", "pid")) == 1
 
 
