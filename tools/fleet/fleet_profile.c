@@ -248,7 +248,8 @@ Profile *fleet_profile_load(ClickHouse *server, const Question *question, Detail
 {
 	/* Two hosts may each have a process of one pid. */
 	detail.flags |= detail.flags & DETAIL_PID ? DETAIL_HOST : 0;
-	g_autoptr(Profile) profile = profile_new(detail);
+	g_autoptr(Profile) profile =
+		profile_new(detail_with_inlines(detail, !question->selection->no_inline));
 	g_auto(Loader) loader = { .selection = question->selection,
 				  .profile = profile,
 				  .code = code_new(profile, question->selection),

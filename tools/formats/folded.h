@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#define FOLDED_DETAIL                                                   \
-	{                                                               \
-		.flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM \
+#define FOLDED_DETAIL                                                 \
+	{                                                             \
+		.flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_COMM \
 	}
 
 /* Blocked and wall time are written in microseconds. */

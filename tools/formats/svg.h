@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-#define SVG_DETAIL                                                                          \
-	{                                                                                   \
-		.flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM | DETAIL_EXECUTABLE \
+#define SVG_DETAIL                                                                        \
+	{                                                                                 \
+		.flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_COMM | DETAIL_EXECUTABLE \
 	}
 
 bool svg_write(Profile *profile, FILE *out, GError **error);

@@ -194,7 +194,8 @@ Profile *profile_load_with_progress(const char *path, const Selection *selection
 		return NULL;
 	if (sample_files_are_archived(files))
 		debug_info_use_archive(debug, path);
-	g_autoptr(Profile) profile = profile_new(detail);
+	g_autoptr(Profile) profile =
+		profile_new(detail_with_inlines(detail, !selection->no_inline));
 	if (detail.inclusive_keys) {
 		profile->detail.flags &= ~DETAIL_STACKS;
 		profile->inclusion = inclusion_new(profile, detail.inclusive_keys);

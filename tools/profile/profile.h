@@ -32,6 +32,8 @@ typedef enum {
 	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
 	DETAIL_CALLERS = 1 << 13,	  /* with no selection, every frame, though in no stack */
 	DETAIL_FIRST_EVENT = 1 << 14,	  /* runs that lack the first event are left out */
+	DETAIL_INLINES =
+		1 << 15, /* DETAIL_ADDRESSES, unless the selection wants no inlined calls */
 } DetailFlag;
 
 typedef struct {
@@ -42,6 +44,13 @@ typedef struct {
 	/* Set by keys_grouping_detail(): stacks may be summed as they are read, instead of kept. */
 	unsigned inclusive_keys;
 } Detail;
+
+/* Settles DETAIL_INLINES. Addresses cost time, and with them debug info is read. */
+static inline Detail detail_with_inlines(Detail detail, bool inlines)
+{
+	detail.flags |= inlines && detail.flags & DETAIL_INLINES ? DETAIL_ADDRESSES : 0;
+	return detail;
+}
 
 typedef struct {
 	uint64_t samples;

@@ -100,7 +100,7 @@ Detail report_detail(const Report *report)
 		return (Detail){ .flags = DETAIL_PID | DETAIL_TID | DETAIL_COMM |
 					  DETAIL_WITHOUT_CODE };
 	if (report->view == &call_tree_view)
-		return (Detail){ .flags = DETAIL_STACKS | DETAIL_ADDRESSES };
+		return (Detail){ .flags = DETAIL_STACKS | DETAIL_INLINES };
 	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
 	if (question->default_keys && !question->inclusive && question->format == FORMAT_TEXT)
 		detail.flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
