@@ -1,9 +1,9 @@
 """
-tallyd as root, watching one cgroup. Its CPU time is taken at 49 Hz over two compilations of
-`compile.cpp` side by side, after one to warm it. For memory and disk it samples fast enough to
-gather the 176,400 stacks of a busy core-hour, which fill its tables as that hour would;
-`slow_replay` then stores those in random order at 49 a second, with a flush every ten. Heap is
-resident anonymous memory at its peak. The total adds mapped files, rings and BPF maps.
+tallyd as root, watching one cgroup. Its CPU time is taken at 49 Hz over 40 seconds of compiling
+`compile.cpp` twice at once, after one such round and a flush to warm it. For memory and disk it
+samples fast enough to gather the 176,400 stacks of a busy core-hour, which fill its tables as that
+hour would; `slow_replay` then stores those in random order at 49 a second, with a flush every ten.
+Heap is resident anonymous memory at its peak. The total adds mapped files, rings and BPF maps.
 """
 
 import os
@@ -47,8 +47,13 @@ def side_by_side(daemon, command):
 def own_cpu(figures, daemon):
     daemon.start()
     side_by_side(daemon, COMPILE)
+    daemon.flush()
     own, observed = daemon.cpu_seconds(), daemon.cgroup.cpu_seconds()
-    heap, total = side_by_side(daemon, COMPILE)
+    figures.value("`compile.cpp`: own CPU to start and warm up", own, "s")
+    end, peaks = time.monotonic() + 40, []
+    while time.monotonic() < end:
+        peaks.append(side_by_side(daemon, COMPILE))
+    heap, total = map(max, zip(*peaks))
     share = (daemon.cpu_seconds() - own) / (daemon.cgroup.cpu_seconds() - observed)
     figures.value("`compile.cpp`: own CPU, of that observed", 100 * share, "%", at_most=0.1)
     figures.value("`compile.cpp`: heap, in the first minute", heap, "MB", at_most=32)
