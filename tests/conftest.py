@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from guest import cross
 from guest.machine import Guest
-from harness import BUILD, CONDA, compile_program, record
+from harness import BUILD, CONDA, built_with, compile_program, record
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon
 
@@ -48,6 +48,12 @@ def chain_session(workload, tmp_path_factory):
 def root():
     if os.geteuid() != 0:
         pytest.skip("needs root")
+
+
+@pytest.fixture
+def disassembler():
+    if not built_with("DISASSEMBLY"):
+        pytest.skip("tally was configured with --disable-disassembly")
 
 
 @pytest.fixture

@@ -105,7 +105,7 @@ def test_names_lines_and_inlined_calls_need_no_binaries(departed):
     assert (place / "plain").stat().st_size < 30_000
 
 
-def test_binaries_let_it_be_annotated(departed):
+def test_binaries_let_it_be_annotated(disassembler, departed):
     place, said = departed
     assert "cmp" in said["assembly"]
     annotate = ["annotate", "--assembly", "outer", "-d"]

@@ -19,6 +19,12 @@ ORDERING = "tests/package/glib_ordering.c"
 MAIN_JOB = "cd /tmp && tally record -- sh -c 'seq 30000000 | md5sum' && tally report --by comm"
 
 
+def run_long(*command, **options):
+    result = run(*command, status=None, timeout=HOURS, **options)
+    assert result.returncode == 0, result.stdout[-20000:] + result.stderr
+    return result
+
+
 def shell(script, directory):
     # What an outer make and the test run put in the environment is not meant for these builds.
     kept = {
@@ -26,7 +32,7 @@ def shell(script, directory):
         for name, value in os.environ.items()
         if not name.startswith(("MAKE", "TALLY_", "PYTEST_"))
     }
-    return run("bash", "-ec", script, cwd=directory, env=kept, timeout=HOURS)
+    return run_long("bash", "-ec", script, cwd=directory, env=kept)
 
 
 def clone(directory):
@@ -41,13 +47,14 @@ class Root:
         self.path = path
 
     def run(self, script):
-        mounts = "for name in proc sys dev; do mount --rbind /$name $0/$name; done"
+        # Programs inside can make mount namespaces only if their root is a mount.
+        mounts = "mount --bind $0 $0; for d in proc sys dev; do mount --rbind /$d $0/$d; done"
         enter = (
             'exec chroot $0 env -i PATH="$1" HOME=/root DEBIAN_FRONTEND=noninteractive sh -ec "$2"'
         )
         path = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
         command = ["unshare", "--mount", "sh", "-ec", f"{mounts}; {enter}", self.path, path, script]
-        return run(*command, timeout=HOURS)
+        return run_long(*command)
 
 
 @pytest.fixture(scope="module")
@@ -114,10 +121,7 @@ def test_the_collector_has_no_data_races(tmp_path):
 
 
 def test_packages_have_no_lintian_errors(packages):
-    result = run(
-        "lintian", "--fail-on", "error", *packages.glob("*.changes"), status=None, timeout=HOURS
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
+    run_long("lintian", "--fail-on", "error", *packages.glob("*.changes"))
 
 
 def test_packages_work_in_a_minimal_root(packages, minimal):

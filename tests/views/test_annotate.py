@@ -74,7 +74,7 @@ def test_every_sample_of_the_function_is_shown_once(session, view):
     assert sum(row.samples for row in rows) == expected
 
 
-def test_instructions_and_their_targets_agree_with_objdump(session, workload):
+def test_instructions_and_their_targets_agree_with_objdump(disassembler, session, workload):
     theirs = objdump(workload("annotated.c"), "work")
     ours = {row.place: row.text for row in rows_in(annotate(session, "--assembly", "work").stdout)}
     assert list(ours) == list(theirs)
@@ -92,7 +92,7 @@ def test_samples_by_instruction_agree_with_the_report(session):
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 machine")
-def test_calls_through_the_offset_table_are_named(tmp_path):
+def test_calls_through_the_offset_table_are_named(disassembler, tmp_path):
     session = recorded_copy(tmp_path, "-fno-plt")
     assert re.search(
         r"call.*rip.* <rand>", annotate(session, "--assembly", "--intel", "work").stdout
@@ -152,7 +152,7 @@ def test_a_rebuilt_binary_is_never_disassembled(tmp_path, workload):
     assert {row.text for row in rows_in(output)} == {""}
 
 
-def test_without_debug_info_the_default_is_assembly(tmp_path):
+def test_without_debug_info_the_default_is_assembly(disassembler, tmp_path):
     session = recorded_copy(tmp_path, "-g0")
     assert "<work+0x" in annotate(session, "work").stdout
     assert "with -g" in annotate(session, "--source", "work").stdout
