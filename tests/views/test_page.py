@@ -4,7 +4,7 @@ import re
 import shlex
 
 import pytest
-from harness import compile_program, record, report_rows, tally
+from harness import SOURCE, compile_program, record, report_rows, run, tally
 
 pytestmark = pytest.mark.heavy
 
@@ -69,6 +69,20 @@ def test_boxes_are_as_wide_as_their_share(page):
     assert page.point(0.48, 3)[:3] == ["parse", "500 (50.0%)", "self 100 (10.0%)"]
     assert page.point(0.52, 3)[:2] == ["render", "300 (30.0%)"]
     assert page.point(0.82, 1)[:2] == ["worker", "200 (20.0%)"]
+
+
+@pytest.mark.parametrize(
+    "name, short",
+    [
+        ("v8::internal::(anonymous namespace)::Invoke(int)", "v8::internal::Invoke"),
+        ("core::iter::sum::<Vec<u8>>::inner", "core::iter::sum::inner"),
+        ("std::map<int, std::pair<A, B> >::find(int const&) const", "std::map::find"),
+    ],
+)
+def test_a_narrow_box_has_the_name_without_its_brackets(name, short):
+    words = (SOURCE / "tools/formats/page/words.js").read_text()
+    script = f"{words}; console.log(shorterNames({name!r})[1])"
+    assert run("node", "--input-type=module", input=script).stdout == short + "\n"
 
 
 def test_a_click_zooms_and_back_returns(page):

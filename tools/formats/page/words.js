@@ -68,5 +68,5 @@ export function shorterNames(name) {
     plain = plain.replace(/(?<=[\w:])(?<!operator)(<[^<>]*>|\([^()]*\)( const)?)/g, "");
   }
   const scopes = plain.split("::").filter(Boolean);
-  return [name, plain, scopes.slice(-2).join("::"), scopes.slice(-1).join("")];
+  return [name, scopes.join("::"), scopes.slice(-2).join("::"), scopes.slice(-1).join("")];
 }
