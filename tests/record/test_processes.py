@@ -197,3 +197,10 @@ def test_program_truncated_under_the_recorder_does_no_harm(workload, tmp_path):
     script = f"{program} spin 100; truncate -s 100 {program}"
     session = record(tmp_path / "session", "sh", "-c", script)
     assert report_rows(session, "--by", "image")[0]["image"] == os.fspath(program)
+
+
+def test_children_of_a_shell_are_not_shown_as_those_of_its_last_command(workload, tmp_path):
+    program = workload(LIVES)
+    record(tmp_path, "bash", "-c", f"{program} spin 50; exec {program} spin 50")
+    tree = tally("report", "-d", tmp_path, "--processes").stdout
+    assert re.search(r"\d  bash, then lives\n.*\d  \W+lives\n", tree)

@@ -17,7 +17,8 @@ typedef struct {
 /* A node's `symbol` is a process. */
 typedef struct {
 	CallTree tree;
-	const char **comms; /* of each node's main thread, if it was sampled */
+	const char **comms;    /* of each node's main thread, if it was sampled */
+	const char **starters; /* the program that each node ran when it started a child */
 	GArray *lines;
 } Family;
 
@@ -25,6 +26,7 @@ static void family_clear(Family *family)
 {
 	g_free(family->tree.nodes);
 	g_free(family->comms);
+	g_free(family->starters);
 	g_array_unref(family->lines);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
@@ -85,6 +87,12 @@ static Family family_find(const Question *question, const Profile *profile, uint
 	Family family = { 0 };
 	g_autofree uint32_t *node_of = add_nodes(&family.tree, profile);
 	family.comms = g_new0(const char *, family.tree.count);
+	family.starters = g_new0(const char *, family.tree.count);
+	for (uint32_t i = 0; i < profile->process_count; i++) {
+		uint32_t parent = profile->processes[i].parent;
+		if (parent < i && node_of[parent] != node_of[i])
+			family.starters[node_of[parent]] = profile->processes[parent].executable;
+	}
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		const ProfileThread *thread = &profile->threads[row->thread];
@@ -103,7 +111,7 @@ static Family family_find(const Question *question, const Profile *profile, uint
 }
 
 /* The main thread of an interpreter is named after its script. */
-static char *process_label(const ProfileProcess *process, const char *comm)
+static char *program_label(const ProfileProcess *process, const char *comm)
 {
 	const char *name = path_last_part(process->executable);
 	if (process->arguments)
@@ -111,6 +119,15 @@ static char *process_label(const ProfileProcess *process, const char *comm)
 	if (name && comm && !g_str_has_prefix(name, comm))
 		return g_strdup_printf("%s (%s)", comm, name);
 	return g_strdup(name ?: comm ?: "-");
+}
+
+/* A shell's last command takes over its pid, and would seem to have started the others. */
+static char *process_label(const ProfileProcess *process, const char *comm, const char *starter)
+{
+	g_autofree char *program = program_label(process, comm);
+	if (!starter || g_strcmp0(starter, process->executable) == 0)
+		return g_steal_pointer(&program);
+	return g_strdup_printf("%s, then %s", path_last_part(starter), program);
 }
 
 static void print_family(const Question *question, Profile *profile, uint32_t index,
@@ -132,7 +149,8 @@ static void print_family(const Question *question, Profile *profile, uint32_t in
 		share_cells_add(table, node->self.value, event->total.value, event);
 		text_table_take(table, STYLE_DIM,
 				key_value_text(KEY_PID, key_value_of_id(process->pid)));
-		text_table_take(table, STYLE_PLAIN, process_label(process, family.comms[at]));
+		text_table_take(table, STYLE_PLAIN,
+				process_label(process, family.comms[at], family.starters[at]));
 		g_autofree char *prefix = outline_prefix(family.lines, line, false);
 		text_table_prefix(table, prefix);
 		shown += node->self.value;
