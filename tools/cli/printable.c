@@ -40,3 +40,9 @@ char *text_as_printable(const char *bytes)
 {
 	return escape(bytes, true);
 }
+
+char *text_as_shell_word(const char *bytes)
+{
+	bool plain = g_regex_match_simple("^[\\w./+-]+\\z", bytes, G_REGEX_RAW, 0);
+	return plain ? g_strdup(bytes) : g_shell_quote(bytes);
+}

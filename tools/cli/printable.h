@@ -6,3 +6,6 @@ char *text_as_utf8(const char *bytes);
 
 /* The same, and so do control characters and those that reorder text. For terminals. */
 char *text_as_printable(const char *bytes);
+
+/* Quoted only if a shell needs that. For commands that are shown to be pasted. */
+char *text_as_shell_word(const char *bytes);

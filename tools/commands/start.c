@@ -1,5 +1,6 @@
 #include "daemon/service/config.h"
 #include "libsample/store/session.h"
+#include "tools/cli/printable.h"
 #include "tools/control/daemon_options.h"
 
 #include <grp.h>
@@ -42,7 +43,7 @@ static int run_daemon(int argc, const char **argv, GError **error)
 
 static void advise(const char *directory)
 {
-	g_autofree char *quoted = g_shell_quote(directory);
+	g_autofree char *quoted = text_as_shell_word(directory);
 	g_autofree char *where = g_str_equal(directory, DAEMON_DIRECTORY)
 					 ? g_strdup("--daemon")
 					 : g_strconcat("-d ", quoted, NULL);

@@ -1,4 +1,5 @@
 #include "libsample/store/units.h"
+#include "tools/cli/printable.h"
 #include "tools/profile/load.h"
 #include "tools/timeline/chart.h"
 
@@ -30,7 +31,7 @@ static char *session_option(const Selection *selection)
 {
 	if (!selection->directory)
 		return g_strdup(selection->daemon ? " --daemon" : "");
-	g_autofree char *quoted = g_shell_quote(selection->directory);
+	g_autofree char *quoted = text_as_shell_word(selection->directory);
 	return g_strconcat(" -d ", quoted, NULL);
 }
 

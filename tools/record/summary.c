@@ -1,5 +1,6 @@
 #include "tools/record/summary.h"
 
+#include "tools/cli/printable.h"
 #include "tools/output/amount.h"
 #include "tools/output/terminal.h"
 #include "tools/profile/filter.h"
@@ -87,8 +88,7 @@ static char *describe_next(const Recording *recording)
 		return g_strdup(recording->next);
 	if (strcmp(directory, RECORD_DIRECTORY) == 0)
 		return g_strdup("tally report");
-	bool plain = g_regex_match_simple("^[\\w./+-]+$", directory, G_REGEX_RAW, 0);
-	g_autofree char *word = plain ? g_strdup(directory) : g_shell_quote(directory);
+	g_autofree char *word = text_as_shell_word(directory);
 	return g_strconcat("tally report -d ", word, NULL);
 }
 
