@@ -17,7 +17,8 @@ from own_daemon import OwnDaemon
 @pytest.fixture(autouse=True, scope="session")
 def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
-    os.environ.pop("DEBUGINFOD_URLS", None)
+    for name in "DEBUGINFOD_URLS", "MAKEFLAGS", "MAKELEVEL":
+        os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")

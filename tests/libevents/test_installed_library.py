@@ -31,9 +31,7 @@ def flags(installed):
 
 def test_example_builds_against_it_and_counts_its_pages(library, flags, tmp_path):
     # A sanitized library can only be loaded by a program that its own compiler sanitized.
-    compiler = run(
-        "make", "-s", "--no-print-directory", "-C", BUILD, "--eval=cc:; @echo $(CC) $(CFLAGS)", "cc"
-    ).stdout
+    compiler = run("make", "-s", "-C", BUILD, "--eval=cc:; @echo $(CC) $(CFLAGS)", "cc").stdout
     source = SOURCE / "libevents" / "example" / "count_self.c"
     run(*compiler.split(), "-Wall", source, *flags, "-o", tmp_path / "a")
     output = run(tmp_path / "a", env={"LD_LIBRARY_PATH": library.parent}).stdout

@@ -26,11 +26,11 @@ def run_long(*command, **options):
 
 
 def shell(script, directory):
-    # What an outer make and the test run put in the environment is not meant for these builds.
+    # What the test run put in the environment is not meant for these builds.
     kept = {
         name: value
         for name, value in os.environ.items()
-        if not name.startswith(("MAKE", "TALLY_", "PYTEST_"))
+        if not name.startswith(("TALLY_", "PYTEST_"))
     }
     return run_long("bash", "-ec", script, cwd=directory, env=kept)
 
