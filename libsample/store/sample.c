@@ -68,6 +68,7 @@ Process *process_new(const Process *facts)
 	process->parent = process_ref(facts->parent);
 	process->executable = g_strdup(facts->executable);
 	process->arguments = g_strdup(facts->arguments);
+	process->comm = g_strdup(facts->comm);
 	return process;
 }
 
@@ -83,6 +84,7 @@ void process_unref(Process *process)
 		Process *parent = process->parent;
 		g_free((char *)process->executable);
 		g_free((char *)process->arguments);
+		g_free((char *)process->comm);
 		g_free(box_of(process));
 		process = parent;
 	}

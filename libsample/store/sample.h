@@ -36,6 +36,7 @@ typedef struct Process {
 	struct Process *parent;
 	const char *executable; /* NULL for a kernel thread, or when unknown */
 	const char *arguments;	/* NULL unless the user asked to keep them */
+	const char *comm; /* names a script that only starts others, and so is never sampled */
 } Process;
 
 /* Copies the strings of `facts`, and takes a reference to its parent. */

@@ -26,6 +26,7 @@ typedef struct {
 	uint32_t parent;	/* or NO_PARENT */
 	const char *executable; /* these may be NULL */
 	const char *arguments;
+	const char *comm;
 } StoredProcess;
 
 typedef struct {

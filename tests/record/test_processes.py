@@ -204,3 +204,15 @@ def test_children_of_a_shell_are_not_shown_as_those_of_its_last_command(workload
     record(tmp_path, "bash", "-c", f"{program} spin 50; exec {program} spin 50")
     tree = tally("report", "-d", tmp_path, "--processes").stdout
     assert re.search(r"\d  bash, then lives\n.*\d  \W+lives\n", tree)
+
+
+def test_a_script_that_is_never_sampled_has_its_name(workload, tmp_path):
+    script = tmp_path / "nightly"
+    script.write_text(f"#!/bin/bash\n{workload(LIVES)} spin 300\ntrue\n")
+    script.chmod(0o755)
+    session = record(tmp_path / "session", script, options=["-F", 20])
+    tree = report_rows(session, "--processes", "--comm", "lives")
+    assert [(row["comm"], row["process"]) for row in tree] == [
+        ("nightly", "bash"),
+        ("lives", "lives"),
+    ]

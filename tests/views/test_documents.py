@@ -127,7 +127,7 @@ def test_the_tutorial_finds_what_it_says(machine):
     assert re.search(r"\(-9\d\.\d%", output_of("tally diff --limit"))
 
     assert re.search(r"03:1\d:\d\d .*visitors", output_of("tally timeline"))
-    assert re.search(r"sh\b.*\n.* visitors\n", output_of("--processes"))
+    assert re.search(r"nightly-stats.*\n.* visitors\n", output_of("--processes"))
     assert re.search(r"main(.*\n)+.*find\n.*strcmp", output_of("--tree"))
 
     assert re.search(r"symbol\n.*strcmp(.*\n)+3\n$", output_of("--fail-above"))

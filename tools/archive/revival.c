@@ -63,6 +63,7 @@ static Process *process_at(Revival *revival, uint32_t wanted)
 			.parent = parent == NO_PARENT ? NULL : revival->processes[parent],
 			.executable = stored->executable,
 			.arguments = stored->arguments,
+			.comm = stored->comm,
 		});
 	}
 	return revival->processes[wanted];

@@ -212,6 +212,7 @@ uint32_t profile_add_process(Profile *profile, const ProfileProcess *process)
 	if (wants(profile, DETAIL_PID)) {
 		kept = *process;
 		kept.arguments = profile_intern(profile, process->arguments);
+		kept.comm = profile_intern(profile, process->comm);
 	}
 	kept.host = wants(profile, DETAIL_HOST) ? profile_intern(profile, process->host) : NULL;
 	if (wants(profile, DETAIL_PID | DETAIL_EXECUTABLE))
@@ -226,6 +227,7 @@ uint32_t profile_add_process(Profile *profile, const ProfileProcess *process)
 	ProfileProcess *known = &g_array_index(processes, ProfileProcess, index);
 	known->executable = known->executable ? known->executable : kept.executable;
 	known->arguments = known->arguments ? known->arguments : kept.arguments;
+	known->comm = known->comm ? known->comm : kept.comm;
 	profile->processes = &g_array_index(processes, ProfileProcess, 0);
 	profile->process_count = processes->len;
 	return index;

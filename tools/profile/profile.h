@@ -99,6 +99,7 @@ typedef struct {
 	const char *host;
 	const char *executable; /* a full path */
 	const char *arguments;
+	const char *comm;
 	uint64_t start_time;
 	uint32_t pid;
 	uint32_t exec_number;

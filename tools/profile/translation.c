@@ -159,6 +159,7 @@ static uint32_t add_process(Translation *self, uint32_t index, uint32_t parent)
 	ProfileProcess process = { .host = self->header->host,
 				   .executable = stored->executable,
 				   .arguments = stored->arguments,
+				   .comm = stored->comm,
 				   .start_time = stored->start_time,
 				   .pid = stored->pid,
 				   .exec_number = stored->exec_number,

@@ -17,7 +17,7 @@ typedef struct {
 /* A node's `symbol` is a process. */
 typedef struct {
 	CallTree tree;
-	const char **comms;    /* of each node's main thread, if it was sampled */
+	const char **comms;    /* of each node's main thread */
 	const char **starters; /* the program that each node ran when it started a child */
 	GArray *lines;
 } Family;
@@ -87,6 +87,8 @@ static Family family_find(const Question *question, const Profile *profile, uint
 	Family family = { 0 };
 	g_autofree uint32_t *node_of = add_nodes(&family.tree, profile);
 	family.comms = g_new0(const char *, family.tree.count);
+	for (uint32_t node = 1; node < family.tree.count; node++)
+		family.comms[node] = profile->processes[family.tree.nodes[node].symbol].comm;
 	family.starters = g_new0(const char *, family.tree.count);
 	for (uint32_t i = 0; i < profile->process_count; i++) {
 		uint32_t parent = profile->processes[i].parent;

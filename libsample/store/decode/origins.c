@@ -62,6 +62,7 @@ bool decode_processes(Decoder *decoder, Cursors *in)
 		return false;
 	uint64_t exit_count = take_number(in, HEADS);
 	uint64_t clock_offset = take_signed(in, HEADS);
+	bool has_comms = cursor_left(&in->in[PROCESS_COMMS]);
 
 	for (StoredProcess process = { 0 }; count--;) {
 		process.pid += take_signed(in, PROCESS_PIDS);
@@ -72,6 +73,8 @@ bool decode_processes(Decoder *decoder, Cursors *in)
 			known_id(processes, processes->len - take_number(in, PROCESS_LINEAGE));
 		process.executable = take_string(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
 		process.arguments = take_string(in, PROCESS_TEXTS, MAX_TEXT_LENGTH);
+		if (has_comms)
+			process.comm = take_string(in, PROCESS_COMMS, MAX_TEXT_LENGTH);
 		if (cursors_failed(in))
 			return false;
 		g_array_append_val(processes, process);

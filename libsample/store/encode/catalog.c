@@ -152,6 +152,7 @@ static uint32_t process_id(Catalog *catalog, Process *process, unsigned generati
 	put_number(out, PROCESS_LINEAGE, parent ? id - parent : 0);
 	put_string(out, PROCESS_TEXTS, process->executable, MAX_TEXT_LENGTH);
 	put_string(out, PROCESS_TEXTS, process->arguments, MAX_TEXT_LENGTH);
+	put_string(out, PROCESS_COMMS, process->comm, MAX_TEXT_LENGTH);
 	catalog->last_pid = process->pid;
 	catalog->last_start_time = process->start_time;
 	return id;
@@ -221,6 +222,7 @@ bool catalog_is_due(const Catalog *catalog)
 {
 	size_t size = text_size(&catalog->images, IMAGE_PATHS) +
 		      text_size(&catalog->processes, PROCESS_TEXTS) +
+		      text_size(&catalog->processes, PROCESS_COMMS) +
 		      text_size(&catalog->threads, THREAD_TEXTS);
 	return size > DUE_SIZE ||
 	       catalog->images.next_id - catalog->images.first_new_id > DUE_IMAGES;

@@ -179,7 +179,7 @@ TEST(images_and_processes_keep_their_facts)
 	};
 	g_autoptr(Image) image = image_new(&info, NULL, NULL);
 	g_autoptr(Process) child = process_new(
-		&(Process){ 9, 2000, 1, scene->threads[0]->process, "/bin/b", "b --now" });
+		&(Process){ 9, 2000, 1, scene->threads[0]->process, "/bin/b", "b --now", "job" });
 	g_autoptr(Thread) thread = thread_new(&(Thread){ child, 9, "b", NULL });
 	add_one(scene, thread, &(Frame){ image, 0, true }, 1);
 	writer_flush(scene->writer, true, NULL);
@@ -198,6 +198,7 @@ TEST(images_and_processes_keep_their_facts)
 
 	const StoredProcess *process = &tables->processes[tables->threads[1].process];
 	ck_assert_str_eq(process->arguments, "b --now");
+	ck_assert_str_eq(process->comm, "job");
 	ck_assert_int_eq(process->started, SCENE_EPOCH + 2000);
 	ck_assert_int_eq(process->exited, SCENE_EPOCH + 3000);
 	ck_assert_uint_eq(tables->processes[process->parent].pid, 100);
