@@ -6,7 +6,7 @@ that file. Memory is the import's peak, on a recording of `chain` and on one eig
 
 import os
 
-from bench.cost import COMPILE, cost_of, median_cost
+from bench.cost import COMPILE, footprint_of
 from harness import TALLY, compile_program, run
 
 
@@ -20,16 +20,20 @@ def measure(figures, scratch):
     session = scratch / "session"
     data = perf_record(scratch / "perf.data", *COMPILE, frequency=999)
     figures.value("size of the perf.data", os.path.getsize(data) / 1e6, "MB")
-    importing = median_cost(TALLY, "import", data, "-d", session, runs=3)
-    folding = median_cost(TALLY, "export", "-d", session, "--format", "folded", "--no-inline")
-    peer = median_cost("perf", "script", "--no-inline", "-i", data, runs=3)
+    importing = footprint_of(TALLY, "import", data, "-d", session, runs=3)
+    folding = footprint_of(
+        TALLY, "export", "-d", session, "--format", "folded", "--no-inline", runs=3
+    )
+    peer = footprint_of("perf", "script", "--no-inline", "-i", data, runs=3)
     ours = importing.wall + folding.wall
     figures.ratio("import and export", ours, "perf script", peer.wall, "s", at_most=1 / 3)
     figures.ratio("memory", max(importing.memory, folding.memory), "perf script", peer.memory, "MB")
 
     chain = compile_program("chain.c", scratch / "chain")
     short, long = (
-        cost_of(TALLY, "import", perf_record(data, chain, seconds, frequency=4000), "-d", session)
+        footprint_of(
+            TALLY, "import", perf_record(data, chain, seconds, frequency=4000), "-d", session
+        )
         for seconds in (1, 8)
     )
     figures.ratio("memory, on 8 times the file", long.memory, "on 1", short.memory, "MB", 1.25)

@@ -7,7 +7,7 @@ debug package is installed. The last row is for a perf recording without stacks.
 
 from harness import TALLY, record, run
 
-from bench.cost import COMPILE, cost_of, median_cost
+from bench.cost import COMPILE, cost_of, footprint_of, median_cost
 
 LIMIT_SECONDS = 40
 
@@ -24,9 +24,9 @@ def measure(figures, scratch):
     by_symbol, peer = median_cost(*report), cost_of(*perf_report)
     figures.ratio("report by symbol", by_symbol.wall, "perf report", peer.wall, "s", at_most=1 / 5)
 
-    ours = median_cost(*report, "--by", "line", "--inclusive")
+    ours = footprint_of(*report, "--by", "line", "--inclusive", runs=5)
     limited = f'timeout --foreground -s KILL {LIMIT_SECONDS} "$@" || [ $? = 137 ]'
-    peer = cost_of("sh", "-c", limited, "-", *perf_report, "--inline", "--sort", "srcline")
+    peer = footprint_of("sh", "-c", limited, "-", *perf_report, "--inline", "--sort", "srcline")
     name = "perf report --inline --sort srcline"
     figures.ratio("report by line, with inlines", ours.wall, name, peer.wall, "s", at_most=1 / 10)
     figures.ratio("its memory", ours.memory, name, peer.memory, "MB", at_most=1)

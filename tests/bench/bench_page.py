@@ -4,7 +4,7 @@ and the median of five."""
 
 import statistics
 
-from bench.cost import cost_of
+from bench.cost import footprint_of
 from browser import Page, chromium
 from harness import BUILD, TALLY, folded_stacks, run
 
@@ -42,7 +42,7 @@ def one_visit(driver, path):
 def measure(figures, scratch):
     session, path = scratch / "session", scratch / "page.html"
     run(BUILD / "tests" / "views" / "generate_stacks", session, 1_000_000, 100_000)
-    cost = cost_of(TALLY, "export", "-d", session, "--format", "html", "-o", path)
+    cost = footprint_of(TALLY, "export", "-d", session, "--format", "html", "-o", path)
     figures.value("size of the page", path.stat().st_size / 1e6, "MB", at_most=5)
     figures.value("time to write it", cost.wall, "s")
     figures.value("memory to write it", cost.memory, "MB")

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from harness import BUILD, TALLY, record, run
 
-from bench.cost import COMPILE, cost_of, median_cost
+from bench.cost import COMPILE, cost_of, footprint_of, median_cost
 
 START = 1_735_689_600
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -67,7 +67,7 @@ def measure_store(figures, store, days, rate_with_stacks, rate_without):
     peer = median_cost(TALLY, "report", "-d", first_hour(store, days), *minutes)
     figures.ratio(f"ten minutes of {size}", ours.wall, "of an hour", peer.wall, "s", at_most=1.5)
 
-    whole = median_cost(*report, runs=3)
+    whole = footprint_of(*report, runs=3)
     figures.value(f"all of {size}, {samples:,} samples", whole.wall, "s")
     figures.value("its memory", whole.memory, "MB", at_most=256)
     each = 1e9 * whole.wall / samples
@@ -75,7 +75,7 @@ def measure_store(figures, store, days, rate_with_stacks, rate_without):
     figures.ratio("a sample", each, "perf report, no stacks", 1e9 / rate_without, "ns")
     figures.value(f"timeline of {size}", cost_of(TALLY, "timeline", "-d", store).wall, "s")
 
-    inclusive = cost_of(*report, "--inclusive", *between(0, HOUR))
+    inclusive = footprint_of(*report, "--inclusive", *between(0, HOUR))
     figures.value(f"inclusive report of an hour of {size}", inclusive.wall, "s")
     figures.value("its memory", inclusive.memory, "MB", at_most=256)
 

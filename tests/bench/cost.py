@@ -9,8 +9,10 @@ from collections import namedtuple
 
 from harness import WORKLOADS
 
-# Seconds, and megabytes at the peak. `cpu` includes the command's children and `own_cpu` does not.
-Cost = namedtuple("Cost", "wall cpu own_cpu memory")
+# Seconds. `cpu` includes the command's children and `own_cpu` does not.
+Cost = namedtuple("Cost", "wall cpu own_cpu")
+# Seconds, and megabytes at the peak.
+Footprint = namedtuple("Footprint", "wall memory")
 
 COMPILE = ["clang++", "-std=c++17", "-O2", "-c", WORKLOADS / "compile.cpp", "-o", "/dev/null"]
 QUERY = ["sqlite3", ":memory:", f".read {WORKLOADS / 'query.sql'}"]
@@ -32,12 +34,19 @@ def cost_of(*command, stdout=subprocess.DEVNULL, **options):
         process.returncode = os.waitstatus_to_exitcode(status)
         errors.seek(0)
         assert process.returncode == 0, f"{command}: {errors.read().decode(errors='replace')}"
-    return Cost(wall, usage.ru_utime + usage.ru_stime, own_cpu, usage.ru_maxrss * 1024 / 1e6)
+    return Cost(wall, usage.ru_utime + usage.ru_stime, own_cpu)
 
 
 def median_cost(*command, runs=5, **options):
     costs = [cost_of(*command, **options) for _ in range(runs)]
     return Cost(*map(statistics.median, zip(*costs)))
+
+
+def footprint_of(*command, runs=1):
+    """By time(1), since the peak that the kernel gives for our own child starts at our own."""
+    with tempfile.NamedTemporaryFile("r") as peaks:
+        cost = median_cost("time", "-f", "%M", "-a", "-o", peaks.name, *command, runs=runs)
+        return Footprint(cost.wall, max(map(int, peaks)) * 1024 / 1e6)
 
 
 def bytes_in(directory):
