@@ -129,7 +129,10 @@ static uint64_t current_start(const KernelImage *image, const char *kallsyms)
 	g_autoptr(GArray) modules = loaded_modules(image->procfs);
 	for (size_t i = 0; i < modules->len; i++) {
 		const LoadedCode *module = &g_array_index(modules, LoadedCode, i);
-		if (g_str_equal(module->name, image->module) && module->size == image->info.size)
+		/* The size tells builds apart only roughly: it falls when start-up code is freed.
+		 */
+		if (g_str_equal(module->name, image->module) &&
+		    (image->info.identity.kind || module->size == image->info.size))
 			return module->start;
 	}
 	return 0;

@@ -80,6 +80,18 @@ TEST(module_that_takes_the_place_of_another_has_its_own_names)
 }
 END_TEST
 
+TEST(module_that_is_first_seen_with_its_start_up_code_has_names)
+{
+	g_autoptr(Scratch) machine = fake_machine();
+	g_autoptr(KernelMap) map = map_of(machine);
+	scratch_write(machine, "modules", "disk 16384 1 - Loading 0xffffffffd0000000\n", -1);
+	uint64_t offset;
+	kernel_map_find(map, MODULES, &offset);
+	scratch_write(machine, "modules", "disk 8192 0 - Live 0xffffffffd0000000\n", -1);
+	expect(map, MODULES + 0x40, "[disk]+40 second");
+}
+END_TEST
+
 TEST(bpf_program_is_named_only_while_it_is_loaded)
 {
 	g_autoptr(Scratch) machine = fake_machine();
