@@ -287,7 +287,7 @@ def stalled_writer(daemon):
 
 
 def test_stored_plus_lost_is_every_event_under_overload_and_a_stalled_disk(daemon, workload):
-    calls = 500_000
+    calls = 2_500_000  # Enough to fill the queue even when a slow build loses most in the rings.
     daemon.start("-e", "syscalls:sys_enter_getppid", "-c", 1, "--call-graph=fp")
     with stalled_writer(daemon):
         work(daemon, workload("known.c"), "getppid", calls)
