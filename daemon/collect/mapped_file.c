@@ -209,9 +209,11 @@ static ElfFile *open_elf(OpenJob *job)
 static void run_open(void *data)
 {
 	OpenJob *job = data;
-	if (is_anonymous(job->name.path) && python_stubs_are_in(job->procfs, &job->use))
+	ElfFile *elf = NULL;
+	if (!is_anonymous(job->name.path))
+		elf = open_elf(job);
+	else if (python_stubs_are_in(job->procfs, &job->use))
 		job->state = FILE_PYTHON_STUBS;
-	ElfFile *elf = is_anonymous(job->name.path) ? NULL : open_elf(job);
 	if (elf) {
 		job->binary = binary_new(elf);
 		job->state = FILE_OPEN;

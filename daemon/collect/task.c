@@ -76,9 +76,10 @@ void live_process_learn(LiveProcess *process, const char **fact, char *text)
 
 Process *live_process_stored(LiveProcess *process)
 {
-	process->facts.comm = process->comm;
-	if (!process->stored)
+	if (!process->stored) {
+		process->facts.comm = process->comm;
 		process->stored = process_new(&process->facts);
+	}
 	return process->stored;
 }
 
