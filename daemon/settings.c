@@ -3,7 +3,7 @@
 #include "daemon/collect/clock.h"
 #include "daemon/event_text.h"
 #include "libsample/store/session.h"
-#include "libsample/store/units.h"
+#include "libsample/units/units.h"
 
 enum {
 	RECORD_FREQUENCY = 999,

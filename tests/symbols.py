@@ -7,7 +7,7 @@ from collections import namedtuple
 
 from harness import BUILD, SOURCE, run
 
-PROGRAMS = SOURCE / "tests" / "names" / "programs"
+PROGRAMS = SOURCE / "tests" / "workloads" / "names"
 Symbol = namedtuple("Symbol", "address size")
 
 

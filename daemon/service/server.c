@@ -1,6 +1,6 @@
 #include "daemon/service/server.h"
 
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "libsample/store/error.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "libsample/store/session.h"
 
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "libsample/store/directory.h"
 #include "libsample/store/error.h"
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from bench.cost import cost_of, median_cost
 from clickhouse import running_servers
-from fleet.database import Database
-from fleet.faulty_proxy import proxy
+from tools.push.database import Database
+from tools.push.faulty_proxy import proxy
 from harness import BUILD, TALLY, run
 
 HOSTS = 200

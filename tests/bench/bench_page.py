@@ -41,7 +41,7 @@ def one_visit(driver, path):
 
 def measure(figures, scratch):
     session, path = scratch / "session", scratch / "page.html"
-    run(BUILD / "tests" / "views" / "generate_stacks", session, 1_000_000, 100_000)
+    run(BUILD / "tests" / "bench" / "generate_stacks", session, 1_000_000, 100_000)
     cost = footprint_of(TALLY, "export", "-d", session, "--format", "html", "-o", path)
     figures.value("size of the page", path.stat().st_size / 1e6, "MB", at_most=5)
     figures.value("time to write it", cost.wall, "s")

@@ -1,8 +1,8 @@
 /* Both ends of the control socket: any packet gets one reply, and any status can be shown. */
 #include "daemon/service/server.h"
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "tests/fuzz/fuzz.h"
-#include "tools/control/status_view.h"
+#include "tools/control/daemon/status_view.h"
 
 #include <stdlib.h>
 #include <sys/socket.h>

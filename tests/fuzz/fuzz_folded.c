@@ -1,6 +1,6 @@
 /* Any bytes as folded stacks: no frame is empty, or holds what separates frames or lines. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/import/folded_reader.h"
+#include "tools/formats/import/folded_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* Any bytes as one of OProfile's sample files, and as the path of one. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/import/oprofile_file.h"
-#include "tools/import/oprofile_name.h"
+#include "tools/formats/import/oprofile_file.h"
+#include "tools/formats/import/oprofile_name.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* Any bytes are read as a perf.data to their end, or fail with a message. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/import/perf_data.h"
+#include "tools/formats/import/perf_data.h"
 
 enum {
 	MOST_RECORDS = 100000 /* a few bytes can unpack to any number */

@@ -1,10 +1,10 @@
 /* Each line is an argument of `tally report`. The first two are also a pattern and a name. */
 #include "tests/fuzz/fuzz.h"
+#include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
-#include "tools/output/fit.h"
 #include "tools/profile/pattern.h"
 #include "tools/profile/selection.h"
-#include "tools/report/report.h"
+#include "tools/views/report/report.h"
 
 enum {
 	MOST_ARGUMENTS = 8,

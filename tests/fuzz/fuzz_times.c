@@ -1,7 +1,7 @@
 /* Any text is a time, a duration or a size, or gets an error; and a time reads back as printed. */
 #include "libsample/store/header.h"
-#include "libsample/store/times.h"
-#include "libsample/store/units.h"
+#include "libsample/units/times.h"
+#include "libsample/units/units.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <stdlib.h>

@@ -112,7 +112,7 @@ def test_the_collector_has_no_data_races(tmp_path):
             LDFLAGS=-Wl,--wrap={",--wrap=".join(wrapped)}
         make {JOBS} test-programs
         export TSAN_OPTIONS='ignore_noninstrumented_modules=1 log_path={tmp_path}/race'
-        pytest-3 -n 2 -m 'not heavy' ../tests/record ../tests/service ../tests/unwind || true
+        pytest-3 -n 2 -m 'not heavy' ../tests/daemon ../tests/tools/control/record || true
         """,
         checkout,
     )

@@ -1,9 +1,9 @@
-#include "tools/annotate/annotated_tree.h"
-#include "tools/annotate/layout.h"
-#include "tools/output/amount.h"
-#include "tools/output/progress.h"
+#include "tools/cli/amount.h"
+#include "tools/cli/progress.h"
 #include "tools/profile/load.h"
 #include "tools/profile/symbols.h"
+#include "tools/views/annotate/annotated_tree.h"
+#include "tools/views/annotate/layout.h"
 
 enum {
 	UNSET = INT_MIN,

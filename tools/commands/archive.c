@@ -1,5 +1,5 @@
 /* tally archive: writes the chosen samples as one file that reads on any machine. */
-#include "tools/archive/archiver.h"
+#include "tools/formats/archive/archiver.h"
 
 #include <unistd.h>
 

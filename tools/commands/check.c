@@ -1,8 +1,8 @@
 #include "libevents/access.h"
 #include "tools/cli/command.h"
-#include "tools/counting/abilities.h"
-#include "tools/output/row_writer.h"
-#include "tools/output/terminal.h"
+#include "tools/cli/row_writer.h"
+#include "tools/cli/terminal.h"
+#include "tools/control/counting/abilities.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
-#include "tools/diff/diff.h"
+#include "tools/views/diff/diff.h"
 
-#include "tools/diff/sides.h"
+#include "tools/views/diff/sides.h"
 
 static const Command command = {
 	.name = "tally diff",

@@ -1,4 +1,4 @@
-#include "tools/formats/exporter.h"
+#include "tools/formats/export/exporter.h"
 #include "tools/profile/load.h"
 
 static bool run(const Command *command, int argc, const char **argv, GError **error)

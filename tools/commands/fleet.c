@@ -1,11 +1,11 @@
 /* tally fleet: reports on, exports and compares the samples that hosts have pushed. */
-#include "tools/diff/diff.h"
+#include "tools/cli/destination.h"
 #include "tools/fleet/baseline.h"
 #include "tools/fleet/fleet_options.h"
 #include "tools/fleet/fleet_profile.h"
-#include "tools/formats/exporter.h"
-#include "tools/output/destination.h"
-#include "tools/report/report.h"
+#include "tools/formats/export/exporter.h"
+#include "tools/views/diff/diff.h"
+#include "tools/views/report/report.h"
 
 static const Command report_command = {
 	.name = "tally fleet",

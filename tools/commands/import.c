@@ -1,7 +1,7 @@
-#include "tools/import/import.h"
+#include "tools/formats/import/import.h"
+#include "tools/cli/amount.h"
 #include "tools/cli/command.h"
-#include "tools/import/saved_kernel.h"
-#include "tools/output/amount.h"
+#include "tools/formats/import/saved_kernel.h"
 
 static const Command command = {
 	.name = "tally import",

@@ -1,4 +1,4 @@
-#include "tools/report/info.h"
+#include "tools/views/report/info.h"
 
 #include "tools/profile/load.h"
 

@@ -1,5 +1,5 @@
 #include "tools/cli/command.h"
-#include "tools/counting/event_listing.h"
+#include "tools/control/counting/event_listing.h"
 
 static const Command command = {
 	.name = "tally list",

@@ -1,9 +1,9 @@
 /* tally push: sends a session's samples to ClickHouse. */
-#include "libsample/store/units.h"
+#include "libsample/units/units.h"
+#include "tools/cli/amount.h"
 #include "tools/fleet/labels.h"
 #include "tools/fleet/pusher.h"
 #include "tools/fleet/schema.h"
-#include "tools/output/amount.h"
 #include "tools/profile/load.h"
 
 enum {

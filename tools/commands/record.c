@@ -1,5 +1,5 @@
 #include "libevents/launch.h"
-#include "tools/record/recording.h"
+#include "tools/control/record/recording.h"
 
 enum {
 	MAX_REPEAT = 10000

@@ -1,4 +1,4 @@
-#include "tools/report/report.h"
+#include "tools/views/report/report.h"
 
 #include "tools/profile/load.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/service/config.h"
 #include "libsample/store/session.h"
 #include "tools/cli/printable.h"
-#include "tools/control/daemon_options.h"
+#include "tools/control/daemon/daemon_options.h"
 
 #include <grp.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tools/counting/stat_run.h"
+#include "tools/control/counting/stat_run.h"
 
 static const Command command = {
 	.name = "tally stat",

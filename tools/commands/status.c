@@ -1,10 +1,10 @@
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "libsample/store/format/chunk.h"
 #include "libsample/store/reader.h"
 #include "tools/cli/command.h"
-#include "tools/control/directory_option.h"
-#include "tools/control/status_view.h"
-#include "tools/output/format.h"
+#include "tools/cli/format.h"
+#include "tools/control/daemon/directory_option.h"
+#include "tools/control/daemon/status_view.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "tools/cli/command.h"
-#include "tools/control/directory_option.h"
+#include "tools/control/daemon/directory_option.h"
 
 #include <poll.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 #include "daemon/service/service.h"
 #include "libsample/store/error.h"
-#include "tools/control/daemon_options.h"
+#include "tools/control/daemon/daemon_options.h"
 
 #include <fcntl.h>
 #include <malloc.h>

@@ -1,7 +1,7 @@
-#include "libsample/store/units.h"
+#include "libsample/units/units.h"
 #include "tools/cli/printable.h"
 #include "tools/profile/load.h"
-#include "tools/timeline/chart.h"
+#include "tools/views/timeline/chart.h"
 
 #define LONGEST_INTERVAL (366 * 86400 * NS_PER_SECOND)
 

@@ -1,9 +1,9 @@
-#include "tools/top/top.h"
+#include "tools/views/top/top.h"
 
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "libsample/store/header.h"
 #include "libsample/store/session.h"
-#include "libsample/store/units.h"
+#include "libsample/units/units.h"
 #include "tools/cli/command.h"
 
 static const Command command = {

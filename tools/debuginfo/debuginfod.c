@@ -1,6 +1,6 @@
 #include "tools/debuginfo/debuginfod.h"
 
-#include "tools/output/progress.h"
+#include "tools/cli/progress.h"
 
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>

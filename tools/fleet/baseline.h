@@ -1,8 +1,8 @@
 /* What tally fleet diff compares with: another range of time, or other hosts or labels. */
 #pragma once
 
-#include "tools/diff/sides.h"
 #include "tools/fleet/question.h"
+#include "tools/views/diff/sides.h"
 
 typedef struct {
 	Sides ranges; /* only its times */

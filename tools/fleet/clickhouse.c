@@ -1,7 +1,7 @@
 #include "tools/fleet/clickhouse.h"
 
+#include "tools/cli/progress.h"
 #include "tools/fleet/row_binary.h"
-#include "tools/output/progress.h"
 
 #include <curl/curl.h>
 #include <stdlib.h>

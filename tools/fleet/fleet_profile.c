@@ -1,11 +1,11 @@
 #include "tools/fleet/fleet_profile.h"
 
+#include "tools/cli/amount.h"
 #include "tools/fleet/code.h"
 #include "tools/fleet/conditions.h"
 #include "tools/fleet/row_binary.h"
 #include "tools/fleet/schema.h"
 #include "tools/fleet/sql.h"
-#include "tools/output/amount.h"
 #include "tools/profile/pattern.h"
 #include "tools/profile/survey.h"
 #include "tools/profile/waiting.h"

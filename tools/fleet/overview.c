@@ -1,6 +1,6 @@
 #include "tools/fleet/overview.h"
 
-#include "libsample/store/times.h"
+#include "libsample/units/times.h"
 #include "tools/fleet/row_binary.h"
 #include "tools/profile/filter.h"
 #include "tools/profile/pattern.h"

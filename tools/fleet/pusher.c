@@ -2,7 +2,7 @@
 
 #include "libsample/store/archive.h"
 #include "libsample/store/sample_files.h"
-#include "libsample/store/times.h"
+#include "libsample/units/times.h"
 #include "tools/fleet/definitions.h"
 #include "tools/fleet/insertion.h"
 #include "tools/fleet/ledger.h"

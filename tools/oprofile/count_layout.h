@@ -1,8 +1,8 @@
 /* Counts in ocount's two layouts. Both have the signature of StatOptions.print_text. */
 #pragma once
 
-#include "tools/counting/counts.h"
-#include "tools/counting/stat_options.h"
+#include "tools/control/counting/counts.h"
+#include "tools/control/counting/stat_options.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
-#include "tools/counting/stat_run.h"
-#include "tools/counting/trial.h"
+#include "tools/control/counting/stat_run.h"
+#include "tools/control/counting/trial.h"
 #include "tools/oprofile/count_layout.h"
 #include "tools/oprofile/old_command.h"
 #include "tools/oprofile/profile_spec.h"

@@ -1,8 +1,8 @@
 /* Annotated code in opannotate's layout: samples and their share in a gutter, before a colon. */
 #pragma once
 
-#include "tools/annotate/listing.h"
 #include "tools/oprofile/symbol_options.h"
+#include "tools/views/annotate/listing.h"
 
 #include <stdio.h>
 

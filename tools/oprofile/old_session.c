@@ -1,7 +1,7 @@
 #include "tools/oprofile/old_session.h"
 
 #include "libsample/store/error.h"
-#include "tools/import/import.h"
+#include "tools/formats/import/import.h"
 
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* The pieces of text that OProfile's reports share. */
 #pragma once
 
-#include "tools/output/amount.h"
+#include "tools/cli/amount.h"
 #include "tools/profile/symbols.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
-#include "tools/annotate/annotated_tree.h"
+#include "tools/cli/amount.h"
 #include "tools/oprofile/old_listing.h"
 #include "tools/oprofile/spec_profile.h"
-#include "tools/output/amount.h"
+#include "tools/views/annotate/annotated_tree.h"
 
 static const Command command = {
 	.name = "opannotate",

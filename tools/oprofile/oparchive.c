@@ -1,5 +1,5 @@
 #include "libsample/store/error.h"
-#include "tools/archive/archiver.h"
+#include "tools/formats/archive/archiver.h"
 #include "tools/oprofile/old_text.h"
 #include "tools/oprofile/spec_profile.h"
 #include "tools/profile/load.h"

@@ -1,4 +1,4 @@
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "libsample/store/error.h"
 #include "libsample/store/session.h"
 #include "tools/oprofile/old_session.h"

@@ -1,4 +1,4 @@
-#include "tools/formats/exporter.h"
+#include "tools/formats/export/exporter.h"
 #include "tools/oprofile/spec_profile.h"
 
 static const Command command = {

@@ -1,7 +1,7 @@
+#include "tools/cli/destination.h"
 #include "tools/oprofile/old_report.h"
 #include "tools/oprofile/old_text.h"
 #include "tools/oprofile/spec_profile.h"
-#include "tools/output/destination.h"
 
 static const Command command = {
 	.name = "opreport",

@@ -1,4 +1,4 @@
-#include "tools/formats/frame_graph.h"
+#include "tools/formats/export/frame_graph.h"
 #include "tools/oprofile/symbol_columns.h"
 
 #define RULE "-------------------------------------------------------------------------------\n"

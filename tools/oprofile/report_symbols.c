@@ -1,5 +1,5 @@
+#include "tools/cli/amount.h"
 #include "tools/oprofile/symbol_columns.h"
-#include "tools/output/amount.h"
 
 #include <math.h>
 

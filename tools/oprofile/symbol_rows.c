@@ -1,6 +1,6 @@
 #include "tools/oprofile/symbol_rows.h"
 
-#include "tools/formats/frame_graph.h"
+#include "tools/formats/export/frame_graph.h"
 #include "tools/oprofile/old_text.h"
 #include "tools/profile/builder.h"
 

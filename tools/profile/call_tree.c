@@ -1,6 +1,6 @@
 #include "tools/profile/call_tree.h"
 
-#include "tools/output/amount.h"
+#include "tools/cli/amount.h"
 #include "tools/profile/builder.h"
 
 /*

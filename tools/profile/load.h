@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
-#include "tools/output/progress.h"
+#include "tools/cli/progress.h"
 #include "tools/profile/profile.h"
 #include "tools/profile/selection.h"
 

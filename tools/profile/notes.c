@@ -1,6 +1,6 @@
-#include "libsample/store/times.h"
+#include "libsample/units/times.h"
+#include "tools/cli/amount.h"
 #include "tools/debuginfo/hints.h"
-#include "tools/output/amount.h"
 #include "tools/profile/load.h"
 #include "tools/profile/symbols.h"
 #include "tools/profile/waiting.h"

@@ -1,6 +1,6 @@
 #include "tools/profile/selection.h"
 
-#include "libsample/store/times.h"
+#include "libsample/units/times.h"
 #include "tools/cli/command.h"
 
 enum {

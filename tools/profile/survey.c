@@ -1,7 +1,7 @@
 #include "tools/profile/survey.h"
 
-#include "libsample/store/times.h"
-#include "tools/output/amount.h"
+#include "libsample/units/times.h"
+#include "tools/cli/amount.h"
 #include "tools/profile/buckets.h"
 #include "tools/profile/filter.h"
 #include "tools/profile/waiting.h"

@@ -1,6 +1,6 @@
 #include "tools/profile/unseen.h"
 
-#include "tools/output/amount.h"
+#include "tools/cli/amount.h"
 #include "tools/profile/filter.h"
 #include "tools/profile/profile.h"
 

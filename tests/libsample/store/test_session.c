@@ -1,4 +1,4 @@
-#include "libsample/store/control.h"
+#include "libsample/control/control.h"
 #include "tests/libsample/store/scene.h"
 #include "tests/unit.h"
 

@@ -1,0 +1,24 @@
+/* The open counters of one run of `tally stat`: a meter for each event. */
+#pragma once
+
+#include "tools/control/counting/counts.h"
+#include "tools/control/counting/stat_options.h"
+
+typedef struct Meters Meters;
+
+/*
+ * `program` is the held command, if that is what is counted: it starts its meters by its exec.
+ * Where only user code may be counted, events that did not ask for the kernel settle for that.
+ */
+Meters *meters_open(const StatOptions *options, pid_t program, GError **error);
+void meters_free(Meters *meters);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Meters, meters_free)
+
+/* What the counts will leave out, a sentence each. */
+const GPtrArray *meters_notes(const Meters *meters);
+
+bool meters_start(Meters *meters, GError **error);
+bool meters_follow_cpus(Meters *meters, GError **error);
+
+/* Adds to `counts` what was counted since the last read. */
+bool meters_read(Meters *meters, Counts *counts, GError **error);

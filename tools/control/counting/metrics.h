@@ -1,0 +1,11 @@
+/* The figure that gives a count its meaning, such as instructions per cycle. */
+#pragma once
+
+#include "tools/control/counting/counts.h"
+
+typedef struct {
+	double value;
+	const char *unit; /* NULL when there is no such figure */
+} Metric;
+
+Metric metric_of(const Count *count, const Counts *counts, const TallyEventList *events);

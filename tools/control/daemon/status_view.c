@@ -1,0 +1,165 @@
+#include "tools/control/daemon/status_view.h"
+
+#include "libsample/units/times.h"
+#include "tools/cli/amount.h"
+#include "tools/cli/json.h"
+#include "tools/cli/printable.h"
+
+static uint64_t samples_lost(const Status *status)
+{
+	uint64_t lost = 0;
+	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		lost += loss_reason_counts_samples(reason) ? status->totals.lost[reason] : 0;
+	return lost;
+}
+
+static void G_GNUC_PRINTF(3, 4) print_line(FILE *out, const char *label, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *value = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *printable = text_as_printable(g_strdelimit(value, "\n", ' '));
+	fprintf(out, "%-11s%s\n", label, printable);
+}
+
+static char *describe_size(uint64_t bytes)
+{
+	return g_format_size_full(bytes, G_FORMAT_SIZE_IEC_UNITS);
+}
+
+static char *describe_time(uint64_t ns)
+{
+	const double day = 86400.0 * NS_PER_SECOND;
+	return ns >= 2 * day ? g_strdup_printf("%.4g days", ns / day)
+			     : g_strdup(amount_time(ns).text);
+}
+
+static void print_losses(const Status *status, FILE *out)
+{
+	g_autoptr(GString) reasons = g_string_new(NULL);
+	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		if (status->totals.lost[reason] && loss_reason_counts_samples(reason))
+			g_string_append_printf(reasons, "%s %s %s", reasons->len ? "," : ":",
+					       loss_reason_name(reason),
+					       amount_count(status->totals.lost[reason]).text);
+	print_line(out, "Lost", "%s%s", amount_count(samples_lost(status)).text, reasons->str);
+	if (status->totals.lost[LOSS_THROTTLE])
+		print_line(out, "Throttled", "%s times, by the kernel",
+			   amount_count(status->totals.lost[LOSS_THROTTLE]).text);
+	if (status->totals.lost[LOSS_SIDE_BAND])
+		print_line(out, "Missed",
+			   "%s records of processes and mappings, so /proc was read again",
+			   amount_count(status->totals.lost[LOSS_SIDE_BAND]).text);
+}
+
+static void print_sampling(const Status *status, FILE *out)
+{
+	g_autofree char *events = status->events ? g_strjoinv(", ", status->events) : g_strdup("");
+	g_autofree char *rate =
+		status->frequency
+			? g_strdup_printf("at %s Hz", amount_count(status->frequency).text)
+			: g_strdup_printf("every %s", amount_count(status->period).text);
+	g_autofree char *memory = describe_size(status->memory);
+	print_line(out, "Events", "%s %s; unwinder %s", events, rate,
+		   status->unwinder ?: "unknown");
+	print_line(out, "Scope", "%s", status->scope ?: "unknown");
+	print_line(out, "Samples", "%s, of which %s with truncated stacks",
+		   amount_count(status->totals.samples).text,
+		   amount_count(status->totals.truncated).text);
+	print_losses(status, out);
+	print_line(out, "Own cost", "%s of CPU (%.3f%% of one), %s of memory",
+		   amount_time(status->cpu_time).text, percent_of(status->cpu_time, status->uptime),
+		   memory);
+}
+
+static void print_store(const StatusView *view, FILE *out)
+{
+	g_autofree char *used = describe_size(view->disk_used);
+	print_line(out, "Directory", "%s", view->directory);
+	if (view->daemon) {
+		g_autofree char *limit = describe_size(view->daemon->max_size);
+		g_autofree char *age = describe_time(view->daemon->max_age);
+		print_line(out, "Disk", "%s of at most %s, kept for %s", used, limit, age);
+	} else {
+		print_line(out, "Disk", "%s", used);
+	}
+	g_autofree char *start = time_format(view->held.start);
+	g_autofree char *end = time_format(view->held.end);
+	if (view->held.end)
+		print_line(out, "Holds", "%s to %s", start, end);
+	else
+		print_line(out, "Holds", "nothing");
+}
+
+void status_print_text(const StatusView *view, FILE *out)
+{
+	const Status *status = view->daemon;
+	if (!status) {
+		print_line(out, "Daemon", "not running");
+		print_store(view, out);
+		return;
+	}
+	g_autofree char *uptime = describe_time(status->uptime);
+	print_line(out, "Daemon", "running for %s, pid %d", uptime, view->pid);
+	print_sampling(status, out);
+	print_store(view, out);
+	if (status->write_failure)
+		print_line(out, "Problem", "%s", status->write_failure);
+	if (status->reload_failure)
+		print_line(out, "Problem", "the old settings are kept: %s", status->reload_failure);
+	for (char **note = status->notes; note && *note; note++)
+		print_line(out, "Note", "%s", *note);
+}
+
+static void set_texts(json_object *document, const char *key, char **texts)
+{
+	json_object *array = json_set_array(document, key);
+	for (; texts && *texts; texts++)
+		json_object_array_add(array, json_text(*texts));
+}
+
+static void set_daemon(json_object *document, const Status *status, pid_t pid)
+{
+	json_set_count(document, "pid", pid);
+	json_set_count(document, "uptime", status->uptime);
+	set_texts(document, "events", status->events);
+	json_set(document, "frequency",
+		 status->frequency ? json_object_new_uint64(status->frequency) : NULL);
+	json_set(document, "count", status->period ? json_object_new_uint64(status->period) : NULL);
+	json_set_text(document, "unwinder", status->unwinder);
+	json_set_text(document, "scope", status->scope);
+	json_set_count(document, "samples", status->totals.samples);
+	json_set_count(document, "truncated", status->totals.truncated);
+	json_set_count(document, "lost", samples_lost(status));
+	json_object *losses = json_object_new_object();
+	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
+		json_set_count(losses, loss_reason_name(reason), status->totals.lost[reason]);
+	json_set(document, "losses", losses);
+	json_set_count(document, "cpu_time", status->cpu_time);
+	json_set_count(document, "memory", status->memory);
+	json_set_count(document, "max_size", status->max_size);
+	json_set_count(document, "max_age", status->max_age);
+	json_set_text(document, "write_error", status->write_failure);
+	json_set_text(document, "reload_error", status->reload_failure);
+	set_texts(document, "notes", status->notes);
+}
+
+static void set_time(json_object *document, const char *key, int64_t time)
+{
+	g_autofree char *text = time ? time_format_iso(time) : NULL;
+	json_set_text(document, key, text);
+}
+
+void status_print_json(const StatusView *view, FILE *out)
+{
+	g_autoptr(json_object) document = json_document_new();
+	json_set(document, "running", json_object_new_boolean(view->daemon != NULL));
+	json_set_text(document, "directory", view->directory);
+	json_set_count(document, "disk_used", view->disk_used);
+	set_time(document, "start", view->held.start);
+	set_time(document, "end", view->held.end);
+	if (view->daemon)
+		set_daemon(document, view->daemon, view->pid);
+	json_document_print(document, out);
+}

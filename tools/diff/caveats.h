@@ -1,7 +1,0 @@
-/* What a reader of a comparison should know before believing it. */
-#pragma once
-
-#include "tools/diff/comparison.h"
-
-/* An array of sentences. */
-GPtrArray *comparison_caveats(const Comparison *comparison);

@@ -1,0 +1,115 @@
+#include "tools/formats/archive/archiver.h"
+
+#include "tools/cli/amount.h"
+#include "tools/cli/destination.h"
+#include "tools/formats/archive/bundle.h"
+#include "tools/formats/archive/rewrite.h"
+#include "tools/profile/load.h"
+#include "tools/profile/survey.h"
+
+#include <glib/gstdio.h>
+
+typedef bool (*Visit)(void *visitor, Reader *reader, GError **error);
+
+/* Goes by the rules of a report, so that the same files are left out, with the same words. */
+static bool visit_files(const Command *command, const char *path, const Selection *selection,
+			Visit visit, void *visitor, GError **error)
+{
+	g_autoptr(SampleFiles) files = sample_files_open(path, error);
+	if (!files)
+		return false;
+	g_autoptr(Profile) survey = profile_new((Detail){ 0 });
+	survey->origin.source = path;
+	g_autoptr(GArray) chosen = survey_files(files, selection, survey, error);
+	if (!chosen)
+		return false;
+	g_auto(Progress) progress = progress_start("Archiving");
+	for (size_t i = 0; i < chosen->len; i++) {
+		progress_update(&progress, i, chosen->len);
+		GError *failure = NULL;
+		g_autoptr(Reader) reader =
+			survey_open(files, g_array_index(chosen, size_t, i), survey, &failure);
+		if (reader && visit(visitor, reader, &failure) && reader_damage(reader))
+			command_note(command, "%s", reader_damage(reader));
+		if (failure) {
+			g_propagate_error(error, failure);
+			return false;
+		}
+	}
+	progress_end(&progress);
+	for (size_t i = 0; i < survey->damage->len; i++)
+		command_note(command, "%s", (const char *)survey->damage->pdata[i]);
+	return true;
+}
+
+static bool visit_to_bundle(void *bundle, Reader *reader, GError **error)
+{
+	return bundle_add_file(bundle, reader, error);
+}
+
+static bool visit_to_rewrite(void *rewrite, Reader *reader, GError **error)
+{
+	return rewrite_add_file(rewrite, reader, error);
+}
+
+static bool write_selection(const Command *command, const char *path, const Selection *selection,
+			    DebugInfo *debug, const char *scratch, GError **error)
+{
+	g_autoptr(Session) session = session_open(scratch, SESSION_PRIVATE, error);
+	if (!session)
+		return false;
+	g_autoptr(Rewrite) rewrite = rewrite_new(session, selection, debug);
+	if (!visit_files(command, path, selection, visit_to_rewrite, rewrite, error) ||
+	    !rewrite_finish(rewrite, error))
+		return false;
+	if (!rewrite_row_count(rewrite))
+		g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
+			    "no samples match the selection");
+	return rewrite_row_count(rewrite) > 0;
+}
+
+static void remove_scratch(const char *scratch)
+{
+	g_autoptr(GDir) directory = g_dir_open(scratch, 0, NULL);
+	for (const char *name; directory && (name = g_dir_read_name(directory));) {
+		g_autofree char *path = g_build_filename(scratch, name, NULL);
+		g_unlink(path);
+	}
+	g_rmdir(scratch);
+}
+
+/* The session's own files, or under a selection, new ones that hold just that. */
+static bool add_chosen_files(const Command *command, Bundle *bundle, const char *path,
+			     const Selection *selection, DebugInfo *debug, GError **error)
+{
+	g_autoptr(Selection) all = selection_new();
+	if (!selection_has_range(selection) && !selection_has_filter(selection) &&
+	    !selection->events)
+		return visit_files(command, path, all, visit_to_bundle, bundle, error);
+	g_autofree char *scratch = g_dir_make_tmp("tally-archive-XXXXXX", error);
+	if (!scratch)
+		return false;
+	bool added = write_selection(command, path, selection, debug, scratch, error) &&
+		     visit_files(command, scratch, all, visit_to_bundle, bundle, error);
+	remove_scratch(scratch);
+	return added;
+}
+
+bool archive_write(const Command *command, const Selection *selection, const char *output,
+		   bool binaries, GError **error)
+{
+	g_autofree char *path = session_choose(command, selection, error);
+	g_autoptr(DebugInfo) debug = path ? debug_info_new(&selection->debug, error) : NULL;
+	g_autoptr(Destination) destination = debug ? destination_open(output, error) : NULL;
+	if (!destination)
+		return false;
+	debug_info_use_archive(debug, path);
+	g_autoptr(Bundle) bundle = bundle_new(command, destination->out, debug);
+	if (!add_chosen_files(command, bundle, path, selection, debug, error))
+		return false;
+	uint64_t samples = bundle_finish(bundle, binaries);
+	if (!destination_commit(destination, error))
+		return false;
+	command_note(command, "wrote %s samples", amount_count(samples).text);
+	return true;
+}

@@ -1,0 +1,125 @@
+#include "tools/formats/archive/rewrite.h"
+
+#include "libsample/store/archive.h"
+#include "tools/formats/archive/revival.h"
+#include "tools/profile/filter.h"
+
+struct Rewrite {
+	Session *session;
+	const Selection *selection;
+	DebugInfo *debug;
+	Writer *writer; /* of the run `uuid` */
+	uint8_t uuid[UUID_SIZE];
+	uint64_t wall_ahead; /* of the monotonic clock, in the file being read */
+	uint64_t row_count;
+};
+
+Rewrite *rewrite_new(Session *session, const Selection *selection, DebugInfo *debug)
+{
+	Rewrite *rewrite = g_new(Rewrite, 1);
+	*rewrite = (Rewrite){ .session = session, .selection = selection, .debug = debug };
+	return rewrite;
+}
+
+void rewrite_free(Rewrite *rewrite)
+{
+	g_clear_pointer(&rewrite->writer, writer_free);
+	g_free(rewrite);
+}
+
+uint64_t rewrite_row_count(const Rewrite *rewrite)
+{
+	return rewrite->row_count;
+}
+
+bool rewrite_finish(Rewrite *rewrite, GError **error)
+{
+	g_autoptr(Writer) writer = g_steal_pointer(&rewrite->writer);
+	return !writer || writer_close(writer, false, error);
+}
+
+static bool enter_run(Rewrite *rewrite, const Header *header, GError **error)
+{
+	if (rewrite->writer && memcmp(rewrite->uuid, header->uuid, UUID_SIZE) == 0)
+		return true;
+	if (!rewrite_finish(rewrite, error))
+		return false;
+	memcpy(rewrite->uuid, header->uuid, UUID_SIZE);
+	rewrite->writer = writer_new(rewrite->session, header,
+				     &(WriterOptions){ .find_functions = revival_find_functions });
+	writer_set_number(rewrite->writer, FACT_SELECTED_FROM, header->run);
+	return true;
+}
+
+/* A process's start is stored on both clocks, and only the same pair of clocks keeps it so. */
+static void set_clock(Rewrite *rewrite, const Tables *tables)
+{
+	rewrite->wall_ahead = 0;
+	for (size_t i = 0; i < tables->process_count; i++)
+		if (tables->processes[i].started && tables->processes[i].start_time)
+			rewrite->wall_ahead =
+				tables->processes[i].started - tables->processes[i].start_time;
+	writer_set_clock(rewrite->writer, (ClockPair){ 0, rewrite->wall_ahead });
+}
+
+static uint64_t monotonic(const Rewrite *rewrite, int64_t wall)
+{
+	return wall ? wall - rewrite->wall_ahead : 0;
+}
+
+/* These are of the whole run. Beside a part of its samples, they would suggest that some are lost.
+ */
+static bool is_run_total(const char *key)
+{
+	return g_str_equal(key, FACT_WALL_TIME) || g_str_equal(key, FACT_USER_TIME) ||
+	       g_str_equal(key, FACT_SYSTEM_TIME);
+}
+
+static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Revival *revival)
+{
+	Writer *writer = rewrite->writer;
+	for (size_t i = 0; i < tables->fact_count; i++)
+		if (!is_run_total(tables->facts[i].key))
+			writer_set_fact(writer, tables->facts[i].key, tables->facts[i].value);
+	for (size_t i = 0; i < tables->note_count; i++)
+		writer_add_note(writer, tables->notes[i]);
+	for (size_t i = 0; i < tables->interval_count; i++)
+		writer_add_interval(writer, monotonic(rewrite, tables->intervals[i].start),
+				    monotonic(rewrite, tables->intervals[i].end));
+	for (size_t i = 0; i < tables->loss_count; i++) {
+		Loss loss = tables->losses[i];
+		loss.time = monotonic(rewrite, loss.time);
+		writer_add_loss(writer, &loss);
+	}
+	for (size_t i = 0; i < tables->process_count; i++)
+		if (tables->processes[i].exited && revival_process(revival, i))
+			writer_add_exit(writer, revival_process(revival, i),
+					monotonic(rewrite, tables->processes[i].exited));
+}
+
+bool rewrite_add_file(Rewrite *rewrite, Reader *reader, GError **error)
+{
+	const Header *header = reader_header(reader);
+	TimeRange range = { rewrite->selection->since, rewrite->selection->until };
+	const Tables *tables = reader_load(reader, range, READ_SAMPLES | READ_ARCS, error);
+	if (!tables || !enter_run(rewrite, header, error))
+		return false;
+	set_clock(rewrite, tables);
+	g_autoptr(Filter) filter = filter_new(rewrite->selection, header, tables, rewrite->debug);
+	g_autoptr(Revival) revival = revival_new(tables);
+	size_t count;
+	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
+		for (const StoredRow *row = rows; row < rows + count; row++) {
+			if (!filter_accepts(filter, row))
+				continue;
+			Sample sample = revival_sample(revival, row);
+			sample.time = monotonic(rewrite, row->time);
+			(row->is_arc ? writer_add_arc : writer_add)(rewrite->writer, &sample);
+			rewrite->row_count++;
+		}
+	}
+	copy_circumstances(rewrite, tables, revival);
+	if (reader_damage(reader))
+		writer_add_note(rewrite->writer, reader_damage(reader));
+	return writer_flush(rewrite->writer, false, error);
+}

@@ -1,0 +1,17 @@
+/* What the page and the picture have in common: the colours of boxes and the words above them. */
+#pragma once
+
+#include "tools/formats/export/flame.h"
+
+typedef struct {
+	char text[sizeof "#rrggbb"];
+} Colour;
+
+/* A kind of code has its range of hues, an image its hue in that, and a name its shade. */
+Colour flame_colour(const FlameLabel *label);
+
+/* The command that was recorded, or else where the samples are from. Untrusted. */
+const char *flame_title(const Profile *profile);
+
+/* Short phrases on where and when it was taken: an array of untrusted strings. */
+GPtrArray *flame_facts(const Profile *profile);

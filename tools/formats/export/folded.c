@@ -1,0 +1,150 @@
+#include "tools/formats/export/folded.h"
+
+#include "tools/cli/printable.h"
+#include "tools/profile/intern_table.h"
+#include "tools/profile/symbols.h"
+#include "tools/profile/waiting.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+enum {
+	CHUNK_SIZE = 1 << 16
+};
+
+/* Stacks that print alike must be one line. A hash of 128 bits stands for the words of one. */
+typedef struct {
+	XXH128_hash_t hash;
+	const ProfileRow *row; /* one of those that it is for */
+	uint64_t amount;
+} Line;
+
+typedef struct {
+	Profile *profile;
+	GPtrArray *words;
+	GHashTable *word_numbers; /* plus one, as are the next two */
+	GArray *word_of_symbol;
+	uint32_t *word_of_thread;
+	uint32_t truncated_word;
+	uint32_t *spelling; /* the words of the row in hand, the leaf first */
+	size_t length, capacity;
+} Folder;
+
+static uint32_t word_for(Folder *folder, const char *name, const char *suffix)
+{
+	g_autofree char *bytes = g_strconcat(name && *name ? name : UNKNOWN_NAME, suffix, NULL);
+	for (char *at = bytes; *at; at++)
+		if (*at == ';' || g_ascii_iscntrl(*at))
+			*at = '_';
+	g_autofree char *word = text_as_printable(bytes);
+	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(folder->word_numbers, word));
+	if (!number) {
+		number = folder->words->len + 1;
+		g_hash_table_insert(folder->word_numbers, word, GUINT_TO_POINTER(number));
+		g_ptr_array_add(folder->words, g_steal_pointer(&word));
+	}
+	return number - 1;
+}
+
+static uint32_t word_for_symbol(Folder *folder, uint32_t index)
+{
+	if (index >= folder->word_of_symbol->len)
+		g_array_set_size(folder->word_of_symbol, index + 1);
+	uint32_t *word = &g_array_index(folder->word_of_symbol, uint32_t, index);
+	if (!*word) {
+		Symbol symbol = profile_symbol(folder->profile, index);
+		*word = 1 + word_for(folder, symbol.name,
+				     symbol.inlined  ? "_[i]"
+				     : symbol.kernel ? "_[k]"
+						     : "");
+	}
+	return *word - 1;
+}
+
+static void add_word(Folder *folder, uint32_t word)
+{
+	if (folder->length == folder->capacity) {
+		folder->capacity = 2 * folder->capacity + 1;
+		folder->spelling = g_renew(uint32_t, folder->spelling, folder->capacity);
+	}
+	folder->spelling[folder->length++] = word;
+}
+
+static void spell(Folder *folder, const ProfileRow *row)
+{
+	Profile *profile = folder->profile;
+	folder->length = 0;
+	for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent) {
+		size_t count;
+		const Call *calls =
+			profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		while (count--)
+			add_word(folder, word_for_symbol(folder, calls[count].symbol));
+	}
+	if (row->truncated)
+		add_word(folder, folder->truncated_word);
+	uint32_t *comm = &folder->word_of_thread[row->thread];
+	if (!*comm)
+		*comm = 1 + word_for(folder, profile->threads[row->thread].comm, "");
+	add_word(folder, *comm - 1);
+}
+
+static InternTable merge_rows(Folder *folder, bool in_time)
+{
+	const Profile *profile = folder->profile;
+	InternTable lines = intern_table_make(sizeof(Line), sizeof(XXH128_hash_t));
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		if (row->event != 0)
+			continue;
+		spell(folder, row);
+		XXH128_hash_t hash =
+			XXH3_128bits(folder->spelling, folder->length * sizeof(uint32_t));
+		Line *line = intern_table_item(&lines, intern_table_add(&lines, &hash));
+		line->row = row;
+		line->amount += in_time ? row->weight.value : row->weight.samples;
+	}
+	return lines;
+}
+
+static void write_lines(Folder *folder, FILE *out)
+{
+	const char *event = folder->profile->events[0].name;
+	bool in_time = g_str_equal(event, OFF_CPU_EVENT) || g_str_equal(event, WALL_EVENT);
+	g_auto(InternTable) lines = merge_rows(folder, in_time);
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (uint32_t i = 0; i < lines.count; i++) {
+		const Line *line = intern_table_item(&lines, i);
+		uint64_t amount =
+			in_time ? line->amount / 1000 + (line->amount % 1000 >= 500) : line->amount;
+		if (!amount)
+			continue;
+		spell(folder, line->row);
+		for (size_t at = folder->length; at-- > 0;) {
+			g_string_append(text, folder->words->pdata[folder->spelling[at]]);
+			g_string_append_c(text, at ? ';' : ' ');
+		}
+		g_string_append_printf(text, "%" PRIu64 "\n", amount);
+		/* Lines are long, and stdio's buffer would take a system call for every other one.
+		 */
+		if (text->len >= CHUNK_SIZE) {
+			fwrite(text->str, 1, text->len, out);
+			g_string_truncate(text, 0);
+		}
+	}
+	fwrite(text->str, 1, text->len, out);
+}
+
+bool folded_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
+{
+	g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) word_numbers = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GArray) word_of_symbol = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autofree uint32_t *word_of_thread = g_new0(uint32_t, profile->thread_count);
+	Folder folder = { profile,	  words,	  word_numbers,
+			  word_of_symbol, word_of_thread, .spelling = NULL };
+	folder.truncated_word = word_for(&folder, TRUNCATED_NAME, "");
+	write_lines(&folder, out);
+	g_free(folder.spelling);
+	return true;
+}

@@ -1,0 +1,237 @@
+#include "tools/formats/export/html_data.h"
+
+#include "tools/cli/printable.h"
+#include "tools/formats/export/flame_style.h"
+
+#define NS_PER_MS 1000000
+
+/* The strip has at most this many slices, even if the clock was set far ahead during the run. */
+enum {
+	MOST_SLICES = 4096
+};
+
+typedef struct {
+	uint32_t node, series, slice;
+	Weight weight;
+} Cell;
+
+typedef struct {
+	int64_t start, step; /* in ns */
+	uint32_t count;	     /* 0 without a timeline */
+} Timeline;
+
+/* A JSON array whose entries are found by a key. */
+typedef struct {
+	json_object *array;
+	GHashTable *places;
+} Catalogue;
+
+static Catalogue catalogue_start(json_object *about, const char *name)
+{
+	return (Catalogue){ json_set_array(about, name),
+			    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+}
+
+static void catalogue_end(Catalogue *catalogue)
+{
+	g_hash_table_unref(catalogue->places);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Catalogue, catalogue_end)
+
+/* Takes `entry`, and gives its index or that of its equal. */
+static uint32_t catalogue_add(Catalogue *catalogue, json_object *entry)
+{
+	g_autoptr(json_object) owned = entry;
+	const char *key = json_object_to_json_string(entry);
+	gpointer place;
+	if (!g_hash_table_lookup_extended(catalogue->places, key, NULL, &place)) {
+		place = GUINT_TO_POINTER(json_object_array_length(catalogue->array));
+		g_hash_table_insert(catalogue->places, g_strdup(key), place);
+		json_object_array_add(catalogue->array, g_steal_pointer(&owned));
+	}
+	return GPOINTER_TO_UINT(place);
+}
+
+static json_object *printable_text(const char *bytes)
+{
+	g_autofree char *text = text_as_printable(bytes);
+	return json_object_new_string(text);
+}
+
+static const char *kind_name(const FlameLabel *label)
+{
+	if (label->inlined)
+		return "inlined";
+	return label->kind == FLAME_PROCESS ? "process" : "code";
+}
+
+static void describe_labels(const Flame *flame, json_object *about)
+{
+	g_auto(Catalogue) images = catalogue_start(about, "images");
+	json_object *functions = json_object_new_object();
+	json_set(about, "functions", functions);
+	json_object *names = json_set_array(functions, "name");
+	json_object *places = json_set_array(functions, "image");
+	json_object *kinds = json_set_array(functions, "kind");
+	json_object *colours = json_set_array(functions, "colour");
+	for (guint i = 0; i < flame->labels->len; i++) {
+		const FlameLabel *label = flame->labels->pdata[i];
+		uint32_t image = catalogue_add(&images, printable_text(label->image));
+		json_object_array_add(names, printable_text(label->name));
+		json_object_array_add(places, json_object_new_int64(image));
+		json_object_array_add(kinds, json_object_new_string(kind_name(label)));
+		json_object_array_add(colours, json_object_new_string(flame_colour(label).text));
+	}
+}
+
+static Timeline find_timeline(const Flame *flame)
+{
+	const Profile *profile = flame->sides[0];
+	int64_t step = profile->detail.bucket_length;
+	if (flame->side_count > 1 || step <= 0 || profile->start <= 0 || profile->row_count == 0)
+		return (Timeline){ 0 };
+	int64_t first = profile->start - profile->start % step, last = MAX(profile->end - 1, first);
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		if (profile->rows[i].time <= 0)
+			return (Timeline){ 0 };
+		first = MIN(first, profile->rows[i].time);
+		last = MAX(last, profile->rows[i].time);
+	}
+	step *= (last - first) / step / MOST_SLICES + 1;
+	return (Timeline){ first, step, (last - first) / step + 1 };
+}
+
+static json_object *describe_timeline(Timeline timeline)
+{
+	if (timeline.count < 2)
+		return NULL;
+	g_autoptr(GDateTime) start =
+		g_date_time_new_from_unix_local(timeline.start / NS_PER_MS / 1000);
+	json_object *object = json_object_new_object();
+	json_set_count(object, "start", timeline.start / NS_PER_MS);
+	json_set_real(object, "utcOffset", (double)g_date_time_get_utc_offset(start) / 1000);
+	json_set_real(object, "step", (double)timeline.step / NS_PER_MS);
+	json_set_count(object, "count", timeline.count);
+	return object;
+}
+
+static uint32_t add_series(Catalogue *series, Catalogue *processes, const Flame *flame, size_t side,
+			   const ProfileRow *row)
+{
+	const Profile *profile = flame->sides[side];
+	uint32_t pid = profile->processes[profile->threads[row->thread].process].pid;
+	json_object *process = json_object_new_object();
+	json_set(process, "name", printable_text(flame_process_name(profile, row)));
+	bool has_pid = pid != UNKNOWN_ID && flame->side_count == 1;
+	json_set(process, "pid", has_pid ? json_object_new_int64(pid) : NULL);
+
+	json_object *entry = json_object_new_object();
+	json_set_count(entry, "side", side);
+	json_set_count(entry, "event", flame->side_count == 1 ? row->event : 0);
+	json_set_count(entry, "process", catalogue_add(processes, process));
+	return catalogue_add(series, entry);
+}
+
+static GArray *gather_cells(const Flame *flame, Timeline timeline, json_object *about)
+{
+	g_auto(Catalogue) processes = catalogue_start(about, "processes");
+	g_auto(Catalogue) series = catalogue_start(about, "series");
+	GArray *cells = g_array_new(false, false, sizeof(Cell));
+	for (size_t side = 0; side < flame->side_count; side++) {
+		const Profile *profile = flame->sides[side];
+		/* By thread and event, the series plus one. */
+		g_autofree uint32_t *known =
+			g_new0(uint32_t, (size_t)profile->thread_count * profile->event_count);
+		for (uint32_t i = 0; i < profile->row_count; i++) {
+			const ProfileRow *row = &profile->rows[i];
+			if (flame->side_count > 1 && !g_str_equal(profile->events[row->event].name,
+								  flame->sides[0]->events[0].name))
+				continue;
+			uint32_t *slot =
+				&known[(size_t)row->thread * profile->event_count + row->event];
+			if (!*slot)
+				*slot = add_series(&series, &processes, flame, side, row) + 1;
+			uint32_t slice =
+				timeline.count ? (row->time - timeline.start) / timeline.step : 0;
+			Cell cell = { flame->leaves[side][i], *slot - 1, slice, row->weight };
+			g_array_append_val(cells, cell);
+		}
+	}
+	return cells;
+}
+
+static int compare_cells(gconstpointer a, gconstpointer b)
+{
+	const Cell *left = a, *right = b;
+	if (left->node != right->node)
+		return left->node < right->node ? -1 : 1;
+	if (left->series != right->series)
+		return left->series < right->series ? -1 : 1;
+	return (left->slice > right->slice) - (left->slice < right->slice);
+}
+
+/* Rows that differed only in their addresses or threads become one cell. */
+static void merge_cells(GArray *cells)
+{
+	g_array_sort(cells, compare_cells);
+	Cell *all = (Cell *)cells->data;
+	guint kept = 0;
+	for (guint i = 0; i < cells->len; i++) {
+		if (kept && compare_cells(&all[kept - 1], &all[i]) == 0)
+			weight_add(&all[kept - 1].weight, all[i].weight);
+		else
+			all[kept++] = all[i];
+	}
+	g_array_set_size(cells, kept);
+}
+
+static void put_number(GByteArray *bytes, uint64_t number)
+{
+	uint8_t encoded[10];
+	guint size = 0;
+	for (; number >= 128; number >>= 7)
+		encoded[size++] = number | 128;
+	encoded[size++] = number;
+	g_byte_array_append(bytes, encoded, size);
+}
+
+static void put_nodes(GByteArray *bytes, const FlameNode *nodes, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, i ? nodes[i - 1].depth + 1 - nodes[i].depth : 0);
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, nodes[i].label);
+}
+
+static void put_cells(GByteArray *bytes, const Cell *cells, uint32_t count)
+{
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, cells[i].node - (i ? cells[i - 1].node : 0));
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, cells[i].series);
+	for (uint32_t i = 0; i < count; i++) {
+		bool goes_on = i && cells[i].node == cells[i - 1].node &&
+			       cells[i].series == cells[i - 1].series;
+		put_number(bytes, cells[i].slice - (goes_on ? cells[i - 1].slice : 0));
+	}
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, cells[i].weight.samples);
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, cells[i].weight.value);
+}
+
+GByteArray *html_data_encode(const Flame *flame, json_object *about)
+{
+	Timeline timeline = find_timeline(flame);
+	g_autoptr(GArray) cells = gather_cells(flame, timeline, about);
+	merge_cells(cells);
+	describe_labels(flame, about);
+	json_set(about, "timeline", describe_timeline(timeline));
+	json_set_count(about, "nodes", flame->node_count);
+	json_set_count(about, "cells", cells->len);
+
+	GByteArray *bytes = g_byte_array_new();
+	put_nodes(bytes, flame->nodes, flame->node_count);
+	put_cells(bytes, (const Cell *)cells->data, cells->len);
+	return bytes;
+}

@@ -1,0 +1,14 @@
+/* A flame graph as the page's script reads it: see page/data.js. */
+#pragma once
+
+#include "tools/cli/json.h"
+#include "tools/formats/export/flame.h"
+
+/*
+ * Adds the tables to `about`, and gives the bulk of the data as columns of LEB128 numbers, which
+ * compress far better than rows do. For each node: how many levels to climb from the node before
+ * to reach its parent; its label. For each cell, in the order of the first three: its node, as a
+ * step from the cell before; its series; its slice of time, as a step if that is all that differs;
+ * its samples; its value.
+ */
+GByteArray *html_data_encode(const Flame *flame, json_object *about);

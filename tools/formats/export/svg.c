@@ -1,0 +1,136 @@
+#include "tools/formats/export/svg.h"
+
+#include "tools/cli/amount.h"
+#include "tools/cli/fit.h"
+#include "tools/cli/printable.h"
+#include "tools/formats/export/flame_style.h"
+
+/* Lengths are in tenths of a pixel: whole numbers print alike in every locale. */
+enum {
+	PICTURE_WIDTH = 12000,
+	MARGIN = 120,
+	GRAPH_WIDTH = PICTURE_WIDTH - 2 * MARGIN,
+	HEADING_HEIGHT = 560,
+	ROW_HEIGHT = 180,
+	BOX_GAP = 10,
+	NARROWEST_BOX = 3,
+	LABEL_MARGIN = 40,
+	LABEL_BASELINE = 125,
+	CHARACTER_WIDTH = 67, /* of the 11 pixel monospaced font */
+	FEWEST_CHARACTERS = 3,
+	MOST_TITLE_CHARACTERS = 100,
+};
+
+typedef struct {
+	Weight total;
+	uint64_t left; /* the value of all that lies to its left */
+} Extent;
+
+static Extent *measure(const Flame *flame)
+{
+	const Profile *profile = flame->sides[0];
+	Extent *extents = g_new0(Extent, flame->node_count);
+	for (uint32_t i = 0; i < profile->row_count; i++)
+		if (profile->rows[i].event == 0)
+			weight_add(&extents[flame->leaves[0][i]].total, profile->rows[i].weight);
+	for (uint32_t node = flame->node_count - 1; node > 0; node--)
+		weight_add(&extents[flame->nodes[node].parent].total, extents[node].total);
+
+	g_autofree uint64_t *taken = g_new0(uint64_t, flame->node_count);
+	for (uint32_t node = 1; node < flame->node_count; node++) {
+		uint32_t parent = flame->nodes[node].parent;
+		extents[node].left = extents[parent].left + taken[parent];
+		taken[parent] += extents[node].total.value;
+	}
+	return extents;
+}
+
+static int length_of(uint64_t value, const Extent *root)
+{
+	return MIN(percent_of(value, root->total.value), 100) * GRAPH_WIDTH / 100;
+}
+
+static void write_text(FILE *out, const char *untrusted, size_t columns, Cut cut)
+{
+	g_autofree char *printable = text_as_printable(untrusted);
+	g_autofree char *fitted = text_fit(printable, columns, cut);
+	g_autofree char *escaped = g_markup_escape_text(fitted, -1);
+	/* XML has no way to write these two. */
+	g_autoptr(GString) text = g_string_new(NULL);
+	for (const char *at = escaped; *at; at = g_utf8_next_char(at)) {
+		gunichar character = g_utf8_get_char(at);
+		g_string_append_unichar(
+			text, character == 0xfffe || character == 0xffff ? 0xfffd : character);
+	}
+	fputs(text->str, out);
+}
+
+static void write_heading(FILE *out, const Profile *profile, int height)
+{
+	const ProfileEvent *event = &profile->events[0];
+	fprintf(out,
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+		"viewBox=\"0 0 %d %d\" font-family=\"ui-monospace, DejaVu Sans Mono, Menlo, monospace\" "
+		"font-size=\"110\" fill=\"#1c1a17\">\n"
+		"<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n"
+		"<text x=\"%d\" y=\"250\" font-size=\"160\" font-weight=\"bold\">",
+		PICTURE_WIDTH / 10, height / 10, PICTURE_WIDTH, height, MARGIN);
+	write_text(out, flame_title(profile), MOST_TITLE_CHARACTERS, CUT_END);
+
+	g_autoptr(GPtrArray) facts = flame_facts(profile);
+	g_ptr_array_insert(facts, 0,
+			   g_strdup_printf("%s of %s in %s samples",
+					   amount_of(event->total.value, event->unit).text,
+					   event->name, amount_count(event->total.samples).text));
+	g_ptr_array_add(facts, NULL);
+	g_autofree char *line = g_strjoinv(" · ", (char **)facts->pdata);
+	fprintf(out, "</text>\n<text x=\"%d\" y=\"440\" fill=\"#5d6773\">", MARGIN);
+	write_text(out, line, GRAPH_WIDTH / CHARACTER_WIDTH, CUT_END);
+	fputs("</text>\n", out);
+}
+
+static void write_box(FILE *out, const Flame *flame, const Extent *extents, uint32_t node)
+{
+	const FlameLabel *label = flame->labels->pdata[flame->nodes[node].label];
+	uint64_t value = extents[node].total.value;
+	int x = MARGIN + length_of(extents[node].left, extents);
+	int y = HEADING_HEIGHT + ROW_HEIGHT * flame->nodes[node].depth;
+	int width = length_of(value, extents);
+
+	fputs("<g><title>", out);
+	write_text(out, label->name, 0, CUT_NEVER);
+	fprintf(out,
+		" (%s, %.1f%%)</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/>",
+		amount_of(value, flame->sides[0]->events[0].unit).text,
+		percent_of(value, extents[0].total.value), x, y,
+		width > 3 * BOX_GAP ? width - BOX_GAP : width, ROW_HEIGHT - BOX_GAP,
+		flame_colour(label).text);
+	int columns = (width - 2 * LABEL_MARGIN) / CHARACTER_WIDTH;
+	if (columns >= FEWEST_CHARACTERS) {
+		fprintf(out, "<text x=\"%d\" y=\"%d\"%s>", x + LABEL_MARGIN, y + LABEL_BASELINE,
+			label->inlined ? " font-style=\"italic\"" : "");
+		write_text(out, label->name, columns, CUT_SYMBOL);
+		fputs("</text>", out);
+	}
+	fputs("</g>\n", out);
+}
+
+bool svg_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
+{
+	g_autoptr(Flame) flame = flame_new(profile, NULL);
+	g_autofree Extent *extents = measure(flame);
+	g_autoptr(GArray) visible = g_array_new(false, false, sizeof(uint32_t));
+	uint32_t rows = 0;
+	for (uint32_t node = 0; node < flame->node_count; node++) {
+		if (length_of(extents[node].total.value, extents) < NARROWEST_BOX)
+			continue;
+		g_array_append_val(visible, node);
+		rows = MAX(rows, flame->nodes[node].depth + 1);
+	}
+
+	write_heading(out, profile, HEADING_HEIGHT + rows * ROW_HEIGHT + MARGIN);
+	for (guint i = 0; i < visible->len; i++)
+		write_box(out, flame, extents, g_array_index(visible, uint32_t, i));
+	fputs("</svg>\n", out);
+	return true;
+}

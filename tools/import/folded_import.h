@@ -1,6 +1,0 @@
-/* Imports folded stacks: names without code, and counts without times. */
-#pragma once
-
-#include "tools/import/import.h"
-
-bool folded_import(Import *import, GError **error);

@@ -1,6 +1,0 @@
-/* Imports an OProfile session: counts by address, and call arcs, which never become stacks. */
-#pragma once
-
-#include "tools/import/import.h"
-
-bool oprofile_import(Import *import, GError **error);

@@ -1,6 +1,0 @@
-/* Imports a perf.data, by feeding its records to the collector that takes live ones. */
-#pragma once
-
-#include "tools/import/import.h"
-
-bool perf_import(Import *import, GError **error);

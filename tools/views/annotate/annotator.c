@@ -1,0 +1,148 @@
+#include "tools/views/annotate/annotator.h"
+
+#include "tools/profile/symbols.h"
+#include "tools/profile/waiting.h"
+
+struct Annotator {
+	Profile *profile;
+	Sources *sources;
+	Weight *frame_weights; /* by frame, then event */
+	Weight *function_weights;
+	GArray *frames;	   /* of HotFrame, by function and offset */
+	GArray *functions; /* of HotFunction, the hottest first */
+};
+
+static int by_function_and_offset(gconstpointer a, gconstpointer b, gpointer data)
+{
+	const Profile *profile = data;
+	const ProfileFrame *left = &profile->frames[((const HotFrame *)a)->frame];
+	const ProfileFrame *right = &profile->frames[((const HotFrame *)b)->frame];
+	if (left->function != right->function)
+		return left->function < right->function ? -1 : 1;
+	return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+int weights_compare(const Weight *left, const Weight *right, uint32_t event_count)
+{
+	for (uint32_t event = 0; event < event_count; event++)
+		if (left[event].value != right[event].value)
+			return left[event].value > right[event].value ? -1 : 1;
+	return 0;
+}
+
+static int hottest_first(gconstpointer a, gconstpointer b, gpointer data)
+{
+	const HotFunction *left = a, *right = b;
+	return weights_compare(left->weights, right->weights, ((const Profile *)data)->event_count);
+}
+
+static void gather_frames(Annotator *annotator)
+{
+	Profile *profile = annotator->profile;
+	size_t events = profile->event_count;
+	g_autofree bool *listed = g_new0(bool, profile->frame_count);
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		uint32_t frame = profile_row_frame(profile, row);
+		uint32_t function = profile->frames[frame].function;
+		weight_add(&annotator->frame_weights[frame * events + row->event], row->weight);
+		weight_add(&annotator->function_weights[function * events + row->event],
+			   row->weight);
+		if (listed[frame])
+			continue;
+		listed[frame] = true;
+		HotFrame hot = { frame, &annotator->frame_weights[frame * events] };
+		g_array_append_val(annotator->frames, hot);
+	}
+	g_array_sort_with_data(annotator->frames, by_function_and_offset, profile);
+}
+
+static void gather_functions(Annotator *annotator)
+{
+	Profile *profile = annotator->profile;
+	const HotFrame *frames = (const HotFrame *)annotator->frames->data;
+	for (guint first = 0, end = 0; first < annotator->frames->len; first = end) {
+		uint32_t function = profile->frames[frames[first].frame].function;
+		while (end < annotator->frames->len &&
+		       profile->frames[frames[end].frame].function == function)
+			end++;
+		HotFunction hot = {
+			function,
+			&annotator->function_weights[(size_t)function * profile->event_count],
+			&frames[first], end - first
+		};
+		g_array_append_val(annotator->functions, hot);
+	}
+	g_array_sort_with_data(annotator->functions, hottest_first, profile);
+}
+
+Annotator *annotator_new(Profile *profile, const SourcePaths *paths)
+{
+	size_t events = profile->event_count;
+	Annotator *annotator = g_new(Annotator, 1);
+	*annotator = (Annotator){
+		.profile = profile,
+		.sources = sources_new(paths),
+		.frame_weights = g_new0(Weight, profile->frame_count * events),
+		.function_weights = g_new0(Weight, profile->function_count * events),
+		.frames = g_array_new(false, false, sizeof(HotFrame)),
+		.functions = g_array_new(false, false, sizeof(HotFunction)),
+	};
+	gather_frames(annotator);
+	gather_functions(annotator);
+	return annotator;
+}
+
+void annotator_free(Annotator *annotator)
+{
+	sources_free(annotator->sources);
+	g_free(annotator->frame_weights);
+	g_free(annotator->function_weights);
+	g_array_unref(annotator->frames);
+	g_array_unref(annotator->functions);
+	g_free(annotator);
+}
+
+Profile *annotator_profile(const Annotator *annotator)
+{
+	return annotator->profile;
+}
+
+Sources *annotator_sources(const Annotator *annotator)
+{
+	return annotator->sources;
+}
+
+static bool has_name(Profile *profile, const HotFunction *function, const char *pattern)
+{
+	return !pattern ||
+	       symbol_matches(pattern, profile_function_name(profile, function->function));
+}
+
+static bool inlines_name(Profile *profile, const HotFunction *function, const char *pattern)
+{
+	for (size_t i = 0; i < function->frame_count; i++) {
+		size_t count;
+		const Call *calls = profile_frame_calls(profile, function->frames[i].frame, &count);
+		for (size_t level = 1; level < count; level++)
+			if (symbol_matches(pattern, calls[level].name))
+				return true;
+	}
+	return false;
+}
+
+GPtrArray *annotator_functions(Annotator *annotator, const char *pattern)
+{
+	bool (*const tests[])(Profile *, const HotFunction *, const char *) = { has_name,
+										inlines_name };
+	GPtrArray *found = g_ptr_array_new();
+	for (size_t test = 0; test < G_N_ELEMENTS(tests) && found->len == 0; test++) {
+		for (guint i = 0; i < annotator->functions->len; i++) {
+			HotFunction *function =
+				&g_array_index(annotator->functions, HotFunction, i);
+			if (tests[test](annotator->profile, function, pattern))
+				g_ptr_array_add(found, function);
+		}
+	}
+	return found;
+}

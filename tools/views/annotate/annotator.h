@@ -1,0 +1,38 @@
+/* A profile's samples, found by the function or source file that they fell in. */
+#pragma once
+
+#include "tools/profile/profile.h"
+#include "tools/views/annotate/sources.h"
+
+typedef struct Annotator Annotator;
+
+/* Every `weights` here has an entry for each of the profile's events. */
+typedef struct {
+	uint32_t frame;
+	const Weight *weights;
+} HotFrame;
+
+typedef struct {
+	uint32_t function;
+	const Weight *weights;
+	const HotFrame *frames; /* in the order of their offsets */
+	size_t frame_count;
+} HotFunction;
+
+/* The profile needs DETAIL_ADDRESSES. It and `paths`, which may be NULL, outlive the annotator. */
+Annotator *annotator_new(Profile *profile, const SourcePaths *paths);
+void annotator_free(Annotator *annotator);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotator, annotator_free)
+
+Profile *annotator_profile(const Annotator *annotator);
+Sources *annotator_sources(const Annotator *annotator);
+
+/*
+ * The functions that were running in a sample, the hottest first: an array of HotFunction pointers.
+ * A pattern keeps those that symbol_matches() or, if there are none, those where samples fell in an
+ * inlined function that does.
+ */
+GPtrArray *annotator_functions(Annotator *annotator, const char *pattern);
+
+/* For sorting: the larger first, by the first event in which they differ. */
+int weights_compare(const Weight *left, const Weight *right, uint32_t event_count);

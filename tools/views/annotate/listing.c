@@ -1,0 +1,97 @@
+#include "tools/profile/symbols.h"
+#include "tools/views/annotate/listing_parts.h"
+
+enum {
+	STRING_BLOCK_SIZE = 4096
+};
+
+Listing *listing_new(uint32_t event_count)
+{
+	Listing *listing = g_new(Listing, 1);
+	*listing = (Listing){ .lines = g_array_new(false, false, sizeof(Line)),
+			      .weights = g_new0(Weight, event_count),
+			      .event_count = event_count,
+			      .strings = g_string_chunk_new(STRING_BLOCK_SIZE),
+			      .owned = g_ptr_array_new_with_free_func(g_free) };
+	g_ptr_array_add(listing->owned, listing->weights);
+	return listing;
+}
+
+void listing_free(Listing *listing)
+{
+	g_array_unref(listing->lines);
+	g_string_chunk_free(listing->strings);
+	g_ptr_array_unref(listing->owned);
+	g_free(listing);
+}
+
+void listing_add(Listing *listing, Line line)
+{
+	line.text = g_string_chunk_insert(listing->strings, line.text ? line.text : "");
+	g_array_append_val(listing->lines, line);
+}
+
+void listing_warn(Listing *listing, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	listing_add(listing, (Line){ .kind = LINE_WARNING, .text = text });
+}
+
+void listing_sum(Listing *listing, Weight **sum, const Weight *weights)
+{
+	if (!*sum) {
+		*sum = g_new0(Weight, listing->event_count);
+		g_ptr_array_add(listing->owned, *sum);
+	}
+	for (uint32_t event = 0; event < listing->event_count; event++)
+		weight_add(&(*sum)[event], weights[event]);
+}
+
+void listing_check_source(Listing *listing, const SourceFile *source, const ProfileImage *image)
+{
+	if (!source->path)
+		listing_warn(listing, "No source: %s.", source->problem);
+	else if (image->info.mtime && source->mtime > image->info.mtime)
+		listing_warn(listing, "This source is newer than %s, so its lines may have moved.",
+			     image->name);
+}
+
+static bool has_readable_source(Annotator *annotator, const HotFunction *function)
+{
+	for (size_t i = 0; i < function->frame_count; i++) {
+		size_t count;
+		const Call *calls = profile_frame_calls(annotator_profile(annotator),
+							function->frames[i].frame, &count);
+		if (calls[0].file && sources_get(annotator_sources(annotator), calls[0].file)->path)
+			return true;
+	}
+	return false;
+}
+
+Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
+			     const ListingOptions *options)
+{
+	Profile *profile = annotator_profile(annotator);
+	Listing *listing = listing_new(profile->event_count);
+	listing_sum(listing, &listing->weights, function->weights);
+
+	ListingOptions chosen = *options;
+	if (!chosen.source && !chosen.assembly) {
+		chosen.source = true;
+		chosen.assembly = !has_readable_source(annotator, function);
+	}
+	if (chosen.assembly) {
+		listing_add_assembly(listing, annotator, function, &chosen);
+	} else if (!listing_add_source(listing, annotator, function, chosen.source_context)) {
+		const ProfileImage *image = profile_frame_image(profile, function->frames[0].frame);
+		listing_warn(
+			listing,
+			"No line numbers for %s. Build it with -g, install its debug package, or "
+			"see the assembly.",
+			image->name);
+	}
+	return listing;
+}

@@ -1,0 +1,23 @@
+/* What the listings of source and of assembly are built from. */
+#pragma once
+
+#include "tools/views/annotate/listing.h"
+
+Listing *listing_new(uint32_t event_count);
+
+/* Keeps a copy of the line's text. */
+void listing_add(Listing *listing, Line line);
+void listing_warn(Listing *listing, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds `weights` to `*sum`, which starts as NULL and is then the listing's to free. */
+void listing_sum(Listing *listing, Weight **sum, const Weight *weights);
+
+/* Warns of a file that is missing, or was changed after `image` was built. */
+void listing_check_source(Listing *listing, const SourceFile *source, const ProfileImage *image);
+
+/* The source lines that a function's samples fell on. False, adding nothing, if none is known. */
+bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunction *function,
+			uint32_t context);
+
+void listing_add_assembly(Listing *listing, Annotator *annotator, const HotFunction *function,
+			  const ListingOptions *options);

@@ -1,0 +1,107 @@
+#include "tools/views/diff/caveats.h"
+
+#include "tools/cli/amount.h"
+#include "tools/profile/load.h"
+
+#include <math.h>
+
+/* With fewer observations than this on a side, the test has little power. */
+#define ENOUGH_OBSERVATIONS 4
+#define NOTABLE_SCALING 0.01
+
+static void describe_noise(const Comparison *comparison, GPtrArray *notes)
+{
+	const Change *total = &comparison->total;
+	bool by_time = comparison->before.by_time;
+	bool by_host = g_strcmp0(comparison->before.profile->origin.collector, "fleet") == 0;
+	const char *fix = by_time   ? "Compare longer ranges."
+			  : by_host ? "Each host is a run, so compare more hosts."
+				    : "Record each side with --repeat 5 or more.";
+	if (!comparison->repeated)
+		add_note(
+			notes,
+			"A single %s on each side cannot tell change from noise: runs of one program differ by "
+			"far more than sampling error. %s",
+			by_time ? "slice of time" : "run", fix);
+	else if (MIN(total->before.logarithms.count, total->after.logarithms.count) <
+		 ENOUGH_OBSERVATIONS)
+		add_note(notes, "With so few %s, only large changes can be told from noise. %s",
+			 by_time ? "slices of time" : "runs", fix);
+
+	const Series *after = &comparison->after;
+	if (by_time && fabs(after->unit / after->size - 1) > NOTABLE_SCALING)
+		add_note(
+			notes,
+			"The baseline covers %s and the new profile %s, so its figures are scaled by %.3g.",
+			amount_time(after->unit).text, amount_time(after->size).text,
+			after->unit / after->size);
+}
+
+static void add_difference(GString *list, const char *what, const char *before, const char *after)
+{
+	if (before && after && !g_str_equal(before, after))
+		g_string_append_printf(list, "%s%s (%s, then %s)", list->len ? "; " : "", what,
+				       before, after);
+}
+
+static char *rate_text(const Series *series)
+{
+	const ProfileEvent *event = &series->profile->events[series->event];
+	if (event->frequency)
+		return g_strdup_printf("%s Hz", amount_count(event->frequency).text);
+	return event->period
+		       ? g_strdup_printf("every %s", amount_of(event->period, event->unit).text)
+		       : NULL;
+}
+
+static const char *kernel_text(const Profile *profile)
+{
+	return profile->coverage.kernel_excluded ? "left out" : "sampled";
+}
+
+static void describe_differences(const Comparison *comparison, GPtrArray *notes)
+{
+	const Profile *before = comparison->before.profile, *after = comparison->after.profile;
+	const ProfileOrigin *old = &before->origin, *new = &after->origin;
+	g_autofree char *old_rate = rate_text(&comparison->before);
+	g_autofree char *new_rate = rate_text(&comparison->after);
+	g_autoptr(GString) list = g_string_new(NULL);
+	add_difference(list, "rate", old_rate, new_rate);
+	add_difference(list, "kernel time", kernel_text(before), kernel_text(after));
+	add_difference(list, "scope", old->scope, new->scope);
+	add_difference(list, "source", old->collector, new->collector);
+	add_difference(list, "unwinder", old->unwinder, new->unwinder);
+	add_difference(list, "host", old->host, new->host);
+	add_difference(list, "CPU", old->cpu_model, new->cpu_model);
+	add_difference(list, "kernel", old->kernel_release, new->kernel_release);
+	if (list->len)
+		add_note(notes, "The two sides were recorded differently: %s.", list->str);
+	if (before->event_count > 1)
+		add_note(notes, "This compares %s. --event takes another.",
+			 comparison_event(comparison)->name);
+}
+
+static void describe_sides(const Comparison *comparison, GPtrArray *notes)
+{
+	g_autoptr(GPtrArray) before = profile_notes(comparison->before.profile);
+	g_autoptr(GPtrArray) after = profile_notes(comparison->after.profile);
+	for (size_t i = 0; i < before->len; i++) {
+		unsigned same;
+		bool on_both = g_ptr_array_find_with_equal_func(after, before->pdata[i],
+								g_str_equal, &same);
+		add_note(notes, "%s%s", on_both ? "" : "Before: ", (const char *)before->pdata[i]);
+		if (on_both)
+			g_ptr_array_remove_index(after, same);
+	}
+	for (size_t i = 0; i < after->len; i++)
+		add_note(notes, "After: %s", (const char *)after->pdata[i]);
+}
+
+GPtrArray *comparison_caveats(const Comparison *comparison)
+{
+	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	describe_noise(comparison, notes);
+	describe_differences(comparison, notes);
+	describe_sides(comparison, notes);
+	return notes;
+}

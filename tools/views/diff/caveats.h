@@ -1,0 +1,7 @@
+/* What a reader of a comparison should know before believing it. */
+#pragma once
+
+#include "tools/views/diff/comparison.h"
+
+/* An array of sentences. */
+GPtrArray *comparison_caveats(const Comparison *comparison);

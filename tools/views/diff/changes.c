@@ -1,0 +1,227 @@
+#include "tools/views/diff/changes.h"
+
+#include "tools/cli/amount.h"
+#include "tools/views/diff/caveats.h"
+#include "tools/views/report/heading.h"
+#include "tools/views/report/key_columns.h"
+
+#include <math.h>
+
+#define CHANGES_CUTOFF ((Cutoff){ .threshold = 0.5, .limit = 25 })
+
+static Amount amount_in(const Comparison *comparison, double value)
+{
+	return amount_of(value, comparison_event(comparison)->unit);
+}
+
+static char *signed_amount(const Comparison *comparison, double amount)
+{
+	return g_strconcat(amount < 0 ? "-" : "+", amount_in(comparison, fabs(amount)).text, NULL);
+}
+
+static char *relative_text(const Change *change)
+{
+	if (change->before.mean <= 0 || change->after.mean <= 0)
+		return g_strdup(change->before.mean <= 0 ? "new" : "gone");
+	return g_strdup_printf("%+.1f%%", percent_of(change_amount(change), change->before.mean));
+}
+
+static bool is_significant(const Comparison *comparison, const Change *change)
+{
+	return comparison->repeated && change_stands_out(change);
+}
+
+static Style style_of(const Comparison *comparison, const Change *change)
+{
+	if (is_significant(comparison, change))
+		return change_amount(change) > 0 ? STYLE_RED : STYLE_GREEN;
+	return change->beyond_sampling_error ? STYLE_PLAIN : STYLE_DIM;
+}
+
+static const char *verdict_of(const Comparison *comparison, const Change *change)
+{
+	if (is_significant(comparison, change))
+		return "significant";
+	return change->beyond_sampling_error ? "unproven" : "noise";
+}
+
+static bool reaches(const Comparison *comparison, const Change *change, Cutoff cutoff)
+{
+	double whole = MAX(comparison->total.before.mean, comparison->total.after.mean);
+	return percent_of(fabs(change_amount(change)), whole) >= cutoff.threshold;
+}
+
+static void print_side(const Comparison *comparison, const char *label, const Series *series,
+		       Estimate total, Terminal *terminal)
+{
+	g_autofree char *origin = profile_origin_text(series->profile);
+	g_autofree char *spread =
+		g_strdup_printf("; %s vary by %s", series->by_time ? "slices" : "runs",
+				amount_in(comparison, total.deviation).text);
+	terminal_paragraph(terminal, STYLE_DIM, strlen(label), "%s%s%s", label, origin,
+			   total.logarithms.count > 1 ? spread : "");
+}
+
+static void print_heading(const Comparison *comparison, Terminal *terminal)
+{
+	const Change *total = &comparison->total;
+	g_autofree char *relative = relative_text(total);
+	bool per_run = comparison->repeated && !comparison->before.by_time;
+	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s -> %s of %s%s (%s, %s)",
+			   amount_in(comparison, total->before.mean).text,
+			   amount_in(comparison, total->after.mean).text,
+			   comparison_event(comparison)->name, per_run ? " a run" : "", relative,
+			   verdict_of(comparison, total));
+	print_side(comparison, "Before: ", &comparison->before, total->before, terminal);
+	print_side(comparison, "After:  ", &comparison->after, total->after, terminal);
+	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+	notes_print(caveats, terminal);
+	fputc('\n', terminal->out);
+}
+
+static void print_changes(const Comparison *comparison, Cutoff cutoff, FILE *out)
+{
+	g_autoptr(Terminal) terminal = terminal_open(out, true);
+	print_heading(comparison, terminal);
+	g_autoptr(TextTable) table = text_table_new();
+	text_table_column(table, (TextColumn){ "before", .right = true });
+	text_table_column(table, (TextColumn){ "after", .right = true });
+	text_table_column(table, (TextColumn){ "change", .right = true, .optional = true });
+	text_table_column(table, (TextColumn){ .right = true });
+	text_table_column(table, (TextColumn){ .heading = "verdict" });
+	g_autoptr(KeyColumns) keys = key_columns_new(table, &comparison->keys);
+	size_t hidden = 0;
+	for (size_t i = 0; i < comparison->changes->len; i++) {
+		const Change *change = &g_array_index(comparison->changes, Change, i);
+		if (!reaches(comparison, change, cutoff) || cutoff.limit-- <= 0) {
+			hidden++;
+			continue;
+		}
+		Style style = style_of(comparison, change);
+		text_table_cell(table, STYLE_PLAIN, "%s",
+				amount_in(comparison, change->before.mean).text);
+		text_table_cell(table, STYLE_PLAIN, "%s",
+				amount_in(comparison, change->after.mean).text);
+		text_table_take(table, style, signed_amount(comparison, change_amount(change)));
+		text_table_take(table, style, relative_text(change));
+		text_table_cell(table, style, "%s", verdict_of(comparison, change));
+		key_columns_add_cells(keys, change->values);
+	}
+	if (hidden < comparison->changes->len)
+		text_table_print(table, terminal);
+	if (hidden == comparison->changes->len)
+		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No row changed by %g%% of the total.",
+				   cutoff.threshold);
+	else if (hidden)
+		terminal_paragraph(terminal, STYLE_DIM, 0,
+				   "and %s smaller change%s (--limit 0 shows all)",
+				   amount_count(hidden).text, hidden == 1 ? "" : "s");
+	if (comparison->repeated)
+		terminal_paragraph(
+			terminal, STYLE_DIM, 0,
+			"Verdicts: Welch's t-test between %s, at %g%% for all %u rows together.",
+			comparison->before.by_time ? "slices of time" : "runs",
+			100 * SIGNIFICANCE_LEVEL, comparison->changes->len);
+}
+
+static void set_change(json_object *row, const Comparison *comparison, const Change *change)
+{
+	json_set_real(row, "before", change->before.mean);
+	json_set_real(row, "after", change->after.mean);
+	json_set_real(row, "change", change_amount(change));
+	json_set_real(row, "percent",
+		      percent_of(change_amount(change), comparison->total.before.mean));
+	json_set_real(row, "p_value", comparison->repeated ? change->p_value : NAN);
+	json_set(row, "significant",
+		 comparison->repeated ? json_object_new_boolean(change_stands_out(change)) : NULL);
+}
+
+static json_object *side_object(const Series *series, Estimate total)
+{
+	json_object *side = json_object_new_object();
+	json_set_text(side, "session", series->profile->origin.source);
+	json_set_time(side, "start", series->profile->start);
+	json_set_time(side, "end", series->profile->end);
+	json_set_count(side, "samples", series->profile->events[series->event].total.samples);
+	json_set_count(side, "observations", total.logarithms.count);
+	json_set_real(side, "scale", series->unit / series->size);
+	return side;
+}
+
+static json_object *head_document(const Comparison *comparison, const GPtrArray *caveats)
+{
+	json_object *head = json_document_new();
+	json_set_text(head, "event", comparison_event(comparison)->name);
+	json_set_text(head, "unit", comparison_event(comparison)->unit);
+	json_set_text(head, "noise_from",
+		      !comparison->repeated	   ? NULL
+		      : comparison->before.by_time ? "slices"
+						   : "runs");
+	json_set(head, "before", side_object(&comparison->before, comparison->total.before));
+	json_set(head, "after", side_object(&comparison->after, comparison->total.after));
+	json_object *total = json_object_new_object();
+	set_change(total, comparison, &comparison->total);
+	json_set(head, "total", total);
+	json_set_notes(head, caveats);
+	return head;
+}
+
+static void write_changes(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out)
+{
+	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+	if (format == FORMAT_CSV)
+		notes_print_aside(caveats);
+	g_autoptr(json_object) head = head_document(comparison, caveats);
+	static const char *const figures[] = { "before",  "after",	 "change", "percent",
+					       "p_value", "significant", NULL };
+	g_auto(GStrv) fields = keys_field_names(&comparison->keys, figures);
+	g_autoptr(RowWriter) writer =
+		row_writer_open(out, format, head, (const char *const *)fields);
+	for (size_t i = 0; i < comparison->changes->len; i++) {
+		const Change *change = &g_array_index(comparison->changes, Change, i);
+		if (!reaches(comparison, change, cutoff) || cutoff.limit-- <= 0)
+			continue;
+		json_object *row = json_object_new_object();
+		json_set_text(row, "event", comparison_event(comparison)->name);
+		keys_set_fields(row, &comparison->keys, change->values);
+		set_change(row, comparison, change);
+		row_writer_add(writer, row);
+	}
+}
+
+void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out)
+{
+	cutoff = cutoff_resolve(cutoff, format, CHANGES_CUTOFF);
+	if (format == FORMAT_TEXT)
+		print_changes(comparison, cutoff, out);
+	else
+		write_changes(comparison, format, cutoff, out);
+}
+
+static char *regression_text(const Comparison *comparison, const Change *change, double percent)
+{
+	double growth = percent_of(change_amount(change), comparison->total.before.mean);
+	if (!change_stands_out(change) || growth <= percent)
+		return NULL;
+	GString *text = g_string_new(change == &comparison->total ? "the total " : "");
+	for (size_t i = 0; change != &comparison->total && i < comparison->keys.count; i++) {
+		g_autofree char *value =
+			key_value_text(comparison->keys.keys[i], change->values[i]);
+		g_string_append_printf(text, "%s ", value);
+	}
+	g_string_append_printf(
+		text,
+		"grew by %s, which is %.1f%% of the baseline's total and above the limit of %g%%%s",
+		amount_in(comparison, change_amount(change)).text, growth, percent,
+		comparison->repeated ? "" : " (judged by sampling error alone)");
+	return g_string_free(text, FALSE);
+}
+
+char *changes_regression(const Comparison *comparison, double percent)
+{
+	char *text = regression_text(comparison, &comparison->total, percent);
+	for (size_t i = 0; !text && i < comparison->changes->len; i++)
+		text = regression_text(comparison, &g_array_index(comparison->changes, Change, i),
+				       percent);
+	return text;
+}

@@ -1,0 +1,113 @@
+#include "tools/views/diff/diff.h"
+
+#include "tools/cli/destination.h"
+#include "tools/formats/export/html.h"
+#include "tools/views/diff/caveats.h"
+#include "tools/views/diff/changes.h"
+
+G_DEFINE_QUARK(tally_regression_error, regression_error)
+
+struct Diff {
+	char *by, *threshold, *limit, *fail_above;
+	int inclusive;
+	struct poptOption table[6];
+
+	Format format;
+	Keys keys;
+	Cutoff cutoff;
+	double most_growth;
+};
+
+Diff *diff_new(void)
+{
+	Diff *diff = g_new0(Diff, 1);
+	const struct poptOption table[G_N_ELEMENTS(diff->table)] = {
+		{ "by", 0, POPT_ARG_STRING, &diff->by, 0, KEYS_HELP " (default: symbol)",
+		  "KEY,..." },
+		{ "inclusive", 0, POPT_ARG_NONE, &diff->inclusive, 0,
+		  "count the time of each function's callees too", NULL },
+		{ "threshold", 0, POPT_ARG_STRING, &diff->threshold, 0,
+		  "hide changes below this share of the total", "PERCENT" },
+		{ "limit", 'n', POPT_ARG_STRING, &diff->limit, 0,
+		  "show only the first N rows; 0 for all", "N" },
+		{ "fail-above", 0, POPT_ARG_STRING, &diff->fail_above, 0,
+		  "exit with 3 if the total or a row grew significantly by this share of the baseline's total",
+		  "PERCENT" },
+	};
+	memcpy(diff->table, table, sizeof table);
+	return diff;
+}
+
+void diff_free(Diff *diff)
+{
+	g_free(diff->by);
+	g_free(diff->threshold);
+	g_free(diff->limit);
+	g_free(diff->fail_above);
+	g_free(diff);
+}
+
+struct poptOption diff_options(Diff *diff)
+{
+	return (struct poptOption){
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, diff->table, 0, "What to compare:", NULL
+	};
+}
+
+bool diff_parse(Diff *diff, Format format, GError **error)
+{
+	diff->format = format;
+	return keys_parse(diff->by ? diff->by : "symbol", &diff->keys, error) &&
+	       cutoff_parse(diff->threshold, diff->limit, &diff->cutoff, error) &&
+	       (!diff->fail_above ||
+		percent_parse("--fail-above", diff->fail_above, &diff->most_growth, error));
+}
+
+Detail diff_detail(const Diff *diff)
+{
+	Detail detail = comparison_detail(&diff->keys, diff->inclusive);
+	if (diff->format == FORMAT_HTML) {
+		detail.flags = (detail.flags & ~DETAIL_WITHOUT_CODE) | ((Detail)HTML_DETAIL).flags;
+		detail.inclusive_keys = 0;
+	}
+	return detail;
+}
+
+static HtmlSide side_of(const Series *series)
+{
+	return (HtmlSide){ series->profile, series->unit / series->size };
+}
+
+static bool write_comparison(const Diff *diff, const Comparison *comparison, FILE *out,
+			     GError **error)
+{
+	if (diff->format != FORMAT_HTML) {
+		changes_write(comparison, diff->format, diff->cutoff, out);
+		return true;
+	}
+	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+	return html_write_diff(side_of(&comparison->before), side_of(&comparison->after), caveats,
+			       out, error);
+}
+
+bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
+		GError **error)
+{
+	g_autoptr(Comparison) comparison =
+		comparison_new(before, after, &diff->keys, diff->inclusive, by_time, error);
+	g_autoptr(Destination) destination = comparison ? destination_open(path, error) : NULL;
+	if (!destination || !write_comparison(diff, comparison, destination->out, error) ||
+	    !destination_commit(destination, error))
+		return false;
+	g_autofree char *regression =
+		diff->fail_above ? changes_regression(comparison, diff->most_growth) : NULL;
+	if (regression)
+		g_set_error_literal(error, REGRESSION_ERROR, 0, regression);
+	return !regression;
+}
+
+int diff_finish(const Command *command, const GError *error)
+{
+	int status = command_finish(command, error);
+	return error && error->domain == REGRESSION_ERROR ? EXIT_REGRESSION : status;
+}

@@ -1,0 +1,36 @@
+/* `tally diff` as a library: its options, and the comparison that they ask for. */
+#pragma once
+
+#include "tools/cli/command.h"
+#include "tools/cli/format.h"
+#include "tools/profile/profile.h"
+
+enum {
+	EXIT_REGRESSION = 3
+};
+
+/* An error of this domain means that --fail-above was exceeded: all the output is written. */
+#define REGRESSION_ERROR regression_error_quark()
+GQuark regression_error_quark(void);
+
+typedef struct Diff Diff;
+
+Diff *diff_new(void);
+void diff_free(Diff *diff);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
+
+/* A row for a command's popt table: --by, --inclusive, --threshold, --limit and --fail-above. */
+struct poptOption diff_options(Diff *diff);
+
+/* Call after command_parse(). Any format will do. Fails with a usage error. */
+bool diff_parse(Diff *diff, Format format, GError **error);
+
+/* What it needs of both profiles. */
+Detail diff_detail(const Diff *diff);
+
+/* To stdout or `path`. For `by_time`, see comparison_new(). */
+bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
+		GError **error);
+
+/* As command_finish(), but a regression gives EXIT_REGRESSION. */
+int diff_finish(const Command *command, const GError *error);

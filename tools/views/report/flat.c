@@ -1,0 +1,171 @@
+/* One row for each value of the keys, with the events side by side. */
+#include "tools/cli/amount.h"
+#include "tools/profile/grouping.h"
+#include "tools/profile/waiting.h"
+#include "tools/views/report/heading.h"
+#include "tools/views/report/key_columns.h"
+#include "tools/views/report/view.h"
+#include "tools/views/report/weight_columns.h"
+
+enum {
+	BAR_WIDTH = 8
+};
+
+typedef struct {
+	const Profile *profile;
+	bool inclusive;
+	uint32_t *events; /* those that have columns */
+	uint32_t event_count;
+	uint64_t bar_scale; /* the value of a full bar; 0 for no bars */
+} Layout;
+
+static void add_columns(TextTable *table, const Layout *layout)
+{
+	for (uint32_t i = 0; i < layout->event_count; i++) {
+		const ProfileEvent *event = &layout->profile->events[layout->events[i]];
+		const char *alone = layout->inclusive ? "total" : "share";
+		share_columns_add(table, layout->event_count > 1 ? event->name : alone, event);
+		if (layout->inclusive)
+			share_columns_add(table, "self", event);
+	}
+	if (layout->event_count == 1 && !layout->inclusive)
+		text_table_column(table,
+				  (TextColumn){ "samples", .right = true, .optional = true });
+	if (layout->bar_scale)
+		text_table_column(table, (TextColumn){ .optional = true });
+}
+
+static void add_weights(TextTable *table, const Layout *layout, Group group)
+{
+	for (uint32_t i = 0; i < layout->event_count; i++) {
+		uint32_t index = layout->events[i];
+		const ProfileEvent *event = &layout->profile->events[index];
+		share_cells_add(table, group.total[index].value, event->total.value, event);
+		if (layout->inclusive)
+			share_cells_add(table, group.self[index].value, event->total.value, event);
+	}
+	Weight first = group.total[layout->events[0]];
+	if (layout->event_count == 1 && !layout->inclusive)
+		text_table_cell(table, STYLE_DIM, "%s", amount_count(first.samples).text);
+	if (layout->bar_scale)
+		text_table_take(
+			table, STYLE_DIM,
+			bar_text((double)first.value / (double)layout->bar_scale, BAR_WIDTH));
+}
+
+/* In any of the events. Negative for a group that has none of them. */
+static double largest_percent(const Layout *layout, Group group)
+{
+	double largest = -1;
+	for (uint32_t i = 0; i < layout->event_count; i++) {
+		Weight weight = group.total[layout->events[i]];
+		uint64_t whole = layout->profile->events[layout->events[i]].total.value;
+		if (weight.value || weight.samples)
+			largest = MAX(largest, percent_of(weight.value, whole));
+	}
+	return largest;
+}
+
+static void print_rest(const Layout *layout, size_t rows, uint64_t value, Terminal *terminal)
+{
+	g_autofree char *share = g_strdup_printf(
+		" with %.1f%%",
+		percent_of(value, layout->profile->events[layout->events[0]].total.value));
+	terminal_paragraph(terminal, STYLE_DIM, 0, "and %s more row%s%s (--limit 0 shows all)",
+			   amount_count(rows).text, rows == 1 ? "" : "s",
+			   layout->inclusive ? "" : share);
+}
+
+static void print_table(const Question *question, Profile *profile, Layout *layout,
+			Terminal *terminal)
+{
+	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
+	uint32_t first = layout->events[0];
+	grouping_sort(grouping, first);
+	if (terminal->width && layout->event_count == 1)
+		layout->bar_scale = grouping_get(grouping, 0).total[first].value;
+
+	g_autoptr(TextTable) table = text_table_new();
+	add_columns(table, layout);
+	g_autoptr(KeyColumns) keys = key_columns_new(table, &question->keys);
+	key_columns_add_images(keys, profile);
+	Cutoff cutoff = cutoff_resolve(question->cutoff, FORMAT_TEXT, FLAT_CUTOFF);
+	size_t shown = 0, hidden = 0;
+	uint64_t hidden_value = 0;
+	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
+		Group group = grouping_get(grouping, rank);
+		double percent = largest_percent(layout, group);
+		if (percent >= cutoff.threshold && shown < (size_t)cutoff.limit) {
+			add_weights(table, layout, group);
+			key_columns_add_cells(keys, group.values);
+			shown++;
+		} else if (percent >= 0) {
+			hidden++;
+			hidden_value += group.self[first].value;
+		}
+	}
+	text_table_print(table, terminal);
+	if (hidden)
+		print_rest(layout, hidden, hidden_value, terminal);
+}
+
+static void flat_print(const Question *question, Profile *profile, Terminal *terminal)
+{
+	bool apart = question->default_keys && !question->inclusive &&
+		     profile_off_cpu_event(profile) != NO_INDEX;
+	g_autofree uint32_t *events = g_new(uint32_t, profile->event_count);
+	Layout layout = { .profile = profile, .inclusive = question->inclusive, .events = events };
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (!apart || i != profile_off_cpu_event(profile))
+			events[layout.event_count++] = i;
+
+	Question asked = *question;
+	if (asked.default_keys && !asked.inclusive &&
+	    g_str_equal(profile->events[0].name, WALL_EVENT))
+		asked.keys = (Keys){ 3, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
+	if (layout.event_count)
+		print_table(&asked, profile, &layout, terminal);
+	if (apart && layout.event_count)
+		fputc('\n', terminal->out);
+	if (apart)
+		blocked_print(question, profile, terminal);
+}
+
+static void write_event(const Question *question, const Profile *profile, const Grouping *grouping,
+			uint32_t index, RowWriter *writer)
+{
+	const ProfileEvent *event = &profile->events[index];
+	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, FLAT_CUTOFF);
+	for (size_t rank = 0; rank < grouping_count(grouping) && cutoff.limit; rank++) {
+		Group group = grouping_get(grouping, rank);
+		Weight weight = group.total[index];
+		if ((!weight.samples && !weight.value) ||
+		    percent_of(weight.value, event->total.value) < cutoff.threshold)
+			continue;
+		json_object *row = json_object_new_object();
+		json_set_text(row, "event", event->name);
+		keys_set_fields(row, &question->keys, group.values);
+		weight_set_fields(row, weight, event->total.value);
+		if (question->inclusive)
+			weight_set_self_fields(row, group.self[index], event->total.value);
+		row_writer_add(writer, row);
+		cutoff.limit--;
+	}
+}
+
+static void flat_write(const Question *question, Profile *profile, FILE *out)
+{
+	static const char *const flat[] = { WEIGHT_FIELDS, NULL };
+	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
+	g_auto(GStrv) fields =
+		keys_field_names(&question->keys, question->inclusive ? inclusive : flat);
+	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
+	g_autoptr(RowWriter) writer =
+		heading_open_rows(profile, out, question->format, (const char *const *)fields);
+	for (uint32_t event = 0; event < profile->event_count; event++) {
+		grouping_sort(grouping, event);
+		write_event(question, profile, grouping, event, writer);
+	}
+}
+
+const View flat_view = { flat_print, flat_write };

@@ -1,0 +1,205 @@
+/* The tree of processes. All that one pid ran is one node, named after the last of its programs. */
+#include "tools/profile/intern_table.h"
+#include "tools/views/report/heading.h"
+#include "tools/views/report/key_columns.h"
+#include "tools/views/report/outline.h"
+#include "tools/views/report/view.h"
+#include "tools/views/report/weight_columns.h"
+
+#define PROCESS_CUTOFF ((Cutoff){ .threshold = 0.5 })
+
+typedef struct {
+	const char *host;
+	uint64_t start_time;
+	uint64_t pid;
+} Life;
+
+/* A node's `symbol` is a process. */
+typedef struct {
+	CallTree tree;
+	const char **comms;    /* of each node's main thread */
+	const char **starters; /* the program that each node ran when it started a child */
+	GArray *lines;
+} Family;
+
+static void family_clear(Family *family)
+{
+	g_free(family->tree.nodes);
+	g_free(family->comms);
+	g_free(family->starters);
+	g_array_unref(family->lines);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
+
+/* Gives the node of each process. */
+static uint32_t *add_nodes(CallTree *tree, const Profile *profile)
+{
+	g_auto(InternTable) lives = intern_table_make(sizeof(Life), sizeof(Life));
+	uint32_t *node_of = g_new(uint32_t, profile->process_count);
+	tree->nodes = g_new(CallNode, profile->process_count + 1);
+	tree->nodes[tree->count++] = (CallNode){ .parent = NO_INDEX, .first_child = NO_INDEX };
+	for (uint32_t i = 0; i < profile->process_count; i++) {
+		const ProfileProcess *process = &profile->processes[i];
+		Life life = { process->host, process->start_time, process->pid };
+		node_of[i] = 1 + intern_table_add(&lives, &life);
+		CallNode *node = &tree->nodes[node_of[i]];
+		if (node_of[i] == tree->count) {
+			uint32_t parent = process->parent < i ? node_of[process->parent] : 0;
+			*node = (CallNode){ .symbol = i,
+					    .parent = parent,
+					    .first_child = NO_INDEX };
+			tree->count++;
+		} else if (process->exec_number > profile->processes[node->symbol].exec_number) {
+			node->symbol = i;
+		}
+	}
+	return node_of;
+}
+
+static int compare_lightest_first(const void *left, const void *right, void *nodes)
+{
+	uint64_t a = ((const CallNode *)nodes)[*(const uint32_t *)left].total.value;
+	uint64_t b = ((const CallNode *)nodes)[*(const uint32_t *)right].total.value;
+	return (a > b) - (a < b);
+}
+
+static void sum_and_link(CallTree *tree)
+{
+	g_autofree uint32_t *order = g_new(uint32_t, tree->count);
+	size_t count = 0;
+	for (uint32_t i = tree->count - 1; i > 0; i--) {
+		CallNode *node = &tree->nodes[i];
+		weight_add(&node->total, node->self);
+		weight_add(&tree->nodes[node->parent].total, node->total);
+		if (node->total.value || node->total.samples)
+			order[count++] = i;
+	}
+	g_qsort_with_data(order, (int)count, sizeof *order, compare_lightest_first, tree->nodes);
+	for (size_t i = 0; i < count; i++) {
+		CallNode *node = &tree->nodes[order[i]];
+		node->next_sibling = tree->nodes[node->parent].first_child;
+		tree->nodes[node->parent].first_child = order[i];
+	}
+}
+
+static Family family_find(const Question *question, const Profile *profile, uint32_t event)
+{
+	Family family = { 0 };
+	g_autofree uint32_t *node_of = add_nodes(&family.tree, profile);
+	family.comms = g_new0(const char *, family.tree.count);
+	for (uint32_t node = 1; node < family.tree.count; node++)
+		family.comms[node] = profile->processes[family.tree.nodes[node].symbol].comm;
+	family.starters = g_new0(const char *, family.tree.count);
+	for (uint32_t i = 0; i < profile->process_count; i++) {
+		uint32_t parent = profile->processes[i].parent;
+		if (parent < i && node_of[parent] != node_of[i])
+			family.starters[node_of[parent]] = profile->processes[parent].executable;
+	}
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		const ProfileThread *thread = &profile->threads[row->thread];
+		uint32_t node = node_of[thread->process];
+		if (thread->tid == profile->processes[thread->process].pid &&
+		    thread->process == family.tree.nodes[node].symbol)
+			family.comms[node] = thread->comm;
+		if (row->event == event)
+			weight_add(&family.tree.nodes[node].self, row->weight);
+	}
+	sum_and_link(&family.tree);
+	family.lines = outline_lines(
+		&family.tree, cutoff_resolve(question->cutoff, question->format, PROCESS_CUTOFF),
+		profile->events[event].total.value);
+	return family;
+}
+
+/* The main thread of an interpreter is named after its script. */
+static char *program_label(const ProfileProcess *process, const char *comm)
+{
+	const char *name = path_last_part(process->executable);
+	if (process->arguments)
+		return g_strdup(process->arguments);
+	if (name && comm && !g_str_has_prefix(name, comm))
+		return g_strdup_printf("%s (%s)", comm, name);
+	return g_strdup(name ?: comm ?: "-");
+}
+
+/* A shell's last command takes over its pid, and would seem to have started the others. */
+static char *process_label(const ProfileProcess *process, const char *comm, const char *starter)
+{
+	g_autofree char *program = program_label(process, comm);
+	if (!starter || g_strcmp0(starter, process->executable) == 0)
+		return g_steal_pointer(&program);
+	return g_strdup_printf("%s, then %s", path_last_part(starter), program);
+}
+
+static void print_family(const Question *question, Profile *profile, uint32_t index,
+			 Terminal *terminal)
+{
+	const ProfileEvent *event = &profile->events[index];
+	g_auto(Family) family = family_find(question, profile, index);
+	g_autoptr(TextTable) table = text_table_new();
+	share_columns_add(table, profile->event_count > 1 ? event->name : "total", event);
+	share_columns_add(table, "self", event);
+	text_table_column(table, (TextColumn){ "pid", .right = true });
+	text_table_column(table, (TextColumn){ "process", .cut = CUT_MIDDLE });
+	uint64_t shown = 0;
+	for (uint32_t line = 0; line < family.lines->len; line++) {
+		uint32_t at = g_array_index(family.lines, OutlineLine, line).node;
+		const CallNode *node = &family.tree.nodes[at];
+		const ProfileProcess *process = &profile->processes[node->symbol];
+		share_cells_add(table, node->total.value, event->total.value, event);
+		share_cells_add(table, node->self.value, event->total.value, event);
+		text_table_take(table, STYLE_DIM,
+				key_value_text(KEY_PID, key_value_of_id(process->pid)));
+		text_table_take(table, STYLE_PLAIN,
+				process_label(process, family.comms[at], family.starters[at]));
+		g_autofree char *prefix = outline_prefix(family.lines, line, false);
+		text_table_prefix(table, prefix);
+		shown += node->self.value;
+	}
+	text_table_print(table, terminal);
+	if (shown < event->total.value)
+		terminal_paragraph(terminal, STYLE_DIM, 0,
+				   "Smaller processes are left out (--threshold 0 shows all).");
+}
+
+static void processes_print(const Question *question, Profile *profile, Terminal *terminal)
+{
+	for (uint32_t event = 0; event < profile->event_count; event++) {
+		if (event)
+			fputc('\n', terminal->out);
+		print_family(question, profile, event, terminal);
+	}
+}
+
+static void processes_write(const Question *question, Profile *profile, FILE *out)
+{
+	static const char *const fields[] = { "event",	     "id",	  "parent", "depth",
+					      "pid",	     "process",	  "comm",   "arguments",
+					      WEIGHT_FIELDS, SELF_FIELDS, NULL };
+	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, question->format, fields);
+	uint64_t first_id = 0;
+	for (uint32_t index = 0; index < profile->event_count; index++) {
+		const ProfileEvent *event = &profile->events[index];
+		g_auto(Family) family = family_find(question, profile, index);
+		for (uint32_t i = 0; i < family.lines->len; i++) {
+			const OutlineLine *line = &g_array_index(family.lines, OutlineLine, i);
+			const CallNode *node = &family.tree.nodes[line->node];
+			const ProfileProcess *process = &profile->processes[node->symbol];
+			json_object *row = json_object_new_object();
+			json_set_text(row, "event", event->name);
+			outline_set_fields(row, line, first_id, i);
+			keys_set_fields(row, &(Keys){ 1, { KEY_PID } },
+					(KeyValue[]){ key_value_of_id(process->pid) });
+			json_set_text(row, "process", path_last_part(process->executable));
+			json_set_text(row, "comm", family.comms[line->node]);
+			json_set_text(row, "arguments", process->arguments);
+			weight_set_fields(row, node->total, event->total.value);
+			weight_set_self_fields(row, node->self, event->total.value);
+			row_writer_add(writer, row);
+		}
+		first_id += family.lines->len;
+	}
+}
+
+const View process_tree_view = { processes_print, processes_write };

@@ -1,0 +1,29 @@
+/* The views of `tally report`. Each prints below the heading, or writes for programs. */
+#pragma once
+
+#include "tools/cli/terminal.h"
+#include "tools/profile/keys.h"
+#include "tools/views/report/cutoff.h"
+
+typedef struct {
+	Format format;
+	Keys keys;
+	bool default_keys; /* nobody asked for these, so blocked time may have its own */
+	bool inclusive;
+	bool bottom_up;
+	const char *root; /* of a tree: the pattern of --callers or --callees */
+	Cutoff cutoff;
+} Question;
+
+typedef struct {
+	void (*print)(const Question *question, Profile *profile, Terminal *terminal);
+	void (*write)(const Question *question, Profile *profile, FILE *out);
+} View;
+
+extern const View flat_view, call_tree_view, process_tree_view;
+
+/* The flat view's table of blocked time, for people who gave no keys. */
+void blocked_print(const Question *question, Profile *profile, Terminal *terminal);
+
+/* What a table of rows shows to people by default. */
+#define FLAT_CUTOFF ((Cutoff){ .threshold = 0.1, .limit = 40 })

@@ -1,0 +1,25 @@
+/* Weights as columns of a table for people, and as fields for programs. */
+#pragma once
+
+#include "tools/cli/json.h"
+#include "tools/cli/text_table.h"
+#include "tools/profile/profile.h"
+
+/* Two columns, a share and an amount. `heading` goes over the share. */
+void share_columns_add(TextTable *table, const char *heading, const ProfileEvent *event);
+void share_cells_add(TextTable *table, uint64_t value, uint64_t whole, const ProfileEvent *event);
+/* The share alone. */
+void share_cell_add(TextTable *table, uint64_t value, uint64_t whole);
+
+/* `fraction`, from 0 to 1, of `width` columns. To be freed. */
+char *bar_text(double fraction, unsigned width);
+
+/* "samples", "value" and "percent". */
+void weight_set_fields(json_object *row, Weight weight, uint64_t whole);
+/* The same, each after "self_". */
+void weight_set_self_fields(json_object *row, Weight weight, uint64_t whole);
+
+#define WEIGHT_FIELDS "samples", "value", "percent"
+#define SELF_FIELDS "self_samples", "self_value", "self_percent"
+
+bool event_is_time(const ProfileEvent *event);

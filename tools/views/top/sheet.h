@@ -1,0 +1,59 @@
+/* What one of top's views shows: rows of printable text, and what each of them stands for. */
+#pragma once
+
+#include "tools/profile/profile.h"
+#include "tools/views/annotate/layout.h"
+
+typedef enum {
+	VIEW_FUNCTIONS,
+	VIEW_PROCESSES,
+	VIEW_CALLERS,
+	VIEW_CALLEES,
+	VIEW_CODE,
+} ViewKind;
+
+typedef enum {
+	ORDER_SELF,
+	ORDER_TOTAL,
+	ORDER_NAME,
+	ORDER_COUNT
+} Order;
+
+typedef enum {
+	CODE_BEST,
+	CODE_ASSEMBLY,
+	CODE_BOTH,
+	CODE_COUNT
+} CodeForm;
+
+/* A function or a process, in terms that hold from one profile to the next. */
+typedef struct {
+	char *name;  /* NULL for a row that leads nowhere */
+	char *image; /* a path; NULL for a process */
+	uint32_t pid;
+} Subject;
+
+typedef struct {
+	ViewKind kind;
+	Subject subject; /* whose functions, callers or code; of all processes without a name */
+	Order order;
+	CodeForm form;
+	GString *filter;
+} View;
+
+typedef struct {
+	GArray *rows;	     /* of Row: the headings, and then what can be chosen */
+	GArray *subjects;    /* of Subject, for each row */
+	const char *absence; /* what to say if there are no rows */
+} Sheet;
+
+/* What the profile needs for it. */
+Detail view_detail(const View *view);
+
+Sheet *sheet_new(Profile *profile, const View *view, const SourcePaths *paths);
+void sheet_free(Sheet *sheet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
+
+Subject subject_copy(const Subject *subject);
+void subject_clear(Subject *subject);
+bool subject_equal(const Subject *a, const Subject *b);
