@@ -45,8 +45,10 @@ static void find_functions(Image *image, const uint64_t *offsets, size_t count, 
 {
 	(void)image;
 	for (size_t i = 0; i < count; i++)
-		functions[i] = (Function){ offsets[i], 1, ((GPtrArray *)names)->pdata[offsets[i]],
-					   NAMES_SYMTAB };
+		functions[i] = (Function){ .start = offsets[i],
+					   .size = 1,
+					   .name = ((GPtrArray *)names)->pdata[offsets[i]],
+					   .source = NAMES_SYMTAB };
 }
 
 static Frame next_frame(Script *script)
@@ -80,7 +82,7 @@ static void add_sample(Script *script)
 	sample.cpu = facts.tid % 4;
 	sample.count = next_number();
 	sample.weight = next_number();
-	sample.truncated = next_number();
+	sample.cut = next_number();
 	sample.depth = next_number();
 	g_autofree Frame *frames = g_new(Frame, sample.depth);
 	for (size_t i = 0; i < sample.depth; i++)

@@ -185,7 +185,7 @@ static bool complete(Attempt *attempt, Thread *thread)
 	resolve_kernel(resolver, raw, resolver->frames);
 	sample->frames = resolver->frames;
 	sample->thread = thread;
-	sample->truncated = raw->progress == USER_TRUNCATED;
+	sample->cut = raw->progress == USER_TRUNCATED ? CUT_UNKNOWN : CUT_NONE;
 	raw->sink.take(raw->sink.context, sample);
 	return true;
 }

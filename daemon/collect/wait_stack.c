@@ -4,7 +4,7 @@ struct WaitStack {
 	Outlet *outlet;
 	WaitReason reason;
 	bool resolved;
-	bool truncated;
+	CutReason cut;
 	size_t depth;
 	Frame *frames;
 	GArray *owed; /* of Sample, charged too early; NULL if none was */
@@ -14,7 +14,7 @@ static void take_frames(void *context, const Sample *sample)
 {
 	WaitStack *stack = context;
 	stack->resolved = true;
-	stack->truncated = sample->truncated;
+	stack->cut = sample->cut;
 	stack->depth = sample->depth;
 	stack->frames = g_memdup2(sample->frames, sample->depth * sizeof(Frame));
 	for (size_t i = 0; i < stack->depth; i++)
@@ -68,7 +68,7 @@ void wait_stack_charge(WaitStack *stack, const Sample *charge)
 	Sample sample = *charge;
 	if (sample.wait == WAIT_OTHER)
 		sample.wait = stack->reason;
-	sample.truncated = stack->truncated;
+	sample.cut = stack->cut;
 	sample.depth = stack->depth;
 	sample.frames = stack->frames;
 	outlet_add(stack->outlet, &sample);

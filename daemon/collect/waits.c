@@ -47,7 +47,7 @@ static void charge(Waits *waits, Waiter *waiter, bool preempted, const Account *
 			  .wait = preempted ? WAIT_RUN_QUEUE : WAIT_OTHER,
 			  .count = account->count,
 			  .weight = account->weight,
-			  .truncated = waits->has_stacks && !preempted };
+			  .cut = waits->has_stacks && !preempted ? CUT_UNKNOWN : CUT_NONE };
 	if (account->stack)
 		wait_stack_charge(account->stack, &sample);
 	else

@@ -179,8 +179,10 @@ static const struct {
 
 static Function function_in(Extent extent, const GString *name, NameSource source)
 {
-	return (Function){ extent.start, extent.end - extent.start, name->len ? name->str : NULL,
-			   name->len ? source : NAMES_UNWIND_ENTRY };
+	return (Function){ .start = extent.start,
+			   .size = extent.end - extent.start,
+			   .name = name->len ? name->str : NULL,
+			   .source = name->len ? source : NAMES_UNWIND_ENTRY };
 }
 
 static bool find_listed(FunctionTable *table, uint64_t address, Function *function)

@@ -12,9 +12,10 @@ typedef enum {
 	IMAGE_MODULE = 2, /* a module or BPF program: offsets are from its lowest address */
 	IMAGE_VDSO = 3,	  /* as IMAGE_USER */
 	IMAGE_ANONYMOUS =
-		4,	 /* executable memory that nothing describes: offsets are from `start` */
-	IMAGE_JIT = 5,	 /* one process's generated code, named by a perf map or a jitdump */
-	IMAGE_NAMES = 6, /* no code: each offset stands for one name, as in imported stacks */
+		4,	   /* executable memory that nothing describes: offsets are from `start` */
+	IMAGE_JIT = 5,	   /* one process's generated code, named by a perf map or a jitdump */
+	IMAGE_NAMES = 6,   /* no code: each offset stands for one name, as in imported stacks */
+	IMAGE_RUNTIME = 7, /* a language's functions: an offset is a function's start plus a line */
 } ImageKind;
 
 typedef enum {
@@ -30,7 +31,27 @@ typedef enum {
 	NAMES_JITDUMP = 9,
 	NAMES_DEBUG_FILE = 10,
 	NAMES_IMPORTED = 11,
+	NAMES_RUNTIME = 12,
 } NameSource;
+
+/* Why code has no name. Add new values at the end. */
+typedef enum {
+	UNNAMED_UNKNOWN = 0,	    /* also where it has one */
+	UNNAMED_NO_SYMBOL = 1,	    /* its file was read, and no symbol covers it */
+	UNNAMED_NOT_FOUND = 2,	    /* its file was gone, with the process, before it was opened */
+	UNNAMED_NO_PERMISSION = 3,  /* its file may not be read */
+	UNNAMED_NO_DESCRIPTORS = 4, /* the limit on open files was reached */
+	UNNAMED_FILE_SLOW = 5,	    /* its file system did not answer in time */
+	UNNAMED_FILE_CHANGED = 6,   /* its file was written to after it was mapped */
+	UNNAMED_UNVERIFIED = 7,	    /* nothing proved that the file at its path is the one mapped */
+	UNNAMED_NOT_ELF = 8,	    /* its file is no ELF that can be read */
+	UNNAMED_NO_MAP = 9,	    /* generated code with no perf map or jitdump */
+	UNNAMED_NOT_IN_MAP = 10,    /* generated code that its map or dump does not list */
+	UNNAMED_OVER_LIMIT = 11,    /* its file or map lists more functions than are read */
+	UNNAMED_KERNEL_HIDDEN = 12, /* kallsyms hides addresses from this user */
+	UNNAMED_READ_FAILED = 13,   /* its file gave another error */
+	UNNAMED_REASON_COUNT
+} UnnamedReason;
 
 enum {
 	IDENTITY_MAX_SIZE = 64,
@@ -78,4 +99,7 @@ typedef struct {
 	const char
 		*name; /* as in the binary, so still mangled; NULL when only the range is known */
 	NameSource source;
+	UnnamedReason unnamed;
+	const char *file;    /* in IMAGE_RUNTIME, its source file; else NULL */
+	uint32_t first_line; /* likewise; 0 when unknown */
 } Function;

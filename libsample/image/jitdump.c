@@ -210,7 +210,9 @@ bool jitdump_find(Jitdump *dump, uint64_t key, Function *function)
 	size_t length = byte_source_read(&dump->source, piece->record + LOAD_SIZE, dump->name,
 					 sizeof dump->name - 1);
 	dump->name[length] = '\0';
-	*function = (Function){ (key & ~JITDUMP_ADDRESS_MASK) | layers.start,
-				layers.end - layers.start, dump->name, NAMES_JITDUMP };
+	*function = (Function){ .start = (key & ~JITDUMP_ADDRESS_MASK) | layers.start,
+				.size = layers.end - layers.start,
+				.name = dump->name,
+				.source = NAMES_JITDUMP };
 	return dump->name[0] != '\0';
 }

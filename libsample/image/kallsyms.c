@@ -159,6 +159,9 @@ bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function)
 		range = (Range){ offset, 1, 0, head->ranges[rank].value };
 	if (!range_holds(&range, offset) || range.value >= end - names || end[-1] != '\0')
 		return false;
-	*function = (Function){ range.start, range.size, names + range.value, NAMES_KALLSYMS };
+	*function = (Function){ .start = range.start,
+				.size = range.size,
+				.name = names + range.value,
+				.source = NAMES_KALLSYMS };
 	return true;
 }

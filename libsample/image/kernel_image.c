@@ -170,7 +170,10 @@ static GBytes *read_functions(const KernelImage *image)
 bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function)
 {
 	if (image->symbol) {
-		*function = (Function){ 0, image->info.size, image->symbol, NAMES_KALLSYMS };
+		*function = (Function){ .start = 0,
+					.size = image->info.size,
+					.name = image->symbol,
+					.source = NAMES_KALLSYMS };
 		return offset < image->info.size;
 	}
 	if (image->has_unread_functions) {

@@ -117,7 +117,10 @@ bool perf_map_find(PerfMap *map, uint64_t address, Function *function)
 
 	uint64_t start, size;
 	const char *name = parse_line(map->line, &start, &size);
-	*function = (Function){ layers.start, layers.end - layers.start, name, NAMES_PERF_MAP };
+	*function = (Function){ .start = layers.start,
+				.size = layers.end - layers.start,
+				.name = name,
+				.source = NAMES_PERF_MAP };
 	/* The file may have been written anew this very moment. */
 	return name && address - start < size;
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "libsample/image/image_info.h"
+#include "libsample/store/reasons.h"
 
 #include <glib.h>
 
@@ -85,7 +86,7 @@ typedef struct {
 	WaitReason wait;
 	uint64_t count;	 /* samples; for off-cpu, waits that ended, so 0 for one still open */
 	uint64_t weight; /* in the counter's unit */
-	bool truncated;	 /* the stack did not reach the thread's entry */
+	CutReason cut;	 /* unless the stack reached the thread's entry */
 	size_t depth;
 	const Frame *frames; /* the leaf first */
 } Sample;

@@ -115,9 +115,10 @@ static void find_functions(Image *image, const uint64_t *offsets, size_t count, 
 			g_snprintf(name, sizeof name, "_ZN4core%zu%sManager%zu%sERKNS_%zu%sEPvm",
 				   strlen(noun) + 7, noun, strlen(word), word, strlen(other),
 				   other);
-		functions[i] =
-			(Function){ (uint64_t)index * FUNCTION_SIZE, FUNCTION_SIZE - index % 16,
-				    g_string_chunk_insert(machine->names, name), NAMES_SYMTAB };
+		functions[i] = (Function){ .start = (uint64_t)index * FUNCTION_SIZE,
+					   .size = FUNCTION_SIZE - index % 16,
+					   .name = g_string_chunk_insert(machine->names, name),
+					   .source = NAMES_SYMTAB };
 	}
 }
 

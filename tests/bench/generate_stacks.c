@@ -25,8 +25,10 @@ static void find_functions(G_GNUC_UNUSED Image *image, const uint64_t *offsets, 
 			   Function *functions, void *names)
 {
 	for (size_t i = 0; i < count; i++)
-		functions[i] =
-			(Function){ offsets[i], 1, ((char **)names)[offsets[i]], NAMES_IMPORTED };
+		functions[i] = (Function){ .start = offsets[i],
+					   .size = 1,
+					   .name = ((char **)names)[offsets[i]],
+					   .source = NAMES_IMPORTED };
 }
 
 static GStrv make_names(GRand *random)

@@ -75,7 +75,7 @@ void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_a
 		.frame = depth,
 		.counter = sample->counter,
 		.wait = sample->wait,
-		.truncated = sample->truncated || depth < sample->depth,
+		.truncated = sample->cut || depth < sample->depth,
 		.is_arc = is_arc,
 	};
 	g_array_append_val(encoder->batch, row);

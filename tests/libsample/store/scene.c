@@ -22,8 +22,10 @@ static Function function_at(uint64_t offset)
 	if (index % 5 == 4)
 		return (Function){ 0 };
 	g_autofree char *name = g_strdup_printf("function_%" PRIu64, index);
-	return (Function){ index * FUNCTION_SIZE, FUNCTION_SIZE, g_intern_string(name),
-			   NAMES_SYMTAB };
+	return (Function){ .start = index * FUNCTION_SIZE,
+			   .size = FUNCTION_SIZE,
+			   .name = g_intern_string(name),
+			   .source = NAMES_SYMTAB };
 }
 
 static void find_functions(Image *image G_GNUC_UNUSED, const uint64_t *offsets, size_t count,
@@ -146,7 +148,7 @@ static void note_sample(Scene *scene, const Sample *sample)
 		.cpu = sample->cpu,
 		.counter = sample->counter,
 		.wait = sample->wait,
-		.truncated = sample->truncated,
+		.truncated = sample->cut != CUT_NONE,
 	};
 	g_autoptr(GString) text = describe_row(&row, thread->process->pid, thread->tid,
 					       thread->comm, thread->cgroup, READ_SAMPLES);
@@ -190,7 +192,7 @@ void scene_add(Scene *scene, size_t count)
 			.wait = waits ? 1 + pick(scene, WAIT_CHILD) : WAIT_NONE,
 			.count = waits ? pick(scene, 3) : 1,
 			.weight = waits ? (uint64_t)g_rand_int(scene->random) << 12 : 20408163,
-			.truncated = !pick(scene, 20),
+			.cut = pick(scene, 20) ? CUT_NONE : CUT_UNKNOWN,
 			.depth = make_stack(scene, frames),
 			.frames = frames,
 		};

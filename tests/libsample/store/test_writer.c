@@ -234,7 +234,9 @@ static void find_once_known(Image *image G_GNUC_UNUSED, const uint64_t *offsets 
 			    size_t count, Function *functions, void *known)
 {
 	for (size_t i = 0; i < count && *(bool *)known; i++)
-		functions[i] = (Function){ 16, 32, "compiled", NAMES_PERF_MAP };
+		functions[i] = (Function){
+			.start = 16, .size = 32, .name = "compiled", .source = NAMES_PERF_MAP
+		};
 }
 
 TEST(generated_code_is_named_when_its_map_appears)

@@ -109,7 +109,7 @@ Sample revival_sample(Revival *revival, const StoredRow *row)
 			  .wait = row->wait,
 			  .count = row->count,
 			  .weight = row->weight,
-			  .truncated = row->truncated,
+			  .cut = row->truncated ? CUT_UNKNOWN : CUT_NONE,
 			  .frames = revival->stack };
 	const StoredNode *nodes = revival->tables->nodes;
 	for (uint32_t node = row->node; node != ROOT_NODE && sample.depth < STACK_MAX_DEPTH;

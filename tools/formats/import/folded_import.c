@@ -28,7 +28,9 @@ typedef struct {
 static bool find_name(void *source, uint64_t offset, Function *function)
 {
 	const GPtrArray *names = source;
-	*function = (Function){ offset, 1, names->pdata[offset], NAMES_IMPORTED };
+	*function = (Function){
+		.start = offset, .size = 1, .name = names->pdata[offset], .source = NAMES_IMPORTED
+	};
 	return true;
 }
 
@@ -85,11 +87,14 @@ static void add_stack(Folded *folded, const FoldedStack *stack)
 	/* A lone name is more likely a function's than a thread's, so it stands for both. */
 	folded->lone |= !folded->comm && stack->depth == 1;
 	outermost += !folded->comm && stack->depth > 1;
-	sample.truncated = outermost < end && g_str_equal(*outermost, TRUNCATED_FRAME);
-	outermost += sample.truncated;
+	if (outermost < end && g_str_equal(*outermost, TRUNCATED_FRAME)) {
+		sample.cut = CUT_UNKNOWN;
+		outermost++;
+	}
 	while (end > outermost && sample.depth < STACK_MAX_DEPTH)
 		folded->frames[sample.depth++] = frame_named(folded, *--end);
-	sample.truncated |= end > outermost;
+	if (end > outermost)
+		sample.cut = CUT_TOO_DEEP;
 	folded->cut |= end > outermost;
 	writer_add(folded->writer, &sample);
 }
