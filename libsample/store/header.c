@@ -46,8 +46,27 @@ const char *loss_reason_name(LossReason reason)
 		[LOSS_RING] = "ring",		[LOSS_QUEUE] = "queue",
 		[LOSS_DISK] = "disk",		[LOSS_MALFORMED] = "malformed",
 		[LOSS_SIDE_BAND] = "side-band", [LOSS_THROTTLE] = "throttle",
+		[LOSS_OTHER] = "other",		[LOSS_SKIPPED] = "skipped",
 	};
 	return names[reason];
+}
+
+const char *gap_reason_name(GapReason reason)
+{
+	static const char *const names[GAP_REASON_COUNT] = {
+		[GAP_UNKNOWN] = "unknown",
+		[GAP_DIRECTORY_GONE] = "directory-gone",
+		[GAP_SOCKET_GONE] = "socket-gone",
+		[GAP_CGROUP_GONE] = "cgroup-gone",
+	};
+	return names[reason];
+}
+
+bool gap_continues(const Gap *earlier, const Gap *later)
+{
+	return earlier->reason == later->reason && !g_strcmp0(earlier->subject, later->subject) &&
+	       earlier->range.start <= later->range.start &&
+	       later->range.start <= earlier->range.end;
 }
 
 bool loss_reason_counts_samples(LossReason reason)

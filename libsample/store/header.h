@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-	FORMAT_VERSION = 1,
+	FORMAT_VERSION = 2,
 	HEADER_MAX_COUNTERS = 256,
 	UUID_SIZE = 16,
 };
@@ -81,6 +81,8 @@ typedef enum {
 	LOSS_MALFORMED = 3, /* a record made no sense */
 	LOSS_SIDE_BAND = 4, /* not samples: records of mappings, forks and exits */
 	LOSS_THROTTLE = 5,  /* not samples: times that the kernel paused a counter */
+	LOSS_OTHER = 6,	    /* also stands for a reason that only a later tally knows */
+	LOSS_SKIPPED = 7,   /* the kernel did not run the BPF unwinder, as another program ran */
 	LOSS_REASON_COUNT
 } LossReason;
 
@@ -103,6 +105,28 @@ typedef struct {
 } TimeRange;
 
 #define ALL_TIME ((TimeRange){ INT64_MIN, INT64_MAX })
+
+/* Why sampling did not run, or was not kept. These values are stored. */
+typedef enum {
+	GAP_UNKNOWN = 0,
+	GAP_DIRECTORY_GONE = 1, /* the session's directory was removed or replaced */
+	GAP_SOCKET_GONE = 2,	/* the daemon's socket was */
+	GAP_CGROUP_GONE = 3,	/* a cgroup that was to be sampled did not exist */
+	GAP_REASON_COUNT
+} GapReason;
+
+/* A word for JSON and tables: "cgroup-gone". */
+const char *gap_reason_name(GapReason reason);
+
+/* It may overlap the intervals of sampling, as when one of several cgroups was gone. */
+typedef struct {
+	TimeRange range; /* monotonic for a writer, wall from a reader */
+	GapReason reason;
+	const char *subject; /* the path of what was gone, or NULL */
+} Gap;
+
+/* Whether they have one cause, and `later` starts within `earlier` or at its end. */
+bool gap_continues(const Gap *earlier, const Gap *later);
 
 /* The slots of that length, in ns, which start in the range: those whose rows it selects. */
 TimeRange time_range_in_slots(TimeRange range, uint64_t resolution);

@@ -12,6 +12,7 @@ struct Reader {
 	Source source;
 	bool owns_fd;
 	bool growing;
+	uint32_t version;
 	uint32_t salt;
 	Header *header;
 	bool has_end;
@@ -75,6 +76,7 @@ static bool read_preamble(Reader *reader, size_t *header_size, GError **error)
 			    reader->source.name, version, FORMAT_VERSION);
 		return false;
 	}
+	reader->version = version;
 	reader->salt = cursor_u32(&cursor);
 	const uint8_t *head = cursor_bytes(&cursor, CHUNK_HEAD_SIZE);
 	*header_size = head && version ? chunk_size(head, reader->salt) : 0;
@@ -99,7 +101,7 @@ static bool read_header(Reader *reader, GError **error)
 		reader->header = header_chunk_take(&chunk);
 	if (!reader->header)
 		return refuse(reader, error, STORE_ERROR_DAMAGED, "has a damaged header");
-	reader->header->version = FORMAT_VERSION;
+	reader->header->version = reader->version;
 	return true;
 }
 

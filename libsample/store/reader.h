@@ -29,7 +29,7 @@ TimeRange reader_span(Reader *reader);
 bool reader_overlaps(Reader *reader, TimeRange range);
 
 /*
- * What the caller will look at. Counter, wait, count, weight, `truncated`, and the thread's comm,
+ * What the caller will look at. Counter, wait, count, weight, cut, and the thread's comm,
  * cgroup and executable are always right. The less is asked, the less is decoded: with no more
  * than READ_LEAVES, a closed file that lies within the range gives its totals in place of its rows.
  */

@@ -41,10 +41,12 @@ typedef struct {
 	Function function;
 } StoredFunction;
 
+/* In IMAGE_RUNTIME, its offset minus its function's start is its source line, or 0 if unknown. */
 typedef struct {
 	uint64_t offset : 63;
 	uint64_t is_return : 1;
-	uint32_t image;
+	uint16_t image;
+	uint8_t unnamed;   /* an UnnamedReason, if it has no function or that has no name */
 	uint32_t function; /* or NO_FUNCTION */
 } StoredFrame;
 
@@ -66,9 +68,10 @@ typedef struct {
 	uint32_t node;	/* ROOT_NODE for a sample without frames, whatever detail was asked */
 	uint32_t frame; /* the leaf; 0 for a sample without frames */
 	uint16_t counter;
-	uint8_t wait; /* a WaitReason */
-	bool truncated;
-	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */
+	uint8_t wait;	/* a WaitReason */
+	uint8_t cut;	/* a CutReason */
+	bool truncated; /* whether `cut` is set */
+	bool is_arc;	/* no sample, but a call from the frame of the node's parent to `frame` */
 } StoredRow;
 
 typedef struct {
@@ -85,13 +88,13 @@ typedef struct {
 	const StoredNode *nodes;
 	size_t image_count, process_count, thread_count, function_count, frame_count, node_count;
 
-	/* These have no special entry 0. Intervals are clipped to the range, and losses lie in it.
-	 */
+	/* These have no special entry 0. They are clipped to the range, or lie in it. */
 	const Fact *facts;
 	const char *const *notes;
 	const TimeRange *intervals; /* when sampling ran */
 	const Loss *losses;
-	size_t fact_count, note_count, interval_count, loss_count;
+	const Gap *gaps;
+	size_t fact_count, note_count, interval_count, loss_count, gap_count;
 } Tables;
 
 /* NULL, or `fallback`, when the file does not state it. */

@@ -173,7 +173,7 @@ static void account_for_batch(Writer *writer, bool written)
 			continue;
 		if (written) {
 			writer->totals.samples += row->count;
-			writer->totals.truncated += row->truncated ? row->count : 0;
+			writer->totals.truncated += row->cut ? row->count : 0;
 		} else {
 			add_wall_loss(writer,
 				      &(Loss){ row->time, row->counter, LOSS_DISK, row->count, 0 });
@@ -324,6 +324,14 @@ void writer_add_interval(Writer *writer, uint64_t start, uint64_t end)
 {
 	journal_add_interval(writer->journal,
 			     (TimeRange){ wall_time(writer, start), wall_time(writer, end) });
+}
+
+void writer_add_gap(Writer *writer, const Gap *gap)
+{
+	Gap on_wall = *gap;
+	on_wall.range.start = wall_time(writer, gap->range.start);
+	on_wall.range.end = wall_time(writer, gap->range.end);
+	journal_add_gap(writer->journal, &on_wall);
 }
 
 void writer_add_exit(Writer *writer, Process *process, uint64_t time)

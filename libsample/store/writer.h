@@ -18,9 +18,10 @@ typedef struct Writer Writer;
 
 /*
  * Finds the function at each of `offsets`, which ascend and are already moved back into the call
- * for return addresses. `functions` comes zeroed: leave the size 0 where none is known. The names
- * must last until the next call, or the end of the flush. It is called when a chunk is written,
- * once for each image that has new frames.
+ * for return addresses. `functions` comes zeroed: where none is known, leave the size 0 and set
+ * `unnamed`. The strings must last until the next call, or the end of the flush. It is called when
+ * a chunk is written, once for each image that has new frames. For as long as the image is held,
+ * each chunk asks again about unnamed frames of IMAGE_JIT, and those that are UNNAMED_FILE_SLOW.
  */
 typedef void (*FindFunctions)(Image *image, const uint64_t *offsets, size_t count,
 			      Function *functions, void *data);
@@ -56,6 +57,8 @@ void writer_add_arc(Writer *writer, const Sample *arc);
 void writer_add_loss(Writer *writer, const Loss *loss);
 /* Sampling ran during [start, end), on CLOCK_MONOTONIC. Call it before each flush. */
 void writer_add_interval(Writer *writer, uint64_t start, uint64_t end);
+/* Copies it. One that goes on may be added in pieces that touch, as before each flush. */
+void writer_add_gap(Writer *writer, const Gap *gap);
 /* Ignored for a process that the current file does not mention. */
 void writer_add_exit(Writer *writer, Process *process, uint64_t time);
 

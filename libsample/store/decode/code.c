@@ -1,6 +1,14 @@
 /* Decodes the code that was sampled: functions, the frames in them, and stacks of frames. */
 #include "libsample/store/decode/decoder.h"
 
+static void take_extras(Cursors *in, Function *function)
+{
+	uint64_t extras = take_number_or(in, FUNCTION_EXTRAS, 0);
+	function->unnamed = extras >> 1 < UNNAMED_REASON_COUNT ? extras >> 1 : UNNAMED_UNKNOWN;
+	function->file = extras & 1 ? take_string(in, FUNCTION_FILES, MAX_TEXT_LENGTH) : NULL;
+	function->first_line = extras & 1 ? take_number(in, FUNCTION_LINES) : 0;
+}
+
 bool decode_functions(Decoder *decoder, Cursors *in)
 {
 	StoredFunction entry = g_array_index(decoder->functions, StoredFunction, 0);
@@ -13,10 +21,11 @@ bool decode_functions(Decoder *decoder, Cursors *in)
 			entry.image = known_id(decoder->images, take_number(in, FUNCTION_KINDS));
 			end = 0;
 		}
-		entry.function.source = kind >> 1 <= NAMES_IMPORTED ? kind >> 1 : NAMES_NONE;
+		entry.function.source = kind >> 1 <= NAMES_RUNTIME ? kind >> 1 : NAMES_NONE;
 		entry.function.start = end + take_signed(in, FUNCTION_GAPS);
 		entry.function.size = take_number(in, FUNCTION_SIZES);
 		entry.function.name = take_string(in, FUNCTION_NAMES, MAX_NAME_LENGTH);
+		take_extras(in, &entry.function);
 		if (cursors_failed(in))
 			return false;
 		end = entry.function.start + entry.function.size;
@@ -36,8 +45,10 @@ static void take_late_name(Decoder *decoder, Cursors *in)
 	uint64_t function = take_number(in, FRAME_LATE_NAMES);
 	StoredFrame *frame = &g_array_index(decoder->frames, StoredFrame, id);
 	const StoredFunction *entry = function_at(decoder, function);
-	if (frame->image && frame->image == entry->image && entry->function.size)
-		frame->function = function;
+	if (frame->image && frame->image == entry->image) {
+		frame->function = entry->function.size ? function : NO_FUNCTION;
+		frame->unnamed = entry->function.unnamed;
+	}
 }
 
 bool decode_frames(Decoder *decoder, Cursors *in)
@@ -59,6 +70,7 @@ bool decode_frames(Decoder *decoder, Cursors *in)
 			.offset = entry->function.start + offset,
 			.is_return = kind & 1,
 			.image = entry->image,
+			.unnamed = entry->function.unnamed,
 			.function = entry->function.size ? function : NO_FUNCTION,
 		};
 		if (!decoder->frames_frozen)

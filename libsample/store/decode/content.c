@@ -50,7 +50,7 @@ static const TableChunk table_chunks[] = {
 	[CHUNK_FUNCTIONS] = { decode_functions, READ_FRAMES, true },
 	[CHUNK_FRAMES] = { decode_frames, READ_FRAMES, false },
 	[CHUNK_STACKS] = { decode_stacks, READ_FRAMES, false },
-	[CHUNK_COVERAGE] = { decode_coverage, 0, false },
+	[CHUNK_COVERAGE] = { decode_coverage, 0, true },
 };
 
 static void add_chunk(Content *content, const Chunk *chunk)

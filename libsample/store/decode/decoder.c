@@ -22,6 +22,7 @@ Decoder *decoder_new(const Header *header, TimeRange range)
 		.notes = g_array_sized_new(false, false, sizeof(const char *), 1),
 		.intervals = g_array_sized_new(false, false, sizeof(TimeRange), 1),
 		.losses = g_array_sized_new(false, false, sizeof(Loss), 1),
+		.gaps = g_array_sized_new(false, false, sizeof(Gap), 1),
 		.node_of_caller = TABLE(uint32_t, ROOT_NODE),
 		.node_of_stack = TABLE(uint32_t, ROOT_NODE),
 		.depths = TABLE(uint16_t, 1, 0),
@@ -38,7 +39,7 @@ void decoder_free(Decoder *decoder)
 		decoder->functions,	decoder->frames,    decoder->nodes,
 		decoder->facts,		decoder->notes,	    decoder->intervals,
 		decoder->losses,	decoder->depths,    decoder->node_of_caller,
-		decoder->node_of_stack,
+		decoder->node_of_stack, decoder->gaps,
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_array_unref(arrays[i]);
@@ -60,6 +61,7 @@ Tables decoder_tables(const Decoder *decoder)
 		.notes = (const char *const *)decoder->notes->data,
 		.intervals = (const TimeRange *)decoder->intervals->data,
 		.losses = (const Loss *)decoder->losses->data,
+		.gaps = (const Gap *)decoder->gaps->data,
 		.image_count = decoder->images->len,
 		.process_count = decoder->processes->len,
 		.thread_count = decoder->threads->len,
@@ -70,6 +72,7 @@ Tables decoder_tables(const Decoder *decoder)
 		.note_count = decoder->notes->len,
 		.interval_count = decoder->intervals->len,
 		.loss_count = decoder->losses->len,
+		.gap_count = decoder->gaps->len,
 	};
 }
 

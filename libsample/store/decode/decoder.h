@@ -12,7 +12,7 @@ typedef struct {
 	const Header *header;
 	TimeRange range;
 	GArray *images, *processes, *threads, *functions, *frames, *nodes;
-	GArray *facts, *notes, *intervals, *losses;
+	GArray *facts, *notes, *intervals, *losses, *gaps;
 	size_t facts_read; /* replaced ones too */
 
 	GArray *node_of_caller, *node_of_stack; /* uint32_t, by the file's ids */

@@ -10,7 +10,7 @@ static bool take_image(Cursors *in, ImageInfo *info)
 	const uint8_t *identity = cursor_bytes(&in->in[IMAGE_NUMBERS], identity_size);
 	if (!identity || identity_size > IDENTITY_MAX_SIZE)
 		return false;
-	info->kind = kind <= IMAGE_NAMES ? kind : IMAGE_ANONYMOUS;
+	info->kind = kind <= IMAGE_RUNTIME ? kind : IMAGE_ANONYMOUS;
 	if (identity_kind <= IDENTITY_CONTENT_HASH) {
 		info->identity.kind = identity_kind;
 		info->identity.size = identity_size;

@@ -1,6 +1,11 @@
 /* Decodes what a run says beside its samples. */
 #include "libsample/store/decode/decoder.h"
 
+/* The pieces of more gaps than this, if they run side by side, are not joined. */
+enum {
+	MAX_GAPS_AT_ONCE = 16
+};
+
 static bool add_note(Decoder *decoder, const char *note)
 {
 	if (decoder->notes->len == MAX_FACTS)
@@ -34,17 +39,23 @@ bool decode_facts(Decoder *decoder, Cursors *in)
 					  : set_fact(decoder, (Fact){ key, value });
 }
 
+/* Clips it to the range that is read, which may leave it empty. */
+static bool take_range(const Decoder *decoder, Cursors *in, unsigned index, uint64_t wall,
+		       TimeRange *clipped)
+{
+	uint64_t start = wall + take_signed(in, index);
+	uint64_t length = take_number(in, index);
+	*clipped = (TimeRange){ MAX((int64_t)start, decoder->range.start),
+				MIN((int64_t)(start + length), decoder->range.end) };
+	return !cursors_failed(in) && start <= INT64_MAX && length <= INT64_MAX - start;
+}
+
 static bool take_interval(Decoder *decoder, Cursors *in, uint64_t wall)
 {
 	GArray *intervals = decoder->intervals;
-	uint64_t start = wall + take_signed(in, HEADS);
-	uint64_t length = take_number(in, HEADS);
-	if (cursors_failed(in) || start > INT64_MAX || length > INT64_MAX - start ||
-	    intervals->len == MAX_COVERAGE)
+	TimeRange clipped;
+	if (!take_range(decoder, in, HEADS, wall, &clipped) || intervals->len == MAX_COVERAGE)
 		return false;
-
-	TimeRange clipped = { MAX((int64_t)start, decoder->range.start),
-			      MIN((int64_t)(start + length), decoder->range.end) };
 	if (clipped.start >= clipped.end)
 		return true;
 	TimeRange *last =
@@ -69,9 +80,34 @@ static bool take_loss(Decoder *decoder, Cursors *in, uint64_t wall)
 
 	loss.counter = counter;
 	/* Samples lost for a reason that a later version knows are lost all the same. */
-	loss.reason = reason < LOSS_REASON_COUNT ? reason : LOSS_QUEUE;
+	loss.reason = reason < LOSS_REASON_COUNT ? reason : LOSS_OTHER;
 	if (decoder->range.start <= loss.time && loss.time < decoder->range.end)
 		g_array_append_val(decoder->losses, loss);
+	return true;
+}
+
+static bool take_gap(Decoder *decoder, Cursors *in, uint64_t wall)
+{
+	GArray *gaps = decoder->gaps;
+	Gap gap;
+	if (!take_range(decoder, in, COVERAGE_GAPS, wall, &gap.range))
+		return false;
+	uint64_t reason = take_number(in, COVERAGE_GAPS);
+	gap.reason = reason < GAP_REASON_COUNT ? reason : GAP_UNKNOWN;
+	gap.subject = take_string(in, COVERAGE_GAPS, MAX_TEXT_LENGTH);
+	if (cursors_failed(in) || gaps->len == MAX_COVERAGE)
+		return false;
+	if (gap.range.start >= gap.range.end)
+		return true;
+
+	for (size_t i = gaps->len; i-- > 0 && gaps->len - i <= MAX_GAPS_AT_ONCE;) {
+		Gap *earlier = &g_array_index(gaps, Gap, i);
+		if (gap_continues(earlier, &gap)) {
+			earlier->range.end = MAX(earlier->range.end, gap.range.end);
+			return true;
+		}
+	}
+	g_array_append_val(gaps, gap);
 	return true;
 }
 
@@ -86,6 +122,9 @@ bool decode_coverage(Decoder *decoder, Cursors *in)
 			return false;
 	for (uint64_t i = 0; i < loss_count; i++)
 		if (!take_loss(decoder, in, wall))
+			return false;
+	for (uint64_t count = take_number_or(in, COVERAGE_GAPS, 0); count; count--)
+		if (!take_gap(decoder, in, wall))
 			return false;
 	return !cursors_failed(in);
 }

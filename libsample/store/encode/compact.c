@@ -63,8 +63,8 @@ GBytes *compact_file(GBytes *file, uint32_t salt)
 		return NULL;
 	g_autoptr(ZSTD_DCtx) decompressor = ZSTD_createDCtx();
 	g_auto(Packer) packer = packer_start(salt, LEVEL);
-	for (ChunkType type = CHUNK_HEADER; type < CHUNK_END; type++)
-		if (!join_type(&packer, chunks, type, decompressor))
+	for (unsigned type = CHUNK_HEADER; type <= UINT8_MAX; type++)
+		if (type != CHUNK_END && !join_type(&packer, chunks, type, decompressor))
 			return NULL;
 	packer_put_end(&packer);
 	return g_string_free_to_bytes(g_steal_pointer(&packer.bytes));

@@ -75,7 +75,7 @@ void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_a
 		.frame = depth,
 		.counter = sample->counter,
 		.wait = sample->wait,
-		.truncated = sample->cut || depth < sample->depth,
+		.cut = depth < sample->depth ? CUT_TOO_DEEP : sample->cut,
 		.is_arc = is_arc,
 	};
 	g_array_append_val(encoder->batch, row);

@@ -18,9 +18,10 @@ typedef struct {
 	uint32_t number;
 	uint32_t uses;
 	uint32_t function;
+	uint32_t stored_function; /* what the file says so far */
 	bool is_return;
-	bool wrapped; /* a return address at offset 0 has no call before it */
-	bool found;
+	bool wrapped;	   /* a return address at offset 0 has no call before it */
+	bool may_be_named; /* later, though it is not now */
 } Pending;
 
 /* How many frames a function has, of those that are return addresses and of the exact ones. */
@@ -35,7 +36,7 @@ struct FrameTable {
 	GArray *codes;	      /* FrameCode, by number */
 	GArray *frame_counts; /* FrameCounts, by function */
 	GArray *fresh;	      /* Pending: the numbers after those of `codes` */
-	GArray *unnamed;      /* Pending: in generated code, whose names may come later */
+	GArray *unnamed;      /* Pending: those whose names may come later */
 
 	/* The stack before, the outermost first. The next one usually has the same outer callers.
 	 */
@@ -163,13 +164,16 @@ static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions
 	for (size_t i = 0; i < count; i++) {
 		Pending *frame = &frames[i];
 		Function *function = &functions[i];
-		frame->found = !frame->wrapped && frame->address >= function->start &&
-			       frame->address - function->start < function->size;
-		if (!frame->found)
-			*function = (Function){ 0 };
+		bool found = !frame->wrapped && frame->address >= function->start &&
+			     frame->address - function->start < function->size;
+		if (!found)
+			*function = (Function){ .unnamed = function->unnamed };
+		frame->may_be_named = function->unnamed == UNNAMED_FILE_SLOW ||
+				      (!found && image && image->info.kind == IMAGE_JIT);
 		bool as_before = i && function->start == function[-1].start &&
 				 function->size == function[-1].size &&
-				 function->name == function[-1].name;
+				 function->name == function[-1].name &&
+				 function->unnamed == function[-1].unnamed;
 		frame->start = function->start;
 		frame->function = as_before ? frame[-1].function
 					    : function_ids_intern(table->functions, packer,
@@ -190,23 +194,26 @@ static void find_functions(FrameTable *table, Packer *packer, const WriterOption
 	}
 }
 
-/* Keeps waiting only for those that may still get a name. Returns how many got one. */
+/* Keeps waiting only for those that may still get a name. Returns how many have changed. */
 static size_t put_late_names(FrameTable *table, Columns *out)
 {
 	Pending *frames = (Pending *)table->unnamed->data;
-	size_t kept = 0, named = 0;
+	size_t kept = 0, changed = 0;
 	for (size_t i = 0; i < table->unnamed->len; i++) {
-		if (frames[i].found) {
+		if (!catalog_image(table->catalog, frames[i].image))
+			continue;
+		if (frames[i].function != frames[i].stored_function) {
 			put_number(out, FRAME_LATE_NAMES,
 				   g_array_index(table->codes, FrameCode, frames[i].number).id);
 			put_number(out, FRAME_LATE_NAMES, frames[i].function);
-			named++;
-		} else if (catalog_image(table->catalog, frames[i].image)) {
-			frames[kept++] = frames[i];
+			frames[i].stored_function = frames[i].function;
+			changed++;
 		}
+		if (frames[i].may_be_named)
+			frames[kept++] = frames[i];
 	}
 	g_array_set_size(table->unnamed, kept);
-	return named;
+	return changed;
 }
 
 static uint32_t next_rank(FrameTable *table, uint32_t function, bool exact)
@@ -224,7 +231,7 @@ static void put_fresh(FrameTable *table, Columns *out)
 	g_array_set_size(table->codes, first_id + table->fresh->len);
 	uint32_t last_function = 0;
 	for (size_t i = 0; i < table->fresh->len; i++) {
-		const Pending *frame = &g_array_index(table->fresh, Pending, i);
+		Pending *frame = &g_array_index(table->fresh, Pending, i);
 		uint64_t offset = frame->address + (frame->is_return && !frame->wrapped);
 		put_number(out, FRAME_FUNCTIONS,
 			   (frame->function - last_function) << 1 | frame->is_return);
@@ -237,8 +244,8 @@ static void put_fresh(FrameTable *table, Columns *out)
 			.rank = next_rank(table, frame->function, !frame->is_return),
 			.exact = !frame->is_return,
 		};
-		if (!frame->found && table->unnamed->len < MAX_UNNAMED &&
-		    catalog_image(table->catalog, frame->image)->info.kind == IMAGE_JIT)
+		frame->stored_function = frame->function;
+		if (frame->may_be_named && table->unnamed->len < MAX_UNNAMED)
 			g_array_append_val(table->unnamed, *frame);
 	}
 }

@@ -12,7 +12,7 @@ typedef struct FrameTable FrameTable;
 /* How the file spells a frame. */
 typedef struct {
 	uint32_t id;
-	uint32_t function;  /* an image's frames that have none share one of size 0 */
+	uint32_t function;  /* an image's frames with none share one of size 0 for each reason */
 	uint32_t rank : 31; /* among the function's frames that are as exact as this one */
 	uint32_t exact : 1;
 } FrameCode;

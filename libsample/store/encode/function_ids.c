@@ -35,9 +35,13 @@ void function_ids_free(FunctionIds *ids)
 /* Generated code may put another function where one was, so the name counts too. */
 static uint64_t digest(const Function *function, uint32_t salt)
 {
-	const uint64_t range[] = { function->start, function->size };
+	const uint64_t numbers[] = { function->start, function->size, function->unnamed,
+				     function->first_line };
 	const char *name = function->name ?: "";
-	return XXH3_64bits_withSeed(range, sizeof range, salt) ^ XXH3_64bits(name, strlen(name));
+	uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, salt) ^
+			XXH3_64bits(name, strlen(name));
+	return function->file ? XXH3_64bits_withSeed(function->file, strlen(function->file), hash)
+			      : hash;
 }
 
 static void put_function(FunctionIds *ids, uint32_t image, const Function *function, bool named)
@@ -51,6 +55,16 @@ static void put_function(FunctionIds *ids, uint32_t image, const Function *funct
 	put_signed(out, FUNCTION_GAPS, function->start - ids->last_end);
 	put_number(out, FUNCTION_SIZES, function->size);
 	put_string(out, FUNCTION_NAMES, named ? function->name : NULL, MAX_NAME_LENGTH);
+
+	bool has_source = named && (function->file || function->first_line);
+	UnnamedReason unnamed = !function->name ? function->unnamed
+				: named		? UNNAMED_UNKNOWN
+						: UNNAMED_OVER_LIMIT;
+	put_number(out, FUNCTION_EXTRAS, unnamed << 1 | has_source);
+	if (has_source) {
+		put_string(out, FUNCTION_FILES, function->file, MAX_TEXT_LENGTH);
+		put_number(out, FUNCTION_LINES, function->first_line);
+	}
 	ids->last_image = image;
 	ids->last_end = function->start + function->size;
 }
@@ -67,7 +81,7 @@ uint32_t function_ids_intern(FunctionIds *ids, Packer *packer, uint32_t image,
 
 	/* Only a crafted binary has names enough to make a file larger than readers accept. */
 	put_function(ids, image, function, packer->unpacked_size < MAX_FILE_SIZE / 2);
-	if (ids->out.bytes[FUNCTION_NAMES]->len > DUE_SIZE)
+	if (columns_size(&ids->out) > DUE_SIZE)
 		function_ids_put(ids, packer);
 	return id;
 }

@@ -15,6 +15,7 @@ struct Journal {
 	GArray *facts;	   /* Entry */
 	GArray *intervals; /* TimeRange */
 	GArray *losses;	   /* Loss */
+	GArray *gaps;	   /* Gap, which owns its subject */
 };
 
 static void entry_clear(void *data)
@@ -24,6 +25,11 @@ static void entry_clear(void *data)
 	g_free(entry->value);
 }
 
+static void gap_clear(void *gap)
+{
+	g_free((char *)((Gap *)gap)->subject);
+}
+
 Journal *journal_new(void)
 {
 	Journal *journal = g_new(Journal, 1);
@@ -31,6 +37,8 @@ Journal *journal_new(void)
 	g_array_set_clear_func(journal->facts, entry_clear);
 	journal->intervals = g_array_new(false, false, sizeof(TimeRange));
 	journal->losses = g_array_new(false, false, sizeof(Loss));
+	journal->gaps = g_array_new(false, false, sizeof(Gap));
+	g_array_set_clear_func(journal->gaps, gap_clear);
 	return journal;
 }
 
@@ -39,6 +47,7 @@ void journal_free(Journal *journal)
 	g_array_unref(journal->facts);
 	g_array_unref(journal->intervals);
 	g_array_unref(journal->losses);
+	g_array_unref(journal->gaps);
 	g_free(journal);
 }
 
@@ -91,10 +100,32 @@ void journal_add_loss(Journal *journal, const Loss *loss)
 	g_array_append_val(losses, *loss);
 }
 
+void journal_add_gap(Journal *journal, const Gap *gap)
+{
+	GArray *gaps = journal->gaps;
+	if (gap->range.start >= gap->range.end)
+		return;
+	for (size_t i = gaps->len; i-- > 0;) {
+		Gap *earlier = &g_array_index(gaps, Gap, i);
+		if (gap_continues(earlier, gap) ||
+		    (gaps->len >= MAX_PENDING && earlier->reason == gap->reason)) {
+			earlier->range = span_join(earlier->range, gap->range);
+			return;
+		}
+	}
+	Gap copy = { gap->range, gap->reason, g_strdup(gap->subject) };
+	g_array_append_val(gaps, copy);
+}
+
+static bool has_coverage(const Journal *journal)
+{
+	return journal->intervals->len || journal->losses->len || journal->gaps->len;
+}
+
 bool journal_has_news(const Journal *journal)
 {
 	const GArray *facts = journal->facts;
-	return journal->intervals->len || journal->losses->len ||
+	return has_coverage(journal) ||
 	       (facts->len && !g_array_index(facts, Entry, facts->len - 1).written);
 }
 
@@ -135,13 +166,22 @@ static void put_coverage(const Journal *journal, Packer *packer, ClockPair clock
 		put_number(&out, HEADS, loss->duration);
 		span = span_join(span, (TimeRange){ loss->time, loss->time + 1 });
 	}
+	put_number(&out, COVERAGE_GAPS, journal->gaps->len);
+	for (size_t i = 0; i < journal->gaps->len; i++) {
+		const Gap *gap = &g_array_index(journal->gaps, Gap, i);
+		put_signed(&out, COVERAGE_GAPS, (uint64_t)gap->range.start - clock.wall);
+		put_number(&out, COVERAGE_GAPS, gap->range.end - gap->range.start);
+		put_number(&out, COVERAGE_GAPS, gap->reason);
+		put_string(&out, COVERAGE_GAPS, gap->subject, MAX_TEXT_LENGTH);
+		span = span_join(span, gap->range);
+	}
 	packer_put(packer, CHUNK_COVERAGE, span, &out);
 }
 
 void journal_put(const Journal *journal, Packer *packer, ClockPair clock, bool new_file)
 {
 	put_facts(journal, packer, new_file);
-	if (journal->intervals->len || journal->losses->len)
+	if (has_coverage(journal))
 		put_coverage(journal, packer, clock);
 }
 
@@ -151,4 +191,5 @@ void journal_confirm(Journal *journal)
 		g_array_index(journal->facts, Entry, i).written = true;
 	g_array_set_size(journal->intervals, 0);
 	g_array_set_size(journal->losses, 0);
+	g_array_set_size(journal->gaps, 0);
 }

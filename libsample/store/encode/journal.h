@@ -1,6 +1,6 @@
 /*
- * What a run says beside its samples. Facts and notes go into every file. Intervals and losses stay
- * here until they are known to be written, so a failed write loses none. Times are wall times.
+ * What a run says beside its samples. Facts and notes go into every file. The rest stays
+ * here until it is known to be written, so a failed write loses none. Times are wall times.
  */
 #pragma once
 
@@ -15,6 +15,7 @@ void journal_free(Journal *journal);
 void journal_set_fact(Journal *journal, const char *key, const char *value);
 void journal_add_interval(Journal *journal, TimeRange interval);
 void journal_add_loss(Journal *journal, const Loss *loss);
+void journal_add_gap(Journal *journal, const Gap *gap);
 
 bool journal_has_news(const Journal *journal);
 void journal_put(const Journal *journal, Packer *packer, ClockPair clock, bool new_file);

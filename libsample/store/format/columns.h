@@ -75,6 +75,12 @@ static inline uint64_t take_number(Cursors *cursors, unsigned index)
 	return cursor_uleb128(&cursors->in[index]);
 }
 
+/* For a column that older files lack. */
+static inline uint64_t take_number_or(Cursors *cursors, unsigned index, uint64_t fallback)
+{
+	return cursor_left(&cursors->in[index]) ? take_number(cursors, index) : fallback;
+}
+
 static inline uint64_t take_signed(Cursors *cursors, unsigned index)
 {
 	uint64_t value = take_number(cursors, index);

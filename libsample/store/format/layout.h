@@ -6,7 +6,7 @@
 enum {
 	FILE_MAGIC_SIZE = 8,
 	PREAMBLE_SIZE = 16, /* the magic, the version and the salt */
-	MAX_COLUMNS = 10,
+	MAX_COLUMNS = 11,
 };
 
 /* A reader refuses what goes past these. */
@@ -22,7 +22,7 @@ enum {
 	MAX_NODES = 1 << 23,
 	MAX_SEGMENT_ROWS = 1 << 18,
 	MAX_FACTS = 1 << 10,
-	MAX_COVERAGE = 1 << 20, /* intervals, and losses */
+	MAX_COVERAGE = 1 << 20, /* intervals, losses and gaps, each */
 };
 
 /* A writer cuts longer strings. */
@@ -77,6 +77,9 @@ enum {
 	FUNCTION_GAPS,
 	FUNCTION_SIZES,
 	FUNCTION_NAMES,
+	FUNCTION_EXTRAS,
+	FUNCTION_FILES,
+	FUNCTION_LINES,
 };
 
 enum {
@@ -96,6 +99,10 @@ enum {
 };
 
 enum {
+	COVERAGE_GAPS = 1,
+};
+
+enum {
 	ROW_TIMES = 1,
 	ROW_THREADS,
 	ROW_CPUS,
@@ -105,6 +112,7 @@ enum {
 	ROW_STACKS_HIGH,
 	ROW_COUNTS,
 	ROW_WEIGHTS,
+	ROW_CUTS,
 };
 
 /* The byte that adds one node to a stack. */

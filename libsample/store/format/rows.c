@@ -22,13 +22,13 @@ static uint32_t kind_of(const StoredRow *row)
 {
 	return row->counter << KIND_COUNTER_SHIFT |
 	       (row->wait & KIND_WAIT_MASK) << KIND_WAIT_SHIFT | (row->is_arc ? KIND_ARC : 0) |
-	       (row->truncated ? KIND_TRUNCATED : 0);
+	       (row->cut ? KIND_TRUNCATED : 0);
 }
 
 static bool same_group(const StoredRow *a, const StoredRow *b)
 {
 	return a->time == b->time && a->thread == b->thread && a->cpu == b->cpu &&
-	       kind_of(a) == kind_of(b);
+	       kind_of(a) == kind_of(b) && a->cut == b->cut;
 }
 
 static uint64_t by_node(const void *row)
@@ -39,7 +39,7 @@ static uint64_t by_node(const void *row)
 static uint64_t by_source(const void *element)
 {
 	const StoredRow *row = element;
-	return (uint64_t)row->cpu << 32 | kind_of(row);
+	return (uint64_t)row->cpu << 32 | kind_of(row) << 8 | row->cut;
 }
 
 static uint64_t by_thread(const void *row)
@@ -101,6 +101,8 @@ static void put_group(Columns *out, Context *context, const StoredRow *rows, siz
 	put_signed(out, ROW_THREADS, (uint64_t)rows->thread - context->thread);
 	put_number(out, ROW_CPUS, (uint32_t)(rows->cpu + 1));
 	put_number(out, ROW_KINDS, kind_of(rows));
+	if (rows->cut)
+		put_number(out, ROW_CUTS, rows->cut);
 	context->slot = slot;
 	context->thread = rows->thread;
 
@@ -133,6 +135,12 @@ TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32
 	return rows->len ? (TimeRange){ row[0].time, row[rows->len - 1].time + 1 } : NO_SPAN;
 }
 
+static CutReason take_cut(Cursors *in)
+{
+	uint64_t cut = take_number_or(in, ROW_CUTS, CUT_UNKNOWN);
+	return cut && cut < CUT_REASON_COUNT ? cut : CUT_UNKNOWN;
+}
+
 /* Returns how many of the `room` rows it filled, or 0 on failure. */
 static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t room,
 			 uint64_t resolution)
@@ -147,6 +155,7 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 		.cpu = take_number(in, ROW_CPUS) - 1,
 		.counter = MIN(kind >> KIND_COUNTER_SHIFT, UINT16_MAX),
 		.wait = wait > WAIT_CHILD ? WAIT_OTHER : wait,
+		.cut = kind & KIND_TRUNCATED ? take_cut(in) : CUT_NONE,
 		.truncated = kind & KIND_TRUNCATED,
 		.is_arc = kind & KIND_ARC,
 	};

@@ -16,9 +16,9 @@ ZSTD.ZSTD_decompress.argtypes = 2 * [ctypes.c_char_p, ctypes.c_size_t]
 HEADER, FACTS, IMAGES, PROCESSES, THREADS, FUNCTIONS, FRAMES, STACKS, COVERAGE, ROWS = range(1, 11)
 
 Image = namedtuple("Image", "path kind identity start end segments")
-Function = namedtuple("Function", "image start size name")
+Function = namedtuple("Function", "image start size name unnamed file line")
 Frame = namedtuple("Frame", "function offset")
-Row = namedtuple("Row", "time thread cpu kind stack count weight")
+Row = namedtuple("Row", "time thread cpu kind cut stack count weight")
 
 
 class Column:
@@ -36,6 +36,9 @@ class Column:
         byte = self.byte()
         return byte if byte < 128 else byte - 128 + (self.number() << 7)
 
+    def number_or(self, fallback):
+        return self.number() if self.at < len(self.data) else fallback
+
     def numbers(self, count):
         return [self.number() for _ in range(count)]
 
@@ -50,7 +53,7 @@ class Column:
 def chunks(data):
     """Each chunk's type and columns."""
     magic, version, salt = struct.unpack_from("<8sII", data)
-    assert (magic, version) == (b"\x89TALLY\r\n", 1)
+    assert magic == b"\x89TALLY\r\n" and version in (1, 2)
     file = Column(data[16:])
     while head := file.bytes(16):
         marker, kind, flags, size, body_sum, head_sum = struct.unpack("<2sBBIII", head)
@@ -62,7 +65,7 @@ def chunks(data):
         packed, unpacked = body.bytes(size), ctypes.create_string_buffer(sum(sizes))
         assert ZSTD.ZSTD_decompress(unpacked, sum(sizes), packed, len(packed)) == sum(sizes)
         content = Column(unpacked.raw)
-        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 10]
+        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 11]
 
 
 class SampleFile:
@@ -70,7 +73,7 @@ class SampleFile:
         self.images, self.processes, self.threads = [None], [None], [None]
         self.functions, self.frames, self.callers, self.stacks = [None], [None], [()], [()]
         self.frames_of, self.callees_of = defaultdict(list), defaultdict(list)
-        self.facts, self.rows, self.lost = {}, [], Counter()
+        self.facts, self.rows, self.lost, self.gaps = {}, [], Counter(), []
         readers = {
             HEADER: self._header,
             FACTS: lambda c: self.facts.update([(c[0].text(), c[0].text())]),
@@ -128,7 +131,9 @@ class SampleFile:
             if c[1].number() & 1:
                 image, end = c[1].number(), 0
             start, size = (end + c[2].signed()) % 2**64, c[3].number()
-            self.functions.append(Function(image, start, size, c[4].text()))
+            unnamed, has_source = divmod(c[5].number_or(0), 2)
+            source = (c[6].text(), c[7].number()) if has_source else ("", 0)
+            self.functions.append(Function(image, start, size, c[4].text(), unnamed, *source))
             end = start + size
 
     def _frames(self, c):
@@ -159,11 +164,13 @@ class SampleFile:
                 (self.stacks if step & 1 else self.callers).append(stack)
 
     def _coverage(self, c):
-        _, _, intervals, losses = c[0].numbers(4)
+        _, wall, intervals, losses = c[0].numbers(4)
         c[0].numbers(2 * intervals)
         for _ in range(losses):
             _, _, reason, count, _ = c[0].numbers(5)
             self.lost[reason] += count
+        for _ in range(c[1].number_or(0)):
+            self.gaps.append((wall + c[1].signed(), *c[1].numbers(2), c[1].text()))
 
     def _rows(self, c):
         end, next_new = len(self.rows) + c[0].number(), c[0].number()
@@ -171,6 +178,7 @@ class SampleFile:
         while len(self.rows) < end:
             slot, thread = slot + c[1].number(), thread + c[2].signed()
             group = slot * self.resolution, thread, c[3].number() - 1, c[4].number()
+            group += (c[10].number_or(1) if group[3] & 1 else 0,)
             (old, new), stack = c[5].numbers(2), 0
             for index in range(old + new):
                 if index < old:

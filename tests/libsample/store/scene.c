@@ -20,7 +20,7 @@ static Function function_at(uint64_t offset)
 {
 	uint64_t index = offset / FUNCTION_SIZE;
 	if (index % 5 == 4)
-		return (Function){ 0 };
+		return (Function){ .unnamed = index % 3 };
 	g_autofree char *name = g_strdup_printf("function_%" PRIu64, index);
 	return (Function){ .start = index * FUNCTION_SIZE,
 			   .size = FUNCTION_SIZE,
@@ -120,11 +120,11 @@ void scene_free(Scene *scene)
 }
 
 static void describe_frame(GString *text, const char *path, uint64_t offset, bool is_return,
-			   const Function *function)
+			   const Function *function, UnnamedReason unnamed)
 {
 	g_string_append_printf(text, " <%s+%" PRIx64 "%s %s@%" PRIx64, path, offset,
 			       is_return ? "r" : "", function ? function->name : "-",
-			       function ? function->start : 0);
+			       function ? function->start : unnamed);
 }
 
 static GString *describe_row(const StoredRow *row, uint32_t pid, uint32_t tid, const char *comm,
@@ -132,7 +132,7 @@ static GString *describe_row(const StoredRow *row, uint32_t pid, uint32_t tid, c
 {
 	GString *text = g_string_new(NULL);
 	g_string_printf(text, "%s %s counter %u wait %u cut %d", comm, cgroup ?: "-", row->counter,
-			row->wait, row->truncated);
+			row->wait, row->cut);
 	if (detail & READ_TIMES)
 		g_string_append_printf(text, " at %" PRId64, row->time);
 	if (detail & READ_IDS)
@@ -148,14 +148,14 @@ static void note_sample(Scene *scene, const Sample *sample)
 		.cpu = sample->cpu,
 		.counter = sample->counter,
 		.wait = sample->wait,
-		.truncated = sample->cut != CUT_NONE,
+		.cut = sample->cut,
 	};
 	g_autoptr(GString) text = describe_row(&row, thread->process->pid, thread->tid,
 					       thread->comm, thread->cgroup, READ_SAMPLES);
 	for (const Frame *frame = sample->frames; frame < sample->frames + sample->depth; frame++) {
 		Function function = function_at(frame->offset - frame->is_return);
 		describe_frame(text, frame->image->info.path, frame->offset, frame->is_return,
-			       function.size ? &function : NULL);
+			       function.size ? &function : NULL, function.unnamed);
 	}
 	ledger_add(scene->added, text, sample->count, sample->weight);
 	scene->sample_count += sample->count;
@@ -192,7 +192,7 @@ void scene_add(Scene *scene, size_t count)
 			.wait = waits ? 1 + pick(scene, WAIT_CHILD) : WAIT_NONE,
 			.count = waits ? pick(scene, 3) : 1,
 			.weight = waits ? (uint64_t)g_rand_int(scene->random) << 12 : 20408163,
-			.cut = pick(scene, 20) ? CUT_NONE : CUT_UNKNOWN,
+			.cut = pick(scene, 20) ? CUT_NONE : 1 + pick(scene, 3),
 			.depth = make_stack(scene, frames),
 			.frames = frames,
 		};
@@ -227,11 +227,31 @@ char *scene_path(const Scene *scene, size_t index)
 	return g_strdup(paths[index]);
 }
 
+Reader *scene_open(const Scene *scene, size_t index)
+{
+	g_autofree char *path = scene_path(scene, index);
+	g_autoptr(GError) error = NULL;
+	Reader *reader = reader_open(path, &error);
+	ck_assert_no_error(error);
+	return reader;
+}
+
+void scene_add_one(Scene *scene, Thread *thread, const Frame *frames, size_t depth)
+{
+	writer_add(scene->writer, &(Sample){ .time = scene->now,
+					     .thread = thread,
+					     .count = 1,
+					     .weight = 1,
+					     .depth = depth,
+					     .frames = frames });
+}
+
 static void describe_stored_frame(GString *text, const Tables *tables, uint32_t id)
 {
 	const StoredFrame *frame = &tables->frames[id];
 	describe_frame(text, tables->images[frame->image].path, frame->offset, frame->is_return,
-		       frame->function ? &tables->functions[frame->function].function : NULL);
+		       frame->function ? &tables->functions[frame->function].function : NULL,
+		       frame->unnamed);
 }
 
 static void note_row(Readout *readout, const Tables *tables, const StoredRow *row,

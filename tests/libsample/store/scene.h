@@ -43,6 +43,9 @@ void scene_run(Scene *scene, size_t seconds, size_t per_second);
 void scene_close(Scene *scene);
 /* Of the session's files, oldest first. */
 char *scene_path(const Scene *scene, size_t index);
+Reader *scene_open(const Scene *scene, size_t index);
+/* Adds one sample, now. */
+void scene_add_one(Scene *scene, Thread *thread, const Frame *frames, size_t depth);
 
 typedef struct {
 	Ledger *ledger;

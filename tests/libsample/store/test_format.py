@@ -86,6 +86,6 @@ def test_damaged_file_is_named_and_the_rest_is_reported(first_file):
 
 def test_newer_version_is_refused_by_number(first_file):
     content = bytearray(first_file.read_bytes())
-    content[8] = 2
+    content[8] = 3
     first_file.write_bytes(content)
-    assert "format version 2" in tally("report", "-d", first_file.parent, status=1).stderr
+    assert "format version 3" in tally("report", "-d", first_file.parent, status=1).stderr

@@ -125,7 +125,7 @@ TEST(other_files_and_newer_versions_are_refused_by_name)
 	g_autofree char *empty = refusal_of("", 0);
 	ck_assert_str_eq(foreign, "f is not a tally sample file");
 	ck_assert(g_str_has_prefix(newer,
-				   "f has format version 7, and this tally reads up to version 1"));
+				   "f has format version 7, and this tally reads up to version 2"));
 	ck_assert_str_eq(empty, "f is empty");
 }
 END_TEST

@@ -8,25 +8,6 @@ static void assert_all_read_back(const Scene *scene)
 	ck_assert_uint_eq(readout.warnings, 0);
 }
 
-static Reader *open_file(const Scene *scene, size_t index)
-{
-	g_autofree char *path = scene_path(scene, index);
-	g_autoptr(GError) error = NULL;
-	Reader *reader = reader_open(path, &error);
-	ck_assert_no_error(error);
-	return reader;
-}
-
-static void add_one(Scene *scene, Thread *thread, const Frame *frames, size_t depth)
-{
-	writer_add(scene->writer, &(Sample){ .time = scene->now,
-					     .thread = thread,
-					     .count = 1,
-					     .weight = 1,
-					     .depth = depth,
-					     .frames = frames });
-}
-
 TEST(random_samples_read_back_exactly)
 {
 	for (uint32_t seed = 1; seed <= 8; seed++) {
@@ -57,8 +38,8 @@ TEST(files_rotate_by_age_size_and_nodes)
 		ck_assert_uint_ge(readout.files, 3);
 		ck_assert_uint_eq(readout.bytes, writer_totals(scene->writer).bytes);
 
-		g_autoptr(Reader) first = open_file(scene, 0);
-		g_autoptr(Reader) third = open_file(scene, 2);
+		g_autoptr(Reader) first = scene_open(scene, 0);
+		g_autoptr(Reader) third = scene_open(scene, 2);
 		ck_assert_mem_eq(reader_header(first)->uuid, reader_header(third)->uuid, UUID_SIZE);
 		ck_assert_uint_eq(reader_header(third)->sequence, 3);
 	}
@@ -70,7 +51,7 @@ TEST(closing_shrinks_a_file_that_was_flushed_often)
 	g_autoptr(Scene) scene = scene_new(2, (WriterOptions){ 0 });
 	scene_run(scene, 100, 10);
 	uint64_t loose = writer_totals(scene->writer).bytes;
-	g_autoptr(Reader) opened_before = open_file(scene, 0);
+	g_autoptr(Reader) opened_before = scene_open(scene, 0);
 	scene_close(scene);
 	ck_assert_uint_lt(writer_totals(scene->writer).bytes, loose * 3 / 4);
 	assert_all_read_back(scene);
@@ -135,7 +116,7 @@ TEST(facts_and_notes_are_in_every_file)
 	writer_set_number(scene->writer, FACT_EXIT_STATUS, 3);
 	scene_close(scene);
 
-	g_autoptr(Reader) reader = open_file(scene, 1);
+	g_autoptr(Reader) reader = scene_open(scene, 1);
 	const Tables *tables = reader_load(reader, ALL_TIME, 0, NULL);
 	ck_assert_str_eq(tables_fact(tables, FACT_UNWINDER), "copy");
 	ck_assert_int_eq(tables_number(tables, FACT_EXIT_STATUS, -1), 3);
@@ -156,7 +137,7 @@ TEST(a_suspend_leaves_a_gap_between_intervals)
 	scene_add(scene, 5);
 	scene_close(scene);
 
-	g_autoptr(Reader) reader = open_file(scene, 0);
+	g_autoptr(Reader) reader = scene_open(scene, 0);
 	const Tables *tables = reader_load(reader, ALL_TIME, 0, NULL);
 	ck_assert_uint_eq(tables->interval_count, 2);
 	ck_assert_int_eq(tables->intervals[0].end, SCENE_EPOCH + 4 * NS_PER_SECOND);
@@ -181,12 +162,12 @@ TEST(images_and_processes_keep_their_facts)
 	g_autoptr(Process) child = process_new(
 		&(Process){ 9, 2000, 1, scene->threads[0]->process, "/bin/b", "b --now", "job" });
 	g_autoptr(Thread) thread = thread_new(&(Thread){ child, 9, "b", NULL });
-	add_one(scene, thread, &(Frame){ image, 0, true }, 1);
+	scene_add_one(scene, thread, &(Frame){ image, 0, true }, 1);
 	writer_flush(scene->writer, true, NULL);
 	writer_add_exit(scene->writer, child, 3000);
 	scene_close(scene);
 
-	g_autoptr(Reader) reader = open_file(scene, 0);
+	g_autoptr(Reader) reader = scene_open(scene, 0);
 	const Tables *tables = reader_load(reader, ALL_TIME, READ_SAMPLES, NULL);
 	const ImageInfo *stored = &tables->images[1];
 	ck_assert_str_eq(stored->path, info.path);
@@ -217,7 +198,7 @@ TEST(a_flush_lets_go_of_what_nobody_else_holds)
 	Image *image = image_new(&(ImageInfo){ .path = "/gone" }, &released, count_release);
 	g_autoptr(Process) process = process_new(&(Process){ .pid = 1 });
 	Thread *thread = thread_new(&(Thread){ process, 1, "short", NULL });
-	add_one(scene, thread, &(Frame){ image, 8, false }, 1);
+	scene_add_one(scene, thread, &(Frame){ image, 8, false }, 1);
 	image_unref(image);
 	thread_unref(thread);
 	ck_assert_int_eq(released, 0);
@@ -244,7 +225,7 @@ TEST(generated_code_is_named_when_its_map_appears)
 	bool known = false;
 	g_autoptr(Scene) scene = scene_new(9, (WriterOptions){ find_once_known, &known, 0, 0, 0 });
 	g_autoptr(Image) jit = image_new(&(ImageInfo){ IMAGE_JIT, .path = "[jit]" }, NULL, NULL);
-	add_one(scene, scene->threads[0], &(Frame){ jit, 20, false }, 1);
+	scene_add_one(scene, scene->threads[0], &(Frame){ jit, 20, false }, 1);
 	writer_flush(scene->writer, false, NULL);
 	known = true;
 	scene_close(scene);
@@ -279,12 +260,12 @@ TEST(a_stack_past_the_limit_keeps_its_leaf_and_is_marked)
 	g_autofree Frame *frames = g_new(Frame, STACK_MAX_DEPTH + 1);
 	for (size_t i = 0; i <= STACK_MAX_DEPTH; i++)
 		frames[i] = (Frame){ scene->images[0], 1 + i, i > 0 };
-	add_one(scene, scene->threads[0], frames, STACK_MAX_DEPTH + 1);
+	scene_add_one(scene, scene->threads[0], frames, STACK_MAX_DEPTH + 1);
 	scene_close(scene);
 
 	g_auto(Readout) readout = scene_read(scene, ALL_TIME, READ_LEAVES);
 	ck_assert(g_hash_table_contains(
-		readout.ledger, "even - counter 0 wait 0 cut 1 </lib/image0+1 function_0@0"));
+		readout.ledger, "even - counter 0 wait 0 cut 4 </lib/image0+1 function_0@0"));
 }
 END_TEST
 
@@ -294,8 +275,8 @@ TEST(each_run_gets_the_next_number_and_a_file_even_if_empty)
 	scene_close(scene);
 	scene_restart(scene, (WriterOptions){ 0 });
 	scene_close(scene);
-	g_autoptr(Reader) first = open_file(scene, 0);
-	g_autoptr(Reader) second = open_file(scene, 1);
+	g_autoptr(Reader) first = scene_open(scene, 0);
+	g_autoptr(Reader) second = scene_open(scene, 1);
 	ck_assert_uint_eq(reader_header(second)->run, 2);
 	ck_assert_mem_ne(reader_header(first)->uuid, reader_header(second)->uuid, UUID_SIZE);
 	ck_assert_int_eq(reader_span(second).end, 0);
