@@ -94,6 +94,24 @@ static void adopt_directory(const Session *session)
 	}
 }
 
+static bool names_file(int directory, const char *name, int flags, int fd)
+{
+	struct stat named, held;
+	return fstatat(directory, name, &named, flags) == 0 && fstat(fd, &held) == 0 &&
+	       named.st_dev == held.st_dev && named.st_ino == held.st_ino;
+}
+
+static bool is_lock(const Session *session, int fd)
+{
+	return names_file(session->fd, LOCK_NAME, AT_SYMLINK_NOFOLLOW, fd);
+}
+
+bool session_is_in_place(const Session *session)
+{
+	return names_file(AT_FDCWD, session->path, 0, session->fd) &&
+	       is_lock(session, session->lock_fd);
+}
+
 /* The kernel drops the lock when its holder dies, so a file left behind blocks nobody. */
 static bool take_lock(Session *session, GError **error)
 {
@@ -105,7 +123,7 @@ static bool take_lock(Session *session, GError **error)
 		if (fd < 0)
 			return store_fail(error, "write to", session->path);
 
-		struct stat held, named;
+		struct stat held;
 		if (flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &held) != 0) {
 			if (errno == EWOULDBLOCK)
 				g_set_error(error, STORE_ERROR, STORE_ERROR_BUSY,
@@ -116,8 +134,7 @@ static bool take_lock(Session *session, GError **error)
 			return false;
 		}
 		/* The last holder removes the file, perhaps after we opened it. */
-		if (fstatat(session->fd, LOCK_NAME, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    named.st_ino == held.st_ino) {
+		if (is_lock(session, fd)) {
 			if (held.st_nlink == 1 && held.st_size == 0)
 				directory_hand_over(session, fd);
 			session->lock_fd = fd;
@@ -157,15 +174,17 @@ void session_close(Session *session)
 {
 	if (!session)
 		return;
-	if (session->lock_fd >= 0) {
+	/* Once somebody has removed the lock, what is in the directory may be another writer's. */
+	if (session->lock_fd >= 0 && is_lock(session, session->lock_fd)) {
 		remove_files(session->fd, HIDDEN_SUFFIX);
 		if (session->kind == SESSION_SHARED)
 			unlinkat(session->fd, CONTROL_SOCKET, 0);
 		unlinkat(session->fd, LOCK_NAME, 0);
-		close(session->lock_fd);
-		if (session->made_directory)
+		if (session->made_directory && names_file(AT_FDCWD, session->path, 0, session->fd))
 			rmdir(session->path);
 	}
+	if (session->lock_fd >= 0)
+		close(session->lock_fd);
 	if (session->fd >= 0)
 		close(session->fd);
 	g_mutex_clear(&session->mutex);

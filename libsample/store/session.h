@@ -24,6 +24,9 @@ Session *session_open(const char *directory, SessionKind kind, GError **error);
 void session_close(Session *session);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Session, session_close)
 
+/* Whether its path still names the directory, and that still has its lock. From any thread. */
+bool session_is_in_place(const Session *session);
+
 /* Moves the sample files, if any, to PREVIOUS_DIRECTORY, in place of those there. */
 bool session_retire(Session *session, GError **error);
 /* Shows the staged files. To replace the session's content, call session_retire() just before. */

@@ -39,6 +39,20 @@ TEST(a_directory_has_one_writer_at_a_time)
 }
 END_TEST
 
+TEST(a_session_that_lost_its_lock_knows_and_leaves_the_next_one_alone)
+{
+	g_autoptr(Scene) scene = scene_new(1, (WriterOptions){ 0 });
+	g_autofree char *lock = path_in(scene, "lock");
+	ck_assert(session_is_in_place(scene->session));
+	unlink(lock);
+	Session *old = scene->session;
+	scene->session = session_open(scene->directory, SESSION_PRIVATE, NULL);
+	ck_assert(!session_is_in_place(old));
+	session_close(old);
+	ck_assert(session_is_in_place(scene->session));
+}
+END_TEST
+
 TEST(retiring_keeps_one_run_before_and_other_files)
 {
 	g_autoptr(Scene) scene = scene_new(2, (WriterOptions){ .file_age = NS_PER_SECOND });

@@ -44,7 +44,7 @@ def test_info_gives_the_facts_of_each_image(chain_session, workload):
     assert f"Build ID: {image['build_id']}" in run("readelf", "-n", program).stdout
     assert image["mtime"] == int(program.stat().st_mtime)
     assert any("libc.so" in image["path"] for image in info["images"])
-    assert info["format_version"] == 1 and info["unwinder"] in ("bpf", "copy")
+    assert info["format_version"] == 2 and info["unwinder"] in ("bpf", "copy")
     assert [(event["name"], event["unit"]) for event in info["events"]] == [("cpu-clock", "ns")]
     assert info["samples"] == sum(row["samples"] for row in report_rows(chain_session))
     text = tally("info", "-d", chain_session, "--images").stdout
