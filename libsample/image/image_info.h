@@ -90,6 +90,8 @@ typedef struct {
 	uint64_t start, end;	  /* of anonymous memory */
 	size_t segment_count;
 	Segment segments[IMAGE_MAX_SEGMENTS];
+	bool holds_runtime; /* an interpreter, whose code is charged to the runtime frame outside it
+			     */
 } ImageInfo;
 
 /* The offsets [start, start + size) of an image. */
