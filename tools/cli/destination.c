@@ -1,9 +1,7 @@
 #include "tools/cli/destination.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static bool fail(const char *path, GError **error)
 {
@@ -15,12 +13,9 @@ static bool fail(const char *path, GError **error)
 
 static FILE *open_draft(Destination *destination, mode_t mode)
 {
-	g_autofree char *draft = g_strconcat(destination->path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, (int)mode);
-	if (fd < 0)
-		return NULL;
-	destination->draft = g_steal_pointer(&draft);
-	return fdopen(fd, "w");
+	int fd;
+	destination->draft = temporary_file_new(destination->path, mode, &fd);
+	return destination->draft ? fdopen(fd, "w") : NULL;
 }
 
 Destination *destination_open(const char *path, GError **error)
@@ -47,9 +42,10 @@ Destination *destination_open(const char *path, GError **error)
 bool destination_commit(Destination *destination, GError **error)
 {
 	if (fflush(destination->out) != 0 || ferror(destination->out) ||
-	    (destination->draft && rename(destination->draft, destination->path) != 0))
+	    (destination->draft &&
+	     rename(temporary_path(destination->draft), destination->path) != 0))
 		return fail(destination->path, error);
-	g_clear_pointer(&destination->draft, g_free);
+	g_clear_pointer(&destination->draft, temporary_free);
 	return true;
 }
 
@@ -57,9 +53,7 @@ void destination_free(Destination *destination)
 {
 	if (destination->path && destination->out)
 		fclose(destination->out);
-	if (destination->draft)
-		unlink(destination->draft);
-	g_free(destination->draft);
+	g_clear_pointer(&destination->draft, temporary_free);
 	g_free(destination->path);
 	g_free(destination);
 }

@@ -1,14 +1,15 @@
 /* The file of an -o option. What was there stays until the new content is whole. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "tools/cli/temporary.h"
+
 #include <stdio.h>
 
 typedef struct {
 	FILE *out; /* write here */
 	char *path;
-	char *draft; /* renamed to `path` at the end; NULL for stdout, a device, a pipe or a link */
+	Temporary
+		*draft; /* becomes `path` at the end; NULL for stdout, a device, a pipe or a link */
 } Destination;
 
 /* NULL and "-" are stdout. */

@@ -1,4 +1,6 @@
 /* tally COMMAND runs tally-COMMAND, so that each command loads only the libraries it needs. */
+#include "libevents/parse/nearest.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
@@ -88,6 +90,20 @@ static int run(const char *name, char **argv)
 	return EXIT_FAILURE;
 }
 
+static int refuse(const char *typed)
+{
+	Nearest nearest = { .typed = typed + strspn(typed, "-") };
+	for (size_t i = 0; i < COMMAND_COUNT; i++)
+		nearest_offer(&nearest, commands[i].name);
+	nearest_offer(&nearest, "help");
+	fprintf(stderr, "tally: there is no command '%s'\n", typed);
+	for (size_t i = 0;
+	     i < nearest.count && nearest.best[i].distance == nearest.best[0].distance; i++)
+		fprintf(stderr, "%s'tally %s'", i ? " or " : "Did you mean ", nearest.best[i].name);
+	fputs(nearest.count ? "?\n" : "Try 'tally --help'.\n", stderr);
+	return EXIT_USAGE;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 2) {
@@ -108,8 +124,5 @@ int main(int argc, char **argv)
 		return EXIT_SUCCESS;
 	}
 	const char *name = find_command(typed);
-	if (name)
-		return run(name, argv + 1);
-	fprintf(stderr, "tally: there is no command '%s'\nTry 'tally --help'.\n", typed);
-	return EXIT_USAGE;
+	return name ? run(name, argv + 1) : refuse(typed);
 }

@@ -45,21 +45,9 @@ bool sample_files_move(const char *from, const char *to, GError **error)
 	return paths;
 }
 
-static void remove_directory(const char *path)
-{
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		g_autofree char *file = g_build_filename(path, name, NULL);
-		unlink(file);
-	}
-	rmdir(path);
-}
-
 void old_session_close(OldSession *session)
 {
-	if (session->temporary)
-		remove_directory(session->temporary);
-	g_free(session->temporary);
+	g_clear_pointer(&session->temporary, temporary_free);
 	selection_free(session->selection);
 	g_free(session);
 }
@@ -87,16 +75,17 @@ static const char *run_name(const ProfileSpec *spec, GError **error)
 
 static bool import_run(const Command *command, OldSession *session, const char *run, GError **error)
 {
-	session->temporary = g_dir_make_tmp("tally-XXXXXX", error);
+	session->temporary = temporary_directory_new("tally-XXXXXX", error);
 	if (!session->temporary)
 		return false;
+	const char *directory = temporary_path(session->temporary);
 	ImportOptions options = { session->selection->debug, .append = true };
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-	if (!import_path(run, session->temporary, &options, &(WriterTotals){ 0 }, notes, error))
+	if (!import_path(run, directory, &options, &(WriterTotals){ 0 }, notes, error))
 		return false;
 	for (size_t i = 0; i < notes->len; i++)
 		command_note(command, "%s", (char *)notes->pdata[i]);
-	session->selection->directory = g_strdup(session->temporary);
+	session->selection->directory = g_strdup(directory);
 	session->separation = SEPARATE_ALL; /* it knows only the ids that were kept apart */
 	return true;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "tools/cli/temporary.h"
 #include "tools/oprofile/old_command.h"
 #include "tools/oprofile/profile_spec.h"
 #include "tools/oprofile/separation.h"
@@ -30,7 +31,7 @@ void session_options_clear(SessionOptions *options);
 typedef struct {
 	Selection *selection; /* of everything, with its directory and where binaries are */
 	Separation separation;
-	char *temporary;
+	Temporary *temporary;
 } OldSession;
 
 OldSession *old_session_open(const Command *command, const SessionOptions *options,

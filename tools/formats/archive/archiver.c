@@ -7,8 +7,6 @@
 #include "tools/profile/load.h"
 #include "tools/profile/survey.h"
 
-#include <glib/gstdio.h>
-
 typedef bool (*Visit)(void *visitor, Reader *reader, GError **error);
 
 /* Goes by the rules of a report, so that the same files are left out, with the same words. */
@@ -68,16 +66,6 @@ static bool write_selection(const Command *command, const char *path, const Sele
 	return rewrite_row_count(rewrite) > 0;
 }
 
-static void remove_scratch(const char *scratch)
-{
-	g_autoptr(GDir) directory = g_dir_open(scratch, 0, NULL);
-	for (const char *name; directory && (name = g_dir_read_name(directory));) {
-		g_autofree char *path = g_build_filename(scratch, name, NULL);
-		g_unlink(path);
-	}
-	g_rmdir(scratch);
-}
-
 /* The session's own files, or under a selection, new ones that hold just that. */
 static bool add_chosen_files(const Command *command, Bundle *bundle, const char *path,
 			     const Selection *selection, DebugInfo *debug, GError **error)
@@ -86,13 +74,10 @@ static bool add_chosen_files(const Command *command, Bundle *bundle, const char 
 	if (!selection_has_range(selection) && !selection_has_filter(selection) &&
 	    !selection->events)
 		return visit_files(command, path, all, visit_to_bundle, bundle, error);
-	g_autofree char *scratch = g_dir_make_tmp("tally-archive-XXXXXX", error);
-	if (!scratch)
-		return false;
-	bool added = write_selection(command, path, selection, debug, scratch, error) &&
-		     visit_files(command, scratch, all, visit_to_bundle, bundle, error);
-	remove_scratch(scratch);
-	return added;
+	g_autoptr(Temporary) scratch = temporary_directory_new("tally-archive-XXXXXX", error);
+	return scratch &&
+	       write_selection(command, path, selection, debug, temporary_path(scratch), error) &&
+	       visit_files(command, temporary_path(scratch), all, visit_to_bundle, bundle, error);
 }
 
 bool archive_write(const Command *command, const Selection *selection, const char *output,

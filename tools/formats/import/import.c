@@ -1,6 +1,7 @@
 #include "tools/formats/import/import.h"
 
 #include "daemon/collect/named_image.h"
+#include "tools/cli/temporary.h"
 #include "tools/formats/import/folded_import.h"
 #include "tools/formats/import/oprofile_import.h"
 #include "tools/formats/import/perf_import.h"
@@ -97,6 +98,15 @@ static Importer *open_input(Import *import, GError **error)
 	return NULL;
 }
 
+/* What is staged goes with the process, should a signal end it. */
+static Temporary *open_session(Import *import, const char *directory, GError **error)
+{
+	g_auto(SignalDelay) delay G_GNUC_UNUSED = signal_delay_begin();
+	bool is_new = !g_file_test(directory, G_FILE_TEST_EXISTS);
+	import->session = session_open(directory, SESSION_STAGED, error);
+	return import->session ? temporary_staging_new(directory, is_new) : NULL;
+}
+
 static bool commit(Import *import, GError **error)
 {
 	return (import->options->append || session_retire(import->session, error)) &&
@@ -106,7 +116,6 @@ static bool commit(Import *import, GError **error)
 static void import_clear(Import *import)
 {
 	g_string_chunk_free(import->names);
-	g_clear_pointer(&import->session, session_close);
 	if (import->file && import->file != stdin)
 		fclose(import->file);
 }
@@ -119,9 +128,14 @@ bool import_path(const char *path, const char *directory, const ImportOptions *o
 		.options = options, .path = path, .notes = notes, .names = g_string_chunk_new(4096)
 	};
 	Importer *importer = open_input(&import, error);
-	if (importer)
-		import.session = session_open(directory, SESSION_STAGED, error);
-	if (import.session && importer(&import, error) && commit(&import, error)) {
+	Temporary *staged = importer ? open_session(&import, directory, error) : NULL;
+	bool imported = staged && importer(&import, error);
+
+	g_auto(SignalDelay) delay G_GNUC_UNUSED = signal_delay_begin();
+	imported = imported && commit(&import, error);
+	g_clear_pointer(&staged, temporary_free);
+	session_close(import.session);
+	if (imported) {
 		*totals = import.totals;
 		return true;
 	}

@@ -1,11 +1,11 @@
 #include "tools/formats/import/perf_import.h"
 
 #include "tools/cli/progress.h"
+#include "tools/cli/temporary.h"
 #include "tools/formats/import/perf_counters.h"
 #include "tools/formats/import/perf_data.h"
 #include "tools/formats/import/perf_replay.h"
 
-#include <signal.h>
 #include <sys/stat.h>
 
 enum {
@@ -130,19 +130,6 @@ static bool feed_all(Perf *perf, GError **error)
 	return !failure;
 }
 
-static void carry_on(G_GNUC_UNUSED int number)
-{
-}
-
-/* Ctrl-C is how a perf record that feeds us is ended, and then the rest of its data comes. */
-static void outlive_one_interrupt(void)
-{
-	sigaction(SIGINT,
-		  &(struct sigaction){ .sa_handler = carry_on,
-				       .sa_flags = SA_RESETHAND | SA_RESTART },
-		  NULL);
-}
-
 static void perf_clear(Perf *perf)
 {
 	g_clear_pointer(&perf->collector, collector_free);
@@ -160,8 +147,9 @@ bool perf_import(Import *import, GError **error)
 		return false;
 	perf.header = perf_data_header(perf.data);
 	fstat(fileno(import->file), &perf.status);
+	/* Ctrl-C is how a perf record that feeds us is ended; then the rest of its data comes. */
 	if (S_ISFIFO(perf.status.st_mode))
-		outlive_one_interrupt();
+		signal_outlive_one_interrupt();
 	perf.replay = perf_replay_new(import, perf.header, perf.status.st_mtime);
 	perf.counters = perf_counters_new(import, perf.header);
 	if (!start_collector(&perf, error) || !feed_all(&perf, error))

@@ -1,5 +1,7 @@
 #include "tools/views/annotate/annotated_tree.h"
 
+#include "tools/cli/temporary.h"
+
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -28,6 +30,7 @@ bool annotated_file_write(const char *directory, Annotator *annotator, const Lis
 			    "cannot make %s: %s", parent, g_strerror(errno));
 		return false;
 	}
+	g_auto(SignalDelay) delay G_GNUC_UNUSED = signal_delay_begin();
 	/* Debug info can name any file, so the copy is no easier to read than that. */
 	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
 					found->mode | S_IWUSR, error);

@@ -1,6 +1,7 @@
 #include "tools/views/top/own_recording.h"
 
-#include <ftw.h>
+#include "tools/cli/temporary.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -9,12 +10,11 @@
 #include <unistd.h>
 
 enum {
-	MESSAGE_SIZE = 4096,
-	OPEN_DIRECTORIES = 4,
+	MESSAGE_SIZE = 4096
 };
 
 struct OwnRecording {
-	char *directory;
+	Temporary *directory;
 	int messages; /* record's stderr */
 	GPid pid;     /* 0 once it has been waited for */
 };
@@ -37,7 +37,8 @@ static bool spawn(OwnRecording *recording, const char *const *options, GError **
 	g_autofree char *commands = g_path_get_dirname(self);
 	g_autofree char *record = g_build_filename(commands, "tally-record", NULL);
 	g_autofree char *age = g_strdup_printf("--max-age=%dm", RECORDING_KEPT_MINUTES);
-	const char *fixed[] = { record, "-d", recording->directory, "--flush-interval=1s", age };
+	const char *fixed[] = { record, "-d", own_recording_directory(recording),
+				"--flush-interval=1s", age };
 
 	g_autoptr(GPtrArray) words = g_ptr_array_new();
 	for (size_t i = 0; i < G_N_ELEMENTS(fixed); i++)
@@ -52,18 +53,12 @@ static bool spawn(OwnRecording *recording, const char *const *options, GError **
 
 OwnRecording *own_recording_start(const char *const *options, GError **error)
 {
-	char *directory = g_dir_make_tmp("tally-top-XXXXXX", error);
+	Temporary *directory = temporary_directory_new("tally-top-XXXXXX", error);
 	if (!directory)
 		return NULL;
 	g_autoptr(OwnRecording) recording = g_new(OwnRecording, 1);
 	*recording = (OwnRecording){ directory, memfd_create("messages", MFD_CLOEXEC), 0 };
 	return spawn(recording, options, error) ? g_steal_pointer(&recording) : NULL;
-}
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-			G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *place)
-{
-	return remove(path);
 }
 
 void own_recording_end(OwnRecording *recording)
@@ -73,15 +68,14 @@ void own_recording_end(OwnRecording *recording)
 		kill(recording->pid, SIGKILL);
 		waitpid(recording->pid, NULL, 0);
 	}
-	nftw(recording->directory, remove_entry, OPEN_DIRECTORIES, FTW_DEPTH | FTW_PHYS);
+	temporary_free(recording->directory);
 	close(recording->messages);
-	g_free(recording->directory);
 	g_free(recording);
 }
 
 const char *own_recording_directory(const OwnRecording *recording)
 {
-	return recording->directory;
+	return temporary_path(recording->directory);
 }
 
 bool own_recording_is_running(OwnRecording *recording, GError **error)
