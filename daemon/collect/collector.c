@@ -26,7 +26,8 @@ struct Collector {
 	KernelMap *kernel;	     /* NULL in a replay */
 	KernelStacks *kernel_stacks; /* NULL without the in-kernel unwinder */
 	Resolver *resolver;
-	Waits *waits; /* NULL without off-CPU */
+	Waits *waits;		/* NULL without off-CPU */
+	uint64_t doubted_until; /* 0 while the mappings are believed */
 	uint64_t tidies;
 	uint64_t records;
 	CounterTotal totals[HEADER_MAX_COUNTERS];
@@ -166,6 +167,14 @@ static Task *task_of_sample(Collector *collector, const TallySample *sample, uin
 	return task;
 }
 
+static void end_doubt(Collector *collector, uint64_t time)
+{
+	if (collector->doubted_until && time > collector->doubted_until) {
+		collector->doubted_until = 0;
+		tasks_forget(collector->tasks);
+	}
+}
+
 static void take_sample(Collector *collector, const RecordSource *source,
 			const struct perf_event_header *record)
 {
@@ -179,6 +188,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		kernel_stacks_note(collector->kernel_stacks, &sample);
 		return;
 	}
+	end_doubt(collector, sample.time);
 	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
 	RawSample raw = {
 		.sample = { .time = sample.time,
@@ -193,6 +203,11 @@ static void take_sample(Collector *collector, const RecordSource *source,
 	};
 	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->kernel_stacks,
 			   &raw);
+	if (collector->doubted_until && (raw.user->depth || raw.progress != USER_WHOLE)) {
+		raw.user->depth = 0;
+		raw.progress = USER_TRUNCATED;
+		raw.sample.cut = CUT_MAPPINGS_LOST;
+	}
 	if (source->role == SOURCE_WAIT_STACKS) {
 		waits_take_stack(collector->waits, &raw);
 	} else {
@@ -208,8 +223,6 @@ static void take_lost(Collector *collector, const RecordSource *source, const Si
 		return;
 	add_loss(collector, source, record->stamp.time,
 		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
-	if (source->role == SOURCE_SIDE_BAND)
-		tasks_forget(collector->tasks);
 }
 
 static void take_kernel_symbol(Collector *collector, const KernelSymbolRecord *symbol)
@@ -233,6 +246,7 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 			     const struct perf_event_header *header, const SideRecord *record)
 {
 	uint64_t time = record->stamp.time;
+	end_doubt(collector, time);
 	switch (header->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -299,6 +313,11 @@ void collector_attach(Collector *collector, uint32_t pid)
 	tasks_find(collector->tasks, pid, pid);
 	if (collector->waits)
 		waits_attach(collector->waits, pid);
+}
+
+void collector_doubt_mappings(Collector *collector, uint64_t time)
+{
+	collector->doubted_until = time;
 }
 
 int collector_fd(const Collector *collector)

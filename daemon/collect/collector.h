@@ -15,7 +15,7 @@ typedef struct Collector Collector;
 
 typedef enum {
 	SOURCE_SAMPLES,	    /* and any other records */
-	SOURCE_SIDE_BAND,   /* mappings, names, forks and exits: losing any makes us read /proc */
+	SOURCE_SIDE_BAND,   /* mappings, names, forks and exits */
 	SOURCE_SWITCHES,    /* records of context switches, which time the waits */
 	SOURCE_WAIT_STACKS, /* samples just before such a switch; any may be missing */
 	SOURCE_USER_STACKS, /* what the in-kernel unwinder found, just before each of those samples
@@ -59,6 +59,12 @@ Outlet *collector_outlet(Collector *collector);
 
 /* Learns about a process that was running before its records began. */
 void collector_attach(Collector *collector, uint32_t pid);
+
+/*
+ * Records of mappings may be missing from the last one that was fed until `time`. Samples up to
+ * then get no user frames, and after it every process is read from /proc again.
+ */
+void collector_doubt_mappings(Collector *collector, uint64_t time);
 
 /* Polls as readable when something has been loaded: call collector_advance() then. */
 int collector_fd(const Collector *collector);

@@ -152,17 +152,19 @@ TEST(proc_is_not_trusted_across_an_exec)
 }
 END_TEST
 
-TEST(lost_side_band_records_make_it_read_proc_again)
+TEST(samples_get_no_frames_while_mappings_are_lost_and_then_proc_is_read_again)
 {
 	g_auto(Rig) rig = rig_new();
 	add_exec(&rig, 70, "before", "/before");
 	add_sample(&rig, 70);
 	g_free(put_in_proc(&rig, 70, "after", "/after"));
+	collector_doubt_mappings(rig.collector, rig.time + MILLISECOND);
+	add_sample(&rig, 70);
 	fake_lost(rig.records, next(&rig, 70), 3);
 	fake_feed(rig.collector, SOURCE_SIDE_BAND, rig.records);
 	add_sample(&rig, 70);
 	Result result = finish(&rig);
-	ck_assert_str_eq(result.rows, "after /after;before /before;");
+	ck_assert_str_eq(result.rows, "after /after;before /before;before nothing;");
 	ck_assert_uint_eq(result.lost[LOSS_SIDE_BAND], 3);
 }
 END_TEST
