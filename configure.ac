@@ -18,7 +18,10 @@ AS_CASE([$host_cpu],
 	[aarch64], [AC_SUBST([BPF_ARCH], [arm64])],
 	[AC_MSG_ERROR([tally runs on x86-64 and arm64, not on $host_cpu])])
 
-TALLY_MODULE([GLIB], [glib-2.0 >= 2.66], [libglib2.0-dev])
+dnl The compiler warns of what that GLib lacks, and not of what later ones deprecate.
+TALLY_MODULE([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
+AC_DEFINE([GLIB_VERSION_MIN_REQUIRED], [GLIB_VERSION_2_70], [The oldest GLib that will do.])
+AC_DEFINE([GLIB_VERSION_MAX_ALLOWED], [GLIB_VERSION_2_70], [Nothing newer may be used.])
 TALLY_MODULE([ELF], [libelf], [libelf-dev])
 TALLY_MODULE([DW], [libdw], [libdw-dev])
 TALLY_MODULE([DEBUGINFOD], [libdebuginfod], [libdebuginfod-dev])
@@ -30,7 +33,7 @@ TALLY_MODULE([ZSTD], [libzstd], [libzstd-dev])
 TALLY_MODULE([XXHASH], [libxxhash], [libxxhash-dev])
 TALLY_MODULE([LZMA], [liblzma], [liblzma-dev])
 TALLY_MODULE([ZLIB], [zlib], [zlib1g-dev])
-TALLY_MODULE([DEFLATE], [libdeflate], [libdeflate-dev])
+TALLY_LIBRARY([DEFLATE], [deflate], [libdeflate_alloc_decompressor], [libdeflate-dev])
 TALLY_MODULE([JSON], [json-c], [libjson-c-dev])
 TALLY_MODULE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
 TALLY_PROGRAM([PROTOC_C], [protoc-c], [protobuf-c-compiler])
@@ -44,7 +47,7 @@ TALLY_FEATURE([libpfm], [HAVE_LIBPFM], [each CPU's own event names], [
 	TALLY_LIBRARY([PFM], [pfm], [pfm_initialize], [libpfm4-dev])])
 TALLY_FEATURE([disassembly], [HAVE_DISASSEMBLY], [annotated assembly], [
 	TALLY_LIBRARY([ZYDIS], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
-	TALLY_MODULE([CAPSTONE], [capstone], [libcapstone-dev])])
+	TALLY_MODULE([CAPSTONE], [capstone >= 4 capstone < 6], [libcapstone-dev])])
 TALLY_FEATURE([top], [HAVE_TOP], [tally top], [
 	TALLY_MODULE([NCURSES], [ncursesw], [libncurses-dev])])
 TALLY_FEATURE([fleet], [HAVE_FLEET], [tally push and tally fleet], [
@@ -70,3 +73,5 @@ AC_SUBST([systemdsystemunitdir], [$with_systemdsystemunitdir])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+dnl Last, and also with --quiet, so that it is seen.
+printf %s "$tally_left_out" >&2
