@@ -31,6 +31,7 @@ check_PROGRAMS = tests/unit
 tests_unit_SOURCES =
 systemdsystemunit_DATA =
 dist_man_MANS = doc/man/tally.1
+SUFFIXES = .fuzzer .bpf.c .bpf.inc
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE README.md quickstart doc debian
