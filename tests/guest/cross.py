@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 
-from guest.packages import locked, unpacked
-from harness import BUILD, SOURCE, compile_program, run
+from guest.packages import cached, locked, own_release, private_apt
+from harness import BUILD, OPTIONAL_PARTS, SOURCE, compile_program, run
 
 HOST = "aarch64-linux-gnu"
 
@@ -14,7 +14,13 @@ def sysroot():
     listed = re.search(r"build_packages=\((.*?)\)", (SOURCE / "quickstart").read_text(), re.DOTALL)
     libraries = [name for name in listed[1].split() if name.endswith("-dev")]
     wanted = r"(lib(?!python|perl)|zlib|check$|linux-libc-dev|uuid-dev)"
-    return unpacked("sysroot", "arm64", [*libraries, "libc6-dev", "check"], wanted)
+
+    def fill(root):
+        with private_apt("arm64", own_release()) as apt:
+            names = apt.with_dependencies([*libraries, "libc6-dev", "check"])
+            apt.unpack([name for name in names if re.match(wanted, name)], root)
+
+    return cached("sysroot-arm64", libraries, fill)
 
 
 def build_tally():
@@ -30,6 +36,7 @@ def build_tally():
     with locked(build):
         if not (build / "Makefile").exists():
             options = [f"--host={HOST}", "--enable-werror", f"CC={compiler}", "CFLAGS=-O0"]
+            options += [f"--enable-{part}" for part in OPTIONAL_PARTS]
             kept = [f"PKG_CONFIG_LIBDIR={environment['PKG_CONFIG_LIBDIR']}"]
             run(SOURCE / "configure", *options, *kept, cwd=build, env=environment, timeout=1800)
         run("make", f"-j{os.cpu_count()}", cwd=build, env=environment, timeout=3600)

@@ -9,15 +9,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from guest.packages import unpacked
+from guest import kernels
+from guest.packages import cached, own_release, private_apt
 from harness import SOURCE, run
 
-# In the order of their dependencies. arm64's kernel has the first two built in.
-BOOT_MODULES = """virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_pci
-    netfs fscache 9pnet 9pnet_virtio 9p""".split()
-# For tests to load from /modules.
+HERE = Path(__file__).parent
 DISK_MODULES = ["loop", "crc16", "crc32c_generic", "mbcache", "jbd2", "ext4"]
-SPARE_MODULES = {"amd64": ["brd", *DISK_MODULES], "arm64": ["brd"]}
 
 QEMU = {
     "amd64": "qemu-system-x86_64 -smp 2 -cpu max",
@@ -30,31 +27,29 @@ CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
 AS_USER = "/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups"
 
 
-def _kernel_root(architecture):
-    def members(archive):
-        if archive.name.startswith("busybox"):
-            return ["*/bin/busybox"]
-        folders = "drivers/virtio fs/netfs fs/fscache net/9p fs/9p".split()
-        return ["./boot/vmlinuz-*", *(f"*/kernel/{folder}/*" for folder in folders)] + [
-            f"*/{module}.ko" for module in SPARE_MODULES[architecture]
-        ]
+def _busybox(architecture):
+    def fill(root):
+        with private_apt(architecture, own_release()) as apt:
+            apt.unpack(["busybox-static"], root, ["*/bin/busybox"])
 
-    packages = [f"linux-image-{architecture}", "busybox-static"]
-    return unpacked("kernel", architecture, packages, r"linux-image-\d|busybox-static", members)
+    return cached(f"busybox-{architecture}", own_release(), fill) / "bin" / "busybox"
 
 
-def _write_initramfs(tree, kernel_root, files):
-    for directory in "busybox modules etc proc sys dev tmp run root usr var/lib".split():
+def _write_initramfs(tree, busybox, modules, files):
+    for directory in "busybox etc proc sys dev tmp run root usr var/lib".split():
         (tree / directory).mkdir(parents=True)
     for directory in "bin", "sbin", "lib", "lib64":
         (tree / directory).symlink_to(f"usr/{directory}")
-    shutil.copy(kernel_root / "bin" / "busybox", tree / "busybox")
-    shutil.copy(Path(__file__).with_name("init.sh"), tree / "init")
-    modules = {path.stem: path for path in (kernel_root / "lib" / "modules").rglob("*.ko")}
-    for name in set(BOOT_MODULES).union(*SPARE_MODULES.values()) & set(modules):
-        shutil.copy(modules[name], tree / "modules")
-    files["modules/order"] = [name for name in BOOT_MODULES if name in modules]
-    files["etc/passwd"] = ["root:x:0:0::/root:/busybox/sh", "user:x:1000:1000::/tmp:/busybox/sh"]
+    shutil.copy(busybox, tree / "busybox")
+    for script in (HERE / "commands").glob("*.sh"):
+        shutil.copy(script, tree / "busybox" / script.stem)
+    (tree / "init").symlink_to("busybox/start-guest")
+    shutil.copytree(modules, tree / "modules")
+    files["etc/passwd"] = [
+        "root:x:0:0::/root:/busybox/sh",
+        "user:x:1000:1000::/tmp:/busybox/sh",
+        "nobody:x:65534:65534::/:/busybox/false",
+    ]
     files["etc/group"] = ["root:x:0:", "user:x:1000:"]
     for name, lines in files.items():
         (tree / name).write_text("".join(f"{line}\n" for line in lines))
@@ -65,34 +60,43 @@ def _write_initramfs(tree, kernel_root, files):
 class Guest:
     """
     It sees `usr` as its /usr, and the source and `build` at their own paths, all read-only.
-    `shared` is one writable folder on both sides. `build` and busybox are on its PATH. Scripts run
-    as root in /tmp, and there is a user named "user".
+    `shared` is one writable folder on both sides. `build`, busybox and the scripts in commands/ are
+    on its PATH. Scripts run as root in /tmp, and there is a user named "user".
+
+    Given a `disk` in place of `usr` and `build`, it boots the systemd on that ext4 image, and what
+    it writes there is not kept.
     """
 
-    def __init__(self, architecture, usr, build, scratch):
+    def __init__(self, architecture, usr, build, scratch, kernel="6.1", disk=None):
         self.shared = scratch / "shared"
         self.shared.mkdir()
         self.shared.chmod(0o777)
         self.build = build
         self.console = b""
         self.jobs = 0
-        shares = [(usr, "/usr"), (SOURCE, SOURCE), (build, build), (self.shared, self.shared)]
-        devices, mounts = [], []
+        shares, devices, mounts = [(self.shared, self.shared)], [], []
+        path = "/usr/bin:/usr/sbin:/busybox"
+        if disk:
+            devices += ["-drive", f"file={disk},format=raw,if=virtio,snapshot=on"]
+        else:
+            shares[:0] = [(usr, "/usr"), (SOURCE, SOURCE), (build, build)]
+            path = f"{build}:{path}"
         for number, (source, target) in enumerate(shares):
             writable = source == self.shared
             mode = "" if writable else ",readonly=on"
             share = f"local,path={source},mount_tag=s{number},security_model=none,multidevs=remap"
             devices += ["-virtfs", share + mode]
             mounts.append(f"s{number} {'cache=mmap' if writable else 'ro,cache=loose'} {target}")
-        variables = [f"PATH='{build}:/usr/bin:/usr/sbin:/busybox'", f"SHARED='{self.shared}'"]
-        kernel_root = _kernel_root(architecture)
-        files = {"etc/shares": mounts, "etc/environment": [*variables, "HOME=/root"]}
+        variables = [f"PATH='{path}'", f"SHARED='{self.shared}'", "HOME=/root"]
+        files = {"busybox/shares": mounts, "busybox/environment": variables}
+        boot = kernels.fetch(kernel, architecture)
+        busybox = _busybox(architecture)
         self.qemu = subprocess.Popen(
             [
                 *QEMU[architecture].split(),
                 *"-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot".split(),
-                *["-serial", "stdio", "-kernel", next((kernel_root / "boot").glob("vmlinuz-*"))],
-                *["-initrd", _write_initramfs(scratch / "tree", kernel_root, files)],
+                *["-serial", "stdio", "-kernel", boot / "vmlinuz"],
+                *["-initrd", _write_initramfs(scratch / "tree", busybox, boot / "modules", files)],
                 *["-append", f"console={CONSOLE[architecture]} quiet panic=-1 cryptomgr.notests"],
                 *devices,
             ],
