@@ -13,6 +13,8 @@ from harness import BUILD, CONDA, built_with, compile_program, record
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon
 
+pytest_plugins = ["skips"]
+
 
 @pytest.fixture(autouse=True, scope="session")
 def private_environment(tmp_path_factory):

@@ -1,10 +1,13 @@
 """Runs the built commands and builds workloads, for tests and benchmarks alike."""
 
+import functools
 import json
 import os
+import shutil
 import subprocess
 from collections import Counter
 from pathlib import Path
+from unittest import SkipTest
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TALLY_BUILD", SOURCE / "build")).resolve()
@@ -12,11 +15,20 @@ CONDA = Path(os.environ.get("TALLY_CONDA", SOURCE / "build" / "conda"))
 TALLY = BUILD / "tally"
 WORKLOADS = SOURCE / "tests" / "workloads"
 CFLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
+OPTIONAL_PARTS = ["bpf", "libpfm", "disassembly", "top", "fleet"]
+
+
+def need(program, path=None):
+    """Skips the test without a program that some releases do not ship."""
+    if not shutil.which(program, path=path):
+        raise SkipTest(f"needs {program}")
 
 
 def run(*command, status=0, timeout=300, **options):
     """Runs a command, captures its output as text and checks its status (None takes any)."""
     words = [os.fspath(w) if isinstance(w, (os.PathLike, bytes)) else str(w) for w in command]
+    if os.sep not in os.fsdecode(words[0]):
+        need(words[0], (options.get("env") or os.environ).get("PATH"))
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     result = subprocess.run(
@@ -58,7 +70,15 @@ def folded_stacks(session, *options):
     return stacks
 
 
+@functools.cache
+def _can_link(compiler, linker_flag):
+    return run(compiler, linker_flag, "-Wl,--version", status=None).returncode == 0
+
+
 def compile_program(source, output, *flags, compiler="gcc"):
     """Builds SOURCE, a path or a name in tests/workloads, without frame pointers."""
+    for flag in map(str, flags):
+        if flag.startswith("-fuse-ld=") and not _can_link(compiler, flag):
+            raise SkipTest(f"needs {compiler} {flag}")
     run(compiler, *CFLAGS, "-pthread", WORKLOADS / source, "-o", output, *flags)
     return Path(output)

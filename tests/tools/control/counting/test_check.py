@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import BUILD, TALLY, run, tally
@@ -16,8 +15,6 @@ def obstacles(*command, status=0):
 @pytest.fixture
 def unprivileged(root, public_path):
     """The start of a command line that runs one of the tools as an ordinary user."""
-    if Path("/proc/sys/kernel/perf_event_paranoid").read_text() != "2\n":
-        pytest.skip("needs kernel.perf_event_paranoid=2")
     user = "setpriv --reuid 54321 --regid 54321 --clear-groups --inh-caps -all".split()
     return lambda tool: [*user, shutil.copy(BUILD / f"tally-{tool}", public_path)]
 
@@ -41,6 +38,7 @@ def test_seccomp_is_named(workload):
     assert "seccomp" in run(*denied, "stat", "true", status=125).stderr
 
 
+@pytest.mark.user_sampling
 def test_paranoid_capabilities_and_locked_memory_are_told_apart(unprivileged):
     found = obstacles("prlimit", "--memlock=65536", *unprivileged("check"))
     assert found["record"] == (None, None)
@@ -50,6 +48,7 @@ def test_paranoid_capabilities_and_locked_memory_are_told_apart(unprivileged):
     assert found["large_rings"][0] == "locked_memory" and "ulimit -l" in found["large_rings"][1]
 
 
+@pytest.mark.user_sampling
 def test_stat_settles_for_user_code_unless_the_kernel_was_asked_for(unprivileged):
     stat = unprivileged("stat")
     result = run(*stat, "-e", "page-faults", "--format", "json", "/bin/true")

@@ -3,15 +3,13 @@
 import os
 import pwd
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import BUILD, folded_stacks, report_rows, run, tally, tally_json
 
 NOBODY = pwd.getpwnam("nobody")
-AS_NOBODY = ["setpriv", f"--reuid={NOBODY.pw_uid}", f"--regid={NOBODY.pw_gid}", "--clear-groups"]
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-needs_user_sampling = pytest.mark.skipif(PARANOID != 2, reason="needs perf_event_paranoid = 2")
+# Locked memory is allowed by user, so this one is shared with no test that runs at the same time.
+OWN_UID = 1_000_000 + os.getpid()
 
 
 @pytest.fixture
@@ -22,50 +20,49 @@ def home(root, public_path, workload):
     return public_path
 
 
-def as_nobody(home, *command, **options):
+def as_user(home, *command, uid=OWN_UID, **options):
+    user = ["setpriv", f"--reuid={uid}", f"--regid={uid}", "--clear-groups"]
     environment = dict(os.environ, XDG_CACHE_HOME=home / "cache")
-    return run(*AS_NOBODY, *command, cwd=home, env=environment, **options)
+    return run(*user, *command, cwd=home, env=environment, **options)
 
 
 def top_stack(home):
     return folded_stacks(home / "tally_data").most_common(1)[0][0]
 
 
-@needs_user_sampling
+@pytest.mark.user_sampling
 def test_user_gets_whole_stacks_and_is_told_of_unseen_kernel_time(home):
     script = "./lives spin 200; dd if=/dev/urandom of=/dev/null bs=1M count=60 status=none"
     assert (
-        "Kernel time was not sampled"
-        in as_nobody(home, "./tally-record", "sh", "-c", script).stderr
+        "Kernel time was not sampled" in as_user(home, "./tally-record", "sh", "-c", script).stderr
     )
     assert top_stack(home)[1] == "_start" and top_stack(home)[-2:] == ("main", "spin")
     assert tally_json("info", cwd=home)["unwinder"] == "copy"
-    report = as_nobody(home, "./tally-report")
+    report = as_user(home, "./tally-report")
     assert "Kernel time was not sampled" in report.stdout and "with sudo" in report.stdout
 
 
-@needs_user_sampling
+@pytest.mark.user_sampling
 def test_little_locked_memory_still_works(home):
     limit = ["prlimit", "--memlock=65536"]
-    result = as_nobody(home, *limit, "./tally-record", "./lives", "spin", 200, status=None)
+    result = as_user(home, *limit, "./tally-record", "./lives", "spin", 200)
     assert "ulimit -l" in result.stderr
-    # The allowance is the user's, so a profiler that another test runs may have taken it all.
-    assert result.returncode == 125 or top_stack(home)[-2:] == ("main", "spin")
+    assert top_stack(home)[1] == "_start" and top_stack(home)[-2:] == ("main", "spin")
 
 
-@needs_user_sampling
+@pytest.mark.user_sampling
 def test_user_gets_blocked_time_by_thread(home):
-    assert "by thread only" in as_nobody(home, "./tally-record", "--off-cpu", "sleep", 0.2).stderr
+    assert "by thread only" in as_user(home, "./tally-record", "--off-cpu", "sleep", 0.2).stderr
     row = report_rows(home / "tally_data", "--event", "off-cpu", "--by", "comm")[0]
     assert row["comm"] == "sleep" and row["value"] > 0.199e9
 
 
 def test_refusal_gives_the_fix_and_best_effort_runs_the_command(home, cgroup):
     command = ["./tally-record", "--cgroup", cgroup.name, "sh", "-c", "echo ran; exit 4"]
-    refused = as_nobody(home, *command, status=125)
+    refused = as_user(home, *command, status=125)
     assert "perf_event_paranoid" in refused.stderr and "sudo" in refused.stderr
     assert refused.stdout == ""
-    assert as_nobody(home, command[0], "--best-effort", *command[1:], status=4).stdout == "ran\n"
+    assert as_user(home, command[0], "--best-effort", *command[1:], status=4).stdout == "ran\n"
 
 
 def test_session_made_under_sudo_is_the_invoking_users(home):
@@ -75,4 +72,4 @@ def test_session_made_under_sudo_is_the_invoking_users(home):
     assert result.stdout == "nobody\n"
     status = (home / "tally_data").stat()
     assert (status.st_uid, status.st_mode & 0o777) == (NOBODY.pw_uid, 0o700)
-    assert "vfs_read" in as_nobody(home, "./tally-report", "--inclusive").stdout
+    assert "vfs_read" in as_user(home, "./tally-report", "--inclusive", uid=NOBODY.pw_uid).stdout
