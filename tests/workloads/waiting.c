@@ -1,5 +1,6 @@
 /*
- * Threads that block in known ways. Modes that time themselves print the seconds that they saw.
+ * Threads that block in known ways. `sleeps` prints the seconds that it saw, and `ping-pong` the id
+ * of its second thread.
  *
  * Usage: waiting sleeps|contend|hang|ping-pong|reasons
  */
@@ -89,12 +90,11 @@ enum {
 static NOINLINE void *partner(void *unused)
 {
 	pthread_setname_np(pthread_self(), "partner");
-	double start = seconds(CLOCK_MONOTONIC);
 	for (int i = 0; i < ROUND_TRIPS; i++) {
 		read_pipe(ping[0]);
 		sink += (int)write(pong[1], "", 1);
 	}
-	printf("%f\n", seconds(CLOCK_MONOTONIC) - start - seconds(CLOCK_THREAD_CPUTIME_ID));
+	printf("%d\n", gettid());
 	return unused;
 }
 

@@ -1,5 +1,6 @@
 """Time spent blocked, against what the workloads measure for themselves."""
 
+import re
 import time
 from collections import Counter
 
@@ -81,13 +82,28 @@ def test_hung_process_shows_where_each_thread_is_stuck(root, workload, tmp_path)
     assert set(seconds_by(tmp_path, "wait")) == {"futex", "socket or pipe"}
 
 
+def waits_seen_by_perf(data, tid):
+    """The length of each wait of a thread, the first being from its start until it ran."""
+    shown = ["--show-switch-events", "--show-task-events", "--ns", "-F", "tid,time"]
+    text = run("perf", "script", "-i", data, *shown).stdout
+    (start,) = re.findall(rf"([\d.]+): PERF_RECORD_FORK\(\d+:{tid}\)", text)
+    outs, ins = (
+        re.findall(rf"^ *{tid} +([\d.]+): PERF_RECORD_SWITCH {way}", text, re.MULTILINE)
+        for way in ("OUT", "IN")
+    )
+    return [float(end) - float(begin) for begin, end in zip([start, *outs], ins, strict=True)]
+
+
+@pytest.mark.needs("perf")
 @pytest.mark.parametrize("unwinder", UNWINDERS)
 def test_totals_hold_when_switches_are_very_frequent(unwinder, root, workload, tmp_path):
-    options = ["--off-cpu", "--unwinder", unwinder]
-    command = ["taskset", "-c", 0, workload(WAITING), "ping-pong"]
-    blocked = float(tally("record", "-d", tmp_path, *options, *command).stdout)
-    rows = report_rows(tmp_path, "--event", "off-cpu", "--by", "comm", "--comm", "partner")
-    assert rows[0]["samples"] >= 30000
-    # The scheduler and the records draw the line within a switch at different points.
-    assert rows[0]["value"] / 1e9 == pytest.approx(blocked, rel=0.35)
-    assert seconds_in(tmp_path, "partner") > 0 and seconds_in(tmp_path, "read_pipe") > 0
+    """A thread's own clocks cannot judge this: they count part of each switch as running."""
+    data, session = tmp_path / "perf.data", tmp_path / "session"
+    perf = "perf record -q -N -B --no-bpf-event -e dummy --switch-events -k monotonic -m 8M".split()
+    command = [*perf, "-o", data, "taskset", "-c", 0, workload(WAITING), "ping-pong"]
+    tid = int(tally("record", "-d", session, "--off-cpu", "--unwinder", unwinder, *command).stdout)
+    waits = waits_seen_by_perf(data, tid)
+    (row,) = report_rows(session, "--event", "off-cpu", "--by", "tid", "--tid", tid)
+    assert row["samples"] == len(waits) >= 30000
+    assert row["value"] / 1e9 == pytest.approx(sum(waits), rel=0.02)
+    assert seconds_in(session, "partner") > 0 and seconds_in(session, "read_pipe") > 0

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import shutil
 from collections import Counter
 
@@ -40,10 +41,17 @@ def test_every_linker_gives_the_same_stacks(workload, tmp_path, linker, kind):
 def test_library_and_its_stub_are_named_with_their_caller(tmp_path, linker):
     flag, library = f"-fuse-ld={linker}", tmp_path / "library.so"
     compile_program(PROGRAMS / "library.c", library, "-shared", "-fPIC", flag)
-    program = compile_program(PROGRAMS / "calls_library.c", tmp_path / "program", library, flag)
-    stacks = folded_stacks(record(tmp_path / "session", program, options=["-F", 5000]))
-    assert share_with(stacks, "main", "library_spin") > 0.3
-    assert share_with(stacks, "main", "caller", "empty@plt") == share_with(stacks, "empty@plt") > 0
+    program = tmp_path / "program"
+    compile_program(PROGRAMS / "calls_library.c", program, library, flag, "-no-pie")
+    stacks = folded_stacks(record(tmp_path / "timer", program))
+    assert share_with(stacks, "main", "library_spin") > 0.7
+
+    # Some CPUs hardly ever take the timer's interrupt in a stub.
+    code = run("objdump", "--disassemble=caller", program).stdout
+    (stub,) = re.findall(r"\t(?:call|bl)\s+([0-9a-f]+) ", code)
+    options = ["-e", f"mem:0x{stub}:x", "-c", 1]
+    stacks = folded_stacks(record(tmp_path / "breakpoint", program, options=options))
+    assert stacks.total() == 100 and share_with(stacks, "main", "caller", "empty@plt") == 1
 
 
 def test_lines_and_inlines_can_be_shown_or_left_out(workload, tmp_path):

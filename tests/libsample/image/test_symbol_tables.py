@@ -110,7 +110,7 @@ def check_stubs(directory, *flags, compiler="gcc", objdump="objdump"):
     run("llvm-strip", program)
     for into in 0, 5:
         rows = symbolize(program, [stub + into for stub in stubs])
-        assert {row["name"] for row in rows} == {"clock@plt", "empty@plt", "library_spin@plt"}
+        assert {row["name"] for row in rows} == {"empty@plt", "library_spin@plt"}
         assert {row["into"] for row in rows} == {into}
 
 

@@ -1,6 +1,4 @@
-/* Calls through the PLT until it has used a third of a second. */
-#include "spin.h"
-
+/* Calls empty() through the PLT 100 times, and then spins in the library. */
 void empty(void);
 void library_spin(void);
 
@@ -9,7 +7,8 @@ static void (*volatile taken)(void);
 
 static __attribute__((noinline)) void caller(void)
 {
-	SPIN(200) empty();
+	for (volatile int i = 0; i < 100; i++)
+		empty();
 }
 
 int main(void)
