@@ -3,9 +3,12 @@
 #include "libsample/image/byte_source.h"
 #include "libsample/image/code_history.h"
 #include "libsample/image/cursor.h"
+#include "libsample/image/long_name.h"
 
 #include <stdlib.h>
 #include <unistd.h>
+
+#define EARLIEST_DATE 1500000000000000000ULL /* 2017 in ns, and 47 years as an uptime */
 
 enum {
 	MAGIC = 0x4a695444,
@@ -17,7 +20,6 @@ enum {
 	LOAD_SIZE = 56, /* up to the name */
 	MOVE_SIZE = 64,
 	MAX_RECORDS = 4 * CODE_HISTORY_MAX_COUNT,
-	LONGEST_NAME = 4096,
 };
 
 /*
@@ -37,6 +39,7 @@ typedef struct {
 typedef struct {
 	uint64_t code_index;
 	uint64_t record;
+	uint64_t start; /* where it is now */
 } Load;
 
 struct Jitdump {
@@ -44,17 +47,18 @@ struct Jitdump {
 	uint64_t consumed;
 	uint64_t read_at; /* the time of the last look at the file */
 	size_t records;
-	bool has_other_clock;
+	bool has_other_clock; /* then only code that was never replaced has a name */
 	CodeHistory history;
 	GArray *loads; /* by index, for moves to refer to */
 	GArray *slices;
-	char name[LONGEST_NAME];
+	GString *name;
 };
 
 Jitdump *jitdump_new(int fd)
 {
 	Jitdump *dump = g_new0(Jitdump, 1);
 	dump->source.fd = fd;
+	dump->name = g_string_new(NULL);
 	dump->loads = g_array_new(FALSE, FALSE, sizeof(Load));
 	dump->slices = g_array_new(FALSE, FALSE, sizeof(Slice));
 	return dump;
@@ -68,6 +72,7 @@ void jitdump_free(Jitdump *dump)
 	code_history_clear(&dump->history);
 	g_array_unref(dump->loads);
 	g_array_unref(dump->slices);
+	g_string_free(dump->name, TRUE);
 	g_free(dump);
 }
 
@@ -80,8 +85,9 @@ static bool read_header(Jitdump *dump)
 	uint32_t size = cursor_u32(&cursor);
 	cursor_skip(&cursor, 20); /* machine, padding, pid, time */
 	dump->has_other_clock = cursor_u64(&cursor) & CPU_CLOCK_FLAG;
-	if (!cursor.failed && magic == MAGIC && size >= HEADER_SIZE)
-		dump->consumed = size;
+	/* Mono writes the whole header, but says that it has the size of a pointer. */
+	if (!cursor.failed && magic == MAGIC)
+		dump->consumed = MAX(size, HEADER_SIZE);
 	return dump->consumed != 0;
 }
 
@@ -91,23 +97,35 @@ static int compare_loads(const void *a, const void *b)
 	return (left->code_index > right->code_index) - (left->code_index < right->code_index);
 }
 
+/* Gives its record, or 0. Not every runtime numbers its code, so the address must fit too. */
+static uint64_t move_load(Jitdump *dump, const Load *moved, uint64_t old_start)
+{
+	unsigned place;
+	if (!g_array_binary_search(dump->loads, moved, compare_loads, &place))
+		return 0;
+	Load *load = &g_array_index(dump->loads, Load, place);
+	if (load->start != old_start)
+		return 0;
+	load->start = moved->start;
+	return load->record;
+}
+
 static void add_code(Jitdump *dump, Cursor *body, bool is_move, uint64_t time)
 {
-	cursor_skip(body, is_move ? 24 : 16); /* pid, tid, vma, and a move's old address */
-	uint64_t start = cursor_u64(body);
+	cursor_skip(body, 16); /* pid, tid and vma */
+	uint64_t old_start = is_move ? cursor_u64(body) : 0;
+	Load load = { .record = dump->consumed, .start = cursor_u64(body) };
 	uint64_t size = cursor_u64(body);
-	Load load = { .code_index = cursor_u64(body), .record = dump->consumed };
+	load.code_index = cursor_u64(body);
 	if (body->failed)
 		return;
-	unsigned place;
-	if (!is_move)
-		g_array_append_val(dump->loads, load);
-	else if (g_array_binary_search(dump->loads, &load, compare_loads, &place))
-		load = g_array_index(dump->loads, Load, place);
+	if (is_move)
+		load.record = move_load(dump, &load, old_start);
 	else
-		load.record = 0;
-	code_history_add(&dump->history, start, size, dump->has_other_clock ? 0 : time,
-			 load.record);
+		g_array_append_val(dump->loads, load);
+	/* Some runtimes give the date, or nothing, and set no flag. */
+	dump->has_other_clock |= time == 0 || time > EARLIEST_DATE;
+	code_history_add(&dump->history, load.start, size, time, load.record);
 }
 
 static bool read_record(Jitdump *dump)
@@ -173,7 +191,7 @@ uint64_t jitdump_key(Jitdump *dump, uint64_t address, uint64_t time)
 	CodeLayers layers;
 	if (!code_history_find(&dump->history, address, &layers))
 		return address | (SLICE_FLAG | slice_at(dump, time)) << JITDUMP_ADDRESS_BITS;
-	size_t layer = layer_at(&layers, time);
+	size_t layer = dump->has_other_clock ? 0 : layer_at(&layers, time);
 	CodePiece *piece = layers.pieces[layer];
 	if (layer + 1 == layers.count)
 		piece->last_sample = MAX(piece->last_sample, time);
@@ -182,6 +200,8 @@ uint64_t jitdump_key(Jitdump *dump, uint64_t address, uint64_t time)
 
 static const CodePiece *piece_for(const Jitdump *dump, const CodeLayers *layers, size_t tag)
 {
+	if (dump->has_other_clock)
+		return layers->count == 1 ? layers->pieces[0] : NULL;
 	if (tag & SLICE_FLAG) {
 		if (tag - SLICE_FLAG >= dump->slices->len)
 			return NULL;
@@ -205,14 +225,12 @@ bool jitdump_find(Jitdump *dump, uint64_t key, Function *function)
 	if (!code_history_find(&dump->history, key & JITDUMP_ADDRESS_MASK, &layers))
 		return false;
 	const CodePiece *piece = piece_for(dump, &layers, key >> JITDUMP_ADDRESS_BITS);
-	if (!piece || !piece->record)
+	if (!piece || !piece->record ||
+	    !long_name_read(&dump->source, piece->record + LOAD_SIZE, '\0', dump->name))
 		return false;
-	size_t length = byte_source_read(&dump->source, piece->record + LOAD_SIZE, dump->name,
-					 sizeof dump->name - 1);
-	dump->name[length] = '\0';
 	*function = (Function){ .start = (key & ~JITDUMP_ADDRESS_MASK) | layers.start,
 				.size = layers.end - layers.start,
-				.name = dump->name,
+				.name = dump->name->str,
 				.source = NAMES_JITDUMP };
-	return dump->name[0] != '\0';
+	return true;
 }

@@ -106,3 +106,50 @@ TEST(records_that_come_late_name_earlier_samples_or_leave_them_unnamed)
 	ck_assert_str_eq(dumped_name(dump, of_c), "?");
 }
 END_TEST
+
+TEST(jitdump_header_is_read_whatever_size_it_claims)
+{
+	for (uint32_t size = 8; size <= 48; size += 40) {
+		g_autoptr(Scratch) scratch = scratch_new();
+		int fd = scratch_open(scratch, "dump", O_RDWR | O_CREAT | O_APPEND);
+		g_autoptr(Jitdump) dump = jitdump_new(fd);
+		append(fd, (uint32_t[12]){ 0x4a695444, 2, size }, MAX(size, 40));
+		load(fd, 10, 0x100, "a");
+		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x100, later(11))), "a");
+	}
+}
+END_TEST
+
+TEST(jitdump_with_another_clock_names_only_code_that_was_not_replaced)
+{
+	/* The processor's counter, the date, and no time at all. */
+	const uint64_t flags[] = { 1, 0, 0 }, times[] = { 5, later(700000000), 0 };
+	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+		g_autoptr(Scratch) scratch = scratch_new();
+		int fd = scratch_open(scratch, "dump", O_RDWR | O_CREAT | O_APPEND);
+		g_autoptr(Jitdump) dump = jitdump_new(fd);
+		append(fd, (uint32_t[10]){ 0x4a695444, 1, 40, [8] = flags[i] }, 40);
+		const uint64_t addresses[] = { 0x100, 0x200, 0x200 };
+		for (size_t n = 0; n < G_N_ELEMENTS(addresses); n++) {
+			uint64_t at = addresses[n];
+			append(fd,
+			       (uint64_t[8]){ 64ULL << 32, times[i], 0, at, at, 16, n, 'a' + n },
+			       64);
+		}
+		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x100, later(1))), "a");
+		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x200, later(1))), "?");
+	}
+}
+END_TEST
+
+TEST(move_of_other_code_with_the_same_number_takes_no_name)
+{
+	g_autoptr(Scratch) scratch = scratch_new();
+	int fd = start_dump(scratch);
+	g_autoptr(Jitdump) dump = jitdump_new(fd);
+	load(fd, 10, 0x100, "a");
+	append(fd, (uint64_t[8]){ 64ULL << 32 | 1, later(20), 0, 0x300, 0x200, 0x300, 16, 'a' },
+	       64);
+	ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x300, later(21))), "?");
+}
+END_TEST
