@@ -1,6 +1,7 @@
 #include "libsample/image/elf_headers.h"
 
 #include "libsample/image/cursor.h"
+#include "libsample/image/dynamic_sections.h"
 #include "libsample/image/identity.h"
 
 enum {
@@ -134,6 +135,8 @@ const char *elf_headers_read(ElfHeaders *headers, const ByteSource *source)
 	if (cursor.failed || !read_segments(headers, source, segments))
 		return "has damaged ELF headers";
 	read_sections(headers, source, sections, names_index);
+	if (headers->section_count <= 1)
+		dynamic_sections_fill(headers, source);
 	return NULL;
 }
 

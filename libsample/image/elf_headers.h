@@ -19,7 +19,8 @@ typedef struct {
 
 /*
  * NULL, or what is wrong, as words to follow a path. The kernel runs a file without looking at its
- * sections, so damaged ones only leave the list empty. Clear the headers in either case.
+ * sections, so where they are missing or damaged, those of dynamic_sections.h stand in. Clear the
+ * headers in either case.
  */
 const char *elf_headers_read(ElfHeaders *headers, const ByteSource *source);
 void elf_headers_clear(ElfHeaders *headers);

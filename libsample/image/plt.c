@@ -1,19 +1,13 @@
 #include "libsample/image/plt.h"
 
 #include "libsample/image/cursor.h"
+#include "libsample/image/plt_stub.h"
 #include "libsample/image/range_index.h"
 
 enum {
 	BATCH = 2048,
 	MAX_RELOCATIONS = 1 << 20,
-	X86_STUB = 16,
-	ARM64_LONGEST_STUB = 24,
 };
-
-#define ENDBR_MASK 0xfeffffffU /* endbr64 and endbr32 differ in one bit */
-#define ENDBR 0xfa1e0ff3U
-#define ARM64_BTI_C 0xd503245fU
-#define ARM64_BR_X17 0xd61f0220U
 
 struct Plt {
 	const ElfFile *file;
@@ -116,98 +110,38 @@ static void find_target(Plt *plt, uint64_t slot, PltStub *stub)
 		stub->symbol = found->value;
 }
 
-static bool skip_if(Cursor *cursor, size_t size, uint64_t mask, uint64_t expected)
+static uint64_t address_of(const ElfFile *file, const char *name)
 {
-	Cursor ahead = *cursor;
-	bool matches = (cursor_unsigned(&ahead, size) & mask) == expected && !ahead.failed;
-	if (matches)
-		*cursor = ahead;
-	return matches;
+	const ElfSection *section = elf_file_section(file, name);
+	return section ? section->address : 0;
 }
 
-/* The GOT slot of the stub in `code`, or 0. */
-static uint64_t decode_x86(const Plt *plt, const uint8_t *code, Extent extent)
+static bool decode_stub(Plt *plt, const ElfSection *section, uint64_t address, PltStub *stub)
 {
-	Cursor cursor = cursor_over(code, extent.end - extent.start);
-	skip_if(&cursor, 4, ENDBR_MASK, ENDBR);
-	skip_if(&cursor, 6, 0xffff, 0xbb41); /* mold's mov $index, %r11d */
-	skip_if(&cursor, 5, 0xff, 0xb9);     /* and its mov $index, %ecx */
-	skip_if(&cursor, 1, 0xff, 0xf2);     /* bnd */
-	uint16_t jump = cursor_u16(&cursor);
-	int32_t operand = (int32_t)cursor_u32(&cursor);
-	if (jump == 0x25ff && plt->word == 8) /* jmp *operand(%rip) */
-		return extent.end - cursor_left(&cursor) + operand;
-	if (jump == 0x25ff) /* jmp *operand */
-		return (uint32_t)operand;
-	const ElfSection *got = elf_file_section(plt->file, ".got.plt");
-	if (!got || cursor.end[-1] == 0xcc) /* mold pads with int3, and points %ebx elsewhere */
-		got = elf_file_section(plt->file, ".got");
-	return jump == 0xa3ff && got ? got->address + operand : 0; /* jmp *operand(%ebx) */
-}
-
-static uint64_t find_x86(const Plt *plt, const ElfSection *section, uint64_t address,
-			 Extent *extent)
-{
-	uint8_t code[X86_STUB] = { 0 };
-	uint64_t place = (address - section->address) / X86_STUB * X86_STUB;
-	size_t size = MIN(X86_STUB, section->size - place);
-	elf_file_read_some(plt->file, section->offset + place, code, size);
-	*extent = (Extent){ section->address + place, section->address + place + size };
-
-	/* A stub that is only a jump takes half the room. A lazy one has a push (0x68) after it. */
-	size_t half = X86_STUB / 2;
-	if (code[0] != 0xff || code[half] != 0xff || code[6] == 0x68)
-		return decode_x86(plt, code, *extent);
-	size_t skipped = address - extent->start < half ? 0 : half;
-	*extent = (Extent){ extent->start + skipped, extent->start + skipped + half };
-	return decode_x86(plt, code + skipped, *extent);
-}
-
-static uint32_t instruction_at(const Plt *plt, const ElfSection *section, uint64_t address)
-{
-	uint32_t word = 0;
-	if (address - section->address < section->size)
-		elf_file_read(plt->file, section->offset + (address - section->address), &word, 4);
-	return le32toh(word);
-}
-
-/* [bti c;] adrp x16, page; ldr x17, [x16, low]; add x16, x16, low; [autia1716;] br x17 */
-static uint64_t find_arm64(const Plt *plt, const ElfSection *section, uint64_t address,
-			   Extent *extent)
-{
-	address &= ~(uint64_t)3;
-	*extent = (Extent){ address, address + 4 };
-	uint64_t last = address;
-	while (instruction_at(plt, section, last) != ARM64_BR_X17)
-		if ((last += 4) - address == ARM64_LONGEST_STUB)
-			return 0;
-	for (uint64_t at = last - 12; last - at <= 16; at -= 4) {
-		uint32_t adrp = instruction_at(plt, section, at);
-		uint32_t load = instruction_at(plt, section, at + 4);
-		uint64_t start = instruction_at(plt, section, at - 4) == ARM64_BTI_C ? at - 4 : at;
-		if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211 ||
-		    address < start)
-			continue;
-		*extent = (Extent){ start, last + 4 };
-		int32_t pages = (int32_t)((adrp >> 5) << 13 | (adrp >> 29 & 3) << 11) >> 11;
-		return (at & ~(uint64_t)0xfff) + (int64_t)pages * 0x1000 + (load >> 10 & 0xfff) * 8;
-	}
-	return 0;
+	uint8_t bytes[4 * PLT_STUB_X86_SIZE + PLT_STUB_MAX_SIZE];
+	uint64_t place = (address - section->address) / PLT_STUB_X86_SIZE * PLT_STUB_X86_SIZE;
+	place -= MIN(place, 2 * (uint64_t)PLT_STUB_X86_SIZE);
+	size_t size = elf_file_read_some(plt->file, section->offset + place, bytes,
+					 MIN(sizeof bytes, section->size - place));
+	StubCode code = { .bytes = { .fd = -1, .memory = bytes, .size = size },
+			  .address = section->address + place,
+			  .machine = plt->machine,
+			  .word = plt->word,
+			  .got = address_of(plt->file, ".got"),
+			  .got_plt = address_of(plt->file, ".got.plt") };
+	*stub = (PltStub){ 0 };
+	uint64_t slot = plt_stub_slot(&code, address, &stub->extent);
+	if (slot)
+		find_target(plt, slot, stub);
+	return address < stub->extent.end;
 }
 
 bool plt_find(Plt *plt, uint64_t address, PltStub *stub)
 {
 	for (size_t i = 0; i < plt->sections->len; i++) {
 		const ElfSection *section = plt->sections->pdata[i];
-		if (address - section->address >= section->size)
-			continue;
-		*stub = (PltStub){ 0 };
-		uint64_t slot = plt->machine == EM_AARCH64
-					? find_arm64(plt, section, address, &stub->extent)
-					: find_x86(plt, section, address, &stub->extent);
-		if (slot)
-			find_target(plt, slot, stub);
-		return true;
+		if (address - section->address < section->size)
+			return decode_stub(plt, section, address, stub);
 	}
 	return false;
 }

@@ -1,0 +1,11 @@
+/*
+ * Sections for a file that has no section headers, made from what the dynamic linker reads: .dynsym
+ * and what goes with it, the relocations, the PLT, and a .text for each executable segment. They
+ * do not have the numbers that the file's symbols know them by.
+ */
+#pragma once
+
+#include "libsample/image/elf_headers.h"
+
+/* Replaces the sections of `headers`. What is damaged or missing is left out. */
+void dynamic_sections_fill(ElfHeaders *headers, const ByteSource *source);
