@@ -61,6 +61,7 @@ static void drop_stale_frames(KernelStacks *stacks, uint64_t generation, RawSamp
 		if (!code_map_holds(used, process->space, frame.address - frame.is_return)) {
 			raw->user->depth = i + 1;
 			raw->progress = USER_TRUNCATED;
+			raw->sample.cut = used ? CUT_CODE_CHANGED : CUT_HANDOVER_LOST;
 		}
 	}
 	code_map_publish(stacks->arena, process);
@@ -77,6 +78,7 @@ bool kernel_stacks_take(KernelStacks *stacks, const TallySample *sample, RawSamp
 	if (walk->outcome == KERNEL_WALK_CHAINED) {
 		raw->copy = (StackCopy){ .chain = walk->chain, .chain_length = walk->depth };
 		raw->progress = USER_CHAINED;
+		raw->walk.cut = walk->cut;
 		return true;
 	}
 	raw->task->process->kernel_pid = walk->kernel_pid;
@@ -87,8 +89,9 @@ bool kernel_stacks_take(KernelStacks *stacks, const TallySample *sample, RawSamp
 		memcpy(&miss, &walk->frames[walk->depth], sizeof miss);
 		kernel_unwinder_resume(stacks->unwinder, &miss, &raw->walk, &raw->copy);
 		raw->progress = USER_WALKING;
-	} else {
-		raw->progress = walk->outcome == KERNEL_WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;
+	} else if (walk->outcome == KERNEL_WALK_TRUNCATED) {
+		raw->progress = USER_TRUNCATED;
+		raw->sample.cut = walk->cut;
 	}
 	if (walk->generation)
 		drop_stale_frames(stacks, walk->generation, raw);

@@ -1,7 +1,8 @@
 #include "daemon/collect/sample_stacks.h"
 
 /* A callchain is parts that each start with a marker. */
-static void split_chain(const TallySample *sample, RawSample *raw)
+static void split_chain(const TallySample *sample, const struct perf_event_attr *attr,
+			RawSample *raw)
 {
 	const uint64_t *end = sample->callchain + sample->callchain_length;
 	for (const uint64_t *at = sample->callchain; at < end;) {
@@ -17,6 +18,24 @@ static void split_chain(const TallySample *sample, RawSample *raw)
 			raw->copy.chain_length = at - start;
 		}
 	}
+	raw->copy.chain_is_full = raw->kernel_depth + raw->copy.chain_length ==
+				  (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+}
+
+static void take_copy(const TallySample *sample, RawSample *raw)
+{
+	raw->copy.bytes = sample->stack;
+	raw->copy.size = sample->stack_size;
+	/* In the record, the room for the copy comes just before it. */
+	if (sample->stack_size && sample->stack_size < ((const uint64_t *)sample->stack)[-1])
+		raw->copy.end = CUT_STACK_UNREADABLE;
+	raw->progress = USER_WALKING;
+}
+
+static void cut_for(RawSample *raw, CutReason reason)
+{
+	raw->progress = USER_TRUNCATED;
+	raw->sample.cut = reason;
 }
 
 void sample_stacks_find(const TallySample *sample, const struct perf_event_attr *attr,
@@ -27,7 +46,7 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 	raw->progress = USER_WHOLE;
 	raw->user->depth = 0;
 	if (sample->callchain)
-		split_chain(sample, raw);
+		split_chain(sample, attr, raw);
 	if (mode == PERF_RECORD_MISC_KERNEL && raw->kernel_depth == 0) {
 		raw->kernel = &sample->ip;
 		raw->kernel_depth = 1;
@@ -44,16 +63,15 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 	if (attr->sample_type & PERF_SAMPLE_STACK_USER &&
 	    walk_start(&raw->walk, raw->user, architecture, sample->registers_abi,
 		       attr->sample_regs_user, sample->registers)) {
-		raw->copy.bytes = sample->stack;
-		raw->copy.size = sample->stack_size;
-		raw->progress = USER_WALKING;
+		take_copy(sample, raw);
 	} else if (raw->copy.chain_length) {
 		raw->progress = USER_CHAINED;
+		raw->walk.cut = raw->copy.chain_is_full ? CUT_CHAIN_LIMIT : CUT_CHAIN_ENDED;
 	} else if (mode == PERF_RECORD_MISC_USER) {
 		raw->user->frames[raw->user->depth++] = (UserFrame){ .address = sample->ip };
 		if (attr->sample_type & PERF_SAMPLE_CALLCHAIN)
-			raw->progress = USER_TRUNCATED;
+			cut_for(raw, in_kernel ? CUT_RING_FULL : CUT_UNKNOWN);
 	} else if (in_kernel) {
-		raw->progress = USER_TRUNCATED; /* its record found the ring full */
+		cut_for(raw, CUT_RING_FULL);
 	}
 }

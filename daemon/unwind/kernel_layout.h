@@ -53,7 +53,6 @@ static inline uint64_t key_of_page(uint64_t image, uint64_t file_offset)
 enum {
 	SPILL_RING_CHUNKS = 512,
 	SPILL_MAX_CHUNKS = 128,
-	STACK_CHUNK = 4096, /* no page is smaller, so all of one can be read or none */
 	STACK_TOP_BITS = 11,
 };
 
@@ -82,13 +81,16 @@ typedef struct {
 	Registers registers;
 	uint64_t spill_position; /* of the stack, from the start of the stack pointer's chunk */
 	uint64_t spill_chunks;
+	uint64_t spill_holes[SPILL_MAX_CHUNKS / 64]; /* a bit for each that could not be read */
+	uint64_t cut;				     /* as in a Walk */
 } KernelMiss;
 
 /* Written to the ring just before the sample that it belongs to. */
 typedef struct {
 	uint64_t generation; /* 0 when there was no code map */
 	uint32_t kernel_pid; /* in the first pid namespace */
-	uint16_t outcome;
+	uint8_t outcome;
+	uint8_t cut; /* a CutReason, if it is truncated, or chained and found not to be whole */
 	uint16_t depth;
 	union {
 		/* The leaf first. After a miss, a KernelMiss follows the last. */
@@ -119,6 +121,7 @@ typedef struct {
 /* The chunk of the stack that was read last. One read costs as much as ten steps. */
 typedef struct Memory {
 	uint64_t start;
+	uint64_t failed; /* a read of this walk found no page */
 	uint8_t bytes[STACK_CHUNK] __attribute__((aligned(64)));
 } StackWindow;
 

@@ -8,7 +8,11 @@
 #include <unistd.h>
 
 #ifdef HAVE_BPF
-#include "daemon/unwind/unwinder.skel.h"
+#include <bpf/libbpf.h>
+
+static const uint8_t program[] __attribute__((aligned(8))) = {
+#include "daemon/unwind/unwinder.bpf.inc"
+};
 #endif
 
 enum {
@@ -19,7 +23,7 @@ enum {
 };
 
 struct KernelUnwinder {
-	struct unwinder *skeleton;
+	struct bpf_object *object;
 	struct ring_buffer *doorbell;
 	int program_fd, switch_program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
@@ -63,20 +67,25 @@ static int ignore_ring(void *context, void *data, size_t size)
 static bool load(KernelUnwinder *unwinder, bool with_switches)
 {
 	libbpf_set_print(NULL);
-	struct unwinder *skeleton = unwinder->skeleton = unwinder__open();
+	struct bpf_object *object = unwinder->object =
+		bpf_object__open_mem(program, sizeof program, NULL);
 	int cpus = libbpf_num_possible_cpus();
-	if (!skeleton || cpus < 0 || bpf_map__set_max_entries(skeleton->maps.tally_work, cpus) ||
-	    bpf_map__set_max_entries(skeleton->maps.tally_doorbell, getpagesize()) ||
-	    bpf_program__set_autoload(skeleton->progs.tally_switch, with_switches) ||
-	    unwinder__load(skeleton))
+	if (!object || cpus < 0)
 		return false;
-	unwinder->program_fd = bpf_program__fd(skeleton->progs.tally_unwind);
-	unwinder->switch_program_fd = bpf_program__fd(skeleton->progs.tally_switch);
-	unwinder->output_fd = bpf_map__fd(skeleton->maps.tally_output);
-	unwinder->doorbell_fd = bpf_map__fd(skeleton->maps.tally_doorbell);
+	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
+	struct bpf_program *on_switch = bpf_object__find_program_by_name(object, "tally_switch");
+	if (bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_work"), cpus) ||
+	    bpf_map__set_max_entries(doorbell, getpagesize()) ||
+	    bpf_program__set_autoload(on_switch, with_switches) || bpf_object__load(object))
+		return false;
+	unwinder->program_fd =
+		bpf_program__fd(bpf_object__find_program_by_name(object, "tally_unwind"));
+	unwinder->switch_program_fd = bpf_program__fd(on_switch);
+	unwinder->output_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
+	unwinder->doorbell_fd = bpf_map__fd(doorbell);
 
 	void *shared = mmap(NULL, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED,
-			    bpf_map__fd(skeleton->maps.tally_shared), 0);
+			    bpf_object__find_map_fd_by_name(object, "tally_shared"), 0);
 	if (shared == MAP_FAILED)
 		return false;
 	unwinder->shared = shared;
@@ -127,7 +136,7 @@ void kernel_unwinder_free(KernelUnwinder *unwinder)
 		munmap(unwinder->shared, sizeof(SharedMemory));
 #ifdef HAVE_BPF
 	ring_buffer__free(unwinder->doorbell);
-	unwinder__destroy(unwinder->skeleton);
+	bpf_object__close(unwinder->object);
 #endif
 	g_free(unwinder);
 }
@@ -184,9 +193,14 @@ void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Wa
 	bool intact = head - miss->spill_position <= SPILL_RING_CHUNKS;
 	shared->spill_tail = miss->spill_position + chunks;
 	*copy = (StackCopy){ .bytes = unwinder->stack, .size = intact ? chunks * STACK_CHUNK : 0 };
+	if (!copy->size)
+		copy->end = chunks ? CUT_HANDOVER_LOST : CUT_STACK_UNREADABLE;
+	G_STATIC_ASSERT(sizeof copy->holes == sizeof miss->spill_holes);
+	memcpy(copy->holes, miss->spill_holes, sizeof copy->holes);
 
 	uint64_t sp = miss->registers.values[machine_sp(HOST_MACHINE)];
 	*walk = (Walk){ .registers = miss->registers,
 			.machine = HOST_MACHINE,
-			.stack_start = sp - sp % STACK_CHUNK };
+			.stack_start = sp - sp % STACK_CHUNK,
+			.cut = miss->cut };
 }

@@ -4,7 +4,8 @@
 #include "daemon/unwind/machine.h"
 
 enum {
-	WALK_MAX_FRAMES = 1536
+	WALK_MAX_FRAMES = 1536,
+	STACK_CHUNK = 4096, /* no page is smaller, so all of one can be read or none */
 };
 
 typedef struct {

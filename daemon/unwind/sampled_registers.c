@@ -37,7 +37,8 @@ uint64_t walk_register_mask(uint16_t machine)
 bool walk_start(Walk *walk, UserStack *stack, uint16_t machine, uint64_t abi, uint64_t mask,
 		const uint64_t *values)
 {
-	*walk = (Walk){ .machine = abi == PERF_SAMPLE_REGS_ABI_64 ? machine : MACHINE_NONE };
+	*walk = (Walk){ .machine = abi == PERF_SAMPLE_REGS_ABI_64 ? machine : MACHINE_NONE,
+			.cut = CUT_NOT_MAPPED };
 	stack->depth = 0;
 	if (abi == PERF_SAMPLE_REGS_ABI_NONE)
 		return false;

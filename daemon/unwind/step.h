@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/unwind/registers.h"
+#include "libsample/store/reasons.h"
 
 #define STEP_INLINE static inline __attribute__((always_inline))
 
@@ -186,6 +187,12 @@ STEP_INLINE Rule python_stub_rule(const Registers *registers)
 STEP_INLINE UserFrame frame_at(const Registers *registers, const Rule *rule)
 {
 	return (UserFrame){ registers->pc, registers->is_return && rule->kind != RULE_SIGNAL };
+}
+
+/* What it means when a step by `rule` fails on a readable stack, or leads to no code. */
+STEP_INLINE CutReason misstep_reason(const Rule *rule)
+{
+	return rule->kind == RULE_FRAME_POINTER ? CUT_NO_RULES : CUT_BAD_RULE;
 }
 
 /* For any kind of rule but RULE_GENERAL. */

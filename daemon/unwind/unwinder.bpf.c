@@ -77,6 +77,7 @@ __noinline int move_window(uint64_t start)
 	StackWindow *window = &work->window;
 	bool read = bpf_probe_read_user(window->bytes, STACK_CHUNK, (const void *)start) == 0;
 	window->start = read ? start : NO_CHUNK;
+	window->failed |= !read;
 	return read;
 }
 
@@ -200,8 +201,10 @@ static long visit_frame(uint64_t depth, Workspace **context)
 	Registers *registers = &work->miss.registers;
 	uint64_t address = registers_code_address(registers);
 	const CachedRule *cached = cache_entry(work, address);
-	if (depth >= WALK_MAX_FRAMES || !address)
+	if (depth >= WALK_MAX_FRAMES || !address) {
+		walk->cut = address ? CUT_TOO_DEEP : work->miss.cut;
 		return END_LOOP;
+	}
 	bool is_cached = cached->address == address && cached->generation == walk->generation;
 	if (!(is_cached || cache_rule(walk->generation, address)) ||
 	    cached->rule.kind == RULE_GENERAL) {
@@ -211,9 +214,13 @@ static long visit_frame(uint64_t depth, Workspace **context)
 	walk->frames[depth] = frame_at(registers, &cached->rule);
 	walk->depth = depth + 1;
 	Step result = step(registers, HOST_MACHINE, &cached->rule, &work->window);
+	CutReason misstep = work->miss.cut = misstep_reason(&cached->rule);
+	if (result == STEP_TAKEN)
+		return CONTINUE_LOOP;
 	if (result == STEP_AT_ENTRY)
 		walk->outcome = KERNEL_WALK_WHOLE;
-	return result == STEP_TAKEN ? CONTINUE_LOOP : END_LOOP;
+	walk->cut = misstep == CUT_BAD_RULE && work->window.failed ? CUT_STACK_UNREADABLE : misstep;
+	return END_LOOP;
 }
 
 /* As the kernel does for a callchain, which it cuts at kernel.perf_event_max_stack. */
@@ -227,8 +234,10 @@ static long follow_frame_pointer(uint64_t index, Workspace **context)
 	work->walk.chain[index] = registers->pc;
 	work->walk.depth = index + 1;
 	if (!*fp || bpf_probe_read_user(record, sizeof record, (const void *)*fp) ||
-	    record[0] == *fp)
+	    record[0] == *fp) {
+		work->walk.cut = CUT_CHAIN_ENDED;
 		return END_LOOP;
+	}
 	*fp = record[0];
 	registers->pc = record[1];
 	return CONTINUE_LOOP;
@@ -259,12 +268,12 @@ static long measure_chunk(uint64_t index, Spill *spill)
 	return index >= spill->miss->spill_chunks + MAX_ABSENT_CHUNKS ? END_LOOP : CONTINUE_LOOP;
 }
 
-/* A chunk that cannot be read becomes zeroes. */
 static long copy_chunk(uint64_t index, Spill *spill)
 {
 	uint64_t position = (spill->miss->spill_position + index) % SPILL_RING_CHUNKS;
-	bpf_probe_read_user(spill->shared->spills[position], STACK_CHUNK,
-			    spill->start + index * STACK_CHUNK);
+	if (bpf_probe_read_user(spill->shared->spills[position], STACK_CHUNK,
+				spill->start + index * STACK_CHUNK))
+		spill->miss->spill_holes[index % SPILL_MAX_CHUNKS / 64] |= 1ULL << index % 64;
 	return CONTINUE_LOOP;
 }
 
@@ -301,6 +310,7 @@ STEP_INLINE void spill_stack(SharedMemory *shared, Workspace *work)
 		bpf_loop(chunks_to_measure(shared), measure_chunk, &spill, 0);
 	}
 	miss->spill_position = __sync_fetch_and_add(&shared->spill_head, miss->spill_chunks);
+	__builtin_memset(miss->spill_holes, 0, sizeof miss->spill_holes);
 	bpf_loop(miss->spill_chunks, copy_chunk, &spill, 0);
 }
 
@@ -320,6 +330,8 @@ STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
 	work->window.start = NO_CHUNK;
+	work->window.failed = false;
+	work->miss.cut = CUT_NOT_MAPPED;
 	registers->in_memory = 0;
 	registers->is_return = false;
 	bool is_64_bit = read_user_registers(
@@ -327,6 +339,7 @@ STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 	walk->kernel_pid = bpf_get_current_pid_tgid() >> 32;
 	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
 	walk->outcome = KERNEL_WALK_TRUNCATED;
+	walk->cut = is_64_bit ? CUT_TOO_DEEP : CUT_32_BIT;
 	walk->depth = 0;
 	if (!walk->kernel_pid || !registers->pc) { /* the kernel's own threads have no user stack */
 		walk->outcome = KERNEL_WALK_WHOLE;

@@ -4,16 +4,31 @@
 #include "daemon/unwind/general_rule.h"
 #include "daemon/unwind/step.h"
 
+enum {
+	/* An address further than this past the end of a copy is taken for another stack's. */
+	NEAR_COPY = 128 << 10,
+};
+
 struct Memory {
 	uint64_t start;
 	const StackCopy *copy;
+	uint64_t *missed; /* gets the address of the first read that fails in a step */
 };
+
+static bool is_hole(const StackCopy *copy, uint64_t offset)
+{
+	uint64_t chunk = offset / STACK_CHUNK;
+	return chunk < 8 * sizeof copy->holes && copy->holes[chunk / 64] >> chunk % 64 & 1;
+}
 
 static bool memory_read(const Memory *memory, uint64_t address, uint64_t *word)
 {
 	uint64_t offset = address - memory->start;
-	if (offset > memory->copy->size || memory->copy->size - offset < sizeof *word)
+	if (offset > memory->copy->size || memory->copy->size - offset < sizeof *word ||
+	    is_hole(memory->copy, offset)) {
+		*memory->missed = *memory->missed ?: address;
 		return false;
+	}
 	memcpy(word, (const char *)memory->copy->bytes + offset, sizeof *word);
 	return true;
 }
@@ -157,33 +172,94 @@ static Step step_in(Walk *walk, const Code *code, const Rule *rule, const Memory
 	return walk->chain_index ? step_by_chain(walk, rule, memory->copy) : STEP_FAILED;
 }
 
+static CutReason end_of_copy(const StackCopy *copy)
+{
+	return copy->end ?: copy->size ? CUT_COPY_ENDED : CUT_COPY_EMPTY;
+}
+
+static bool lacks_register(const Walk *walk, const Rule *rule)
+{
+	uint32_t base = rule->kind == RULE_OFFSETS ? rule->cfa_register : machine_fp(walk->machine);
+	return (rule->kind == RULE_OFFSETS || rule->kind == RULE_GO) &&
+	       !(walk->registers.known >> base & 1);
+}
+
+/* Why the step by `rule` failed. walk->cut holds the answer for when the rule is to blame. */
+static CutReason failure_reason(const Walk *walk, const Rule *rule, const Memory *memory)
+{
+	const StackCopy *copy = memory->copy;
+	if (walk->chain_index && rule->kind != RULE_FRAME_POINTER)
+		return walk->chain_index == copy->chain_length && copy->chain_is_full
+			       ? CUT_CHAIN_LIMIT
+			       : end_of_copy(copy);
+	if (walk->chain_index && copy->chain_is_full)
+		return CUT_CHAIN_LIMIT;
+	if (!*memory->missed)
+		return lacks_register(walk, rule) ? CUT_REGISTER_UNKNOWN : walk->cut;
+	uint64_t offset = *memory->missed - memory->start, near = copy->size + NEAR_COPY;
+	if (offset < copy->size && is_hole(copy, offset))
+		return CUT_STACK_UNREADABLE;
+	if (walk->registers.values[machine_sp(walk->machine)] - memory->start > near)
+		return CUT_OTHER_STACK;
+	if (offset <= near || (rule->kind == RULE_OFFSETS && *memory->missed > memory->start))
+		return end_of_copy(copy);
+	return rule->kind == RULE_GO ? CUT_OTHER_STACK : walk->cut;
+}
+
+static WalkOutcome cut_for(Walk *walk, CutReason reason)
+{
+	walk->cut = reason;
+	return WALK_TRUNCATED;
+}
+
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
 			  UserStack *stack)
 {
-	const Memory memory = { walk->stack_start, copy };
+	uint64_t missed;
+	const Memory memory = { walk->stack_start, copy, &missed };
 	const Registers *registers = &walk->registers;
 	for (;; walk->recorded = false) {
 		Code code = finder->find(finder->context, registers_code_address(registers));
-		if (!walk->recorded) {
-			/* The leaf is a fact, while a return address into no code is a misstep. */
-			if (stack->depth == WALK_MAX_FRAMES ||
-			    (stack->depth && code.kind == CODE_NONE))
-				return WALK_TRUNCATED;
+		/* The leaf is a fact, while a return address into no code is a misstep. */
+		if (!walk->recorded && (!stack->depth || code.kind != CODE_NONE)) {
+			if (stack->depth == WALK_MAX_FRAMES)
+				return cut_for(walk, CUT_TOO_DEEP);
 			stack->frames[stack->depth++] =
 				(UserFrame){ registers->pc, registers->is_return };
 			walk->recorded = true;
 		}
-		if (code.kind == CODE_NONE || walk->machine == MACHINE_NONE)
-			return WALK_TRUNCATED;
+		if (code.kind == CODE_NONE)
+			return cut_for(walk, code.cut && code.cut != CUT_NOT_MAPPED ? code.cut
+										    : walk->cut);
+		if (walk->machine == MACHINE_NONE)
+			return cut_for(walk, CUT_32_BIT);
 		if (code.kind == CODE_NOT_LOADED)
 			return WALK_NEEDS_RULES;
 
 		Rule rule = rule_of(&code, registers);
 		stack->frames[stack->depth - 1] = frame_at(registers, &rule);
+		walk->cut = code.cut
+				    ?: code.kind == CODE_PYTHON_STUBS ? CUT_NO_RULES
+								      : misstep_reason(&rule);
+		missed = 0;
 		Step result = step_in(walk, &code, &rule, &memory);
-		if (result != STEP_TAKEN)
-			return result == STEP_AT_ENTRY ? WALK_WHOLE : WALK_TRUNCATED;
+		if (result == STEP_AT_ENTRY)
+			return WALK_WHOLE;
+		if (result == STEP_FAILED)
+			return cut_for(walk, failure_reason(walk, &rule, &memory));
 	}
+}
+
+static Code code_of_last_frame(const UserStack *stack, const CodeFinder *finder)
+{
+	UserFrame last = stack->frames[stack->depth - 1];
+	return finder->find(finder->context, (uint64_t)last.address - last.is_return);
+}
+
+CutReason walk_explain(const UserStack *stack, CutReason cut, const CodeFinder *finder)
+{
+	return cut == CUT_NO_RULES && stack->depth ? code_of_last_frame(stack, finder).cut ?: cut
+						   : cut;
 }
 
 void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy)
@@ -198,8 +274,7 @@ WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)
 {
 	if (!stack->depth)
 		return WALK_WHOLE;
-	UserFrame last = stack->frames[stack->depth - 1];
-	Code code = finder->find(finder->context, (uint64_t)last.address - last.is_return);
+	Code code = code_of_last_frame(stack, finder);
 	if (code.kind == CODE_NOT_LOADED)
 		return WALK_NEEDS_RULES;
 	return code.kind == CODE_HAS_RULES &&

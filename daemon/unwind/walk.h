@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/unwind/registers.h"
+#include "libsample/store/reasons.h"
 
 #include <stddef.h>
 
@@ -20,6 +21,7 @@ typedef struct {
 	CodeKind kind;
 	const RulePage *page; /* with CODE_HAS_RULES: the page that holds `file_offset` */
 	uint64_t file_offset;
+	CutReason cut; /* optional: why there are no rules, or no code, for a walk that ends here */
 } Code;
 
 /* What a process has at an address. For a return address, it is asked about the byte before. */
@@ -32,12 +34,15 @@ typedef struct {
 typedef struct StackCopy {
 	const void *bytes; /* from the stack pointer that the walk started with, upwards */
 	size_t size;
+	CutReason end;	   /* optional: why there are no more bytes, if not for want of room */
+	uint64_t holes[2]; /* a bit for each STACK_CHUNK of the bytes that could not be read */
 	/*
 	 * Optional: the user part of the kernel's callchain, the leaf first and without markers.
 	 * It takes code with frame pointers past the end of the bytes, and Go from stack to stack.
 	 */
 	const uint64_t *chain;
 	size_t chain_length;
+	bool chain_is_full; /* the kernel would have followed no more */
 } StackCopy;
 
 /* The leaf first. To set a walk aside, keep `depth` and that many frames. */
@@ -54,6 +59,8 @@ typedef struct {
 	uint32_t chain_index; /* once it follows the chain, that of the next return address */
 	uint64_t stack_start; /* the address of the first byte of the copy */
 	uint64_t first_fp;    /* where the chain starts */
+	/* After WALK_TRUNCATED, why. Until then, what it would mean to find no code at the pc. */
+	CutReason cut;
 } Walk;
 
 typedef enum {
@@ -79,6 +86,12 @@ bool walk_start(Walk *walk, UserStack *stack, uint16_t machine, uint64_t abi, ui
  */
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
 			  UserStack *stack);
+
+/*
+ * The in-kernel unwinder does not know why code has no rules. This asks `finder` about the last
+ * frame of a stack that it cut for `cut`, and gives the nearer reason if there is one.
+ */
+CutReason walk_explain(const UserStack *stack, CutReason cut, const CodeFinder *finder);
 
 /* Fills `stack` from the copy's chain alone. */
 void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy);

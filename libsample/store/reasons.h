@@ -21,5 +21,12 @@ typedef enum {
 	CUT_MAPPING_LIMIT = 13,	   /* the process has more code mappings than are followed */
 	CUT_RING_FULL = 14,	   /* the stack's own record was lost */
 	CUT_STACK_UNREADABLE = 15, /* a page of the stack was not in memory */
+	CUT_OTHER_STACK = 16,	   /* the callers are on another stack than the one copied */
+	CUT_HANDOVER_LOST = 17,	   /* what the in-kernel unwinder left was overwritten unread */
+	CUT_CHAIN_ENDED = 18,	   /* only frame pointers were followed, and they stopped early */
+	CUT_CHAIN_LIMIT = 19,	   /* the kernel follows kernel.perf_event_max_stack frames */
+	CUT_32_BIT = 20,	   /* a 32-bit program, whose rules are not read */
+	CUT_REGISTERS_LATE = 21,   /* a precise sample's registers are from after its instruction */
+	CUT_REGISTER_UNKNOWN = 22, /* a rule needs a register that the sample does not hold */
 	CUT_REASON_COUNT
 } CutReason;

@@ -28,7 +28,7 @@ Code compiled_file_code(CompiledFile *compiled, uint64_t file_offset)
 		page = rule_compiler_compile(compiled->compiler, number);
 		g_hash_table_insert(compiled->pages, GSIZE_TO_POINTER(number), page);
 	}
-	return (Code){ CODE_HAS_RULES, page, file_offset };
+	return (Code){ CODE_HAS_RULES, page, .file_offset = file_offset };
 }
 
 const Rule *compiled_file_rule(CompiledFile *compiled, uint64_t address)

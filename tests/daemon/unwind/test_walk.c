@@ -18,6 +18,7 @@ enum {
 typedef struct {
 	RulePage *page;
 	bool is_loaded;
+	CutReason no_rules;
 	uint64_t words[80];
 	StackCopy copy;
 	Walk walk;
@@ -59,8 +60,9 @@ static Code find_code(void *context, uint64_t address)
 	if (address < TEXT || address >= TEXT + 2 * RULE_PAGE_SIZE)
 		return (Code){ .kind = CODE_NONE };
 	if (address >= TEXT + RULE_PAGE_SIZE)
-		return (Code){ .kind = CODE_WITHOUT_RULES };
-	return (Code){ scene->is_loaded ? CODE_HAS_RULES : CODE_NOT_LOADED, scene->page, address };
+		return (Code){ .kind = CODE_WITHOUT_RULES, .cut = scene->no_rules };
+	return (Code){ scene->is_loaded ? CODE_HAS_RULES : CODE_NOT_LOADED, scene->page,
+		       .file_offset = address };
 }
 
 /* `values` are perf's frame pointer, arm64's link register, stack pointer and program counter. */
@@ -98,6 +100,12 @@ static void assert_walk(Scene *scene, WalkOutcome outcome, const uint64_t *frame
 	assert_frames(scene, frames, size);
 }
 
+static void assert_cut(Scene *scene, CutReason reason, const uint64_t *frames, size_t size)
+{
+	assert_walk(scene, WALK_TRUNCATED, frames, size);
+	ck_assert_int_eq(scene->walk.cut, reason);
+}
+
 TEST(walk_pauses_for_rules_and_goes_on)
 {
 	g_autoptr(Scene) scene = X86(GENERATED, STACK, STACK + 16, FRAMED, 0, START);
@@ -112,13 +120,62 @@ TEST(walk_pauses_for_rules_and_goes_on)
 TEST(return_into_no_code_is_not_a_frame)
 {
 	g_autoptr(Scene) scene = X86(LEAF, 0, 0x1234);
-	assert_walk(scene, WALK_TRUNCATED, WORDS(LEAF));
+	assert_cut(scene, CUT_BAD_RULE, WORDS(LEAF));
+}
+
+TEST(leaf_in_no_code_is_not_mapped)
+{
+	g_autoptr(Scene) scene = X86(0x1234, 0, START);
+	assert_cut(scene, CUT_NOT_MAPPED, WORDS(0x1234));
+}
+
+TEST(end_of_the_copy_says_why_it_ended)
+{
+	g_autoptr(Scene) deep = X86(LEAF, 0, LEAF);
+	assert_cut(deep, CUT_COPY_ENDED, WORDS(LEAF, LEAF));
+
+	g_autoptr(Scene) empty = X86(LEAF, 0, LEAF);
+	empty->copy.size = 0;
+	assert_cut(empty, CUT_COPY_EMPTY, WORDS(LEAF));
+
+	g_autoptr(Scene) swapped = X86(LEAF, 0, LEAF);
+	swapped->copy.end = CUT_STACK_UNREADABLE;
+	assert_cut(swapped, CUT_STACK_UNREADABLE, WORDS(LEAF, LEAF));
+
+	g_autoptr(Scene) holed = X86(LEAF, 0, START);
+	holed->copy.holes[0] = 1;
+	assert_cut(holed, CUT_STACK_UNREADABLE, WORDS(LEAF));
+}
+
+TEST(frame_pointer_that_is_no_pointer_means_no_rules)
+{
+	g_autoptr(Scene) scene = X86(GENERATED, 0x123456789000, 0);
+	assert_cut(scene, CUT_NO_RULES, WORDS(GENERATED));
+}
+
+TEST(finder_gives_the_reason_for_code_without_rules)
+{
+	g_autoptr(Scene) scene = X86(GENERATED, STACK, 0, 0x1234);
+	scene->no_rules = CUT_FILE_UNREADABLE;
+	assert_cut(scene, CUT_FILE_UNREADABLE, WORDS(GENERATED));
+	ck_assert_int_eq(
+		walk_explain(&scene->stack, CUT_NO_RULES, &(CodeFinder){ find_code, scene }),
+		CUT_FILE_UNREADABLE);
+}
+
+TEST(signal_stack_leads_to_another_that_was_not_copied)
+{
+	enum {
+		RSP = 20
+	};
+	g_autoptr(Scene) scene = X86(TRAMPOLINE, 0, [RSP] = 0x7fff0000, LEAF);
+	assert_cut(scene, CUT_OTHER_STACK, WORDS(TRAMPOLINE, LEAF));
 }
 
 TEST(frame_pointer_below_the_stack_is_not_followed)
 {
 	g_autoptr(Scene) scene = X86(GENERATED, STACK, STACK, GENERATED);
-	assert_walk(scene, WALK_TRUNCATED, WORDS(GENERATED, GENERATED));
+	assert_cut(scene, CUT_NO_RULES, WORDS(GENERATED, GENERATED));
 }
 
 TEST(chain_takes_frame_pointers_past_the_copy)
@@ -134,7 +191,7 @@ TEST(chain_is_not_trusted_past_a_function_without_a_frame_pointer)
 	g_autoptr(Scene) scene = X86(FRAMED, STACK + 0x9000, 0);
 	scene->copy.chain = (uint64_t[]){ FRAMED, LEAF, START };
 	scene->copy.chain_length = 3;
-	assert_walk(scene, WALK_TRUNCATED, WORDS(FRAMED, LEAF));
+	assert_cut(scene, CUT_COPY_ENDED, WORDS(FRAMED, LEAF));
 }
 
 TEST(chain_alone_is_whole_only_at_an_entry)
@@ -156,7 +213,7 @@ TEST(program_of_32_bits_gives_only_its_leaf)
 	g_autoptr(Scene) scene = X86(LEAF, 0, START);
 	ck_assert(walk_start(&scene->walk, &scene->stack, MACHINE_X86_64, PERF_SAMPLE_REGS_ABI_32,
 			     3 << 7, (uint64_t[]){ STACK, LEAF }));
-	assert_walk(scene, WALK_TRUNCATED, WORDS(LEAF));
+	assert_cut(scene, CUT_32_BIT, WORDS(LEAF));
 }
 
 TEST(arm64_return_addresses_lose_their_signatures)
