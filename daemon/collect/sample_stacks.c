@@ -32,6 +32,15 @@ static void take_copy(const TallySample *sample, RawSample *raw)
 	raw->progress = USER_WALKING;
 }
 
+/* Where the kernel gives user frames, it gives at least the leaf while there is any memory. */
+static bool lacks_user_memory(const TallySample *sample, const struct perf_event_attr *attr,
+			      const RawSample *raw)
+{
+	return (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL &&
+	       sample->callchain && !attr->exclude_callchain_user && !raw->copy.chain_length &&
+	       !raw->copy.chain_is_full && !sample->stack_size;
+}
+
 static void cut_for(RawSample *raw, CutReason reason)
 {
 	raw->progress = USER_TRUNCATED;
@@ -56,6 +65,9 @@ void sample_stacks_find(const TallySample *sample, const struct perf_event_attr 
 		process->in_exec = false;
 	/* On the way into a program and out of it, a thread has no user stack. */
 	if (process->in_exec || (raw->task->exit_time && mode != PERF_RECORD_MISC_USER))
+		return;
+
+	if (lacks_user_memory(sample, attr, raw))
 		return;
 
 	if (in_kernel && kernel_stacks_take(in_kernel, sample, raw))

@@ -94,7 +94,7 @@ typedef struct {
 	uint16_t depth;
 	union {
 		/* The leaf first. After a miss, a KernelMiss follows the last. */
-		UserFrame frames[WALK_MAX_FRAMES + sizeof(KernelMiss) / sizeof(UserFrame)];
+		UserFrame frames[WALK_MAX_FRAMES + sizeof(KernelMiss) / sizeof(UserFrame) + 1];
 		uint64_t chain[WALK_MAX_FRAMES];
 	};
 } KernelWalk;

@@ -50,8 +50,10 @@ static const char *reason_for(int number)
 		return "it needs root, or CAP_BPF and CAP_PERFMON";
 	if (number == ENOSYS)
 		return "the kernel was built without BPF";
-	if (libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) == 0)
-		return "it needs Linux 5.17 or later";
+	/* bpf_loop() came in 5.17 and map values above 4 MiB in 6.0, which may deadlock. */
+	if (number == E2BIG ||
+	    libbpf_probe_bpf_helper(BPF_PROG_TYPE_PERF_EVENT, BPF_FUNC_loop, NULL) == 0)
+		return "it needs Linux 6.4 or later, or 6.1 from 6.1.37 on";
 	if (access("/sys/kernel/btf/vmlinux", F_OK) != 0)
 		return "it needs a kernel built with CONFIG_DEBUG_INFO_BTF";
 	return g_strerror(number);

@@ -11,6 +11,8 @@ enum {
 typedef struct {
 	uint64_t address : 63;
 	uint64_t is_return : 1;
+	/* As it ran or made its call. A lower bound after an arm64 frame record, 0 in a chain. */
+	uint64_t stack_pointer;
 } UserFrame;
 
 /*
@@ -21,7 +23,8 @@ typedef struct {
 	uint64_t pc;
 	uint32_t known;	    /* a bit for each of `values` */
 	uint32_t in_memory; /* likewise: it holds the address where the register is saved */
-	uint64_t is_return; /* `pc` follows a call */
+	uint32_t is_return; /* `pc` follows a call */
+	uint32_t is_sure;   /* it came by a rule, from a frame that is aligned as the ABI says */
 	uint64_t values[MACHINE_MAX_REGISTERS];
 } Registers;
 

@@ -12,6 +12,7 @@ typedef enum {
 	RULE_GO,	    /* the frame pointer; offsets, if any, are for a leaf without one */
 	RULE_SIGNAL,	    /* the kernel's signal frame is at the stack pointer */
 	RULE_GENERAL,	    /* anything else; `cfa_offset` is the position of its FrameRow's text */
+	RULE_NONE,	    /* there is no CFI, and the code keeps no frame pointer */
 } RuleKind;
 
 enum {
@@ -26,6 +27,13 @@ enum {
 	RULE_STARTS_THREAD = 1 << 3,
 	/* Go entered it from a signal handler, so it returns to just where its caller was. */
 	RULE_PREEMPTS = 1 << 4,
+	/*
+	 * No call ends at this byte, so a return to the next one was planted by whoever made the
+	 * stack, as for a fiber. What starts there is a function, which has called nothing here,
+	 */
+	RULE_BEFORE_FUNCTION = 1 << 5,
+	/* or a stub that only serves to end such a stack, and is shown as its root. */
+	RULE_BEFORE_STUB = 1 << 6,
 };
 
 enum {

@@ -20,6 +20,7 @@ typedef enum {
 
 enum {
 	FRAME_RECORD_SIZE = 16,
+	STACK_ALIGNMENT = 16, /* at a call */
 	/* Where a signal frame has its general registers: see the kernel's struct rt_sigframe. */
 	X86_SIGNAL_REGISTERS = 40,
 	ARM64_SIGNAL_REGISTERS = 312,
@@ -55,6 +56,7 @@ STEP_INLINE Step step_return_to(Registers *registers, uint16_t machine, uint64_t
 {
 	registers->pc = machine_code_address(machine, address);
 	registers->is_return = true;
+	registers->is_sure = false;
 	registers->known &= ~(1U << machine_return_column(machine));
 	return STEP_TAKEN;
 }
@@ -129,7 +131,10 @@ STEP_INLINE Step step_by_offsets(Registers *registers, uint16_t machine, const R
 			register_saved_at(registers, machine_slot_register(machine, slot), saved);
 	}
 	register_set(registers, machine_sp(machine), cfa);
-	return step_return_to(registers, machine, address);
+	step_return_to(registers, machine, address);
+	registers->is_sure = cfa % STACK_ALIGNMENT == 0;
+	/* Many who make a stack end it with a return address of zero. */
+	return !registers->pc && registers->is_sure ? STEP_AT_ENTRY : STEP_TAKEN;
 }
 
 /* The index of a register in a signal frame, where the program counter comes last. */
@@ -183,19 +188,34 @@ STEP_INLINE Rule python_stub_rule(const Registers *registers)
 		       .cfa_register = X86_RSP, .saved[SLOT_RETURN_ADDRESS] = -1 };
 }
 
-/* No call comes before the address that a signal handler returns to. */
-STEP_INLINE UserFrame frame_at(const Registers *registers, const Rule *rule)
+STEP_INLINE bool is_planted(const Registers *registers, const Rule *rule)
 {
-	return (UserFrame){ registers->pc, registers->is_return && rule->kind != RULE_SIGNAL };
+	return rule->flags & (RULE_BEFORE_FUNCTION | RULE_BEFORE_STUB) && registers->is_return;
+}
+
+/* Whether the program counter is a frame of the stack, and not only the mark of its end. */
+STEP_INLINE bool is_frame(const Registers *registers, const Rule *rule)
+{
+	return !is_planted(registers, rule) ||
+	       (rule->flags & RULE_BEFORE_STUB && registers->is_sure);
+}
+
+/* No call comes before the address that a signal handler or a fiber returns to. */
+STEP_INLINE UserFrame frame_at(const Registers *registers, uint16_t machine, const Rule *rule)
+{
+	bool follows_call =
+		registers->is_return && rule->kind != RULE_SIGNAL && !is_planted(registers, rule);
+	return (UserFrame){ registers->pc, follows_call, registers->values[machine_sp(machine)] };
 }
 
 /* What it means when a step by `rule` fails on a readable stack, or leads to no code. */
 STEP_INLINE CutReason misstep_reason(const Rule *rule)
 {
-	return rule->kind == RULE_FRAME_POINTER ? CUT_NO_RULES : CUT_BAD_RULE;
+	return rule->kind == RULE_FRAME_POINTER || rule->kind == RULE_NONE ? CUT_NO_RULES
+									   : CUT_BAD_RULE;
 }
 
-/* For any kind of rule but RULE_GENERAL. */
+/* For any kind of rule but RULE_GENERAL, at an address that was not planted. */
 STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 		      const Memory *memory)
 {

@@ -211,8 +211,14 @@ static long visit_frame(uint64_t depth, Workspace **context)
 		walk->outcome = KERNEL_WALK_MISSED;
 		return END_LOOP;
 	}
-	walk->frames[depth] = frame_at(registers, &cached->rule);
+	walk->frames[depth] = frame_at(registers, HOST_MACHINE, &cached->rule);
 	walk->depth = depth + 1;
+	if (is_planted(registers, &cached->rule)) {
+		walk->depth -= !is_frame(registers, &cached->rule);
+		walk->outcome = registers->is_sure ? KERNEL_WALK_WHOLE : KERNEL_WALK_TRUNCATED;
+		walk->cut = work->miss.cut;
+		return END_LOOP;
+	}
 	Step result = step(registers, HOST_MACHINE, &cached->rule, &work->window);
 	CutReason misstep = work->miss.cut = misstep_reason(&cached->rule);
 	if (result == STEP_TAKEN)
@@ -325,6 +331,16 @@ STEP_INLINE void ring_doorbell(SharedMemory *shared)
 	bpf_ringbuf_output(&tally_doorbell, &now, sizeof now, 0);
 }
 
+/* The kernel's own threads have none, and exit and exec take away both the stack and the code. */
+STEP_INLINE bool has_user_memory(const Registers *registers)
+{
+	uint64_t sp = registers->values[machine_sp(HOST_MACHINE)];
+	uint8_t byte;
+	return registers->pc &&
+	       (move_window(sp - sp % STACK_CHUNK) ||
+		!bpf_probe_read_user(&byte, sizeof byte, (const void *)registers->pc));
+}
+
 STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 {
 	KernelWalk *walk = &work->walk;
@@ -341,10 +357,10 @@ STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 	walk->outcome = KERNEL_WALK_TRUNCATED;
 	walk->cut = is_64_bit ? CUT_TOO_DEEP : CUT_32_BIT;
 	walk->depth = 0;
-	if (!walk->kernel_pid || !registers->pc) { /* the kernel's own threads have no user stack */
+	if (!walk->kernel_pid || !has_user_memory(registers)) {
 		walk->outcome = KERNEL_WALK_WHOLE;
 	} else if (!is_64_bit) {
-		walk->frames[walk->depth++] = (UserFrame){ registers->pc, false };
+		walk->frames[walk->depth++] = (UserFrame){ .address = registers->pc };
 	} else if (shared->by_frame_pointers) {
 		walk->outcome = KERNEL_WALK_CHAINED;
 		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);

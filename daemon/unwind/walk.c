@@ -150,10 +150,11 @@ static uint32_t find_in_chain(const Walk *walk, const Memory *memory)
 
 static Step step_by_chain(Walk *walk, const Rule *rule, const StackCopy *copy)
 {
-	if (walk->chain_index < copy->chain_length && has_frame_record(rule, walk->machine))
-		return step_return_to(&walk->registers, walk->machine,
-				      copy->chain[walk->chain_index++]);
-	return ends_chain(rule) ? STEP_AT_ENTRY : STEP_FAILED;
+	if (walk->chain_index >= copy->chain_length || !has_frame_record(rule, walk->machine))
+		return ends_chain(rule) ? STEP_AT_ENTRY : STEP_FAILED;
+	step_return_to(&walk->registers, walk->machine, copy->chain[walk->chain_index++]);
+	walk->registers.is_sure = rule->kind == RULE_OFFSETS;
+	return !walk->registers.pc && walk->registers.is_sure ? STEP_AT_ENTRY : STEP_TAKEN;
 }
 
 static Step step_in(Walk *walk, const Code *code, const Rule *rule, const Memory *memory)
@@ -225,7 +226,8 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			if (stack->depth == WALK_MAX_FRAMES)
 				return cut_for(walk, CUT_TOO_DEEP);
 			stack->frames[stack->depth++] =
-				(UserFrame){ registers->pc, registers->is_return };
+				(UserFrame){ registers->pc, registers->is_return,
+					     .stack_pointer = 0 };
 			walk->recorded = true;
 		}
 		if (code.kind == CODE_NONE)
@@ -237,7 +239,14 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			return WALK_NEEDS_RULES;
 
 		Rule rule = rule_of(&code, registers);
-		stack->frames[stack->depth - 1] = frame_at(registers, &rule);
+		UserFrame *frame = &stack->frames[stack->depth - 1];
+		*frame = frame_at(registers, walk->machine, &rule);
+		if (walk->chain_index)
+			frame->stack_pointer = 0;
+		if (is_planted(registers, &rule)) {
+			stack->depth -= !is_frame(registers, &rule);
+			return registers->is_sure ? WALK_WHOLE : WALK_TRUNCATED;
+		}
 		walk->cut = code.cut
 				    ?: code.kind == CODE_PYTHON_STUBS ? CUT_NO_RULES
 								      : misstep_reason(&rule);
@@ -267,7 +276,7 @@ void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy)
 	size_t depth = stack->depth = MIN(copy->chain_length, WALK_MAX_FRAMES);
 	const uint64_t *chain = copy->chain;
 	for (size_t i = 0; i < depth; i++)
-		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), i > 0 };
+		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), i > 0, 0 };
 }
 
 WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)
