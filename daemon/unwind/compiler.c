@@ -78,6 +78,11 @@ void rule_compiler_free(RuleCompiler *compiler)
 	g_free(compiler);
 }
 
+size_t rule_compiler_size(const RuleCompiler *compiler)
+{
+	return sizeof *compiler + (compiler->entries ? unwind_entries_size(compiler->entries) : 0);
+}
+
 static void paint(void *context, uint64_t start, uint64_t end, const Rule *rule)
 {
 	const Canvas *canvas = context;

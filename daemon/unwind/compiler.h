@@ -11,6 +11,9 @@ RuleCompiler *rule_compiler_new(const ElfFile *file);
 void rule_compiler_free(RuleCompiler *compiler);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RuleCompiler, rule_compiler_free)
 
+/* Roughly, its bytes on the heap. Compiling may change that. */
+size_t rule_compiler_size(const RuleCompiler *compiler);
+
 /*
  * The rules for the file offsets whose rule_page_number() is `number`. It reads the file, and
  * never fails: where that does, the rules end a walk as truncated. The page is one block of

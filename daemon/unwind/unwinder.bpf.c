@@ -360,7 +360,8 @@ STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 	if (!walk->kernel_pid || !has_user_memory(registers)) {
 		walk->outcome = KERNEL_WALK_WHOLE;
 	} else if (!is_64_bit) {
-		walk->frames[walk->depth++] = (UserFrame){ .address = registers->pc };
+		walk->frames[0] = (UserFrame){ .address = registers->pc };
+		walk->depth = 1;
 	} else if (shared->by_frame_pointers) {
 		walk->outcome = KERNEL_WALK_CHAINED;
 		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);

@@ -179,6 +179,16 @@ void unwind_entries_free(UnwindEntries *entries)
 	g_free(entries);
 }
 
+static size_t index_size(const Index *index)
+{
+	return index->count * sizeof(Key) + (index->section.inflated ? index->section.size : 0);
+}
+
+size_t unwind_entries_size(const UnwindEntries *entries)
+{
+	return sizeof *entries + index_size(&entries->eh_frame) + index_size(&entries->debug_frame);
+}
+
 /* The last key at or below `address`, or else the first. */
 static size_t first_candidate(const Index *index, uint64_t base, uint64_t address)
 {

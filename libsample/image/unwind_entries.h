@@ -14,6 +14,9 @@ UnwindEntries *unwind_entries_new(const ElfFile *file);
 void unwind_entries_free(UnwindEntries *entries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindEntries, unwind_entries_free)
 
+/* Roughly, their bytes on the heap. */
+size_t unwind_entries_size(const UnwindEntries *entries);
+
 /* For one thread. It keeps what it last read, so ascending addresses cost few reads. */
 typedef struct UnwindFinder UnwindFinder;
 
