@@ -1,12 +1,12 @@
 /* The inside of a Session, for the files that implement it: its directory and the names in it. */
 #pragma once
 
+#include "libsample/store/pieces.h"
 #include "libsample/store/session.h"
 
 #include <sys/types.h>
 
 #define LOCK_NAME "lock"
-#define SAMPLE_SUFFIX ".tally"
 /* A file that is not whole yet, or not committed. Readers pass over it. */
 #define HIDDEN_SUFFIX ".tally.new"
 

@@ -19,6 +19,9 @@ Header *header_copy(const Header *header)
 	copy->kernel_release = g_strdup(header->kernel_release);
 	copy->cpu_type = g_strdup(header->cpu_type);
 	copy->counters = counters;
+	if (header->summary.sums)
+		copy->summary.sums = g_memdup2(header->summary.sums,
+					       header->counter_count * sizeof(CounterSums));
 	return copy;
 }
 
@@ -37,6 +40,7 @@ void header_free(Header *header)
 	g_free((char *)header->architecture);
 	g_free((char *)header->kernel_release);
 	g_free((char *)header->cpu_type);
+	g_free((CounterSums *)header->summary.sums);
 	g_free(header);
 }
 
@@ -102,4 +106,14 @@ TimeRange time_range_in_slots(TimeRange range, uint64_t resolution)
 {
 	int64_t step = CLAMP(resolution, 1, INT64_MAX);
 	return (TimeRange){ round_up(range.start, step), round_up(range.end, step) };
+}
+
+TimeRange summary_exact_range(const SummaryInfo *summary, TimeRange span, TimeRange range)
+{
+	int64_t step = CLAMP(summary->step, 1, INT64_MAX);
+	if (range.start > span.start)
+		range.start = round_up(range.start, step);
+	if (range.end < span.end)
+		range.end -= range.end % step;
+	return range;
 }

@@ -9,6 +9,7 @@ enum {
 	FORMAT_VERSION = 2,
 	HEADER_MAX_COUNTERS = 256,
 	UUID_SIZE = 16,
+	SUMMARY_MAX_LEVEL = 31,
 };
 
 #define NS_PER_SECOND INT64_C(1000000000)
@@ -33,6 +34,22 @@ typedef struct {
 	CounterFlags flags;
 } CounterInfo;
 
+/* What a summary holds of one counter. */
+typedef struct {
+	uint64_t samples, weight; /* exact */
+	uint64_t deviation; /* the root of the summed squares of the estimated rows' weights */
+} CounterSums;
+
+/* A summary stands for consecutive sample files of one run. For a sample file all of this is 0. */
+typedef struct {
+	uint32_t level; /* above that of all that it was made from */
+	uint32_t last_sequence;
+	uint64_t step;		  /* of its exact totals by time, in ns */
+	uint64_t kept;		  /* how many samples' stacks its subsample has */
+	bool addresses_estimated; /* its totals by leaf frame are exact only by function */
+	const CounterSums *sums;  /* for each counter */
+} SummaryInfo;
+
 /* Strings are NULL and numbers 0 when unknown. */
 typedef struct {
 	const char *host;
@@ -51,6 +68,7 @@ typedef struct {
 	uint8_t uuid[UUID_SIZE]; /* the same in all files of a run, and in no others */
 	uint32_t run;		 /* from 1, rising within a session */
 	uint32_t sequence;	 /* of the file within its run, from 1 */
+	SummaryInfo summary;
 } Header;
 
 /* Copies the strings and counters too. */
@@ -130,6 +148,12 @@ bool gap_continues(const Gap *earlier, const Gap *later);
 
 /* The slots of that length, in ns, which start in the range: those whose rows it selects. */
 TimeRange time_range_in_slots(TimeRange range, uint64_t resolution);
+
+/*
+ * The part of `range` that a summary's totals by time cover exactly: it ends on whole steps, unless
+ * it ends outside the summary's `span`. It may be empty.
+ */
+TimeRange summary_exact_range(const SummaryInfo *summary, TimeRange span, TimeRange range);
 
 /* One moment on both clocks, in ns. */
 typedef struct {

@@ -18,6 +18,7 @@ struct Reader {
 	bool has_end;
 	TimeRange end_span;
 	Content *content; /* once it is needed */
+	uint64_t step;
 	char *damage;
 };
 
@@ -124,7 +125,12 @@ static bool read_ends(Reader *reader, GError **error)
 
 Reader *reader_open(const char *path, GError **error)
 {
-	int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return reader_open_at(AT_FDCWD, path, 0, error);
+}
+
+Reader *reader_open_at(int directory, const char *path, int flags, GError **error)
+{
+	int fd = openat(directory, path, flags | O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0) {
 		store_fail_to_read(error, "read", path);
 		return NULL;
@@ -224,12 +230,17 @@ static bool check_chunk_types(const Reader *reader, GError **error)
 	return !type;
 }
 
+void reader_set_step(Reader *reader, uint64_t step)
+{
+	reader->step = step;
+}
+
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error)
 {
 	if (!read_content(reader, error) || !check_chunk_types(reader, error))
 		return NULL;
 	return content_load(reader->content, time_range_in_slots(range, reader->header->resolution),
-			    detail);
+			    detail, reader->step);
 }
 
 const Tables *reader_resume(Reader *reader, GError **error)

@@ -1,6 +1,6 @@
 /*
- * Reads one sample file, trusting nothing in it. Open it, skip it unless it overlaps the range,
- * load its tables, take its rows, then ask what was wrong with it. Readers share nothing, so
+ * Reads one sample file or summary, trusting nothing in it. Open it, skip it unless it overlaps the
+ * range, load its tables, take its rows, then ask what was wrong with it. Readers share nothing, so
  * several files may be read on several threads.
  */
 #pragma once
@@ -12,6 +12,8 @@ typedef struct Reader Reader;
 
 /* These read only the two ends of the file. `name` is for messages. */
 Reader *reader_open(const char *path, GError **error);
+/* As openat(), with more `flags` such as O_NOFOLLOW. */
+Reader *reader_open_at(int directory, const char *path, int flags, GError **error);
 /* The file is `size` bytes at `offset`. `fd` stays the caller's, and must outlive the reader. */
 Reader *reader_open_range(int fd, uint64_t offset, uint64_t size, const char *name, GError **error);
 Reader *reader_open_bytes(GBytes *bytes, const char *name, GError **error);
@@ -32,6 +34,8 @@ bool reader_overlaps(Reader *reader, TimeRange range);
  * What the caller will look at. Counter, wait, count, weight, cut, and the thread's comm,
  * cgroup and executable are always right. The less is asked, the less is decoded: with no more
  * than READ_LEAVES, a closed file that lies within the range gives its totals in place of its rows.
+ * With no more than READ_TIMES, a summary gives its totals by time for the steps within the range.
+ * For anything else a summary gives its subsample.
  */
 typedef enum {
 	READ_LEAVES = 1 << 0, /* the row's frame; frames and functions */
@@ -42,6 +46,8 @@ typedef enum {
 	READ_SAMPLES = READ_LEAVES | READ_STACKS | READ_TIMES | READ_IDS,
 } ReadDetail;
 
+/* Before loading: READ_TIMES allows times rounded down to a multiple of `step`, in ns. */
+void reader_set_step(Reader *reader, uint64_t step);
 /* Call it once. The tables are complete, and last as long as the reader. */
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
 /* The next batch of rows whose time is in the range, valid until the next call; NULL at the end. */

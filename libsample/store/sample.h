@@ -87,6 +87,7 @@ typedef struct {
 	uint64_t count;	 /* samples; for off-cpu, waits that ended, so 0 for one still open */
 	uint64_t weight; /* in the counter's unit */
 	CutReason cut;	 /* unless the stack reached the thread's entry */
+	bool estimated;	 /* as StoredRow's, for a copy of one */
 	size_t depth;
 	const Frame *frames; /* the leaf first */
 } Sample;

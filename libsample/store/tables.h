@@ -71,7 +71,9 @@ typedef struct {
 	uint8_t wait;	/* a WaitReason */
 	uint8_t cut;	/* a CutReason */
 	bool truncated; /* whether `cut` is set */
-	bool is_arc;	/* no sample, but a call from the frame of the node's parent to `frame` */
+	/* Drawn to stand for others too, whose count and weight it has. Its variance is weight². */
+	bool estimated;
+	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */
 } StoredRow;
 
 typedef struct {

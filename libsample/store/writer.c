@@ -78,6 +78,8 @@ Writer *writer_new(Session *session, const Header *header, const WriterOptions *
 	};
 	Header *own = writer->header;
 	own->resolution = own->resolution ?: DEFAULT_RESOLUTION;
+	g_free((CounterSums *)own->summary.sums);
+	own->summary = (SummaryInfo){ 0 };
 	own->run = 0;
 	own->sequence = 1;
 	for (size_t i = 0; i < UUID_SIZE; i++)

@@ -21,7 +21,7 @@ bool decode_functions(Decoder *decoder, Cursors *in)
 			entry.image = known_id(decoder->images, take_number(in, FUNCTION_KINDS));
 			end = 0;
 		}
-		entry.function.source = kind >> 1 <= NAMES_RUNTIME ? kind >> 1 : NAMES_NONE;
+		entry.function.source = kind >> 1 < MAX_NAME_SOURCES ? kind >> 1 : NAMES_NONE;
 		entry.function.start = end + take_signed(in, FUNCTION_GAPS);
 		entry.function.size = take_number(in, FUNCTION_SIZES);
 		entry.function.name = take_string(in, FUNCTION_NAMES, MAX_NAME_LENGTH);

@@ -1,6 +1,6 @@
 #include "libsample/store/decode/content.h"
 
-#include "libsample/store/decode/decoder.h"
+#include "libsample/store/decode/row_choice.h"
 #include "libsample/store/format/rows.h"
 
 #define READ_NODES (READ_STACKS | READ_ARCS)
@@ -17,7 +17,7 @@ struct Content {
 	GArray *chunks; /* Chunk */
 	TimeRange span;
 	unsigned unknown_type;
-	bool closed, has_totals;
+	bool closed, has_totals, has_series;
 	size_t damaged;
 
 	ZSTD_DCtx *decompressor;
@@ -25,7 +25,7 @@ struct Content {
 	GPtrArray *texts; /* unpacked chunks that the tables point into */
 	Decoder *decoder;
 	Tables tables;
-	ReadDetail detail;
+	RowChoice choice;
 	size_t chunks_loaded, chunks_loaded_for_stacks;
 
 	/* Where the next rows come from. */
@@ -55,7 +55,7 @@ static const TableChunk table_chunks[] = {
 
 static void add_chunk(Content *content, const Chunk *chunk)
 {
-	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_END) {
+	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_SERIES) {
 		if (chunk->type & CHUNK_REQUIRED)
 			content->unknown_type = chunk->type;
 	} else if (content->chunks->len == MAX_CHUNKS) {
@@ -64,6 +64,7 @@ static void add_chunk(Content *content, const Chunk *chunk)
 		g_array_append_val(content->chunks, *chunk);
 		content->span = span_join(content->span, chunk->span);
 		content->has_totals |= chunk->type == CHUNK_TOTALS;
+		content->has_series |= chunk->type == CHUNK_SERIES;
 	}
 }
 
@@ -178,7 +179,7 @@ static int64_t stacks_needed_before(const Content *content, TimeRange range)
 		if (span_overlaps(chunk->span, range))
 			bound = latest;
 	}
-	return content->row_type == CHUNK_ROWS ? bound : 0;
+	return content->choice.totals ? 0 : bound;
 }
 
 /* How many chunks to look through for stacks. */
@@ -199,7 +200,7 @@ static bool is_wanted(const Content *content, const Chunk *chunk, TimeRange rang
 	if (chunk->type >= G_N_ELEMENTS(table_chunks) || !table_chunks[chunk->type].decode)
 		return false;
 	ReadDetail only_for = table_chunks[chunk->type].only_for;
-	if (only_for && !(content->detail & only_for))
+	if (only_for && !(content->choice.detail & only_for))
 		return false;
 	return chunk->type != CHUNK_COVERAGE || span_overlaps(chunk->span, range);
 }
@@ -240,12 +241,15 @@ static const Tables *load_new_chunks(Content *content)
 	return &content->tables;
 }
 
-const Tables *content_load(Content *content, TimeRange range, ReadDetail detail)
+const Tables *content_load(Content *content, TimeRange range, ReadDetail detail, uint64_t step)
 {
-	bool totals_serve = content->has_totals && !content->damaged && !(detail & ~READ_LEAVES) &&
-			    range.start <= content->span.start && content->span.end <= range.end;
-	content->row_type = totals_serve ? CHUNK_TOTALS : CHUNK_ROWS;
-	content->detail = detail;
+	RowChoice *choice = &content->choice;
+	*choice = (RowChoice){ .range = range, .detail = detail };
+	const SummaryInfo *summary = &content->header->summary;
+	if (content->has_series && !content->damaged && series_serves(summary, detail, step))
+		choice->series = summary_exact_range(summary, content->span, range);
+	else if (content->has_totals && !content->damaged)
+		choice->totals = totals_serve(content->span, range, detail);
 	content->decoder = decoder_new(content->header, range);
 	return load_new_chunks(content);
 }
@@ -261,60 +265,27 @@ static bool open_next_chunk(Content *content)
 	g_clear_pointer(&content->unpacked, g_free);
 	while (!content->unpacked && content->next_chunk < content->chunks->len) {
 		const Chunk *chunk = &g_array_index(content->chunks, Chunk, content->next_chunk++);
-		if (chunk->type == content->row_type &&
-		    (chunk->type == CHUNK_TOTALS ||
-		     span_overlaps(chunk->span, content->decoder->range)))
+		content->row_type = chunk->type;
+		if (row_choice_takes_chunk(&content->choice, chunk))
 			content->unpacked = unpack(content, chunk, &content->in);
 	}
 	return content->unpacked;
 }
 
-/* Turns the ids of the file into indexes of the tables. */
-static void resolve(const Content *content, StoredRow *row)
-{
-	const Decoder *decoder = content->decoder;
-	uint32_t id = row->node;
-	row->thread = known_id(decoder->threads, row->thread);
-	if (content->row_type == CHUNK_TOTALS) {
-		row->frame = known_id(decoder->frames, id);
-		row->node = id ? 0 : ROOT_NODE;
-	} else {
-		const GArray *stacks = decoder->node_of_stack;
-		row->node = id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
-		row->frame = content->tables.nodes[row->node].frame;
-	}
-}
-
-/* Returns how many rows of the segment are kept. */
-static size_t select_rows(Content *content)
-{
-	TimeRange range = content->row_type == CHUNK_TOTALS ? ALL_TIME : content->decoder->range;
-	StoredRow *rows = (StoredRow *)content->rows->data;
-	size_t kept = 0;
-	bool malformed = false;
-	for (StoredRow *row = rows; row < rows + content->rows->len; row++) {
-		if (row->counter >= content->header->counter_count || row->time < 0 ||
-		    (row->time &&
-		     (row->time < content->span.start || row->time >= content->span.end))) {
-			malformed = true;
-		} else if (range.start <= row->time && row->time < range.end &&
-			   (!row->is_arc || content->detail & READ_ARCS)) {
-			resolve(content, row);
-			rows[kept++] = *row;
-		}
-	}
-	content->damaged += malformed;
-	return kept;
-}
-
 const StoredRow *content_next_rows(Content *content, size_t *count)
 {
+	const Header *header = content->header;
 	for (*count = 0; !*count;) {
+		uint64_t resolution = content->row_type == CHUNK_SERIES ? header->summary.step
+									: header->resolution;
 		if (!content->unpacked || !cursor_left(&content->in.in[HEADS])) {
 			if (!open_next_chunk(content))
 				return NULL;
-		} else if (rows_take(&content->in, content->header->resolution, content->rows)) {
-			*count = content->rows->len ? select_rows(content) : 0;
+		} else if (rows_take(&content->in, resolution, content->rows)) {
+			content->damaged +=
+				!row_choice_apply(&content->choice, content->decoder,
+						  content->row_type, content->span, content->rows);
+			*count = content->rows->len;
 		} else {
 			content->damaged++;
 			cursor_fail(&content->in.in[HEADS]);

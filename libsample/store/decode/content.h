@@ -21,7 +21,8 @@ size_t content_damaged_chunks(const Content *content);
 /* Its whole chunks, and an end chunk. */
 GBytes *content_closed_copy(const Content *content, uint32_t salt);
 
-const Tables *content_load(Content *content, TimeRange range, ReadDetail detail);
+/* `step` is as for reader_set_step(). */
+const Tables *content_load(Content *content, TimeRange range, ReadDetail detail, uint64_t step);
 /* `rest` is the file from content_size() on. */
 const Tables *content_resume(Content *content, GBytes *rest, uint32_t salt);
 const StoredRow *content_next_rows(Content *content, size_t *count);

@@ -4,6 +4,7 @@
 static bool take_image(Cursors *in, ImageInfo *info)
 {
 	*info = (ImageInfo){ .path = take_string(in, IMAGE_PATHS, MAX_TEXT_LENGTH) ?: "" };
+	info->holds_runtime = take_number_or(in, IMAGE_FLAGS, 0) & 1;
 	uint64_t kind = take_number(in, IMAGE_NUMBERS);
 	uint64_t identity_kind = take_number(in, IMAGE_NUMBERS);
 	uint64_t identity_size = take_number(in, IMAGE_NUMBERS);

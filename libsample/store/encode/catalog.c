@@ -108,6 +108,7 @@ static void put_image(Columns *out, const ImageInfo *info)
 	bool in_kernel = info->kind == IMAGE_KERNEL || info->kind == IMAGE_MODULE;
 
 	put_string(out, IMAGE_PATHS, info->path, MAX_TEXT_LENGTH);
+	put_number(out, IMAGE_FLAGS, info->holds_runtime);
 	put_number(out, IMAGE_NUMBERS, info->kind);
 	put_number(out, IMAGE_NUMBERS, info->identity.kind);
 	put_number(out, IMAGE_NUMBERS, identity_size);

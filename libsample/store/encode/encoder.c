@@ -76,8 +76,10 @@ void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_a
 		.counter = sample->counter,
 		.wait = sample->wait,
 		.cut = depth < sample->depth ? CUT_TOO_DEEP : sample->cut,
+		.estimated = sample->estimated,
 		.is_arc = is_arc,
 	};
+	encoder->totals_given_up |= sample->estimated;
 	g_array_append_val(encoder->batch, row);
 	if (!depth)
 		return;

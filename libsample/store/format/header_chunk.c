@@ -1,5 +1,7 @@
 #include "libsample/store/format/header_chunk.h"
 
+#define MAX_RESOLUTION (86400 * NS_PER_SECOND)
+
 enum {
 	MAX_LABEL_LENGTH = 1024
 };
@@ -30,6 +32,39 @@ static void take_counter(Cursors *in, CounterInfo *counter)
 	counter->flags = take_number(in, HEADS);
 }
 
+static void put_summary(Columns *out, const SummaryInfo *summary, size_t counter_count)
+{
+	put_number(out, HEADER_SUMMARY, summary->level);
+	put_number(out, HEADER_SUMMARY, summary->last_sequence);
+	put_number(out, HEADER_SUMMARY, summary->step);
+	put_number(out, HEADER_SUMMARY, summary->kept);
+	put_number(out, HEADER_SUMMARY, summary->addresses_estimated);
+	for (size_t i = 0; i < counter_count; i++) {
+		put_number(out, HEADER_SUMMARY, summary->sums[i].samples);
+		put_number(out, HEADER_SUMMARY, summary->sums[i].weight);
+		put_number(out, HEADER_SUMMARY, summary->sums[i].deviation);
+	}
+}
+
+static bool take_summary(Cursors *in, SummaryInfo *summary, CounterSums *sums, size_t counter_count)
+{
+	uint64_t level = take_number_or(in, HEADER_SUMMARY, 0);
+	if (!level)
+		return true;
+	summary->level = level;
+	summary->last_sequence = take_number(in, HEADER_SUMMARY);
+	summary->step = take_number(in, HEADER_SUMMARY);
+	summary->kept = take_number(in, HEADER_SUMMARY);
+	summary->addresses_estimated = take_number(in, HEADER_SUMMARY) & 1;
+	summary->sums = sums;
+	for (size_t i = 0; i < counter_count; i++) {
+		sums[i].samples = take_number(in, HEADER_SUMMARY);
+		sums[i].weight = take_number(in, HEADER_SUMMARY);
+		sums[i].deviation = take_number(in, HEADER_SUMMARY);
+	}
+	return level <= SUMMARY_MAX_LEVEL && summary->step && summary->step <= MAX_RESOLUTION;
+}
+
 void header_chunk_put(Packer *packer, const Header *header)
 {
 	Columns out = { 0 };
@@ -47,6 +82,8 @@ void header_chunk_put(Packer *packer, const Header *header)
 	put_number(&out, HEADS, header->counter_count);
 	for (size_t i = 0; i < header->counter_count; i++)
 		put_counter(&out, &header->counters[i]);
+	if (header->summary.level)
+		put_summary(&out, &header->summary, header->counter_count);
 	packer_put(packer, CHUNK_HEADER, NO_SPAN, &out);
 }
 
@@ -75,9 +112,11 @@ Header *header_chunk_take(const Chunk *chunk)
 	header.cpu_count = take_number(&in, HEADS);
 	header.counter_count = take_number(&in, HEADS);
 	if (header.counter_count > HEADER_MAX_COUNTERS || !header.resolution ||
-	    header.resolution > 86400 * NS_PER_SECOND)
+	    header.resolution > MAX_RESOLUTION)
 		return NULL;
 	for (size_t i = 0; i < header.counter_count; i++)
 		take_counter(&in, &counters[i]);
-	return cursors_failed(&in) ? NULL : header_copy(&header);
+	CounterSums sums[HEADER_MAX_COUNTERS];
+	bool sound = take_summary(&in, &header.summary, sums, header.counter_count);
+	return sound && !cursors_failed(&in) ? header_copy(&header) : NULL;
 }

@@ -21,6 +21,7 @@ enum {
 	MAX_FRAMES = 1 << 21,
 	MAX_NODES = 1 << 23,
 	MAX_SEGMENT_ROWS = 1 << 18,
+	MAX_NAME_SOURCES = 64,
 	MAX_FACTS = 1 << 10,
 	MAX_COVERAGE = 1 << 20, /* intervals, losses and gaps, each */
 };
@@ -45,6 +46,7 @@ typedef enum {
 	CHUNK_ROWS = 10,
 	CHUNK_TOTALS = 11,
 	CHUNK_END = 12,
+	CHUNK_SERIES = 13,
 	CHUNK_REQUIRED = 0x80, /* set in a type that a reader must know, or refuse the file */
 } ChunkType;
 
@@ -54,8 +56,13 @@ enum {
 };
 
 enum {
+	HEADER_SUMMARY = 1,
+};
+
+enum {
 	IMAGE_NUMBERS = 1,
 	IMAGE_PATHS,
+	IMAGE_FLAGS,
 };
 
 enum {

@@ -8,6 +8,7 @@ enum {
 	KIND_WAIT_SHIFT = 2,
 	KIND_WAIT_MASK = 15,
 	KIND_COUNTER_SHIFT = 6,
+	KIND_ESTIMATED = HEADER_MAX_COUNTERS << KIND_COUNTER_SHIFT,
 };
 
 /* What the groups of a segment are coded against. */
@@ -22,7 +23,7 @@ static uint32_t kind_of(const StoredRow *row)
 {
 	return row->counter << KIND_COUNTER_SHIFT |
 	       (row->wait & KIND_WAIT_MASK) << KIND_WAIT_SHIFT | (row->is_arc ? KIND_ARC : 0) |
-	       (row->cut ? KIND_TRUNCATED : 0);
+	       (row->cut ? KIND_TRUNCATED : 0) | (row->estimated ? KIND_ESTIMATED : 0);
 }
 
 static bool same_group(const StoredRow *a, const StoredRow *b)
@@ -65,7 +66,7 @@ void rows_merge(GArray *rows)
 	StoredRow *row = (StoredRow *)rows->data;
 	size_t kept = 0;
 	for (size_t i = 0; i < rows->len; i++) {
-		if (kept && row[kept - 1].node == row[i].node &&
+		if (kept && !row[i].estimated && row[kept - 1].node == row[i].node &&
 		    same_group(&row[kept - 1], &row[i])) {
 			row[kept - 1].count += row[i].count;
 			row[kept - 1].weight += row[i].weight;
@@ -83,14 +84,27 @@ static void learn_weight(Context *context, const StoredRow *row, uint64_t surpri
 		context->unit_weight = row->count ? row->weight / row->count : 0;
 }
 
-/* How many rows at the end of a group have the next new ids. */
-static size_t count_new(const StoredRow *rows, size_t count, uint32_t next_new)
+/* Puts the new rows, which have the next new ids in turn, or else the others. Returns how many. */
+static size_t put_rows(Columns *out, Context *context, const StoredRow *rows, size_t count,
+		       bool new_ones)
 {
-	uint32_t last = rows[count - 1].node;
-	if (last < next_new || last - next_new >= count)
-		return 0;
-	size_t new_count = last - next_new + 1;
-	return rows[count - new_count].node == next_new ? new_count : 0;
+	uint32_t next_new = context->next_new, last = 0;
+	size_t put = 0;
+	for (const StoredRow *row = rows; row < rows + count; row++) {
+		bool is_new = row->node == next_new;
+		next_new += is_new;
+		if (is_new != new_ones)
+			continue;
+		if (!is_new)
+			put_split(out, ROW_STACKS_LOW, row->node - last);
+		last = row->node;
+		uint64_t surprise = row->weight - row->count * context->unit_weight;
+		put_number(out, ROW_COUNTS, row->count);
+		put_signed(out, ROW_WEIGHTS, surprise);
+		learn_weight(context, row, surprise);
+		put++;
+	}
+	return put;
 }
 
 static void put_group(Columns *out, Context *context, const StoredRow *rows, size_t count,
@@ -106,19 +120,11 @@ static void put_group(Columns *out, Context *context, const StoredRow *rows, siz
 	context->slot = slot;
 	context->thread = rows->thread;
 
-	size_t new_count = count_new(rows, count, context->next_new);
-	put_number(out, ROW_GROUP_SIZES, count - new_count);
+	size_t old_count = put_rows(out, context, rows, count, false);
+	size_t new_count = put_rows(out, context, rows, count, true);
+	put_number(out, ROW_GROUP_SIZES, old_count);
 	put_number(out, ROW_GROUP_SIZES, new_count);
 	context->next_new += new_count;
-	for (size_t i = 0; i < count - new_count; i++)
-		put_split(out, ROW_STACKS_LOW, rows[i].node - (i ? rows[i - 1].node : 0));
-
-	for (const StoredRow *row = rows; row < rows + count; row++) {
-		uint64_t surprise = row->weight - row->count * context->unit_weight;
-		put_number(out, ROW_COUNTS, row->count);
-		put_signed(out, ROW_WEIGHTS, surprise);
-		learn_weight(context, row, surprise);
-	}
 }
 
 TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32_t first_new)
@@ -153,10 +159,12 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 		.time = (int64_t)(context->slot * resolution),
 		.thread = context->thread,
 		.cpu = take_number(in, ROW_CPUS) - 1,
-		.counter = MIN(kind >> KIND_COUNTER_SHIFT, UINT16_MAX),
+		.counter =
+			MIN((kind & ~(uint64_t)KIND_ESTIMATED) >> KIND_COUNTER_SHIFT, UINT16_MAX),
 		.wait = wait > WAIT_CHILD ? WAIT_OTHER : wait,
 		.cut = kind & KIND_TRUNCATED ? take_cut(in) : CUT_NONE,
 		.truncated = kind & KIND_TRUNCATED,
+		.estimated = kind & KIND_ESTIMATED,
 		.is_arc = kind & KIND_ARC,
 	};
 	uint64_t old_count = take_number(in, ROW_GROUP_SIZES);

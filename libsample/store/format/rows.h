@@ -9,7 +9,10 @@
 
 /* Sorts the StoredRows of `rows` by all but their stacks. */
 void rows_group(GArray *rows);
-/* Sorts them as rows_put() needs, and adds up those that differ only in count and weight. */
+/*
+ * Sorts them as rows_put() needs, and adds up those that differ only in count and weight. Estimated
+ * rows stay apart, as their sum would overstate their variance.
+ */
 void rows_merge(GArray *rows);
 
 /* Ids from `first_new` on cost nothing where they first appear in order. Returns the rows' span. */

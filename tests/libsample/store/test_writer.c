@@ -154,6 +154,7 @@ TEST(images_and_processes_keep_their_facts)
 		.path = "/a b\xff",
 		.identity = { IDENTITY_BUILD_ID, 3, { 1, 0, 2 } },
 		.mtime = -5,
+		.holds_runtime = true,
 		.embedded_offset = 4096,
 		.segment_count = 1,
 		.segments = { { 0x1000, 0x401000, 77 } },
@@ -172,6 +173,7 @@ TEST(images_and_processes_keep_their_facts)
 	const ImageInfo *stored = &tables->images[1];
 	ck_assert_str_eq(stored->path, info.path);
 	ck_assert_mem_eq(stored->identity.bytes, info.identity.bytes, 3);
+	ck_assert(stored->holds_runtime);
 	ck_assert_int_eq(stored->mtime, -5);
 	ck_assert_uint_eq(stored->embedded_offset, 4096);
 	ck_assert_mem_eq(stored->segments, info.segments, sizeof(Segment));

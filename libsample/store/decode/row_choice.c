@@ -1,0 +1,72 @@
+#include "libsample/store/decode/row_choice.h"
+
+static bool holds(TimeRange range, int64_t time)
+{
+	return range.start <= time && time < range.end;
+}
+
+bool totals_serve(TimeRange span, TimeRange range, ReadDetail detail)
+{
+	return !(detail & ~READ_LEAVES) && range.start <= span.start && span.end <= range.end;
+}
+
+bool series_serves(const SummaryInfo *summary, ReadDetail detail, uint64_t step)
+{
+	return summary->level &&
+	       (!detail || (detail == READ_TIMES && step && step % summary->step == 0));
+}
+
+bool row_choice_takes_chunk(const RowChoice *choice, const Chunk *chunk)
+{
+	if (choice->totals)
+		return chunk->type == CHUNK_TOTALS;
+	if (chunk->type == CHUNK_SERIES)
+		return choice->series.start < choice->series.end;
+	bool replaced = choice->series.start < choice->series.end &&
+			totals_serve(chunk->span, choice->series, 0);
+	return chunk->type == CHUNK_ROWS && !replaced && span_overlaps(chunk->span, choice->range);
+}
+
+static bool is_chosen(const RowChoice *choice, ChunkType type, const StoredRow *row)
+{
+	if (row->is_arc && !(choice->detail & READ_ARCS))
+		return false;
+	return type == CHUNK_TOTALS || (holds(choice->range, row->time) &&
+					holds(choice->series, row->time) == (type == CHUNK_SERIES));
+}
+
+static void resolve(const Decoder *decoder, ChunkType type, StoredRow *row)
+{
+	uint32_t id = row->node;
+	row->thread = known_id(decoder->threads, row->thread);
+	if (type == CHUNK_ROWS) {
+		const GArray *stacks = decoder->node_of_stack;
+		row->node = id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
+		row->frame = g_array_index(decoder->nodes, StoredNode, row->node).frame;
+	} else {
+		row->frame = known_id(decoder->frames, id);
+		row->node = id ? 0 : ROOT_NODE;
+	}
+}
+
+bool row_choice_apply(const RowChoice *choice, const Decoder *decoder, ChunkType type,
+		      TimeRange span, GArray *rows)
+{
+	size_t kept = 0;
+	bool sound = true;
+	for (size_t i = 0; i < rows->len; i++) {
+		StoredRow *row = &g_array_index(rows, StoredRow, i);
+		/* A summary's first step may have begun before the summary did. */
+		if (type == CHUNK_SERIES)
+			row->time = MAX(row->time, span.start);
+		if (row->counter >= decoder->header->counter_count ||
+		    (row->time && !holds(span, row->time))) {
+			sound = false;
+		} else if (is_chosen(choice, type, row)) {
+			resolve(decoder, type, row);
+			g_array_index(rows, StoredRow, kept++) = *row;
+		}
+	}
+	g_array_set_size(rows, kept);
+	return sound;
+}

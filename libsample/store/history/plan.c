@@ -1,0 +1,266 @@
+#include "libsample/store/history/plan.h"
+
+#include "libsample/store/archive.h"
+#include "libsample/store/decode/row_choice.h"
+#include "libsample/store/pieces.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+enum {
+	/* For a guess at a sample file's samples, which only reading it would count. */
+	BYTES_PER_SAMPLE = 7,
+	MAX_ATTEMPTS = 20,
+};
+
+/* What the two ends of a piece say. */
+typedef struct {
+	bool opened;
+	Header *header; /* NULL when it cannot be read */
+	TimeRange span;
+	uint64_t size;
+	bool overlaps;
+} Ends;
+
+typedef struct {
+	Plan plan;
+	char *path;
+	Archive *archive;
+	Need need;
+	Pieces pieces;	/* of an archive, its members */
+	Ends *ends;	/* for each piece */
+	GArray *parts;	/* Part */
+	GArray *chosen; /* for each part, its Piece * */
+	double weight;	/* of the samples in the range, as far as summaries tell */
+	bool stale;	/* a piece was removed after it was listed */
+} Planner;
+
+void plan_free(Plan *plan)
+{
+	Planner *planner = (Planner *)plan;
+	if (!planner)
+		return;
+	for (Piece *piece = planner->pieces.start; piece < planner->pieces.end; piece++)
+		header_free(planner->ends[piece - planner->pieces.start].header);
+	g_free(planner->ends);
+	pieces_clear(&planner->pieces);
+	g_clear_pointer(&planner->archive, archive_free);
+	g_array_unref(planner->parts);
+	g_array_unref(planner->chosen);
+	g_free(planner->path);
+	g_free(planner);
+}
+
+static Reader *open_piece(const Planner *planner, const Piece *piece, GError **error)
+{
+	if (planner->archive)
+		return archive_open_sample_file(planner->archive, piece - planner->pieces.start,
+						error);
+	g_autofree char *path = g_build_filename(planner->path, piece->name, NULL);
+	return reader_open(path, error);
+}
+
+static const Ends *ends_of(Planner *planner, const Piece *piece)
+{
+	Ends *ends = &planner->ends[piece - planner->pieces.start];
+	if (ends->opened)
+		return ends;
+	g_autoptr(GError) error = NULL;
+	g_autoptr(Reader) reader = open_piece(planner, piece, &error);
+	planner->stale |= g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
+	*ends = (Ends){ .opened = true, .overlaps = true };
+	if (reader)
+		*ends = (Ends){ true, header_copy(reader_header(reader)), reader_span(reader),
+				reader_size(reader), reader_overlaps(reader, planner->need.range) };
+	return ends;
+}
+
+/* Empty for a sample file, and for a summary without that counter. */
+static CounterSums sums_of(const Planner *planner, const Header *header)
+{
+	const char *wanted = planner->need.counter;
+	for (size_t i = 0; header->summary.level && i < header->counter_count; i++)
+		if (!wanted || g_ascii_strcasecmp(header->counters[i].name, wanted) == 0)
+			return header->summary.sums[i];
+	return (CounterSums){ 0 };
+}
+
+static TimeRange clip(TimeRange span, TimeRange range)
+{
+	return (TimeRange){ MAX(span.start, range.start), MIN(span.end, range.end) };
+}
+
+static double share_in_range(TimeRange span, TimeRange range)
+{
+	TimeRange inside = clip(span, range);
+	if (span.start >= span.end)
+		return 1;
+	return inside.start < inside.end
+		       ? (double)(inside.end - inside.start) / (double)(span.end - span.start)
+		       : 0;
+}
+
+/* Adds up what lies in the range, going by the finest summaries at its edges. */
+static void measure(Planner *planner, Pieces pieces)
+{
+	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
+		const Ends *ends = ends_of(planner, piece);
+		double share = share_in_range(ends->span, planner->need.range);
+		if (!ends->overlaps)
+			continue;
+		if (piece->split && (!ends->header || (share < 1 && piece->level > 1))) {
+			measure(planner, piece_children(piece));
+		} else if (ends->header && ends->header->summary.level) {
+			CounterSums sums = sums_of(planner, ends->header);
+			planner->weight += share * (double)sums.weight;
+			planner->plan.samples += MIN(share * (double)sums.samples, 1e18);
+		} else {
+			planner->plan.samples += share * (double)ends->size / BYTES_PER_SAMPLE;
+		}
+	}
+}
+
+static bool is_whole(const Piece *top)
+{
+	for (const Piece *piece = top; piece < top->next; piece++)
+		if (piece->level && !piece->split)
+			return false;
+	return true;
+}
+
+/* A summary that kept every sample is no loss. */
+static bool has_all_samples(const Header *header)
+{
+	for (size_t i = 0; header->summary.level && i < header->counter_count; i++)
+		if (header->summary.sums[i].deviation)
+			return false;
+	return true;
+}
+
+static void find_thinned(Planner *planner, Pieces pieces)
+{
+	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
+		if (!planner->archive && is_whole(piece))
+			continue;
+		const Ends *ends = ends_of(planner, piece);
+		if (!ends->overlaps || (ends->header && has_all_samples(ends->header)))
+			continue;
+		if (piece->split)
+			find_thinned(planner, piece_children(piece));
+		else
+			planner->plan.thinned = span_join(planner->plan.thinned,
+							  clip(ends->span, planner->need.range));
+	}
+}
+
+static bool serves_exactly(const Need *need, const Ends *ends)
+{
+	const SummaryInfo *summary = &ends->header->summary;
+	TimeRange range = time_range_in_slots(need->range, ends->header->resolution);
+	if (series_serves(summary, need->detail, need->step)) {
+		TimeRange exact = summary_exact_range(summary, ends->span, range);
+		if (exact.start == range.start && exact.end == range.end)
+			return true;
+	} else if (summary->level && totals_serve(ends->span, range, need->detail)) {
+		return need->by_function || !summary->addresses_estimated;
+	}
+	return has_all_samples(ends->header);
+}
+
+/* If no row weighs more than the whole divided by N, the variance is at most that of N draws. */
+static bool serves_as_estimate(const Planner *planner, const Header *header)
+{
+	const Need *need = &planner->need;
+	bool needs_samples = need->detail & ~READ_LEAVES && need->detail != READ_TIMES;
+	CounterSums sums = sums_of(planner, header);
+	double variance = (double)sums.deviation * (double)sums.deviation;
+	return need->draws && needs_samples &&
+	       variance * (double)need->draws <= (double)sums.weight * planner->weight;
+}
+
+static void choose(Planner *planner, Pieces pieces)
+{
+	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
+		const Ends *ends = ends_of(planner, piece);
+		planner->plan.span = span_join(planner->plan.span, ends->span);
+		if (!ends->overlaps)
+			continue;
+		bool exact = !ends->header || serves_exactly(&planner->need, ends);
+		if (piece->split &&
+		    !(ends->header && (exact || serves_as_estimate(planner, ends->header)))) {
+			choose(planner, piece_children(piece));
+			continue;
+		}
+		Part part = { ends->header, ends->span, ends->size, exact };
+		g_array_append_val(planner->parts, part);
+		g_array_append_val(planner->chosen, piece);
+		planner->plan.exact &= exact;
+	}
+}
+
+static bool list_members(Planner *planner, GError **error)
+{
+	planner->archive = archive_open(planner->path, error);
+	if (!planner->archive)
+		return false;
+	size_t count = archive_sample_file_count(planner->archive);
+	Piece *members = g_new0(Piece, count + 1);
+	for (size_t i = 0; i < count; i++)
+		members[i].next = &members[i + 1];
+	planner->pieces = (Pieces){ members, members + count };
+	return true;
+}
+
+static bool list_directory(Planner *planner, GError **error)
+{
+	int fd = open(planner->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool listed = (fd >= 0 && pieces_list(fd, &planner->pieces)) ||
+		      store_fail_to_read(error, "read", planner->path);
+	if (fd >= 0)
+		close(fd);
+	return listed;
+}
+
+static Planner *plan_once(const char *path, const Need *need, GError **error)
+{
+	Planner *planner = g_new(Planner, 1);
+	*planner = (Planner){
+		.plan = { .exact = true, .archived = g_file_test(path, G_FILE_TEST_IS_REGULAR) },
+		.path = g_strdup(path),
+		.need = *need,
+		.parts = g_array_new(false, false, sizeof(Part)),
+		.chosen = g_array_new(false, false, sizeof(Piece *)),
+	};
+	Plan *plan = &planner->plan;
+	if (!(plan->archived ? list_members(planner, error) : list_directory(planner, error))) {
+		plan_free(plan);
+		return NULL;
+	}
+	plan->file_count = planner->pieces.end - planner->pieces.start;
+	planner->ends = g_new0(Ends, plan->file_count);
+	measure(planner, planner->pieces);
+	find_thinned(planner, planner->pieces);
+	choose(planner, planner->pieces);
+	plan->parts = (const Part *)planner->parts->data;
+	plan->part_count = planner->parts->len;
+	return planner;
+}
+
+Plan *plan_new(const char *path, const Need *need, GError **error)
+{
+	Planner *planner = plan_once(path, need, error);
+	for (int attempts = 1; planner && planner->stale && attempts < MAX_ATTEMPTS; attempts++) {
+		plan_free(&planner->plan);
+		planner = plan_once(path, need, error);
+	}
+	return (Plan *)planner;
+}
+
+Reader *plan_reader(const Plan *plan, size_t index, GError **error)
+{
+	const Planner *planner = (const Planner *)plan;
+	Reader *reader = open_piece(planner, g_array_index(planner->chosen, Piece *, index), error);
+	if (reader)
+		reader_set_step(reader, planner->need.step);
+	return reader;
+}

@@ -1,0 +1,57 @@
+/*
+ * Which files answer a question about a session or an archive. They are sample files and summaries,
+ * and hold no sample twice. The summaries serve as the index, so few files are opened to plan. A
+ * plan never changes, and may be used from several threads.
+ */
+#pragma once
+
+#include "libsample/store/reader.h"
+
+enum {
+	/* With this many draws, no share has a margin above 0.5 points at 95%. */
+	PLAN_DRAWS = 40000
+};
+
+typedef struct {
+	TimeRange range;
+	ReadDetail detail; /* all that reader_load() will be asked for */
+	/* With READ_TIMES: times may be rounded down to a multiple of this, in ns. 0 for none. */
+	uint64_t step;
+	/* With READ_LEAVES: which function matters, and not the address, line or inlined call. */
+	bool by_function;
+	/* Where exact totals do not serve, a subsample as good as this many draws does. 0 for none.
+	 */
+	uint64_t draws;
+	const char *counter; /* whose draws count; NULL for each run's first */
+} Need;
+
+typedef struct {
+	const Header *header; /* NULL when it cannot be read; plan_reader() then says why */
+	TimeRange span;
+	uint64_t size;
+	bool exact; /* else it gives rows that are `estimated`, or times coarser than were needed */
+} Part;
+
+typedef struct {
+	const Part *parts; /* those that overlap the range, oldest first */
+	size_t part_count;
+	bool exact; /* whether all are */
+	uint64_t
+		samples; /* roughly how many were taken in the range: what reading all would cost */
+	TimeRange
+		thinned; /* covers the part of the range whose sample files are gone; or { 0, 0 } */
+	TimeRange span;	 /* of all that is stored, in the range or not; or { 0, 0 } */
+	size_t file_count; /* likewise */
+	bool archived;
+} Plan;
+
+/* It is exact wherever that is needed and still possible. */
+Plan *plan_new(const char *path, const Need *need, GError **error);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/*
+ * Load it with the range and detail of the need. `plan` must outlive it. G_FILE_ERROR_NOENT means
+ * that the file was thinned since: drop what was read, and plan again.
+ */
+Reader *plan_reader(const Plan *plan, size_t index, GError **error);
