@@ -29,6 +29,10 @@ static void take_copy(const TallySample *sample, RawSample *raw)
 	/* In the record, the room for the copy comes just before it. */
 	if (sample->stack_size && sample->stack_size < ((const uint64_t *)sample->stack)[-1])
 		raw->copy.end = CUT_STACK_UNREADABLE;
+	/* Only x86 has precise samples with registers. */
+	raw->walk.is_late = sample->misc & PERF_RECORD_MISC_EXACT_IP &&
+			    raw->walk.machine == MACHINE_X86_64 &&
+			    raw->walk.registers.pc == sample->ip;
 	raw->progress = USER_WALKING;
 }
 

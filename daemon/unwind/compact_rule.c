@@ -57,17 +57,8 @@ static bool offset_from_frame_record(const Column *column, uint16_t machine, int
 	return number == machine_fp(machine) && !cursor_left(&cursor);
 }
 
-/* The inverse of machine_slot_register(), plus one; 0 for a register without a slot. */
-static const uint8_t x86_slots[MACHINE_MAX_REGISTERS] = {
-	[X86_RIP] = 1, [X86_RBP] = 2, [X86_RBX] = 3, [X86_R12] = 4, 5, 6, 7
-};
-static const uint8_t arm64_slots[MACHINE_MAX_REGISTERS] = {
-	[ARM64_X19] = 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, [ARM64_FP] = 2, [ARM64_LR] = 1
-};
-
 static bool compact_saves(const FrameRow *row, uint16_t machine, Rule *rule)
 {
-	const uint8_t *slots = machine == MACHINE_X86_64 ? x86_slots : arm64_slots;
 	bool realigned = row->columns[machine_fp(machine)].kind == COLUMN_AT_EXPRESSION;
 	rule->flags |= realigned ? RULE_REALIGNED : 0;
 	uint32_t left = row->changed;
@@ -77,7 +68,7 @@ static bool compact_saves(const FrameRow *row, uint16_t machine, Rule *rule)
 		left &= ~(1U << machine_sp(machine));
 	for (; left; left &= left - 1) {
 		const Column *column = &row->columns[__builtin_ctz(left)];
-		int slot = slots[__builtin_ctz(left)] - 1;
+		int slot = machine_register_slot(machine, __builtin_ctz(left));
 		int64_t offset = column->offset;
 		if (realigned && slot != SLOT_RETURN_ADDRESS
 			    ? !offset_from_frame_record(column, machine, &offset)

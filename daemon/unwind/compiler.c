@@ -1,9 +1,10 @@
 #include "daemon/unwind/compiler.h"
 
+#include "daemon/unwind/analysis/operation.h"
 #include "daemon/unwind/compact_rule.h"
+#include "daemon/unwind/gaps.h"
 #include "daemon/unwind/general_rule.h"
 #include "daemon/unwind/go_entries.h"
-#include "daemon/unwind/page_builder.h"
 #include "daemon/unwind/stubs.h"
 
 enum {
@@ -23,12 +24,11 @@ struct RuleCompiler {
 	uint64_t start_code, start_code_end;
 };
 
-/* The part of one segment that lies in the page, and the entry whose rows are being painted. */
+/* Where to paint, and the entry whose rows are being painted. */
 typedef struct {
 	const RuleCompiler *compiler;
-	PageBuilder *builder;
-	uint64_t start, end;
-	uint32_t page_offset; /* of `start` */
+	PagePart part;
+	GArray *covered; /* the Extents of the entries so far */
 	const UnwindEntry *entry;
 	Rule compact;
 	uint8_t flags;
@@ -41,7 +41,8 @@ static void note_first_start(void *context, const UnwindEntry *entry)
 	*first = MIN(*first, entry->start);
 }
 
-/* The dynamic linker's entry point has no CFI to say that stacks end there. */
+/* For a build that cannot analyse code: no CFI says that stacks end at the dynamic linker's entry.
+ */
 static void find_start_code(RuleCompiler *compiler)
 {
 	uint64_t start = elf_file_entry(compiler->file), next = UINT64_MAX;
@@ -78,6 +79,14 @@ void rule_compiler_free(RuleCompiler *compiler)
 	g_free(compiler);
 }
 
+void rule_compiler_use_debug_frames(RuleCompiler *compiler, GBytes *frames)
+{
+	if (!frames || !compiler->entries)
+		return;
+	unwind_entries_use_debug_frames(compiler->entries, compiler->file, frames);
+	find_start_code(compiler);
+}
+
 size_t rule_compiler_size(const RuleCompiler *compiler)
 {
 	return sizeof *compiler + (compiler->entries ? unwind_entries_size(compiler->entries) : 0);
@@ -85,12 +94,7 @@ size_t rule_compiler_size(const RuleCompiler *compiler)
 
 static void paint(void *context, uint64_t start, uint64_t end, const Rule *rule)
 {
-	const Canvas *canvas = context;
-	start = MAX(start, canvas->start);
-	end = MIN(end, canvas->end);
-	if (start < end)
-		page_builder_paint(canvas->builder, start - canvas->start + canvas->page_offset,
-				   end - canvas->start + canvas->page_offset, rule);
+	page_part_paint(&((const Canvas *)context)->part, start, end, rule);
 }
 
 /* A save that was below the stack pointer from the first is in the red zone, and not popped. */
@@ -113,13 +117,13 @@ static void paint_row(void *context, uint64_t start, uint64_t end, const FrameRo
 	Canvas *canvas = context;
 	track_red_zone(canvas, row);
 	compact_rule_advance(&canvas->compact, canvas->entry, row, canvas->compiler->machine);
-	if (end <= canvas->start)
+	if (end <= canvas->part.extent.start)
 		return;
 	Rule rule = canvas->compact;
 	if (rule.kind == RULE_GENERAL) {
 		g_autoptr(GByteArray) text = g_byte_array_new();
 		general_rule_encode(canvas->entry, row, text);
-		rule = page_builder_add_general(canvas->builder, text);
+		rule = page_builder_add_general(canvas->part.builder, text);
 	} else if (rule.kind == RULE_OFFSETS) {
 		rule.flags |= canvas->flags | (canvas->in_red_zone ? RULE_RED_ZONE : 0);
 		if (canvas->compiler->is_go && canvas->entry->from_debug_frame)
@@ -157,10 +161,12 @@ static bool starts_threads(const RuleCompiler *compiler, const UnwindEntry *entr
 static void paint_entry(void *context, const UnwindEntry *entry)
 {
 	Canvas *canvas = context;
+	g_array_append_vals(canvas->covered, &(Extent){ entry->start, entry->end }, 1);
 	canvas->entry = entry;
 	canvas->in_red_zone = 0;
 	canvas->flags = starts_threads(canvas->compiler, entry) ? RULE_STARTS_THREAD : 0;
-	frame_rows_visit(entry, canvas->compiler->machine, canvas->end, paint_row, canvas);
+	frame_rows_visit(entry, canvas->compiler->machine, canvas->part.extent.end, paint_row,
+			 canvas);
 }
 
 static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
@@ -169,29 +175,42 @@ static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
 	uint64_t first = MAX(segment->offset, page_start), skipped = first - segment->offset;
 	if (skipped >= segment->size || first - page_start >= RULE_PAGE_SIZE)
 		return;
-	Canvas canvas = { .compiler = compiler,
-			  .builder = builder,
-			  .start = segment->address + skipped,
-			  .page_offset = first - page_start };
-	canvas.end =
-		canvas.start + MIN(segment->size - skipped, RULE_PAGE_SIZE - canvas.page_offset);
-	if (canvas.end < canvas.start)
+	uint32_t page_offset = first - page_start;
+	uint64_t start = segment->address + skipped;
+	uint64_t end = start + MIN(segment->size - skipped, RULE_PAGE_SIZE - page_offset);
+	if (end + 1 <= start)
 		return;
-	if (unwind_entries_visit(compiler->entries, canvas.start, canvas.end, paint_entry,
-				 &canvas)) {
+	g_autoptr(GArray) covered = g_array_new(false, false, sizeof(Extent));
+	Canvas canvas = { .compiler = compiler,
+			  .part = { builder, segment, { start, end }, page_offset },
+			  .covered = covered };
+	if (!unwind_entries_visit(compiler->entries, start, end + 1, paint_entry, &canvas)) {
+		paint(&canvas, start, end, &(Rule){ .kind = RULE_UNKNOWN });
+		return;
+	}
+	/* Go moves its stacks, and keeps frame pointers wherever it has no CFI. */
+	if (compiler->is_go)
+		go_entries_visit(&compiler->go_table, compiler->file, start, end, paint, &canvas);
+	else
+		gaps_paint(compiler->file, compiler->entries, &canvas.part, covered);
+	if (!operation_can_decode(compiler->machine))
 		paint(&canvas, compiler->start_code, compiler->start_code_end,
 		      &(Rule){ .kind = RULE_END });
-		stubs_visit(compiler->file, canvas.start, canvas.end, paint, &canvas);
-		if (compiler->is_go)
-			go_entries_visit(&compiler->go_table, compiler->file, canvas.start,
-					 canvas.end, paint, &canvas);
-	} else {
-		paint(&canvas, canvas.start, canvas.end, &(Rule){ .kind = RULE_UNKNOWN });
-	}
+	stubs_visit(compiler->file, start, end, paint, &canvas);
+}
+
+static RulePage *read_text(const ElfFile *file, uint64_t offset)
+{
+	RulePage *page = g_malloc0(sizeof *page + RULE_TEXT_SIZE + RULE_TEXT_OVERLAP);
+	page->size = sizeof *page + elf_file_read_some(file, offset, (char *)page + sizeof *page,
+						       RULE_TEXT_SIZE + RULE_TEXT_OVERLAP);
+	return page;
 }
 
 RulePage *rule_compiler_compile(const RuleCompiler *compiler, uint64_t number)
 {
+	if (number & RULE_TEXT_FLAG)
+		return read_text(compiler->file, (number & ~RULE_TEXT_FLAG) * RULE_TEXT_SIZE);
 	if (!compiler->machine)
 		return page_builder_finish(page_builder_new(&(Rule){ .kind = RULE_UNKNOWN }));
 	Rule background = { .kind = compiler->is_go ? RULE_GO : RULE_FRAME_POINTER };

@@ -66,6 +66,20 @@ static inline uint32_t machine_slot_register(uint16_t machine, uint32_t slot)
 	return slot == 2 ? X86_RBX : X86_R12 + slot - 3;
 }
 
+/* The inverse of that; -1 for a register without a slot. */
+static inline int machine_register_slot(uint16_t machine, uint32_t number)
+{
+	if (number == machine_return_column(machine))
+		return SLOT_RETURN_ADDRESS;
+	if (number == machine_fp(machine))
+		return SLOT_FRAME_POINTER;
+	if (machine == MACHINE_ARM64)
+		return number >= ARM64_X19 && number < ARM64_FP ? (int)number - ARM64_X19 + 2 : -1;
+	if (number == X86_RBX)
+		return 2;
+	return number >= X86_R12 && number < X86_RIP ? (int)number - X86_R12 + 3 : -1;
+}
+
 /* arm64 signs return addresses in their top bits. Code lies below 2^48 unless it asks not to. */
 static inline uint64_t machine_code_address(uint16_t machine, uint64_t word)
 {

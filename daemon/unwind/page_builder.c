@@ -96,6 +96,14 @@ void page_builder_paint(PageBuilder *builder, uint32_t start, uint32_t end, cons
 	builder->row_count = first + 2 + moved;
 }
 
+void page_builder_flag(PageBuilder *builder, uint32_t offset, uint8_t flag)
+{
+	Row row = builder->rows[rows_below(builder, offset + 1) - 1];
+	Rule rule = g_array_index(builder->rules, Rule, row.rule);
+	rule.flags |= flag;
+	page_builder_paint(builder, offset, offset + 1, &rule);
+}
+
 Rule page_builder_add_general(PageBuilder *builder, const GByteArray *text)
 {
 	g_autoptr(GBytes) key = g_bytes_new(text->data, text->len);

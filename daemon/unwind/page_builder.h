@@ -11,6 +11,8 @@ PageBuilder *page_builder_new(const Rule *background);
 
 /* Offsets in the page, with start < end <= RULE_PAGE_SIZE. Quickest in rising order. */
 void page_builder_paint(PageBuilder *builder, uint32_t start, uint32_t end, const Rule *rule);
+/* Adds a flag to the rule of one byte. */
+void page_builder_flag(PageBuilder *builder, uint32_t offset, uint8_t flag);
 /* The rule that stands for this general one. */
 Rule page_builder_add_general(PageBuilder *builder, const GByteArray *text);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum {
@@ -89,4 +90,27 @@ static inline const Rule *rule_page_find(const RulePage *page, uint64_t file_off
 	while (row < last && page->rows[row + 1].start <= offset)
 		row++;
 	return (const Rule *)((const char *)page + page->rules) + page->rows[row].rule;
+}
+
+/*
+ * A page of text has no rules. In place of rows it has a little of the file itself, with enough of
+ * what follows for any instruction that starts in it.
+ */
+enum {
+	RULE_TEXT_SIZE = 4096,
+	RULE_TEXT_OVERLAP = 16,
+};
+#define RULE_TEXT_FLAG ((uint64_t)1 << 62)
+
+static inline uint64_t rule_text_number(uint64_t file_offset)
+{
+	return RULE_TEXT_FLAG | file_offset / RULE_TEXT_SIZE;
+}
+
+/* The bytes from `file_offset` on. There may be none. */
+static inline const uint8_t *rule_text_at(const RulePage *page, uint64_t file_offset, size_t *size)
+{
+	size_t skip = sizeof *page + file_offset % RULE_TEXT_SIZE;
+	*size = skip < page->size ? page->size - skip : 0;
+	return (const uint8_t *)page + (*size ? skip : 0);
 }

@@ -201,11 +201,9 @@ STEP_INLINE bool is_frame(const Registers *registers, const Rule *rule)
 }
 
 /* No call comes before the address that a signal handler or a fiber returns to. */
-STEP_INLINE UserFrame frame_at(const Registers *registers, uint16_t machine, const Rule *rule)
+STEP_INLINE bool follows_call(const Registers *registers, const Rule *rule)
 {
-	bool follows_call =
-		registers->is_return && rule->kind != RULE_SIGNAL && !is_planted(registers, rule);
-	return (UserFrame){ registers->pc, follows_call, registers->values[machine_sp(machine)] };
+	return registers->is_return && rule->kind != RULE_SIGNAL && !is_planted(registers, rule);
 }
 
 /* What it means when a step by `rule` fails on a readable stack, or leads to no code. */

@@ -1,15 +1,15 @@
 #include "daemon/unwind/stubs.h"
 
-#include "daemon/unwind/arm64_vdso.h"
 #include "daemon/unwind/machine.h"
 
 #include <string.h>
 
 enum {
 	PLT_ENTRY_SIZE = 16,
-	MAX_VDSO_SIZE = 64 << 10,
 	ARM64_INSTRUCTION_SIZE = 4,
 };
+
+static const char *const plt_names[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
 
 typedef struct {
 	const uint8_t *bytes;
@@ -93,11 +93,6 @@ static void visit_arm64_plt(const Stubs *stubs)
 	}
 }
 
-static void visit_arm64_vdso(const Stubs *stubs)
-{
-	arm64_vdso_visit(stubs->bytes, stubs->size, stubs->address, stubs->visit, stubs->context);
-}
-
 static void visit_code(const ElfFile *file, uint64_t offset, Stubs stubs,
 		       void (*decode)(const Stubs *))
 {
@@ -110,9 +105,7 @@ static void visit_code(const ElfFile *file, uint64_t offset, Stubs stubs,
 void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
 		 void *context)
 {
-	static const char *const plt_names[] = { ".plt", ".plt.got", ".plt.sec", ".iplt" };
-	const ImageInfo *info = elf_file_info(file);
-	bool is_arm64 = info->machine == EM_AARCH64;
+	bool is_arm64 = elf_file_info(file)->machine == EM_AARCH64;
 	for (size_t i = 0; i < G_N_ELEMENTS(plt_names); i++) {
 		const ElfSection *plt = elf_file_section(file, plt_names[i]);
 		if (!plt || plt->address >= end)
@@ -126,9 +119,14 @@ void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor 
 			   (Stubs){ NULL, size, plt->address + skip, visit, context },
 			   is_arm64 ? visit_arm64_plt : visit_x86_plt);
 	}
-	const ElfSection *text = elf_file_section(file, ".text");
-	if (is_arm64 && info->kind == IMAGE_VDSO && text && text->size <= MAX_VDSO_SIZE)
-		visit_code(file, text->offset,
-			   (Stubs){ NULL, text->size, text->address, visit, context },
-			   visit_arm64_vdso);
+}
+
+bool stubs_hold(const ElfFile *file, uint64_t address)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(plt_names); i++) {
+		const ElfSection *plt = elf_file_section(file, plt_names[i]);
+		if (plt && address - plt->address < plt->size)
+			return true;
+	}
+	return false;
 }

@@ -1,7 +1,4 @@
-/*
- * Rules for the code that linkers and the kernel write, which often has no CFI: the PLT, and
- * arm64's vDSO. They are read from the instructions.
- */
+/* Rules for the PLT, which often has no CFI. They are read from its instructions. */
 #pragma once
 
 #include "daemon/unwind/rule.h"
@@ -12,3 +9,5 @@ typedef void StubVisitor(void *context, uint64_t start, uint64_t end, const Rule
 /* Visits at least the stubs that overlap the ELF addresses [start, end). */
 void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
 		 void *context);
+
+bool stubs_hold(const ElfFile *file, uint64_t address);

@@ -211,7 +211,8 @@ static long visit_frame(uint64_t depth, Workspace **context)
 		walk->outcome = KERNEL_WALK_MISSED;
 		return END_LOOP;
 	}
-	walk->frames[depth] = frame_at(registers, HOST_MACHINE, &cached->rule);
+	walk->frames[depth] = (UserFrame){ registers->pc, follows_call(registers, &cached->rule),
+					   registers->values[machine_sp(HOST_MACHINE)] };
 	walk->depth = depth + 1;
 	if (is_planted(registers, &cached->rule)) {
 		walk->depth -= !is_frame(registers, &cached->rule);

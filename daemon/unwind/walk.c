@@ -213,6 +213,20 @@ static WalkOutcome cut_for(Walk *walk, CutReason reason)
 	return WALK_TRUNCATED;
 }
 
+/* The leaf is a fact, while a return address into no code is a misstep. False if there is no room.
+ */
+static bool record_frame(Walk *walk, const Code *code, UserStack *stack)
+{
+	if (walk->recorded || (stack->depth && code->kind == CODE_NONE))
+		return true;
+	if (stack->depth == WALK_MAX_FRAMES)
+		return false;
+	const Registers *registers = &walk->registers;
+	uint64_t sp = walk->chain_index ? 0 : registers->values[machine_sp(walk->machine)];
+	stack->frames[stack->depth++] = (UserFrame){ registers->pc, registers->is_return, sp };
+	return walk->recorded = true;
+}
+
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
 			  UserStack *stack)
 {
@@ -221,15 +235,8 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 	const Registers *registers = &walk->registers;
 	for (;; walk->recorded = false) {
 		Code code = finder->find(finder->context, registers_code_address(registers));
-		/* The leaf is a fact, while a return address into no code is a misstep. */
-		if (!walk->recorded && (!stack->depth || code.kind != CODE_NONE)) {
-			if (stack->depth == WALK_MAX_FRAMES)
-				return cut_for(walk, CUT_TOO_DEEP);
-			stack->frames[stack->depth++] =
-				(UserFrame){ registers->pc, registers->is_return,
-					     .stack_pointer = 0 };
-			walk->recorded = true;
-		}
+		if (!record_frame(walk, &code, stack))
+			return cut_for(walk, CUT_TOO_DEEP);
 		if (code.kind == CODE_NONE)
 			return cut_for(walk, code.cut && code.cut != CUT_NOT_MAPPED ? code.cut
 										    : walk->cut);
@@ -239,17 +246,13 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			return WALK_NEEDS_RULES;
 
 		Rule rule = rule_of(&code, registers);
-		UserFrame *frame = &stack->frames[stack->depth - 1];
-		*frame = frame_at(registers, walk->machine, &rule);
-		if (walk->chain_index)
-			frame->stack_pointer = 0;
+		stack->frames[stack->depth - 1].is_return = follows_call(registers, &rule);
 		if (is_planted(registers, &rule)) {
 			stack->depth -= !is_frame(registers, &rule);
 			return registers->is_sure ? WALK_WHOLE : WALK_TRUNCATED;
 		}
-		walk->cut = code.cut
-				    ?: code.kind == CODE_PYTHON_STUBS ? CUT_NO_RULES
-								      : misstep_reason(&rule);
+		walk->cut = code.kind == CODE_PYTHON_STUBS ? CUT_NO_RULES
+							   : code.cut ?: misstep_reason(&rule);
 		missed = 0;
 		Step result = step_in(walk, &code, &rule, &memory);
 		if (result == STEP_AT_ENTRY)

@@ -1,6 +1,7 @@
 #include "libsample/image/frame_section.h"
 
 #include <dwarf.h>
+#include <zlib.h>
 
 enum {
 	READ_AHEAD = 4096,
@@ -85,9 +86,9 @@ static size_t read_some(const FrameSection *section, uint64_t position, void *bu
 	if (position >= section->size)
 		return 0;
 	size = MIN(size, section->size - position);
-	if (!section->inflated)
+	if (!section->whole)
 		return elf_file_read_some(section->file, section->offset + position, buffer, size);
-	memcpy(buffer, section->inflated + position, size);
+	memcpy(buffer, (const char *)g_bytes_get_data(section->whole, NULL) + position, size);
 	return size;
 }
 
@@ -222,4 +223,25 @@ FrameRecord frame_reader_next(FrameReader *reader, uint64_t *position, UnwindEnt
 	*position = start + length;
 	return read_entry(reader, body, start, is_dwarf64, entry) ? FRAME_RECORD_ENTRY
 								  : FRAME_RECORD_OTHER;
+}
+
+GBytes *frame_section_read_whole(const ElfFile *file, const ElfSection *section, size_t limit)
+{
+	if (section->size > limit)
+		return NULL;
+	g_autoptr(GBytes) stored = elf_file_read_bytes(file, section->offset, section->size);
+	if (!stored || !(section->flags & SHF_COMPRESSED))
+		return g_steal_pointer(&stored);
+	Cursor cursor = cursor_over(g_bytes_get_data(stored, NULL), section->size);
+	uint32_t method = cursor_u32(&cursor);
+	cursor_skip(&cursor, sizeof(Elf64_Word));
+	uLongf size = cursor_u64(&cursor);
+	cursor_skip(&cursor, sizeof(Elf64_Xword));
+	if (cursor.failed || !elf_file_is_64_bit(file) || method != ELFCOMPRESS_ZLIB || !size ||
+	    size > limit)
+		return NULL;
+	g_autofree uint8_t *inflated = g_malloc(size);
+	if (uncompress(inflated, &size, cursor.at, cursor_left(&cursor)) != Z_OK)
+		return NULL;
+	return g_bytes_new_take(g_steal_pointer(&inflated), size);
 }

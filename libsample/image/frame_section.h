@@ -7,9 +7,12 @@
 typedef struct {
 	const ElfFile *file;
 	uint64_t address, offset, size;
-	uint8_t *inflated; /* all of it, where the file holds it compressed */
+	GBytes *whole; /* where it is not read from the file bit by bit */
 	bool is_debug_frame;
 } FrameSection;
+
+/* A section's bytes, inflated if they are compressed. NULL if there are more than `limit`. */
+GBytes *frame_section_read_whole(const ElfFile *file, const ElfSection *section, size_t limit);
 
 /* Call frame instructions. */
 typedef struct {

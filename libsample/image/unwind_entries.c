@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 enum {
 	MAX_SECTION_SIZE = 256 << 20,
@@ -110,28 +109,6 @@ static bool index_from_header(const UnwindEntries *entries, Index *index, const 
 	       read_search_table(entries, index, header, cursor.at - bytes, count);
 }
 
-static bool inflate_section(FrameSection *section)
-{
-	if (!elf_file_is_64_bit(section->file) || section->size > MAX_INFLATED_SIZE)
-		return false;
-	g_autoptr(GBytes) packed =
-		elf_file_read_bytes(section->file, section->offset, section->size);
-	if (!packed)
-		return false;
-	Cursor cursor = cursor_over(g_bytes_get_data(packed, NULL), section->size);
-	uint32_t method = cursor_u32(&cursor);
-	cursor_skip(&cursor, sizeof(Elf64_Word));
-	uLongf size = cursor_u64(&cursor);
-	cursor_skip(&cursor, sizeof(Elf64_Xword));
-	if (cursor.failed || method != ELFCOMPRESS_ZLIB || !size || size > MAX_INFLATED_SIZE)
-		return false;
-	section->inflated = g_malloc(size);
-	bool inflated =
-		uncompress(section->inflated, &size, cursor.at, cursor_left(&cursor)) == Z_OK;
-	section->size = size;
-	return inflated;
-}
-
 static void index_from_section(const UnwindEntries *entries, Index *index, const ElfFile *file,
 			       bool is_debug_frame)
 {
@@ -143,8 +120,11 @@ static void index_from_section(const UnwindEntries *entries, Index *index, const
 						 .offset = found->offset,
 						 .size = found->size,
 						 .is_debug_frame = is_debug_frame };
-		if (found->flags & SHF_COMPRESSED && !inflate_section(&index->section))
-			return;
+		if (found->flags & SHF_COMPRESSED) {
+			GBytes *whole = frame_section_read_whole(file, found, MAX_INFLATED_SIZE);
+			index->section.whole = whole;
+			index->section.size = whole ? g_bytes_get_size(whole) : 0;
+		}
 	}
 	g_clear_pointer(&index->keys, g_free);
 	if (index->section.file)
@@ -167,7 +147,17 @@ UnwindEntries *unwind_entries_new(const ElfFile *file)
 static void index_clear(Index *index)
 {
 	g_free(index->keys);
-	g_free(index->section.inflated);
+	g_clear_pointer(&index->section.whole, g_bytes_unref);
+}
+
+void unwind_entries_use_debug_frames(UnwindEntries *entries, const ElfFile *file, GBytes *frames)
+{
+	index_clear(&entries->debug_frame);
+	entries->debug_frame.section = (FrameSection){ .file = file,
+						       .size = g_bytes_get_size(frames),
+						       .whole = g_bytes_ref(frames),
+						       .is_debug_frame = true };
+	scan(entries, &entries->debug_frame);
 }
 
 void unwind_entries_free(UnwindEntries *entries)
@@ -181,7 +171,7 @@ void unwind_entries_free(UnwindEntries *entries)
 
 static size_t index_size(const Index *index)
 {
-	return index->count * sizeof(Key) + (index->section.inflated ? index->section.size : 0);
+	return index->count * sizeof(Key) + (index->section.whole ? index->section.size : 0);
 }
 
 size_t unwind_entries_size(const UnwindEntries *entries)

@@ -14,6 +14,9 @@ UnwindEntries *unwind_entries_new(const ElfFile *file);
 void unwind_entries_free(UnwindEntries *entries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindEntries, unwind_entries_free)
 
+/* Before any other use: a .debug_frame from elsewhere, for the same `file`. */
+void unwind_entries_use_debug_frames(UnwindEntries *entries, const ElfFile *file, GBytes *frames);
+
 /* Roughly, their bytes on the heap. */
 size_t unwind_entries_size(const UnwindEntries *entries);
 

@@ -57,7 +57,7 @@ TEST(rules_of_libc_agree_with_libdw)
 			compared +=
 				assert_same_rule(frame, rule, elf_file_info(libc->file)->machine);
 		else
-			ck_assert_int_eq(rule->kind, RULE_FRAME_POINTER);
+			ck_assert_int_ne(rule->kind, RULE_UNKNOWN);
 	}
 	ck_assert_int_gt(compared, 4500);
 	dwarf_cfi_end(cfi);

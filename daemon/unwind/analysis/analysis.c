@@ -1,0 +1,201 @@
+#include "daemon/unwind/analysis/analysis.h"
+
+#include <string.h>
+
+enum {
+	/* The most instructions that the entry of a fiber has. */
+	LONGEST_FIBER_START = 12,
+};
+
+typedef struct {
+	Decoded *decoded;
+	Paths *paths;
+	FrameState entry;
+} Analysis;
+
+static const FrameState root = { .kind = FRAME_ROOT };
+
+static void follow_known_entries(const Analysis *analysis, uint64_t program_entry)
+{
+	uint32_t first =
+		program_entry ? decoded_line_at(analysis->decoded, program_entry) : NO_LINE;
+	if (first != NO_LINE)
+		paths_try(analysis->paths, first, &root, UNLESS_REFUTED);
+	for (uint32_t line = 0; line < analysis->decoded->count; line++)
+		if (analysis->decoded->lines[line].is_entry && !paths_state(analysis->paths, line))
+			paths_try(analysis->paths, line, &analysis->entry, UNLESS_REFUTED);
+}
+
+/* Whether only a jump, a call or a return can lead to this line. */
+static bool starts_block(const Decoded *decoded, uint32_t line)
+{
+	if (decoded->lines[line].is_entry)
+		return true;
+	if (decoded->lines[line].operation.is_padding)
+		return false;
+	while (line && decoded->lines[line - 1].operation.is_padding &&
+	       operation_runs_on(&decoded->lines[line - 1].operation))
+		line--;
+	return !line || !operation_runs_on(&decoded->lines[line - 1].operation);
+}
+
+/* A jump through a table, whose cases have its frame. With an empty frame they need no help. */
+static bool is_switch(const Analysis *analysis, uint32_t line)
+{
+	const Operation *operation = &analysis->decoded->lines[line].operation;
+	const FrameState *state = paths_state(analysis->paths, line);
+	return operation->course == GOES_TO_TARGET && operation->is_indirect && state &&
+	       state->kind == FRAME_KNOWN && !frame_states_agree(state, &analysis->entry);
+}
+
+static bool try_as_case(const Analysis *analysis, uint32_t line, uint32_t switch_line)
+{
+	if (switch_line >= analysis->decoded->count)
+		return false;
+	FrameState state = *paths_state(analysis->paths, switch_line);
+	return paths_try(analysis->paths, line, &state, IF_CONFIRMED);
+}
+
+/*
+ * A switch of stacks lands here. It calls what it was handed, and runs straight on to its end. The
+ * cold part of a function would jump back, or have the next one follow at once.
+ */
+static bool starts_fiber(const Decoded *decoded, uint32_t line)
+{
+	if (line && decoded->lines[line - 1].operation.course == GOES_TO_CALLEE)
+		return false;
+	bool has_called = false;
+	for (uint32_t end = line + LONGEST_FIBER_START; line < end; line++) {
+		if (line == decoded->count)
+			return has_called;
+		const DecodedLine *next = &decoded->lines[line];
+		Course course = next->operation.course;
+		if (next->jumper != NO_LINE)
+			return false;
+		if (next->is_entry || next->operation.is_padding || course == GOES_NOWHERE ||
+		    course == GOES_TO_KERNEL)
+			return has_called;
+		if (course != GOES_ON && course != GOES_TO_CALLEE)
+			return false;
+		has_called |= course == GOES_TO_CALLEE && next->operation.is_indirect;
+	}
+	return false;
+}
+
+/* Nothing in the code calls these: functions known by their address, and cases of switches. */
+static void follow_the_rest(const Analysis *analysis)
+{
+	Decoded *decoded = analysis->decoded;
+	uint32_t last_switch = NO_LINE, next_switch = 0, last_entry = 0;
+	for (uint32_t line = 0; line < decoded->count; line++) {
+		bool is_known = decoded->lines[line].is_entry;
+		if (paths_state(analysis->paths, line) || !starts_block(decoded, line)) {
+			/* There is nothing to suppose. */
+		} else if (paths_try(analysis->paths, line, &analysis->entry,
+				     is_known ? UNLESS_REFUTED : IF_LIKE_FUNCTION)) {
+			decoded->lines[line].is_entry = true;
+		} else if (!is_known) {
+			while (next_switch < decoded->count &&
+			       (next_switch <= line || !is_switch(analysis, next_switch)))
+				next_switch++;
+			bool may_be_case = last_switch != NO_LINE && last_switch >= last_entry;
+			if (!try_as_case(analysis, line, last_switch) &&
+			    !try_as_case(analysis, line, next_switch) && !may_be_case &&
+			    starts_fiber(decoded, line))
+				paths_try(analysis->paths, line, &root, IF_ENDLESS);
+		}
+		if (decoded->lines[line].is_entry)
+			last_entry = line;
+		if (is_switch(analysis, line))
+			last_switch = line;
+	}
+}
+
+/* If not, following the frame pointer from code that was not reached could skip frames. */
+static bool keeps_frame_pointers(const Decoded *decoded)
+{
+	size_t frames = 0, returns = 0;
+	for (uint32_t line = 0; line < decoded->count; line++) {
+		const Operation *operation = &decoded->lines[line].operation;
+		frames += operation_sets_frame_pointer(operation, decoded->machine);
+		returns += operation->course == GOES_TO_CALLER;
+	}
+	return frames > returns / 4;
+}
+
+static void paint_rules(const Analysis *analysis, const AnalysisOutput *output)
+{
+	const Decoded *decoded = analysis->decoded;
+	const Rule unreached = { .kind = keeps_frame_pointers(decoded) ? RULE_FRAME_POINTER
+								       : RULE_NONE };
+	Rule current = unreached;
+	uint64_t start = decoded->address;
+	for (uint32_t line = 0; line <= decoded->count; line++) {
+		bool is_end = line == decoded->count;
+		const FrameState *state = is_end ? NULL : paths_state(analysis->paths, line);
+		Rule rule = state ? frame_state_rule(state, decoded->machine) : unreached;
+		if (!is_end && memcmp(&rule, &current, sizeof rule) == 0)
+			continue;
+		uint64_t end = decoded_address_of(decoded, line);
+		output->paint(output->context, start, end, &current);
+		start = end;
+		current = rule;
+	}
+}
+
+static void note_starts(const Analysis *analysis, const AnalysisOutput *output)
+{
+	const Decoded *decoded = analysis->decoded;
+	for (uint32_t line = 0; line < decoded->count; line++) {
+		const FrameState *state = paths_state(analysis->paths, line);
+		bool is_entry = decoded->lines[line].is_entry;
+		if (is_entry ||
+		    ((!state || state->kind == FRAME_ROOT) && starts_block(decoded, line)))
+			output->note_start(output->context, decoded_address_of(decoded, line),
+					   is_entry ? RULE_BEFORE_FUNCTION : RULE_BEFORE_STUB);
+	}
+}
+
+/* A signal handler returns to a call of rt_sigreturn, which is looked up by the byte before. */
+static void paint_signal_returns(const BareCode *code, const AnalysisOutput *output)
+{
+	static const struct {
+		uint16_t machine;
+		size_t size;
+		const char *bytes;
+	} forms[] = {
+		{ MACHINE_X86_64, 9, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05" },
+		{ MACHINE_X86_64, 7, "\xb8\x0f\0\0\0\x0f\x05" },
+		{ MACHINE_ARM64, 8, "\x68\x11\x80\xd2\x01\0\0\xd4" },
+	};
+	const uint8_t *end = code->bytes + code->size;
+	for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+		for (const uint8_t *at = code->bytes;
+		     forms[i].machine == code->machine &&
+		     (at = memmem(at, end - at, forms[i].bytes, forms[i].size));
+		     at += forms[i].size) {
+			uint64_t address = code->address + (at - code->bytes);
+			output->paint(output->context, address - (at > code->bytes),
+				      address + forms[i].size, &(Rule){ .kind = RULE_SIGNAL });
+		}
+	}
+}
+
+void analyse_code(const BareCode *code, const AnalysisOutput *output)
+{
+	if (!code->size)
+		return;
+	if (operation_can_decode(code->machine)) {
+		g_autoptr(Decoded) decoded =
+			decoded_new(code->machine, code->bytes, code->size, code->address);
+		if (decoded_skip_padding(decoded, 0) == decoded->count)
+			return;
+		g_autoptr(Paths) paths = paths_new(decoded, &code->surroundings);
+		Analysis analysis = { decoded, paths, frame_state_at_entry(code->machine) };
+		follow_known_entries(&analysis, code->program_entry);
+		follow_the_rest(&analysis);
+		paint_rules(&analysis, output);
+		note_starts(&analysis, output);
+	}
+	paint_signal_returns(code, output);
+}

@@ -1,0 +1,14 @@
+/*
+ * A precise sample names the instruction that caused it, and holds the registers from just after
+ * that instruction. These belong with the rule of another place.
+ */
+#pragma once
+
+#include "daemon/unwind/walk.h"
+
+/*
+ * As walk_continue(), for any sample. If the walk is late, it first reads the sample's instruction
+ * through `text_finder`, whose pages are those of rule_text_number().
+ */
+WalkOutcome walk_continue_late(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
+			       const CodeFinder *text_finder, UserStack *stack);
