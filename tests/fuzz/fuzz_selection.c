@@ -3,7 +3,7 @@
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
 #include "tools/profile/pattern.h"
-#include "tools/profile/selection.h"
+#include "tools/select/options.h"
 #include "tools/views/report/report.h"
 
 enum {
@@ -13,17 +13,17 @@ enum {
 
 static void parse_options(GStrv lines)
 {
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autoptr(Report) report = report_new();
-	const struct poptOption options[] = { selection_options(selection), report_options(report),
-					      POPT_TABLEEND };
+	const struct poptOption options[] = { select_options_row(select, FROM_FILES),
+					      report_options(report), POPT_TABLEEND };
 	/* popt leaks the earlier value of a repeated option, so each argument is parsed alone. */
 	poptContext context =
 		poptGetContext(NULL, 1, (const char **)lines, options, POPT_CONTEXT_KEEP_FIRST);
 	poptGetNextOpt(context);
 	poptFreeContext(context);
 	g_autoptr(GError) error = NULL;
-	if (selection_parse(selection, &error))
+	if (select_options_parse(select, &error))
 		report_parse(report, FORMAT_TEXT, &error);
 }
 

@@ -1,7 +1,8 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/progress.h"
-#include "tools/profile/load.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/symbols.h"
+#include "tools/select/reading.h"
 #include "tools/views/annotate/annotated_tree.h"
 #include "tools/views/annotate/layout.h"
 
@@ -54,7 +55,7 @@ static const char *mistake_in(const Options *options)
 	return NULL;
 }
 
-static bool parse(int argc, const char **argv, Options *options, Selection *selection,
+static bool parse(int argc, const char **argv, Options *options, SelectOptions *select,
 		  GError **error)
 {
 	struct poptOption source_table[SOURCE_OPTION_TABLE_SIZE];
@@ -73,7 +74,7 @@ static bool parse(int argc, const char **argv, Options *options, Selection *sele
 		{ "output-dir", 0, POPT_ARG_STRING, &options->output_directory, 0,
 		  "write annotated copies of the source files under DIR", "DIR" },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, source_table, 0, "Finding source:", NULL },
-		selection_options(selection),
+		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND
 	};
 	if (!command_parse(&command, argc, argv, table, &options->symbols, error))
@@ -83,7 +84,7 @@ static bool parse(int argc, const char **argv, Options *options, Selection *sele
 		g_set_error_literal(error, USAGE_ERROR, 0, mistake);
 		return false;
 	}
-	return source_paths_check(&options->paths, error) && selection_parse(selection, error);
+	return source_paths_check(&options->paths, error) && select_options_parse(select, error);
 }
 
 static guint count_to_show(const GPtrArray *functions, const Profile *profile, const char *symbol,
@@ -166,12 +167,13 @@ static bool write_tree(Annotator *annotator, const GPtrArray *functions, const c
 	return true;
 }
 
-static bool annotate(const Options *options, const Selection *selection, GError **error)
+static bool annotate(const Options *options, SelectOptions *select, GError **error)
 {
 	g_autoptr(Profile) profile =
-		profile_open(&command, selection, (Detail){ .flags = DETAIL_ADDRESSES }, error);
+		reading_profile(&command, select, (Detail){ .flags = DETAIL_ADDRESSES }, error);
 	if (!profile)
 		return false;
+	profile_lead_with_sampled_event(profile);
 	g_autoptr(Annotator) annotator = annotator_new(profile, &options->paths);
 	const char *symbol = options->symbols ? options->symbols[0] : NULL;
 	g_autoptr(GPtrArray) functions = annotator_functions(annotator, symbol);
@@ -195,9 +197,9 @@ static bool annotate(const Options *options, const Selection *selection, GError 
 int main(int argc, const char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_auto(Options) options = { .context = UNSET, .limit = UNSET };
-	if (parse(argc, argv, &options, selection, &error))
-		annotate(&options, selection, &error);
+	if (parse(argc, argv, &options, select, &error))
+		annotate(&options, select, &error);
 	return command_finish(&command, error);
 }

@@ -15,14 +15,14 @@ static const Command command = {
 };
 
 typedef struct {
-	Selection *selection;
+	SelectOptions *select;
 	char *output;
 	int binaries;
 } Options;
 
 static void options_clear(Options *options)
 {
-	selection_free(options->selection);
+	select_options_free(options->select);
 	g_free(options->output);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
@@ -34,11 +34,11 @@ static bool parse(Options *options, int argc, const char **argv, GError **error)
 		  "the archive to write; - for stdout", "FILE" },
 		{ "binaries", 0, POPT_ARG_NONE, &options->binaries, 0,
 		  "add the binaries and debug info, for tally annotate", NULL },
-		selection_options(options->selection),
+		select_options_row(options->select, FROM_FILES),
 		POPT_TABLEEND,
 	};
 	if (!command_parse(&command, argc, argv, table, NULL, error) ||
-	    !selection_parse(options->selection, error))
+	    !select_options_parse(options->select, error))
 		return false;
 	if (options->output && (!g_str_equal(options->output, "-") || !isatty(STDOUT_FILENO)))
 		return true;
@@ -48,10 +48,9 @@ static bool parse(Options *options, int argc, const char **argv, GError **error)
 
 int main(int argc, const char **argv)
 {
-	g_auto(Options) options = { .selection = selection_new() };
+	g_auto(Options) options = { .select = select_options_new() };
 	g_autoptr(GError) error = NULL;
 	if (parse(&options, argc, argv, &error))
-		archive_write(&command, options.selection, options.output, options.binaries,
-			      &error);
+		archive_write(&command, options.select, options.output, options.binaries, &error);
 	return command_finish(&command, error);
 }

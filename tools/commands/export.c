@@ -1,25 +1,25 @@
 #include "tools/formats/export/exporter.h"
-#include "tools/profile/load.h"
+#include "tools/select/reading.h"
 
 static bool run(const Command *command, int argc, const char **argv, GError **error)
 {
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autofree char *format = NULL;
 	g_autofree char *output = NULL;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format, 0, "one of the formats above", "FORMAT" },
 		{ "output", 'o', POPT_ARG_STRING, &output, 0, "write here instead of to stdout",
 		  "FILE" },
-		selection_options(selection),
+		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
 	if (!command_parse(command, argc, argv, options, NULL, error) ||
-	    !selection_parse(selection, error))
+	    !select_options_parse(select, error))
 		return false;
 	const Exporter *exporter = exporter_find(format, error);
 	if (!exporter)
 		return false;
-	g_autoptr(Profile) profile = profile_open(command, selection, exporter->detail, error);
+	g_autoptr(Profile) profile = reading_profile(command, select, exporter->detail, error);
 	return profile && exporter_run(command, exporter, profile, output, error);
 }
 

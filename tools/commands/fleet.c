@@ -1,10 +1,8 @@
 /* tally fleet: reports on, exports and compares the samples that hosts have pushed. */
 #include "tools/cli/destination.h"
-#include "tools/fleet/baseline.h"
-#include "tools/fleet/fleet_options.h"
-#include "tools/fleet/fleet_profile.h"
 #include "tools/formats/export/exporter.h"
-#include "tools/views/diff/diff.h"
+#include "tools/select/reading.h"
+#include "tools/views/diff/diff_command.h"
 #include "tools/views/report/report.h"
 
 static const Command report_command = {
@@ -72,80 +70,38 @@ static bool choose_format(const char *name, Report *report, const Exporter **exp
 
 static bool run_report(int argc, const char **argv, GError **error)
 {
-	g_autoptr(FleetOptions) options = fleet_options_new(
-		"text, json, csv, or one of tally export's: folded, pprof, html...");
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autoptr(Report) report = report_new();
+	g_autofree char *format = NULL;
+	g_autofree char *output = NULL;
 	const struct poptOption table[] = {
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, options->table, 0, NULL, NULL },
+		{ "format", 0, POPT_ARG_STRING, &format, 0,
+		  "text, json, csv, or one of tally export's: folded, pprof, html...", "FORMAT" },
+		{ "output", 'o', POPT_ARG_STRING, &output, 0, "write here instead of to stdout",
+		  "FILE" },
+		select_options_row(select, FROM_SERVER),
 		report_options(report),
 		POPT_TABLEEND,
 	};
-	Question question;
 	const Exporter *exporter = NULL;
 	if (!command_parse(&report_command, argc, argv, table, NULL, error) ||
-	    !choose_format(options->format, report, &exporter, error) ||
-	    !fleet_options_parse(options, &question, error))
+	    !choose_format(format, report, &exporter, error) ||
+	    !select_options_parse(select, error))
 		return false;
-	g_autoptr(ClickHouse) server = clickhouse_new(&options->server);
+
 	Detail detail = exporter ? exporter->detail : report_detail(report);
-	g_autoptr(Profile) profile = fleet_profile_load(server, &question, detail, error);
+	g_autoptr(Profile) profile = reading_profile(&report_command, select, detail, error);
 	if (!profile)
 		return false;
-	return exporter ? exporter_run(&report_command, exporter, profile, options->output, error)
-			: write_report(report, profile, options->output, error);
-}
-
-static bool run_diff(int argc, const char **argv, GError **error)
-{
-	g_autoptr(FleetOptions) options = fleet_options_new("text, json, csv or html");
-	g_autoptr(Diff) diff = diff_new();
-	g_auto(Baseline) baseline = { 0 };
-	const struct poptOption table[] = {
-		{ "before-label", 0, POPT_ARG_ARGV, &baseline.labels, 0,
-		  "the baseline has this label instead", "KEY=VALUE" },
-		{ "before-host", 0, POPT_ARG_ARGV, &baseline.hosts, 0,
-		  "the baseline is these hosts", "GLOB" },
-		{ "before-since", 0, POPT_ARG_STRING, &baseline.ranges.since, 0,
-		  "the baseline starts at this time", "TIME" },
-		{ "before-until", 0, POPT_ARG_STRING, &baseline.ranges.until, 0,
-		  "the baseline ends at this time", "TIME" },
-		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, options->table, 0, NULL, NULL },
-		diff_options(diff),
-		POPT_TABLEEND,
-	};
-	Format format;
-	Question old, new;
-	if (!command_parse(&diff_command, argc, argv, table, NULL, error) ||
-	    !format_parse(options->format, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV | FORMAT_HTML,
-			  &format, error) ||
-	    !diff_parse(diff, format, error) || !fleet_options_parse(options, &new, error) ||
-	    !baseline_apply(&baseline, &old, &new, error))
-		return false;
-
-	/* Noise is judged between slices of time or between hosts, and the other is summed over. */
-	bool by_time = sides_are_ranges(&baseline.ranges);
-	Detail detail = diff_detail(diff);
-	if (by_time)
-		detail.flags &= ~DETAIL_RUN;
-	else
-		detail.most_buckets = 0;
-	g_autoptr(ClickHouse) server = clickhouse_new(&options->server);
-	g_autoptr(Profile) before = fleet_profile_load(server, &old, detail, error);
-	if (!before) {
-		g_prefix_error(error, "the baseline: ");
-		return false;
-	}
-	g_autoptr(Profile) after = fleet_profile_load(server, &new, detail, error);
-	return after && diff_write(diff, before, after, by_time, options->output, error);
+	return exporter ? exporter_run(&report_command, exporter, profile, output, error)
+			: write_report(report, profile, output, error);
 }
 
 int main(int argc, const char **argv)
 {
+	if (argc > 1 && g_ascii_strcasecmp(argv[1], "diff") == 0)
+		return diff_command_run(&diff_command, FROM_SERVER, argc - 1, argv + 1);
 	g_autoptr(GError) error = NULL;
-	if (argc > 1 && g_ascii_strcasecmp(argv[1], "diff") == 0) {
-		run_diff(argc - 1, argv + 1, &error);
-		return diff_finish(&diff_command, error);
-	}
 	run_report(argc, argv, &error);
 	return command_finish(&report_command, error);
 }

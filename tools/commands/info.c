@@ -1,6 +1,6 @@
 #include "tools/views/report/info.h"
 
-#include "tools/profile/load.h"
+#include "tools/select/reading.h"
 
 static const Command command = {
 	.name = "tally info",
@@ -13,23 +13,23 @@ static const Command command = {
 
 static bool run(int argc, const char **argv, GError **error)
 {
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autofree char *format_name = NULL;
 	int images = 0;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format_name, 0, "text or json", "FORMAT" },
 		{ "images", 0, POPT_ARG_NONE, &images, 0,
 		  "list each program and library, and where its names came from", NULL },
-		selection_options(selection),
+		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
 	Format format;
 	if (!command_parse(&command, argc, argv, options, NULL, error) ||
 	    !format_parse(format_name, FORMAT_TEXT | FORMAT_JSON, &format, error) ||
-	    !selection_parse(selection, error))
+	    !select_options_parse(select, error))
 		return false;
-	g_autoptr(Profile) profile = profile_open(
-		&command, selection, info_detail(images || format == FORMAT_JSON), error);
+	g_autoptr(Profile) profile = reading_profile(
+		&command, select, info_detail(images || format == FORMAT_JSON), error);
 	if (profile)
 		info_write(profile, format, images, stdout);
 	return profile;

@@ -1,10 +1,11 @@
 /* tally push: sends a session's samples to ClickHouse. */
 #include "libsample/units/units.h"
 #include "tools/cli/amount.h"
-#include "tools/fleet/labels.h"
-#include "tools/fleet/pusher.h"
-#include "tools/fleet/schema.h"
-#include "tools/profile/load.h"
+#include "tools/push/pusher.h"
+#include "tools/query/clickhouse/schema.h"
+#include "tools/select/labels.h"
+#include "tools/select/reading.h"
+#include "tools/select/server_flags.h"
 
 enum {
 	DEFAULT_INTERVAL_SECONDS = 300,
@@ -22,8 +23,9 @@ static const Command command = {
 };
 
 typedef struct {
-	Selection *session;
-	ServerOptions server;
+	SelectOptions *session;
+	Server server;
+	ServerFlags server_flags;
 	GStrv labels;
 	char *interval_text;
 	uint64_t interval; /* ns */
@@ -34,8 +36,9 @@ typedef struct {
 
 static void options_clear(Options *options)
 {
-	selection_free(options->session);
-	server_options_clear(&options->server);
+	select_options_free(options->session);
+	server_clear(&options->server);
+	server_flags_clear(&options->server_flags);
 	g_strfreev(options->labels);
 	g_free(options->interval_text);
 }
@@ -44,7 +47,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 static bool parse(Options *options, int argc, const char **argv, GError **error)
 {
 	const struct poptOption table[] = {
-		{ "session-dir", 'd', POPT_ARG_STRING, &options->session->directory, 0,
+		{ "session-dir", 'd', POPT_ARG_STRING, &options->session->location.path, 0,
 		  "the session or archive to send", "DIR" },
 		{ "daemon", 0, POPT_ARG_NONE, &options->session->daemon, 0,
 		  "send the daemon's session", NULL },
@@ -58,13 +61,13 @@ static bool parse(Options *options, int argc, const char **argv, GError **error)
 		  "read no DWARF: send no source lines or inlined calls", NULL },
 		{ "create-tables", 0, POPT_ARG_NONE, &options->create_tables, 0,
 		  "only create the tables, as each shard of a cluster needs", NULL },
-		server_options_table(&options->server, "to"),
+		server_flags_row(&options->server_flags, &options->server, "to"),
 		POPT_TABLEEND,
 	};
 	if (!command_parse(&command, argc, argv, table, NULL, error) ||
-	    !selection_parse(options->session, error) ||
+	    !select_options_parse(options->session, error) ||
 	    !labels_parse(options->labels, "--label", error) ||
-	    !server_options_parse(&options->server, error))
+	    !server_flags_parse(&options->server_flags, error))
 		return false;
 	options->interval = DEFAULT_INTERVAL_SECONDS * NS_PER_SECOND;
 	if (!options->interval_text)
@@ -106,10 +109,10 @@ static bool push(const Options *options, GError **error)
 	g_autoptr(ClickHouse) server = clickhouse_new(&options->server);
 	if (options->create_tables)
 		return schema_ensure(server, error);
-	g_autofree char *path = session_choose(&command, options->session, error);
-	if (!path)
+	if (!reading_choose(&command, options->session, error))
 		return false;
-	PushOptions push_options = { path, options->labels, .lines = !options->no_lines };
+	PushOptions push_options = { options->session->location.path, options->labels,
+				     .lines = !options->no_lines };
 	g_autoptr(Pusher) pusher = pusher_new(&command, server, &push_options);
 	PushTotals totals = { 0 };
 	if (!push_with_retries(pusher, options, &totals, error))
@@ -133,7 +136,7 @@ static bool push(const Options *options, GError **error)
 
 int main(int argc, const char **argv)
 {
-	g_auto(Options) options = { .session = selection_new() };
+	g_auto(Options) options = { .session = select_options_new() };
 	g_autoptr(GError) error = NULL;
 	if (parse(&options, argc, argv, &error) && !push(&options, &error) &&
 	    options.server.cluster && error->domain == FLEET_ERROR &&

@@ -1,6 +1,6 @@
 #include "tools/views/report/report.h"
 
-#include "tools/profile/load.h"
+#include "tools/select/reading.h"
 
 static const Command command = {
 	.name = "tally report",
@@ -16,22 +16,22 @@ static const Command command = {
 
 static bool run(int argc, const char **argv, GError **error)
 {
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autoptr(Report) report = report_new();
 	g_autofree char *format_name = NULL;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format_name, 0, "text, json or csv", "FORMAT" },
 		report_options(report),
-		selection_options(selection),
+		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
 	Format format;
 	if (!command_parse(&command, argc, argv, options, NULL, error) ||
 	    !format_parse(format_name, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV, &format, error) ||
-	    !report_parse(report, format, error) || !selection_parse(selection, error))
+	    !report_parse(report, format, error) || !select_options_parse(select, error))
 		return false;
 	g_autoptr(Profile) profile =
-		profile_open(&command, selection, report_detail(report), error);
+		reading_profile(&command, select, report_detail(report), error);
 	if (profile)
 		report_write(report, profile, stdout);
 	return profile;

@@ -1,6 +1,6 @@
 #include "libsample/units/units.h"
-#include "tools/cli/printable.h"
-#include "tools/profile/load.h"
+#include "tools/select/key_flag.h"
+#include "tools/select/reading.h"
 #include "tools/views/timeline/chart.h"
 
 #define LONGEST_INTERVAL (366 * 86400 * NS_PER_SECOND)
@@ -27,17 +27,9 @@ static bool parse_interval(const char *typed, uint64_t *length, GError **error)
 	return false;
 }
 
-static char *session_option(const Selection *selection)
-{
-	if (!selection->directory)
-		return g_strdup(selection->daemon ? " --daemon" : "");
-	g_autofree char *quoted = text_as_shell_word(selection->directory);
-	return g_strconcat(" -d ", quoted, NULL);
-}
-
 static bool run(int argc, const char **argv, GError **error)
 {
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_autofree char *format_name = NULL;
 	g_autofree char *by = NULL;
 	g_autofree char *interval = NULL;
@@ -47,7 +39,7 @@ static bool run(int argc, const char **argv, GError **error)
 		  "the time that one line stands for (default: a screenful of lines)", "DURATION" },
 		{ "by", 0, POPT_ARG_STRING, &by, 0,
 		  "what a consumer is: " KEYS_HELP " (default: comm)", "KEY,..." },
-		selection_options(selection),
+		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
 	Format format;
@@ -56,14 +48,14 @@ static bool run(int argc, const char **argv, GError **error)
 	if (!command_parse(&command, argc, argv, options, NULL, error) ||
 	    !format_parse(format_name, FORMAT_TEXT | FORMAT_JSON | FORMAT_CSV, &format, error) ||
 	    !keys_parse(by ? by : "comm", &keys, error) ||
-	    !parse_interval(interval, &length, error) || !selection_parse(selection, error))
+	    !parse_interval(interval, &length, error) || !select_options_parse(select, error))
 		return false;
+	g_autofree char *session = select_options_place_text(select);
 	g_autoptr(Profile) profile =
-		profile_open(&command, selection, timeline_detail(&keys, (int64_t)length), error);
+		reading_profile(&command, select, timeline_detail(&keys, (int64_t)length), error);
 	g_autoptr(GArray) intervals = profile ? timeline_intervals(profile, &keys, error) : NULL;
 	if (!intervals)
 		return false;
-	g_autofree char *session = session_option(selection);
 	chart_write(profile, &keys, intervals, format, session, stdout);
 	return true;
 }

@@ -6,6 +6,9 @@
 #include "libsample/units/units.h"
 #include "tools/cli/command.h"
 
+#define SERVER_WINDOW (600 * NS_PER_SECOND)
+#define SERVER_INTERVAL (60 * NS_PER_SECOND)
+
 static const Command command = {
 	.name = "tally top",
 	.usage = "[OPTION...]",
@@ -66,20 +69,26 @@ static bool parse(int argc, const char **argv, Options *options, TopOptions *top
 		{ "interval", 0, POPT_ARG_STRING, &options->interval, 0,
 		  "how often to refresh (default: 2s)", "TIME" },
 		{ NULL, 0, POPT_ARG_INCLUDE_TABLE, source_table, 0, "Finding source:", NULL },
-		selection_options(top->selection),
+		select_options_row(top->select, FROM_ANYWHERE),
 		POPT_TABLEEND
 	};
 	if (!command_parse(&command, argc, argv, table, NULL, error) ||
-	    !selection_parse(top->selection, error) ||
+	    !select_options_parse(top->select, error) ||
 	    !source_paths_check(&options->paths, error) ||
 	    !parse_seconds("--window", options->window, &top->window, error) ||
 	    !parse_seconds("--interval", options->interval, &top->interval, error))
 		return false;
 
+	/* A server keeps whole minutes, and hosts push every few. */
+	if (top->select->location.server.url) {
+		top->window = options->window ? top->window : SERVER_WINDOW;
+		top->interval = options->interval ? top->interval : SERVER_INTERVAL;
+	}
 	const char *mistake = NULL;
-	if (selection_has_range(top->selection))
+	if (selection_has_range(&top->select->selection))
 		mistake = "it shows the present: use --window, or tally report for a range of time";
-	else if ((top->selection->directory || top->selection->daemon) &&
+	else if ((top->select->location.path || top->select->daemon ||
+		  top->select->location.server.url) &&
 		 (options->pids || options->all || options->frequency))
 		mistake =
 			"-p, -a and -F are for a recording of its own; to pick from a session, use --pid";
@@ -125,47 +134,53 @@ static char *describe_target(const Options *options, const Selection *selection,
 }
 
 /* NULL when top has to record by itself. */
-static const char *choose_session(const Options *options, const Selection *selection)
+static const char *choose_session(const Options *options, const SelectOptions *select)
 {
-	if (selection->directory)
-		return selection->directory;
+	if (select->location.path)
+		return select->location.path;
 	bool records = options->pids || options->all || options->frequency;
-	return selection->daemon || (!records && control_is_running(DAEMON_DIRECTORY))
+	return select->daemon || (!records && control_is_running(DAEMON_DIRECTORY))
 		       ? DAEMON_DIRECTORY
 		       : NULL;
 }
 
 static bool watch(const Options *options, TopOptions top, GError **error)
 {
-	const char *session = choose_session(options, top.selection);
+	Selection *selection = &top.select->selection;
+	Location location = top.select->location;
+	const char *url = location.server.url;
+	const char *session = url ? NULL : choose_session(options, top.select);
 	g_auto(GStrv) files = session ? session_list(session, error) : NULL;
 	if (session && !files)
 		return false;
 	g_autoptr(Screen) screen = screen_open(error);
 	if (!screen)
 		return false;
+
 	g_autoptr(OwnRecording) recording = NULL;
-	if (!session) {
-		g_autoptr(GPtrArray) words = record_options(options, top.selection);
+	if (!session && !url) {
+		g_autoptr(GPtrArray) words = record_options(options, selection);
 		recording = own_recording_start((const char *const *)words->pdata, error);
 		if (!recording)
 			return false;
 		/* It holds only those events, perhaps under plainer names. */
-		g_clear_pointer(&top.selection->events, g_strfreev);
+		g_clear_pointer(&selection->events, g_strfreev);
 	}
-	g_autofree char *target = describe_target(options, top.selection, session);
-	top.directory = session ?: own_recording_directory(recording);
+	location.path = (char *)(recording ? own_recording_directory(recording) : session);
+	g_autoptr(QueryStore) store = query_store_open(&location, error);
+	g_autofree char *target = describe_target(options, selection, url ?: session);
+	top.store = store;
 	top.recording = recording;
 	top.target = target;
-	return top_run(screen, &top, error);
+	return store && top_run(screen, &top, error);
 }
 
 int main(int argc, const char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(Selection) selection = selection_new();
+	g_autoptr(SelectOptions) select = select_options_new();
 	g_auto(Options) options = { 0 };
-	TopOptions top = { .selection = selection,
+	TopOptions top = { .select = select,
 			   .paths = &options.paths,
 			   .window = 10 * NS_PER_SECOND,
 			   .interval = 2 * NS_PER_SECOND };

@@ -48,7 +48,8 @@ bool sample_files_move(const char *from, const char *to, GError **error)
 void old_session_close(OldSession *session)
 {
 	g_clear_pointer(&session->temporary, temporary_free);
-	selection_free(session->selection);
+	g_clear_pointer(&session->store, query_store_close);
+	select_options_free(session->select);
 	g_free(session);
 }
 
@@ -79,13 +80,13 @@ static bool import_run(const Command *command, OldSession *session, const char *
 	if (!session->temporary)
 		return false;
 	const char *directory = temporary_path(session->temporary);
-	ImportOptions options = { session->selection->debug, .append = true };
+	ImportOptions options = { session->select->location.debug, .append = true };
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	if (!import_path(run, directory, &options, &(WriterTotals){ 0 }, notes, error))
 		return false;
 	for (size_t i = 0; i < notes->len; i++)
 		command_note(command, "%s", (char *)notes->pdata[i]);
-	session->selection->directory = g_strdup(directory);
+	session->select->location.path = g_strdup(directory);
 	session->separation = SEPARATE_ALL; /* it knows only the ids that were kept apart */
 	return true;
 }
@@ -107,7 +108,7 @@ static bool open_run(const Command *command, OldSession *session, const char *di
 		return false;
 	}
 	session->separation = separation_load(ours);
-	session->selection->directory = g_steal_pointer(&ours);
+	session->select->location.path = g_steal_pointer(&ours);
 	return true;
 }
 
@@ -134,15 +135,16 @@ OldSession *old_session_open(const Command *command, const SessionOptions *optio
 	const GPtrArray *archives = spec->words[SPEC_ARCHIVE];
 	const char *archive = archives->len ? archives->pdata[archives->len - 1] : NULL;
 	g_autoptr(OldSession) session = g_new0(OldSession, 1);
-	Selection *selection = session->selection = selection_new();
-	selection->debug.symbol_paths = split_commas(options->image_path);
+	session->select = select_options_new();
+	Location *location = &session->select->location;
+	location->debug.symbol_paths = split_commas(options->image_path);
 	g_autofree char *packed = archive ? g_build_filename(archive, ARCHIVE_NAME, NULL) : NULL;
 	if (packed && g_file_test(packed, G_FILE_TEST_EXISTS)) {
-		selection->debug.sysroot = g_strdup(options->root);
-		selection->directory = g_steal_pointer(&packed);
+		location->debug.sysroot = g_strdup(options->root);
+		location->path = g_steal_pointer(&packed);
 		return g_steal_pointer(&session);
 	}
-	selection->debug.sysroot = g_strdup(options->root ? options->root : archive);
+	location->debug.sysroot = g_strdup(options->root ? options->root : archive);
 	g_autofree char *directory = session_directory(options, archive);
 	const char *name = run_name(spec, error);
 	return name && open_run(command, session, directory, name, error)

@@ -8,7 +8,7 @@
 #include "tools/oprofile/old_command.h"
 #include "tools/oprofile/profile_spec.h"
 #include "tools/oprofile/separation.h"
-#include "tools/profile/selection.h"
+#include "tools/select/options.h"
 
 #define OPERF_DIRECTORY "oprofile_data"
 #define OPCONTROL_DIRECTORY "/var/lib/oprofile"
@@ -29,7 +29,8 @@ struct poptOption session_options_row(SessionOptions *options);
 void session_options_clear(SessionOptions *options);
 
 typedef struct {
-	Selection *selection; /* of everything, with its directory and where binaries are */
+	SelectOptions *select; /* everything, with its directory and where binaries are */
+	QueryStore *store;     /* once it has been read */
 	Separation separation;
 	Temporary *temporary;
 } OldSession;

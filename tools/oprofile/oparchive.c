@@ -2,7 +2,6 @@
 #include "tools/formats/archive/archiver.h"
 #include "tools/oprofile/old_text.h"
 #include "tools/oprofile/spec_profile.h"
-#include "tools/profile/load.h"
 
 static const Command command = {
 	.name = "oparchive",
@@ -19,10 +18,10 @@ typedef struct {
 	int list;
 } Options;
 
-static bool list_files(const Selection *selection, GError **error)
+static bool list_files(const OldSession *session, GError **error)
 {
-	g_autoptr(Profile) profile = profile_load(selection->directory, selection,
-						  (Detail){ .flags = DETAIL_STACKS }, error);
+	Query query = select_options_query(session->select, (Detail){ .flags = DETAIL_STACKS });
+	g_autoptr(Profile) profile = query_store_ask(session->store, &query, NULL, error);
 	for (uint32_t i = 0; profile && i < profile->image_count; i++) {
 		if (profile->images[i].info.kind != IMAGE_USER)
 			continue;
@@ -43,11 +42,11 @@ static bool archive(const Options *options, GStrv words, GError **error)
 	if (!session)
 		return false;
 	if (options->list)
-		return list_files(session->selection, error);
+		return list_files(session, error);
 	if (g_mkdir_with_parents(options->output, 0777) != 0)
 		return store_fail(error, "create", options->output);
 	g_autofree char *path = g_build_filename(options->output, ARCHIVE_NAME, NULL);
-	return archive_write(&command, session->selection, path, true, error);
+	return archive_write(&command, session->select, path, true, error);
 }
 
 int main(int argc, const char **argv)

@@ -1,7 +1,7 @@
 #include "tools/oprofile/spec_profile.h"
 
-#include "tools/profile/load.h"
 #include "tools/profile/pattern.h"
+#include "tools/select/reading.h"
 
 #define TIMER "cpu-clock"
 
@@ -121,24 +121,26 @@ OldSession *spec_session_open(const Command *command, const SessionOptions *opti
 			      const ProfileSpec *spec, GError **error)
 {
 	g_autoptr(OldSession) session = old_session_open(command, options, spec, error);
-	if (!session)
+	if (!session || !reading_choose(command, session->select, error))
 		return NULL;
-	g_autoptr(Profile) survey = profile_open(command, session->selection,
-						 (Detail){ .flags = DETAIL_EXECUTABLE }, error);
+	session->store = query_store_open(&session->select->location, error);
+	Query query = select_options_query(session->select, (Detail){ .flags = DETAIL_EXECUTABLE });
+	g_autoptr(Profile) survey =
+		session->store ? reading_ask(command, session->store, &query, error) : NULL;
 	if (!survey)
 		return NULL;
 	if (survey->row_count == 0)
 		return fail_empty("were recorded", error);
-	select_by_spec(session->selection, survey, spec, options->exclude_dependent);
-	if (!session->selection->events)
+	select_by_spec(&session->select->selection, survey, spec, options->exclude_dependent);
+	if (!session->select->selection.events)
 		return fail_empty("are of that event, count and unit mask", error);
 	return g_steal_pointer(&session);
 }
 
 Profile *spec_session_load(const OldSession *session, unsigned detail, GError **error)
 {
-	g_autoptr(Profile) profile = profile_load(session->selection->directory, session->selection,
-						  (Detail){ .flags = detail }, error);
+	Query query = select_options_query(session->select, (Detail){ .flags = detail });
+	g_autoptr(Profile) profile = query_store_ask(session->store, &query, NULL, error);
 	if (profile && profile->row_count == 0)
 		return fail_empty("match that profile specification", error);
 	return g_steal_pointer(&profile);

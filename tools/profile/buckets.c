@@ -1,5 +1,11 @@
 #include "tools/profile/buckets.h"
 
+#include "tools/cli/amount.h"
+#include "tools/profile/builder.h"
+
+/* A file may claim anything. */
+#define LONGEST_RESOLUTION (86400 * NS_PER_SECOND)
+
 static int64_t buckets_needed(const Profile *profile, int64_t length)
 {
 	return (profile->end - 1) / length - profile->start / length + 1;
@@ -42,7 +48,8 @@ int64_t profile_sampled_time(const Profile *profile, TimeRange range)
 	return time;
 }
 
-int64_t profile_round_bucket_length(const Profile *profile, uint64_t resolution)
+/* The shortest round length, of at least `resolution`, that needs no more than most_buckets. */
+static int64_t round_bucket_length(const Profile *profile, uint64_t resolution)
 {
 	static const int seconds[] = { 1,   2,	 5,    10,   15,   30,	  60,	 120,	300,
 				       600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400 };
@@ -60,4 +67,22 @@ int64_t profile_round_bucket_length(const Profile *profile, uint64_t resolution)
 			break;
 	}
 	return length;
+}
+
+void profile_set_resolution(Profile *profile, uint64_t resolution)
+{
+	Detail *detail = &profile->detail;
+	int64_t slot = CLAMP(resolution, 1, LONGEST_RESOLUTION);
+	profile->origin.resolution = slot;
+	if (!detail->most_buckets)
+		return;
+	if (!detail->bucket_length) {
+		detail->bucket_length = round_bucket_length(profile, slot);
+	} else if (detail->bucket_length % slot) {
+		detail->bucket_length += slot - detail->bucket_length % slot;
+		profile_add_remark(profile,
+				   "Times are stored in steps of %s, so the interval is %s.",
+				   amount_time((double)slot).text,
+				   amount_time((double)detail->bucket_length).text);
+	}
 }

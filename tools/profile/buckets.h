@@ -11,5 +11,5 @@ size_t profile_bucket_of(const Profile *profile, const ProfileRow *row);
 /* The ns of `range` that lie in the profile and in none of its gaps. */
 int64_t profile_sampled_time(const Profile *profile, TimeRange range);
 
-/* The shortest round length, of at least `resolution`, that needs no more than most_buckets. */
-int64_t profile_round_bucket_length(const Profile *profile, uint64_t resolution);
+/* Chooses the length of buckets too, so the profile's start and end must be set. */
+void profile_set_resolution(Profile *profile, uint64_t resolution);

@@ -51,6 +51,10 @@ Profile *profile_new(Detail detail)
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
 	profile->remarks = g_ptr_array_new();
 	profile->names = profile_names_new();
+	if (detail.inclusive_keys) {
+		profile->detail.flags &= ~DETAIL_STACKS;
+		profile->inclusion = inclusion_new(profile, detail.inclusive_keys);
+	}
 	return profile;
 }
 
@@ -297,4 +301,33 @@ void profile_add_arc(Profile *profile, const ProfileArc *arc)
 	weight_add(&sum->weight, arc->weight);
 	profile->arcs = table->items;
 	profile->arc_count = table->count;
+}
+
+/* Their keys change, so they are put in a new table. */
+static void swap_events_in(InternTable *table, size_t event_offset, uint32_t a, uint32_t b)
+{
+	g_auto(InternTable) old = *table;
+	*table = intern_table_make(old.item_size, old.key_size);
+	for (uint32_t i = 0; i < old.count; i++) {
+		char *item = intern_table_item(&old, i);
+		uint32_t *event = (uint32_t *)(item + event_offset);
+		*event = *event == a ? b : *event == b ? a : *event;
+		intern_table_put(table, item);
+	}
+}
+
+void profile_put_event_first(Profile *profile, uint32_t event)
+{
+	struct ProfileTables *tables = profile->tables;
+	g_auto(InternTable) old = tables->events;
+	tables->events = intern_table_make(old.item_size, old.key_size);
+	for (uint32_t i = 0; i < old.count; i++)
+		intern_table_put(&tables->events, intern_table_item(&old, i == 0       ? event
+									  : i == event ? 0
+										       : i));
+	swap_events_in(&tables->rows, offsetof(ProfileRow, event), 0, event);
+	swap_events_in(&tables->arcs, offsetof(ProfileArc, event), 0, event);
+	profile->events = tables->events.items;
+	profile->rows = tables->rows.items;
+	profile->arcs = tables->arcs.items;
 }

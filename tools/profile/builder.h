@@ -1,6 +1,7 @@
 /* Fills a profile. Each function gives the index of an equal thing if there is one already. */
 #pragma once
 
+#include "tools/profile/shared_debug.h"
 #include "tools/profile/symbols.h"
 
 Profile *profile_new(Detail detail);
@@ -13,6 +14,8 @@ void profile_add_remark(Profile *profile, const char *format, ...) G_GNUC_PRINTF
 
 /* Events are equal when their names are. The total starts at zero. */
 uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
+/* It changes places with event 0. Not for a profile of inclusive sums. */
+void profile_put_event_first(Profile *profile, uint32_t event);
 uint32_t profile_add_image(Profile *profile, const ImageInfo *info);
 void profile_set_image_executable(Profile *profile, uint32_t image, const char *executable);
 /* A name whose source is NAMES_IMPORTED is printed as it is. */
@@ -31,8 +34,8 @@ uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *threa
 uint32_t profile_add_row(Profile *profile, const ProfileRow *row);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
 
-/* Takes `debug`, which then gives lines and, if `inlines`, inlined calls. */
-void profile_use_debug_info(Profile *profile, DebugInfo *debug, bool inlines);
+/* Keeps a reference to `debug`, which then gives lines and, if `inlines`, inlined calls. */
+void profile_use_debug_info(Profile *profile, SharedDebug *debug, bool inlines);
 
 /* Says what profile_frame_calls() gives, where that is known already. `symbol` is ignored. */
 void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count);

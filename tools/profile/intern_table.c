@@ -67,3 +67,9 @@ uint32_t intern_table_add(InternTable *table, const void *key)
 	table->slots[probe.at] = probe.tag | (table->count + 1);
 	return table->count++;
 }
+
+void intern_table_put(InternTable *table, const void *item)
+{
+	uint32_t index = intern_table_add(table, item);
+	memcpy(intern_table_item(table, index), item, table->item_size);
+}

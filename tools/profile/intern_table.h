@@ -21,6 +21,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InternTable, intern_table_clear)
 
 /* The index of the item with this key. A new item is the key and then zeros. */
 uint32_t intern_table_add(InternTable *table, const void *key);
+/* The same, and then the item is a copy of all of `item`. */
+void intern_table_put(InternTable *table, const void *item);
 
 static inline void *intern_table_item(const InternTable *table, uint32_t index)
 {

@@ -35,12 +35,6 @@ typedef union {
 
 #define UNKNOWN_NUMBER UINT64_MAX
 
-#define KEYS_HELP \
-	"symbol, image, build_id, line, file, address, process, comm, pid, tid, cpu, cgroup, container, wait, host"
-
-/* "comm,symbol"; NULL means image,symbol, and `line` adds `file`. Fails with a usage error. */
-bool keys_parse(const char *typed, Keys *keys, GError **error);
-
 /* Where `key` is among them, or -1. */
 int keys_find(const Keys *keys, Key key);
 

@@ -11,7 +11,7 @@ bool image_has_code(const ImageInfo *image)
 	       image->kind != IMAGE_NAMES;
 }
 
-Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *debug)
+Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug *debug)
 {
 	const StoredFrame *frame = &tables->frames[index];
 	if (frame->image == 0)
@@ -22,7 +22,8 @@ Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *
 	const ImageInfo *image = &tables->images[frame->image];
 	if (stored.name || !image_has_code(image))
 		return stored;
-	DebugImage *files = debug_info_image(debug, image);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&debug->lock);
+	DebugImage *files = debug_info_image(debug->info, image);
 	Function better;
 	if ((stored.source != NAMES_UNWIND_ENTRY || debug_image_has_more_names(files)) &&
 	    debug_image_function(files, (uint64_t)frame->offset - frame->is_return, &better))

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "libsample/store/tables.h"
-#include "tools/debuginfo/debug_info.h"
+#include "tools/profile/shared_debug.h"
 
 /*
  * The function that the session holds for a frame. Where that has no name, the one that `debug`
  * finds; where nothing is known at all, one without a name or size at the frame's offset.
  */
-Function stored_frame_function(const Tables *tables, uint32_t index, DebugInfo *debug);
+Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug *debug);
 
 /* Demangled, or "image+0xoffset". To be freed. */
 char *function_printed_name(const ImageInfo *image, const Function *function);

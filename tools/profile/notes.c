@@ -1,7 +1,7 @@
+#include "tools/profile/notes.h"
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 #include "tools/debuginfo/hints.h"
-#include "tools/profile/load.h"
 #include "tools/profile/symbols.h"
 #include "tools/profile/waiting.h"
 

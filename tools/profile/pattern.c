@@ -69,6 +69,11 @@ bool comm_matches(const char *pattern, const char *comm)
 			(strlen(comm) == COMM_LENGTH && g_str_has_prefix(pattern, comm)));
 }
 
+bool host_matches(const char *pattern, const char *host)
+{
+	return host && (g_str_equal(pattern, host) || fnmatch(pattern, host, FNM_CASEFOLD) == 0);
+}
+
 bool cgroup_matches(const char *ancestor, const char *cgroup)
 {
 	if (!cgroup || !g_str_has_prefix(cgroup, ancestor))

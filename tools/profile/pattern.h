@@ -13,6 +13,8 @@ bool path_matches(const char *pattern, const char *path);
 /* A thread's name, of which the kernel keeps only the first 15 bytes. */
 bool comm_matches(const char *pattern, const char *comm);
 
+/* In any letter case. */
+bool host_matches(const char *pattern, const char *host);
 /* `cgroup` is `ancestor` or lies below it. No glob. */
 bool cgroup_matches(const char *ancestor, const char *cgroup);
 

@@ -34,6 +34,7 @@ typedef enum {
 	DETAIL_FIRST_EVENT = 1 << 14,	  /* runs that lack the first event are left out */
 	DETAIL_INLINES =
 		1 << 15, /* DETAIL_ADDRESSES, unless the selection wants no inlined calls */
+	DETAIL_FOR_PEOPLE = 1 << 16, /* an estimate will do, where an exact answer would be slow */
 } DetailFlag;
 
 typedef struct {
@@ -154,6 +155,15 @@ typedef struct {
 	uint64_t resolution; /* of the stored times, in ns */
 } ProfileOrigin;
 
+/* How far a profile's weights can be trusted. Event totals are exact unless stacks select. */
+typedef struct {
+	bool estimated; /* some rows are from a subsample, scaled up */
+	double margin;	/* at 95%, in percentage points of an event's total: the widest of any share
+			 */
+	double samples_per_draw; /* how many samples a kept one stands for, by their variance */
+	int64_t thinned_until;	 /* only summaries are left of the range before this; or 0 */
+} Estimate;
+
 /* Read these freely. Only builder.h changes them, and that may move the arrays. */
 typedef struct Profile {
 	const ProfileEvent *events;
@@ -173,6 +183,7 @@ typedef struct Profile {
 	uint32_t run_count;
 	ProfileOrigin origin;
 	Coverage coverage;
+	Estimate estimate;
 	bool has_generated_names; /* in any frame, even one that was not loaded */
 	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
 	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */

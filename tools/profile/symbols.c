@@ -25,7 +25,7 @@ typedef struct {
 } FrameCalls;
 
 struct ProfileNames {
-	DebugInfo *debug;
+	SharedDebug *debug;
 	bool inlines;
 	InternTable symbols;
 	GArray *functions; /* of FunctionNames */
@@ -49,27 +49,27 @@ struct ProfileNames *profile_names_new(void)
 
 void profile_names_free(struct ProfileNames *names)
 {
-	g_clear_pointer(&names->debug, debug_info_free);
+	g_clear_pointer(&names->debug, shared_debug_unref);
 	intern_table_clear(&names->symbols);
 	g_array_unref(names->functions);
 	g_array_unref(names->frames);
 	g_free(names);
 }
 
-void profile_use_debug_info(Profile *profile, DebugInfo *debug, bool inlines)
+void profile_use_debug_info(Profile *profile, SharedDebug *debug, bool inlines)
 {
-	profile->names->debug = debug;
+	profile->names->debug = shared_debug_ref(debug);
 	profile->names->inlines = inlines;
 }
 
 DebugInfo *profile_debug_info(const Profile *profile)
 {
-	return profile->names->debug;
+	return profile->names->debug ? profile->names->debug->info : NULL;
 }
 
 DebugImage *profile_debug_image(Profile *profile, uint32_t image)
 {
-	DebugInfo *debug = profile->names->debug;
+	DebugInfo *debug = profile_debug_info(profile);
 	return debug ? debug_info_image(debug, &profile->images[image].info) : NULL;
 }
 
@@ -192,8 +192,11 @@ static FrameCalls find_calls(Profile *profile, uint32_t frame)
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 {
 	FrameCalls *kept = calls_of(profile, frame);
-	if (!kept->calls)
+	if (!kept->calls) {
+		SharedDebug *debug = profile->names->debug;
+		g_autoptr(GMutexLocker) locker = debug ? g_mutex_locker_new(&debug->lock) : NULL;
 		*kept = find_calls(profile, frame);
+	}
 	*count = kept->count;
 	return kept->calls;
 }

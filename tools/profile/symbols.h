@@ -39,6 +39,6 @@ Symbol profile_symbol(const Profile *profile, uint32_t symbol);
  */
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count);
 
-/* These give NULL for a profile that was not read from a session. */
+/* These give NULL for a profile that was not read from sample files. */
 DebugInfo *profile_debug_info(const Profile *profile);
 DebugImage *profile_debug_image(Profile *profile, uint32_t image);

@@ -35,18 +35,22 @@ static void consider(Claimant *best, uint32_t frame, const ImageInfo *image, con
 		*best = (Claimant){ frame, claim };
 }
 
-uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row)
+uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf)
 {
-	Claimant best = { profile->nodes[row->stack].frame, CLAIM_SCHEDULER };
-	if (row->wait == WAIT_NONE)
-		return best.frame;
-	for (uint32_t node = row->stack; node != NO_INDEX && best.claim < CLAIM_PROGRAM;
-	     node = profile->nodes[node].parent) {
-		uint32_t frame = profile->nodes[node].frame;
+	Claimant best = { nodes[leaf].frame, CLAIM_SCHEDULER };
+	for (uint32_t node = leaf; node != NO_INDEX && best.claim < CLAIM_PROGRAM;
+	     node = nodes[node].parent) {
+		uint32_t frame = nodes[node].frame;
 		consider(&best, frame, &profile_frame_image(profile, frame)->info,
 			 profile_frame_function(profile, frame)->range.name);
 	}
 	return best.frame;
+}
+
+uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row)
+{
+	return row->wait == WAIT_NONE ? profile->nodes[row->stack].frame
+				      : profile_wait_frame(profile, profile->nodes, row->stack);
 }
 
 uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row)

@@ -13,6 +13,8 @@
  * that of its runtime (libc and the like), or of the kernel outside the scheduler.
  */
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row);
+/* The same for a wait whose stack is among other nodes, which have the profile's frames. */
+uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf);
 /* The same for a stored row of blocked time, which needs READ_STACKS. */
 uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row);
 

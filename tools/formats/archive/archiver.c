@@ -4,8 +4,8 @@
 #include "tools/cli/destination.h"
 #include "tools/formats/archive/bundle.h"
 #include "tools/formats/archive/rewrite.h"
-#include "tools/profile/load.h"
-#include "tools/profile/survey.h"
+#include "tools/query/files/survey.h"
+#include "tools/select/reading.h"
 
 typedef bool (*Visit)(void *visitor, Reader *reader, GError **error);
 
@@ -51,7 +51,7 @@ static bool visit_to_rewrite(void *rewrite, Reader *reader, GError **error)
 }
 
 static bool write_selection(const Command *command, const char *path, const Selection *selection,
-			    DebugInfo *debug, const char *scratch, GError **error)
+			    SharedDebug *debug, const char *scratch, GError **error)
 {
 	g_autoptr(Session) session = session_open(scratch, SESSION_PRIVATE, error);
 	if (!session)
@@ -61,35 +61,39 @@ static bool write_selection(const Command *command, const char *path, const Sele
 	    !rewrite_finish(rewrite, error))
 		return false;
 	if (!rewrite_row_count(rewrite))
-		g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_EMPTY,
 			    "no samples match the selection");
 	return rewrite_row_count(rewrite) > 0;
 }
 
 /* The session's own files, or under a selection, new ones that hold just that. */
 static bool add_chosen_files(const Command *command, Bundle *bundle, const char *path,
-			     const Selection *selection, DebugInfo *debug, GError **error)
+			     const Selection *selection, SharedDebug *debug, GError **error)
 {
-	g_autoptr(Selection) all = selection_new();
 	if (!selection_has_range(selection) && !selection_has_filter(selection) &&
 	    !selection->events)
-		return visit_files(command, path, all, visit_to_bundle, bundle, error);
+		return visit_files(command, path, &SELECT_ALL, visit_to_bundle, bundle, error);
 	g_autoptr(Temporary) scratch = temporary_directory_new("tally-archive-XXXXXX", error);
 	return scratch &&
 	       write_selection(command, path, selection, debug, temporary_path(scratch), error) &&
 	       visit_files(command, temporary_path(scratch), all, visit_to_bundle, bundle, error);
 }
 
-bool archive_write(const Command *command, const Selection *selection, const char *output,
+bool archive_write(const Command *command, SelectOptions *options, const char *output,
 		   bool binaries, GError **error)
 {
-	g_autofree char *path = session_choose(command, selection, error);
-	g_autoptr(DebugInfo) debug = path ? debug_info_new(&selection->debug, error) : NULL;
+	Selection *selection = &options->selection;
+	if (!reading_choose(command, options, error))
+		return false;
+	g_autoptr(QueryStore) store = query_store_open(&options->location, error);
+	if (!store || !query_store_settle_times(store, selection, error))
+		return false;
+	const char *path = options->location.path;
+	g_autoptr(SharedDebug) debug = shared_debug_new(&options->location.debug, path, error);
 	g_autoptr(Destination) destination = debug ? destination_open(output, error) : NULL;
 	if (!destination)
 		return false;
-	debug_info_use_archive(debug, path);
-	g_autoptr(Bundle) bundle = bundle_new(command, destination->out, debug);
+	g_autoptr(Bundle) bundle = bundle_new(command, destination->out, debug->info);
 	if (!add_chosen_files(command, bundle, path, selection, debug, error))
 		return false;
 	uint64_t samples = bundle_finish(bundle, binaries);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "tools/cli/command.h"
-#include "tools/profile/selection.h"
+#include "tools/select/options.h"
 
 /*
  * `output` is a path or "-". It warns of files that cannot be read whole. A failure, such as a
  * selection that leaves nothing, leaves a file that was at `output` as it was.
  */
-bool archive_write(const Command *command, const Selection *selection, const char *output,
+bool archive_write(const Command *command, SelectOptions *options, const char *output,
 		   bool binaries, GError **error);

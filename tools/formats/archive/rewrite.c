@@ -2,19 +2,19 @@
 
 #include "libsample/store/archive.h"
 #include "tools/formats/archive/revival.h"
-#include "tools/profile/filter.h"
+#include "tools/query/files/filter.h"
 
 struct Rewrite {
 	Session *session;
 	const Selection *selection;
-	DebugInfo *debug;
+	SharedDebug *debug;
 	Writer *writer; /* of the run `uuid` */
 	uint8_t uuid[UUID_SIZE];
 	uint64_t wall_ahead; /* of the monotonic clock, in the file being read */
 	uint64_t row_count;
 };
 
-Rewrite *rewrite_new(Session *session, const Selection *selection, DebugInfo *debug)
+Rewrite *rewrite_new(Session *session, const Selection *selection, SharedDebug *debug)
 {
 	Rewrite *rewrite = g_new(Rewrite, 1);
 	*rewrite = (Rewrite){ .session = session, .selection = selection, .debug = debug };

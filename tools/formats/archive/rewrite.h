@@ -3,12 +3,13 @@
 
 #include "libsample/store/reader.h"
 #include "libsample/store/session.h"
-#include "tools/profile/selection.h"
+#include "tools/profile/shared_debug.h"
+#include "tools/query/selection.h"
 
 typedef struct Rewrite Rewrite;
 
 /* All three must outlive it. */
-Rewrite *rewrite_new(Session *session, const Selection *selection, DebugInfo *debug);
+Rewrite *rewrite_new(Session *session, const Selection *selection, SharedDebug *debug);
 void rewrite_free(Rewrite *rewrite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewrite, rewrite_free)
 

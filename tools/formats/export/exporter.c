@@ -7,7 +7,8 @@
 #include "tools/formats/export/html.h"
 #include "tools/formats/export/pprof.h"
 #include "tools/formats/export/svg.h"
-#include "tools/profile/load.h"
+#include "tools/profile/counters.h"
+#include "tools/profile/notes.h"
 
 #include <unistd.h>
 
@@ -58,6 +59,7 @@ bool exporter_run(const Command *command, const Exporter *exporter, Profile *pro
 			    exporter->name);
 		return false;
 	}
+	profile_lead_with_sampled_event(profile);
 	if (exporter->one_event && profile->event_count > 1)
 		command_note(command,
 			     "%s has room for one event: writing %s (--event takes another)",

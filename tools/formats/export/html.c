@@ -2,7 +2,7 @@
 
 #include "tools/formats/export/flame_style.h"
 #include "tools/formats/export/html_data.h"
-#include "tools/profile/load.h"
+#include "tools/profile/notes.h"
 
 #include <zlib.h>
 

@@ -4,7 +4,7 @@
 #include "tools/formats/export/frame_graph.h"
 #include "tools/formats/export/main_image.h"
 #include "tools/formats/export/pprof_stream.h"
-#include "tools/profile/load.h"
+#include "tools/profile/notes.h"
 
 enum {
 	MAX_LABELS = 6

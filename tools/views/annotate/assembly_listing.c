@@ -178,6 +178,10 @@ void listing_add_assembly(Listing *listing, Annotator *annotator, const HotFunct
 			  const ListingOptions *options)
 {
 	Profile *profile = annotator_profile(annotator);
+	if (!profile_debug_info(profile)) {
+		listing_warn(listing, "No assembly: the server holds no machine code.");
+		return;
+	}
 	const ProfileFunction *recorded = &profile->functions[function->function];
 	const ProfileImage *image = &profile->images[recorded->image];
 	g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);

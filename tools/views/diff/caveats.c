@@ -1,7 +1,7 @@
 #include "tools/views/diff/caveats.h"
 
 #include "tools/cli/amount.h"
-#include "tools/profile/load.h"
+#include "tools/profile/notes.h"
 
 #include <math.h>
 

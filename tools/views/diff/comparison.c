@@ -3,7 +3,7 @@
 #include "tools/profile/buckets.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/survey.h"
+#include "tools/query/query.h"
 #include "tools/views/diff/path_tails.h"
 
 #include <math.h>
@@ -166,7 +166,7 @@ static bool find_event(const Profile *profile, const char *side, const char *nam
 		if (g_str_equal(profile->events[*index].name, name) &&
 		    profile->events[*index].total.value)
 			return true;
-	g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_EMPTY,
+	g_set_error(error, QUERY_ERROR, QUERY_ERROR_EMPTY,
 		    "nothing to compare: %s, in %s, has no %ssamples of %s", side,
 		    profile->origin.source, profile->coverage.unselected ? "selected " : "", name);
 	return false;

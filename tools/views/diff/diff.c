@@ -2,6 +2,7 @@
 
 #include "tools/cli/destination.h"
 #include "tools/formats/export/html.h"
+#include "tools/select/key_flag.h"
 #include "tools/views/diff/caveats.h"
 #include "tools/views/diff/changes.h"
 

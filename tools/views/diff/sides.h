@@ -1,22 +1,26 @@
-/* Which two profiles `tally diff` compares: two sessions, two recordings or two ranges of time. */
+/*
+ * Which two profiles are compared: two sessions, two recordings, two ranges of time, or a server's
+ * samples of two labels or sets of hosts.
+ */
 #pragma once
 
-#include "tools/profile/load.h"
+#include "tools/select/reading.h"
 
 typedef struct {
 	char *since, *until; /* of the baseline, as typed */
+	GStrv hosts, labels; /* likewise */
 	GStrv operands;
+	struct poptOption table[5];
 	Profile *before, *after;
 } Sides;
 
 void sides_clear(Sides *sides);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, sides_clear)
 
+/* A row for a command's popt table: the flags that give the baseline. */
+struct poptOption sides_options(Sides *sides);
 bool sides_are_ranges(const Sides *sides);
 
 /* Fills in `before` and `after`. */
-bool sides_open(Sides *sides, const Command *command, const Selection *selection, Detail detail,
+bool sides_open(Sides *sides, const Command *command, SelectOptions *options, Detail detail,
 		GError **error);
-
-/* Sets the times of both. In one session, a range that is open towards the other ends at it. */
-bool sides_choose_ranges(const Sides *sides, Selection *before, Selection *after, GError **error);

@@ -2,7 +2,7 @@
 
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
-#include "tools/profile/load.h"
+#include "tools/profile/notes.h"
 #include "tools/profile/waiting.h"
 #include "tools/views/report/weight_columns.h"
 
@@ -96,6 +96,8 @@ json_object *heading_document(Profile *profile)
 	json_set_time(document, "start", profile->start);
 	json_set_time(document, "end", profile->end);
 	set_gaps(document, profile);
+	json_set(document, "estimated", json_object_new_boolean(profile->estimate.estimated));
+	json_set_real(document, "margin", profile->estimate.margin);
 	json_object *events = json_set_array(document, "events");
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const ProfileEvent *event = &profile->events[i];

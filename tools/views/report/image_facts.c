@@ -67,7 +67,7 @@ static GStrv source_labels(unsigned sources)
 
 static const char *debug_file_path(Profile *profile, uint32_t image)
 {
-	if (!image_has_code(&profile->images[image].info))
+	if (!profile_debug_info(profile) || !image_has_code(&profile->images[image].info))
 		return NULL;
 	ElfFile *file = debug_image_debug_file(profile_debug_image(profile, image));
 	return file ? elf_file_info(file)->path : NULL;

@@ -1,7 +1,7 @@
 #include "tools/views/report/info.h"
 
 #include "tools/cli/amount.h"
-#include "tools/profile/load.h"
+#include "tools/profile/notes.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/image_facts.h"
 #include "tools/views/report/weight_columns.h"

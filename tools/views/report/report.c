@@ -1,6 +1,7 @@
 #include "tools/views/report/report.h"
 
 #include "tools/cli/command.h"
+#include "tools/select/key_flag.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/view.h"
 

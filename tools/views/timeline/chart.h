@@ -6,6 +6,6 @@
 
 #include <stdio.h>
 
-/* `session` goes in the command that is suggested: " -d DIR", " --daemon" or "". */
+/* `session` goes in the command that is suggested: see select_options_place_text(). */
 void chart_write(Profile *profile, const Keys *keys, const GArray *intervals, Format format,
 		 const char *session, FILE *out);

@@ -1,8 +1,9 @@
 #include "tools/views/timeline/timeline.h"
 
 #include "tools/profile/buckets.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/survey.h"
+#include "tools/query/query.h"
 
 #include <math.h>
 
@@ -35,10 +36,11 @@ static GArray *empty_intervals(const Profile *profile)
 GArray *timeline_intervals(Profile *profile, const Keys *keys, GError **error)
 {
 	if (!profile_bucket_count(profile)) {
-		g_set_error(error, SELECTION_ERROR, SELECTION_ERROR_RANGE,
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_RANGE,
 			    "the samples in %s have no times", profile->origin.source);
 		return NULL;
 	}
+	profile_lead_with_sampled_event(profile);
 	GArray *intervals = empty_intervals(profile);
 	/* The values of the keys and an interval, and then what they consumed in it. */
 	size_t key_size = (keys->count + 1) * sizeof(KeyValue);

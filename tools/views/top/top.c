@@ -3,7 +3,6 @@
 #include "libsample/control/control.h"
 #include "tools/cli/amount.h"
 #include "tools/cli/fit.h"
-#include "tools/profile/load.h"
 #include "tools/views/top/trail.h"
 
 enum {
@@ -81,18 +80,18 @@ static void make_sheet(Top *top)
 static void read_window(Top *top)
 {
 	int64_t started = g_get_monotonic_time();
-	Selection selection = *top->options->selection;
-	selection.since = top->since;
-	selection.until = top->until;
+	Query query = select_options_query(top->options->select,
+					   view_detail(&trail_step(&top->trail)->view));
+	query.selection.since = top->since;
+	query.selection.until = top->until;
 	g_autoptr(GArray) one_pid = g_array_new(false, false, sizeof(uint32_t));
 	const Subject *process = trail_process(&top->trail);
 	if (process)
-		selection.pids = g_array_append_val(one_pid, process->pid);
+		query.selection.pids = g_array_append_val(one_pid, process->pid);
 
 	g_clear_pointer(&top->profile, profile_free);
 	g_clear_error(&top->problem);
-	top->profile = profile_load(top->options->directory, &selection,
-				    view_detail(&trail_step(&top->trail)->view), &top->problem);
+	top->profile = query_store_ask(top->options->store, &query, NULL, &top->problem);
 	make_sheet(top);
 	int64_t now = g_get_monotonic_time();
 	bool is_empty = !top->profile || top->profile->row_count == 0;
@@ -107,8 +106,8 @@ static bool advance(Top *top, GError **error)
 	g_autoptr(GError) failure = NULL;
 	if (top->options->recording)
 		top->ended = !own_recording_is_running(top->options->recording, &failure);
-	else
-		control_flush(top->options->directory, NULL);
+	else if (query_store_path(top->options->store))
+		control_flush(query_store_path(top->options->store), NULL);
 	if (failure) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;

@@ -1,15 +1,15 @@
 /* The live view: it reads the last few seconds of a growing session, over and over. */
 #pragma once
 
-#include "tools/profile/selection.h"
+#include "tools/select/options.h"
 #include "tools/views/top/own_recording.h"
 #include "tools/views/top/screen.h"
 
 typedef struct {
-	const char *directory;
-	OwnRecording *recording; /* that writes it; NULL when a daemon or someone else does */
+	QueryStore *store;
+	OwnRecording *recording; /* that writes to it; NULL when a daemon or someone else does */
 	const char *target;	 /* for people: what is being sampled */
-	Selection *selection;	 /* top sets its range */
+	SelectOptions *select;	 /* top sets the range */
 	const SourcePaths *paths;
 	int64_t window, interval; /* in ns */
 } TopOptions;

@@ -1,0 +1,61 @@
+#include "tools/profile/counters.h"
+
+#include "tools/profile/builder.h"
+#include "tools/profile/waiting.h"
+
+bool counter_is_off_cpu(const CounterInfo *counter)
+{
+	return g_strcmp0(counter->name, OFF_CPU_EVENT) == 0;
+}
+
+uint32_t header_timer(const Header *header)
+{
+	for (uint32_t i = 0; i < header->counter_count; i++)
+		if (g_strcmp0(header->counters[i].unit, "ns") == 0 &&
+		    !counter_is_off_cpu(&header->counters[i]))
+			return i;
+	return NO_INDEX;
+}
+
+/* "Cycles" also means a counter that was asked for as "cycles:u". */
+static bool names_counter(const char *typed, const char *name)
+{
+	size_t length = strlen(typed);
+	return name && g_ascii_strncasecmp(typed, name, length) == 0 &&
+	       (!name[length] ||
+		(name[length] == ':' && !name[length + 1 + strspn(name + length + 1, "ukhp")]));
+}
+
+bool counter_is_of_event(const Header *header, uint32_t counter, const char *event)
+{
+	if (g_ascii_strcasecmp(event, WALL_EVENT) == 0)
+		return counter_is_off_cpu(&header->counters[counter]) ||
+		       counter == header_timer(header);
+	return names_counter(event, header->counters[counter].name);
+}
+
+uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter)
+{
+	return profile_add_event(profile, &(ProfileEvent){ .name = counter->name ?: UNKNOWN_NAME,
+							   .unit = counter->unit,
+							   .period = counter->period,
+							   .frequency = counter->frequency,
+							   .unit_mask = counter->unit_mask });
+}
+
+uint32_t profile_add_wall_event(Profile *profile)
+{
+	return profile_add_event(profile, &(ProfileEvent){ .name = WALL_EVENT, .unit = "ns" });
+}
+
+void profile_lead_with_sampled_event(Profile *profile)
+{
+	for (uint32_t event = 0; event < profile->event_count; event++) {
+		if (!profile->events[event].total.samples ||
+		    (event > 0 && event == profile_off_cpu_event(profile)))
+			continue;
+		if (event > 0)
+			profile_put_event_first(profile, event);
+		return;
+	}
+}

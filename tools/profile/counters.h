@@ -1,0 +1,20 @@
+/* The counters that took the samples, and the profile's events that they count in. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+bool counter_is_off_cpu(const CounterInfo *counter);
+/* The counter that measures CPU time, or NO_INDEX. */
+uint32_t header_timer(const Header *header);
+/* Whether the samples of a counter belong to `event`, as people type it. */
+bool counter_is_of_event(const Header *header, uint32_t counter, const char *event);
+
+uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter);
+uint32_t profile_add_wall_event(Profile *profile);
+
+/*
+ * For views of the first event alone. If that has no samples, as when a program ran only on the
+ * other kind of a hybrid CPU's cores, the next that has some takes its place. Blocked time does
+ * not.
+ */
+void profile_lead_with_sampled_event(Profile *profile);

@@ -1,0 +1,198 @@
+#include "tools/push/definitions.h"
+
+#include "libsample/image/identity.h"
+#include "tools/profile/naming.h"
+#include "tools/profile/profile.h"
+#include "tools/push/insertion.h"
+#include "tools/query/clickhouse/row_binary.h"
+
+enum {
+	MOST_REMEMBERED = 4 << 20
+};
+
+struct Definitions {
+	ClickHouse *server;
+	const char *path;
+	bool lines;
+	uint16_t day;	    /* since the epoch: the `seen` of what is sent */
+	uint16_t placement; /* a hash of the host whose file is being sent */
+	InternTable sent;   /* of ids */
+	SharedDebug *debug;
+};
+
+Definitions *definitions_new(ClickHouse *server, const char *path, bool lines)
+{
+	Definitions *definitions = g_new(Definitions, 1);
+	*definitions = (Definitions){ .server = server, .path = path, .lines = lines };
+	return definitions;
+}
+
+static void forget(Definitions *definitions)
+{
+	intern_table_clear(&definitions->sent);
+	g_clear_pointer(&definitions->debug, shared_debug_unref);
+}
+
+void definitions_free(Definitions *definitions)
+{
+	forget(definitions);
+	g_free(definitions);
+}
+
+/* Sending again each day is what lets the server drop definitions by their age. */
+static void forget_if_stale(Definitions *definitions)
+{
+	uint16_t today = g_get_real_time() / G_TIME_SPAN_DAY;
+	if (definitions->debug && definitions->day == today &&
+	    definitions->sent.count < MOST_REMEMBERED)
+		return;
+	forget(definitions);
+	definitions->day = today;
+	definitions->sent = intern_table_make(sizeof(uint64_t), sizeof(uint64_t));
+	definitions->debug = shared_debug_new(NULL, definitions->path, NULL);
+}
+
+static bool is_new(Definitions *definitions, uint64_t id)
+{
+	uint32_t count = definitions->sent.count;
+	return intern_table_add(&definitions->sent, &id) == count;
+}
+
+/* The outermost call keeps the symbol's name, as in reports. */
+static void put_calls(GString *out, const char *symbol, const SourceFrame *chain, size_t depth)
+{
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_text(out, i + 1 == depth ? symbol : chain[i].function ?: UNKNOWN_NAME);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_text(out, chain[i].file);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_unsigned(out, chain[i].line, 4);
+	put_length(out, depth);
+	for (size_t i = depth; i-- > 0;)
+		put_unsigned(out, chain[i].start_line, 4);
+}
+
+/* Frames of one image, and of one function, come in runs: this is what those before have found. */
+typedef struct {
+	uint32_t image;
+	char *build_id;
+	DebugImage *debug;   /* NULL unless lines are wanted and can be had */
+	GHashTable *symbols; /* a stored name to the printed one */
+} Namer;
+
+static void namer_clear(Namer *namer)
+{
+	g_free(namer->build_id);
+	g_hash_table_unref(namer->symbols);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Namer, namer_clear)
+
+static void namer_enter_image(Namer *namer, const Definitions *definitions, const Tables *tables,
+			      uint32_t index)
+{
+	if (namer->image == index)
+		return;
+	const ImageInfo *image = &tables->images[index];
+	g_free(namer->build_id);
+	namer->image = index;
+	namer->build_id = image->identity.kind == IDENTITY_BUILD_ID
+				  ? identity_to_hex(&image->identity)
+				  : NULL;
+	namer->debug = definitions->lines && index && image_has_code(image)
+			       ? debug_info_image(definitions->debug->info, image)
+			       : NULL;
+}
+
+/* Valid until the next call. */
+static const char *namer_symbol(Namer *namer, const ImageInfo *image, const Function *function)
+{
+	char *symbol = function->name ? g_hash_table_lookup(namer->symbols, function->name) : NULL;
+	if (!symbol) {
+		symbol = function_printed_name(image, function);
+		g_hash_table_insert(namer->symbols, (char *)function->name, symbol);
+	}
+	return symbol;
+}
+
+static void put_frame(const Definitions *definitions, Namer *namer, GString *out,
+		      const Digest *digest, uint32_t index)
+{
+	const StoredFrame *frame = &digest->tables->frames[index];
+	const ImageInfo *image = &digest->tables->images[frame->image];
+	namer_enter_image(namer, definitions, digest->tables, frame->image);
+	Function function = stored_frame_function(digest->tables, index, definitions->debug);
+	const char *symbol = namer_symbol(namer, image, &function);
+	uint64_t address = frame->offset;
+	image_info_address_of(image, frame->offset, &address);
+	const SourceFrame *chain = NULL;
+	size_t depth = 0;
+	if (namer->debug)
+		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
+					   &chain);
+
+	put_unsigned(out, digest->ids.frames[index], 8);
+	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
+	put_unsigned(out, definitions->day, 2);
+	put_unsigned(out, definitions->placement, 2);
+	put_unsigned(out, image->kind, 1);
+	put_text(out, image->path);
+	put_text(out, namer->build_id);
+	put_text(out, symbol);
+	put_unsigned(out, function.start, 8);
+	put_unsigned(out, address, 8);
+	put_unsigned(out, frame->is_return, 1);
+	put_calls(out, symbol, chain, depth);
+}
+
+static bool send_frames(Definitions *definitions, const Digest *digest, GError **error)
+{
+	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_FRAMES);
+	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+	for (uint32_t i = 0; i < digest->tables->frame_count; i++) {
+		/* A frame of generated code is new again once it has a name. */
+		bool named = digest->tables->frames[i].function != NO_FUNCTION;
+		if (!is_new(definitions, hash_number(digest->ids.frames[i], named)))
+			continue;
+		put_frame(definitions, &namer, out.rows, digest, i);
+		if (!insertion_end_row(&out, error))
+			return false;
+	}
+	return insertion_finish(&out, error);
+}
+
+static void put_stack(const Definitions *definitions, GString *out, const Tables *tables,
+		      const ContentIds *ids, uint32_t node)
+{
+	put_unsigned(out, ids->stacks[node], 8);
+	put_unsigned(out, definitions->day, 2);
+	put_unsigned(out, definitions->placement, 2);
+	uint64_t frames[STACK_MAX_DEPTH];
+	size_t first = STACK_MAX_DEPTH;
+	for (; node != ROOT_NODE && first > 0; node = tables->nodes[node].parent)
+		frames[--first] = htole64(ids->frames[tables->nodes[node].frame]);
+	put_length(out, STACK_MAX_DEPTH - first);
+	put_bytes(out, &frames[first], (STACK_MAX_DEPTH - first) * sizeof *frames);
+}
+
+bool definitions_send(Definitions *definitions, const Digest *digest, GError **error)
+{
+	const MinuteRows *rows = &digest->rows;
+	forget_if_stale(definitions);
+	definitions->placement = hash_text(0, reader_header(digest->reader)->host);
+	if (!send_frames(definitions, digest, error))
+		return false;
+	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_STACKS);
+	for (uint32_t i = 0; i < rows->sums.count; i++) {
+		const MinuteRow *row = intern_table_item(&rows->sums, i);
+		if (row->minute < rows->first_new_minute || !row->callers ||
+		    !is_new(definitions, row->callers))
+			continue;
+		put_stack(definitions, out.rows, digest->tables, &digest->ids, row->callers_node);
+		if (!insertion_end_row(&out, error))
+			return false;
+	}
+	return insertion_finish(&out, error);
+}

@@ -1,0 +1,28 @@
+/* How much of each sample file the server has. The server keeps this too, so a host keeps nothing.
+ */
+#pragma once
+
+#include "tools/push/digest.h"
+#include "tools/query/clickhouse/connection.h"
+
+typedef struct Ledger Ledger;
+
+typedef struct {
+	uint64_t size; /* of the file when it was last sent; 0 if never */
+	uint64_t rows;
+	bool complete; /* its writer had finished with it */
+} Sent;
+
+/* `server` and `labels`, which may be NULL, must outlive it. */
+Ledger *ledger_new(ClickHouse *server, char *const *labels);
+void ledger_free(Ledger *ledger);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
+
+/* Asks the server once for each host. */
+bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **error);
+
+/* After ledger_find(): whether the server has all of the file before this one, if there was any. */
+bool ledger_has_predecessor(const Ledger *ledger, const Header *header);
+
+/* Call once the server has all of `digest`, which was read no sooner than `reader` was opened. */
+bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError **error);

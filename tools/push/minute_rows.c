@@ -1,0 +1,107 @@
+#include "tools/push/minute_rows.h"
+
+#include "tools/profile/counters.h"
+#include "tools/query/clickhouse/row_binary.h"
+#include "tools/query/clickhouse/schema.h"
+
+/* Processes of one program get neighbouring hashes, so that their stacks are stored together. */
+static uint64_t *hash_threads(const Tables *tables, uint64_t file)
+{
+	uint64_t *hashes = g_new(uint64_t, tables->thread_count);
+	for (size_t i = 0; i < tables->thread_count; i++) {
+		const StoredThread *thread = &tables->threads[i];
+		uint64_t hash = hash_text(file, tables->processes[thread->process].executable);
+		hashes[i] = hash_text(hash_text(hash, thread->comm), thread->cgroup);
+	}
+	return hashes;
+}
+
+static MinuteRow minute_row_of(const StoredRow *row, const Header *header, const Tables *tables,
+			       const ContentIds *ids, const uint64_t *threads)
+{
+	uint8_t wait = row->wait;
+	if (wait == WAIT_NONE && counter_is_off_cpu(&header->counters[row->counter]))
+		wait = WAIT_OTHER;
+	const StoredThread *thread = &tables->threads[row->thread];
+	bool has_frames = row->node != ROOT_NODE;
+	uint32_t callers = has_frames ? tables->nodes[row->node].parent : ROOT_NODE;
+	uint64_t kind = (uint64_t)row->counter << 16 | wait << 8 | row->truncated;
+	return (MinuteRow){
+		.series = hash_number(threads[row->thread], kind) +
+			  tables->processes[thread->process].pid,
+		.leaf = has_frames ? ids->frames[row->frame] : 0,
+		.callers = ids->stacks[callers],
+		.minute = schema_seconds(row->time) / 60,
+		.tid = thread->tid,
+		.cpu = MIN(row->cpu, UNKNOWN_CPU),
+		.samples = row->count,
+		.value = row->weight,
+		.thread = row->thread,
+		.callers_node = callers,
+		.counter = row->counter,
+		.wait = wait,
+		.truncated = row->truncated,
+	};
+}
+
+MinuteRows minute_rows_make(void)
+{
+	return (MinuteRows){ .sums = intern_table_make(sizeof(MinuteRow),
+						       offsetof(MinuteRow, samples)) };
+}
+
+void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, const ContentIds *ids,
+		      uint64_t sent_rows)
+{
+	rows->new_samples = 0;
+	rows->first_new_minute = UINT32_MAX;
+	g_autofree uint64_t *threads = hash_threads(tables, ids->file);
+	size_t count;
+	for (const StoredRow *batch; (batch = reader_next_rows(reader, &count));) {
+		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
+			MinuteRow row =
+				minute_row_of(stored, reader_header(reader), tables, ids, threads);
+			rows->samples += row.samples;
+			if (rows->stored_rows++ >= sent_rows) {
+				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
+				rows->new_samples += row.samples;
+			}
+			MinuteRow *sum =
+				intern_table_item(&rows->sums, intern_table_add(&rows->sums, &row));
+			row.samples += sum->samples;
+			row.value += sum->value;
+			*sum = row;
+		}
+	}
+}
+
+void minute_rows_clear(MinuteRows *rows)
+{
+	intern_table_clear(&rows->sums);
+}
+
+void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,
+		    char *const *labels)
+{
+	const StoredThread *thread = &tables->threads[row->thread];
+	const StoredProcess *process = &tables->processes[thread->process];
+	put_unsigned(out, row->minute / 60 * 3600, 4);
+	put_unsigned(out, row->minute % 60, 1);
+	put_unsigned(out, row->series, 8);
+	put_text(out, header->host);
+	put_texts(out, labels);
+	put_text(out, header->counters[row->counter].name);
+	put_text(out, header->counters[row->counter].unit);
+	put_text(out, process->executable);
+	put_text(out, thread->comm);
+	put_text(out, thread->cgroup);
+	put_unsigned(out, process->pid, 4);
+	put_unsigned(out, row->wait, 1);
+	put_unsigned(out, row->truncated, 1);
+	put_unsigned(out, row->leaf, 8);
+	put_unsigned(out, row->callers, 8);
+	put_unsigned(out, row->tid, 4);
+	put_unsigned(out, row->cpu, 2);
+	put_unsigned(out, MIN(row->samples, UINT32_MAX), 4);
+	put_unsigned(out, row->value, 8);
+}

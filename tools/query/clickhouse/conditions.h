@@ -1,0 +1,28 @@
+/*
+ * A selection as conditions on the table of samples. Patterns never reach the server: they are
+ * matched here against the values that it lists, by the rules of a local report, and the values
+ * that match travel back as data.
+ */
+#pragma once
+
+#include "tools/query/clickhouse/overview.h"
+
+typedef struct {
+	const Selection *selection;
+	GString *sql;	/* on what a row's key decides, so it may run before FINAL, as PREWHERE */
+	GString *late;	/* the rest: nothing, or " AND ..." */
+	GArray *tables; /* of SentTable, which both refer to */
+} Conditions;
+
+/* What depends on whole stacks is left to the caller: focus, ignore, and the image of a wait. */
+bool conditions_make(ClickHouse *server, const Selection *selection, const Overview *overview,
+		     Conditions *conditions, GError **error);
+void conditions_clear(Conditions *conditions);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conditions, conditions_clear)
+
+/* Runs a query in which the conditions stand. */
+GBytes *conditions_select(ClickHouse *server, const Conditions *conditions, const char *sql,
+			  GError **error);
+
+/* A sample's time in seconds. */
+#define SAMPLE_TIME_SQL "(toUInt32(hour) + 60 * minute)"

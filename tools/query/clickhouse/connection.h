@@ -1,0 +1,47 @@
+/* A connection to ClickHouse's HTTP interface. Each call gives a whole answer, or an error. */
+#pragma once
+
+#include "libsample/image/cursor.h"
+#include "tools/query/query.h"
+#include "tools/query/server.h"
+
+#define FLEET_ERROR fleet_error_quark()
+GQuark fleet_error_quark(void);
+
+typedef enum {
+	FLEET_ERROR_FAILED,
+	FLEET_ERROR_AWAY,     /* busy or out of reach: worth trying again */
+	FLEET_ERROR_NO_TABLE, /* or no database */
+} FleetError;
+
+typedef struct ClickHouse ClickHouse;
+
+/* Connects when first used. `options` must outlive it. */
+ClickHouse *clickhouse_new(const Server *options);
+void clickhouse_free(ClickHouse *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClickHouse, clickhouse_free)
+
+const Server *clickhouse_options(const ClickHouse *server);
+/* It hears of each request while that runs, and may cancel it. NULL for nobody. */
+void clickhouse_watch(ClickHouse *server, const Watcher *watcher);
+
+/* A statement that has no result. It runs outside our database, which may not exist yet. */
+bool clickhouse_execute(ClickHouse *server, const char *sql, GError **error);
+
+/* A table that travels with a query. */
+typedef struct {
+	const char *name;
+	const char *columns; /* "id UInt64" */
+	GString *rows;	     /* RowBinary */
+} SentTable;
+
+/* The result, as RowBinary. */
+GBytes *clickhouse_select(ClickHouse *server, const char *sql, const SentTable *tables,
+			  size_t table_count, GError **error);
+
+/* `target` is a table and its columns; `blocks` is RowBinary as insertion.c compresses it. */
+bool clickhouse_insert(ClickHouse *server, const char *target, const GString *blocks,
+		       GError **error);
+
+/* Fails unless a reply was read to its end and no further. */
+bool clickhouse_check_reply(const Cursor *reply, GError **error);

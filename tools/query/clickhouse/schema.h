@@ -1,0 +1,38 @@
+/* The tables on the server. doc/fleet.md says what their columns mean. */
+#pragma once
+
+#include "libsample/store/header.h"
+#include "tools/query/clickhouse/connection.h"
+
+#define NS_PER_MINUTE (60 * NS_PER_SECOND)
+
+enum {
+	SCHEMA_VERSION = 1,
+	UNKNOWN_CPU = UINT16_MAX,
+};
+
+/* The bits of a frame's `detail`. Of the rows that hosts sent for one frame, the highest is used.
+ */
+enum {
+	FRAME_LOCATED = 1 << 0,
+	FRAME_NAMED = 1 << 1,
+};
+
+typedef enum {
+	TABLE_FRAMES,
+	TABLE_STACKS,
+	TABLE_SAMPLES,
+	TABLE_FILES,
+} Table;
+
+/* Fails unless the tables are of our version, and of the cluster that the options name, if any. */
+bool schema_check(ClickHouse *server, GError **error);
+
+/* The same, after creating them on this one server if they are missing. */
+bool schema_ensure(ClickHouse *server, GError **error);
+
+/* "name (column, ...)", to be freed. */
+char *schema_target(Table table);
+
+/* A time in ns as seconds that a DateTime can hold. */
+uint32_t schema_seconds(int64_t time);

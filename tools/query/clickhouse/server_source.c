@@ -1,0 +1,43 @@
+#include "tools/query/clickhouse/server_source.h"
+
+#include "tools/query/clickhouse/sums.h"
+
+#include <curl/curl.h>
+
+typedef struct {
+	QuerySource source;
+	Server server;
+} ServerSource;
+
+static Profile *answer(QuerySource *source, const Query *query, const Watcher *watcher,
+		       GError **error)
+{
+	g_autoptr(ClickHouse) connection = clickhouse_new(&((ServerSource *)source)->server);
+	clickhouse_watch(connection, watcher);
+	return sums_load(connection, query, error);
+}
+
+static bool find_start(G_GNUC_UNUSED QuerySource *source, G_GNUC_UNUSED int64_t *start,
+		       GError **error)
+{
+	g_set_error(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED,
+		    "a time with + counts from the start of a recording, and a server has none\n"
+		    "Give --since a time, such as 03:12 or '10m ago'.");
+	return false;
+}
+
+static void source_free(QuerySource *source)
+{
+	server_clear(&((ServerSource *)source)->server);
+	g_free(source);
+	curl_global_cleanup();
+}
+
+QuerySource *server_source_open(const Server *server)
+{
+	/* Left to the first connection, this would not be safe among threads. */
+	curl_global_init(CURL_GLOBAL_DEFAULT);
+	ServerSource *self = g_new(ServerSource, 1);
+	*self = (ServerSource){ { answer, find_start, source_free }, server_copy(server) };
+	return &self->source;
+}

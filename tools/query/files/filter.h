@@ -1,0 +1,19 @@
+/* Applies a selection, but for its range of time, to the rows of one sample file. */
+#pragma once
+
+#include "libsample/store/reader.h"
+#include "tools/profile/shared_debug.h"
+#include "tools/query/selection.h"
+
+typedef struct Filter Filter;
+
+/* What it needs a reader to load. */
+ReadDetail filter_read_detail(const Selection *selection, const Header *header);
+
+/* All four must outlive it. */
+Filter *filter_new(const Selection *selection, const Header *header, const Tables *tables,
+		   SharedDebug *debug);
+void filter_free(Filter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
+
+bool filter_accepts(Filter *filter, const StoredRow *row);

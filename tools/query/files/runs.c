@@ -1,0 +1,156 @@
+#include "tools/query/files/runs.h"
+
+#include "tools/profile/intern_table.h"
+
+/* A shorter break is a flush or a rotation, and no gap. */
+#define SHORTEST_GAP NS_PER_SECOND
+
+typedef struct {
+	uint8_t uuid[UUID_SIZE];
+	uint64_t wall_time, user_time, system_time, sampled_time;
+} Run;
+
+struct Runs {
+	Profile *profile;
+	bool whole_runs;
+	InternTable runs;
+	GArray *intervals;
+};
+
+Runs *runs_new(Profile *profile, bool whole_runs)
+{
+	Runs *runs = g_new(Runs, 1);
+	*runs = (Runs){ profile, whole_runs, intern_table_make(sizeof(Run), UUID_SIZE),
+			g_array_new(FALSE, FALSE, sizeof(TimeRange)) };
+	return runs;
+}
+
+void runs_free(Runs *runs)
+{
+	intern_table_clear(&runs->runs);
+	g_array_unref(runs->intervals);
+	g_free(runs);
+}
+
+static void keep_text(Profile *profile, const char **kept, const char *text)
+{
+	if (text)
+		*kept = profile_intern(profile, text);
+}
+
+static void add_origin(Profile *profile, const Header *header, const Tables *tables)
+{
+	ProfileOrigin *origin = &profile->origin;
+	keep_text(profile, &origin->host, header->host);
+	keep_text(profile, &origin->architecture, header->architecture);
+	keep_text(profile, &origin->kernel_release, header->kernel_release);
+	keep_text(profile, &origin->cpu_model, header->cpu_type);
+	origin->cpu_mhz = header->cpu_mhz;
+	origin->cpu_count = header->cpu_count;
+	origin->format_version = MAX(origin->format_version, header->version);
+
+	keep_text(profile, &origin->command, tables_fact(tables, FACT_COMMAND));
+	keep_text(profile, &origin->collector, tables_fact(tables, FACT_SOURCE));
+	keep_text(profile, &origin->scope, tables_fact(tables, FACT_SCOPE));
+	keep_text(profile, &origin->target, tables_fact(tables, FACT_TARGET));
+	keep_text(profile, &origin->unwinder_reason, tables_fact(tables, FACT_UNWINDER_REASON));
+	const char *unwinder = tables_fact(tables, FACT_UNWINDER);
+	bool differs = unwinder && origin->unwinder && !g_str_equal(unwinder, origin->unwinder);
+	keep_text(profile, &origin->unwinder, differs ? "mixed" : unwinder);
+}
+
+static void add_counters(Profile *profile, const Header *header)
+{
+	coverage_add_counters(&profile->coverage, header);
+	for (size_t i = 0; i < header->counter_count; i++)
+		if (header->counters[i].flags & COUNTS_BY_TIMER)
+			profile_add_remark(profile,
+					   "The machine had no hardware counter for the event "
+					   "asked for, so the timer stood in for it.");
+}
+
+static void add_losses(Profile *profile, const Tables *tables)
+{
+	for (size_t i = 0; i < tables->loss_count; i++) {
+		const Loss *loss = &tables->losses[i];
+		if (loss->reason < LOSS_REASON_COUNT)
+			profile->losses[loss->reason] += loss->count;
+		if (loss_reason_counts_samples(loss->reason))
+			profile->coverage.lost += loss->count;
+	}
+}
+
+uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
+{
+	Profile *profile = runs->profile;
+	add_origin(profile, header, tables);
+	add_counters(profile, header);
+	add_losses(profile, tables);
+	for (size_t i = 0; i < tables->note_count; i++)
+		profile_add_remark(profile, "%s", tables->notes[i]);
+	g_array_append_vals(runs->intervals, tables->intervals, tables->interval_count);
+
+	uint32_t index = intern_table_add(&runs->runs, header->uuid);
+	Run *run = intern_table_item(&runs->runs, index);
+	const char *scope = tables_fact(tables, FACT_SCOPE);
+	if (runs->whole_runs && (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids"))) {
+		run->wall_time = tables_number(tables, FACT_WALL_TIME, (int64_t)run->wall_time);
+		run->user_time = tables_number(tables, FACT_USER_TIME, (int64_t)run->user_time);
+		run->system_time =
+			tables_number(tables, FACT_SYSTEM_TIME, (int64_t)run->system_time);
+	}
+	return index;
+}
+
+void runs_add_sampled_time(Runs *runs, uint32_t run, uint64_t time)
+{
+	((Run *)intern_table_item(&runs->runs, run))->sampled_time += time;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const TimeRange *a = left, *b = right;
+	return (a->start > b->start) - (a->start < b->start);
+}
+
+static void add_gap(Profile *profile, int64_t start, int64_t end)
+{
+	if (end > start && (uint64_t)end - start > MAX(SHORTEST_GAP, profile->origin.resolution))
+		g_array_append_val(profile->gaps, ((TimeRange){ start, end }));
+}
+
+static void find_gaps(Runs *runs)
+{
+	Profile *profile = runs->profile;
+	/* Imported samples come without intervals. */
+	if (!runs->intervals->len && g_strcmp0(profile->origin.collector, "daemon") != 0)
+		return;
+	g_array_sort(runs->intervals, compare_starts);
+	int64_t reached = profile->start;
+	for (size_t i = 0; i < runs->intervals->len; i++) {
+		TimeRange interval = g_array_index(runs->intervals, TimeRange, i);
+		add_gap(profile, reached, MIN(interval.start, profile->end));
+		reached = MAX(reached, interval.end);
+	}
+	add_gap(profile, reached, profile->end);
+}
+
+void runs_finish(Runs *runs)
+{
+	Profile *profile = runs->profile;
+	Coverage *coverage = &profile->coverage;
+	profile->run_count = runs->runs.count;
+	for (uint32_t i = 0; i < runs->runs.count; i++) {
+		const Run *run = intern_table_item(&runs->runs, i);
+		if (!run->wall_time)
+			continue;
+		coverage->wall_time += run->wall_time;
+		coverage->user_time += run->user_time;
+		coverage->system_time += run->system_time;
+		coverage->sampled_time += run->sampled_time;
+	}
+	coverage->throttled = profile->losses[LOSS_THROTTLE];
+	coverage->frame_pointers = g_strcmp0(profile->origin.unwinder, "fp") == 0;
+	coverage->stack_copies = g_strcmp0(profile->origin.unwinder, "copy") == 0;
+	find_gaps(runs);
+}

@@ -1,0 +1,218 @@
+#include "tools/query/files/translation.h"
+
+#include "tools/profile/counters.h"
+#include "tools/profile/intake.h"
+#include "tools/profile/naming.h"
+#include "tools/profile/waiting.h"
+
+/* Each map takes an index in the file's tables to one in the profile plus one, or to 0. */
+struct Translation {
+	Profile *profile;
+	const Header *header;
+	const Tables *tables;
+	SharedDebug *debug;
+	bool waits[HEADER_MAX_COUNTERS];
+	uint32_t *images, *functions, *frames, *processes, *threads, *waiting_threads;
+	uint32_t *stand_ins; /* from a function to one of its frames in the file */
+	Intake *intake;
+	GArray *path; /* entries on the way to one that is mapped */
+};
+
+static uint32_t map_image(Translation *self, uint32_t index)
+{
+	if (!self->images[index])
+		self->images[index] =
+			1 + profile_add_image(self->profile, &self->tables->images[index]);
+	return self->images[index] - 1;
+}
+
+/* Frames of a function without a stored name may each be given a different one. */
+static bool has_stored_name(const Translation *self, const StoredFrame *frame)
+{
+	return frame->function != NO_FUNCTION &&
+	       self->tables->functions[frame->function].function.name;
+}
+
+static uint32_t map_function(Translation *self, uint32_t frame)
+{
+	const StoredFrame *stored = &self->tables->frames[frame];
+	if (self->functions[stored->function])
+		return self->functions[stored->function] - 1;
+	Function function = stored_frame_function(self->tables, frame, self->debug);
+	uint32_t index =
+		profile_add_function(self->profile, map_image(self, stored->image), &function);
+	if (has_stored_name(self, stored))
+		self->functions[stored->function] = index + 1;
+	return index;
+}
+
+/* Without addresses, the first frame seen of a function stands for all of them. */
+static uint32_t stand_in(Translation *self, uint32_t index)
+{
+	const StoredFrame *frame = &self->tables->frames[index];
+	if (self->profile->detail.flags & DETAIL_ADDRESSES || !has_stored_name(self, frame))
+		return index;
+	if (!self->stand_ins[frame->function])
+		self->stand_ins[frame->function] = index + 1;
+	return self->stand_ins[frame->function] - 1;
+}
+
+static uint32_t map_frame(void *data, uint32_t index)
+{
+	Translation *self = data;
+	if (self->frames[index])
+		return self->frames[index] - 1;
+	const StoredFrame *frame = &self->tables->frames[index];
+	uint32_t *mapped = &self->frames[stand_in(self, index)];
+	if (!frame->image)
+		*mapped = 1 + profile_add_marker_frame(self->profile, DAMAGED_NAME);
+	else if (!*mapped)
+		*mapped = 1 + profile_add_frame(self->profile, map_function(self, index),
+						frame->offset, frame->is_return);
+	self->frames[index] = *mapped;
+	return *mapped - 1;
+}
+
+Translation *translation_new(Profile *profile, const Header *header, const Tables *tables,
+			     SharedDebug *debug)
+{
+	Translation *self = g_new(Translation, 1);
+	*self = (Translation){ .profile = profile,
+			       .header = header,
+			       .tables = tables,
+			       .debug = debug,
+			       .images = g_new0(uint32_t, tables->image_count),
+			       .functions = g_new0(uint32_t, tables->function_count),
+			       .stand_ins = g_new0(uint32_t, tables->function_count),
+			       .frames = g_new0(uint32_t, tables->frame_count),
+			       .processes = g_new0(uint32_t, tables->process_count),
+			       .threads = g_new0(uint32_t, tables->thread_count),
+			       .waiting_threads = g_new0(uint32_t, tables->thread_count),
+			       .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
+	self->intake = intake_new(profile, &(WeighedStacks){ tables->nodes, tables->node_count,
+							     ROOT_NODE, map_frame, self });
+	for (size_t i = 0; i < header->counter_count; i++)
+		self->waits[i] = counter_is_off_cpu(&header->counters[i]);
+	for (size_t i = 0; i < tables->function_count; i++) {
+		NameSource source = tables->functions[i].function.source;
+		profile->has_generated_names |= source == NAMES_PERF_MAP || source == NAMES_JITDUMP;
+	}
+	return self;
+}
+
+void translation_free(Translation *self)
+{
+	uint32_t *maps[] = { self->images,    self->functions, self->frames,
+			     self->processes, self->threads,   self->waiting_threads };
+	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
+		g_free(maps[i]);
+	g_free(self->stand_ins);
+	intake_free(self->intake);
+	g_array_unref(self->path);
+	g_free(self);
+}
+
+static uint32_t add_process(Translation *self, uint32_t index, uint32_t parent)
+{
+	const StoredProcess *stored = &self->tables->processes[index];
+	ProfileProcess process = { .host = self->header->host,
+				   .executable = stored->executable,
+				   .arguments = stored->arguments,
+				   .comm = stored->comm,
+				   .start_time = stored->start_time,
+				   .pid = stored->pid,
+				   .exec_number = stored->exec_number,
+				   .parent = parent };
+	self->processes[index] = 1 + profile_add_process(self->profile, &process);
+	return self->processes[index] - 1;
+}
+
+static uint32_t map_process(Translation *self, uint32_t index)
+{
+	g_array_set_size(self->path, 0);
+	bool with_ancestors = self->profile->detail.flags & DETAIL_PID;
+	uint32_t mapped = NO_INDEX;
+	while (!self->processes[index]) {
+		g_array_append_val(self->path, index);
+		uint32_t parent = self->tables->processes[index].parent;
+		/* A parent that does not come first could close a circle. */
+		if (!with_ancestors || parent == NO_PARENT || parent >= index)
+			break;
+		index = parent;
+	}
+	if (self->processes[index])
+		mapped = self->processes[index] - 1;
+	for (size_t i = self->path->len; i-- > 0;)
+		mapped = add_process(self, g_array_index(self->path, uint32_t, i), mapped);
+	return mapped;
+}
+
+static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
+{
+	uint32_t *mapped = waits ? &self->waiting_threads[index] : &self->threads[index];
+	if (!*mapped) {
+		const StoredThread *stored = &self->tables->threads[index];
+		ProfileThread thread = { map_process(self, stored->process), stored->tid,
+					 stored->comm, stored->cgroup };
+		*mapped = 1 + (waits ? profile_add_waiting_thread
+				     : profile_add_thread)(self->profile, &thread);
+	}
+	return *mapped - 1;
+}
+
+/* The advice for unnamed code depends on the program that ran it. */
+static void remember_executable(Translation *self, const StoredRow *row, uint32_t stack)
+{
+	Profile *profile = self->profile;
+	const ProfileFunction *function =
+		profile_frame_function(profile, profile->nodes[stack].frame);
+	if (function->range.name || profile->images[function->image].executable)
+		return;
+	uint32_t process = self->tables->threads[row->thread].process;
+	profile_set_image_executable(profile, function->image,
+				     self->tables->processes[process].executable);
+}
+
+static void add_arc(Translation *self, const StoredRow *row, uint32_t event)
+{
+	const StoredNode *nodes = self->tables->nodes;
+	if (row->node == ROOT_NODE || nodes[row->node].parent == ROOT_NODE)
+		return;
+	ProfileArc arc = { .event = event, .cpu = row->cpu, .weight = { row->count, row->weight } };
+	arc.thread = map_thread(self, row->thread, false);
+	arc.caller = map_frame(self, nodes[nodes[row->node].parent].frame);
+	arc.callee = map_frame(self, row->frame);
+	profile_add_arc(self->profile, &arc);
+}
+
+void translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run)
+{
+	if (row->is_arc) {
+		add_arc(self, row, event);
+		return;
+	}
+	bool waits = self->waits[row->counter];
+	ProfileRow added = { .time = row->time,
+			     .event = event,
+			     .cpu = row->cpu,
+			     .run = run,
+			     .wait = waits && row->wait == WAIT_NONE ? WAIT_OTHER : row->wait,
+			     .truncated = row->truncated,
+			     .weight = { row->count, row->weight } };
+	added.thread = map_thread(self, row->thread, waits);
+	bool seeks_wait = waits && !(self->profile->detail.flags & DETAIL_WITHOUT_CODE);
+	SourceStack stack = { row->node,
+			      seeks_wait ? stored_wait_frame(self->tables, row) : row->frame };
+	remember_executable(self, row, intake_add(self->intake, &added, stack));
+}
+
+void translation_add_all_frames(Translation *self)
+{
+	for (uint32_t frame = 1; frame < self->tables->frame_count; frame++)
+		map_frame(self, frame);
+}
+
+void translation_finish(Translation *self)
+{
+	intake_flush(self->intake);
+}

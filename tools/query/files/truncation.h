@@ -1,0 +1,10 @@
+/* Finds out where truncated stacks end, which a profile of leaves alone cannot say. */
+#pragma once
+
+#include "libsample/store/reader.h"
+#include "tools/profile/builder.h"
+#include "tools/query/selection.h"
+
+/* Sets `truncated_in` and `truncated_hint` of the coverage from one file, not yet loaded. */
+void truncation_explain(Profile *profile, Reader *reader, const Selection *selection,
+			SharedDebug *debug);

@@ -1,0 +1,109 @@
+#include "tools/query/selection.h"
+
+#include "tools/profile/counters.h"
+#include "tools/profile/pattern.h"
+
+enum {
+	FOCUSED = 1 << 0,
+	IGNORED = 1 << 1,
+};
+
+#define FIELD(name) offsetof(Selection, name)
+
+const TextFilter text_filters[] = {
+	{ "comm", "GLOB", "only threads of this name", FIELD(comms), comm_matches, TEXT_COMM,
+	  false },
+	{ "process", "GLOB", "only processes that run this executable", FIELD(processes),
+	  path_matches, TEXT_PROCESS, false },
+	{ NULL, NULL, NULL, FIELD(excluded_processes), path_matches, TEXT_PROCESS, true },
+	{ "image", "GLOB", "only samples in this program, library or module", FIELD(images),
+	  path_matches, TEXT_IMAGE, false },
+	{ NULL, NULL, NULL, FIELD(excluded_images), path_matches, TEXT_IMAGE, true },
+	{ "cgroup", "PATH", "only this cgroup and those below it", FIELD(cgroups), cgroup_matches,
+	  TEXT_CGROUP, false },
+	{ "host", "GLOB", "only these hosts", FIELD(hosts), host_matches, TEXT_HOST, false },
+	{ "focus", "GLOB", "only stacks that pass through this function", FIELD(focus),
+	  symbol_matches, TEXT_SYMBOL, false },
+	{ "ignore", "GLOB", "no stacks that pass through this function", FIELD(ignore),
+	  symbol_matches, TEXT_SYMBOL, true },
+	{ 0 },
+};
+
+static GStrv patterns_of(const Selection *selection, const TextFilter *filter)
+{
+	return G_STRUCT_MEMBER(GStrv, selection, filter->field);
+}
+
+void selection_clear(Selection *selection)
+{
+	for (const TextFilter *filter = text_filters; filter->matches; filter++)
+		g_strfreev(patterns_of(selection, filter));
+	g_strfreev(selection->events);
+	g_strfreev(selection->labels);
+	g_clear_pointer(&selection->pids, g_array_unref);
+	g_clear_pointer(&selection->tids, g_array_unref);
+	g_clear_pointer(&selection->cpus, g_array_unref);
+}
+
+bool selection_has_range(const Selection *selection)
+{
+	return selection->since != INT64_MIN || selection->until != INT64_MAX;
+}
+
+bool selection_has_filter(const Selection *selection)
+{
+	for (const TextFilter *filter = text_filters; filter->matches; filter++)
+		if (patterns_of(selection, filter))
+			return true;
+	return selection->pids || selection->tids || selection->cpus;
+}
+
+bool selection_looks_at(const Selection *selection, SampleText text)
+{
+	for (const TextFilter *filter = text_filters; filter->matches; filter++)
+		if (filter->text == text && patterns_of(selection, filter))
+			return true;
+	return false;
+}
+
+bool selection_passes(const Selection *selection, SampleText text, const char *value)
+{
+	for (const TextFilter *filter = text_filters; filter->matches; filter++) {
+		GStrv patterns = patterns_of(selection, filter);
+		if (filter->text == text && patterns &&
+		    any_matches(patterns, filter->matches, value) == filter->excludes)
+			return false;
+	}
+	return true;
+}
+
+bool id_passes(const GArray *ids, uint32_t id)
+{
+	for (size_t i = 0; ids && i < ids->len; i++)
+		if (g_array_index(ids, uint32_t, i) == id)
+			return true;
+	return !ids;
+}
+
+bool selection_has_counter(const Selection *selection, const Header *header, uint32_t counter)
+{
+	for (char **event = selection->events; event && *event; event++)
+		if (counter_is_of_event(header, counter, *event))
+			return true;
+	return !selection->events;
+}
+
+uint8_t selection_marks(const Selection *selection, const char *function)
+{
+	uint8_t marks = 0;
+	for (const TextFilter *filter = text_filters; filter->matches; filter++)
+		if (filter->text == TEXT_SYMBOL &&
+		    any_matches(patterns_of(selection, filter), filter->matches, function))
+			marks |= filter->excludes ? IGNORED : FOCUSED;
+	return marks;
+}
+
+bool selection_passes_marks(const Selection *selection, uint8_t marks)
+{
+	return (!selection->focus || marks & FOCUSED) && !(marks & IGNORED);
+}

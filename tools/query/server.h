@@ -1,0 +1,13 @@
+/* How to reach a ClickHouse server. */
+#pragma once
+
+typedef struct {
+	char *url;
+	char *database;
+	char *cluster; /* NULL for whatever the tables were created for */
+	char *ca_file;
+	char *user, *password; /* NULL for the server's default user */
+} Server;
+
+Server server_copy(const Server *server);
+void server_clear(Server *server);

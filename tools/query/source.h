@@ -1,0 +1,16 @@
+/* What a kind of place that holds samples must do. Its functions run on several threads at once. */
+#pragma once
+
+#include "tools/query/query.h"
+
+typedef struct QuerySource QuerySource;
+
+/* The first member of each source's own type. */
+struct QuerySource {
+	/* The query's times are not offsets. */
+	Profile *(*answer)(QuerySource *source, const Query *query, const Watcher *watcher,
+			   GError **error);
+	/* When the first sample held was taken, in ns since the epoch. */
+	bool (*find_start)(QuerySource *source, int64_t *start, GError **error);
+	void (*free)(QuerySource *source);
+};
