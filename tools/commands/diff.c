@@ -1,6 +1,5 @@
 #include "tools/views/diff/diff_command.h"
 
-
 static const Command command = {
 	.name = "tally diff",
 	.usage = "[OPTION...] [BEFORE [AFTER]]",

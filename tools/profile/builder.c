@@ -5,7 +5,8 @@
 #include "tools/profile/names.h"
 
 enum {
-	MOST_REMARKS = 20
+	MOST_REMARKS = 20,
+	MOST_GAP_CAUSES = 1000,
 };
 
 struct ProfileTables {
@@ -48,6 +49,7 @@ Profile *profile_new(Detail detail)
 	profile->tables = tables;
 	profile->detail = detail;
 	profile->gaps = g_array_new(FALSE, FALSE, sizeof(TimeRange));
+	profile->gap_causes = g_array_new(FALSE, FALSE, sizeof(Gap));
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
 	profile->remarks = g_ptr_array_new();
 	profile->names = profile_names_new();
@@ -72,6 +74,7 @@ void profile_free(Profile *profile)
 	g_string_chunk_free(tables->strings);
 	g_free(tables);
 	g_array_unref(profile->gaps);
+	g_array_unref(profile->gap_causes);
 	g_ptr_array_unref(profile->damage);
 	g_ptr_array_unref(profile->remarks);
 	g_free(profile);
@@ -92,6 +95,21 @@ void profile_add_remark(Profile *profile, const char *format, ...)
 	if (profile->remarks->len < MOST_REMARKS &&
 	    !g_ptr_array_find(profile->remarks, remark, NULL))
 		g_ptr_array_add(profile->remarks, (char *)remark);
+}
+
+void profile_add_gap_cause(Profile *profile, const Gap *gap)
+{
+	GArray *causes = profile->gap_causes;
+	for (size_t i = causes->len; i-- > 0;) {
+		Gap *earlier = &g_array_index(causes, Gap, i);
+		if (gap_continues(earlier, gap)) {
+			earlier->range.end = MAX(earlier->range.end, gap->range.end);
+			return;
+		}
+	}
+	Gap kept = { gap->range, gap->reason, profile_intern(profile, gap->subject) };
+	if (causes->len < MOST_GAP_CAUSES)
+		g_array_append_val(causes, kept);
 }
 
 static bool wants(const Profile *profile, unsigned flags)
@@ -140,6 +158,7 @@ uint32_t profile_add_image(Profile *profile, const ImageInfo *info)
 	key.embedded_offset = info->embedded_offset;
 	key.start = info->start;
 	key.end = info->end;
+	key.holds_runtime = info->holds_runtime;
 	key.segment_count = info->segment_count;
 	memcpy(key.segments, info->segments, info->segment_count * sizeof(Segment));
 
@@ -169,6 +188,9 @@ uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *
 	key.range.size = range->size;
 	key.range.name = profile_intern(profile, range->name);
 	key.range.source = range->source;
+	key.range.unnamed = range->name ? UNNAMED_UNKNOWN : range->unnamed;
+	key.range.file = profile_intern(profile, range->file);
+	key.range.first_line = range->first_line;
 
 	InternTable *table = &profile->tables->functions;
 	uint32_t index = intern_table_add(table, &key);
@@ -274,7 +296,7 @@ uint32_t profile_add_row(Profile *profile, const ProfileRow *row)
 	key.cpu = wants(profile, DETAIL_CPU) ? row->cpu : UNKNOWN_ID;
 	key.run = wants(profile, DETAIL_RUN) ? row->run : 0;
 	key.wait = wants(profile, DETAIL_WAIT) || row->wait == WAIT_NONE ? row->wait : WAIT_OTHER;
-	key.truncated = wants(profile, DETAIL_STACKS) && row->truncated;
+	key.cut = wants(profile, DETAIL_STACKS) ? row->cut : CUT_NONE;
 
 	InternTable *table = &profile->tables->rows;
 	uint32_t index = intern_table_add(table, &key);

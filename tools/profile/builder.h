@@ -12,6 +12,9 @@ const char *profile_intern(Profile *profile, const char *text);
 /* A sentence for profile_notes(), unless it is there already. */
 void profile_add_remark(Profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Give them oldest first. One that continues an earlier one is joined to it. */
+void profile_add_gap_cause(Profile *profile, const Gap *gap);
+
 /* Events are equal when their names are. The total starts at zero. */
 uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
 /* It changes places with event 0. Not for a profile of inclusive sums. */

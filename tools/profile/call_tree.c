@@ -142,7 +142,7 @@ static void add_rows(Builder *builder)
 		for (uint32_t node = row->stack; node != NO_INDEX;
 		     node = profile->nodes[node].parent)
 			g_array_append_val(builder->frames, profile->nodes[node].frame);
-		if (row->truncated) {
+		if (row->cut) {
 			uint32_t marker = profile_add_marker_frame(profile, TRUNCATED_NAME);
 			g_array_append_val(builder->frames, marker);
 		}

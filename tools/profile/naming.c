@@ -8,7 +8,7 @@
 bool image_has_code(const ImageInfo *image)
 {
 	return image->kind != IMAGE_ANONYMOUS && image->kind != IMAGE_JIT &&
-	       image->kind != IMAGE_NAMES;
+	       image->kind != IMAGE_NAMES && image->kind != IMAGE_RUNTIME;
 }
 
 Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug *debug)
@@ -19,6 +19,7 @@ Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug
 	Function stored = { .start = frame->offset };
 	if (frame->function != NO_FUNCTION)
 		stored = tables->functions[frame->function].function;
+	stored.unnamed = frame->unnamed;
 	const ImageInfo *image = &tables->images[frame->image];
 	if (stored.name || !image_has_code(image))
 		return stored;
@@ -36,7 +37,14 @@ char *function_printed_name(const ImageInfo *image, const Function *function)
 	if (!function->name)
 		return g_strdup_printf("%s+0x%" PRIx64, path_last_part(image->path),
 				       function->start);
-	if (function->source == NAMES_IMPORTED)
+	if (function->source == NAMES_IMPORTED || function->source == NAMES_RUNTIME)
 		return g_strdup(function->name);
 	return demangle(function->name, function->source);
+}
+
+SourceFrame runtime_frame_place(const Function *function, uint64_t offset)
+{
+	return (SourceFrame){ .file = function->file,
+			      .line = offset - function->start,
+			      .start_line = function->first_line };
 }

@@ -15,3 +15,6 @@ char *function_printed_name(const ImageInfo *image, const Function *function);
 
 /* Whether there can be a binary or debug info for it. */
 bool image_has_code(const ImageInfo *image);
+
+/* Where a frame of IMAGE_RUNTIME is in its function's source. */
+SourceFrame runtime_frame_place(const Function *function, uint64_t offset);

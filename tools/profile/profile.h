@@ -123,7 +123,7 @@ typedef struct {
 	uint32_t cpu;	/* or UNKNOWN_ID */
 	uint32_t run;	/* counts from 0, with DETAIL_RUN */
 	uint8_t wait;	/* WaitReason */
-	bool truncated; /* kept with DETAIL_STACKS */
+	uint8_t cut;	/* CutReason, kept with DETAIL_STACKS */
 	Weight weight;
 } ProfileRow;
 
@@ -162,7 +162,7 @@ typedef struct {
 			 */
 	double samples_per_draw; /* how many samples a kept one stands for, by their variance */
 	int64_t thinned_until;	 /* only summaries are left of the range before this; or 0 */
-} Estimate;
+} Precision;
 
 /* Read these freely. Only builder.h changes them, and that may move the arrays. */
 typedef struct Profile {
@@ -183,11 +183,13 @@ typedef struct Profile {
 	uint32_t run_count;
 	ProfileOrigin origin;
 	Coverage coverage;
-	Estimate estimate;
+	Precision precision;
 	bool has_generated_names; /* in any frame, even one that was not loaded */
 	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
+	GArray *gap_causes;	  /* of Gap, oldest first: what the collector said that it missed */
 	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];
+	uint64_t cuts[CUT_REASON_COUNT]; /* selected samples, by why their stacks were cut */
 	uint64_t file_count, file_bytes; /* of the sample files that were read */
 	GPtrArray *damage;		 /* a sentence for each file that could not be read whole */
 

@@ -166,6 +166,13 @@ static FrameCalls find_calls(Profile *profile, uint32_t frame)
 	uint32_t function = profile->frames[frame].function;
 	const SourceFrame *chain = NULL;
 	size_t depth = locate(profile, frame, &chain);
+	SourceFrame in_script;
+	if (profile_frame_image(profile, frame)->info.kind == IMAGE_RUNTIME) {
+		in_script = runtime_frame_place(&profile->functions[function].range,
+						profile->frames[frame].offset);
+		chain = &in_script;
+		depth = 1;
+	}
 	size_t count = depth && profile->names->inlines ? depth : 1;
 	Call *calls = g_new0(Call, count);
 	for (size_t i = 0; i < count; i++) {

@@ -52,6 +52,8 @@ void content_ids_update(ContentIds *ids, const Header *header, const Tables *tab
 		functions[i] =
 			hash_text(hash_number(images[tables->functions[i].image], function->start),
 				  function->name);
+		if (function->file)
+			functions[i] = hash_text(functions[i], function->file);
 	}
 	for (size_t i = 0; i < tables->frame_count; i++)
 		ids->frames[i] = frame_id(ids, tables, &tables->frames[i], images, functions);

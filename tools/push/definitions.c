@@ -129,6 +129,11 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 	image_info_address_of(image, frame->offset, &address);
 	const SourceFrame *chain = NULL;
 	size_t depth = 0;
+	SourceFrame in_script = runtime_frame_place(&function, frame->offset);
+	if (image->kind == IMAGE_RUNTIME) {
+		chain = &in_script;
+		depth = 1;
+	}
 	if (namer->debug)
 		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
 					   &chain);

@@ -25,7 +25,7 @@ static MinuteRow minute_row_of(const StoredRow *row, const Header *header, const
 	const StoredThread *thread = &tables->threads[row->thread];
 	bool has_frames = row->node != ROOT_NODE;
 	uint32_t callers = has_frames ? tables->nodes[row->node].parent : ROOT_NODE;
-	uint64_t kind = (uint64_t)row->counter << 16 | wait << 8 | row->truncated;
+	uint64_t kind = (uint64_t)row->counter << 16 | wait << 8 | row->cut;
 	return (MinuteRow){
 		.series = hash_number(threads[row->thread], kind) +
 			  tables->processes[thread->process].pid,
@@ -40,7 +40,7 @@ static MinuteRow minute_row_of(const StoredRow *row, const Header *header, const
 		.callers_node = callers,
 		.counter = row->counter,
 		.wait = wait,
-		.truncated = row->truncated,
+		.cut = row->cut,
 	};
 }
 
@@ -97,7 +97,7 @@ void minute_row_put(GString *out, const MinuteRow *row, const Header *header, co
 	put_text(out, thread->cgroup);
 	put_unsigned(out, process->pid, 4);
 	put_unsigned(out, row->wait, 1);
-	put_unsigned(out, row->truncated, 1);
+	put_unsigned(out, row->cut, 1);
 	put_unsigned(out, row->leaf, 8);
 	put_unsigned(out, row->callers, 8);
 	put_unsigned(out, row->tid, 4);

@@ -17,7 +17,7 @@ typedef struct {
 	uint32_t callers_node;
 	uint16_t counter;
 	uint8_t wait;
-	bool truncated;
+	uint8_t cut;
 } MinuteRow;
 
 typedef struct {

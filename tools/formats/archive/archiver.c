@@ -76,7 +76,8 @@ static bool add_chosen_files(const Command *command, Bundle *bundle, const char 
 	g_autoptr(Temporary) scratch = temporary_directory_new("tally-archive-XXXXXX", error);
 	return scratch &&
 	       write_selection(command, path, selection, debug, temporary_path(scratch), error) &&
-	       visit_files(command, temporary_path(scratch), all, visit_to_bundle, bundle, error);
+	       visit_files(command, temporary_path(scratch), &SELECT_ALL, visit_to_bundle, bundle,
+			   error);
 }
 
 bool archive_write(const Command *command, SelectOptions *options, const char *output,

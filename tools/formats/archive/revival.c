@@ -90,12 +90,18 @@ static Frame frame_at(Revival *revival, uint32_t index)
 	const StoredFrame *stored = &tables->frames[index];
 	Image **image = &revival->images[stored->image];
 	if (!*image)
-		*image = image_new(&tables->images[stored->image], g_hash_table_new(NULL, NULL),
+		*image = image_new(&tables->images[stored->image],
+				   g_hash_table_new_full(NULL, NULL, NULL, g_free),
 				   (GDestroyNotify)g_hash_table_unref);
-	if (!revival->frames_seen[index] && (stored->function != NO_FUNCTION || index == 0))
+	if (!revival->frames_seen[index]) {
+		Function *function = g_new0(Function, 1);
+		if (stored->function != NO_FUNCTION || index == 0)
+			*function = tables->functions[stored->function].function;
+		function->unnamed = stored->unnamed;
 		g_hash_table_insert((*image)->owner,
 				    GSIZE_TO_POINTER((uint64_t)stored->offset - stored->is_return),
-				    (void *)&tables->functions[stored->function].function);
+				    function);
+	}
 	revival->frames_seen[index] = true;
 	return (Frame){ *image, stored->offset, stored->is_return };
 }
@@ -109,7 +115,7 @@ Sample revival_sample(Revival *revival, const StoredRow *row)
 			  .wait = row->wait,
 			  .count = row->count,
 			  .weight = row->weight,
-			  .cut = row->truncated ? CUT_UNKNOWN : CUT_NONE,
+			  .cut = row->cut,
 			  .frames = revival->stack };
 	const StoredNode *nodes = revival->tables->nodes;
 	for (uint32_t node = row->node; node != ROOT_NODE && sample.depth < STACK_MAX_DEPTH;

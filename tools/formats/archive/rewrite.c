@@ -86,6 +86,12 @@ static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Rev
 	for (size_t i = 0; i < tables->interval_count; i++)
 		writer_add_interval(writer, monotonic(rewrite, tables->intervals[i].start),
 				    monotonic(rewrite, tables->intervals[i].end));
+	for (size_t i = 0; i < tables->gap_count; i++) {
+		Gap gap = tables->gaps[i];
+		gap.range = (TimeRange){ monotonic(rewrite, gap.range.start),
+					 monotonic(rewrite, gap.range.end) };
+		writer_add_gap(writer, &gap);
+	}
 	for (size_t i = 0; i < tables->loss_count; i++) {
 		Loss loss = tables->losses[i];
 		loss.time = monotonic(rewrite, loss.time);

@@ -155,7 +155,7 @@ static uint32_t *add_side(Builder *builder, Profile *profile)
 		if (builder->flame->side_count == 1)
 			base = add_heading(builder, base, flame_process_name(profile, row),
 					   FLAME_PROCESS);
-		if (row->truncated)
+		if (row->cut)
 			base = add_heading(builder, base, "[truncated]", FLAME_MARKER);
 		leaves[i] = add_stack(builder, &side, base, row->stack);
 		if (i % ROWS_PER_PROGRESS == 0)

@@ -81,7 +81,7 @@ static void spell(Folder *folder, const ProfileRow *row)
 		while (count--)
 			add_word(folder, word_for_symbol(folder, calls[count].symbol));
 	}
-	if (row->truncated)
+	if (row->cut)
 		add_word(folder, folder->truncated_word);
 	uint32_t *comm = &folder->word_of_thread[row->thread];
 	if (!*comm)

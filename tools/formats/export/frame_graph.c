@@ -35,7 +35,7 @@ static void add_stacks(FrameGraph *graph, Profile *profile, uint32_t event)
 			continue;
 		weight_add(&graph->self[profile->nodes[row->stack].frame], row->weight);
 		weight_add(&totals[row->stack], row->weight);
-		if (row->truncated)
+		if (row->cut)
 			weight_add(&truncated[row->stack], row->weight);
 	}
 

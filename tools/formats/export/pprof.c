@@ -136,7 +136,7 @@ static void put_sample(Pprof *pprof, const ProfileRow *row, GArray *stack)
 	for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent)
 		g_array_append_vals(
 			stack, &(uint64_t){ location_id(pprof, profile->nodes[node].frame) }, 1);
-	if (row->truncated)
+	if (row->cut)
 		g_array_append_vals(stack, &(uint64_t){ location_id(pprof, profile->frame_count) },
 				    1);
 

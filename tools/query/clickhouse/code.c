@@ -111,7 +111,7 @@ static uint32_t take_function(Code *code, Cursor *cursor)
 {
 	bool named = cursor_u8(cursor) & FRAME_NAMED;
 	uint8_t kind = cursor_u8(cursor);
-	ImageInfo image = { .kind = kind <= IMAGE_NAMES ? kind : IMAGE_ANONYMOUS };
+	ImageInfo image = { .kind = kind <= IMAGE_RUNTIME ? kind : IMAGE_ANONYMOUS };
 	Function function = { .start = cursor_u64(cursor), .source = NAMES_IMPORTED };
 	image.path = take_text(cursor, code->strings);
 	image.identity = identity_of(take_text(cursor, code->strings));

@@ -46,7 +46,6 @@ typedef struct {
 	uint64_t numbers[COLUMN_COUNT];
 	const char *texts[COLUMN_COUNT];
 	Weight weight;
-	uint64_t truncated_samples;
 } Sum;
 
 typedef struct {
@@ -116,8 +115,7 @@ static void choose_keys(Loader *loader)
 	keys[COLUMN_TID] = flags & DETAIL_TID ? "tid" : NULL;
 	keys[COLUMN_CPU] = flags & DETAIL_CPU ? "cpu" : NULL;
 	keys[COLUMN_WAIT] = waits ? "wait" : NULL;
-	/* A second key slows the server down, but the query needs at least one. */
-	keys[COLUMN_TRUNCATED] = flags & (DETAIL_STACKS | DETAIL_WITHOUT_CODE) ? "truncated" : NULL;
+	keys[COLUMN_TRUNCATED] = "truncated";
 	bool judges_stacks = selection_looks_at(loader->selection, TEXT_SYMBOL);
 	bool judges_waits = waits && selection_looks_at(loader->selection, TEXT_IMAGE);
 	if (flags & DETAIL_WITHOUT_CODE && !judges_stacks && !judges_waits)
@@ -140,10 +138,10 @@ static GBytes *fetch_sums(Loader *loader, ClickHouse *server, GError **error)
 		if (loader->keys[column])
 			g_string_append_printf(keys, "%s%s", keys->len ? ", " : "",
 					       loader->keys[column]);
-	g_autofree char *sql = g_strdup_printf(
-		"SELECT %s, sum(samples), sum(value), sumIf(samples, truncated) FROM samples FINAL "
-		"PREWHERE %s WHERE 1%s GROUP BY %s",
-		keys->str, conditions.sql->str, conditions.late->str, keys->str);
+	g_autofree char *sql =
+		g_strdup_printf("SELECT %s, sum(samples), sum(value) FROM samples FINAL "
+				"PREWHERE %s WHERE 1%s GROUP BY %s",
+				keys->str, conditions.sql->str, conditions.late->str, keys->str);
 	return conditions_select(server, &conditions, sql, error);
 }
 
@@ -161,7 +159,6 @@ static bool take_sum(const Loader *loader, Cursor *cursor, Sum *sum)
 	}
 	sum->weight.samples = cursor_u64(cursor);
 	sum->weight.value = cursor_u64(cursor);
-	sum->truncated_samples = cursor_u64(cursor);
 	if (sum->numbers[COLUMN_EVENT] >= loader->overview.events->len)
 		cursor_fail(cursor);
 	return !cursor->failed;
@@ -198,6 +195,11 @@ static uint32_t add_thread(Profile *profile, const Sum *sum, bool waits)
 	return (waits ? profile_add_waiting_thread : profile_add_thread)(profile, &thread);
 }
 
+static CutReason known_cut(uint64_t stored)
+{
+	return stored < CUT_REASON_COUNT ? stored : CUT_UNKNOWN;
+}
+
 static void add_sum(Loader *loader, Intake *intake, const Sum *sum)
 {
 	Profile *profile = loader->profile;
@@ -205,7 +207,7 @@ static void add_sum(Loader *loader, Intake *intake, const Sum *sum)
 	ProfileRow row = { .time = sum->numbers[COLUMN_TIME] * NS_PER_SECOND,
 			   .cpu = cpu == UNKNOWN_CPU ? UNKNOWN_ID : cpu,
 			   .wait = sum->numbers[COLUMN_WAIT],
-			   .truncated = sum->numbers[COLUMN_TRUNCATED],
+			   .cut = known_cut(sum->numbers[COLUMN_TRUNCATED]),
 			   .weight = sum->weight };
 	SourceStack stack;
 	if (!find_stack(loader, sum, &stack))
@@ -221,7 +223,8 @@ static void add_sum(Loader *loader, Intake *intake, const Sum *sum)
 	if ((row.event = event.wall) != NO_INDEX)
 		intake_add(intake, &row, stack);
 	profile->coverage.samples += row.weight.samples;
-	profile->coverage.truncated += sum->truncated_samples;
+	profile->coverage.truncated += row.cut ? row.weight.samples : 0;
+	profile->cuts[row.cut] += row.weight.samples;
 }
 
 static bool check_tables(ClickHouse *server, GError **error)

@@ -110,7 +110,8 @@ static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
 				continue;
 			}
 			profile->coverage.samples += samples;
-			profile->coverage.truncated += row->truncated ? samples : 0;
+			profile->coverage.truncated += row->cut ? samples : 0;
+			profile->cuts[row->cut] += samples;
 			if (to.own != NO_INDEX)
 				translation_add(translation, row, to.own, run);
 			if (to.wall != NO_INDEX)

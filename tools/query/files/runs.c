@@ -88,6 +88,8 @@ uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
 	add_losses(profile, tables);
 	for (size_t i = 0; i < tables->note_count; i++)
 		profile_add_remark(profile, "%s", tables->notes[i]);
+	for (size_t i = 0; i < tables->gap_count; i++)
+		profile_add_gap_cause(profile, &tables->gaps[i]);
 	g_array_append_vals(runs->intervals, tables->intervals, tables->interval_count);
 
 	uint32_t index = intern_table_add(&runs->runs, header->uuid);

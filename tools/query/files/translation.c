@@ -197,7 +197,7 @@ void translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 			     .cpu = row->cpu,
 			     .run = run,
 			     .wait = waits && row->wait == WAIT_NONE ? WAIT_OTHER : row->wait,
-			     .truncated = row->truncated,
+			     .cut = row->cut,
 			     .weight = { row->count, row->weight } };
 	added.thread = map_thread(self, row->thread, waits);
 	bool seeks_wait = waits && !(self->profile->detail.flags & DETAIL_WITHOUT_CODE);

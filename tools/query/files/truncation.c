@@ -30,8 +30,7 @@ void truncation_explain(Profile *profile, Reader *reader, const Selection *selec
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
 		for (const StoredRow *row = rows; row < rows + count; row++) {
-			if (!row->truncated || row->node == ROOT_NODE ||
-			    !filter_accepts(filter, row))
+			if (!row->cut || row->node == ROOT_NODE || !filter_accepts(filter, row))
 				continue;
 			uint32_t image = outermost_image(tables, row->node);
 			endings[image] =

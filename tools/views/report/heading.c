@@ -96,8 +96,8 @@ json_object *heading_document(Profile *profile)
 	json_set_time(document, "start", profile->start);
 	json_set_time(document, "end", profile->end);
 	set_gaps(document, profile);
-	json_set(document, "estimated", json_object_new_boolean(profile->estimate.estimated));
-	json_set_real(document, "margin", profile->estimate.margin);
+	json_set(document, "estimated", json_object_new_boolean(profile->precision.estimated));
+	json_set_real(document, "margin", profile->precision.margin);
 	json_object *events = json_set_array(document, "events");
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const ProfileEvent *event = &profile->events[i];
