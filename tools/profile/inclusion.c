@@ -129,6 +129,13 @@ void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weig
 	add_total(inclusion, row, code_at(inclusion, code), weight);
 }
 
+void inclusion_add_total(Inclusion *inclusion, const Total *total)
+{
+	Code *code = code_at(inclusion, code_of(inclusion, total->row.stack));
+	code->depth = MIN(code->depth, total->depth);
+	add_total(inclusion, &total->row, code, total->row.weight);
+}
+
 /* Links the nodes that are in use to their parents, and gives the first of the outermost. */
 static uint32_t link_nodes(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks)
 {

@@ -36,4 +36,7 @@ void inclusion_add(Inclusion *inclusion, const ProfileRow *row, uint32_t node, W
 void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weight);
 void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree);
 
+/* Adds a total of another profile, whose row has been put in the numbers of this one. */
+void inclusion_add_total(Inclusion *inclusion, const Total *total);
+
 const Total *inclusion_totals(const Inclusion *inclusion, size_t *count);
