@@ -41,6 +41,7 @@ static AddressSpace *make_private(AddressSpace *space)
 	if (space->references == 1)
 		return space;
 	AddressSpace *copy = address_space_new();
+	copy->overflowed = space->overflowed;
 	copy->count = space->count;
 	copy->mappings = g_memdup2(space->mappings, space->count * sizeof(Mapping));
 	hold_files(copy->mappings, copy->count);
@@ -101,15 +102,19 @@ void address_space_map(AddressSpace **shared, const Mapping *mapping)
 		tail->offset += mapping->end - tail->start;
 		tail->start = mapping->end;
 	}
-	if (space->count - (last - first) + count > ADDRESS_SPACE_MAX_MAPPINGS)
+	size_t most = mapping->file ? ADDRESS_SPACE_MAX_MAPPINGS : ADDRESS_SPACE_MAX_WITH_ANONYMOUS;
+	if (count > last - first && space->count - (last - first) + count > most) {
+		space->overflowed = true;
 		count = 0;
+	}
 	splice_in(space, first, last, pieces, count);
 }
 
-bool address_space_overlaps(const AddressSpace *space, uint64_t start, uint64_t end)
+const Mapping *address_space_first_in(const AddressSpace *space, uint64_t start, uint64_t end)
 {
 	size_t index = first_ending_after(space, start);
-	return index < space->count && space->mappings[index].start < end;
+	return index < space->count && space->mappings[index].start < end ? &space->mappings[index]
+									  : NULL;
 }
 
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address)

@@ -1,195 +1,391 @@
 #include "daemon/collect/binary.h"
 
 #include "daemon/collect/clock.h"
-#include "daemon/collect/named_image.h"
-#include "daemon/unwind/compiler.h"
+#include "daemon/collect/rule_pages.h"
+#include "libsample/image/identity.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
-enum {
-	RULE_CACHE_BYTES = 8 << 20
-};
+/* After it would not open: until rules are sought again, and until names are. */
+#define RULES_RETRY SECOND
+#define NAMES_RETRY (10 * SECOND)
 
-/* What the loader's thread works on. It has one job at a time, which holds a reference. */
+/* What the next loader is to do, besides compiling the wanted pages. */
 typedef struct {
-	ElfFile *file;
-	RuleCompiler *compiler;
-	Binary *binary; /* NULL once that is freed */
-} Source;
-
-typedef struct {
-	Binary *binary;
-	uint64_t number;
-	RulePage *rules; /* NULL until it is compiled, and till then it is in `wanted` */
-	GList link;
-} Page;
+	bool name, check, close, shed;
+} Work;
 
 struct Binary {
-	Source *source;
-	Image *image;
-	struct statx status;
-	GHashTable *pages; /* by number */
-	GQueue wanted;
-	bool compiling;
+	BinaryFacts facts;
+	Binaries *binaries;
+	BinaryFile *file;
+	BudgetItem indexes;
+	RulePages pages;
+
+	Image *image; /* NULL until it is needed. Evicting the names starts another */
+	FoundNames *names;
+	BudgetItem names_item;
+	GList asking_link;
+
+	FileUse use, holder;
+	GList held_link;
+	uint64_t used_at, checked_at;
+	uint64_t failed_at; /* 0 unless the last opening failed */
+	uint64_t names_failed_at;
+	bool was_written;
+
+	Work work;
+	uint64_t busy_since; /* 0 unless a loader has `file` */
 };
 
 typedef struct {
-	Source *source;
-	RuleCache *cache;
-	size_t count;
-	struct {
-		uint64_t number;
-		RulePage *rules;
-	} pages[];
-} CompileJob;
+	Binary *binary; /* only for finishing */
+	BinaryFile *file;
+	char *procfs;
+	FileUse use;
+	Work work;
+	FoundNames *names;
+	Image *image; /* which keeps those */
+	GArray *numbers;
+	GPtrArray *pages;
+	uint64_t started;
+	UnnamedReason failure;
+} Visit;
 
-static struct statx status_of(const ElfFile *file)
+Binary *binary_ref(Binary *binary)
 {
-	struct statx status = { 0 };
-	if (elf_file_fd(file) >= 0)
-		statx(elf_file_fd(file), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
-		      STATX_SIZE | STATX_MTIME | STATX_CTIME, &status);
-	return status;
+	return g_rc_box_acquire(binary);
 }
 
-static uint64_t nanoseconds(struct statx_timestamp time)
+static void drop_image(Binary *binary)
 {
-	return (uint64_t)time.tv_sec * SECOND + time.tv_nsec;
+	budget_remove(binary->binaries->loading->budget, &binary->names_item);
+	g_clear_pointer(&binary->image, image_unref);
+	binary->names_failed_at = 0;
 }
 
-Binary *binary_new(ElfFile *file)
+/* `held` has a reference, so only a replay closes a file here. */
+static void clear_binary(void *data)
 {
-	Binary *binary = g_new0(Binary, 1);
-	binary->source = g_atomic_rc_box_new0(Source);
-	*binary->source = (Source){ .file = file, .binary = binary };
-	binary->image = named_image_of_file(file);
-	binary->status = status_of(file);
-	binary->pages = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	Binary *binary = data;
+	if (g_hash_table_lookup(binary->binaries->by_stamp, &binary->facts) == binary)
+		g_hash_table_remove(binary->binaries->by_stamp, &binary->facts);
+	budget_remove(binary->binaries->loading->budget, &binary->indexes);
+	drop_image(binary);
+	rule_pages_clear(&binary->pages);
+	binary_file_free(binary->file);
+}
+
+void binary_unref(Binary *binary)
+{
+	g_rc_box_release_full(binary, clear_binary);
+}
+
+/* A queue has a reference to each binary in it. The caller has another. */
+static void set_queued(Binary *binary, GQueue *queue, GList *link, bool queued)
+{
+	if (queued && !link->data) {
+		link->data = binary_ref(binary);
+		g_queue_push_tail_link(queue, link);
+	} else if (!queued && link->data) {
+		g_queue_unlink(queue, link);
+		binary_unref(g_steal_pointer(&link->data));
+	}
+}
+
+static void note_file(Binary *binary, const FileUse *use)
+{
+	bool held = binary_file_is_held(binary->file);
+	if (held && !binary->held_link.data && !binary->work.close) {
+		binary->holder = *use;
+		binary->used_at = clock_now();
+	}
+	set_queued(binary, &binary->binaries->held, &binary->held_link,
+		   held && !binary->work.close);
+	size_t bytes = binary_file_memory(binary->file);
+	if (bytes && !binary->work.shed)
+		budget_set(binary->binaries->loading->budget, &binary->indexes, bytes);
+}
+
+static void run_visit(void *data)
+{
+	Visit *visit = data;
+	visit->started = clock_now();
+	if (visit->numbers || visit->work.name || visit->work.check)
+		visit->failure = binary_file_open(visit->file, visit->procfs, &visit->use);
+	for (guint i = 0; visit->numbers && i < visit->numbers->len; i++)
+		g_ptr_array_add(visit->pages,
+				visit->failure ? NULL
+					       : binary_file_compile(visit->file,
+								     g_array_index(visit->numbers,
+										   uint64_t, i)));
+	if (visit->work.name)
+		binary_file_name(visit->file, visit->failure, visit->names);
+	if (visit->work.close || visit->failure)
+		binary_file_close(visit->file);
+	if (visit->work.shed)
+		binary_file_shed(visit->file);
+}
+
+static void start_visit(Binary *binary);
+
+static void finish_visit(void *data)
+{
+	g_autofree Visit *visit = data;
+	Binary *binary = visit->binary;
+	binary->busy_since = 0;
+	binary->was_written = binary_file_was_written(binary->file);
+	if (visit->numbers || visit->work.name || visit->work.check) {
+		binary->failed_at = visit->failure ? visit->started : 0;
+		binary->checked_at = visit->failure ? binary->checked_at : visit->started;
+	}
+	for (guint i = 0; i < visit->pages->len; i++)
+		rule_pages_put(&binary->pages, g_array_index(visit->numbers, uint64_t, i),
+			       visit->pages->pdata[i]);
+	if (visit->image && visit->image == binary->image) {
+		budget_set(binary->binaries->loading->budget, &binary->names_item,
+			   found_names_memory(binary->names));
+		if (visit->failure && !binary->names_failed_at)
+			binary->names_failed_at = visit->started;
+	}
+	note_file(binary, &visit->use);
+	start_visit(binary);
+	g_clear_pointer(&visit->image, image_unref);
+	g_clear_pointer(&visit->numbers, g_array_unref);
+	g_ptr_array_unref(visit->pages);
+	g_free(visit->procfs);
+	binary_unref(binary);
+}
+
+static void start_visit(Binary *binary)
+{
+	static const JobKind kind = { run_visit, finish_visit };
+	Work work = binary->work;
+	if (binary->busy_since ||
+	    !(binary->pages.wanted || work.name || work.check || work.close || work.shed))
+		return;
+	const Loading *loading = binary->binaries->loading;
+	Visit *visit = g_new(Visit, 1);
+	*visit = (Visit){ .binary = binary_ref(binary),
+			  .file = binary->file,
+			  .procfs = g_strdup(loading->machine->procfs),
+			  .use = binary->use,
+			  .work = work,
+			  .names = binary->names,
+			  .image = work.name ? image_ref(binary->image) : NULL,
+			  .numbers = g_steal_pointer(&binary->pages.wanted),
+			  .pages = g_ptr_array_new() };
+	binary->work = (Work){ 0 };
+	binary->busy_since = clock_now();
+	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, visit);
+}
+
+/* The caller has a reference. */
+static void promise_names(Binary *binary)
+{
+	if (!binary->asking_link.data)
+		return;
+	found_names_promise(binary->names);
+	binary->work.name = true;
+	set_queued(binary, &binary->binaries->asking, &binary->asking_link, false);
+}
+
+void binaries_name(Binaries *binaries)
+{
+	while (binaries->asking.length) {
+		Binary *binary = binary_ref(g_queue_peek_head(&binaries->asking));
+		promise_names(binary);
+		start_visit(binary);
+		binary_unref(binary);
+	}
+}
+
+static void evict_indexes(void *data)
+{
+	Binary *binary = binary_ref(data);
+	budget_remove(binary->binaries->loading->budget, &binary->indexes);
+	binary->work.shed = true;
+	start_visit(binary);
+	binary_unref(binary);
+}
+
+/* The writer keeps the image, and so the names, for as long as it needs them. */
+static void evict_names(void *data)
+{
+	Binary *binary = binary_ref(data);
+	promise_names(binary);
+	start_visit(binary);
+	if (!binary->work.name)
+		drop_image(binary);
+	binary_unref(binary);
+}
+
+static guint hash_facts(const void *facts)
+{
+	return g_int64_hash(&((const BinaryFacts *)facts)->stamp.inode);
+}
+
+/* A build-id alone is never enough, since anyone can copy one. */
+static gboolean facts_equal(const void *left, const void *right)
+{
+	const BinaryFacts *a = left, *b = right;
+	return file_stamp_equal(&a->stamp, &b->stamp) &&
+	       a->info->embedded_offset == b->info->embedded_offset &&
+	       identity_equal(&a->info->identity, &b->info->identity) &&
+	       strcmp(a->info->path, b->info->path) == 0;
+}
+
+static void close_elf(void *elf)
+{
+	elf_file_unref(elf);
+}
+
+Binary *binaries_add(Binaries *binaries, ElfFile *elf, const FileStamp *stamp, const FileUse *use)
+{
+	if (!binaries->by_stamp)
+		binaries->by_stamp = g_hash_table_new(hash_facts, facts_equal);
+	BinaryFacts facts = { .stamp = stamp ? *stamp : (FileStamp){ 0 },
+			      .info = elf_file_info(elf) };
+	Binary *binary = stamp ? g_hash_table_lookup(binaries->by_stamp, &facts) : NULL;
+	if (binary) {
+		binary_offer(binary_ref(binary), fcntl(elf_file_fd(elf), F_DUPFD_CLOEXEC, 0), use);
+		loader_call(binaries->loading->loader, close_elf, elf);
+		return binary;
+	}
+	binary = g_rc_box_new(Binary);
+	*binary = (Binary){ .facts = facts,
+			    .binaries = binaries,
+			    .file = binary_file_new(elf, stamp),
+			    .indexes = { evict_indexes, binary },
+			    .pages = { binaries->loading->budget },
+			    .names_item = { evict_names, binary },
+			    .use = *use,
+			    .checked_at = stamp ? 0 : UINT64_MAX };
+	binary->facts.id = ++binaries->last_id;
+	binary->facts.info = binary_file_info(binary->file);
+	if (stamp)
+		g_hash_table_insert(binaries->by_stamp, &binary->facts, binary);
+	note_file(binary, use);
 	return binary;
 }
 
-static void clear_source(void *data)
+void binaries_clear(Binaries *binaries)
 {
-	Source *source = data;
-	g_clear_pointer(&source->compiler, rule_compiler_free);
-	elf_file_unref(source->file);
+	g_clear_pointer(&binaries->by_stamp, g_hash_table_unref);
 }
 
-static void release_source(void *source)
+const BinaryFacts *binary_facts(const Binary *binary)
 {
-	g_atomic_rc_box_release_full(source, clear_source);
+	return &binary->facts;
 }
 
-static void drop_rules(RuleCache *cache, Page *page)
+static void close_descriptor(void *fd)
 {
-	g_queue_unlink(&cache->pages, &page->link);
-	cache->bytes -= page->rules->size;
-	g_free(page->rules);
+	close(GPOINTER_TO_INT(fd));
 }
 
-void binary_free(Binary *binary, RuleCache *cache)
+void binary_offer(Binary *binary, int fd, const FileUse *use)
 {
-	GHashTableIter pages;
-	g_hash_table_iter_init(&pages, binary->pages);
-	for (void *page; g_hash_table_iter_next(&pages, NULL, &page);)
-		if (((Page *)page)->rules)
-			drop_rules(cache, page);
-	g_hash_table_unref(binary->pages);
-	image_unref(binary->image);
-	binary->source->binary = NULL;
-	/* Even closing a file can wait for its server. */
-	loader_call(cache->loader, release_source, binary->source);
-	g_free(binary);
+	binary->use = *use;
+	if (binary->busy_since || binary->held_link.data) {
+		/* Even closing a file can wait for its server. */
+		loader_call(binary->binaries->loading->loader, close_descriptor,
+			    GINT_TO_POINTER(fd));
+		return;
+	}
+	binary_file_hold(binary->file, fd);
+	binary->failed_at = 0;
+	note_file(binary, use);
 }
 
-Image *binary_image(const Binary *binary)
+const FileUse *binary_holder(const Binary *binary)
 {
+	return binary->held_link.data ? &binary->holder : NULL;
+}
+
+uint64_t binary_used_at(const Binary *binary)
+{
+	return binary->used_at;
+}
+
+void binary_close(Binary *binary)
+{
+	binary_ref(binary);
+	promise_names(binary);
+	binary->work.close = true;
+	set_queued(binary, &binary->binaries->held, &binary->held_link, false);
+	start_visit(binary);
+	binary_unref(binary);
+}
+
+bool binary_check(Binary *binary)
+{
+	if (!binary->held_link.data || binary->was_written)
+		return false;
+	binary->work.check = true;
+	start_visit(binary);
+	return true;
+}
+
+uint64_t binary_checked_at(const Binary *binary)
+{
+	return binary->was_written ? 0 : binary->checked_at;
+}
+
+bool binary_is_late(const Binary *binary)
+{
+	return binary->busy_since && clock_now() > binary->busy_since + LOADING_DEADLINE;
+}
+
+Image *binary_image(Binary *binary, uint64_t now)
+{
+	const Loading *loading = binary->binaries->loading;
+	binary->used_at = MAX(binary->used_at, now);
+	GList *link = &binary->held_link;
+	if (link->data && link->next) {
+		g_queue_unlink(&binary->binaries->held, link);
+		g_queue_push_tail_link(&binary->binaries->held, link);
+	}
+	/* Frames that went without names while it would not open get another chance. */
+	if (binary->names_failed_at && now > binary->names_failed_at + NAMES_RETRY)
+		evict_names(binary);
+	if (!binary->image) {
+		binary->image =
+			found_names_image_new(binary->facts.info, loading->demand, &binary->names);
+		budget_set(loading->budget, &binary->names_item, found_names_memory(binary->names));
+	}
+	budget_touch(loading->budget, &binary->names_item);
 	return binary->image;
 }
 
-bool binary_has_changed(const Binary *binary)
+bool binary_ask(Binary *binary, const Frame *frames, size_t count)
 {
-	struct statx now = status_of(binary->source->file);
-	return now.stx_size != binary->status.stx_size ||
-	       nanoseconds(now.stx_mtime) != nanoseconds(binary->status.stx_mtime) ||
-	       nanoseconds(now.stx_ctime) != nanoseconds(binary->status.stx_ctime);
+	if (!found_names_ask(binary->names, frames, count))
+		return false;
+	set_queued(binary, &binary->binaries->asking, &binary->asking_link, true);
+	return true;
 }
 
-uint64_t binary_written_at(const Binary *binary)
+const RulePage *binary_rules(Binary *binary, uint64_t number, CutReason *cut)
 {
-	/* Its owner can set the first to anything, and renaming it moves the second. */
-	uint64_t written =
-		MIN(nanoseconds(binary->status.stx_mtime), nanoseconds(binary->status.stx_ctime));
-	return clock_monotonic_of(CLOCK_REALTIME, written);
+	const RulePage *page = rule_pages_find(&binary->pages, number);
+	if (page)
+		return page;
+	if (binary_is_late(binary))
+		*cut = CUT_FILE_SLOW;
+	else if (binary->failed_at && clock_now() < binary->failed_at + RULES_RETRY)
+		*cut = CUT_FILE_UNREADABLE;
+	else
+		rule_pages_want(&binary->pages, number);
+	return NULL;
 }
 
-static void run_compile(void *data)
+void binary_read_through(Binary *binary, const FileUse *use)
 {
-	CompileJob *job = data;
-	Source *source = job->source;
-	if (!source->compiler)
-		source->compiler = rule_compiler_new(source->file);
-	for (size_t i = 0; i < job->count; i++)
-		job->pages[i].rules = rule_compiler_compile(source->compiler, job->pages[i].number);
-}
-
-static void make_room(RuleCache *cache)
-{
-	while (cache->bytes > RULE_CACHE_BYTES) {
-		Page *oldest = g_queue_peek_head(&cache->pages);
-		drop_rules(cache, oldest);
-		g_hash_table_remove(oldest->binary->pages, GSIZE_TO_POINTER(oldest->number));
-	}
-}
-
-static void compile_wanted(Binary *binary, RuleCache *cache);
-
-static void finish_compile(void *data)
-{
-	g_autofree CompileJob *job = data;
-	Binary *binary = job->source->binary;
-	release_source(job->source);
-	make_room(job->cache);
-	for (size_t i = 0; i < job->count; i++) {
-		if (!binary) {
-			g_free(job->pages[i].rules);
-			continue;
-		}
-		Page *page = g_queue_pop_head_link(&binary->wanted)->data;
-		page->rules = job->pages[i].rules;
-		g_queue_push_tail_link(&job->cache->pages, &page->link);
-		job->cache->bytes += page->rules->size;
-	}
-	if (binary) {
-		binary->compiling = false;
-		compile_wanted(binary, job->cache);
-	}
-}
-
-/* One job at a time, so that a file whose server is dead holds up only one thread. */
-static void compile_wanted(Binary *binary, RuleCache *cache)
-{
-	static const JobKind kind = { run_compile, finish_compile };
-	if (binary->compiling || binary->wanted.length == 0)
-		return;
-	binary->compiling = true;
-	CompileJob *job = g_malloc(sizeof *job + binary->wanted.length * sizeof job->pages[0]);
-	*job = (CompileJob){ g_atomic_rc_box_acquire(binary->source), cache, 0 };
-	for (GList *link = binary->wanted.head; link; link = link->next)
-		job->pages[job->count++].number = ((Page *)link->data)->number;
-	loader_submit(cache->loader, &kind, job);
-}
-
-const RulePage *binary_rules(Binary *binary, RuleCache *cache, uint64_t number)
-{
-	Page *page = g_hash_table_lookup(binary->pages, GSIZE_TO_POINTER(number));
-	if (!page) {
-		page = g_new(Page, 1);
-		*page = (Page){ .binary = binary, .number = number, .link.data = page };
-		g_hash_table_insert(binary->pages, GSIZE_TO_POINTER(number), page);
-		g_queue_push_tail_link(&binary->wanted, &page->link);
-		compile_wanted(binary, cache);
-	}
-	return page->rules;
+	binary->use = *use;
+	/* Names wait for the writer's demand, unless the way to the file may be gone by then. */
+	if (!binary->held_link.data && binary->facts.stamp.inode)
+		promise_names(binary);
+	start_visit(binary);
 }

@@ -9,7 +9,7 @@
 enum {
 	PIECE_SIZE = 4096,
 	MAX_PIECES = 32,
-	MAX_PROCESS_BYTES = 8 << 20, /* threads past this get one piece each */
+	BATCH_BYTES = 512 << 10,
 };
 
 /* The file `stack` takes privilege, and `wchan` names only the innermost function. */
@@ -40,18 +40,18 @@ static bool read_registers(const char *procfs, BlockedThread *thread)
 }
 
 /* A read stops at the first piece that is not mapped, and never splits one. */
-static GBytes *read_stack(const BlockedThread *thread, size_t pieces)
+static GBytes *read_stack(const BlockedThread *thread)
 {
 	struct iovec remote[MAX_PIECES + 1];
 	uint64_t address = thread->stack_pointer;
-	for (size_t i = 0; i <= pieces; i++) {
+	for (size_t i = 0; i <= MAX_PIECES; i++) {
 		size_t size = PIECE_SIZE - address % PIECE_SIZE;
 		remote[i] = (struct iovec){ (void *)(uintptr_t)address, size };
 		address += size;
 	}
 	struct iovec local = { g_malloc(address - thread->stack_pointer),
 			       address - thread->stack_pointer };
-	ssize_t size = process_vm_readv((pid_t)thread->tid, &local, 1, remote, pieces + 1, 0);
+	ssize_t size = process_vm_readv((pid_t)thread->tid, &local, 1, remote, MAX_PIECES + 1, 0);
 	size = MAX(size, 0);
 	return g_bytes_new_take(g_realloc(local.iov_base, (size_t)size), (size_t)size);
 }
@@ -61,24 +61,20 @@ static void clear_thread(void *thread)
 	g_bytes_unref(((BlockedThread *)thread)->stack);
 }
 
-GArray *blocked_threads_read(const char *procfs, uint32_t pid, uint32_t only_tid)
+GArray *blocked_threads_read(const char *procfs, uint32_t pid, GArray *tids)
 {
 	GArray *threads = g_array_new(FALSE, FALSE, sizeof(BlockedThread));
 	g_array_set_clear_func(threads, clear_thread);
-	g_autofree char *directory = g_strdup_printf("%s/%" PRIu32 "/task", procfs, pid);
-	g_autoptr(GArray) tids = proc_list_ids(directory);
-	size_t bytes = 0;
-	for (guint i = 0; i < tids->len; i++) {
-		BlockedThread thread = { .tid = g_array_index(tids, uint32_t, i) };
+	for (size_t bytes = 0; tids->len && bytes < BATCH_BYTES;) {
+		BlockedThread thread = { .tid = g_array_index(tids, uint32_t, tids->len - 1) };
+		g_array_set_size(tids, tids->len - 1);
 		g_autofree char *name = g_strdup_printf("task/%" PRIu32 "/stat", thread.tid);
 		ProcStat stat;
-		if ((only_tid && thread.tid != only_tid) ||
-		    !proc_stat_read(procfs, pid, name, &stat) || strchr("RZX", stat.state))
+		if (!proc_stat_read(procfs, pid, name, &stat) || strchr("RZX", stat.state))
 			continue;
 		thread.reason = read_reason(procfs, thread.tid);
 		if (read_registers(procfs, &thread)) {
-			thread.stack =
-				read_stack(&thread, bytes < MAX_PROCESS_BYTES ? MAX_PIECES : 1);
+			thread.stack = read_stack(&thread);
 			bytes += g_bytes_get_size(thread.stack);
 		}
 		g_array_append_val(threads, thread);

@@ -11,5 +11,8 @@ typedef struct {
 	GBytes *stack;
 } BlockedThread;
 
-/* An array of BlockedThread. With `only_tid` other than 0, for that thread alone. */
-GArray *blocked_threads_read(const char *procfs, uint32_t pid, uint32_t only_tid);
+/*
+ * Looks at threads from the end of `tids`, an array of uint32_t, and takes them off it. It stops
+ * once their stacks take about 512 KiB. Gives an array of BlockedThread.
+ */
+GArray *blocked_threads_read(const char *procfs, uint32_t pid, GArray *tids);

@@ -5,13 +5,16 @@
 #include "daemon/collect/sample_stacks.h"
 #include "daemon/collect/waits.h"
 
+#include <stdatomic.h>
+
 enum {
 	TIDIES_PER_CHECK = 10,
-	RECORDS_PER_REPLAY_TIDY = 1 << 16,
+	RECORDS_PER_REPLAY_TIDY = 1 << 12,
+	/* For caches, processes and samples that wait. With the writer's tables it stays under 32
+	 * MB. */
+	DAEMON_BYTES = 14 << 20,
+	RECORDING_BYTES = 96 << 20,
 };
-/* How long a sample waits for its files, and how long the end of a run waits for any progress. */
-#define LOADING_DEADLINE (5 * SECOND)
-#define FINISHING_DEADLINE SECOND
 
 struct Collector {
 	Machine machine;
@@ -19,6 +22,13 @@ struct Collector {
 	Writer *writer;
 	Outlet *outlet;
 	Loader *loader;
+	size_t memory_limit;
+	Budget budget;
+	Loading loading;
+	atomic_bool names_demanded;
+	Binaries binaries;
+	HeldFiles *held;
+	GeneratedCodes generated;
 	MappedFiles *files;
 	CodeSources sources;
 	Tasks *tasks;
@@ -59,6 +69,39 @@ static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
 			    &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
 }
 
+static void start_naming(Collector *collector)
+{
+	binaries_name(&collector->binaries);
+	generated_codes_name(&collector->generated);
+}
+
+/* On the writer's thread. */
+static void demand_names(void *context)
+{
+	Collector *collector = context;
+	if (collector->machine.replay) {
+		start_naming(collector);
+	} else {
+		collector->names_demanded = true;
+		loader_ring(collector->loader);
+	}
+}
+
+static void set_up_code(Collector *collector, const CollectorOptions *options)
+{
+	const Machine *machine = &collector->machine;
+	collector->loader = loader_new(machine->replay);
+	collector->memory_limit = options->is_daemon ? DAEMON_BYTES : RECORDING_BYTES;
+	collector->loading = (Loading){
+		machine, collector->loader, &collector->budget, { demand_names, collector }
+	};
+	collector->binaries.loading = collector->generated.loading = &collector->loading;
+	collector->held = held_files_new(&collector->binaries);
+	collector->files = mapped_files_new(&collector->binaries, collector->held);
+	collector->sources = (CodeSources){ machine, collector->loader, collector->files,
+					    &collector->generated, options->keep_arguments };
+}
+
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
 {
 	Collector *collector = g_new0(Collector, 1);
@@ -69,11 +112,9 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 				       &(WriterOptions){ .find_functions = named_image_functions,
 							 .data = collector->names });
 	collector->outlet = outlet_new(collector->writer, machine->replay);
-	collector->loader = loader_new(machine->replay);
-	collector->files = mapped_files_new(machine, collector->loader);
-	collector->sources = (CodeSources){ machine, collector->loader, collector->files,
-					    options->keep_arguments };
-	collector->tasks = tasks_new(&collector->sources, on_process_ended, collector);
+	set_up_code(collector, options);
+	collector->tasks = tasks_new(&collector->sources, collector->memory_limit / 4,
+				     on_process_ended, collector);
 	collector->cgroups = cgroup_names_new(machine);
 	if (!machine->replay)
 		collector->kernel = kernel_map_new(
@@ -87,6 +128,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	collector->resolver = resolver_new(
 		&(ResolverOptions){ .sources = &collector->sources,
 				    .kernel = collector->kernel,
+				    .pool_bytes = collector->memory_limit / 2,
 				    .code_used = options->unwinder ? kernel_stacks_teach : NULL,
 				    .context = collector->kernel_stacks });
 	if (options->off_cpu)
@@ -105,12 +147,21 @@ void collector_finish(Collector *collector)
 {
 	if (!collector->outlet)
 		return;
-	do
+	uint64_t deadline = clock_now() + LOADING_DEADLINE;
+	do {
 		collector_advance(collector, UINT64_MAX);
-	while (collector_is_waiting(collector, UINT64_MAX) && !loader_is_idle(collector->loader) &&
-	       loader_wait(collector->loader, FINISHING_DEADLINE));
-	loader_stop(collector->loader);
+		resolver_resume(collector->resolver);
+	} while (collector_is_waiting(collector, UINT64_MAX) && clock_now() < deadline &&
+		 loader_wait(collector->loader));
 	resolver_give_up(collector->resolver, UINT64_MAX);
+	start_naming(collector);
+	held_files_close_all(collector->held);
+	generated_codes_close(&collector->generated, UINT64_MAX);
+	loader_stop(collector->loader);
+	/* Those last jobs may have found stacks, and opened files. */
+	resolver_give_up(collector->resolver, UINT64_MAX);
+	start_naming(collector);
+	held_files_close_all(collector->held);
 	g_clear_pointer(&collector->outlet, outlet_free);
 }
 
@@ -126,6 +177,8 @@ void collector_free(Collector *collector)
 	cgroup_names_free(collector->cgroups);
 	tasks_free(collector->tasks);
 	mapped_files_free(collector->files);
+	held_files_free(collector->held);
+	binaries_clear(&collector->binaries);
 	loader_free(collector->loader);
 	g_free(collector);
 }
@@ -294,6 +347,16 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 	}
 }
 
+/* The caches make way for what cannot be evicted, but keep enough to work with. */
+static void trim_caches(Collector *collector)
+{
+	tasks_trim(collector->tasks);
+	size_t others = tasks_memory(collector->tasks) + resolver_memory(collector->resolver);
+	collector->budget.limit =
+		collector->memory_limit - MIN(others, collector->memory_limit / 3 * 2);
+	budget_trim(&collector->budget);
+}
+
 void collector_feed(Collector *collector, const RecordSource *source,
 		    const struct perf_event_header *record)
 {
@@ -304,8 +367,10 @@ void collector_feed(Collector *collector, const RecordSource *source,
 		take_side_record(collector, source, record, &decoded);
 	else
 		add_loss(collector, source, 0, LOSS_SIDE_BAND, 1);
-	if (collector->machine.replay && ++collector->records % RECORDS_PER_REPLAY_TIDY == 0)
-		mapped_files_expire(collector->files, 0);
+	if (collector->machine.replay && ++collector->records % RECORDS_PER_REPLAY_TIDY == 0) {
+		generated_codes_close(&collector->generated, UINT64_MAX);
+		trim_caches(collector);
+	}
 }
 
 void collector_attach(Collector *collector, uint32_t pid)
@@ -330,7 +395,14 @@ bool collector_advance(Collector *collector, uint64_t time)
 	bool loaded = loader_collect(collector->loader);
 	if (tasks_advance(collector->tasks, time) || loaded)
 		resolver_resume(collector->resolver);
-	return tasks_have_readings(collector->tasks);
+	if (atomic_exchange(&collector->names_demanded, false))
+		start_naming(collector);
+	if (collector->waits)
+		waits_advance(collector->waits);
+	trim_caches(collector);
+	uint64_t resolved = MIN(time, resolver_waiting_since(collector->resolver));
+	return held_files_advance(collector->held, resolved) ||
+	       tasks_have_readings(collector->tasks);
 }
 
 bool collector_is_waiting(const Collector *collector, uint64_t time)
@@ -340,10 +412,10 @@ bool collector_is_waiting(const Collector *collector, uint64_t time)
 
 void collector_tidy(Collector *collector, uint64_t now)
 {
-	loader_replace_stuck(collector->loader);
 	resolver_give_up(collector->resolver, now - MIN(now, LOADING_DEADLINE));
 	tasks_expire(collector->tasks, now, ++collector->tidies % TIDIES_PER_CHECK == 0);
-	mapped_files_expire(collector->files, now);
+	held_files_check(collector->held, now);
+	generated_codes_close(&collector->generated, resolver_waiting_since(collector->resolver));
 	kernel_map_expire(collector->kernel);
 	if (collector->waits)
 		waits_probe(collector->waits, now);
@@ -353,6 +425,7 @@ void collector_close_waits(Collector *collector, uint64_t time)
 {
 	if (collector->waits)
 		waits_close(collector->waits, time);
+	start_naming(collector);
 }
 
 CounterTotal collector_total(const Collector *collector, uint32_t counter)

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
 	Machine machine;	  /* what it points to must outlive the collector */
 	KernelUnwinder *unwinder; /* NULL for none; likewise */
+	bool is_daemon;		  /* then it keeps less in memory, and loads more again */
 	bool keep_arguments;
 	bool off_cpu;	/* then the last counter of the header takes the waits */
 	bool by_cgroup; /* the records of a thread stop when it is moved to another */
@@ -75,7 +76,7 @@ bool collector_is_waiting(const Collector *collector, uint64_t time);
 
 /* Lets go of what is no longer needed. Call it about once a second. */
 void collector_tidy(Collector *collector, uint64_t now);
-/* Passes on the time that blocked threads have waited up to `time`. */
+/* Before a flush: passes on how long threads have waited up to `time`, and sends for names. */
 void collector_close_waits(Collector *collector, uint64_t time);
 
 typedef struct {

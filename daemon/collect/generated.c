@@ -1,143 +1,268 @@
 #include "daemon/collect/generated.h"
 
 #include "daemon/collect/clock.h"
+#include "daemon/collect/file_opener.h"
+#include "daemon/collect/named_image.h"
 #include "daemon/collect/proc_files.h"
-#include "libsample/image/jitdump.h"
-#include "libsample/image/perf_map.h"
-#include "libsample/image/regular_file.h"
 
-#include <fcntl.h>
-#include <linux/openat2.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <time.h>
-#include <unistd.h>
+/* Reading a dump again for each sample would cost more than keeping it. */
+#define DUMP_IN_USE (2 * SECOND)
 
-/* What is learnt of a process while it lives. */
+/* What the next loader is to do. */
 typedef struct {
-	int tmp;	  /* its own /tmp, or -1 */
-	uint32_t own_pid; /* in its own namespace */
-	uid_t owner;
-	time_t started;
-} Home;
+	bool attach, read_dump, name, shed, close;
+	MapRecord *dump; /* to be opened; it owns its path */
+} Work;
 
 struct GeneratedCode {
-	char *procfs;
-	uint32_t pid;
-	/* The loader sets these two once, and the writer reads them. */
-	Home *home;
-	Jitdump *dump;
+	GeneratedCodes *codes;
+	CodeOrigin *origin;    /* NULL once its files are closed */
+	GeneratedFiles *files; /* likewise */
+	BudgetItem indexes;
+	bool is_attached, has_dump;
 
-	PerfMap *map;
-	ino_t map_inode;
+	Image *images[MEMORY_KINDS]; /* NULL until needed. Evicting the names starts others */
+	FoundNames *names[MEMORY_KINDS];
+	bool has_new_frames;
+	uint64_t sampled_at, ended_at;
+	BudgetItem names_item;
+	GList sampled_link;
+
+	Work work;
+	uint64_t busy_since; /* 0 unless a loader has `files` */
 };
 
-GeneratedCode *generated_code_new(const char *procfs, uint32_t pid)
+typedef struct {
+	GeneratedCode *code; /* only for finishing */
+	CodeOrigin *origin;
+	GeneratedFiles *files;
+	char *procfs;
+	Work work;
+	FoundNames *names[MEMORY_KINDS];
+	Image *images[MEMORY_KINDS]; /* which keep those */
+	bool replaced;
+} Visit;
+
+static void free_dump_record(MapRecord *dump)
 {
-	GeneratedCode *code = g_atomic_rc_box_new0(GeneratedCode);
-	code->procfs = g_strdup(procfs);
-	code->pid = pid;
-	return code;
+	g_free((char *)dump->file.path);
+	g_free(dump);
 }
 
-GeneratedCode *generated_code_ref(GeneratedCode *code)
+static void drop_images(GeneratedCode *code)
 {
-	return g_atomic_rc_box_acquire(code);
+	budget_remove(code->codes->loading->budget, &code->names_item);
+	if (g_steal_pointer(&code->sampled_link.data))
+		g_queue_unlink(&code->codes->sampled, &code->sampled_link);
+	for (size_t kind = 0; kind < MEMORY_KINDS; kind++) {
+		g_clear_pointer(&code->images[kind], image_unref);
+		code->names[kind] = NULL;
+	}
 }
 
-static void home_free(Home *home)
-{
-	if (home && home->tmp >= 0)
-		close(home->tmp);
-	g_free(home);
-}
-
-static void clear(void *data)
+/* The files are still there only at the end of a run. */
+static void clear_code(void *data)
 {
 	GeneratedCode *code = data;
-	g_free(code->procfs);
-	home_free(code->home);
-	jitdump_free(code->dump);
-	perf_map_free(code->map);
+	budget_remove(code->codes->loading->budget, &code->indexes);
+	drop_images(code);
+	g_clear_pointer(&code->work.dump, free_dump_record);
+	g_clear_pointer(&code->files, generated_files_free);
+	g_clear_pointer(&code->origin, code_origin_unref);
 }
 
 void generated_code_unref(GeneratedCode *code)
 {
-	if (code)
-		g_atomic_rc_box_release_full(code, clear);
+	g_rc_box_release_full(code, clear_code);
 }
 
-ImageInfo generated_code_info(void)
+static void open_dump(const Visit *visit)
 {
-	return (ImageInfo){ .kind = IMAGE_JIT, .path = "[jit]" };
+	const MapRecord *dump = visit->work.dump;
+	FileUse use = { .pid = code_origin_pid(visit->origin),
+			.tid = dump->tid,
+			.start = dump->start,
+			.end = dump->end };
+	int fd = file_opener_open(visit->procfs, &dump->file, &use, NULL).fd;
+	if (fd >= 0)
+		code_origin_add_dump(visit->origin, fd);
 }
 
-/* The last number on a line of the status file: the file system's uid, the innermost pid. */
-static bool last_number(const char *status, const char *label, uint32_t *value)
+static void run_visit(void *data)
 {
-	const char *line = status ? strstr(status, label) : NULL;
-	if (!line)
-		return false;
-	g_autofree char *numbers = g_strndup(line, strcspn(line + 1, "\n") + 1);
-	const char *last = strrchr(numbers, '\t');
-	return last && sscanf(last, "%u", value) == 1;
+	Visit *visit = data;
+	const Work *work = &visit->work;
+	if (work->shed)
+		generated_files_shed(visit->files);
+	if (work->attach)
+		code_origin_attach(visit->origin);
+	if (work->dump)
+		open_dump(visit);
+	if (work->read_dump)
+		generated_files_read_dump(visit->files);
+	if (work->name)
+		visit->replaced = generated_files_name(visit->files, visit->names);
+	if (work->close) {
+		generated_files_free(visit->files);
+		code_origin_unref(visit->origin);
+	}
 }
 
-/* In epoch seconds, rounded down. */
-static time_t start_time(const GeneratedCode *code)
+static void note_memory(GeneratedCode *code)
 {
-	ProcStat stat;
-	struct timespec uptime;
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	time_t boot = time(NULL) - uptime.tv_sec - 1;
-	return proc_stat_read(code->procfs, code->pid, "stat", &stat)
-		       ? boot + (time_t)(stat.since_boot / SECOND)
-		       : 0;
+	Budget *budget = code->codes->loading->budget;
+	size_t bytes = code->files ? generated_files_memory(code->files) : 0;
+	if (bytes)
+		budget_set(budget, &code->indexes, bytes);
+	else
+		budget_remove(budget, &code->indexes);
+	bytes = 0;
+	for (size_t kind = 0; kind < MEMORY_KINDS; kind++)
+		bytes += code->names[kind] ? found_names_memory(code->names[kind]) : 0;
+	if (bytes)
+		budget_set(budget, &code->names_item, bytes);
 }
 
-/* If /tmp is a symbolic link, it must lead where it does for the process. */
-static int open_tmp(const GeneratedCode *code)
+static void start_visit(GeneratedCode *code);
+
+static void promise_names(GeneratedCode *code)
 {
-	g_autofree char *path = g_strdup_printf("%s/%u/root", code->procfs, code->pid);
-	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (root < 0)
-		return -1;
-	struct open_how how = { .flags = O_PATH | O_DIRECTORY | O_CLOEXEC,
-				.resolve = RESOLVE_IN_ROOT };
-	int tmp = (int)syscall(SYS_openat2, root, "tmp", &how, sizeof how);
-	close(root);
-	return tmp;
+	for (size_t kind = 0; kind < MEMORY_KINDS; kind++)
+		if (code->names[kind]) {
+			found_names_promise(code->names[kind]);
+			code->work.name = true;
+		}
+	code->has_new_frames = false;
+}
+
+/* While no loader is at it. The writer keeps the images for as long as it needs their names. */
+static void retire_images(GeneratedCode *code)
+{
+	if (code->has_new_frames)
+		promise_names(code);
+	start_visit(code);
+	drop_images(code);
+}
+
+static void finish_visit(void *data)
+{
+	g_autofree Visit *visit = data;
+	GeneratedCode *code = visit->code;
+	code->busy_since = 0;
+	if (visit->work.read_dump && code->files && !generated_files_dump(code->files) &&
+	    !code->work.dump)
+		code->has_dump = false;
+	/* The writer names a frame once, so new code at an old address needs a new image. */
+	if (visit->replaced)
+		retire_images(code);
+	if (!code->busy_since)
+		note_memory(code);
+	start_visit(code);
+	for (size_t kind = 0; kind < MEMORY_KINDS; kind++)
+		g_clear_pointer(&visit->images[kind], image_unref);
+	g_clear_pointer(&visit->work.dump, free_dump_record);
+	g_free(visit->procfs);
+	generated_code_unref(code);
+}
+
+static void start_visit(GeneratedCode *code)
+{
+	static const JobKind kind = { run_visit, finish_visit };
+	Work work = code->work;
+	if (code->busy_since || !code->files ||
+	    !(work.attach || work.dump || work.read_dump || work.name || work.shed || work.close))
+		return;
+	const Loading *loading = code->codes->loading;
+	Visit *visit = g_new(Visit, 1);
+	*visit = (Visit){ g_rc_box_acquire(code), code->origin, code->files,
+			  g_strdup(loading->machine->procfs), .work = work };
+	for (size_t i = 0; work.name && i < MEMORY_KINDS; i++) {
+		visit->images[i] = code->images[i] ? image_ref(code->images[i]) : NULL;
+		visit->names[i] = code->names[i];
+	}
+	if (work.close) {
+		drop_images(code);
+		code->origin = NULL;
+		code->files = NULL;
+	}
+	code->work = (Work){ 0 };
+	code->busy_since = clock_now();
+	loader_submit(loading->loader, &kind, visit);
+}
+
+void generated_codes_name(GeneratedCodes *codes)
+{
+	for (GList *link = codes->sampled.head, *next; link; link = next) {
+		next = link->next;
+		GeneratedCode *code = link->data;
+		if (code->files) {
+			promise_names(code);
+			start_visit(code);
+		}
+	}
+}
+
+void generated_codes_close(GeneratedCodes *codes, uint64_t time)
+{
+	for (GeneratedCode *code;
+	     (code = g_queue_peek_head(&codes->ended)) && code->ended_at < time;) {
+		promise_names(code);
+		code->work.close = true;
+		start_visit(code);
+		generated_code_unref(g_queue_pop_head(&codes->ended));
+	}
+}
+
+static void evict_names(void *data)
+{
+	GeneratedCode *code = data;
+	if (!code->busy_since)
+		retire_images(code);
+}
+
+static void evict_indexes(void *data)
+{
+	GeneratedCode *code = data;
+	if (code->busy_since || (code->has_dump && clock_now() < code->sampled_at + DUMP_IN_USE))
+		return;
+	if (code->has_dump)
+		retire_images(code);
+	budget_remove(code->codes->loading->budget, &code->indexes);
+	code->work.shed = true;
+	start_visit(code);
+}
+
+GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const GeneratedCode *parent)
+{
+	const Machine *machine = codes->loading->machine;
+	GeneratedCode *code = g_rc_box_new(GeneratedCode);
+	*code = (GeneratedCode){
+		.codes = codes,
+		.origin = code_origin_new(machine->procfs, pid, parent ? parent->origin : NULL),
+		.indexes = { evict_indexes, code },
+		.is_attached = machine->replay != NULL,
+		.names_item = { evict_names, code },
+	};
+	code->files = generated_files_new(code->origin, machine->replay);
+	return code;
 }
 
 void generated_code_attach(GeneratedCode *code)
 {
-	if (g_atomic_pointer_get(&code->home))
+	code->work.attach |= !code->is_attached;
+	code->is_attached = true;
+	start_visit(code);
+}
+
+void generated_code_end(GeneratedCode *code)
+{
+	if (code->ended_at)
 		return;
-	g_autofree char *status = proc_file_read(code->procfs, code->pid, "status");
-	Home *home = g_new0(Home, 1);
-	home->tmp = open_tmp(code);
-	home->started = start_time(code);
-	if (!last_number(status, "\nUid:", &home->owner) ||
-	    !last_number(status, "\nNSpid:", &home->own_pid) ||
-	    !g_atomic_pointer_compare_and_exchange(&code->home, NULL, home))
-		home_free(home);
-}
-
-void generated_code_use_map(GeneratedCode *code, int fd)
-{
-	code->map = fd < 0 ? NULL : perf_map_new(fd);
-}
-
-/* A process may have given up root since it was first seen. */
-static bool is_owner(const GeneratedCode *code, const Home *home, uid_t uid)
-{
-	if (uid == home->owner)
-		return true;
-	g_autofree char *status =
-		home->owner == 0 ? proc_file_read(code->procfs, code->pid, "status") : NULL;
-	uint32_t now;
-	return last_number(status, "\nUid:", &now) && uid == now;
+	code->ended_at = clock_now();
+	g_queue_push_tail(&code->codes->ended, g_rc_box_acquire(code));
+	/* Whoever started it may remove its map next. */
+	promise_names(code);
+	start_visit(code);
 }
 
 bool generated_code_is_dump(const char *path)
@@ -146,55 +271,65 @@ bool generated_code_is_dump(const char *path)
 	return name && g_str_has_prefix(name, "/jit-") && g_str_has_suffix(name, ".dump");
 }
 
-void generated_code_add_dump(GeneratedCode *code, int fd)
+void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump)
 {
-	generated_code_attach(code);
-	const Home *home = g_atomic_pointer_get(&code->home);
-	struct stat status;
-	Jitdump *dump = jitdump_new(fd);
-	if (!home || fstat(fd, &status) != 0 || !is_owner(code, home, status.st_uid) ||
-	    !g_atomic_pointer_compare_and_exchange(&code->dump, NULL, dump))
-		jitdump_free(dump);
+	if (code->work.dump)
+		return;
+	char *path = g_strdup(dump->file.path);
+	proc_path_trim(path);
+	code->work.dump = g_memdup2(dump, sizeof *dump);
+	code->work.dump->file.path = path;
+	code->has_dump = true;
+	start_visit(code);
 }
 
-uint64_t generated_code_offset(GeneratedCode *code, uint64_t address, uint64_t time)
+static Jitdump *dump_read_past(const GeneratedCode *code, uint64_t time)
 {
-	Jitdump *dump = g_atomic_pointer_get(&code->dump);
-	return dump ? jitdump_key(dump, address, time) : address & JITDUMP_ADDRESS_MASK;
+	Jitdump *dump = code->files && !code->busy_since ? generated_files_dump(code->files) : NULL;
+	return dump && jitdump_read_at(dump) > time ? dump : NULL;
 }
 
-/* One that is older than the process was left by another with the same pid. */
-static void look_for_map(GeneratedCode *code, const Home *home)
+bool generated_code_is_ready(GeneratedCode *code, uint64_t time)
 {
-	g_autofree char *name = g_strdup_printf("perf-%u.map", home->own_pid);
-	struct stat status;
-	if (fstatat(home->tmp, name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
-	    (code->map && status.st_ino == code->map_inode))
-		return;
-	int fd = regular_file_open(home->tmp, name, O_NOFOLLOW, NULL);
-	if (fd < 0)
-		return;
-	if (fstat(fd, &status) != 0 || status.st_mtime < home->started ||
-	    !is_owner(code, home, status.st_uid)) {
-		close(fd);
-		return;
-	}
-	perf_map_free(code->map);
-	code->map = perf_map_new(fd);
-	code->map_inode = status.st_ino;
-}
-
-bool generated_code_function(GeneratedCode *code, uint64_t offset, Function *function)
-{
-	Jitdump *dump = g_atomic_pointer_get(&code->dump);
-	if (dump && jitdump_find(dump, offset, function))
+	if (!code->has_dump || !code->files || dump_read_past(code, time))
 		return true;
+	if (code->busy_since)
+		return clock_now() > code->busy_since + LOADING_DEADLINE;
+	code->work.read_dump = true;
+	start_visit(code);
+	return false;
+}
 
-	const Home *home = g_atomic_pointer_get(&code->home);
-	if (home)
-		look_for_map(code, home);
-	if (!code->map || !perf_map_find(code->map, offset & JITDUMP_ADDRESS_MASK, function))
-		return false;
-	function->start |= offset & ~JITDUMP_ADDRESS_MASK;
-	return true;
+static Image *image_of(GeneratedCode *code, MemoryKind kind)
+{
+	/* With no pid in the path, two runs compare. */
+	static const ImageInfo info = { .kind = IMAGE_JIT, .path = "[jit]" };
+	if (code->images[kind])
+		return code->images[kind];
+	if (!code->files)
+		return code->images[kind] = named_image_without_names(&info, UNNAMED_NOT_FOUND);
+	if (!code->sampled_link.data) {
+		code->sampled_link.data = code;
+		g_queue_push_tail_link(&code->codes->sampled, &code->sampled_link);
+	}
+	return code->images[kind] = found_names_image_new(&info, code->codes->loading->demand,
+							  &code->names[kind]);
+}
+
+void generated_code_place(GeneratedCode *code, MemoryKind kind, uint64_t time, Frame *frames,
+			  size_t count)
+{
+	Image *image = image_of(code, kind);
+	Jitdump *dump = dump_read_past(code, time);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = frames[i].offset & JITDUMP_ADDRESS_MASK;
+		frames[i].image = image;
+		frames[i].offset = dump		    ? jitdump_key(dump, address, time)
+				   : code->has_dump ? address | JITDUMP_UNKNOWN_TIME
+						    : address;
+	}
+	code->has_new_frames |=
+		code->names[kind] && found_names_ask(code->names[kind], frames, count);
+	code->sampled_at = time;
+	budget_touch(code->codes->loading->budget, &code->names_item);
 }

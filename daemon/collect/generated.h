@@ -1,47 +1,45 @@
 /*
- * The code that one process generates as it runs, named by its perf map or its jitdump. All of its
- * anonymous and memfd code is one image. These calls may wait for a disk, so none is for the drain
- * thread, but for the first and those that count references.
+ * The code that one process generates as it runs, named by its perf map or its jitdump. Loaders do
+ * the reading, one at a time. For the drain thread.
  */
 #pragma once
 
-#include "libsample/image/image_info.h"
+#include "daemon/collect/generated_files.h"
+#include "daemon/collect/loading.h"
+#include "daemon/collect/records.h"
 
-#include <glib.h>
+/* Start it as { loading }. */
+typedef struct {
+	const Loading *loading;
+	GQueue sampled; /* those that have an image */
+	GQueue ended;
+} GeneratedCodes;
 
 typedef struct GeneratedCode GeneratedCode;
 
-/* Touches no file. */
-GeneratedCode *generated_code_new(const char *procfs, uint32_t pid);
-GeneratedCode *generated_code_ref(GeneratedCode *code);
+/* Sends loaders for the names of all frames so far. */
+void generated_codes_name(GeneratedCodes *codes);
+/* Names the code of processes that ended before `time` for the last time, and closes their files.
+ */
+void generated_codes_close(GeneratedCodes *codes, uint64_t time);
+
+/* `parent` is that of the process that it was forked from, or NULL. */
+GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const GeneratedCode *parent);
 void generated_code_unref(GeneratedCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeneratedCode, generated_code_unref)
 
-/* Kind IMAGE_JIT and path "[jit]": with no pid in it, two runs compare. */
-ImageInfo generated_code_info(void);
-
-/*
- * Call it early, while the process lives: it takes hold of the process's /tmp and notes its owner,
- * so that a map can be read later, even one written at exit in a namespace that is gone by then.
- */
+/* Call it as soon as the process has any such code: see code_origin_attach(). */
 void generated_code_attach(GeneratedCode *code);
+/* Its process has exited, or runs another program. */
+void generated_code_end(GeneratedCode *code);
 
-/* In place of attaching, for a process of the past. Takes `fd`, its perf map, unless that is -1. */
-void generated_code_use_map(GeneratedCode *code, int fd);
-
-/* Whether a mapping of this path announces a jitdump (jit-PID.dump). Any thread. */
+/* Whether a mapping of this path announces a jitdump (jit-PID.dump). */
 bool generated_code_is_dump(const char *path);
-/* Takes `fd`, the mapped file. It is ignored unless it belongs to the process's owner. */
-void generated_code_add_dump(GeneratedCode *code, int fd);
+void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump);
 
-/*
- * The image offset for an address at a time (CLOCK_MONOTONIC, in ns): the address itself, with high
- * bits that tell apart the functions that a jitdump puts there one after another.
+/* A jitdump tells code apart by time. False while it is worth waiting for it to be read that far.
  */
-uint64_t generated_code_offset(GeneratedCode *code, uint64_t address, uint64_t time);
-
-/*
- * Runtimes write names late, some only at exit, so ask again at the end for offsets that had none.
- * The name is valid until the next call.
- */
-bool generated_code_function(GeneratedCode *code, uint64_t offset, Function *function);
+bool generated_code_is_ready(GeneratedCode *code, uint64_t time);
+/* Turns frames whose offsets are addresses into frames of its image, as the code was at `time`. */
+void generated_code_place(GeneratedCode *code, MemoryKind kind, uint64_t time, Frame *frames,
+			  size_t count);

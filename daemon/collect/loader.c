@@ -4,29 +4,51 @@
 
 #include <poll.h>
 #include <stdatomic.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
-	/* A dead file server holds one for each of its files that is in use. */
-	MAX_THREADS = 128
+	MAX_JOBS_PER_DEVICE = 8,
+	MAX_THREADS = 128,
 };
-#define STUCK_AFTER (500 * MILLISECOND)
+/* A job that takes longer gets a thread of its own. */
+#define SLOW_JOB (100 * MILLISECOND)
+/* Jobs are stuck when for this long none has ended, and the process has hardly run. */
+#define STUCK_AFTER SECOND
+#define HARDLY_RUN (5 * MILLISECOND)
+
+typedef struct {
+	uint64_t number;
+	unsigned admitted;
+	bool is_slow;
+	GQueue deferred; /* of Ticket */
+} Device;
 
 typedef struct {
 	const JobKind *kind;
 	void *job;
+	Device *device; /* may be NULL */
 	_Atomic uint64_t started;
-	GList link; /* in `unfinished` */
+	GList link; /* in `admitted`, or its device's `deferred` */
 } Ticket;
 
 struct Loader {
 	GThreadPool *pool; /* NULL when jobs run at once */
 	GAsyncQueue *done;
-	int doorbell;
+	int doorbell, timer, either;
 	atomic_bool rung;
-	GQueue unfinished;
+	uint64_t next_look; /* when the timer ends; 0 while it is off */
+	GQueue admitted;
+	GHashTable *devices; /* those that have jobs */
 };
+
+void loader_ring(Loader *loader)
+{
+	if (!atomic_exchange(&loader->rung, true))
+		eventfd_write(loader->doorbell, 1);
+}
 
 static void work(void *data, void *context)
 {
@@ -35,15 +57,20 @@ static void work(void *data, void *context)
 	ticket->started = clock_now();
 	ticket->kind->run(ticket->job);
 	g_async_queue_push(loader->done, ticket);
-	if (!atomic_exchange(&loader->rung, true))
-		eventfd_write(loader->doorbell, 1);
+	loader_ring(loader);
 }
 
 Loader *loader_new(bool at_once)
 {
 	Loader *loader = g_new0(Loader, 1);
 	loader->done = g_async_queue_new();
+	loader->devices = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	loader->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	loader->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	loader->either = epoll_create1(EPOLL_CLOEXEC);
+	struct epoll_event readable = { .events = EPOLLIN };
+	epoll_ctl(loader->either, EPOLL_CTL_ADD, loader->doorbell, &readable);
+	epoll_ctl(loader->either, EPOLL_CTL_ADD, loader->timer, &readable);
 	if (!at_once)
 		loader->pool = g_thread_pool_new(work, loader, 1, TRUE, NULL);
 	return loader;
@@ -51,8 +78,9 @@ Loader *loader_new(bool at_once)
 
 void loader_stop(Loader *loader)
 {
-	while (!loader_is_idle(loader) && loader_wait(loader, STUCK_AFTER))
-		loader_collect(loader);
+	for (uint64_t end = clock_now() + LOADING_DEADLINE;
+	     clock_now() < end && loader_wait(loader);)
+		continue;
 	if (loader->pool && loader_is_idle(loader))
 		g_thread_pool_free(g_steal_pointer(&loader->pool), TRUE, TRUE);
 }
@@ -66,11 +94,43 @@ void loader_free(Loader *loader)
 	}
 	loader_stop(loader);
 	g_async_queue_unref(loader->done);
+	g_hash_table_unref(loader->devices);
+	close(loader->either);
+	close(loader->timer);
 	close(loader->doorbell);
 	g_free(loader);
 }
 
-void loader_submit(Loader *loader, const JobKind *kind, void *job)
+/* Setting the timer also takes back its last expiry. */
+static void set_timer(Loader *loader, bool on)
+{
+	loader->next_look = on ? clock_now() + SLOW_JOB : 0;
+	timerfd_settime(loader->timer, 0,
+			&(struct itimerspec){ .it_value.tv_nsec = on ? SLOW_JOB : 0 }, NULL);
+}
+
+static void admit(Loader *loader, Ticket *ticket)
+{
+	if (ticket->device)
+		ticket->device->admitted++;
+	g_queue_push_tail_link(&loader->admitted, &ticket->link);
+	g_thread_pool_push(loader->pool, ticket, NULL);
+	if (loader->admitted.length > 1 && !loader->next_look)
+		set_timer(loader, true);
+}
+
+static Device *device_of(Loader *loader, uint64_t number)
+{
+	Device *device = g_hash_table_lookup(loader->devices, &number);
+	if (!device) {
+		device = g_new0(Device, 1);
+		device->number = number;
+		g_hash_table_insert(loader->devices, &device->number, device);
+	}
+	return device;
+}
+
+void loader_submit_on(Loader *loader, dev_t device, const JobKind *kind, void *job)
 {
 	if (!loader->pool) {
 		kind->run(job);
@@ -78,9 +138,19 @@ void loader_submit(Loader *loader, const JobKind *kind, void *job)
 		return;
 	}
 	Ticket *ticket = g_new(Ticket, 1);
-	*ticket = (Ticket){ .kind = kind, .job = job, .link.data = ticket };
-	g_queue_push_tail_link(&loader->unfinished, &ticket->link);
-	g_thread_pool_push(loader->pool, ticket, NULL);
+	*ticket = (Ticket){ .kind = kind,
+			    .job = job,
+			    .device = device ? device_of(loader, device) : NULL,
+			    .link.data = ticket };
+	if (ticket->device && ticket->device->admitted == MAX_JOBS_PER_DEVICE)
+		g_queue_push_tail_link(&ticket->device->deferred, &ticket->link);
+	else
+		admit(loader, ticket);
+}
+
+void loader_submit(Loader *loader, const JobKind *kind, void *job)
+{
+	loader_submit_on(loader, 0, kind, job);
 }
 
 typedef struct {
@@ -102,47 +172,82 @@ void loader_call(Loader *loader, void (*function)(void *data), void *data)
 
 int loader_fd(const Loader *loader)
 {
-	return loader->doorbell;
+	return loader->either;
 }
 
 bool loader_is_idle(const Loader *loader)
 {
-	return loader->unfinished.length == 0;
+	return loader->admitted.length == 0;
+}
+
+/* One thread for each slow job, and for each that is likely to follow it, and one for the rest. */
+static void fit_threads(Loader *loader)
+{
+	int threads = 1;
+	bool some_wait = false;
+	uint64_t now = clock_now();
+	for (GList *link = loader->admitted.head; link; link = link->next) {
+		Ticket *ticket = link->data;
+		uint64_t started = ticket->started;
+		bool slow = started && now >= started + SLOW_JOB;
+		if (slow && ticket->device)
+			ticket->device->is_slow = true;
+		threads += slow || (ticket->device && ticket->device->is_slow);
+		some_wait |= !started;
+	}
+	threads = MIN(threads, MAX_THREADS);
+	if (threads != g_thread_pool_get_max_threads(loader->pool))
+		g_thread_pool_set_max_threads(loader->pool, threads, NULL);
+	set_timer(loader, some_wait && threads < MAX_THREADS);
+}
+
+static void retire(Loader *loader, Ticket *ticket)
+{
+	g_queue_unlink(&loader->admitted, &ticket->link);
+	Device *device = ticket->device;
+	if (!device)
+		return;
+	device->admitted--;
+	device->is_slow = false;
+	if (device->deferred.length)
+		admit(loader, g_queue_pop_head_link(&device->deferred)->data);
+	else if (!device->admitted)
+		g_hash_table_remove(loader->devices, &device->number);
 }
 
 bool loader_collect(Loader *loader)
 {
+	bool any = false;
 	eventfd_t rings;
-	if (!loader->rung || eventfd_read(loader->doorbell, &rings) < 0)
-		return false;
-	loader->rung = false;
-	for (Ticket *ticket; (ticket = g_async_queue_try_pop(loader->done));) {
-		g_queue_unlink(&loader->unfinished, &ticket->link);
-		ticket->kind->finish(ticket->job);
-		g_free(ticket);
+	if (loader->rung && eventfd_read(loader->doorbell, &rings) == 0) {
+		loader->rung = false;
+		for (Ticket *ticket; (ticket = g_async_queue_try_pop(loader->done)); any = true) {
+			retire(loader, ticket);
+			ticket->kind->finish(ticket->job);
+			g_free(ticket);
+		}
 	}
-	return true;
+	if (loader->pool && loader->next_look &&
+	    (loader_is_idle(loader) || clock_now() >= loader->next_look))
+		fit_threads(loader);
+	return any;
 }
 
-bool loader_wait(Loader *loader, uint64_t timeout)
+bool loader_wait(Loader *loader)
 {
-	struct pollfd doorbell = { .fd = loader->doorbell, .events = POLLIN };
-	return TEMP_FAILURE_RETRY(poll(&doorbell, 1, (int)(timeout / MILLISECOND))) > 0;
-}
-
-void loader_replace_stuck(Loader *loader)
-{
-	if (!loader->pool)
-		return;
-	/* Jobs start in order, so those under way are the first. */
-	int threads = 1;
-	for (GList *link = loader->unfinished.head; link && threads < MAX_THREADS;
-	     link = link->next) {
-		uint64_t started = ((Ticket *)link->data)->started;
-		if (!started)
+	uint64_t since = clock_now(), cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+	for (uint64_t end = since + LOADING_DEADLINE; !loader_is_idle(loader);) {
+		poll(&(struct pollfd){ .fd = loader->either, .events = POLLIN }, 1,
+		     SLOW_JOB / MILLISECOND);
+		if (loader_collect(loader))
+			return true;
+		uint64_t now = clock_now(), cpu_now = clock_read(CLOCK_PROCESS_CPUTIME_ID);
+		if (cpu_now > cpu_time + HARDLY_RUN) {
+			since = now;
+			cpu_time = cpu_now;
+		}
+		if (now >= MIN(since + STUCK_AFTER, end))
 			break;
-		threads += clock_now() - started > STUCK_AFTER;
 	}
-	if (threads != g_thread_pool_get_max_threads(loader->pool))
-		g_thread_pool_set_max_threads(loader->pool, threads, NULL);
+	return false;
 }

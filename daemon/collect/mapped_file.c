@@ -1,288 +1,350 @@
 #include "daemon/collect/mapped_file.h"
 
-#include "daemon/collect/binary.h"
 #include "daemon/collect/clock.h"
+#include "daemon/collect/known_file.h"
 #include "daemon/collect/proc_files.h"
 #include "daemon/collect/python_stubs.h"
 
 enum {
-	MAX_UNUSED_FILES = 512,
-	QUICK_ATTEMPTS = 4, /* after which a file that will not open is tried once a second */
+	QUICK_ATTEMPTS = 4,
+	/* A JIT that got the addresses of a closed library remaps them for ever. */
+	MAX_REMAPPINGS = 8,
 };
-#define UNUSED_FILE_AGE (30 * SECOND)
-#define SAME_THREAD_DELAY (10 * SECOND)
-#define ANY_OFFSET UINT64_MAX
+#define QUICK_RETRY SECOND
+#define SLOW_RETRY (10 * SECOND)
 #define ARENA_PATH "//anon"
 
 typedef enum {
 	FILE_CLOSED,
 	FILE_OPENING,
 	FILE_OPEN,
-	FILE_UNREACHABLE, /* through another process, it may yet open */
-	FILE_NOT_ELF,
+	FILE_FAILED, /* later, or through another process, it may yet open */
+	FILE_GENERATED,
 	FILE_PYTHON_STUBS,
 } FileState;
 
+/* Of anonymous memory that may hold a copy of a file's code. */
+typedef struct {
+	uint64_t start, end, offset; /* of a mapping of that file, which may be gone */
+	uint64_t base;		     /* once open, the address of offset 0 in the copy */
+	unsigned remappings;
+} Copy;
+
 struct MappedFile {
-	FileName name;
-	uint64_t key_offset; /* ANY_OFFSET, but for the second and later ELFs of an archive */
-	uint64_t first_offset;
 	MappedFiles *files;
-	FileState state;
+	KnownFile *known;
 	Binary *binary;
-	uint32_t id;
-	uint64_t embedded_offset;
-	uint64_t written_at;
-	Image *nameless; /* made when first needed */
-
-	unsigned attempts;
-	uint32_t failed_tid;
+	Copy *copy; /* NULL for a mapping of the file itself */
+	MapTime time;
 	uint64_t failed_at;
-
-	unsigned references;
-	GList unused_link;
-	uint64_t unused_since;
+	uint32_t failed_tid;
+	uint32_t references;
+	uint8_t state, failure, attempts;
 };
 
 struct MappedFiles {
-	const Machine *machine;
-	RuleCache rules;
-	GHashTable *current; /* a file that was written to leaves this, and lives on while mapped */
-	GQueue unused;
-	uint32_t last_id;
+	Binaries *binaries;
+	const HeldFiles *held;
+	KnownFiles known;
+	size_t searches;
 };
 
-static guint hash_file(const void *data)
+MappedFiles *mapped_files_new(Binaries *binaries, const HeldFiles *held)
 {
-	const MappedFile *file = data;
-	return g_str_hash(file->name.path) + (guint)(file->name.inode * 31 + file->key_offset);
-}
-
-/* /proc does not give the generation. While we hold the file, its inode cannot be reused. */
-static gboolean files_equal(const void *left, const void *right)
-{
-	const MappedFile *a = left, *b = right;
-	return a->name.device == b->name.device && a->name.inode == b->name.inode &&
-	       a->key_offset == b->key_offset && strcmp(a->name.path, b->name.path) == 0 &&
-	       a->name.identity.size == b->name.identity.size &&
-	       memcmp(a->name.identity.bytes, b->name.identity.bytes, a->name.identity.size) == 0;
-}
-
-MappedFiles *mapped_files_new(const Machine *machine, Loader *loader)
-{
-	MappedFiles *files = g_new0(MappedFiles, 1);
-	files->machine = machine;
-	files->rules.loader = loader;
-	files->current = g_hash_table_new(hash_file, files_equal);
+	MappedFiles *files = g_new(MappedFiles, 1);
+	*files = (MappedFiles){ .binaries = binaries, .held = held };
 	return files;
-}
-
-static void drop_oldest_unused(MappedFiles *files)
-{
-	MappedFile *file = g_queue_pop_head_link(&files->unused)->data;
-	if (g_hash_table_lookup(files->current, file) == file)
-		g_hash_table_remove(files->current, file);
-	if (file->binary)
-		binary_free(file->binary, &files->rules);
-	g_clear_pointer(&file->nameless, image_unref);
-	g_free((char *)file->name.path);
-	g_free(file);
 }
 
 void mapped_files_free(MappedFiles *files)
 {
-	while (files->unused.length)
-		drop_oldest_unused(files);
-	g_hash_table_unref(files->current);
+	known_files_clear(&files->known);
 	g_free(files);
 }
 
-void mapped_files_expire(MappedFiles *files, uint64_t now)
+/* Owns the reference to `known` from now on. */
+static MappedFile *allocate(MappedFiles *files, KnownFile *known, MapTime time)
 {
-	for (MappedFile *file; (file = g_queue_peek_head(&files->unused));) {
-		if (files->unused.length <= MAX_UNUSED_FILES &&
-		    now < file->unused_since + UNUSED_FILE_AGE)
-			break;
-		drop_oldest_unused(files);
-	}
+	MappedFile *file = g_new(MappedFile, 1);
+	*file = (MappedFile){ .files = files, .known = known, .time = time, .references = 1 };
+	return file;
 }
 
-void mapped_file_ref(MappedFile *file)
+MappedFile *mapped_file_new(MappedFiles *files, const MapRecord *map, MapTime time)
 {
-	if (file->references++ == 0)
-		g_queue_unlink(&file->files->unused, &file->unused_link);
+	/* A 32-bit process has another vDSO than ours. */
+	bool small_vdso = strcmp(map->file.path, "[vdso]") == 0 && map->end <= UINT32_MAX;
+	g_autofree char *path = g_strdup(small_vdso ? "[vdso32]" : map->file.path);
+	proc_path_trim(path);
+	FileName name = map->file;
+	name.path = path;
+	return allocate(files, known_files_find(&files->known, &name), time);
+}
+
+MappedFile *mapped_file_new_beside(MappedFiles *files, const MapRecord *beside, uint64_t time)
+{
+	MappedFile *file = mapped_file_new(files, beside, (MapTime){ time, UINT64_MAX });
+	file->copy = g_new(Copy, 1);
+	*file->copy =
+		(Copy){ .start = beside->start, .end = beside->end, .offset = beside->offset };
+	return file;
+}
+
+MappedFile *mapped_file_new_over(const Mapping *earlier, uint64_t time)
+{
+	const MappedFile *before = earlier->file;
+	if (!before || !before->known->name.inode || mapped_file_is_generated(before))
+		return NULL;
+	Copy copy = before->copy
+			    ? *before->copy
+			    : (Copy){ earlier->start, earlier->end, .offset = earlier->offset };
+	copy.remappings = before->binary ? 0 : copy.remappings + 1;
+	if (copy.remappings > MAX_REMAPPINGS)
+		return NULL;
+	MappedFile *file = allocate(before->files, known_file_ref(before->known),
+				    (MapTime){ time, UINT64_MAX });
+	file->copy = g_memdup2(&copy, sizeof copy);
+	return file;
+}
+
+MappedFile *mapped_file_new_python_arena(MappedFiles *files)
+{
+	return mapped_file_new(files, &(MapRecord){ .file.path = ARENA_PATH }, (MapTime){ 0 });
+}
+
+MappedFile *mapped_file_ref(MappedFile *file)
+{
+	file->references++;
+	return file;
 }
 
 void mapped_file_unref(MappedFile *file)
 {
 	if (--file->references)
 		return;
-	file->unused_since = clock_now();
-	g_queue_push_tail_link(&file->files->unused, &file->unused_link);
+	g_clear_pointer(&file->binary, binary_unref);
+	known_file_unref(file->known);
+	g_free(file->copy);
+	g_free(file);
 }
 
-static bool is_anonymous(const char *path)
+size_t mapped_file_memory(void)
 {
-	static const char *const prefixes[] = { "//anon",    "[anon",	       "[heap]", "[stack",
-						"/dev/zero", "/anon_hugepage", "/SYSV" };
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(path, prefixes[i]))
-			return true;
-	return !*path;
+	return sizeof(MappedFile);
 }
 
-static MappedFile *add_unused(const MappedFile *key)
+bool mappings_look_alike(const Mapping *a, const Mapping *b)
 {
-	MappedFile *file = g_memdup2(key, sizeof *key);
-	file->name.path = g_strdup(key->name.path);
-	file->unused_link.data = file;
-	file->references = 1;
-	mapped_file_unref(file);
-	return file;
+	return a->start == b->start && a->end == b->end && a->offset == b->offset &&
+	       (a->file ? b->file && a->file->known == b->file->known : !b->file);
 }
 
-static MappedFile *find_or_add(MappedFiles *files, const MappedFile *key)
+static FileUse use_of(const Mapping *mapping, Mapper mapper)
 {
-	MappedFile *file = g_hash_table_lookup(files->current, key);
-	bool stale = file && (file->binary ? binary_has_changed(file->binary)
-					   : file->name.generation != key->name.generation);
-	if (file && !stale)
-		return file;
-	file = add_unused(key);
-	g_hash_table_add(files->current, file);
-	return file;
+	const Process *facts = &mapper.process->facts;
+	const Copy *copy = mapping->file->copy;
+	FileUse use = { .pid = facts->pid,
+			.tid = mapper.tid,
+			.start = copy ? copy->start : mapping->start,
+			.end = copy ? copy->end : mapping->end,
+			.offset = copy ? copy->offset : mapping->offset,
+			.has_parents_mounts = facts->exec_number <= 1 };
+	for (size_t i = 0; i < FILE_USE_ANCESTORS && (facts = facts->parent); i++)
+		use.ancestors[i] = facts->pid;
+	return use;
 }
 
-MappedFile *mapped_files_add_python_arena(MappedFiles *files)
+/* Whether the mapping is of the binary last found under its name, if that has not changed since. */
+static bool fits_known(const Mapping *mapping)
 {
-	return add_unused(&(MappedFile){ .name.path = ARENA_PATH, .files = files });
+	const MappedFile *file = mapping->file;
+	const KnownFile *known = file->known;
+	if (file->copy || !known->binary || !known->trust.is_unique ||
+	    file->time.by < known->written_at)
+		return false;
+	const BinaryFacts *facts = binary_facts(known->binary);
+	return build_holds_offset(facts->info, mapping->offset) &&
+	       !file_may_be_newer(&known->trust, &facts->stamp, file->time.after);
 }
 
-MappedFile *mapped_files_find(MappedFiles *files, const MapRecord *map)
+/* One look serves all the mappings of a unique name that were made before it. */
+static bool is_open(const Mapping *mapping)
 {
-	if (is_anonymous(map->file.path))
-		return NULL;
-	/* A 32-bit process has another vDSO than ours. */
-	bool small_vdso = strcmp(map->file.path, "[vdso]") == 0 && map->end <= UINT32_MAX;
-	g_autofree char *path = g_strdup(small_vdso ? "[vdso32]" : map->file.path);
-	proc_path_trim(path);
-	MappedFile key = { .name = map->file,
-			   .key_offset = ANY_OFFSET,
-			   .first_offset = map->offset,
-			   .files = files };
-	key.name.path = path;
-
-	MappedFile *file = find_or_add(files, &key);
-	if (file->first_offset == map->offset || mapped_file_is_generated(file) ||
-	    (file->state == FILE_OPEN && file->embedded_offset == 0))
-		return file;
-	key.key_offset = map->offset;
-	return find_or_add(files, &key);
+	MappedFile *file = mapping->file;
+	const KnownFile *known = file->known;
+	if ((file->state == FILE_CLOSED || file->state == FILE_FAILED) && fits_known(mapping) &&
+	    file->time.by <= MAX(known->found_at, binary_checked_at(known->binary))) {
+		file->binary = binary_ref(known->binary);
+		file->state = FILE_OPEN;
+	}
+	return file->state == FILE_OPEN;
 }
 
 typedef struct {
 	MappedFile *file; /* only for finishing */
-	Machine machine;
-	char *procfs;
-	FileName name;
-	FileUse use;
-	FileState state;
-	Binary *binary;
-} OpenJob;
+	Binary *known;	  /* which `search` points into; may be NULL */
+	FileSearch search;
+	bool is_early;
+	uint64_t started;
+	FoundFile found;
+	bool has_python_stubs;
+} SearchJob;
 
-static ElfFile *open_elf(OpenJob *job)
+static void run_search(void *data)
 {
-	const Replay *replay = job->machine.replay;
-	FileName *name = &job->name;
-	if (replay)
-		return replay->open_binary(replay->context, name->path, name->inode,
-					   job->use.offset, &name->identity);
-	if (name->path[0] != '/')
-		return strcmp(name->path, "[vdso]") == 0 ? elf_file_own_vdso(NULL) : NULL;
-	int fd = file_opener_open(job->procfs, name, &job->use);
-	if (fd >= 0)
-		return elf_file_from_mapping(fd, job->use.offset, name->path, NULL);
-	job->state = FILE_UNREACHABLE;
-	return NULL;
-}
-
-static void run_open(void *data)
-{
-	OpenJob *job = data;
-	ElfFile *elf = NULL;
-	if (!is_anonymous(job->name.path))
-		elf = open_elf(job);
-	else if (python_stubs_are_in(job->procfs, &job->use))
-		job->state = FILE_PYTHON_STUBS;
-	if (elf) {
-		job->binary = binary_new(elf);
-		job->state = FILE_OPEN;
+	SearchJob *job = data;
+	job->started = clock_now();
+	if (strcmp(job->search.name.path, ARENA_PATH) == 0) {
+		job->has_python_stubs = python_stubs_are_in(job->search.procfs, &job->search.use);
+		job->found.failure = UNNAMED_NOT_ELF;
+	} else {
+		job->found = file_search_run(&job->search);
 	}
 }
 
-static Image *nameless_image(const FileName *name)
+/*
+ * The process is gone, and its file's name may be another's too. Its parent's word is taken if that
+ * has led to this one file both before the mapping and after, and no twin has ever been seen.
+ */
+static bool is_vouched_for(const SearchJob *job)
 {
-	ImageInfo info = { .kind = g_str_has_prefix(name->path, "[vdso") ? IMAGE_VDSO : IMAGE_USER,
-			   .path = name->path,
-			   .identity = name->identity };
-	return image_new(&info, NULL, NULL);
+	const KnownFile *known = job->file->known;
+	return job->found.route <= ROUTE_PARENT && job->search.use.has_parents_mounts &&
+	       !known->has_twins && known->first_found_at < job->file->time.by;
 }
 
-static void finish_open(void *data)
+static UnnamedReason take_binary(SearchJob *job)
 {
-	OpenJob *job = data;
 	MappedFile *file = job->file;
-	file->state = job->state;
-	file->binary = job->binary;
-	if (file->binary) {
-		file->id = ++file->files->last_id;
-		file->embedded_offset = binary_image(file->binary)->info.embedded_offset;
-		file->written_at = job->machine.replay ? 0 : binary_written_at(file->binary);
-	} else if (!file->nameless) {
-		file->nameless = nameless_image(&job->name);
+	const FoundFile *found = &job->found;
+	Binary *binary =
+		found->elf ? binaries_add(file->files->binaries, found->elf,
+					  found->has_stamp ? &found->stamp : NULL, &job->search.use)
+			   : binary_ref(job->known);
+	if (!found->elf)
+		binary_offer(binary, found->fd, &job->search.use);
+	if (file->copy) {
+		file->copy->base = found->copy_base;
+		file->binary = binary;
+		return UNNAMED_UNKNOWN;
 	}
-	file->failed_tid = job->use.tid;
-	file->failed_at = clock_now();
-	file->attempts++;
+	known_file_set_binary(file->known, binary, &found->trust, job->started);
+	if (file->time.by < file->known->written_at)
+		return UNNAMED_FILE_CHANGED;
+	if (found->is_unproven && !is_vouched_for(job))
+		return UNNAMED_UNVERIFIED;
+	file->binary = binary_ref(binary);
+	return UNNAMED_UNKNOWN;
+}
+
+static bool is_in_memory_only(const KnownFile *known)
+{
+	return g_str_has_prefix(known->name.path, "/memfd:");
+}
+
+static FileState state_after(const SearchJob *job)
+{
+	const MappedFile *file = job->file;
+	if (file->binary)
+		return FILE_OPEN;
+	if (job->has_python_stubs)
+		return FILE_PYTHON_STUBS;
+	/* The code may be yet to be copied. */
+	if (file->copy)
+		return job->is_early ? FILE_CLOSED : FILE_GENERATED;
+	return is_in_memory_only(file->known) || strcmp(file->known->name.path, ARENA_PATH) == 0
+		       ? FILE_GENERATED
+		       : FILE_FAILED;
+}
+
+static void finish_search(void *data)
+{
+	g_autofree SearchJob *job = data;
+	MappedFile *file = job->file;
+	KnownFile *known = file->known;
+	known->searching_since = 0;
+	known->recorded_identity = job->search.name.identity;
+	file->files->searches--;
+	file->failure = job->found.failure ?: take_binary(job);
+	if (job->search.replay || (file->failure == UNNAMED_NOT_ELF && is_in_memory_only(known)))
+		known->lasting_failure = file->failure;
+	file->state = state_after(job);
+	file->failed_tid = job->search.use.tid;
+	file->failed_at = job->started;
+	file->attempts += file->attempts < QUICK_ATTEMPTS;
+	g_clear_pointer(&job->known, binary_unref);
+	g_free((char *)job->search.procfs);
 	mapped_file_unref(file);
-	g_free((char *)job->name.path);
-	g_free(job->procfs);
-	g_free(job);
+}
+
+static void start_search(const Mapping *mapping, Mapper mapper, bool is_early)
+{
+	static const JobKind kind = { run_search, finish_search };
+	MappedFile *file = mapping->file;
+	KnownFile *known = file->known;
+	const Loading *loading = file->files->binaries->loading;
+	const BinaryFacts *facts = known->binary ? binary_facts(known->binary) : NULL;
+	SearchJob *job = g_new(SearchJob, 1);
+	*job = (SearchJob){ .file = mapped_file_ref(file),
+			    .known = facts ? binary_ref(known->binary) : NULL,
+			    .search = { .replay = loading->machine->replay,
+					.procfs = g_strdup(loading->machine->procfs),
+					.name = known->name,
+					.use = use_of(mapping, mapper),
+					.made_after = file->time.after,
+					.copy_start = file->copy ? mapping->start : 0,
+					.copy_end = file->copy ? mapping->end : 0,
+					.known_stamp = facts ? &facts->stamp : NULL,
+					.known_build = facts ? facts->info : NULL },
+			    .is_early = is_early };
+	file->state = FILE_OPENING;
+	file->files->searches++;
+	known->searching_since = clock_now();
+	loader_submit_on(loading->loader, known->name.device, &kind, job);
+}
+
+void mapped_file_prepare(const Mapping *mapping, Mapper mapper)
+{
+	const MappedFile *file = mapping->file;
+	const KnownFile *known = file->known;
+	if (is_open(mapping) || known->searching_since || known->lasting_failure ||
+	    (fits_known(mapping) && binary_check(known->binary)))
+		return;
+	if (held_files_have_room(file->files->held, file->files->searches))
+		start_search(mapping, mapper, true);
 }
 
 static bool is_worth_retrying(const MappedFile *file, uint32_t tid)
 {
-	uint64_t delay = file->attempts < QUICK_ATTEMPTS ? 0 : SECOND;
-	return clock_now() >=
-	       file->failed_at + (tid == file->failed_tid ? SAME_THREAD_DELAY : delay);
+	if (file->attempts == QUICK_ATTEMPTS)
+		return clock_now() >= file->failed_at + SLOW_RETRY;
+	return tid != file->failed_tid || clock_now() >= file->failed_at + QUICK_RETRY;
 }
 
-bool mapped_file_open(const Mapping *mapping, uint32_t tid)
+bool mapped_file_open(const Mapping *mapping, Mapper mapper)
 {
-	static const JobKind kind = { run_open, finish_open };
 	MappedFile *file = mapping->file;
-	if (file->state == FILE_CLOSED ||
-	    (file->state == FILE_UNREACHABLE && is_worth_retrying(file, tid))) {
-		const Machine *machine = file->files->machine;
-		OpenJob *job = g_new(OpenJob, 1);
-		*job = (OpenJob){ .file = file,
-				  .machine = *machine,
-				  .procfs = g_strdup(machine->procfs),
-				  .name = file->name,
-				  .use = { tid, mapping->start, mapping->end, file->first_offset },
-				  .state = FILE_NOT_ELF };
-		job->name.path = g_strdup(file->name.path);
-		file->state = FILE_OPENING;
-		mapped_file_ref(file);
-		loader_submit(file->files->rules.loader, &kind, job);
+	const KnownFile *known = file->known;
+	if (file->state >= FILE_GENERATED || is_open(mapping))
+		return true;
+	if (known->lasting_failure) {
+		file->failure = known->lasting_failure;
+		file->state = is_in_memory_only(known) ? FILE_GENERATED : FILE_FAILED;
+		return true;
 	}
+	if (file->state == FILE_FAILED && !is_worth_retrying(file, mapper.tid))
+		return true;
+	if (known->searching_since)
+		return clock_now() > known->searching_since + LOADING_DEADLINE;
+	if (fits_known(mapping) && binary_check(known->binary))
+		return binary_is_late(known->binary);
+	start_search(mapping, mapper, false);
 	return file->state != FILE_OPENING;
 }
 
 bool mapped_file_is_generated(const MappedFile *file)
 {
-	return file->state > FILE_OPEN && (g_str_has_prefix(file->name.path, "/memfd:") ||
-					   strcmp(file->name.path, ARENA_PATH) == 0);
+	return file->state >= FILE_GENERATED;
 }
 
 bool mapped_file_holds_python_stubs(const MappedFile *file)
@@ -293,33 +355,54 @@ bool mapped_file_holds_python_stubs(const MappedFile *file)
 uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset)
 {
 	const MappedFile *file = mapping->file;
-	/* What was written over a file after it was mapped is another build. */
-	if (file->state != FILE_OPEN || mapping->time < file->written_at)
+	if (!is_open(mapping))
 		return 0;
-	*offset = mapping->offset - file->embedded_offset;
-	return file->id;
+	const BinaryFacts *facts = binary_facts(file->binary);
+	*offset = file->copy ? mapping->start - file->copy->base
+			     : mapping->offset - facts->info->embedded_offset;
+	return facts->id;
 }
 
-Frame mapped_file_frame(const Mapping *mapping, uint64_t address)
+void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Frame *frames,
+		       size_t count)
 {
 	MappedFile *file = mapping->file;
-	uint64_t offset = mapping->offset;
-	bool open = mapped_file_id(mapping, &offset);
-	if (!open && !file->nameless)
-		file->nameless = nameless_image(&file->name);
-	return (Frame){ .image = open ? binary_image(file->binary) : file->nameless,
-			.offset = offset + (address - mapping->start) };
+	uint64_t offset = file->copy ? 0 : mapping->offset;
+	Image *image = mapped_file_id(mapping, &offset)
+			       ? binary_image(file->binary, now)
+			       : known_file_nameless(file->known, file->state == FILE_FAILED
+									  ? file->failure
+									  : UNNAMED_FILE_SLOW);
+	for (size_t i = 0; i < count; i++) {
+		frames[i].image = image;
+		frames[i].offset += offset - mapping->start;
+	}
+	if (file->binary && binary_ask(file->binary, frames, count)) {
+		FileUse use = use_of(mapping, mapper);
+		binary_read_through(file->binary, &use);
+	}
 }
 
-Code mapped_file_code(const Mapping *mapping, uint64_t address)
+Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address)
 {
-	Code code = { .kind = mapped_file_holds_python_stubs(mapping->file) ? CODE_PYTHON_STUBS
+	const MappedFile *file = mapping->file;
+	if (mapped_file_is_generated(file))
+		return (Code){ .kind = mapped_file_holds_python_stubs(file) ? CODE_PYTHON_STUBS
 									    : CODE_WITHOUT_RULES };
+	Code code = { .kind = CODE_NOT_LOADED };
 	if (!mapped_file_id(mapping, &code.file_offset))
-		return code;
+		return file->state == FILE_FAILED
+			       ? (Code){ .kind = CODE_WITHOUT_RULES, .cut = CUT_FILE_UNREADABLE }
+			       : (Code){ .kind = CODE_NOT_LOADED, .cut = CUT_FILE_SLOW };
 	code.file_offset += address - mapping->start;
-	code.page = binary_rules(mapping->file->binary, &mapping->file->files->rules,
-				 rule_page_number(code.file_offset));
+	uint64_t number = rule_page_number(code.file_offset);
+	code.page = binary_rules(file->binary, number, &code.cut);
+	if (!code.page && !code.cut) {
+		FileUse use = use_of(mapping, mapper);
+		binary_read_through(file->binary, &use);
+		/* A replay has them at once. */
+		code.page = binary_rules(file->binary, number, &code.cut);
+	}
 	code.kind = code.page ? CODE_HAS_RULES : CODE_NOT_LOADED;
 	return code;
 }

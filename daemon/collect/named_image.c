@@ -49,26 +49,21 @@ Image *named_image_of_kernel(KernelImage *image)
 	return named_image_new(kernel_image_info(image), &namer, image);
 }
 
-static bool find_in_generated(void *code, uint64_t offset, Function *function)
+static bool find_nothing(void *reason, uint64_t offset G_GNUC_UNUSED, Function *function)
 {
-	return generated_code_function(code, offset, function);
+	function->unnamed = *(UnnamedReason *)reason;
+	return false;
 }
 
-Image *named_image_of_generated(GeneratedCode *code)
+Image *named_image_without_names(const ImageInfo *info, UnnamedReason reason)
 {
-	static const Namer namer = { find_in_generated, (GDestroyNotify)generated_code_unref,
-				     NULL };
-	ImageInfo info = generated_code_info();
-	return named_image_new(&info, &namer, code);
-}
-
-GeneratedCode *named_image_generated_code(const Image *image)
-{
-	return ((const Owner *)image->owner)->source;
+	static const Namer namer = { .find = find_nothing, .release = g_free };
+	return named_image_new(info, &namer, g_memdup2(&reason, sizeof reason));
 }
 
 static bool find(const Owner *owner, uint64_t offset, Function *function)
 {
+	*function = (Function){ 0 };
 	return owner && owner->namer->find(owner->source, offset, function);
 }
 
@@ -92,12 +87,13 @@ void named_image_functions(Image *image, const uint64_t *offsets, size_t count, 
 	for (size_t i = 0; i < count; i++) {
 		if (nested || offsets[i] - found.start >= found.size) {
 			if (!find(image->owner, offsets[i], &found))
-				found = (Function){ 0 };
+				found = (Function){ .unnamed = found.unnamed };
 			else if (found.name)
 				found.name = g_string_chunk_insert(names, found.name);
 		}
 		functions[i] = found;
 	}
 	if (!is_current(image->owner))
-		memset(functions, 0, count * sizeof *functions);
+		for (size_t i = 0; i < count; i++)
+			functions[i] = (Function){ .unnamed = UNNAMED_FILE_CHANGED };
 }

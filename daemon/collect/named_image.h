@@ -1,12 +1,14 @@
 /* Images that can name their own functions, whatever kind of code they hold. */
 #pragma once
 
-#include "daemon/collect/generated.h"
 #include "libsample/image/elf_file.h"
 #include "libsample/image/kernel_image.h"
 #include "libsample/store/sample.h"
 
-/* A kind of source of names. `find` is called only on the writer's thread. */
+/*
+ * A kind of source of names. `find` is called only on the writer's thread, with `function` zeroed.
+ * Where it finds none, it may say why in function->unnamed.
+ */
 typedef struct {
 	bool (*find)(void *source, uint64_t offset, Function *function);
 	GDestroyNotify release;
@@ -16,13 +18,12 @@ typedef struct {
 /* Takes `source`. An image from image_new() with no owner serves too, and has no names. */
 Image *named_image_new(const ImageInfo *info, const Namer *namer, void *source);
 
+/* The writer reads the file itself, so this is not for live records. */
 Image *named_image_of_file(ElfFile *file);
-/* These two take their argument. */
+/* Owns `image` from now on. */
 Image *named_image_of_kernel(KernelImage *image);
-Image *named_image_of_generated(GeneratedCode *code);
-
-/* Of an image of kind IMAGE_JIT. */
-GeneratedCode *named_image_generated_code(const Image *image);
+/* Code that has no names, for that reason. */
+Image *named_image_without_names(const ImageInfo *info, UnnamedReason reason);
 
 /* The name is valid until the next call. */
 bool named_image_function(Image *image, uint64_t offset, Function *function);

@@ -1,13 +1,12 @@
 #include "daemon/collect/outlet.h"
 
-#include "daemon/collect/named_image.h"
 #include "daemon/collect/wait_reasons.h"
 
 #include <stdatomic.h>
 
 enum {
 	BLOCK_SIZE = 128 << 10,
-	MAX_BLOCKS = 64,
+	MAX_BLOCKS = 48,
 	SPARE_BLOCKS = 4,
 };
 
@@ -32,14 +31,8 @@ struct Outlet {
 	GArray *held_losses;
 };
 
-/* Generated code is named by the time of the sample, which takes reading a file. */
 static void write_sample(Outlet *outlet, Sample *sample, Frame *frames)
 {
-	for (size_t i = 0; i < sample->depth; i++)
-		if (frames[i].image->info.kind == IMAGE_JIT)
-			frames[i].offset =
-				generated_code_offset(named_image_generated_code(frames[i].image),
-						      frames[i].offset, sample->time);
 	sample->frames = frames;
 	if (sample->wait == WAIT_OTHER)
 		sample->wait = wait_reasons_of_stack(outlet->reasons, frames, sample->depth);

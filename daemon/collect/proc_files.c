@@ -13,6 +13,7 @@
 enum {
 	MAX_FILE_SIZE = 16 << 20, /* a maps file at the usual limit of 65,530 lines fits */
 	MAX_ARGUMENTS_SIZE = 4096,
+	FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
 };
 
 static GString *read_start(const char *procfs, uint32_t id, const char *name, size_t limit)
@@ -77,6 +78,16 @@ bool proc_maps_next(char **text, MapRecord *map)
 	return false;
 }
 
+bool map_is_anonymous(const MapRecord *map)
+{
+	static const char *const prefixes[] = { "//anon",    "[anon",	       "[heap]", "[stack",
+						"/dev/zero", "/anon_hugepage", "/SYSV" };
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(map->file.path, prefixes[i]))
+			return true;
+	return !*map->file.path;
+}
+
 bool proc_stat_read(const char *procfs, uint32_t pid, const char *name, ProcStat *stat)
 {
 	g_autofree char *text = proc_file_read(procfs, pid, name);
@@ -84,12 +95,14 @@ bool proc_stat_read(const char *procfs, uint32_t pid, const char *name, ProcStat
 	char *comm = text ? strchr(text, '(') : NULL;
 	char *rest = comm ? strrchr(comm, ')') : NULL;
 	uint64_t user, system, start;
+	unsigned flags;
 	if (!rest || sscanf(rest,
-			    ") %c %" SCNu32 " %*s %*s %*s %*s %*s %*s %*s %*s %*s %" SCNu64
+			    ") %c %" SCNu32 " %*s %*s %*s %*s %u %*s %*s %*s %*s %" SCNu64
 			    " %" SCNu64 " %*s %*s %*s %*s %*s %*s %" SCNu64,
-			    &stat->state, &stat->parent_pid, &user, &system, &start) != 5)
+			    &stat->state, &stat->parent_pid, &flags, &user, &system, &start) != 6)
 		return false;
 	*rest = '\0';
+	stat->is_fork = flags & FORKED_WITHOUT_EXEC;
 	g_strlcpy(stat->comm, comm + 1, sizeof stat->comm);
 	uint64_t tick = SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	stat->user_time = user * tick;

@@ -17,10 +17,14 @@ GArray *proc_list_ids(const char *directory);
  */
 bool proc_maps_next(char **text, MapRecord *map);
 
+/* Whether the kernel's name is for memory that no file is behind. */
+bool map_is_anonymous(const MapRecord *map);
+
 /* The fields of a stat file that we use. Times are in ns. */
 typedef struct {
 	char comm[64];
 	char state;
+	bool is_fork; /* it still runs the program that its parent ran */
 	uint32_t parent_pid;
 	uint64_t since_boot; /* its start on CLOCK_BOOTTIME */
 	uint64_t start_time; /* CLOCK_MONOTONIC; 0 if a suspend makes it unknown */

@@ -1,44 +1,77 @@
 #include "daemon/collect/process_code.h"
 
-#include "daemon/collect/generated_jobs.h"
-#include "daemon/collect/named_image.h"
 #include "daemon/collect/python_stubs.h"
 
-Image *process_code_generated(const CodeSources *sources, LiveProcess *process)
+GeneratedCode *process_code_generated(const CodeSources *sources, LiveProcess *process)
 {
-	const Machine *machine = sources->machine;
 	if (!process->generated) {
-		GeneratedCode *code = generated_code_new(machine->procfs, process->facts.pid);
-		process->generated = named_image_of_generated(code);
-		if (machine->replay)
-			generated_code_use_map(
-				code, machine->replay->open_perf_map(machine->replay->context,
-								     process->facts.pid));
-		else
-			generated_job_attach(sources->loader, code);
+		process->generated =
+			generated_code_new(sources->generated, process->facts.pid, NULL);
+		if (process->ended)
+			generated_code_end(process->generated);
 	}
+	generated_code_attach(process->generated);
 	return process->generated;
 }
 
-static Mapping add_mapping(const CodeSources *sources, LiveProcess *process,
-			   const MapRecord *record, uint64_t time, uint64_t generation)
+void process_code_inherit(const CodeSources *sources, LiveProcess *child, const LiveProcess *parent,
+			  uint64_t generation)
 {
-	const Machine *machine = sources->machine;
+	if (!parent->generated || child->generated)
+		return;
+	child->generated =
+		generated_code_new(sources->generated, child->facts.pid, parent->generated);
+	child->inherits_code = true;
+	child->inherited_generation = generation;
+}
+
+bool process_code_share(LiveProcess *process, const LiveProcess *relative)
+{
+	const AddressSpace *own = process->space;
+	if (own->count != relative->space->count || own->overflowed)
+		return false;
+	for (size_t i = 0; i < own->count; i++)
+		if (relative->space->mappings[i].generation ||
+		    !mappings_look_alike(&own->mappings[i], &relative->space->mappings[i]))
+			return false;
+	AddressSpace *shared = address_space_ref(relative->space);
+	address_space_unref(process->space);
+	process->space = shared;
+	return true;
+}
+
+/* `beside` may be NULL. */
+static MappedFile *file_of_anonymous(const CodeSources *sources, const LiveProcess *process,
+				     const MapRecord *record, const MapRecord *beside,
+				     uint64_t time)
+{
+	if (python_stubs_may_be_in(&process->facts, record))
+		return mapped_file_new_python_arena(sources->files);
+	if (beside)
+		return mapped_file_new_beside(sources->files, beside, time);
+	const Mapping *earlier = address_space_first_in(process->space, record->start, record->end);
+	return earlier ? mapped_file_new_over(earlier, time) : NULL;
+}
+
+/* The caller owns a reference to its file. */
+static Mapping add_mapping(const CodeSources *sources, LiveProcess *process,
+			   const MapRecord *record, const MapRecord *beside, MapTime time)
+{
+	bool is_live = !sources->machine->replay;
 	Mapping mapping = { .start = record->start,
 			    .end = record->end,
 			    .offset = record->offset,
-			    .time = time,
-			    .generation = generation };
-	if (generated_code_is_dump(record->file.path) && !machine->replay)
-		generated_job_add_dump(
-			sources->loader, machine->procfs, record,
-			named_image_generated_code(process_code_generated(sources, process)));
-	else
-		mapping.file = mapped_files_find(sources->files, record);
-	if (!mapping.file) {
+			    .generation = time.after == UINT64_MAX ? process->generation : 0 };
+	if (is_live && generated_code_is_dump(record->file.path)) {
+		generated_code_add_dump(process_code_generated(sources, process), record);
+	} else if (map_is_anonymous(record)) {
 		process_code_generated(sources, process);
-		if (!machine->replay && python_stubs_may_be_in(&process->facts, record))
-			mapping.file = mapped_files_add_python_arena(sources->files);
+		if (is_live)
+			mapping.file = file_of_anonymous(sources, process, record, beside, time.by);
+	} else {
+		if (g_str_has_prefix(record->file.path, "/memfd:"))
+			process_code_generated(sources, process);
+		mapping.file = mapped_file_new(sources->files, record, time);
 	}
 	address_space_map(&process->space, &mapping);
 	return mapping;
@@ -72,10 +105,11 @@ void process_code_map(const CodeSources *sources, LiveProcess *process, const Ma
 		      uint64_t time)
 {
 	follow_exec(sources, process, record);
-	Mapping mapping = add_mapping(sources, process, record, time, process->generation);
-	/* Early, while the process and its mounts are still there. */
-	if (mapping.file && !sources->machine->replay)
-		mapped_file_open(&mapping, record->tid);
+	Mapping mapping =
+		add_mapping(sources, process, record, NULL, (MapTime){ time, UINT64_MAX });
+	g_autoptr(MappedFile) file = mapping.file;
+	if (file && !sources->machine->replay)
+		mapped_file_prepare(&mapping, (Mapper){ process, record->tid });
 }
 
 void process_code_underlay(const CodeSources *sources, LiveProcess *process,
@@ -83,10 +117,14 @@ void process_code_underlay(const CodeSources *sources, LiveProcess *process,
 {
 	/* What records have told of since then is newer, or the same. */
 	g_autoptr(AddressSpace) recorded = address_space_ref(process->space);
+	MapTime time = { snapshot->time, snapshot->stat.is_fork ? 0 : snapshot->stat.start_time };
 	for (guint i = 0; i < snapshot->maps->len; i++) {
-		MapRecord *map = &g_array_index(snapshot->maps, MapRecord, i);
-		if (!map->file.inode || !address_space_overlaps(recorded, map->start, map->end))
-			add_mapping(sources, process, map, snapshot->time, 0);
+		const SnapshotMap *listed = &g_array_index(snapshot->maps, SnapshotMap, i);
+		const MapRecord *map = &listed->map;
+		if (map->file.inode && address_space_first_in(recorded, map->start, map->end))
+			continue;
+		Mapping mapping = add_mapping(sources, process, map, listed->beside, time);
+		g_clear_pointer(&mapping.file, mapped_file_unref);
 	}
 	for (size_t i = 0; i < recorded->count; i++)
 		address_space_map(&process->space, &recorded->mappings[i]);

@@ -1,14 +1,15 @@
 /* Gives a process the code that it maps: files, to be opened, and anonymous memory. */
 #pragma once
 
+#include "daemon/collect/generated.h"
 #include "daemon/collect/mapped_file.h"
 #include "daemon/collect/snapshot.h"
-#include "daemon/collect/task.h"
 
 typedef struct {
 	const Machine *machine;
 	Loader *loader;
 	MappedFiles *files;
+	GeneratedCodes *generated;
 	bool keep_arguments;
 } CodeSources;
 
@@ -20,5 +21,11 @@ void process_code_map(const CodeSources *sources, LiveProcess *process, const Ma
 void process_code_underlay(const CodeSources *sources, LiveProcess *process,
 			   const Snapshot *snapshot);
 
-/* Lends the image of the process's generated code. */
-Image *process_code_generated(const CodeSources *sources, LiveProcess *process);
+/* The child may run what its parent generated, in the mappings up to that generation. */
+void process_code_inherit(const CodeSources *sources, LiveProcess *child, const LiveProcess *parent,
+			  uint64_t generation);
+/* Forked workers often have the same mappings, which are then kept once. True if so. */
+bool process_code_share(LiveProcess *process, const LiveProcess *relative);
+
+/* Lends the process's generated code. */
+GeneratedCode *process_code_generated(const CodeSources *sources, LiveProcess *process);

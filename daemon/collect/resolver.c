@@ -1,11 +1,7 @@
 #include "daemon/collect/resolver.h"
 
+#include "daemon/collect/attempt.h"
 #include "daemon/collect/clock.h"
-
-enum {
-	POOL_BYTES = 12 << 20,
-	MAX_KERNEL_DEPTH = STACK_MAX_DEPTH - WALK_MAX_FRAMES,
-};
 
 /* What was true of a sample's thread when it was taken. NULL until its process is known. */
 typedef struct {
@@ -33,17 +29,6 @@ struct Resolver {
 	Frame frames[STACK_MAX_DEPTH];
 };
 
-/* One try at completing a sample. */
-typedef struct {
-	Resolver *resolver;
-	RawSample *raw;
-	const AddressSpace *space;
-	uint64_t generation; /* mappings newer than this came after the sample */
-	bool last_try;
-	const Mapping *recent;
-	const RulePage *recent_page;
-} Attempt;
-
 Resolver *resolver_new(const ResolverOptions *options)
 {
 	Resolver *resolver = g_new(Resolver, 1);
@@ -56,138 +41,6 @@ Resolver *resolver_new(const ResolverOptions *options)
 void resolver_free(Resolver *resolver)
 {
 	g_free(resolver);
-}
-
-static const Mapping *find_mapping(Attempt *attempt, uint64_t address)
-{
-	const Mapping *mapping = attempt->recent;
-	if (mapping && address - mapping->start < mapping->end - mapping->start)
-		return mapping;
-	mapping = address_space_find(attempt->space, address);
-	if (!mapping || mapping->generation > attempt->generation)
-		return NULL;
-	return attempt->recent = mapping;
-}
-
-static Code find_code(void *context, uint64_t address)
-{
-	Attempt *attempt = context;
-	const Mapping *previous = attempt->recent, *mapping = find_mapping(attempt, address);
-	if (!mapping)
-		return (Code){ .kind = CODE_NONE };
-	if (mapping->file && !mapped_file_open(mapping, attempt->raw->task->tid))
-		return (Code){ .kind = CODE_NOT_LOADED };
-
-	Code code = mapping->file ? mapped_file_code(mapping, address)
-				  : (Code){ .kind = CODE_WITHOUT_RULES };
-	const ResolverOptions *options = &attempt->resolver->options;
-	if (options->code_used && (mapping != previous || code.page != attempt->recent_page))
-		options->code_used(options->context, attempt->raw->task->process, mapping, &code);
-	attempt->recent_page = code.page;
-	return code;
-}
-
-/* False when it has to wait for rules. */
-static bool take_outcome(Attempt *attempt, WalkOutcome outcome)
-{
-	if (outcome == WALK_NEEDS_RULES && !attempt->last_try)
-		return false;
-	attempt->raw->progress = outcome == WALK_WHOLE ? USER_WHOLE : USER_TRUNCATED;
-	return true;
-}
-
-static bool unwind(Attempt *attempt)
-{
-	RawSample *raw = attempt->raw;
-	CodeFinder finder = { find_code, attempt };
-	return raw->progress != USER_WALKING ||
-	       take_outcome(attempt, walk_continue(&raw->walk, &raw->copy, &finder, raw->user));
-}
-
-static bool judge_chain(Attempt *attempt)
-{
-	RawSample *raw = attempt->raw;
-	CodeFinder finder = { find_code, attempt };
-	return raw->progress != USER_CHAINED ||
-	       take_outcome(attempt, walk_judge_chain(raw->user, &finder));
-}
-
-static void resolve_kernel(const Resolver *resolver, const RawSample *raw, Frame *frames)
-{
-	const Replay *replay = resolver->options.sources->machine->replay;
-	size_t depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
-	for (size_t i = 0; i < depth; i++) {
-		if (replay) {
-			frames[i] = replay->kernel_frame(replay->context, raw->kernel[i]);
-		} else {
-			uint64_t offset;
-			frames[i].image =
-				kernel_map_find(resolver->options.kernel, raw->kernel[i], &offset);
-			frames[i].offset = offset;
-		}
-		frames[i].is_return = i > 0 && frames[i].offset > 0;
-	}
-}
-
-static uint64_t code_address(UserFrame frame)
-{
-	return (uint64_t)frame.address - frame.is_return;
-}
-
-/* The frame at the start of a mapping. */
-static Frame first_frame(const Attempt *attempt, const Mapping *mapping)
-{
-	if (mapping->file && !mapped_file_is_generated(mapping->file))
-		return mapped_file_frame(mapping, mapping->start);
-	const CodeSources *sources = attempt->resolver->options.sources;
-	return (Frame){ process_code_generated(sources, attempt->raw->task->process),
-			mapping->start, false };
-}
-
-/* Appends to `frames`. False when a file has to be opened first. */
-static bool resolve_user(Attempt *attempt, Frame *frames, size_t *depth)
-{
-	RawSample *raw = attempt->raw;
-	UserStack *stack = raw->user;
-	Frame *next = frames + *depth;
-	for (size_t i = 0; i < stack->depth;) {
-		const Mapping *mapping = find_mapping(attempt, code_address(stack->frames[i]));
-		if (!mapping) {
-			/* A chain of frame pointers ends like this even when it is whole. */
-			if (raw->progress != USER_CHAINED || i == 0)
-				raw->progress = USER_TRUNCATED;
-			stack->depth = i;
-			break;
-		}
-		if (mapping->file && !mapped_file_open(mapping, raw->task->tid) &&
-		    !attempt->last_try)
-			return false;
-		Frame first = first_frame(attempt, mapping);
-		uint64_t start = mapping->start, size = mapping->end - start;
-		for (; i < stack->depth && code_address(stack->frames[i]) - start < size; i++)
-			*next++ = (Frame){ first.image,
-					   first.offset + (stack->frames[i].address - start),
-					   stack->frames[i].is_return };
-	}
-	*depth = next - frames;
-	return true;
-}
-
-static bool complete(Attempt *attempt, Thread *thread)
-{
-	Resolver *resolver = attempt->resolver;
-	RawSample *raw = attempt->raw;
-	Sample *sample = &raw->sample;
-	sample->depth = MIN(raw->kernel_depth, MAX_KERNEL_DEPTH);
-	if (!unwind(attempt) || !resolve_user(attempt, resolver->frames, &sample->depth) ||
-	    !judge_chain(attempt))
-		return false;
-	resolve_kernel(resolver, raw, resolver->frames);
-	sample->frames = resolver->frames;
-	sample->thread = thread;
-	sample->cut = raw->progress == USER_TRUNCATED ? CUT_UNKNOWN : CUT_NONE;
-	raw->sink.take(raw->sink.context, sample);
-	return true;
 }
 
 static Setting setting_of(Task *task)
@@ -242,39 +95,25 @@ static void park(Resolver *resolver, const RawSample *raw)
 	resolver->parked_bytes += parked->size;
 }
 
-void resolver_add(Resolver *resolver, RawSample *raw)
-{
-	if (raw->progress == USER_CHAINED)
-		walk_take_chain(raw->user, resolver->options.sources->machine->architecture,
-				&raw->copy);
-	LiveProcess *process = raw->task->process;
-	Attempt attempt = { .resolver = resolver,
-			    .raw = raw,
-			    .space = process->space,
-			    .generation = process->generation,
-			    .last_try = resolver->parked_bytes > POOL_BYTES };
-	bool known = process->state == PROCESS_KNOWN || attempt.last_try;
-	if (!known || !complete(&attempt, task_stored(raw->task)))
-		park(resolver, raw);
-}
-
-static void resume(Resolver *resolver, Parked *parked, bool last_try)
+static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
 {
 	RawSample *raw = &parked->raw;
 	if (!parked->setting.space) {
-		if (raw->task->process->state != PROCESS_KNOWN && !last_try)
+		if (raw->task->process->state != PROCESS_KNOWN && !impatience)
 			return;
 		parked->setting = setting_of(raw->task);
 	}
 	raw->user->depth = parked->depth;
 	if (parked->depth)
 		memcpy(raw->user->frames, parked->frames, parked->depth * sizeof(UserFrame));
-	Attempt attempt = { .resolver = resolver,
+	Attempt attempt = { .options = &resolver->options,
 			    .raw = raw,
+			    .thread = parked->setting.thread,
 			    .space = parked->setting.space,
 			    .generation = parked->process_generation,
-			    .last_try = last_try };
-	if (!complete(&attempt, parked->setting.thread)) {
+			    .impatience = impatience,
+			    .frames = resolver->frames };
+	if (!attempt_complete(&attempt)) {
 		keep_frames(parked, raw->user);
 		return;
 	}
@@ -287,22 +126,54 @@ static void resume(Resolver *resolver, Parked *parked, bool last_try)
 	g_free(parked);
 }
 
+void resolver_add(Resolver *resolver, RawSample *raw)
+{
+	if (raw->progress == USER_CHAINED)
+		walk_take_chain(raw->user, resolver->options.sources->machine->architecture,
+				&raw->copy);
+	LiveProcess *process = raw->task->process;
+	if (process->state == PROCESS_KNOWN &&
+	    attempt_complete(&(Attempt){ .options = &resolver->options,
+					 .raw = raw,
+					 .thread = task_stored(raw->task),
+					 .space = process->space,
+					 .generation = process->generation,
+					 .frames = resolver->frames }))
+		return;
+	if (raw->progress != USER_WALKING)
+		raw->copy.size = 0;
+	park(resolver, raw);
+	/* The oldest make way, since those are the ones that wait for something stuck. */
+	while (resolver->parked_bytes > resolver->options.pool_bytes)
+		resume(resolver, resolver->parked.head->data, CUT_POOL_FULL);
+}
+
 void resolver_resume(Resolver *resolver)
 {
 	for (GList *link = resolver->parked.head, *next; link; link = next) {
 		next = link->next;
-		resume(resolver, link->data, false);
+		resume(resolver, link->data, CUT_NONE);
 	}
 }
 
 void resolver_give_up(Resolver *resolver, uint64_t time)
 {
 	while (resolver_waiting_since(resolver) < time)
-		resume(resolver, resolver->parked.head->data, true);
+		resume(resolver, resolver->parked.head->data, CUT_FILE_SLOW);
 }
 
 uint64_t resolver_waiting_since(const Resolver *resolver)
 {
 	const GList *oldest = resolver->parked.head;
 	return oldest ? ((const Parked *)oldest->data)->since : UINT64_MAX;
+}
+
+size_t resolver_memory(const Resolver *resolver)
+{
+	return resolver->parked_bytes;
+}
+
+bool resolver_has_room(const Resolver *resolver)
+{
+	return resolver->parked_bytes < resolver->options.pool_bytes / 4;
 }

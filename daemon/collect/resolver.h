@@ -40,6 +40,7 @@ typedef struct {
 typedef struct {
 	const CodeSources *sources;
 	KernelMap *kernel; /* which wraps its images in Image; NULL in a replay */
+	size_t pool_bytes;
 	/* Optional: told of the code that a walk passes through, with its page of rules if any. */
 	void (*code_used)(void *context, LiveProcess *process, const Mapping *mapping,
 			  const Code *code);
@@ -60,3 +61,7 @@ void resolver_resume(Resolver *resolver);
 void resolver_give_up(Resolver *resolver, uint64_t time);
 /* Since when the oldest sample has waited; UINT64_MAX if none does. */
 uint64_t resolver_waiting_since(const Resolver *resolver);
+/* The heap that the samples that wait take, in bytes. */
+size_t resolver_memory(const Resolver *resolver);
+/* Whether samples that could also come later may be added now. */
+bool resolver_has_room(const Resolver *resolver);

@@ -9,14 +9,21 @@ typedef struct {
 } SnapshotThread;
 
 typedef struct {
+	MapRecord map;
+	/* For anonymous memory amid a file's mappings, one of those. Else NULL. */
+	MapRecord *beside;
+} SnapshotMap;
+
+typedef struct {
 	uint64_t time;	 /* when it was complete */
 	GArray *threads; /* of SnapshotThread; empty when the process is gone */
 	ProcStat stat;
 	uint32_t live_tid; /* a thread that had memory: the first one may have exited */
 	char *executable;  /* NULL for a kernel thread, or without permission */
 	char *arguments;
-	GArray *maps;	 /* of MapRecord, the executable ones */
-	char *maps_text; /* which they point into */
+	bool has_maps;
+	GArray *maps;	     /* of SnapshotMap, the executable ones */
+	GStringChunk *paths; /* which they point into */
 } Snapshot;
 
 Snapshot *snapshot_take(const char *procfs, uint32_t pid, bool with_arguments);

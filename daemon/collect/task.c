@@ -1,5 +1,8 @@
 #include "daemon/collect/task.h"
 
+#include "daemon/collect/generated.h"
+#include "daemon/collect/mapped_file.h"
+
 enum {
 	/* A program that forks and exits for ever must not keep all its ancestors in memory. */
 	MAX_ANCESTORS = 64
@@ -46,13 +49,35 @@ static void clear_process(void *data)
 	g_free((char *)process->facts.executable);
 	g_free((char *)process->facts.arguments);
 	g_clear_pointer(&process->stored, process_unref);
-	g_clear_pointer(&process->generated, image_unref);
+	g_clear_pointer(&process->generated, generated_code_unref);
+	budget_remove(process->space_budget, &process->space_item);
 	address_space_unref(process->space);
 }
 
 void live_process_unref(LiveProcess *process)
 {
 	g_rc_box_release_full(process, clear_process);
+}
+
+static void evict_space(void *data)
+{
+	LiveProcess *process = data;
+	if (process->state != PROCESS_KNOWN || process->in_exec || process->ended)
+		return;
+	budget_remove(process->space_budget, &process->space_item);
+	address_space_unref(process->space);
+	process->space = address_space_new();
+	process->state = PROCESS_UNREAD;
+}
+
+void live_process_count_space(LiveProcess *process, Budget *budget)
+{
+	const AddressSpace *space = process->space;
+	process->space_budget = budget;
+	process->space_item.evict = evict_space;
+	process->space_item.owner = process;
+	budget_set(budget, &process->space_item,
+		   space->count * (sizeof(Mapping) + mapped_file_memory()) / space->references);
 }
 
 void live_process_set_parent(LiveProcess *process, LiveProcess *parent)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/collect/address_space.h"
+#include "daemon/collect/budget.h"
 #include "libsample/store/sample.h"
 
 typedef enum {
@@ -16,16 +17,22 @@ typedef struct {
 	Process *stored; /* the facts as samples refer to them; NULL until needed */
 	unsigned ancestors;
 	ProcessState state;
-	bool misread;	  /* /proc would not give its mappings, as when descriptors had run out */
-	bool ended;	  /* it exited, or its pid now means another */
-	bool in_exec;	  /* so its registers are still those of the program before */
-	unsigned threads; /* that have not exited */
-	char comm[64];	  /* for threads whose own name is unknown */
+	bool misread;	    /* /proc would not give its mappings, as when descriptors had run out */
+	bool lost_mappings; /* records were lost, and it was gone before /proc could tell */
+	bool ended;	    /* it exited, or its pid now means another */
+	bool in_exec;	    /* so its registers are still those of the program before */
+	unsigned threads;   /* that have not exited */
+	char comm[64];	    /* for threads whose own name is unknown */
 
 	AddressSpace *space;
 	uint64_t generation; /* rises with each change of `space`; unique among processes */
 	uint32_t kernel_pid; /* by which the in-kernel unwinder knows it; 0 until that has said */
-	Image *generated;    /* its anonymous code; NULL until needed */
+	BudgetItem space_item;
+	Budget *space_budget; /* NULL unless that has been in one */
+
+	struct GeneratedCode *generated; /* its anonymous code; NULL until needed */
+	bool inherits_code;
+	uint64_t inherited_generation; /* mappings up to this one came with the fork */
 } LiveProcess;
 
 LiveProcess *live_process_new(uint32_t pid, uint64_t start_time);
@@ -36,6 +43,9 @@ LiveProcess *live_process_exec(const LiveProcess *before);
 LiveProcess *live_process_ref(LiveProcess *process);
 void live_process_unref(LiveProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LiveProcess, live_process_unref)
+
+/* Counts its mappings in the budget. Evicted, they are read from /proc when next needed. */
+void live_process_count_space(LiveProcess *process, Budget *budget);
 
 void live_process_set_parent(LiveProcess *process, LiveProcess *parent);
 /* Takes `text`, for facts.executable or facts.arguments. */

@@ -17,6 +17,9 @@ struct Tasks {
 	GQueue exited;	       /* of Task, oldest first */
 	GQueue readings;       /* of Reading, complete but not yet trusted */
 	uint64_t generation;
+	Budget spaces;
+	uint64_t forgotten_at;
+	uint32_t last_fork; /* the pid of the last one read from /proc */
 };
 
 typedef struct {
@@ -25,6 +28,7 @@ typedef struct {
 	uint32_t pid;
 	char *procfs;
 	bool with_arguments;
+	bool follows_loss;
 	Snapshot *snapshot;
 } Reading;
 
@@ -37,12 +41,14 @@ static void free_reading(void *data)
 	g_free(reading);
 }
 
-Tasks *tasks_new(const CodeSources *sources, ProcessEnded *process_ended, void *context)
+Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *process_ended,
+		 void *context)
 {
 	Tasks *tasks = g_new0(Tasks, 1);
 	tasks->sources = sources;
 	tasks->process_ended = process_ended;
 	tasks->context = context;
+	tasks->spaces.limit = space_bytes;
 	tasks->processes =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)live_process_unref);
 	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)task_unref);
@@ -68,11 +74,19 @@ static void note_mappings(Tasks *tasks, LiveProcess *process)
 	process->generation = ++tasks->generation;
 }
 
+static void count_space(Tasks *tasks, LiveProcess *process)
+{
+	if (!tasks->sources->machine->replay)
+		live_process_count_space(process, &tasks->spaces);
+}
+
 static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 {
 	if (process->ended)
 		return;
 	process->ended = true;
+	if (process->generated)
+		generated_code_end(process->generated);
 	tasks->process_ended(tasks->context, process, time);
 }
 
@@ -136,6 +150,7 @@ Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	static const JobKind kind = { run_reading, finish_reading };
 	Task *task = find_task(tasks, pid, tid);
+	budget_touch(&tasks->spaces, &task->process->space_item);
 	if (task->process->state == PROCESS_UNREAD) {
 		task->process->state = PROCESS_READING;
 		Reading *reading = g_new(Reading, 1);
@@ -143,7 +158,10 @@ Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 				      .process = live_process_ref(task->process),
 				      .pid = pid,
 				      .procfs = g_strdup(tasks->sources->machine->procfs),
-				      .with_arguments = tasks->sources->keep_arguments };
+				      .with_arguments = tasks->sources->keep_arguments,
+				      .follows_loss =
+					      tasks->forgotten_at &&
+					      clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
 		loader_submit(tasks->sources->loader, &kind, reading);
 	}
 	return task;
@@ -162,7 +180,9 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 	if (record->pid != record->parent_pid) {
 		LiveProcess *child = process ? live_process_fork(process, record->pid, record->time)
 					     : live_process_new(record->pid, record->time);
-		if (!process && !tasks->sources->machine->replay)
+		if (process)
+			process_code_inherit(tasks->sources, child, process, process->generation);
+		else if (!tasks->sources->machine->replay)
 			child->state = PROCESS_UNREAD;
 		process = add_process(tasks, child, record->time);
 	}
@@ -205,6 +225,7 @@ void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time)
 	LiveProcess *process = find_task(tasks, record->pid, record->tid)->process;
 	note_mappings(tasks, process);
 	process_code_map(tasks->sources, process, record, time);
+	count_space(tasks, process);
 }
 
 static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
@@ -221,6 +242,15 @@ static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *sn
 	}
 }
 
+static void share_space(Tasks *tasks, LiveProcess *process, const LiveProcess *parent)
+{
+	const LiveProcess *sibling = lookup(tasks->processes, tasks->last_fork);
+	if (!process_code_share(process, parent) && sibling && sibling != process &&
+	    sibling->facts.parent && sibling->facts.parent->pid == parent->facts.pid)
+		process_code_share(process, sibling);
+	tasks->last_fork = process->facts.pid;
+}
+
 static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapshot)
 {
 	apply_threads(tasks, process, snapshot);
@@ -235,8 +265,14 @@ static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapsho
 	if (parent && snapshot->stat.parent_pid)
 		live_process_set_parent(process, parent);
 
+	bool is_fork = parent && snapshot->stat.parent_pid && snapshot->stat.is_fork;
+	if (is_fork)
+		process_code_inherit(tasks->sources, process, parent, 0);
 	process_code_underlay(tasks->sources, process, snapshot);
+	if (is_fork)
+		share_space(tasks, process, parent);
 	note_mappings(tasks, process);
+	count_space(tasks, process);
 }
 
 bool tasks_advance(Tasks *tasks, uint64_t time)
@@ -248,7 +284,9 @@ bool tasks_advance(Tasks *tasks, uint64_t time)
 		if (!process->ended)
 			apply_snapshot(tasks, process, reading->snapshot);
 		process->state = PROCESS_KNOWN;
-		process->misread = !reading->snapshot->maps_text;
+		process->misread = !reading->snapshot->has_maps;
+		process->lost_mappings =
+			reading->follows_loss && (process->ended || process->misread);
 		if (process->threads == 0)
 			end_process(tasks, process, reading->snapshot->time);
 		free_reading(g_queue_pop_head(&tasks->readings));
@@ -271,6 +309,18 @@ void tasks_list_running(const Tasks *tasks, GPtrArray *names)
 		    !proc_is_gone(process->facts.pid))
 			g_ptr_array_add(names, g_strdup_printf("%s (%u)", process->comm,
 							       process->facts.pid));
+}
+
+void tasks_trim(Tasks *tasks)
+{
+	budget_trim(&tasks->spaces);
+}
+
+size_t tasks_memory(const Tasks *tasks)
+{
+	return tasks->spaces.used +
+	       g_hash_table_size(tasks->threads) * (sizeof(Task) + sizeof(Thread)) +
+	       g_hash_table_size(tasks->processes) * (sizeof(LiveProcess) + sizeof(Process));
 }
 
 /* True when it is gone. */
@@ -329,6 +379,7 @@ static gboolean drop_process(void *pid G_GNUC_UNUSED, void *process, void *tasks
 
 void tasks_forget(Tasks *tasks)
 {
+	tasks->forgotten_at = clock_now();
 	g_hash_table_remove_all(tasks->threads);
 	g_hash_table_foreach_remove(tasks->processes, drop_process, tasks);
 }

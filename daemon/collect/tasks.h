@@ -8,8 +8,10 @@ typedef struct Tasks Tasks;
 /* It exited or ran another program. `time` is 0 if it was only lost sight of. */
 typedef void ProcessEnded(void *context, LiveProcess *process, uint64_t time);
 
-/* `sources` must outlive the tasks. */
-Tasks *tasks_new(const CodeSources *sources, ProcessEnded *process_ended, void *context);
+/* `sources` must outlive the tasks. Past `space_bytes`, the mappings of idle processes are evicted.
+ */
+Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *process_ended,
+		 void *context);
 /* After loader_stop(). */
 void tasks_free(Tasks *tasks);
 
@@ -31,6 +33,11 @@ bool tasks_have_readings(const Tasks *tasks);
 
 /* Adds "NAME (PID)" to `names` for each process that has not ended. */
 void tasks_list_running(const Tasks *tasks, GPtrArray *names);
+
+/* Evicts mappings that are past the limit. */
+void tasks_trim(Tasks *tasks);
+/* Roughly, the heap that they take with their mappings, in bytes. */
+size_t tasks_memory(const Tasks *tasks);
 
 /* Drops threads that exited a while ago. With `check`, also those whose exit went unseen. */
 void tasks_expire(Tasks *tasks, uint64_t now, bool check);

@@ -1,8 +1,8 @@
 #include "daemon/collect/waits.h"
 
-#include "daemon/collect/blocked_threads.h"
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
+#include "daemon/collect/wait_probes.h"
 #include "daemon/collect/wait_stack.h"
 
 /* Shorter waits are summed, and may borrow a stack. */
@@ -32,6 +32,7 @@ typedef struct {
 struct Waits {
 	WaitsOptions options;
 	GHashTable *waiters; /* by tid */
+	WaitProbes probes;
 	uint64_t start;
 	bool has_stacks;
 };
@@ -107,17 +108,22 @@ static void free_waiter(void *data)
 	g_free(waiter);
 }
 
+static void take_probed(void *context, const ProbeTarget *target, const BlockedThread *thread);
+
 Waits *waits_new(const WaitsOptions *options)
 {
 	Waits *waits = g_new0(Waits, 1);
 	waits->options = *options;
 	waits->waiters = g_hash_table_new_full(NULL, NULL, NULL, free_waiter);
+	waits->probes = (WaitProbes){ options->machine, options->loader, options->resolver,
+				      take_probed, .context = waits };
 	waits->start = clock_now();
 	return waits;
 }
 
 void waits_free(Waits *waits)
 {
+	wait_probes_clear(&waits->probes);
 	g_hash_table_unref(waits->waiters);
 	g_free(waits);
 }
@@ -202,25 +208,13 @@ void waits_exit(Waits *waits, const TaskRecord *record)
 	}
 }
 
-typedef struct {
-	Waits *waits;
-	char *procfs;
-	uint32_t pid;
-	uint32_t tid;	/* 0 for all, at the start */
-	uint64_t since; /* of that thread's wait, to tell whether it is still the same one */
-	GArray *threads;
-} Probe;
-
-static void run_probe(void *job)
-{
-	Probe *probe = job;
-	probe->threads = blocked_threads_read(probe->procfs, probe->pid, probe->tid);
-}
-
 static WaitStack *stack_of(Waits *waits, Task *task, const BlockedThread *thread)
 {
 	g_autofree UserStack *user = g_new(UserStack, 1);
-	RawSample raw = { .task = task, .user = user, .progress = USER_TRUNCATED };
+	RawSample raw = { .sample = { .time = clock_now(), .cut = CUT_UNKNOWN },
+			  .task = task,
+			  .user = user,
+			  .progress = USER_TRUNCATED };
 	user->depth = 0;
 	uint16_t architecture = waits->options.machine->architecture;
 	/* perf's numbers for the stack pointer, and just above it for the program counter. */
@@ -230,41 +224,32 @@ static WaitStack *stack_of(Waits *waits, Task *task, const BlockedThread *thread
 	    walk_start(&raw.walk, user, architecture, PERF_SAMPLE_REGS_ABI_64, mask, registers)) {
 		raw.copy.bytes = g_bytes_get_data(thread->stack, &raw.copy.size);
 		raw.progress = USER_WALKING;
+		raw.sample.cut = CUT_NONE;
 	}
 	return wait_stack_new(waits->options.resolver, &raw, thread->reason, waits->options.outlet);
 }
 
-static void finish_probe(void *job)
+static void take_probed(void *context, const ProbeTarget *target, const BlockedThread *thread)
 {
-	Probe *probe = job;
-	Waits *waits = probe->waits;
-	for (guint i = 0; i < probe->threads->len; i++) {
-		const BlockedThread *thread = &g_array_index(probe->threads, BlockedThread, i);
-		Waiter *waiter = lookup(waits, thread->tid);
-		if (probe->tid ? !waiter || waiter->since != probe->since : waiter != NULL)
-			continue;
-		waiter =
-			waiter_of(waits, tasks_find(waits->options.tasks, probe->pid, thread->tid));
-		if (!probe->tid)
-			waiter->since = waits->start;
-		set_stack(waits, waiter, stack_of(waits, waiter->task, thread));
-	}
-	g_array_unref(probe->threads);
-	g_free(probe->procfs);
-	g_free(probe);
-}
-
-static void start_probe(Waits *waits, uint32_t pid, uint32_t tid, uint64_t since)
-{
-	static const JobKind kind = { run_probe, finish_probe };
-	Probe *probe = g_new(Probe, 1);
-	*probe = (Probe){ waits, g_strdup(waits->options.machine->procfs), pid, tid, since, NULL };
-	loader_submit(waits->options.loader, &kind, probe);
+	Waits *waits = context;
+	Waiter *waiter = lookup(waits, thread->tid);
+	/* One thread is looked for during one wait, and all at the start, when none is known. */
+	if (target->tid ? !waiter || waiter->since != target->since : waiter != NULL)
+		return;
+	waiter = waiter_of(waits, tasks_find(waits->options.tasks, target->pid, thread->tid));
+	if (!target->tid)
+		waiter->since = waits->start;
+	set_stack(waits, waiter, stack_of(waits, waiter->task, thread));
 }
 
 void waits_attach(Waits *waits, uint32_t pid)
 {
-	start_probe(waits, pid, 0, 0);
+	wait_probes_add(&waits->probes, (ProbeTarget){ .pid = pid });
+}
+
+void waits_advance(Waits *waits)
+{
+	wait_probes_advance(&waits->probes);
 }
 
 void waits_probe(Waits *waits, uint64_t now)
@@ -276,8 +261,8 @@ void waits_probe(Waits *waits, uint64_t now)
 		    waiter->preempted || waiter->probed || !waits->has_stacks)
 			continue;
 		waiter->probed = true;
-		start_probe(waits, waiter->task->process->facts.pid, waiter->task->tid,
-			    waiter->since);
+		wait_probes_add(&waits->probes, (ProbeTarget){ waiter->task->process->facts.pid,
+							       waiter->task->tid, waiter->since });
 	}
 }
 

@@ -39,6 +39,8 @@ void waits_exit(Waits *waits, const TaskRecord *record);
 
 /* Looks in /proc for the stacks of long waits that have none. Call it about once a second. */
 void waits_probe(Waits *waits, uint64_t now);
+/* Goes on with those looks, and with the ones at the start. Call it after loaders have run. */
+void waits_advance(Waits *waits);
 
 /* Charges what open waits have lasted up to `time`. They go on from there. */
 void waits_close(Waits *waits, uint64_t time);

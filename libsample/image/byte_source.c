@@ -6,7 +6,7 @@
 
 size_t byte_source_read(const ByteSource *source, uint64_t offset, void *buffer, size_t size)
 {
-	if (offset >= source->size)
+	if (offset >= source->size || (source->fd < 0 && !source->memory))
 		return 0;
 	size = MIN(size, source->size - offset);
 	offset += source->start;

@@ -26,6 +26,11 @@ void code_history_clear(CodeHistory *history)
 	*history = (CodeHistory){ 0 };
 }
 
+size_t code_history_memory(const CodeHistory *history)
+{
+	return range_index_memory(&history->index) + history->index.count * sizeof(CodePiece);
+}
+
 static void insert_layer(CodeLayers *layers, CodePiece *piece)
 {
 	size_t place = layers->count++;

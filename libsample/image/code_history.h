@@ -33,6 +33,8 @@ typedef struct {
 void code_history_add(CodeHistory *history, uint64_t start, uint64_t size, uint64_t time,
 		      uint64_t record);
 void code_history_clear(CodeHistory *history);
+/* The heap that it takes, in bytes. */
+size_t code_history_memory(const CodeHistory *history);
 
 /* False when there are no layers, or too many. They are valid until the next addition. */
 bool code_history_find(CodeHistory *history, uint64_t address, CodeLayers *layers);

@@ -2,6 +2,7 @@
 
 #include "libsample/image/elf_headers.h"
 #include "libsample/image/identity.h"
+#include "libsample/image/long_name.h"
 #include "libsample/image/regular_file.h"
 
 #include <fcntl.h>
@@ -162,8 +163,7 @@ ElfFile *elf_file_ref(ElfFile *file)
 static void clear(void *data)
 {
 	ElfFile *file = data;
-	if (file->source.fd >= 0)
-		close(file->source.fd);
+	elf_file_set_fd(file, -1);
 	g_bytes_unref(file->bytes);
 	elf_headers_clear(&file->headers);
 	g_free((char *)file->info.path);
@@ -269,22 +269,28 @@ GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size)
 
 bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text)
 {
-	g_string_truncate(text, 0);
-	while (text->len < ELF_FILE_MAX_STRING) {
-		char part[256];
-		size_t size =
-			byte_source_read(&file->source, offset + text->len, part, sizeof part);
-		size_t length = strnlen(part, size);
-		g_string_append_len(text, part, length);
-		if (length < sizeof part)
-			return length < size && text->len > 0;
-	}
-	return true;
+	return long_name_read(&file->source, offset, '\0', text);
 }
 
 int elf_file_fd(const ElfFile *file)
 {
 	return file->source.fd;
+}
+
+void elf_file_set_fd(ElfFile *file, int fd)
+{
+	if (file->source.fd >= 0)
+		close(file->source.fd);
+	file->source.fd = fd;
+}
+
+size_t elf_file_memory(const ElfFile *file)
+{
+	enum {
+		USUAL_SECTION_NAME = 16
+	};
+	return sizeof *file + file->headers.segment_count * sizeof(Elf64_Phdr) +
+	       file->headers.section_count * (sizeof(ElfSection) + USUAL_SECTION_NAME);
 }
 
 bool elf_file_is_unchanged(const ElfFile *file)

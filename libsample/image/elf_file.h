@@ -11,7 +11,6 @@
 
 /* The most that one read allocates. */
 #define ELF_FILE_MAX_READ ((uint64_t)256 << 20)
-#define ELF_FILE_MAX_STRING 4096
 
 typedef struct ElfFile ElfFile;
 
@@ -76,11 +75,20 @@ bool elf_file_read(const ElfFile *file, uint64_t offset, void *buffer, size_t si
 size_t elf_file_read_some(const ElfFile *file, uint64_t offset, void *buffer, size_t size);
 /* NULL when the range is not all there, or is larger than ELF_FILE_MAX_READ. */
 GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
-/* Up to a NUL, or cut at ELF_FILE_MAX_STRING. False when it is empty or the file ends first. */
+/* A name that ends in a NUL, as long_name_read() gives it. */
 bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text);
 
 /* The descriptor, still the file's own, for libelf. -1 for one made from bytes. */
 int elf_file_fd(const ElfFile *file);
+
+/*
+ * Closes the descriptor, and owns `fd` in its place: one of the same file, or -1, with which reads
+ * fail. No other thread may be using the file.
+ */
+void elf_file_set_fd(ElfFile *file, int fd);
+
+/* The heap that it takes, in bytes. */
+size_t elf_file_memory(const ElfFile *file);
 
 /*
  * Whether the file still holds what was opened. One can be overwritten in place, so ask after

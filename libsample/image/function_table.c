@@ -1,6 +1,7 @@
 #include "libsample/image/function_table.h"
 
 #include "libsample/image/cursor.h"
+#include "libsample/image/gnat.h"
 #include "libsample/image/go_table.h"
 #include "libsample/image/identity.h"
 #include "libsample/image/mini_debug_info.h"
@@ -11,6 +12,7 @@
 struct FunctionTable {
 	ElfFile *file;
 	GString *name;
+	GArray *expected; /* of ELF addresses, ascending; NULL without a promise */
 	SymbolTable *symtab, *dynsym;
 	Plt *plt;
 	bool mini_file_sought;
@@ -18,6 +20,7 @@ struct FunctionTable {
 	SymbolTable *mini_symtab;
 	bool go_table_sought;
 	GoTable go_table;
+	GnatUse gnat;
 	UnwindEntries *entries;
 	UnwindFinder *finder;
 };
@@ -41,22 +44,63 @@ void function_table_free(FunctionTable *table)
 	g_clear_pointer(&table->mini_file, elf_file_unref);
 	g_clear_pointer(&table->finder, unwind_finder_free);
 	g_clear_pointer(&table->entries, unwind_entries_free);
+	g_clear_pointer(&table->expected, g_array_unref);
 	elf_file_unref(table->file);
 	g_string_free(table->name, TRUE);
 	g_free(table);
 }
 
+static void drop_if_narrow(SymbolTable **symbols)
+{
+	if (*symbols && symbol_table_is_narrow(*symbols))
+		g_clear_pointer(symbols, symbol_table_free);
+}
+
+void function_table_expect(FunctionTable *table, const uint64_t *offsets, size_t count)
+{
+	drop_if_narrow(&table->symtab);
+	drop_if_narrow(&table->dynsym);
+	g_clear_pointer(&table->expected, g_array_unref);
+	table->expected = g_array_sized_new(false, false, sizeof(uint64_t), count + 1);
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address;
+		if (image_info_address_of(elf_file_info(table->file), offsets[i], &address))
+			g_array_append_val(table->expected, address);
+	}
+	g_array_sort(table->expected, addresses_compare);
+}
+
+size_t function_table_memory(const FunctionTable *table)
+{
+	const SymbolTable *symbols[] = { table->symtab, table->dynsym, table->mini_symtab };
+	size_t bytes =
+		sizeof *table + (table->expected ? table->expected->len * sizeof(uint64_t) : 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++)
+		bytes += symbols[i] ? symbol_table_memory(symbols[i]) : 0;
+	return bytes + (table->mini_file ? elf_file_info(table->mini_file)->size : 0) +
+	       (table->entries ? unwind_entries_size(table->entries) : 0);
+}
+
+static SymbolTable *read_symbols(const FunctionTable *table, uint32_t type)
+{
+	const GArray *expected = table->expected;
+	return symbol_table_new_for(
+		table->file, type,
+		expected ? (Addresses){ (const uint64_t *)expected->data, expected->len }
+			 : (Addresses){ 0 });
+}
+
 static const SymbolTable *symtab(FunctionTable *table)
 {
 	if (!table->symtab)
-		table->symtab = symbol_table_new(table->file, SHT_SYMTAB);
+		table->symtab = read_symbols(table, SHT_SYMTAB);
 	return table->symtab;
 }
 
 static const SymbolTable *dynsym(FunctionTable *table)
 {
 	if (!table->dynsym)
-		table->dynsym = symbol_table_new(table->file, SHT_DYNSYM);
+		table->dynsym = read_symbols(table, SHT_DYNSYM);
 	return table->dynsym;
 }
 
@@ -190,7 +234,9 @@ static bool find_listed(FunctionTable *table, uint64_t address, Function *functi
 	Extent extent;
 	for (size_t i = 0; i < G_N_ELEMENTS(finders); i++)
 		if (finders[i].find(table, address, &extent)) {
-			*function = function_in(extent, table->name, finders[i].source);
+			bool is_ada = gnat_is_symbol(table->file, table->name->str, &table->gnat);
+			*function = function_in(extent, table->name,
+						is_ada ? NAMES_GNAT : finders[i].source);
 			return true;
 		}
 	return false;

@@ -16,6 +16,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionTable, function_table_free)
 /* False when no function holds that file offset. The name is valid until the next call. */
 bool function_table_find(FunctionTable *table, uint64_t offset, Function *function);
 
+/*
+ * Promises that the lookups until the next such call are all among these offsets. A very large
+ * symbol table is then read again for each promise, instead of being kept in memory.
+ */
+void function_table_expect(FunctionTable *table, const uint64_t *offsets, size_t count);
+
+/* The heap that its indexes take, in bytes. */
+size_t function_table_memory(const FunctionTable *table);
+
 /* Ask after a run of lookups. False when the file has been overwritten, which voids them. */
 bool function_table_is_current(const FunctionTable *table);
 

@@ -32,6 +32,7 @@ typedef enum {
 	NAMES_DEBUG_FILE = 10,
 	NAMES_IMPORTED = 11,
 	NAMES_RUNTIME = 12,
+	NAMES_GNAT = 13, /* any table of symbols, where the name is Ada's */
 } NameSource;
 
 /* Why code has no name. Add new values at the end. */

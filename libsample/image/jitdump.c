@@ -146,7 +146,7 @@ static bool read_record(Jitdump *dump)
 	return true;
 }
 
-static void update(Jitdump *dump)
+void jitdump_update(Jitdump *dump)
 {
 	dump->read_at = (uint64_t)g_get_monotonic_time() * 1000;
 	dump->source.size = MAX(lseek(dump->source.fd, 0, SEEK_END), 0);
@@ -155,13 +155,18 @@ static void update(Jitdump *dump)
 			continue;
 }
 
+uint64_t jitdump_read_at(const Jitdump *dump)
+{
+	return dump->read_at;
+}
+
 static uint64_t slice_at(Jitdump *dump, uint64_t time)
 {
 	GArray *slices = dump->slices;
 	Slice *last = slices->len ? &g_array_index(slices, Slice, slices->len - 1) : NULL;
 	uint64_t age = last ? last->first - g_array_index(slices, Slice, 0).first : 0;
 	if (!last || (time > last->first + MAX(SHORTEST_SLICE, age / SLICES_PER_AGE) &&
-		      slices->len < SLICE_FLAG)) {
+		      slices->len < SLICE_FLAG - 1)) {
 		g_array_append_vals(slices, &(Slice){ time, time }, 1);
 		return slices->len - 1;
 	}
@@ -185,8 +190,6 @@ static size_t layer_at(const CodeLayers *layers, uint64_t time)
 
 uint64_t jitdump_key(Jitdump *dump, uint64_t address, uint64_t time)
 {
-	if (time >= dump->read_at)
-		update(dump);
 	address &= JITDUMP_ADDRESS_MASK;
 	CodeLayers layers;
 	if (!code_history_find(&dump->history, address, &layers))
@@ -220,7 +223,6 @@ static const CodePiece *piece_for(const Jitdump *dump, const CodeLayers *layers,
 
 bool jitdump_find(Jitdump *dump, uint64_t key, Function *function)
 {
-	update(dump);
 	CodeLayers layers;
 	if (!code_history_find(&dump->history, key & JITDUMP_ADDRESS_MASK, &layers))
 		return false;
@@ -233,4 +235,22 @@ bool jitdump_find(Jitdump *dump, uint64_t key, Function *function)
 				.name = dump->name->str,
 				.source = NAMES_JITDUMP };
 	return true;
+}
+
+bool jitdump_find_only(Jitdump *dump, uint64_t address, Function *function)
+{
+	CodeLayers layers;
+	return code_history_find(&dump->history, address, &layers) && layers.count == 1 &&
+	       jitdump_find(dump, address, function);
+}
+
+bool jitdump_is_over_limit(const Jitdump *dump)
+{
+	return dump->history.overflowed;
+}
+
+size_t jitdump_memory(const Jitdump *dump)
+{
+	return sizeof *dump + code_history_memory(&dump->history) +
+	       dump->loads->len * sizeof(Load) + dump->slices->len * sizeof(Slice);
 }

@@ -19,6 +19,7 @@ struct KernelImage {
 	char *symbol; /* when it is one function */
 	char *module;
 	char *procfs, *sysfs, *cache;
+	bool is_hidden;
 	bool has_unread_functions;
 	GBytes *functions;
 };
@@ -58,6 +59,7 @@ static void set_roots(KernelImage *image, const KernelRoots *roots)
 KernelImage *kernel_image_new_core(const KernelRoots *roots, bool hidden)
 {
 	KernelImage *image = allocate(IMAGE_KERNEL, "kernel", 0);
+	image->is_hidden = hidden;
 	image->has_unread_functions = !hidden;
 	set_roots(image, roots);
 	return image;
@@ -176,6 +178,8 @@ bool kernel_image_function(KernelImage *image, uint64_t offset, Function *functi
 					.source = NAMES_KALLSYMS };
 		return offset < image->info.size;
 	}
+	if (image->is_hidden)
+		*function = (Function){ .unnamed = UNNAMED_KERNEL_HIDDEN };
 	if (image->has_unread_functions) {
 		image->has_unread_functions = false;
 		image->functions = read_functions(image);

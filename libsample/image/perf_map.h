@@ -6,8 +6,7 @@
 #pragma once
 
 #include "libsample/image/image_info.h"
-
-#include <glib.h>
+#include "libsample/image/range_index.h"
 
 typedef struct PerfMap PerfMap;
 
@@ -16,5 +15,19 @@ PerfMap *perf_map_new(int fd);
 void perf_map_free(PerfMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_free)
 
-/* First reads what is new in the file. The name is valid until the next call. */
+/*
+ * Reads what is new in the file, and tells whether there was any. Lookups until the next call must
+ * be among `wanted`: of a large map, only the lines that hold one are
+ * kept.
+ */
+bool perf_map_update(PerfMap *map, Addresses wanted);
+
+/* The name is valid until the next call. */
 bool perf_map_find(PerfMap *map, uint64_t address, Function *function);
+/* Likewise, but only where no other code was ever listed. */
+bool perf_map_find_only(PerfMap *map, uint64_t address, Function *function);
+
+/* Whether it is too large to be read, so that nothing is found. */
+bool perf_map_is_over_limit(const PerfMap *map);
+/* The heap that it takes, in bytes. */
+size_t perf_map_memory(const PerfMap *map);

@@ -5,6 +5,31 @@ enum {
 	DIGITS = 1 << DIGIT_BITS
 };
 
+int addresses_compare(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	return (a > b) - (a < b);
+}
+
+size_t addresses_before(Addresses addresses, uint64_t address)
+{
+	size_t low = 0;
+	for (size_t high = addresses.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (addresses.at[middle] < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool addresses_meet(Addresses addresses, uint64_t start, uint64_t size)
+{
+	size_t next = addresses_before(addresses, start);
+	return next < addresses.count && addresses.at[next] - start < size;
+}
+
 void range_index_add(RangeIndex *index, Range range)
 {
 	if (index->count == RANGE_INDEX_MAX_COUNT)

@@ -25,6 +25,18 @@ typedef struct {
 	size_t capacity;
 } RangeIndex;
 
+/* The addresses that a narrow index is for. They ascend. */
+typedef struct {
+	const uint64_t *at;
+	size_t count;
+} Addresses;
+
+/* For sorting them. */
+int addresses_compare(const void *left, const void *right);
+/* How many of them lie before `address`. */
+size_t addresses_before(Addresses addresses, uint64_t address);
+bool addresses_meet(Addresses addresses, uint64_t start, uint64_t size);
+
 /* Ranges past RANGE_INDEX_MAX_COUNT are dropped. */
 void range_index_add(RangeIndex *index, Range range);
 /* After the last addition. Ranges with one start keep their order. */
@@ -36,6 +48,12 @@ size_t range_index_rank(const RangeIndex *index, uint64_t address);
 /* The last to start of the ranges that hold `address`, or NULL. It looks
  * RANGE_INDEX_REACH ranges back. */
 const Range *range_index_find(const RangeIndex *index, uint64_t address);
+
+/* The heap that it takes, in bytes. */
+static inline size_t range_index_memory(const RangeIndex *index)
+{
+	return index->capacity * sizeof(Range);
+}
 
 static inline bool range_holds(const Range *range, uint64_t address)
 {

@@ -1,11 +1,11 @@
 #include "libsample/image/symbol_table.h"
 
 #include "libsample/image/cursor.h"
-#include "libsample/image/range_index.h"
 
 enum {
 	BATCH = 2048,
-	MAX_SYMBOLS = 1 << 23,
+	MAX_SYMBOLS = 1 << 25,
+	MAX_WHOLE_SYMBOLS = 1 << 18, /* an index of 4 MiB, and as much again to sort it */
 	HIDDEN_VERSION = 0x8000,
 };
 
@@ -21,7 +21,21 @@ struct SymbolTable {
 	const ElfSection *symbols, *strings;
 	size_t entry_size;
 	RangeIndex index;
+	bool is_narrow;
 };
+
+typedef void RangeVisitor(void *context, Range range);
+
+/* Of the symbols that start after one wanted address, up to and at the next. */
+typedef struct {
+	uint64_t first_start, last_start, last_end;
+} Stretch;
+
+typedef struct {
+	Addresses wanted;
+	Stretch *stretches; /* one more than there are addresses */
+	RangeIndex *index;
+} Narrowing;
 
 static inline Elf64_Sym parse_symbol(Cursor *cursor, size_t entry_size)
 {
@@ -40,14 +54,25 @@ static inline Elf64_Sym parse_symbol(Cursor *cursor, size_t entry_size)
 	return symbol;
 }
 
+static bool has_code_at(const ElfSection *section, uint64_t address)
+{
+	return (section->flags & SHF_EXECINSTR) && address - section->address < section->size;
+}
+
 static bool is_code(const Elf64_Sym *symbol, const ElfSection *sections, size_t count)
 {
 	int type = ELF64_ST_TYPE(symbol->st_info);
-	return (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE) &&
-	       symbol->st_name && symbol->st_shndx < count && symbol->st_size <= RANGE_MAX_SIZE &&
-	       (sections[symbol->st_shndx].flags & SHF_EXECINSTR) &&
-	       symbol->st_value - sections[symbol->st_shndx].address <
-		       sections[symbol->st_shndx].size;
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
+	    symbol->st_size > RANGE_MAX_SIZE || symbol->st_shndx == SHN_UNDEF ||
+	    symbol->st_shndx == SHN_ABS)
+		return false;
+	if (symbol->st_shndx < count && has_code_at(&sections[symbol->st_shndx], symbol->st_value))
+		return true;
+	/* The sections that stand in for missing ones are few, and have other numbers. */
+	for (size_t i = 0; i < MIN(count, 64); i++)
+		if (has_code_at(&sections[i], symbol->st_value))
+			return true;
+	return false;
 }
 
 static const ElfSection *section_of_type(const ElfFile *file, uint32_t type)
@@ -60,7 +85,8 @@ static const ElfSection *section_of_type(const ElfFile *file, uint32_t type)
 	return NULL;
 }
 
-static void index_batch(SymbolTable *table, Cursor symbols, Cursor versions)
+static void visit_batch(const SymbolTable *table, Cursor symbols, Cursor versions,
+			RangeVisitor *visit, void *context)
 {
 	size_t count;
 	const ElfSection *sections = elf_file_sections(table->file, &count);
@@ -72,12 +98,11 @@ static void index_batch(SymbolTable *table, Cursor symbols, Cursor versions)
 		int binding = ELF64_ST_BIND(symbol.st_info);
 		unsigned flags = (binding == STB_LOCAL ? LOCAL : 0) |
 				 (binding == STB_WEAK ? WEAK : 0) | (hidden ? OLD_VERSION : 0);
-		range_index_add(&table->index,
-				(Range){ symbol.st_value, symbol.st_size, flags, symbol.st_name });
+		visit(context, (Range){ symbol.st_value, symbol.st_size, flags, symbol.st_name });
 	}
 }
 
-static void index_symbols(SymbolTable *table)
+static void visit_symbols(const SymbolTable *table, RangeVisitor *visit, void *context)
 {
 	const ElfSection *versions = table->symbols->type == SHT_DYNSYM
 					     ? section_of_type(table->file, SHT_GNU_versym)
@@ -95,12 +120,59 @@ static void index_symbols(SymbolTable *table)
 			numbers_size = elf_file_read_some(
 				table->file, versions->offset + first * sizeof *numbers, numbers,
 				sizeof numbers);
-		index_batch(table, cursor_over(batch, size), cursor_over(numbers, numbers_size));
+		visit_batch(table, cursor_over(batch, size), cursor_over(numbers, numbers_size),
+			    visit, context);
+	}
+}
+
+static void keep_any(void *index, Range range)
+{
+	range_index_add(index, range);
+}
+
+static void measure_stretch(void *context, Range range)
+{
+	Narrowing *narrowing = context;
+	Stretch *stretch = &narrowing->stretches[addresses_before(narrowing->wanted, range.start)];
+	stretch->first_start = MIN(stretch->first_start ?: UINT64_MAX, range.start);
+	stretch->last_start = MAX(stretch->last_start, range.start);
+	stretch->last_end = MAX(stretch->last_end, range.size ? range.start + range.size : 0);
+}
+
+/* A label is the last to start before an address. The first after ends it, and one over it voids
+ * it. */
+static void keep_deciding(void *context, Range range)
+{
+	Narrowing *narrowing = context;
+	const Stretch *stretch =
+		&narrowing->stretches[addresses_before(narrowing->wanted, range.start)];
+	if (range.start == stretch->first_start || range.start == stretch->last_start ||
+	    range.start + range.size == stretch->last_end ||
+	    addresses_meet(narrowing->wanted, range.start, range.size))
+		range_index_add(narrowing->index, range);
+}
+
+static void index_symbols(SymbolTable *table, Addresses wanted)
+{
+	table->is_narrow =
+		wanted.at && table->symbols->size / table->entry_size > MAX_WHOLE_SYMBOLS;
+	if (table->is_narrow) {
+		g_autofree Stretch *stretches = g_new0(Stretch, wanted.count + 1);
+		Narrowing narrowing = { wanted, stretches, &table->index };
+		visit_symbols(table, measure_stretch, &narrowing);
+		visit_symbols(table, keep_deciding, &narrowing);
+	} else {
+		visit_symbols(table, keep_any, &table->index);
 	}
 	range_index_sort(&table->index);
 }
 
 SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type)
+{
+	return symbol_table_new_for(file, type, (Addresses){ 0 });
+}
+
+SymbolTable *symbol_table_new_for(const ElfFile *file, uint32_t type, Addresses wanted)
 {
 	SymbolTable *table = g_new0(SymbolTable, 1);
 	table->file = file;
@@ -111,7 +183,7 @@ SymbolTable *symbol_table_new(const ElfFile *file, uint32_t type)
 	if (symbols && symbols->link < count && sections[symbols->link].type == SHT_STRTAB) {
 		table->symbols = symbols;
 		table->strings = &sections[symbols->link];
-		index_symbols(table);
+		index_symbols(table, wanted);
 	}
 	return table;
 }
@@ -120,6 +192,16 @@ void symbol_table_free(SymbolTable *table)
 {
 	range_index_clear(&table->index);
 	g_free(table);
+}
+
+bool symbol_table_is_narrow(const SymbolTable *table)
+{
+	return table->is_narrow;
+}
+
+size_t symbol_table_memory(const SymbolTable *table)
+{
+	return sizeof *table + range_index_memory(&table->index);
 }
 
 /* arm64 marks the starts of code and data with symbols named $x and $d, which name nothing. */

@@ -46,7 +46,8 @@ TEST(mapping_past_the_limit_leaves_no_stale_code_under_it)
 	g_autoptr(AddressSpace) space = address_space_new();
 	for (uint64_t i = 0; i < ADDRESS_SPACE_MAX_MAPPINGS + 10; i++)
 		address_space_map(&space, &(Mapping){ .start = i * 10, .end = i * 10 + 9 });
-	ck_assert_uint_eq(space->count, ADDRESS_SPACE_MAX_MAPPINGS);
+	ck_assert_uint_eq(space->count, ADDRESS_SPACE_MAX_WITH_ANONYMOUS);
+	ck_assert(space->overflowed);
 	address_space_map(&space, &(Mapping){ .start = 3, .end = 5, .offset = 1 });
 	ck_assert_ptr_null(address_space_find(space, 4));
 }

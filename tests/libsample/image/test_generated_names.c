@@ -10,6 +10,7 @@
 static const char *mapped_name(PerfMap *map, uint64_t address)
 {
 	Function function;
+	perf_map_update(map, (Addresses){ &address, 1 });
 	return perf_map_find(map, address, &function) ? function.name : "?";
 }
 
@@ -69,9 +70,16 @@ static void load(int fd, unsigned when, uint64_t address, const char name[2])
 	append(fd, name, 2);
 }
 
+static uint64_t key_at(Jitdump *dump, uint64_t address, uint64_t time)
+{
+	jitdump_update(dump);
+	return jitdump_key(dump, address, time);
+}
+
 static const char *dumped_name(Jitdump *dump, uint64_t key)
 {
 	Function function;
+	jitdump_update(dump);
 	return jitdump_find(dump, key, &function) ? function.name : "?";
 }
 
@@ -84,9 +92,9 @@ TEST(jitdump_gives_the_name_valid_at_the_time)
 	load(fd, 20, 0x108, "b");
 	append(fd, (uint64_t[8]){ 64ULL << 32 | 1, later(30), 0, 0x200, 0x108, 0x200, 16, 'b' },
 	       64);
-	ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x108, later(19))), "a");
-	ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x108, later(20))), "b");
-	ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x20f, later(31))), "b");
+	ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x108, later(19))), "a");
+	ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x108, later(20))), "b");
+	ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x20f, later(31))), "b");
 }
 END_TEST
 
@@ -95,11 +103,11 @@ TEST(records_that_come_late_name_earlier_samples_or_leave_them_unnamed)
 	g_autoptr(Scratch) scratch = scratch_new();
 	int fd = start_dump(scratch);
 	g_autoptr(Jitdump) dump = jitdump_new(fd);
-	uint64_t of_a = jitdump_key(dump, 0x100, later(11));
-	uint64_t of_b = jitdump_key(dump, 0x100, later(21));
+	uint64_t of_a = key_at(dump, 0x100, later(11));
+	uint64_t of_b = key_at(dump, 0x100, later(21));
 	load(fd, 10, 0x100, "a");
 	load(fd, 20, 0x100, "b");
-	uint64_t of_c = jitdump_key(dump, 0x100, later(31));
+	uint64_t of_c = key_at(dump, 0x100, later(31));
 	load(fd, 30, 0x100, "c");
 	ck_assert_str_eq(dumped_name(dump, of_a), "a");
 	ck_assert_str_eq(dumped_name(dump, of_b), "b");
@@ -115,7 +123,7 @@ TEST(jitdump_header_is_read_whatever_size_it_claims)
 		g_autoptr(Jitdump) dump = jitdump_new(fd);
 		append(fd, (uint32_t[12]){ 0x4a695444, 2, size }, MAX(size, 40));
 		load(fd, 10, 0x100, "a");
-		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x100, later(11))), "a");
+		ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x100, later(11))), "a");
 	}
 }
 END_TEST
@@ -136,8 +144,8 @@ TEST(jitdump_with_another_clock_names_only_code_that_was_not_replaced)
 			       (uint64_t[8]){ 64ULL << 32, times[i], 0, at, at, 16, n, 'a' + n },
 			       64);
 		}
-		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x100, later(1))), "a");
-		ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x200, later(1))), "?");
+		ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x100, later(1))), "a");
+		ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x200, later(1))), "?");
 	}
 }
 END_TEST
@@ -150,6 +158,6 @@ TEST(move_of_other_code_with_the_same_number_takes_no_name)
 	load(fd, 10, 0x100, "a");
 	append(fd, (uint64_t[8]){ 64ULL << 32 | 1, later(20), 0, 0x300, 0x200, 0x300, 16, 'a' },
 	       64);
-	ck_assert_str_eq(dumped_name(dump, jitdump_key(dump, 0x300, later(21))), "?");
+	ck_assert_str_eq(dumped_name(dump, key_at(dump, 0x300, later(21))), "?");
 }
 END_TEST
