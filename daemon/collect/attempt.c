@@ -1,5 +1,7 @@
 #include "daemon/collect/attempt.h"
 
+#include "daemon/unwind/late_registers.h"
+
 enum {
 	MAX_KERNEL_DEPTH = STACK_MAX_DEPTH - WALK_MAX_FRAMES
 };
@@ -10,7 +12,8 @@ typedef struct {
 	RawSample *raw;
 	Mapper mapper;
 	const Mapping *mapping;
-	const RulePage *page;
+	const Mapping *used_mapping;
+	const RulePage *used_page;
 	CutReason no_hope; /* why the rules that were last missed will not come */
 } Lookup;
 
@@ -36,23 +39,34 @@ static CutReason why_unmapped(const Lookup *lookup)
 	return process->lost_mappings ? CUT_MAPPINGS_LOST : CUT_NONE;
 }
 
+static Code find_page(Lookup *lookup, uint64_t address, PageNumber *page_of)
+{
+	const Mapping *mapping = find_mapping(lookup, address);
+	if (!mapping)
+		return (Code){ .kind = CODE_NONE, .cut = why_unmapped(lookup) };
+	Code code = { .kind = mapping->file ? CODE_NOT_LOADED : CODE_WITHOUT_RULES };
+	if (mapping->file && mapped_file_open(mapping, lookup->mapper))
+		code = mapped_file_code(mapping, lookup->mapper, address, page_of);
+	lookup->no_hope = code.cut;
+	return code;
+}
+
+static Code find_text(void *lookup, uint64_t address)
+{
+	return find_page(lookup, address, rule_text_number);
+}
+
 static Code find_code(void *context, uint64_t address)
 {
 	Lookup *lookup = context;
-	const Mapping *previous = lookup->mapping, *mapping = find_mapping(lookup, address);
-	if (!mapping)
-		return (Code){ .kind = CODE_NONE, .cut = why_unmapped(lookup) };
-	lookup->no_hope = CUT_NONE;
-	if (mapping->file && !mapped_file_open(mapping, lookup->mapper))
-		return (Code){ .kind = CODE_NOT_LOADED };
-
-	Code code = mapping->file ? mapped_file_code(mapping, lookup->mapper, address)
-				  : (Code){ .kind = CODE_WITHOUT_RULES };
-	lookup->no_hope = code.cut;
+	Code code = find_page(lookup, address, rule_page_number);
 	const ResolverOptions *options = lookup->attempt->options;
-	if (options->code_used && (mapping != previous || code.page != lookup->page))
-		options->code_used(options->context, lookup->raw->task->process, mapping, &code);
-	lookup->page = code.page;
+	if (!options->code_used || code.kind == CODE_NONE || code.kind == CODE_NOT_LOADED ||
+	    (lookup->mapping == lookup->used_mapping && code.page == lookup->used_page))
+		return code;
+	lookup->used_mapping = lookup->mapping;
+	lookup->used_page = code.page;
+	options->code_used(options->context, lookup->raw->task->process, lookup->mapping, &code);
 	return code;
 }
 
@@ -121,9 +135,11 @@ static bool check_mappings(Lookup *lookup)
 static bool finish_stack(Lookup *lookup)
 {
 	RawSample *raw = lookup->raw;
-	CodeFinder finder = { .find = find_code, .context = lookup };
+	CodeFinder finder = { .find = find_code, .context = lookup },
+		   text_finder = { .find = find_text, .context = lookup };
 	if (raw->progress == USER_WALKING &&
-	    !take_outcome(lookup, walk_continue(&raw->walk, &raw->copy, &finder, raw->user)))
+	    !take_outcome(lookup, walk_continue_late(&raw->walk, &raw->copy, &finder, &text_finder,
+						     raw->user)))
 		return false;
 	if (!check_mappings(lookup))
 		return false;

@@ -115,11 +115,12 @@ static void run_visit(void *data)
 	if (visit->numbers || visit->work.name || visit->work.check)
 		visit->failure = binary_file_open(visit->file, visit->procfs, &visit->use);
 	for (guint i = 0; visit->numbers && i < visit->numbers->len; i++)
-		g_ptr_array_add(visit->pages,
-				visit->failure ? NULL
-					       : binary_file_compile(visit->file,
-								     g_array_index(visit->numbers,
-										   uint64_t, i)));
+		g_ptr_array_add(
+			visit->pages,
+			visit->failure
+				? NULL
+				: binary_file_compile(visit->file, visit->procfs, &visit->use,
+						      g_array_index(visit->numbers, uint64_t, i)));
 	if (visit->work.name)
 		binary_file_name(visit->file, visit->failure, visit->names);
 	if (visit->work.close || visit->failure)

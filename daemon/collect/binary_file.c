@@ -1,8 +1,11 @@
 #include "daemon/collect/binary_file.h"
 
 #include "daemon/collect/file_match.h"
+#include "daemon/collect/root_path.h"
 #include "daemon/unwind/compiler.h"
+#include "daemon/unwind/debug_frames.h"
 #include "libsample/image/function_table.h"
+#include "libsample/image/regular_file.h"
 
 #include <unistd.h>
 
@@ -12,6 +15,7 @@ struct BinaryFile {
 	bool can_close;
 	bool was_written;
 	bool is_other_build;
+	bool lacks_debug_frames;
 	int fd; /* -1 while it is closed. `elf` owns it, if there is one */
 	ElfFile *elf;
 	FunctionTable *functions;
@@ -106,13 +110,10 @@ UnnamedReason binary_file_open(BinaryFile *file, const char *procfs, const FileU
 	return file->elf ? UNNAMED_UNKNOWN : UNNAMED_READ_FAILED;
 }
 
-/* The compiler may hold a debug file open. */
 void binary_file_close(BinaryFile *file)
 {
-	if (!file->can_close)
-		return;
-	g_clear_pointer(&file->compiler, rule_compiler_free);
-	binary_file_hold(file, -1);
+	if (file->can_close)
+		binary_file_hold(file, -1);
 }
 
 void binary_file_shed(BinaryFile *file)
@@ -123,10 +124,47 @@ void binary_file_shed(BinaryFile *file)
 		g_clear_pointer(&file->elf, elf_file_unref);
 }
 
-RulePage *binary_file_compile(BinaryFile *file, uint64_t number)
+typedef struct {
+	const char *procfs;
+	uint32_t id;
+} Root;
+
+static int open_in_root(void *context, const char *path)
 {
-	if (!file->compiler)
+	const Root *root = context;
+	int handle = root_path_open(root->procfs, root->id, path);
+	if (handle < 0)
+		return -1;
+	int fd = regular_file_reopen(handle, path, NULL);
+	close(handle);
+	return fd;
+}
+
+/* Rules serve all who share the file, so one of ours takes none from a root that a user made. */
+static GBytes *read_debug_frames(const BinaryFile *file, const char *procfs, const FileUse *use)
+{
+	Root root = { "/proc", getpid() };
+	if (file->can_close) {
+		int ours = root_path_open(root.procfs, root.id, file->info.path);
+		FileStamp stamp = ours < 0 ? (FileStamp){ 0 } : file_stamp_of(ours);
+		if (ours >= 0)
+			close(ours);
+		if (!file_stamp_same_file(&stamp, &file->stamp))
+			root = (Root){ procfs, use->tid };
+	}
+	return debug_frames_read(file->elf, file->info.path, open_in_root, &root);
+}
+
+RulePage *binary_file_compile(BinaryFile *file, const char *procfs, const FileUse *use,
+			      uint64_t number)
+{
+	if (!file->compiler) {
 		file->compiler = rule_compiler_new(file->elf);
+		g_autoptr(GBytes) frames =
+			file->lacks_debug_frames ? NULL : read_debug_frames(file, procfs, use);
+		file->lacks_debug_frames = !frames;
+		rule_compiler_use_debug_frames(file->compiler, frames);
+	}
 	return rule_compiler_compile(file->compiler, number);
 }
 

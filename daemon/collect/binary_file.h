@@ -36,6 +36,7 @@ void binary_file_close(BinaryFile *file);
 void binary_file_shed(BinaryFile *file);
 
 /* Once it is open. Free the page with g_free(). */
-RulePage *binary_file_compile(BinaryFile *file, uint64_t number);
+RulePage *binary_file_compile(BinaryFile *file, const char *procfs, const FileUse *use,
+			      uint64_t number);
 /* Answers what has been asked of `names`: from the open file, or else with `failure`. */
 void binary_file_name(BinaryFile *file, UnnamedReason failure, FoundNames *names);

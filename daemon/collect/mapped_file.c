@@ -383,7 +383,7 @@ void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Fram
 	}
 }
 
-Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address)
+Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, PageNumber *page_of)
 {
 	const MappedFile *file = mapping->file;
 	if (mapped_file_is_generated(file))
@@ -395,7 +395,7 @@ Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address)
 			       ? (Code){ .kind = CODE_WITHOUT_RULES, .cut = CUT_FILE_UNREADABLE }
 			       : (Code){ .kind = CODE_NOT_LOADED, .cut = CUT_FILE_SLOW };
 	code.file_offset += address - mapping->start;
-	uint64_t number = rule_page_number(code.file_offset);
+	uint64_t number = page_of(code.file_offset);
 	code.page = binary_rules(file->binary, number, &code.cut);
 	if (!code.page && !code.cut) {
 		FileUse use = use_of(mapping, mapper);

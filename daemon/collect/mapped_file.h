@@ -59,11 +59,14 @@ bool mapped_file_holds_python_stubs(const MappedFile *file);
 void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Frame *frames,
 		       size_t count);
 
+/* rule_page_number(), or rule_text_number() for the code itself. */
+typedef uint64_t PageNumber(uint64_t file_offset);
+
 /*
  * The rules at an address, once opening is over. CODE_NOT_LOADED has started to compile them,
  * unless its `cut` says why they will not come.
  */
-Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address);
+Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, PageNumber *page_of);
 
 /*
  * For an open ELF, a number that no other has had, and the offset in it where the mapping starts.

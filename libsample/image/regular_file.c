@@ -14,7 +14,7 @@ static int fail(const char *path, GError **error)
 }
 
 /* Going through the handle opens the very file that was checked, whatever its path now names. */
-static int reopen(int handle, const char *path, GError **error)
+int regular_file_reopen(int handle, const char *path, GError **error)
 {
 	struct stat status;
 	if (fstat(handle, &status) != 0)
@@ -35,7 +35,7 @@ int regular_file_open(int directory, const char *path, int flags, GError **error
 	int handle = openat(directory, path, O_PATH | O_CLOEXEC | flags);
 	if (handle < 0)
 		return fail(path, error);
-	int fd = reopen(handle, path, error);
+	int fd = regular_file_reopen(handle, path, error);
 	close(handle);
 	return fd;
 }

@@ -5,3 +5,5 @@
 
 /* A descriptor to read from, or -1. `directory` is as for openat(); `flags` may be O_NOFOLLOW. */
 int regular_file_open(int directory, const char *path, int flags, GError **error);
+/* Likewise from an O_PATH descriptor. `path` is only a label. */
+int regular_file_reopen(int handle, const char *path, GError **error);
