@@ -10,11 +10,13 @@ import shutil
 
 import pytest
 from guest.machine import Guest
-from harness import SOURCE, run
+from guest.packages import bootstrap, own_release
+from harness import OPTIONAL_PARTS, SOURCE, run
 
 HOURS = 3 * 3600
 JOBS = f"-j{os.cpu_count()}"
-SWITCHES = [f"--disable-{part}" for part in ("bpf", "libpfm", "disassembly", "top", "fleet")]
+SWITCHES = [f"--disable-{part}" for part in OPTIONAL_PARTS]
+RELEASES = ["bookworm", "trixie"]
 ORDERING = "tests/package/glib_ordering.c"
 MAIN_JOB = "cd /tmp && tally record -- sh -c 'seq 30000000 | md5sum' && tally report --by comm"
 
@@ -57,28 +59,23 @@ class Root:
         return run_long(*command)
 
 
-@pytest.fixture(scope="module")
-def minimal(tmp_path_factory):
-    """minimal() is a fresh copy of what debootstrap installs, with this machine's apt settings."""
-    base = tmp_path_factory.mktemp("base")
-    run("debootstrap", "--variant=minbase", "bookworm", base, timeout=HOURS)
-    shutil.copytree("/etc/apt/apt.conf.d", base / "etc/apt/apt.conf.d", dirs_exist_ok=True)
-
-    def copy():
-        path = tmp_path_factory.mktemp("root")
-        run("cp", "-a", f"{base}/.", path)
-        path.chmod(0o755)
-        return Root(path)
-
-    return copy
+def minimal_root(path, release):
+    bootstrap(path, release)
+    path.chmod(0o755)
+    return Root(path)
 
 
-@pytest.fixture(scope="module")
-def demo_root(minimal):
-    """A minimal root after `./quickstart demo` in /srv/tally, and what that printed."""
-    root = minimal()
+def assert_no_warnings(result):
+    output = result.stdout + result.stderr
+    assert not re.findall(r"(?im)^.*\bwarnings?\b.*|^(?:Going on|Building) without.*", output)
+
+
+@pytest.fixture(scope="module", params=RELEASES)
+def demo_root(request, tmp_path_factory):
+    """A minimal root after `./quickstart demo` in /srv/tally, and how that went."""
+    root = minimal_root(tmp_path_factory.mktemp(request.param), request.param)
     clone(root.path / "srv" / "tally")
-    return root, root.run("/srv/tally/quickstart demo").stdout
+    return root, root.run("/srv/tally/quickstart demo")
 
 
 @pytest.fixture(scope="module")
@@ -124,8 +121,8 @@ def test_packages_have_no_lintian_errors(packages):
     run_long("lintian", "--fail-on", "error", *packages.glob("*.changes"))
 
 
-def test_packages_work_in_a_minimal_root(packages, minimal):
-    root = minimal()
+def test_packages_work_in_a_minimal_root(packages, tmp_path):
+    root = minimal_root(tmp_path, own_release())
     for package in packages.glob("*.deb"):
         if "dbgsym" not in package.name:
             shutil.copy(package, root.path / "srv")
@@ -144,7 +141,12 @@ def test_packages_work_in_a_minimal_root(packages, minimal):
 
 
 def test_quickstart_demo_works_in_a_minimal_root(demo_root):
-    assert "sqlite3VdbeExec" in demo_root[1]
+    assert "sqlite3VdbeExec" in demo_root[1].stdout
+    assert_no_warnings(demo_root[1])
+
+
+def test_quickstart_test_works_in_a_minimal_root(demo_root):
+    assert_no_warnings(demo_root[0].run("TALLY_NO_SKIPS=1 /srv/tally/quickstart test"))
 
 
 def test_install_outlives_the_checkout(demo_root):
@@ -179,7 +181,3 @@ def test_demo_uses_sudo_where_users_may_not_profile(demo_root, tmp_path):
         )
     assert "the record step runs under sudo" in result.stderr
     assert "sqlite3VdbeExec" in result.stdout
-
-
-def test_quickstart_test_works_in_a_minimal_root(demo_root):
-    demo_root[0].run("chown -R root /srv/tally; /srv/tally/quickstart test")
