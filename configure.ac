@@ -41,11 +41,11 @@ TALLY_LIBRARY([IBERTY], [iberty], [cplus_demangle], [libiberty-dev])
 
 TALLY_FEATURE([bpf], [HAVE_BPF], [the in-kernel unwinder], [
 	TALLY_MODULE([BPF], [libbpf >= 1.0], [libbpf-dev])
-	TALLY_PROGRAM([CLANG], [clang], [clang])
-	TALLY_PROGRAM([BPFTOOL], [bpftool], [bpftool])])
+	TALLY_PROGRAM([CLANG], [clang], [clang])])
 TALLY_FEATURE([libpfm], [HAVE_LIBPFM], [each CPU's own event names], [
 	TALLY_LIBRARY([PFM], [pfm], [pfm_initialize], [libpfm4-dev])])
-TALLY_FEATURE([disassembly], [HAVE_DISASSEMBLY], [annotated assembly], [
+TALLY_FEATURE([disassembly], [HAVE_DISASSEMBLY],
+	[annotated assembly, and stacks through x86-64 code that has no unwind tables], [
 	TALLY_LIBRARY([ZYDIS], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
 	TALLY_MODULE([CAPSTONE], [capstone >= 4 capstone < 6], [libcapstone-dev])])
 TALLY_FEATURE([top], [HAVE_TOP], [tally top], [
