@@ -36,7 +36,8 @@ TALLY_MODULE([ZLIB], [zlib], [zlib1g-dev])
 TALLY_LIBRARY([DEFLATE], [deflate], [libdeflate_alloc_decompressor], [libdeflate-dev])
 TALLY_MODULE([JSON], [json-c], [libjson-c-dev])
 TALLY_MODULE([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
-TALLY_PROGRAM([PROTOC_C], [protoc-c], [protobuf-c-compiler])
+TALLY_PROGRAM([PROTOC_C], [protoc], [protobuf-compiler])
+TALLY_PROGRAM([PROTOC_GEN_C], [protoc-gen-c], [protobuf-c-compiler])
 TALLY_LIBRARY([IBERTY], [iberty], [cplus_demangle], [libiberty-dev])
 
 TALLY_FEATURE([bpf], [HAVE_BPF], [the in-kernel unwinder], [

@@ -1,6 +1,5 @@
 """OProfile's own recordings, and the commands that bear its names."""
 
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -10,8 +9,8 @@ from harness import BUILD, run
 @pytest.fixture
 def example(tmp_path):
     """Holds the sessions flat and arcs, their programs, and what OProfile's opreport printed."""
-    with tarfile.open(Path(__file__).with_name("oprofile-recordings.tar.gz")) as archive:
-        archive.extractall(tmp_path / "srv")
+    (tmp_path / "srv").mkdir()
+    run("tar", "-xf", Path(__file__).with_name("oprofile-recordings.tar.gz"), cwd=tmp_path / "srv")
     return tmp_path / "srv" / "example"
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -18,6 +17,8 @@ def readelf_rows(path):
     cies = {}
     for record in text.split("\n\n"):
         head, *table = record.strip().split("\n")
+        if not re.search(r" (CIE|FDE) ", head):
+            continue
         cells = [re.sub(r" \(\w+\)", "", line).split() for line in table]
         rows = [(int(row[0], 16), dict(zip(cells[0][1:], row[1:]))) for row in cells[1:]]
         if cie := re.match(r'(\w+) \w+ \w+ CIE "(\w*)"', head):
@@ -71,8 +72,6 @@ def compare_with_readelf(path):
 
 
 def library(name, compiler="gcc"):
-    if not shutil.which(compiler):
-        pytest.skip(f"needs {compiler}")
     return Path(run(compiler, f"-print-file-name={name}").stdout.strip()).resolve()
 
 
@@ -81,6 +80,7 @@ def test_all_rules_of_a_library_agree_with_readelf(name):
     assert compare_with_readelf(library(name)) > 15_000
 
 
+@pytest.mark.heavy
 def test_all_rules_of_arm64_libc_agree_with_readelf():
     assert compare_with_readelf(library("libc.so.6", "aarch64-linux-gnu-gcc")) > 15_000
 

@@ -178,12 +178,14 @@ def test_ctrl_c_reaches_the_command_once(tmp_path):
         "while not seen: time.sleep(0.01)\n"
         "time.sleep(0.2); exit(len(seen))"
     )
-    pid, terminal = pty.fork()
-    if pid == 0:
-        os.execv(TALLY, [TALLY, "record", "-d", tmp_path, sys.executable, "-c", program])
+    terminal, inside = pty.openpty()
+    command = ["setsid", "--ctty", TALLY, "record", "-d", tmp_path, sys.executable, "-c", program]
+    recorder = subprocess.Popen(command, stdin=inside, stdout=inside, stderr=inside)
+    os.close(inside)
     assert b"ready" in os.read(terminal, 100)
     os.write(terminal, b"\x03")
-    assert os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]) == 1
+    assert recorder.wait(60) == 1
+    os.close(terminal)
     assert info(tmp_path)["samples"] > 0
 
 
