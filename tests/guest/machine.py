@@ -14,14 +14,14 @@ from guest.packages import cached, own_release, private_apt
 from harness import SOURCE, run
 
 HERE = Path(__file__).parent
-DISK_MODULES = ["loop", "crc16", "crc32c_generic", "mbcache", "jbd2", "ext4"]
 
 QEMU = {
-    "amd64": "qemu-system-x86_64 -smp 2 -cpu max",
+    "amd64": "qemu-system-x86_64 -smp 2 -cpu max,la57=off",
     # Counting instructions gives the CPU a working PMU. It signs pointers with a cheap hash.
     "arm64": "qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on,sve=off -icount shift=3",
 }
 CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
+BOOT_OPTIONS = "quiet panic=-1 cryptomgr.notests mitigations=off"
 
 # Put it before a command. The shell prefers busybox's own programs to those on the PATH.
 AS_USER = "/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups"
@@ -72,6 +72,7 @@ class Guest:
         self.shared.mkdir()
         self.shared.chmod(0o777)
         self.build = build
+        self.kernel = kernel
         self.console = b""
         self.jobs = 0
         shares, devices, mounts = [(self.shared, self.shared)], [], []
@@ -97,7 +98,7 @@ class Guest:
                 *"-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot".split(),
                 *["-serial", "stdio", "-kernel", boot / "vmlinuz"],
                 *["-initrd", _write_initramfs(scratch / "tree", busybox, boot / "modules", files)],
-                *["-append", f"console={CONSOLE[architecture]} quiet panic=-1 cryptomgr.notests"],
+                *["-append", f"console={CONSOLE[architecture]} {BOOT_OPTIONS}"],
                 *devices,
             ],
             stdin=subprocess.PIPE,

@@ -1,7 +1,7 @@
 """The daemon on a machine of its own, with Debian's perf_event_paranoid of 3."""
 
 import pytest
-from guest.machine import AS_USER, DISK_MODULES, Guest
+from guest.machine import AS_USER, Guest
 from harness import BUILD, compile_program, run, tally_json
 
 CPU1 = "/sys/devices/system/cpu/cpu1/online"
@@ -49,7 +49,7 @@ def test_whole_machine_with_what_ran_before_and_a_module_loaded_after(machine, c
     )
     machine.run(
         """
-        insmod /modules/brd.ko
+        load-modules brd
         until tally report --daemon --image '*brd*' --by symbol 2>&1 | grep -q brd_; do
             for i in 1 2 3 4; do dd if=/dev/zero of=/dev/ram0 bs=4k count=4000 conv=fsync; done
         done
@@ -117,7 +117,7 @@ def test_frozen_disk_stalls_no_sampling_and_a_power_cut_loses_nothing_confirmed(
         churn = compile_program("churn.c", guest.shared / "churn")
         guest.run(
             f"""
-            for module in {' '.join(DISK_MODULES)}; do insmod /modules/$module.ko; done
+            load-modules loop crc32c_generic ext4
             mkdir /mnt
             mount -t ext4 -o loop,commit=600 {disk} /mnt
             {QUICK_START} -d /mnt/store -F 199 --flush-interval 1h
