@@ -13,8 +13,7 @@ static bool settle(Walk *walk, const Code *text, const StackCopy *copy)
 	Registers *registers = &walk->registers;
 	switch (operation.course) {
 	case GOES_ON:
-		if (operation.writes & (1U << X86_RSP | 1U << X86_RBP))
-			registers->pc += operation.size;
+		registers->pc += operation.size;
 		return true;
 	case GOES_TO_CALLEE:
 		registers->values[X86_RSP] += sizeof(uint64_t);

@@ -99,6 +99,24 @@ NOINLINE void reads_the_clock(void)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
+NOINLINE __attribute__((cold)) void rarely(void)
+{
+	if (has_time_left())
+		spin();
+}
+
+/* gcc moves the call to has_cold_part.cold, which runs in this frame and has CFI of its own. */
+NOINLINE void has_cold_part(void)
+{
+	volatile char frame[200];
+	frame[0] = 0;
+	if (has_time_left()) {
+		rarely();
+		frame[1] = 1;
+	}
+	sink += frame[0];
+}
+
 NOINLINE void *thread_routine(void *unused)
 {
 	sink += !unused;
@@ -124,6 +142,7 @@ int main(int argc, char **argv)
 		{ "huge", huge_frame },
 		{ "deep", deep },
 		{ "clock", reads_the_clock },
+		{ "cold", has_cold_part },
 		{ "thread", in_a_thread },
 	};
 	if (argc != 3)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 enum {
-	/* The most instructions that the entry of a fiber has. */
-	LONGEST_FIBER_START = 12,
+	LONGEST_STUB = 12, /* in instructions */
+	STRAY_SIGNS = 4,   /* of frame pointers, as in the start-up code that every program has */
 };
 
 typedef struct {
@@ -65,7 +65,7 @@ static bool starts_fiber(const Decoded *decoded, uint32_t line)
 	if (line && decoded->lines[line - 1].operation.course == GOES_TO_CALLEE)
 		return false;
 	bool has_called = false;
-	for (uint32_t end = line + LONGEST_FIBER_START; line < end; line++) {
+	for (uint32_t end = line + LONGEST_STUB; line < end; line++) {
 		if (line == decoded->count)
 			return has_called;
 		const DecodedLine *next = &decoded->lines[line];
@@ -111,23 +111,66 @@ static void follow_the_rest(const Analysis *analysis)
 	}
 }
 
-/* If not, following the frame pointer from code that was not reached could skip frames. */
-static bool keeps_frame_pointers(const Decoded *decoded)
+static bool only_jumps_on(const Decoded *decoded, uint32_t line)
 {
-	size_t frames = 0, returns = 0;
-	for (uint32_t line = 0; line < decoded->count; line++) {
+	for (uint32_t end = MIN(decoded->count, line + LONGEST_STUB); line < end; line++) {
 		const Operation *operation = &decoded->lines[line].operation;
-		frames += operation_sets_frame_pointer(operation, decoded->machine);
-		returns += operation->course == GOES_TO_CALLER;
+		if (operation->course != GOES_ON ||
+		    operation->writes >> machine_sp(decoded->machine) & 1)
+			return operation->course == GOES_TO_TARGET;
 	}
-	return frames > returns / 4;
+	return false;
 }
 
-static void paint_rules(const Analysis *analysis, const AnalysisOutput *output)
+static bool are_in_one_function(const Decoded *decoded, uint32_t a, uint32_t b)
+{
+	for (uint32_t line = MIN(a, b) + 1; line <= MAX(a, b); line++)
+		if (decoded->lines[line].is_entry)
+			return false;
+	return true;
+}
+
+/* One that only jumps on cannot be confirmed. But no function takes the address of another's label.
+ */
+static void follow_callbacks(const Analysis *analysis)
+{
+	Decoded *decoded = analysis->decoded;
+	for (uint32_t from = 0; from < decoded->count; from++) {
+		const Operation *operation = &decoded->lines[from].operation;
+		if (!operation->takes_address || !paths_state(analysis->paths, from))
+			continue;
+		uint32_t line = decoded_line_at(decoded, decoded_address_of(decoded, from) +
+								 operation->target);
+		if (line != NO_LINE && !paths_state(analysis->paths, line) &&
+		    only_jumps_on(decoded, line) && starts_block(decoded, line) &&
+		    !are_in_one_function(decoded, from, line) &&
+		    paths_try(analysis->paths, line, &analysis->entry, UNLESS_REFUTED))
+			decoded->lines[line].is_entry = true;
+	}
+}
+
+/* If not, following the frame pointer from code that was not reached could skip frames. */
+static bool keeps_frame_pointers(const Analysis *analysis)
 {
 	const Decoded *decoded = analysis->decoded;
-	const Rule unreached = { .kind = keeps_frame_pointers(decoded) ? RULE_FRAME_POINTER
-								       : RULE_NONE };
+	size_t signs_for = 0, signs_against = 0;
+	for (uint32_t line = 0; line < decoded->count; line++) {
+		const Operation *operation = &decoded->lines[line].operation;
+		const FrameState *state = paths_state(analysis->paths, line);
+		if (!state || state->kind != FRAME_KNOWN)
+			signs_for += operation_sets_frame_pointer(operation, decoded->machine);
+		else if (operation->course == GOES_TO_CALLEE && state->fp)
+			signs_for++;
+		else if (operation->course == GOES_TO_CALLEE)
+			signs_against++;
+	}
+	return signs_for > signs_against + STRAY_SIGNS;
+}
+
+static void paint_rules(const Analysis *analysis, RuleKind otherwise, const AnalysisOutput *output)
+{
+	const Decoded *decoded = analysis->decoded;
+	const Rule unreached = { .kind = otherwise };
 	Rule current = unreached;
 	uint64_t start = decoded->address;
 	for (uint32_t line = 0; line <= decoded->count; line++) {
@@ -194,8 +237,12 @@ void analyse_code(const BareCode *code, const AnalysisOutput *output)
 		Analysis analysis = { decoded, paths, frame_state_at_entry(code->machine) };
 		follow_known_entries(&analysis, code->program_entry);
 		follow_the_rest(&analysis);
-		paint_rules(&analysis, output);
-		note_starts(&analysis, output);
+		follow_callbacks(&analysis);
+		bool has_chain = keeps_frame_pointers(&analysis);
+		paint_rules(&analysis, has_chain ? RULE_FRAME_POINTER : RULE_NONE, output);
+		/* V8 plants return addresses in the middle of its stacks, and its chain goes on. */
+		if (!has_chain)
+			note_starts(&analysis, output);
 	}
 	paint_signal_returns(code, output);
 }

@@ -31,9 +31,10 @@ enum {
 typedef struct {
 	uint8_t size;
 	uint8_t course;
-	bool is_indirect; /* it has no `target` */
-	bool is_padding;  /* of a kind that fills the room between functions */
-	int32_t target;	  /* from its own address */
+	bool is_indirect;   /* it has no `target` */
+	bool is_padding;    /* of a kind that fills the room between functions */
+	bool takes_address; /* that of `target` */
+	int32_t target;	    /* from its own address */
 	/* A bit for each register that it changes, at least of those that a frame depends on. */
 	uint32_t writes;
 

@@ -90,6 +90,8 @@ static void describe_data(Operation *operation, ZydisMnemonic mnemonic, const Op
 		break;
 	case ZYDIS_MNEMONIC_LEA:
 		add(operation, number, base_register(second), second->mem.disp.value);
+		operation->takes_address = second->mem.base == ZYDIS_REGISTER_RIP;
+		operation->target = (int32_t)(second->mem.disp.value + operation->size);
 		break;
 	case ZYDIS_MNEMONIC_MOV:
 		add(operation, number, whole_register(second), 0);

@@ -19,6 +19,7 @@ struct Paths {
 	GArray *states;	     /* which they share */
 	uint32_t *ranks;     /* by line: its place among the visits, from 1; 0 if not reached */
 	bool *is_tested;     /* by line: whether a function could start there */
+	bool *returns;	     /* by line: it starts a function that was confirmed */
 	GHashTable *endless; /* callees, by address, that a function has been seen to end with */
 	size_t steps_left;
 	uint32_t depth;
@@ -72,6 +73,7 @@ Paths *paths_new(Decoded *decoded, const Surroundings *surroundings)
 			  .states = g_array_new(false, false, sizeof(FrameState)),
 			  .ranks = g_new0(uint32_t, decoded->count),
 			  .is_tested = g_new0(bool, decoded->count),
+			  .returns = g_new0(bool, decoded->count),
 			  .endless = g_hash_table_new(NULL, NULL),
 			  .steps_left = (size_t)decoded->count * STEPS_PER_LINE };
 	find_last_calls(paths);
@@ -83,6 +85,7 @@ void paths_free(Paths *paths)
 	g_array_unref(paths->visits);
 	g_array_unref(paths->states);
 	g_hash_table_unref(paths->endless);
+	g_free(paths->returns);
 	g_free(paths->ranks);
 	g_free(paths->is_tested);
 	g_free(paths);
@@ -261,7 +264,9 @@ static bool follow_return(Paths *paths, Trial *trial, uint32_t line)
 	follow(paths, &sequel, line + 1, &state);
 	if (is_confirmed(&sequel) || is_plausible(paths, &sequel, line, next)) {
 		/* With an empty frame, the next function would have fitted as well. */
-		if (!frame_state_is_at_entry(&state, decoded->machine))
+		uint32_t callee = decoded->lines[line].target;
+		if (!frame_state_is_at_entry(&state, decoded->machine) ||
+		    (callee != NO_LINE && paths->returns[callee]))
 			adopt(trial, &sequel);
 		return true;
 	}
@@ -307,6 +312,7 @@ bool paths_try(Paths *paths, uint32_t line, const FrameState *state, Acceptance 
 	bool is_accepted = acceptance == IF_LIKE_FUNCTION ? is_like_function(&trial)
 			   : acceptance == IF_CONFIRMED	  ? is_confirmed(&trial)
 							  : !trial.is_refuted;
+	paths->returns[line] = is_confirmed(&trial);
 	if (!is_accepted)
 		undo(paths, &trial);
 	return is_accepted;

@@ -18,5 +18,6 @@ typedef struct {
 RunningCode *running_code_read(pid_t pid);
 void running_code_free(RunningCode *code);
 
-/* A CodeFinder's `find`. */
+/* Each is a CodeFinder's `find`. */
 Code running_code_find(void *context, uint64_t address);
+Code running_code_find_text(void *context, uint64_t address);

@@ -1,8 +1,11 @@
 /*
  * Usage: step_through PROGRAM
  * Runs it one instruction at a time between its two SIGSTOPs, following its calls and returns, and
- * checks at each that a walk gives exactly those frames. Prints how many instructions there were.
+ * checks at each that a walk gives exactly those frames. On x86-64 it does the same for a precise
+ * sample of each. Prints how many instructions there were.
  */
+#include "daemon/unwind/analysis/operation.h"
+#include "daemon/unwind/late_registers.h"
 #include "tests/daemon/unwind/running_code.h"
 
 #include <inttypes.h>
@@ -61,30 +64,59 @@ static void walk_whole(Tracee *tracee, UserStack *stack)
 				.file_offset);
 }
 
-static void follow_calls(Tracee *tracee, uint64_t pc_before)
+/* In a recursion, a jump can lead to a return address too. */
+static bool has_returned(const Tracee *tracee, const Registers *before)
+{
+	const Registers *now = &tracee->start.registers;
+	return now->pc == g_array_index(tracee->returns, uint64_t, tracee->returns->len - 1) &&
+	       (HOST_IS_X86 ? now->values[X86_RSP] > before->values[X86_RSP]
+			    : now->pc == before->values[ARM64_LR]);
+}
+
+static void follow_calls(Tracee *tracee, const Registers *before)
 {
 	GArray *returns = tracee->returns;
 	const Registers *now = &tracee->start.registers;
 	uint64_t link = HOST_IS_X86 ? tracee->stack[0] : now->values[ARM64_LR];
-	uint64_t innermost = g_array_index(returns, uint64_t, returns->len - 1);
-	if (now->pc == innermost)
+	bool has_pushed = !HOST_IS_X86 || now->values[X86_RSP] < before->values[X86_RSP];
+	if (has_returned(tracee, before))
 		g_array_set_size(returns, returns->len - 1);
-	else if (link > pc_before && link <= pc_before + LONGEST_CALL && link != now->pc)
+	else if (has_pushed && link > before->pc && link <= before->pc + LONGEST_CALL &&
+		 link != now->pc)
 		g_array_append_val(returns, link);
 }
 
-static void check_frames(Tracee *tracee)
+static void check_frames(const Tracee *tracee, const UserStack *stack, uint64_t pc)
 {
-	UserStack stack;
-	walk_whole(tracee, &stack);
 	const GArray *returns = tracee->returns;
-	bool same = stack.depth == returns->len + 1;
+	bool same = stack->depth == returns->len + 1 && stack->frames[0].address == pc;
 	for (size_t i = 0; same && i < returns->len; i++)
-		same = stack.frames[returns->len - i].address ==
+		same = stack->frames[returns->len - i].address ==
 		       g_array_index(returns, uint64_t, i);
 	if (!same)
 		g_error("wrong frames at file offset %#" PRIx64,
-			running_code_find(tracee->code, tracee->start.registers.pc).file_offset);
+			running_code_find(tracee->code, pc).file_offset);
+}
+
+/* It has the registers of now and the pc of before. Only a return needs the kernel's chain. */
+static void check_precise_sample(const Tracee *tracee, const Registers *before, bool has_chain)
+{
+	Walk walk = tracee->start;
+	walk.registers.pc = before->pc;
+	walk.is_late = true;
+	uint64_t pc = tracee->start.registers.pc;
+	StackCopy copy = { tracee->stack, tracee->stack_size, .chain = &pc,
+			   .chain_length = has_chain };
+	UserStack stack;
+	WalkOutcome outcome =
+		walk_continue_late(&walk, &copy, &(CodeFinder){ running_code_find, tracee->code },
+				   &(CodeFinder){ running_code_find_text, tracee->code }, &stack);
+	if (!has_chain && has_returned(tracee, before)) {
+		g_assert_true(outcome == WALK_TRUNCATED && walk.cut == CUT_REGISTERS_LATE);
+		g_assert_cmpuint(stack.depth, ==, 1);
+	} else {
+		check_frames(tracee, &stack, before->pc);
+	}
 }
 
 static int resume(const Tracee *tracee, enum __ptrace_request how)
@@ -126,10 +158,14 @@ int main(int argc, char **argv)
 
 	size_t count = 0;
 	for (; resume(&tracee, PTRACE_SINGLESTEP) == SIGTRAP; count++) {
-		uint64_t pc_before = tracee.start.registers.pc;
+		Registers before = tracee.start.registers;
 		take_sample(&tracee);
-		follow_calls(&tracee, pc_before);
-		check_frames(&tracee);
+		if (HOST_IS_X86 && operation_can_decode(HOST_MACHINE))
+			check_precise_sample(&tracee, &before, count % 2);
+		follow_calls(&tracee, &before);
+		UserStack stack;
+		walk_whole(&tracee, &stack);
+		check_frames(&tracee, &stack, tracee.start.registers.pc);
 	}
 	printf("%zu\n", count);
 	g_array_unref(tracee.returns);

@@ -23,3 +23,13 @@ def test_frames_are_true_at_every_instruction(workload, build):
     compiler, *flags = BUILDS[build]
     program = workload("odd_frames.c", *flags, compiler=compiler)
     assert int(run(BUILD / "tests/daemon/unwind/step_through", program).stdout) > 200
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [("-static", "-s", "-Os", "-fno-asynchronous-unwind-tables"), ("-pie",)],
+    ids=["static, stripped and without any CFI", "dynamic"],
+)
+def test_frames_are_true_at_every_instruction_in_musl(analysis, workload, flags):
+    program = workload("uses_libc.c", *flags, compiler="musl-gcc")
+    assert int(run(BUILD / "tests/daemon/unwind/step_through", program).stdout) > 10_000

@@ -13,19 +13,6 @@ NEARLY_ALL = 0.9
 
 
 @pytest.fixture
-def bpf(root):
-    if "#define HAVE_BPF" not in (TALLY.parent / "config.h").read_text():
-        pytest.skip("needs a build with BPF")
-
-
-@pytest.fixture(params=["bpf", "copy"])
-def unwinder(request):
-    if request.param == "bpf":
-        request.getfixturevalue("bpf")
-    return request.param
-
-
-@pytest.fixture
 def recorded(workload, tmp_path):
     def record_case(case, *options, flags=()):
         program = workload("hard_stacks.c", *flags)
@@ -55,6 +42,11 @@ def test_handler_on_an_alternate_stack_is_whole_in_the_kernel(recorded, unwinder
 def test_thread_reaches_its_entry(recorded, unwinder):
     share = share_whole(recorded("thread", "--unwinder", unwinder), "thread_routine", "spin")
     assert share > NEARLY_ALL if unwinder == "bpf" else share == 1
+
+
+def test_cold_part_leads_to_the_caller_of_its_function(recorded, unwinder):
+    session = recorded("cold", "--unwinder", unwinder)
+    assert share_whole(session, "main", "has_cold_part.cold", "rarely", "spin") == 1
 
 
 def test_vdso_reaches_main(recorded, unwinder):
