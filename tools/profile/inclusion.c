@@ -7,36 +7,23 @@
 
 typedef struct {
 	uint32_t frame;	  /* one of those that it stands for */
-	uint32_t on_path; /* how many nodes of it lie above, during the descent */
+	uint32_t on_path; /* how many nodes of it the stack in hand has */
 	uint32_t depth;
 	bool listed;
 	Weight weight; /* in the context in hand */
 } Code;
 
-/* Rows that differ in their stacks alone. */
-typedef struct {
-	ProfileRow row;
-	uint32_t last_entry;
-} Context;
-
 typedef struct {
 	uint32_t node;
-	uint32_t previous;
+	uint32_t context;
 	Weight weight;
 } Entry;
 
-typedef struct {
-	uint32_t first_child, next_sibling;
-	uint32_t code;	/* once it is linked; 0 after the descent if it recurs there */
-	uint32_t place; /* among the nodes of the context in hand */
-} Mark;
-
-/* A node of the context in hand. Parents come first. */
+/* A node on the stack in hand. */
 typedef struct {
 	uint32_t node;
-	uint32_t parent; /* a place */
-	Weight weight;
-} Place;
+	uint32_t code;
+} Step;
 
 struct Inclusion {
 	Profile *profile;
@@ -44,7 +31,7 @@ struct Inclusion {
 	InternTable code_values; /* in step with `codes` */
 	GArray *codes;
 	GArray *code_of_frame;
-	InternTable contexts;
+	InternTable contexts; /* rows that differ in their stacks alone are one */
 	GArray *entries;
 	InternTable totals;
 };
@@ -59,7 +46,7 @@ Inclusion *inclusion_new(Profile *profile, unsigned keys)
 		.code_values = intern_table_make(values_size, values_size),
 		.codes = g_array_new(FALSE, FALSE, sizeof(Code)),
 		.code_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
-		.contexts = intern_table_make(sizeof(Context), offsetof(ProfileRow, weight)),
+		.contexts = intern_table_make(sizeof(ProfileRow), offsetof(ProfileRow, weight)),
 		.entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
 		.totals = intern_table_make(sizeof(Total), offsetof(ProfileRow, weight))
 	};
@@ -101,26 +88,25 @@ static uint32_t code_of(Inclusion *inclusion, uint32_t frame)
 }
 
 /* Copied as bytes, so that the padding stays zero. */
-static void *find_with_stack(InternTable *table, const ProfileRow *row, uint32_t stack)
+static uint32_t find_with_stack(InternTable *table, const ProfileRow *row, uint32_t stack)
 {
 	ProfileRow key;
 	memcpy(&key, row, sizeof key);
 	key.stack = stack;
-	return intern_table_item(table, intern_table_add(table, &key));
+	return intern_table_add(table, &key);
 }
 
 static void add_total(Inclusion *inclusion, const ProfileRow *row, const Code *code, Weight weight)
 {
-	Total *total = find_with_stack(&inclusion->totals, row, code->frame);
+	uint32_t index = find_with_stack(&inclusion->totals, row, code->frame);
+	Total *total = intern_table_item(&inclusion->totals, index);
 	weight_add(&total->row.weight, weight);
-	total->depth = code->depth;
 }
 
 void inclusion_add(Inclusion *inclusion, const ProfileRow *row, uint32_t node, Weight weight)
 {
-	Context *context = find_with_stack(&inclusion->contexts, row, 0);
-	g_array_append_val(inclusion->entries, ((Entry){ node, context->last_entry, weight }));
-	context->last_entry = inclusion->entries->len;
+	Entry entry = { node, find_with_stack(&inclusion->contexts, row, 0), weight };
+	g_array_append_val(inclusion->entries, entry);
 }
 
 void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weight)
@@ -136,114 +122,165 @@ void inclusion_add_total(Inclusion *inclusion, const Total *total)
 	add_total(inclusion, &total->row, code, total->row.weight);
 }
 
-/* Links the nodes that are in use to their parents, and gives the first of the outermost. */
-static uint32_t link_nodes(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks)
+/*
+ * Goes from each stack of a context to the next, in the order of the tree. A code gets the weight
+ * that passes between its first node coming onto the stack and its last one going off.
+ */
+typedef struct {
+	Inclusion *inclusion;
+	const WeighedStacks *tree;
+	uint32_t *heights;     /* by node: where it is in `steps` plus one, or 0 */
+	GArray *code_of_frame; /* by the tree's own frames */
+	GArray *steps;	       /* its length is its room */
+	uint32_t height;
+	Weight passed;
+	GArray *listed; /* the codes of the context in hand */
+} Walk;
+
+static uint32_t code_of_node(Walk *walk, uint32_t node)
 {
-	uint32_t outermost = 0;
-	for (size_t i = 0; i < inclusion->entries->len; i++) {
-		uint32_t node = g_array_index(inclusion->entries, Entry, i).node;
-		for (; node != tree->root && !marks[node].code; node = tree->nodes[node].parent) {
-			ProfileNode facts = tree->nodes[node];
-			marks[node].code =
-				code_of(inclusion,
-					tree->map_frame ? tree->map_frame(tree->data, facts.frame)
-							: facts.frame);
-			uint32_t *first = facts.parent == tree->root
-						  ? &outermost
-						  : &marks[facts.parent].first_child;
-			marks[node].next_sibling = *first;
-			*first = node + 1;
-		}
-	}
-	return outermost;
+	const WeighedStacks *tree = walk->tree;
+	uint32_t frame = tree->nodes[node].frame;
+	if (frame >= walk->code_of_frame->len)
+		g_array_set_size(walk->code_of_frame, 2 * frame + 1);
+	uint32_t *code = &g_array_index(walk->code_of_frame, uint32_t, frame);
+	if (!*code)
+		*code = code_of(walk->inclusion,
+				tree->map_frame ? tree->map_frame(tree->data, frame) : frame);
+	return *code;
 }
 
-/* Takes the code from each node that has the same code above it. */
-static void discount_recursion(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks,
-			       uint32_t link)
+static void enter_code(Walk *walk, uint32_t link)
 {
-	for (uint32_t depth = 0; link;) {
-		uint32_t node = link - 1;
-		Code *code = code_at(inclusion, marks[node].code);
-		code->on_path++;
-		code->depth = MIN(code->depth, depth);
-		depth++;
-		for (link = marks[node].first_child; !link && node != tree->root; depth--) {
-			if (--code_at(inclusion, marks[node].code)->on_path)
-				marks[node].code = 0;
-			link = marks[node].next_sibling;
-			node = tree->nodes[node].parent;
-		}
+	Code *code = code_at(walk->inclusion, link);
+	code->depth = MIN(code->depth, walk->height);
+	if (code->on_path++)
+		return;
+	code->weight.samples -= walk->passed.samples;
+	code->weight.value -= walk->passed.value;
+	if (!code->listed)
+		g_array_append_val(walk->listed, link);
+	code->listed = true;
+}
+
+static void leave_code(Walk *walk, uint32_t link)
+{
+	Code *code = code_at(walk->inclusion, link);
+	if (!--code->on_path)
+		weight_add(&code->weight, walk->passed);
+}
+
+static void climb_to(Walk *walk, uint32_t height)
+{
+	while (walk->height > height) {
+		Step step = g_array_index(walk->steps, Step, --walk->height);
+		walk->heights[step.node] = 0;
+		leave_code(walk, step.code);
 	}
 }
 
-/* Gives the place of `node`, after those of its ancestors. Place 0 is the root's. */
-static uint32_t place_node(GArray *places, const WeighedStacks *tree, Mark *marks, uint32_t node)
+static void go_to(Walk *walk, uint32_t leaf)
 {
-	uint32_t missing = 0, known = node;
-	for (; known != tree->root && !marks[known].place; known = tree->nodes[known].parent)
+	const WeighedStacks *tree = walk->tree;
+	uint32_t missing = 0, shared = leaf;
+	for (; shared != tree->root && !walk->heights[shared]; shared = tree->nodes[shared].parent)
 		missing++;
-	uint32_t above = known == tree->root ? 0 : marks[known].place;
-	if (!missing)
-		return above;
-	uint32_t first = places->len;
-	g_array_set_size(places, first + missing);
-	for (uint32_t place = places->len; place-- > first; node = tree->nodes[node].parent) {
-		g_array_index(places, Place, place) =
-			(Place){ .node = node, .parent = place == first ? above : place - 1 };
-		marks[node].place = place;
+	climb_to(walk, shared == tree->root ? 0 : walk->heights[shared]);
+
+	uint32_t end = walk->height + missing;
+	if (end > walk->steps->len)
+		g_array_set_size(walk->steps, end);
+	Step *steps = &g_array_index(walk->steps, Step, 0);
+	for (uint32_t at = end, node = leaf; at > walk->height; node = tree->nodes[node].parent) {
+		walk->heights[node] = at;
+		steps[--at] = (Step){ node, code_of_node(walk, node) };
 	}
-	return places->len - 1;
+	for (; walk->height < end; walk->height++)
+		enter_code(walk, steps[walk->height].code);
 }
 
-static void sum_context(Inclusion *inclusion, const WeighedStacks *tree, Mark *marks,
-			const Context *context, GArray *places)
+static void end_context(Walk *walk, uint32_t context)
 {
-	g_array_set_size(places, 1);
-	g_array_index(places, Place, 0) = (Place){ 0 };
-	for (uint32_t link = context->last_entry; link;) {
-		const Entry *entry = &g_array_index(inclusion->entries, Entry, link - 1);
-		uint32_t place = place_node(places, tree, marks, entry->node);
-		weight_add(&g_array_index(places, Place, place).weight, entry->weight);
-		link = entry->previous;
-	}
-
-	g_autoptr(GPtrArray) codes = g_ptr_array_new();
-	for (uint32_t i = places->len - 1; i > 0; i--) {
-		const Place *place = &g_array_index(places, Place, i);
-		weight_add(&g_array_index(places, Place, place->parent).weight, place->weight);
-		Mark *mark = &marks[place->node];
-		mark->place = 0;
-		if (!mark->code)
-			continue;
-		Code *code = code_at(inclusion, mark->code);
-		weight_add(&code->weight, place->weight);
-		if (!code->listed)
-			g_ptr_array_add(codes, code);
-		code->listed = true;
-	}
-	for (size_t i = 0; i < codes->len; i++) {
-		Code *code = codes->pdata[i];
-		add_total(inclusion, &context->row, code, code->weight);
+	Inclusion *inclusion = walk->inclusion;
+	climb_to(walk, 0);
+	for (size_t i = 0; i < walk->listed->len; i++) {
+		Code *code = code_at(inclusion, g_array_index(walk->listed, uint32_t, i));
+		add_total(inclusion, intern_table_item(&inclusion->contexts, context), code,
+			  code->weight);
 		code->weight = (Weight){ 0 };
 		code->listed = false;
 	}
+	g_array_set_size(walk->listed, 0);
+}
+
+/* Puts those below each node together. `places` has a zero for each node, and is left so. */
+static Entry *order_by_tree(const GArray *entries, const WeighedStacks *tree, uint32_t *places)
+{
+	const Entry *first = &g_array_index(entries, Entry, 0), *end = first + entries->len;
+	for (const Entry *entry = first; entry < end; entry++)
+		places[entry->node]++;
+	for (size_t node = tree->count; node-- > 0;)
+		if (places[node] && tree->nodes[node].parent != tree->root)
+			places[tree->nodes[node].parent] += places[node];
+
+	/* Each count becomes the next free place in the node's share of its parent's. */
+	uint32_t next_outermost = 0;
+	for (size_t node = 0; node < tree->count; node++) {
+		uint32_t parent = tree->nodes[node].parent, count = places[node];
+		uint32_t *next = parent == tree->root ? &next_outermost : &places[parent];
+		places[node] = *next;
+		*next += count;
+	}
+	Entry *ordered = g_new(Entry, entries->len);
+	for (const Entry *entry = first; entry < end; entry++)
+		ordered[places[entry->node]++] = *entry;
+	memset(places, 0, tree->count * sizeof *places);
+	return ordered;
+}
+
+/* Those of one context keep their order. */
+static void order_by_context(Inclusion *inclusion, const Entry *by_tree)
+{
+	GArray *entries = inclusion->entries;
+	g_autofree uint32_t *places = g_new0(uint32_t, inclusion->contexts.count + 1);
+	for (size_t i = 0; i < entries->len; i++)
+		places[by_tree[i].context + 1]++;
+	for (size_t context = 1; context < inclusion->contexts.count; context++)
+		places[context] += places[context - 1];
+	for (size_t i = 0; i < entries->len; i++)
+		g_array_index(entries, Entry, places[by_tree[i].context]++) = by_tree[i];
 }
 
 void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree)
 {
-	g_autofree Mark *marks = g_new0(Mark, tree->count);
-	discount_recursion(inclusion, tree, marks, link_nodes(inclusion, tree, marks));
-	g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
-	for (uint32_t i = 0; i < inclusion->contexts.count; i++)
-		sum_context(inclusion, tree, marks, intern_table_item(&inclusion->contexts, i),
-			    places);
+	GArray *entries = inclusion->entries;
+	if (!entries->len)
+		return;
+	g_autofree uint32_t *by_node = g_new0(uint32_t, tree->count);
+	g_autofree Entry *by_tree = order_by_tree(entries, tree, by_node);
+	order_by_context(inclusion, by_tree);
+
+	g_autoptr(GArray) code_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
+	g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	Walk walk = { inclusion, tree, by_node, code_of_frame, steps, .listed = listed };
+	const Entry *first = &g_array_index(entries, Entry, 0), *end = first + entries->len;
+	for (const Entry *entry = first; entry < end; entry++) {
+		go_to(&walk, entry->node);
+		weight_add(&walk.passed, entry->weight);
+		if (entry + 1 == end || entry[1].context != entry->context)
+			end_context(&walk, entry->context);
+	}
 	intern_table_clear(&inclusion->contexts);
-	g_array_set_size(inclusion->entries, 0);
+	g_array_set_size(entries, 0);
 }
 
-const Total *inclusion_totals(const Inclusion *inclusion, size_t *count)
+const Total *inclusion_totals(Inclusion *inclusion, size_t *count)
 {
+	Total *totals = inclusion->totals.items;
 	*count = inclusion->totals.count;
-	return inclusion->totals.items;
+	for (size_t i = 0; i < *count; i++)
+		totals[i].depth =
+			code_at(inclusion, code_of(inclusion, totals[i].row.stack))->depth;
+	return totals;
 }

@@ -39,4 +39,4 @@ void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree);
 /* Adds a total of another profile, whose row has been put in the numbers of this one. */
 void inclusion_add_total(Inclusion *inclusion, const Total *total);
 
-const Total *inclusion_totals(const Inclusion *inclusion, size_t *count);
+const Total *inclusion_totals(Inclusion *inclusion, size_t *count);
