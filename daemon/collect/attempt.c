@@ -172,6 +172,9 @@ static void place_run(const Lookup *lookup, const Mapping *mapping, Frame *frame
 	uint64_t time = lookup->raw->sample.time;
 	if (!is_generated(mapping)) {
 		mapped_file_place(mapping, lookup->mapper, time, frames, count);
+		if (frames->image->info.holds_runtime)
+			runtime_stacks_notice(lookup->attempt->options->sources->runtimes,
+					      lookup->raw->task->process, mapping);
 		return;
 	}
 	bool inherited =
@@ -201,8 +204,15 @@ bool attempt_complete(const Attempt *attempt)
 		return false;
 	Sample *sample = &raw->sample;
 	size_t kernel_depth = place_kernel(attempt->options, raw, attempt->frames);
-	place_user(&lookup, attempt->frames + kernel_depth);
-	sample->depth = kernel_depth + raw->user->depth;
+	MixedStack user = { .frames = attempt->frames + kernel_depth,
+			    .depth = raw->user->depth,
+			    .room = STACK_MAX_DEPTH - kernel_depth,
+			    .cut = sample->cut,
+			    .places = raw->user->frames };
+	place_user(&lookup, user.frames);
+	runtime_stacks_add(attempt->options->sources->runtimes, raw->task, raw->trace, &user);
+	sample->cut = user.cut;
+	sample->depth = kernel_depth + user.depth;
 	sample->frames = attempt->frames;
 	sample->thread = attempt->thread;
 	raw->sink.take(raw->sink.context, sample);

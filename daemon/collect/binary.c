@@ -75,6 +75,7 @@ static void clear_binary(void *data)
 	drop_image(binary);
 	rule_pages_clear(&binary->pages);
 	binary_file_free(binary->file);
+	g_free(binary->facts.interpreter);
 }
 
 void binary_unref(Binary *binary)
@@ -242,22 +243,25 @@ static void close_elf(void *elf)
 	elf_file_unref(elf);
 }
 
-Binary *binaries_add(Binaries *binaries, ElfFile *elf, const FileStamp *stamp, const FileUse *use)
+Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
+		     const FileStamp *stamp, const FileUse *use)
 {
 	if (!binaries->by_stamp)
 		binaries->by_stamp = g_hash_table_new(hash_facts, facts_equal);
 	BinaryFacts facts = { .stamp = stamp ? *stamp : (FileStamp){ 0 },
-			      .info = elf_file_info(elf) };
+			      .info = elf_file_info(elf),
+			      .interpreter = interpreter };
 	Binary *binary = stamp ? g_hash_table_lookup(binaries->by_stamp, &facts) : NULL;
 	if (binary) {
 		binary_offer(binary_ref(binary), fcntl(elf_file_fd(elf), F_DUPFD_CLOEXEC, 0), use);
 		loader_call(binaries->loading->loader, close_elf, elf);
+		g_free(interpreter);
 		return binary;
 	}
 	binary = g_rc_box_new(Binary);
 	*binary = (Binary){ .facts = facts,
 			    .binaries = binaries,
-			    .file = binary_file_new(elf, stamp),
+			    .file = binary_file_new(elf, stamp, interpreter != NULL),
 			    .indexes = { evict_indexes, binary },
 			    .pages = { binaries->loading->budget },
 			    .names_item = { evict_names, binary },

@@ -7,6 +7,7 @@
 
 #include "daemon/collect/binary_file.h"
 #include "daemon/collect/loading.h"
+#include "daemon/runtimes/runtime.h"
 
 /* Start it as { loading }. */
 typedef struct {
@@ -25,10 +26,11 @@ void binaries_clear(Binaries *binaries);
 void binaries_name(Binaries *binaries);
 
 /*
- * Owns `elf` from now on, which was opened for `use`. `stamp` is as for binary_file_new(). Gives a
- * reference to its binary, which is an earlier one if the file is.
+ * Owns `elf` from now on, which was opened for `use`, and its `interpreter`, if any. `stamp` is as
+ * for binary_file_new(). Gives a reference to its binary, which is an earlier one if the file is.
  */
-Binary *binaries_add(Binaries *binaries, ElfFile *elf, const FileStamp *stamp, const FileUse *use);
+Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
+		     const FileStamp *stamp, const FileUse *use);
 Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);
 
@@ -37,6 +39,7 @@ typedef struct {
 	uint32_t id; /* that no other has had */
 	FileStamp stamp;
 	const ImageInfo *info;
+	Interpreter *interpreter; /* NULL for most */
 } BinaryFacts;
 
 const BinaryFacts *binary_facts(const Binary *binary);

@@ -22,7 +22,7 @@ struct BinaryFile {
 	RuleCompiler *compiler;
 };
 
-BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp)
+BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_runtime)
 {
 	BinaryFile *file = g_new(BinaryFile, 1);
 	*file = (BinaryFile){ .info = *elf_file_info(elf),
@@ -31,6 +31,7 @@ BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp)
 			      .fd = elf_file_fd(elf),
 			      .elf = elf };
 	file->info.path = g_strdup(file->info.path);
+	file->info.holds_runtime = holds_runtime;
 	return file;
 }
 

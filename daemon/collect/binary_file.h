@@ -14,7 +14,7 @@ typedef struct BinaryFile BinaryFile;
 /* These touch no file. */
 
 /* Owns `elf` from now on. With a NULL `stamp` it cannot be opened again, so it is never closed. */
-BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp);
+BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_runtime);
 const ImageInfo *binary_file_info(const BinaryFile *file);
 /* Whether it has a descriptor that binary_file_close() would close. */
 bool binary_file_is_held(const BinaryFile *file);

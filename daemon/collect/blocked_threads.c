@@ -2,6 +2,7 @@
 
 #include "daemon/collect/proc_files.h"
 #include "daemon/collect/wait_reasons.h"
+#include "daemon/runtimes/thread_memory.h"
 
 #include <inttypes.h>
 #include <sys/uio.h>
@@ -59,6 +60,7 @@ static GBytes *read_stack(const BlockedThread *thread)
 static void clear_thread(void *thread)
 {
 	g_bytes_unref(((BlockedThread *)thread)->stack);
+	g_bytes_unref(((BlockedThread *)thread)->trace);
 }
 
 GArray *blocked_threads_read(const char *procfs, uint32_t pid, GArray *tids)
@@ -80,4 +82,25 @@ GArray *blocked_threads_read(const char *procfs, uint32_t pid, GArray *tids)
 		g_array_append_val(threads, thread);
 	}
 	return threads;
+}
+
+void blocked_thread_trace(const char *procfs, BlockedThread *thread, const RuntimeTarget *target,
+			  TraceKeys keys)
+{
+	g_autoptr(ThreadMemory) memory = thread_memory_new();
+	g_autoptr(UserTracer) tracer = user_tracer_new();
+	/* No user has such an id, so its fingerprints are shared with no other thread's. */
+	TraceRequest request = { .target = target, .keys = keys, .uid = ~thread->tid };
+	/* That file counts the times that the thread has run. */
+	g_autofree char *before = proc_file_read(procfs, thread->tid, "schedstat");
+	BlockedThread now = { .tid = thread->tid };
+	if (!thread->stack || !read_registers(procfs, &now) ||
+	    now.stack_pointer != thread->stack_pointer ||
+	    now.program_counter != thread->program_counter ||
+	    !thread_memory_open(memory, thread->tid, &request))
+		return;
+	g_autoptr(GBytes) trace = user_tracer_trace(tracer, &request);
+	g_autofree char *after = proc_file_read(procfs, thread->tid, "schedstat");
+	if (before && g_strcmp0(before, after) == 0)
+		thread->trace = g_steal_pointer(&trace);
 }

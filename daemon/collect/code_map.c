@@ -7,8 +7,8 @@ G_STATIC_ASSERT(ADDRESS_SPACE_MAX_MAPPINGS <= 1 << CODE_MAP_BITS);
 CodeRange code_range_of(const Mapping *mapping)
 {
 	CodeRange range = { mapping->start, mapping->end, .image = IMAGE_WITHOUT_RULES };
-	if (mapping->file && mapped_file_holds_python_stubs(mapping->file)) {
-		range.image = IMAGE_PYTHON_STUBS;
+	if (mapping->file && mapped_file_holds_runtime_stubs(mapping->file)) {
+		range.image = IMAGE_RUNTIME_STUBS;
 	} else if (mapping->file && !mapped_file_is_generated(mapping->file)) {
 		uint64_t id = mapped_file_id(mapping, &range.offset);
 		range.image = id ? FIRST_IMAGE + id : IMAGE_NOT_OPENED;

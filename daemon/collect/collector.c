@@ -30,6 +30,7 @@ struct Collector {
 	HeldFiles *held;
 	GeneratedCodes generated;
 	MappedFiles *files;
+	RuntimeStacks *runtimes;
 	CodeSources sources;
 	Tasks *tasks;
 	CgroupNames *cgroups;
@@ -64,6 +65,7 @@ static void write_exit(Writer *writer, void *data)
 static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
 {
 	Collector *collector = context;
+	runtime_stacks_update(collector->runtimes, process);
 	if (time && process->stored && !outlet_is_full(collector->outlet))
 		outlet_call(collector->outlet, write_exit,
 			    &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
@@ -98,8 +100,19 @@ static void set_up_code(Collector *collector, const CollectorOptions *options)
 	collector->binaries.loading = collector->generated.loading = &collector->loading;
 	collector->held = held_files_new(&collector->binaries);
 	collector->files = mapped_files_new(&collector->binaries, collector->held);
-	collector->sources = (CodeSources){ machine, collector->loader, collector->files,
-					    &collector->generated, options->keep_arguments };
+	collector->runtimes = runtime_stacks_new(
+		&(RuntimeStacksOptions){ .loading = &collector->loading,
+					 .outlet = collector->outlet,
+					 .is_on = !options->no_runtimes,
+					 .unwinder = options->unwinder,
+					 .readers = options->readers,
+					 .cache_bytes = collector->memory_limit / 4 });
+	collector->sources = (CodeSources){ .machine = machine,
+					    .loader = collector->loader,
+					    .files = collector->files,
+					    .generated = &collector->generated,
+					    .runtimes = collector->runtimes,
+					    .keep_arguments = options->keep_arguments };
 }
 
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
@@ -137,6 +150,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 							      .tasks = collector->tasks,
 							      .cgroups = collector->cgroups,
 							      .resolver = collector->resolver,
+							      .runtimes = collector->runtimes,
 							      .outlet = collector->outlet,
 							      .counter = header->counter_count - 1,
 							      .by_cgroup = options->by_cgroup });
@@ -162,6 +176,7 @@ void collector_finish(Collector *collector)
 	resolver_give_up(collector->resolver, UINT64_MAX);
 	start_naming(collector);
 	held_files_close_all(collector->held);
+	runtime_stacks_tidy(collector->runtimes);
 	g_clear_pointer(&collector->outlet, outlet_free);
 }
 
@@ -176,6 +191,7 @@ void collector_free(Collector *collector)
 	g_clear_pointer(&collector->kernel, kernel_map_free);
 	cgroup_names_free(collector->cgroups);
 	tasks_free(collector->tasks);
+	runtime_stacks_free(collector->runtimes);
 	mapped_files_free(collector->files);
 	held_files_free(collector->held);
 	binaries_clear(&collector->binaries);
@@ -237,10 +253,13 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
 		return;
 	}
+	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
 	if (source->role == SOURCE_USER_STACKS) {
-		kernel_stacks_note(collector->kernel_stacks, &sample);
+		if (!trace_sources_note(traces, &sample))
+			kernel_stacks_note(collector->kernel_stacks, &sample);
 		return;
 	}
+	g_autoptr(GBytes) trace = trace_sources_take(traces, &sample);
 	end_doubt(collector, sample.time);
 	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
 	RawSample raw = {
@@ -253,6 +272,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		.task = task_of_sample(collector, &sample, attr->sample_type),
 		.sink = { send_sample, collector->outlet },
 		.user = &collector->stack,
+		.trace = trace,
 	};
 	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->kernel_stacks,
 			   &raw);
@@ -395,6 +415,8 @@ bool collector_advance(Collector *collector, uint64_t time)
 	bool loaded = loader_collect(collector->loader);
 	if (tasks_advance(collector->tasks, time) || loaded)
 		resolver_resume(collector->resolver);
+	if (loaded)
+		runtime_stacks_advance(collector->runtimes);
 	if (atomic_exchange(&collector->names_demanded, false))
 		start_naming(collector);
 	if (collector->waits)
@@ -417,6 +439,7 @@ void collector_tidy(Collector *collector, uint64_t now)
 	held_files_check(collector->held, now);
 	generated_codes_close(&collector->generated, resolver_waiting_since(collector->resolver));
 	kernel_map_expire(collector->kernel);
+	runtime_stacks_tidy(collector->runtimes);
 	if (collector->waits)
 		waits_probe(collector->waits, now);
 }
@@ -425,6 +448,7 @@ void collector_close_waits(Collector *collector, uint64_t time)
 {
 	if (collector->waits)
 		waits_close(collector->waits, time);
+	runtime_stacks_tidy(collector->runtimes);
 	start_naming(collector);
 }
 

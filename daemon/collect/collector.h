@@ -7,6 +7,7 @@
 
 #include "daemon/collect/machine.h"
 #include "daemon/collect/outlet.h"
+#include "daemon/runtimes/pinned_readers.h"
 #include "daemon/unwind/kernel_unwinder.h"
 
 #include <linux/perf_event.h>
@@ -32,6 +33,8 @@ typedef struct {
 typedef struct {
 	Machine machine;	  /* what it points to must outlive the collector */
 	KernelUnwinder *unwinder; /* NULL for none; likewise */
+	PinnedReaders *readers;	  /* in its place, to trace runtimes; likewise */
+	bool no_runtimes;	  /* leaves out their frames */
 	bool is_daemon;		  /* then it keeps less in memory, and loads more again */
 	bool keep_arguments;
 	bool off_cpu;	/* then the last counter of the header takes the waits */

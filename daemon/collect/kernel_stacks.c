@@ -75,13 +75,13 @@ bool kernel_stacks_take(KernelStacks *stacks, const TallySample *sample, RawSamp
 	noted->is_fresh = false;
 
 	const KernelWalk *walk = &noted->walk;
+	raw->task->process->kernel_pid = walk->kernel_pid;
 	if (walk->outcome == KERNEL_WALK_CHAINED) {
 		raw->copy = (StackCopy){ .chain = walk->chain, .chain_length = walk->depth };
 		raw->progress = USER_CHAINED;
 		raw->walk.cut = walk->cut;
 		return true;
 	}
-	raw->task->process->kernel_pid = walk->kernel_pid;
 	raw->user->depth = walk->depth;
 	memcpy(raw->user->frames, walk->frames, walk->depth * sizeof(UserFrame));
 	if (walk->outcome == KERNEL_WALK_MISSED) {

@@ -3,7 +3,6 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/known_file.h"
 #include "daemon/collect/proc_files.h"
-#include "daemon/collect/python_stubs.h"
 
 enum {
 	QUICK_ATTEMPTS = 4,
@@ -20,7 +19,7 @@ typedef enum {
 	FILE_OPEN,
 	FILE_FAILED, /* later, or through another process, it may yet open */
 	FILE_GENERATED,
-	FILE_PYTHON_STUBS,
+	FILE_RUNTIME_STUBS,
 } FileState;
 
 /* Of anonymous memory that may hold a copy of a file's code. */
@@ -107,7 +106,7 @@ MappedFile *mapped_file_new_over(const Mapping *earlier, uint64_t time)
 	return file;
 }
 
-MappedFile *mapped_file_new_python_arena(MappedFiles *files)
+MappedFile *mapped_file_new_stub_arena(MappedFiles *files)
 {
 	return mapped_file_new(files, &(MapRecord){ .file.path = ARENA_PATH }, (MapTime){ 0 });
 }
@@ -187,18 +186,23 @@ typedef struct {
 	bool is_early;
 	uint64_t started;
 	FoundFile found;
-	bool has_python_stubs;
+	Interpreter *interpreter;
+	bool has_runtime_stubs;
 } SearchJob;
 
 static void run_search(void *data)
 {
 	SearchJob *job = data;
+	const FileUse *use = &job->search.use;
 	job->started = clock_now();
 	if (strcmp(job->search.name.path, ARENA_PATH) == 0) {
-		job->has_python_stubs = python_stubs_are_in(job->search.procfs, &job->search.use);
+		job->has_runtime_stubs =
+			runtime_stubs_are_in(job->search.procfs, use->tid, use->start, use->end);
 		job->found.failure = UNNAMED_NOT_ELF;
 	} else {
 		job->found = file_search_run(&job->search);
+		if (job->found.elf && !job->search.replay)
+			job->interpreter = interpreter_recognise(job->found.elf);
 	}
 }
 
@@ -218,7 +222,7 @@ static UnnamedReason take_binary(SearchJob *job)
 	MappedFile *file = job->file;
 	const FoundFile *found = &job->found;
 	Binary *binary =
-		found->elf ? binaries_add(file->files->binaries, found->elf,
+		found->elf ? binaries_add(file->files->binaries, found->elf, job->interpreter,
 					  found->has_stamp ? &found->stamp : NULL, &job->search.use)
 			   : binary_ref(job->known);
 	if (!found->elf)
@@ -247,8 +251,8 @@ static FileState state_after(const SearchJob *job)
 	const MappedFile *file = job->file;
 	if (file->binary)
 		return FILE_OPEN;
-	if (job->has_python_stubs)
-		return FILE_PYTHON_STUBS;
+	if (job->has_runtime_stubs)
+		return FILE_RUNTIME_STUBS;
 	/* The code may be yet to be copied. */
 	if (file->copy)
 		return job->is_early ? FILE_CLOSED : FILE_GENERATED;
@@ -347,9 +351,9 @@ bool mapped_file_is_generated(const MappedFile *file)
 	return file->state >= FILE_GENERATED;
 }
 
-bool mapped_file_holds_python_stubs(const MappedFile *file)
+bool mapped_file_holds_runtime_stubs(const MappedFile *file)
 {
-	return file->state == FILE_PYTHON_STUBS;
+	return file->state == FILE_RUNTIME_STUBS;
 }
 
 uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset)
@@ -361,6 +365,27 @@ uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset)
 	*offset = file->copy ? mapping->start - file->copy->base
 			     : mapping->offset - facts->info->embedded_offset;
 	return facts->id;
+}
+
+bool mapped_file_is_pending(const Mapping *mapping)
+{
+	return !is_open(mapping) && mapping->file->state <= FILE_OPENING;
+}
+
+const Interpreter *mapped_file_interpreter(const Mapping *mapping, uint64_t *bias)
+{
+	uint64_t offset;
+	if (!mapped_file_id(mapping, &offset))
+		return NULL;
+	const BinaryFacts *facts = binary_facts(mapping->file->binary);
+	for (size_t i = 0; facts->interpreter && i < facts->info->segment_count; i++) {
+		const Segment *segment = &facts->info->segments[i];
+		*bias = mapping->start - offset - (segment->address - segment->offset);
+		if (offset < segment->offset + segment->size &&
+		    segment->offset < offset + (mapping->end - mapping->start))
+			return facts->interpreter;
+	}
+	return NULL;
 }
 
 void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Frame *frames,
@@ -387,7 +412,7 @@ Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, P
 {
 	const MappedFile *file = mapping->file;
 	if (mapped_file_is_generated(file))
-		return (Code){ .kind = mapped_file_holds_python_stubs(file) ? CODE_PYTHON_STUBS
+		return (Code){ .kind = mapped_file_holds_runtime_stubs(file) ? CODE_RUNTIME_STUBS
 									    : CODE_WITHOUT_RULES };
 	Code code = { .kind = CODE_NOT_LOADED };
 	if (!mapped_file_id(mapping, &code.file_offset))

@@ -29,8 +29,8 @@ MappedFile *mapped_file_new(MappedFiles *files, const MapRecord *map, MapTime ti
 MappedFile *mapped_file_new_beside(MappedFiles *files, const MapRecord *beside, uint64_t time);
 /* Likewise for memory in place of an earlier mapping. NULL if that cannot have been moved. */
 MappedFile *mapped_file_new_over(const Mapping *earlier, uint64_t time);
-/* For anonymous memory that may hold Python's stubs. Opening it finds that out. */
-MappedFile *mapped_file_new_python_arena(MappedFiles *files);
+/* For anonymous memory that may hold a runtime's stubs. Opening it finds that out. */
+MappedFile *mapped_file_new_stub_arena(MappedFiles *files);
 MappedFile *mapped_file_ref(MappedFile *file);
 void mapped_file_unref(MappedFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MappedFile, mapped_file_unref)
@@ -51,9 +51,15 @@ void mapped_file_prepare(const Mapping *mapping, Mapper mapper);
 /* Starts to open the file, if need be. False while it is worth waiting for that. */
 bool mapped_file_open(const Mapping *mapping, Mapper mapper);
 
+/* Whether it is yet to be opened. This starts nothing. */
+bool mapped_file_is_pending(const Mapping *mapping);
+
 /* Once opening is over: anonymous memory after all, or a memfd that is no ELF. */
 bool mapped_file_is_generated(const MappedFile *file);
-bool mapped_file_holds_python_stubs(const MappedFile *file);
+bool mapped_file_holds_runtime_stubs(const MappedFile *file);
+
+/* The runtime that an open file holds, and what to add to its addresses; else NULL. */
+const Interpreter *mapped_file_interpreter(const Mapping *mapping, uint64_t *bias);
 
 /* Turns frames whose offsets are addresses in the mapping into frames of its image. */
 void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Frame *frames,

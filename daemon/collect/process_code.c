@@ -1,7 +1,5 @@
 #include "daemon/collect/process_code.h"
 
-#include "daemon/collect/python_stubs.h"
-
 GeneratedCode *process_code_generated(const CodeSources *sources, LiveProcess *process)
 {
 	if (!process->generated) {
@@ -45,8 +43,8 @@ static MappedFile *file_of_anonymous(const CodeSources *sources, const LiveProce
 				     const MapRecord *record, const MapRecord *beside,
 				     uint64_t time)
 {
-	if (python_stubs_may_be_in(&process->facts, record))
-		return mapped_file_new_python_arena(sources->files);
+	if (runtime_stubs_may_be_in(process->facts.executable, record->end - record->start))
+		return mapped_file_new_stub_arena(sources->files);
 	if (beside)
 		return mapped_file_new_beside(sources->files, beside, time);
 	const Mapping *earlier = address_space_first_in(process->space, record->start, record->end);
@@ -108,8 +106,10 @@ void process_code_map(const CodeSources *sources, LiveProcess *process, const Ma
 	Mapping mapping =
 		add_mapping(sources, process, record, NULL, (MapTime){ time, UINT64_MAX });
 	g_autoptr(MappedFile) file = mapping.file;
-	if (file && !sources->machine->replay)
-		mapped_file_prepare(&mapping, (Mapper){ process, record->tid });
+	if (!file || sources->machine->replay)
+		return;
+	mapped_file_prepare(&mapping, (Mapper){ process, record->tid });
+	runtime_stacks_expect(sources->runtimes, process, &mapping);
 }
 
 void process_code_underlay(const CodeSources *sources, LiveProcess *process,

@@ -3,6 +3,7 @@
 
 #include "daemon/collect/generated.h"
 #include "daemon/collect/mapped_file.h"
+#include "daemon/collect/runtime_stacks.h"
 #include "daemon/collect/snapshot.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
 	Loader *loader;
 	MappedFiles *files;
 	GeneratedCodes *generated;
+	RuntimeStacks *runtimes;
 	bool keep_arguments;
 } CodeSources;
 

@@ -82,6 +82,8 @@ static void park(Resolver *resolver, const RawSample *raw)
 			    .size = size + raw->user->depth * sizeof(UserFrame),
 			    .link.data = parked };
 	task_ref(raw->task);
+	if (raw->trace)
+		parked->size += g_bytes_get_size(g_bytes_ref(raw->trace));
 	if (raw->task->process->state == PROCESS_KNOWN)
 		parked->setting = setting_of(raw->task);
 	keep_frames(parked, raw->user);
@@ -122,6 +124,7 @@ static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
 	thread_unref(parked->setting.thread);
 	address_space_unref(parked->setting.space);
 	task_unref(raw->task);
+	g_bytes_unref(raw->trace);
 	g_free(parked->frames);
 	g_free(parked);
 }

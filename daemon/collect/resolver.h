@@ -35,6 +35,7 @@ typedef struct {
 	UserStack *user; /* the frames so far; the resolver may add to them */
 	Walk walk;
 	StackCopy copy;
+	GBytes *trace; /* of its runtime's frames; may be NULL */
 } RawSample;
 
 typedef struct {

@@ -25,6 +25,7 @@ LiveProcess *live_process_fork(LiveProcess *parent, uint32_t pid, uint64_t time)
 	child->state = parent->state == PROCESS_KNOWN ? PROCESS_KNOWN : PROCESS_UNREAD;
 	address_space_unref(child->space);
 	child->space = address_space_ref(parent->space);
+	child->interpreter = parent->interpreter ? g_rc_box_acquire(parent->interpreter) : NULL;
 	return child;
 }
 
@@ -50,6 +51,7 @@ static void clear_process(void *data)
 	g_free((char *)process->facts.arguments);
 	g_clear_pointer(&process->stored, process_unref);
 	g_clear_pointer(&process->generated, generated_code_unref);
+	g_clear_pointer(&process->interpreter, g_rc_box_release);
 	budget_remove(process->space_budget, &process->space_item);
 	address_space_unref(process->space);
 }

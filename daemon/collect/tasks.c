@@ -185,6 +185,7 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 		else if (!tasks->sources->machine->replay)
 			child->state = PROCESS_UNREAD;
 		process = add_process(tasks, child, record->time);
+		runtime_stacks_update(tasks->sources->runtimes, process);
 	}
 	add_task(tasks, process, record->tid, comm);
 }

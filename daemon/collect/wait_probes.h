@@ -11,6 +11,9 @@ typedef struct {
 	uint32_t pid;
 	uint32_t tid;	/* 0 for all */
 	uint64_t since; /* the caller's own */
+	bool has_runtime;
+	RuntimeTarget runtime;
+	TraceKeys keys;
 } ProbeTarget;
 
 /* Start it with all but the last two. */

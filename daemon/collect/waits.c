@@ -23,7 +23,9 @@ typedef struct {
 	uint64_t since; /* of the part of its wait that is not yet charged; 0 while it runs */
 	bool preempted;
 	bool own_stack; /* that of its account was taken at this very wait */
+	bool traced;	/* and came with the frames of its runtime */
 	bool probed;
+	bool next_is_traced;
 	bool gone;
 	WaitStack *next_stack;
 	Account accounts[2]; /* by `preempted` */
@@ -162,6 +164,7 @@ void waits_take_stack(Waits *waits, RawSample *raw)
 		return;
 	Waiter *waiter = waiter_of(waits, raw->task);
 	waits->has_stacks = true;
+	waiter->next_is_traced = raw->trace != NULL;
 	g_clear_pointer(&waiter->next_stack, wait_stack_unref);
 	waiter->next_stack =
 		wait_stack_new(waits->options.resolver, raw, WAIT_OTHER, waits->options.outlet);
@@ -187,6 +190,7 @@ void waits_switch(Waits *waits, const Stamp *stamp, uint16_t misc)
 	waiter->cpu = stamp->cpu;
 	waiter->preempted = misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
 	waiter->own_stack = waiter->probed = false;
+	waiter->traced = waiter->next_stack && waiter->next_is_traced;
 	if (waiter->next_stack)
 		set_stack(waits, waiter, g_steal_pointer(&waiter->next_stack));
 }
@@ -216,6 +220,8 @@ static WaitStack *stack_of(Waits *waits, Task *task, const BlockedThread *thread
 			  .user = user,
 			  .progress = USER_TRUNCATED };
 	user->depth = 0;
+	g_autoptr(GBytes) trace = raw.trace =
+		runtime_stacks_learn(waits->options.runtimes, thread->trace);
 	uint16_t architecture = waits->options.machine->architecture;
 	/* perf's numbers for the stack pointer, and just above it for the program counter. */
 	uint64_t mask = UINT64_C(3) << (architecture == EM_X86_64 ? 7 : 31);
@@ -235,6 +241,8 @@ static void take_probed(void *context, const ProbeTarget *target, const BlockedT
 	Waiter *waiter = lookup(waits, thread->tid);
 	/* One thread is looked for during one wait, and all at the start, when none is known. */
 	if (target->tid ? !waiter || waiter->since != target->since : waiter != NULL)
+		return;
+	if (waiter && waiter->own_stack && !thread->trace)
 		return;
 	waiter = waiter_of(waits, tasks_find(waits->options.tasks, target->pid, thread->tid));
 	if (!target->tid)
@@ -257,12 +265,19 @@ void waits_probe(Waits *waits, uint64_t now)
 	GHashTableIter waiters;
 	g_hash_table_iter_init(&waiters, waits->waiters);
 	for (Waiter *waiter; g_hash_table_iter_next(&waiters, NULL, (void **)&waiter);) {
-		if (!waiter->since || waiter->since + SHORT_WAIT > now || waiter->own_stack ||
-		    waiter->preempted || waiter->probed || !waits->has_stacks)
+		if (!waiter->since || waiter->since + SHORT_WAIT > now || waiter->preempted ||
+		    waiter->probed)
 			continue;
-		waiter->probed = true;
-		wait_probes_add(&waits->probes, (ProbeTarget){ waiter->task->process->facts.pid,
-							       waiter->task->tid, waiter->since });
+		const LiveProcess *process = waiter->task->process;
+		ProbeTarget target = { .pid = process->facts.pid,
+				       .tid = waiter->task->tid,
+				       .since = waiter->since };
+		target.has_runtime = runtime_stacks_target(waits->options.runtimes, process,
+							   &target.runtime, &target.keys);
+		waiter->probed = waiter->own_stack ? target.has_runtime && !waiter->traced
+						   : waits->has_stacks;
+		if (waiter->probed)
+			wait_probes_add(&waits->probes, target);
 	}
 }
 

@@ -18,6 +18,7 @@ typedef struct {
 	Tasks *tasks;
 	CgroupNames *cgroups;
 	Resolver *resolver;
+	RuntimeStacks *runtimes;
 	Outlet *outlet;
 	uint32_t counter;
 	bool by_cgroup; /* as in CollectorOptions */

@@ -1,6 +1,7 @@
 /* What the BPF program and user space share, and what the program reports. */
 #pragma once
 
+#include "daemon/runtimes/trace.h"
 #include "daemon/unwind/arena.h"
 #include "daemon/unwind/registers.h"
 
@@ -21,7 +22,7 @@ typedef struct {
 enum {
 	IMAGE_NOT_OPENED, /* it has no pages, so a walk that gets there misses */
 	IMAGE_WITHOUT_RULES,
-	IMAGE_PYTHON_STUBS,
+	IMAGE_RUNTIME_STUBS,
 	FIRST_IMAGE
 };
 
@@ -60,6 +61,7 @@ typedef struct {
 	uint64_t by_frame_pointers; /* and not by rules */
 	uint64_t quiet_time;	    /* the least time between two rings of the doorbell, in ns */
 	uint64_t rung_at, rung_at_spill;
+	TraceKeys trace_keys;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;
 	uint64_t spill_tail; /* the end of the one that user space read last */

@@ -77,6 +77,7 @@ static bool load(KernelUnwinder *unwinder, bool with_switches)
 	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
 	struct bpf_program *on_switch = bpf_object__find_program_by_name(object, "tally_switch");
 	if (bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_work"), cpus) ||
+	    bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_traces"), cpus) ||
 	    bpf_map__set_max_entries(doorbell, getpagesize()) ||
 	    bpf_program__set_autoload(on_switch, with_switches) || bpf_object__load(object))
 		return false;
@@ -180,6 +181,11 @@ void kernel_unwinder_note_learning(KernelUnwinder *unwinder)
 Arena *kernel_unwinder_arena(KernelUnwinder *unwinder)
 {
 	return &unwinder->shared->arena;
+}
+
+TraceKeys *kernel_unwinder_trace_keys(KernelUnwinder *unwinder)
+{
+	return &unwinder->shared->trace_keys;
 }
 
 void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Walk *walk,

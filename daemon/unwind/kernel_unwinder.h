@@ -34,8 +34,10 @@ void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder);
  */
 void kernel_unwinder_note_learning(KernelUnwinder *unwinder);
 
-/* Where to put code maps and pages of rules. */
+/* Where to put code maps, pages of rules and the targets of runtimes. */
 Arena *kernel_unwinder_arena(KernelUnwinder *unwinder);
+/* For the traces of runtimes' frames, which it writes just before a KernelWalk. */
+TraceKeys *kernel_unwinder_trace_keys(KernelUnwinder *unwinder);
 
 /*
  * Sets up the walk that goes on from a miss. The copy is valid until the next call, and is empty if

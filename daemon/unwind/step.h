@@ -181,8 +181,8 @@ STEP_INLINE bool is_go_leaf_without_record(const Registers *registers, uint16_t 
 	       fp - (cfa - 8) < GO_LARGEST_FRAME;
 }
 
-/* A stub of CPython's, on x86-64, makes its call with one word pushed. A leaf may have none. */
-STEP_INLINE Rule python_stub_rule(const Registers *registers)
+/* A stub of a runtime's, on x86-64, makes its call with one word pushed. A leaf may have none. */
+STEP_INLINE Rule runtime_stub_rule(const Registers *registers)
 {
 	return (Rule){ 16, registers->is_return ? RULE_OFFSETS : RULE_UNKNOWN,
 		       .cfa_register = X86_RSP, .saved[SLOT_RETURN_ADDRESS] = -1 };

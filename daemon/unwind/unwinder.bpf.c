@@ -2,6 +2,7 @@
  * Walks the user stack at each sample, by the rules that user space has put in the arena. What it
  * cannot finish it hands over with the rest of the stack, and user space then supplies the rules.
  */
+#include "daemon/runtimes/trace.bpf.h"
 #include "daemon/unwind/kernel_layout.h"
 #include "daemon/unwind/step.h"
 
@@ -175,8 +176,8 @@ __noinline int cache_rule(uint64_t generation, uint64_t address)
 	cached->address = 0;
 	if (range->image == IMAGE_WITHOUT_RULES) {
 		cached->rule = (Rule){ .kind = RULE_FRAME_POINTER };
-	} else if (range->image == IMAGE_PYTHON_STUBS) {
-		cached->rule = python_stub_rule(&work->miss.registers);
+	} else if (range->image == IMAGE_RUNTIME_STUBS) {
+		cached->rule = runtime_stub_rule(&work->miss.registers);
 	} else {
 		uint64_t offset = address - range->start + range->offset;
 		uint64_t page = arena_find(arena, key_of_page(range->image, offset));
@@ -384,6 +385,8 @@ STEP_INLINE int report_stack(void *context)
 	walk_user_stack(shared, work);
 
 	KernelWalk *walk = &work->walk;
+	if (walk->depth || walk->outcome == KERNEL_WALK_MISSED)
+		report_trace(context, &tally_output, &shared->arena, &shared->trace_keys);
 	uint64_t depth = walk->depth;
 	if (depth > WALK_MAX_FRAMES)
 		return KEEP_SAMPLE;

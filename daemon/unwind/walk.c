@@ -111,7 +111,7 @@ static Rule rule_of(const Code *code, const Registers *registers)
 {
 	if (code->kind == CODE_HAS_RULES)
 		return *rule_page_find(code->page, code->file_offset);
-	return code->kind == CODE_PYTHON_STUBS ? python_stub_rule(registers)
+	return code->kind == CODE_RUNTIME_STUBS ? runtime_stub_rule(registers)
 					       : (Rule){ .kind = RULE_FRAME_POINTER };
 }
 
@@ -251,7 +251,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 			stack->depth -= !is_frame(registers, &rule);
 			return registers->is_sure ? WALK_WHOLE : WALK_TRUNCATED;
 		}
-		walk->cut = code.kind == CODE_PYTHON_STUBS ? CUT_NO_RULES
+		walk->cut = code.kind == CODE_RUNTIME_STUBS ? CUT_NO_RULES
 							   : code.cut ?: misstep_reason(&rule);
 		missed = 0;
 		Step result = step_in(walk, &code, &rule, &memory);

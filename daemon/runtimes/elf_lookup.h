@@ -1,0 +1,17 @@
+/* What recognising a runtime asks of an ELF. All of it reads the file. */
+#pragma once
+
+#include "libsample/image/symbol_table.h"
+
+/*
+ * Finds defined symbols of any type in SHT_DYNSYM or SHT_SYMTAB. `found` has room for each name,
+ * and stays empty for one that is missing. False, and quickly, when the first is missing.
+ */
+bool elf_lookup_symbols(const ElfFile *file, uint32_t table, const char *const *names, size_t count,
+			Extent *found);
+
+/* The bytes that the file has for an address. */
+bool elf_lookup_data(const ElfFile *file, uint64_t address, void *buffer, size_t size);
+
+/* The rarely run code that gcc has split off from a function, even if stripped. May be empty. */
+Extent elf_lookup_cold_part(const ElfFile *file, Extent function);

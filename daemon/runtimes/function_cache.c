@@ -1,0 +1,193 @@
+#include "daemon/runtimes/function_cache.h"
+
+enum {
+	TABLE_ENTRY_BYTES = 48
+};
+
+typedef struct {
+	uint64_t fingerprint;
+	uint64_t serial;
+	size_t row_count;
+	LineRow rows[];
+} Cached;
+
+/* Of one runtime. */
+typedef struct {
+	GHashTable *by_fingerprint; /* a set of Cached */
+	Image *image;
+	FunctionList *list; /* the image's */
+	size_t bytes;
+} Generation;
+
+struct FunctionCache {
+	TraceKeys *keys;
+	WrapFunctions *wrap;
+	Generation current[RUNTIME_COUNT], old[RUNTIME_COUNT];
+	size_t limit;
+	size_t *name_bytes; /* with those that have left the cache, and are yet to be written */
+	uint64_t last_serial;
+	bool missed;
+	FunctionText text;
+};
+
+static Generation generation_new(const FunctionCache *cache, RuntimeId runtime)
+{
+	ImageInfo info = { .kind = IMAGE_RUNTIME, .path = runtime_get(runtime)->image };
+	FunctionList *list = function_list_new(cache->name_bytes);
+	return (Generation){ g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+			     cache->wrap(&info, list), list, 0 };
+}
+
+static void generation_clear(Generation *generation)
+{
+	g_hash_table_unref(generation->by_fingerprint);
+	image_unref(generation->image);
+}
+
+FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t limit)
+{
+	FunctionCache *cache = g_new0(FunctionCache, 1);
+	cache->keys = keys;
+	cache->wrap = wrap;
+	cache->limit = limit;
+	cache->name_bytes = g_atomic_rc_box_new0(size_t);
+	cache->text = (FunctionText){ g_string_new(NULL), g_string_new(NULL), 0,
+				      g_array_new(FALSE, FALSE, sizeof(LineRow)) };
+	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+		cache->current[id] = generation_new(cache, id);
+		cache->old[id] = generation_new(cache, id);
+	}
+	return cache;
+}
+
+void function_cache_free(FunctionCache *cache)
+{
+	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+		generation_clear(&cache->current[id]);
+		generation_clear(&cache->old[id]);
+	}
+	g_atomic_rc_box_release(cache->name_bytes);
+	g_string_free(cache->text.name, TRUE);
+	g_string_free(cache->text.file, TRUE);
+	g_array_unref(cache->text.lines);
+	g_free(cache);
+}
+
+static void ask_again(FunctionCache *cache)
+{
+	__atomic_fetch_add(&cache->keys->epoch, 1, __ATOMIC_RELAXED);
+	cache->missed = false;
+}
+
+static void start_afresh(FunctionCache *cache, RuntimeId runtime)
+{
+	generation_clear(&cache->old[runtime]);
+	cache->old[runtime] = cache->current[runtime];
+	cache->current[runtime] = generation_new(cache, runtime);
+	ask_again(cache);
+}
+
+static void add_function(FunctionCache *cache, RuntimeId runtime, uint64_t fingerprint,
+			 Cursor description)
+{
+	Generation *generation = &cache->current[runtime];
+	if (g_hash_table_contains(generation->by_fingerprint, &fingerprint) ||
+	    __atomic_load_n(cache->name_bytes, __ATOMIC_RELAXED) > cache->limit)
+		return;
+	FunctionText *text = &cache->text;
+	g_string_truncate(text->name, 0);
+	g_string_truncate(text->file, 0);
+	g_array_set_size(text->lines, 0);
+	if (!runtime_get(runtime)->describe(description, text))
+		return;
+	size_t row_bytes = text->lines->len * sizeof(LineRow);
+	Cached *cached = g_malloc(sizeof *cached + row_bytes);
+	*cached = (Cached){ fingerprint, ++cache->last_serial, text->lines->len };
+	if (row_bytes)
+		memcpy(cached->rows, text->lines->data, row_bytes);
+	g_hash_table_add(generation->by_fingerprint, cached);
+	generation->bytes += TABLE_ENTRY_BYTES + sizeof *cached + row_bytes +
+			     function_list_add(generation->list, cached->serial, text);
+}
+
+GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t size)
+{
+	TraceHeader header;
+	if (size < sizeof header)
+		return NULL;
+	memcpy(&header, trace, sizeof header);
+	if (header.tag != TRACE_TAG || header.runtime >= RUNTIME_COUNT ||
+	    header.size > MIN(size - sizeof header, TRACE_MAX_BYTES))
+		return NULL;
+	if (cache->current[header.runtime].bytes > cache->limit / 2)
+		start_afresh(cache, header.runtime);
+
+	Cursor entries = cursor_over((const char *)trace + sizeof header, header.size);
+	uint8_t *kept = g_malloc(sizeof header + header.size);
+	header.size = 0;
+	for (const uint8_t *bytes; (bytes = cursor_bytes(&entries, sizeof(TraceEntry)));) {
+		TraceEntry entry;
+		memcpy(&entry, bytes, sizeof entry);
+		Cursor rest = cursor_take(&entries, entry.size);
+		if (entry.kind == TRACE_FUNCTION) {
+			add_function(cache, header.runtime, entry.value, rest);
+		} else {
+			memcpy(kept + sizeof header + header.size, &entry, sizeof entry);
+			header.size += sizeof entry;
+		}
+	}
+	memcpy(kept, &header, sizeof header);
+	size = sizeof header + header.size;
+	return g_bytes_new_take(g_realloc(kept, size), size);
+}
+
+static uint32_t line_at(const Cached *cached, uint32_t place)
+{
+	size_t low = 0, high = cached->row_count;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (cached->rows[middle].place <= place)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	uint32_t line = low ? cached->rows[low - 1].line : 0;
+	return line >> FUNCTION_LINE_BITS ? 0 : line;
+}
+
+Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceEntry *entry)
+{
+	const Generation *generations[] = { &cache->current[runtime], &cache->old[runtime] };
+	for (size_t i = 0; i < G_N_ELEMENTS(generations) && entry->value; i++) {
+		const Cached *cached =
+			g_hash_table_lookup(generations[i]->by_fingerprint, &entry->value);
+		if (cached)
+			return (Frame){ .image = generations[i]->image,
+					.offset = cached->serial << FUNCTION_LINE_BITS |
+						  line_at(cached, entry->number) };
+	}
+	cache->missed |= entry->value != 0;
+	return (Frame){ .image = generations[0]->image };
+}
+
+void function_cache_tidy(FunctionCache *cache)
+{
+	if (cache->missed)
+		ask_again(cache);
+}
+
+size_t function_cache_bytes(const FunctionCache *cache)
+{
+	size_t bytes = 0;
+	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++)
+		bytes += cache->current[id].bytes + cache->old[id].bytes;
+	return bytes;
+}
+
+void function_cache_evict(FunctionCache *cache)
+{
+	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+		start_afresh(cache, id);
+		start_afresh(cache, id);
+	}
+}

@@ -1,0 +1,35 @@
+/*
+ * The functions that traces have described, by fingerprint, for all processes together. When it is
+ * full it starts afresh and asks for them again, and keeps the old ones for traces on their way.
+ */
+#pragma once
+
+#include "daemon/runtimes/function_list.h"
+#include "daemon/runtimes/trace.h"
+#include "libsample/store/sample.h"
+
+typedef struct FunctionCache FunctionCache;
+
+/* Makes an image whose names are those of `list`, and which frees that. */
+typedef Image *WrapFunctions(const ImageInfo *info, FunctionList *list);
+
+/*
+ * It raises the epoch of `keys`, which must outlive it. It holds about `limit` bytes, and takes no
+ * new function while the names in its images, wherever those are held, take more than that.
+ */
+FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t limit);
+void function_cache_free(FunctionCache *cache);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionCache, function_cache_free)
+
+/* Takes in the functions of a trace, and gives a copy of it without them. NULL if it is none. */
+GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t size);
+
+/* Of a TRACE_FRAME; at offset 0 if its function is not known. Valid until the cache next changes. */
+Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceEntry *entry);
+
+/* Asks again for functions that were missed. Call it about once a second. */
+void function_cache_tidy(FunctionCache *cache);
+
+size_t function_cache_bytes(const FunctionCache *cache);
+/* Drops all functions. */
+void function_cache_evict(FunctionCache *cache);

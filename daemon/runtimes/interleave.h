@@ -1,0 +1,27 @@
+/*
+ * Puts the frames of a trace among the native ones. Each goes just outside the frame of the
+ * interpreter's loop that runs it, so the leaf stays the instruction that was sampled.
+ */
+#pragma once
+
+#include "daemon/runtimes/function_cache.h"
+#include "daemon/unwind/registers.h"
+
+/* The user part of a stack, the leaf first. */
+typedef struct {
+	Frame *frames;
+	size_t depth;
+	size_t room; /* in `frames` */
+	CutReason cut;
+	const UserFrame *places; /* where each frame was, before any were added */
+} MixedStack;
+
+typedef enum {
+	INTERLEAVE_NOT_NEEDED, /* it runs none of the language's code, or its frames have names */
+	INTERLEAVE_DONE,
+	INTERLEAVE_MISSED, /* there is no trace, or it does not fit the stack, which is unchanged */
+} InterleaveOutcome;
+
+/* `interpreter` has the process's bias. `trace` is from function_cache_learn(), or NULL. */
+InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, GBytes *trace,
+			     FunctionCache *functions);

@@ -1,0 +1,57 @@
+/* A language's runtime, as a row of the table. Each has a folder, and its walk is in walks.h. */
+#pragma once
+
+#include "daemon/runtimes/target.h"
+#include "libsample/image/cursor.h"
+#include "libsample/image/elf_file.h"
+#include "libsample/image/symbol_table.h"
+
+enum {
+	INTERPRETER_LOOP_PARTS = 2
+};
+
+/* The runtime that one ELF holds. Plain data, with that file's addresses. */
+typedef struct {
+	RuntimeTarget target;
+	/* The function that runs the language's frames, and what a compiler split off from it. */
+	Extent loop[INTERPRETER_LOOP_PARTS];
+	char refusal[128]; /* for a version that is not known, a note; else empty */
+} Interpreter;
+
+/* From this place in a function on, its code is from that line. */
+typedef struct {
+	uint32_t place;
+	uint32_t line; /* 0 when unknown */
+} LineRow;
+
+typedef struct {
+	GString *name, *file; /* UTF-8 */
+	uint32_t first_line;
+	GArray *lines; /* of LineRow, in order of place */
+} FunctionText;
+
+/* Generated code without CFI or a frame pointer, with the frames of runtime_stub_rule(). */
+typedef struct {
+	/* Whether anonymous code of that size, in that program, is worth a look. */
+	bool (*may_be_in)(const char *executable, uint64_t size);
+	/* Reads the process's memory, from /proc/PID/mem, to be sure. */
+	bool (*are_in)(int memory, uint64_t start, uint64_t end);
+} RuntimeStubs;
+
+typedef struct {
+	const char *image; /* the path under which its functions are stored */
+	/* Fills in all but the target's runtime and bias. It reads the file, and may block. */
+	bool (*recognise)(const ElfFile *file, Interpreter *interpreter);
+	/* Decodes a TRACE_FUNCTION, whose bytes are untrusted, into `text`, which comes empty. */
+	bool (*describe)(Cursor function, FunctionText *text);
+	const RuntimeStubs *stubs; /* may be NULL */
+} Runtime;
+
+const Runtime *runtime_get(RuntimeId id);
+
+/* NULL when the file holds no runtime; else for g_free(). It may block. */
+Interpreter *interpreter_recognise(const ElfFile *file);
+
+/* As RuntimeStubs, for any runtime. The second may block. */
+bool runtime_stubs_may_be_in(const char *executable, uint64_t size);
+bool runtime_stubs_are_in(const char *procfs, uint32_t tid, uint64_t start, uint64_t end);

@@ -1,0 +1,45 @@
+#include "daemon/runtimes/python/python.h"
+#include "daemon/runtimes/runtime.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+static const Runtime runtimes[RUNTIME_COUNT] = {
+	[RUNTIME_PYTHON] = { "[python]", python_recognise, python_function_decode, &python_stubs },
+};
+
+const Runtime *runtime_get(RuntimeId id)
+{
+	return &runtimes[id];
+}
+
+Interpreter *interpreter_recognise(const ElfFile *file)
+{
+	for (RuntimeId id = 0; id < RUNTIME_COUNT && elf_file_is_64_bit(file); id++) {
+		Interpreter interpreter = { .target.runtime = id };
+		if (runtimes[id].recognise(file, &interpreter))
+			return g_memdup2(&interpreter, sizeof interpreter);
+	}
+	return NULL;
+}
+
+bool runtime_stubs_may_be_in(const char *executable, uint64_t size)
+{
+	for (RuntimeId id = 0; id < RUNTIME_COUNT && executable; id++)
+		if (runtimes[id].stubs && runtimes[id].stubs->may_be_in(executable, size))
+			return true;
+	return false;
+}
+
+bool runtime_stubs_are_in(const char *procfs, uint32_t tid, uint64_t start, uint64_t end)
+{
+	g_autofree char *path = g_strdup_printf("%s/%u/mem", procfs, tid);
+	int memory = open(path, O_RDONLY | O_CLOEXEC);
+	if (memory < 0)
+		return false;
+	bool found = false;
+	for (RuntimeId id = 0; id < RUNTIME_COUNT && !found; id++)
+		found = runtimes[id].stubs && runtimes[id].stubs->are_in(memory, start, end);
+	close(memory);
+	return found;
+}

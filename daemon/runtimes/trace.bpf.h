@@ -1,0 +1,84 @@
+/* The part of the BPF program that traces a runtime's frames, in processes that have one. */
+#pragma once
+
+#include "daemon/runtimes/kernel_targets.h"
+#include "daemon/runtimes/walks.h"
+
+#include <linux/bpf.h>
+
+#include <bpf/bpf_helpers.h>
+
+typedef struct {
+	uint64_t traces_lost;
+	RuntimeWalks walks;
+} TraceWorkspace;
+
+/* By CPU. It is too large for a per-CPU array. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(TraceWorkspace));
+} tally_traces SEC(".maps");
+
+/* The loader finds where the running kernel has these members. */
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct task_struct___tally {
+	struct {
+#ifdef TARGET_x86
+		unsigned long fsbase;
+#else
+		struct {
+			unsigned long tp_value;
+		} uw;
+#endif
+	} thread;
+};
+#pragma clang attribute pop
+
+TRACER_INLINE uint64_t current_thread_pointer(void)
+{
+	const struct task_struct___tally *task = (const void *)bpf_get_current_task_btf();
+#ifdef TARGET_x86
+	return task->thread.fsbase;
+#else
+	return task->thread.uw.tp_value;
+#endif
+}
+
+TRACER_INLINE bool tracer_read(Tracer *tracer, void *buffer, uint64_t size, uint64_t address)
+{
+	(void)tracer;
+	return bpf_probe_read_user(buffer, size, (const void *)address) == 0;
+}
+
+TRACER_INLINE void tracer_repeat(uint32_t limit, long (*step)(uint64_t index, TracerLoop *loop),
+				 TracerLoop *loop)
+{
+	bpf_loop(limit, step, loop, 0);
+}
+
+/* Writes a trace to `output`, a perf event array, if the arena has a target for this process. */
+TRACER_INLINE void report_trace(void *context, void *output, const Arena *arena,
+				const TraceKeys *keys)
+{
+	uint64_t ids = bpf_get_current_pid_tgid();
+	uint64_t position = arena_find(arena, key_of_target(ids >> 32));
+	uint32_t cpu = bpf_get_smp_processor_id();
+	TraceWorkspace *work = position ? bpf_map_lookup_elem(&tally_traces, &cpu) : 0;
+	if (!work)
+		return;
+	bpf_probe_read_kernel(&work->walks.target, sizeof(RuntimeTarget),
+			      arena_at(arena, position));
+	if (!arena_is_live(arena, position) || work->walks.target.runtime >= RUNTIME_COUNT)
+		return;
+
+	Tracer *tracer = &work->walks.tracer;
+	tracer->thread_pointer = current_thread_pointer();
+	tracer->tid = (uint32_t)ids;
+	tracer->seed = tracer_mix(keys->secret, (uint32_t)bpf_get_current_uid_gid());
+	tracer->epoch = keys->epoch + work->traces_lost;
+	runtime_walks_trace(&work->walks);
+	uint64_t size = sizeof(TraceHeader) + at_most(tracer->header.size, TRACE_MAX_BYTES);
+	if (bpf_perf_event_output(context, output, BPF_F_CURRENT_CPU, &tracer->header, size))
+		work->traces_lost++;
+}

@@ -1,0 +1,60 @@
+/*
+ * A trace: the frames that a language's runtime had for one thread at one sample. It is made while
+ * the thread stands still and holds all that is needed to name them, since by the time that it is
+ * read, their functions may be freed and others put at the same addresses.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+	TRACE_MAX_FRAMES = 1280,
+	TRACE_MAX_BYTES = 60 << 10, /* a perf record takes less than 64 KiB */
+};
+
+/* Tells a trace from the unwinder's own records, whose first word never has the top bit. */
+#define TRACE_TAG UINT64_MAX
+
+typedef enum {
+	TRACE_WHOLE, /* also where the thread has no frames */
+	TRACE_TOO_DEEP,
+	TRACE_BROKEN, /* its frames are not to be believed, though its functions are */
+} TraceOutcome;
+
+typedef enum {
+	/* `value` is its function's fingerprint, or 0; `number` its place in that function. */
+	TRACE_FRAME,
+	/* The same, for one that has a native frame of the interpreter's loop to itself. */
+	TRACE_FRAME_IN_OWN_LOOP,
+	/*
+	 * The frames since the last of these are run by the native frame around address `value`.
+	 * Where a thread has several chains of frames, in no order, `number` counts them.
+	 */
+	TRACE_ANCHOR,
+	/* What fingerprint `value` stands for, in the runtime's own terms. It comes before use. */
+	TRACE_FUNCTION,
+} TraceEntryKind;
+
+typedef struct {
+	uint64_t value;
+	uint32_t number;
+	uint16_t kind;
+	uint16_t size; /* of what follows, a multiple of 8 */
+} TraceEntry;
+
+/* Entries follow it, the leaf first. */
+typedef struct {
+	uint64_t tag;
+	uint64_t bias;	 /* of the target that it was made for */
+	uint64_t absent; /* an address that was needed and not in memory, or 0 */
+	uint32_t size;	 /* of the entries */
+	uint16_t runtime;
+	uint16_t outcome;
+} TraceHeader;
+
+/* What the reader of traces tells those who make them. */
+typedef struct {
+	uint64_t secret; /* for fingerprints */
+	uint64_t epoch;	 /* it rises when the reader has forgotten functions */
+} TraceKeys;

@@ -1,0 +1,28 @@
+/* The walks of the BPF program, run in user space over memory that a callback reads. */
+#pragma once
+
+#include "daemon/runtimes/target.h"
+#include "daemon/runtimes/trace.h"
+
+#include <glib.h>
+
+typedef struct UserTracer UserTracer;
+
+typedef struct {
+	const RuntimeTarget *target;
+	uint32_t tid, uid;
+	uint64_t thread_pointer;
+	TraceKeys keys;
+	/* All of the bytes or none. */
+	bool (*read)(void *memory, void *buffer, size_t size, uint64_t address);
+	void *memory;
+} TraceRequest;
+
+UserTracer *user_tracer_new(void);
+void user_tracer_free(UserTracer *tracer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UserTracer, user_tracer_free)
+
+/* A function is described in the first trace that has it, so keep all traces, in their order. */
+GBytes *user_tracer_trace(UserTracer *tracer, const TraceRequest *request);
+/* Or else say that the last was thrown away. */
+void user_tracer_take_back(UserTracer *tracer);

@@ -1,0 +1,21 @@
+/* The walk of each runtime: the part of the table that the BPF program compiles too. */
+#pragma once
+
+#include "daemon/runtimes/python/walk.h"
+#include "daemon/runtimes/target.h"
+
+/* One for each CPU. It starts as zeroes, and keeps what the walks learn. */
+typedef struct {
+	RuntimeTarget target;
+	PythonWalk python;
+	Tracer tracer;
+} RuntimeWalks;
+
+/* Leaves the trace of a thread of `target` in the tracer. */
+TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks)
+{
+	const RuntimeTarget *target = &walks->target;
+	tracer_begin(&walks->tracer, target->runtime, target->bias);
+	if (target->runtime == RUNTIME_PYTHON)
+		python_walk(&walks->tracer, &walks->python, &target->python);
+}

@@ -1,0 +1,43 @@
+"""Every frame of a session's stacks, as it is stored, with the lines of runtime frames."""
+
+from collections import Counter, namedtuple
+
+from libsample.store.format_reader import SampleFile
+
+Frame = namedtuple("Frame", "name file line image")
+Stack = namedtuple("Stack", "frames cut event")  # the outermost frame first
+
+
+def _frame(file, number):
+    frame = file.frames[number]
+    function = file.functions[frame.function]
+    line = frame.offset - function.start if function.file else 0
+    return Frame(function.name, function.file, line, file.images[function.image].path)
+
+
+def stored_stacks(session, measure="count"):
+    stacks = Counter()
+    for file in map(SampleFile, sorted(session.rglob("*.tally"))):
+        frames = {}
+        for row in file.rows:
+            if row.stack not in frames:
+                frames[row.stack] = tuple(_frame(file, n) for n in file.stacks[row.stack])
+            event = file.counters[row.kind // 64]
+            stacks[Stack(frames[row.stack], row.cut, event)] += getattr(row, measure)
+    return stacks
+
+
+def stored_facts(session):
+    return SampleFile(max(session.rglob("*.tally"))).facts
+
+
+def python_frames(stack):
+    return [frame for frame in stack.frames if frame.image == "[python]"]
+
+
+def python_names(stacks):
+    """Sums by the names of a stack's Python frames."""
+    sums = Counter()
+    for stack, count in stacks.items():
+        sums[tuple(frame.name for frame in python_frames(stack))] += count
+    return sums
