@@ -26,7 +26,8 @@ def tell():
 
 
 def spin(share=1):
-    tell()
+    if share:
+        tell()
     end = time.thread_time() + SECONDS * share
     while time.thread_time() < end:
         for i in range(2000):
@@ -109,7 +110,7 @@ def forked():
     os.wait()
 
 
-def deep(depth=995):
+def deep(depth=998):
     return deep(depth - 1) if depth else spin()
 
 

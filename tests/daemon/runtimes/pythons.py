@@ -1,0 +1,34 @@
+"""The Pythons that tests run: Debian's own, and in heavy tests conda-forge's of each version."""
+
+from pathlib import Path
+
+import pytest
+from harness import CONDA, record, run
+
+PROGRAMS = Path(__file__).parent / "python" / "programs"
+DEBIAN = Path("/usr/bin/python3")
+VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
+EVERY_PYTHON = ["debian"] + [pytest.param(v, marks=pytest.mark.heavy) for v in VERSIONS]
+
+
+def conda_prefix(name):
+    prefix = CONDA.parent / "pythons" / name
+    if not prefix.is_dir():
+        pytest.skip("needs micromamba, to install programs from conda-forge")
+    return prefix
+
+
+def find_python(version):
+    return DEBIAN if version == "debian" else conda_prefix(version) / "bin" / "python"
+
+
+def setting(python, name):
+    script = f"import sysconfig; print(sysconfig.get_config_var({name!r}))"
+    return run(python, "-S", "-c", script).stdout.strip()
+
+
+def record_python(directory, *command, options=()):
+    """The session, and what the command printed."""
+    output = directory / "output"
+    record(directory / "session", "sh", "-c", 'exec "$@" > "$0"', output, *command, options=options)
+    return directory / "session", output.read_text()
