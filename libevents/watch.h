@@ -13,7 +13,7 @@ const TallyRing *tally_counter_set_output(const TallyCounterSet *set, int cpu);
 uint64_t tally_ring_position(const TallyRing *ring);
 
 /*
- * Copies the record at `*position`, consumed or not, to 64 KiB of `buffer`, and moves on. False when
- * there is none yet, or after skipping records that may have been overwritten.
+ * Copies the record at `*position`, consumed or not, to 64 KiB of `buffer`, and moves on. False
+ * when there is none yet, or after skipping records that may have been overwritten.
  */
 bool tally_ring_copy(const TallyRing *ring, uint64_t *position, void *buffer);

@@ -413,7 +413,7 @@ Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, P
 	const MappedFile *file = mapping->file;
 	if (mapped_file_is_generated(file))
 		return (Code){ .kind = mapped_file_holds_runtime_stubs(file) ? CODE_RUNTIME_STUBS
-									    : CODE_WITHOUT_RULES };
+									     : CODE_WITHOUT_RULES };
 	Code code = { .kind = CODE_NOT_LOADED };
 	if (!mapped_file_id(mapping, &code.file_offset))
 		return file->state == FILE_FAILED

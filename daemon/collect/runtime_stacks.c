@@ -5,6 +5,9 @@
 
 #include <errno.h>
 
+#define FACT_RUNTIME_STACKS "runtime-stacks"
+#define FACT_RUNTIME_MISSED "runtime-missed"
+
 enum {
 	MAX_EXPECTED = 256
 };
@@ -180,7 +183,8 @@ void runtime_stacks_add(RuntimeStacks *stacks, const Task *task, GBytes *trace, 
 	const LiveProcess *process = task->process;
 	if (!is_traced(process))
 		return;
-	InterleaveOutcome outcome = interleave(stack, process->interpreter, trace, stacks->functions);
+	InterleaveOutcome outcome =
+		interleave(stack, process->interpreter, trace, stacks->functions);
 	stacks->counts.traced += outcome == INTERLEAVE_DONE;
 	stacks->counts.missed += outcome == INTERLEAVE_MISSED;
 	budget_set(stacks->options.loading->budget, &stacks->item,

@@ -34,7 +34,7 @@ typedef struct {
 	struct GeneratedCode *generated; /* its anonymous code; NULL until needed */
 	bool inherits_code;
 	uint64_t inherited_generation; /* mappings up to this one came with the fork */
-	Interpreter *interpreter; /* a g_rc_box, with its bias; NULL until one is seen */
+	Interpreter *interpreter;      /* a g_rc_box, with its bias; NULL until one is seen */
 } LiveProcess;
 
 LiveProcess *live_process_new(uint32_t pid, uint64_t start_time);

@@ -58,8 +58,8 @@ TraceSources *trace_sources_new(const char *procfs, KernelUnwinder *unwinder,
 	g_array_set_clear_func(sources->noted, clear_noted);
 	sources->readers = readers;
 	TraceKeys *keys = sources->keys = unwinder  ? kernel_unwinder_trace_keys(unwinder)
-			  : readers ? pinned_readers_keys(readers)
-				    : &sources->own_keys;
+					  : readers ? pinned_readers_keys(readers)
+						    : &sources->own_keys;
 	keys->secret = (uint64_t)g_random_int() << 32 | g_random_int();
 	sources->functions = function_cache_new(keys, wrap_functions, cache_bytes);
 	return sources;

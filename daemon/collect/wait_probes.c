@@ -47,7 +47,8 @@ static void run_probe(void *job)
 		probe->tids = proc_list_ids(directory);
 	probe->threads = blocked_threads_read(probe->procfs, probe->target.pid, probe->tids);
 	for (guint i = 0; probe->target.has_runtime && i < probe->threads->len; i++)
-		blocked_thread_trace(probe->procfs, &g_array_index(probe->threads, BlockedThread, i),
+		blocked_thread_trace(probe->procfs,
+				     &g_array_index(probe->threads, BlockedThread, i),
 				     &probe->target.runtime, probe->target.keys);
 }
 

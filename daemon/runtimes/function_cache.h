@@ -24,7 +24,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionCache, function_cache_free)
 /* Takes in the functions of a trace, and gives a copy of it without them. NULL if it is none. */
 GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t size);
 
-/* Of a TRACE_FRAME; at offset 0 if its function is not known. Valid until the cache next changes. */
+/* Of a TRACE_FRAME; at offset 0 if its function is not known. Valid until the cache next changes.
+ */
 Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceEntry *entry);
 
 /* Asks again for functions that were missed. Call it about once a second. */

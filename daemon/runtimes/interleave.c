@@ -38,7 +38,8 @@ static size_t count_loops(const Native *native)
 static bool is_named_by_map(const Native *native)
 {
 	for (size_t i = 0; i + 1 < native->depth; i++)
-		if (native->stack->frames[i + 1].image->info.kind == IMAGE_JIT && is_loop(native, i))
+		if (native->stack->frames[i + 1].image->info.kind == IMAGE_JIT &&
+		    is_loop(native, i))
 			return true;
 	return false;
 }

@@ -10,7 +10,8 @@
 
 typedef struct PinnedReaders PinnedReaders;
 
-/* Samples' times are `time_offset` ns behind our clock. No thread starts before the first target. */
+/* Samples' times are `time_offset` ns behind our clock. No thread starts before the first target.
+ */
 PinnedReaders *pinned_readers_new(const char *procfs, int64_t time_offset);
 /* Call it before the counters are closed. A thread that is stuck is left behind. */
 void pinned_readers_free(PinnedReaders *readers);
@@ -29,7 +30,8 @@ void pinned_readers_set_target(PinnedReaders *readers, uint32_t pid, const Runti
 
 /*
  * The next trace from the sample's CPU, if it is the sample's own or an earlier one's, as `is_own`
- * says. If the sample has only just been taken, this waits a few milliseconds at most for its reader.
+ * says. If the sample has only just been taken, this waits a few milliseconds at most for its
+ * reader.
  */
 GBytes *pinned_readers_take(PinnedReaders *readers, const TallySample *sample, bool *is_own);
 

@@ -74,7 +74,8 @@ static bool next_wanted(ReaderThread *reader, Wanted *wanted)
 	ReaderPool *pool = reader->pool;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
 	uint64_t now = (uint64_t)g_get_monotonic_time() * 1000;
-	while (!pool->stopping && tally_ring_copy(reader->ring, &reader->position, wanted->record)) {
+	while (!pool->stopping &&
+	       tally_ring_copy(reader->ring, &reader->position, wanted->record)) {
 		const struct perf_event_attr *attr =
 			g_hash_table_lookup(pool->attrs, GSIZE_TO_POINTER(wanted->record[1]));
 		TallySample *sample = &wanted->sample;
@@ -106,15 +107,17 @@ static void read_samples(ReaderThread *reader, HeldThreadReader *held, Wanted *w
 		TraceKeys keys = { pool->keys.secret,
 				   __atomic_load_n(&pool->keys.epoch, __ATOMIC_RELAXED) };
 		int error = 0;
-		GBytes *trace = held_thread_reader_trace(held, &wanted->sample, wanted->stack_pointer,
-							 &wanted->target, keys, &error);
+		GBytes *trace =
+			held_thread_reader_trace(held, &wanted->sample, wanted->stack_pointer,
+						 &wanted->target, keys, &error);
 		if (error)
 			g_atomic_int_set(&pool->error, error);
 		if (!trace)
 			continue;
 		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
 		g_queue_push_tail(&reader->queue,
-				  g_memdup2(&(QueuedTrace){ wanted->sample.time, trace }, sizeof(QueuedTrace)));
+				  g_memdup2(&(QueuedTrace){ wanted->sample.time, trace },
+					    sizeof(QueuedTrace)));
 		reader->queued_bytes += g_bytes_get_size(trace);
 	}
 }
@@ -168,7 +171,8 @@ static void *run_reader(void *data)
 		gint64 start = g_get_monotonic_time();
 		read_samples(reader, held, wanted);
 		gint64 end = g_get_monotonic_time();
-		rested_at = MAX(rested_at, start) + MIN((end - start) * TIME_PER_WORK, LONGEST_DEBT / 2);
+		rested_at = MAX(rested_at, start) +
+			    MIN((end - start) * TIME_PER_WORK, LONGEST_DEBT / 2);
 		if (rested_at > end + LONGEST_DEBT)
 			g_usleep(LONGEST_DEBT);
 	}
@@ -181,8 +185,7 @@ static void *run_reader(void *data)
 	return NULL;
 }
 
-/* With the lock held. NULL if no thread can be started. */
-static ReaderThread *reader_for(ReaderPool *pool, int cpu, const TallyRing *ring)
+ReaderThread *reader_thread_for(ReaderPool *pool, int cpu, const TallyRing *ring)
 {
 	if ((guint)cpu >= pool->threads->len)
 		g_ptr_array_set_size(pool->threads, cpu + 1);
@@ -190,9 +193,9 @@ static ReaderThread *reader_for(ReaderPool *pool, int cpu, const TallyRing *ring
 		return pool->threads->pdata[cpu];
 	ReaderThread *reader = g_new(ReaderThread, 1);
 	*reader = (ReaderThread){ .pool = g_atomic_rc_box_acquire(pool),
-			    .cpu = cpu,
-			    .ring = ring,
-			    .position = tally_ring_position(ring) };
+				  .cpu = cpu,
+				  .ring = ring,
+				  .position = tally_ring_position(ring) };
 	GThread *thread = g_thread_try_new("tally-reader", run_reader, reader, NULL);
 	if (!thread) {
 		reader_pool_unref(pool);

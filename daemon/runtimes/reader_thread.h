@@ -1,4 +1,5 @@
-/* The thread of pinned_readers.h for one CPU, and what it shares with the others and their owner. */
+/* The thread of pinned_readers.h for one CPU, and what it shares with the others and their owner.
+ */
 #pragma once
 
 #include "daemon/runtimes/user_tracer.h"

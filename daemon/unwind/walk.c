@@ -112,7 +112,7 @@ static Rule rule_of(const Code *code, const Registers *registers)
 	if (code->kind == CODE_HAS_RULES)
 		return *rule_page_find(code->page, code->file_offset);
 	return code->kind == CODE_RUNTIME_STUBS ? runtime_stub_rule(registers)
-					       : (Rule){ .kind = RULE_FRAME_POINTER };
+						: (Rule){ .kind = RULE_FRAME_POINTER };
 }
 
 static bool has_frame_record(const Rule *rule, uint16_t machine)

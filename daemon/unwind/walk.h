@@ -12,7 +12,7 @@
 typedef enum {
 	CODE_HAS_RULES,
 	CODE_WITHOUT_RULES, /* generated code, or a file that cannot be read */
-	CODE_RUNTIME_STUBS,  /* generated, with the frames of runtime_stub_rule() */
+	CODE_RUNTIME_STUBS, /* generated, with the frames of runtime_stub_rule() */
 	CODE_NOT_LOADED,    /* its page of rules is yet to be compiled */
 	CODE_NONE,	    /* nothing executable is mapped there */
 } CodeKind;

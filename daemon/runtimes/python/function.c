@@ -9,8 +9,8 @@ static bool decode_text(Cursor *cursor, PythonPart part, GString *text)
 	while (cursor_left(&characters)) {
 		gunichar character = cursor_unsigned(&characters, part.width);
 		/* A path's bytes that are not UTF-8 are kept as lone surrogates. */
-		g_string_append_unichar(
-			text, character && g_unichar_validate(character) ? character : 0xfffd);
+		g_string_append_unichar(text, character && g_unichar_validate(character) ? character
+											 : 0xfffd);
 	}
 	if (part.is_cut)
 		g_string_append(text, "...");
@@ -107,9 +107,10 @@ bool python_function_decode(Cursor function, FunctionText *text)
 		return false;
 	Cursor table = cursor_take(&function, head.lines.size);
 	text->first_line = head.first_line <= INT32_MAX ? head.first_line : 0;
-	uint32_t end = (head.minor <= 9	   ? decode_changes :
-			head.minor == 10 ? decode_ranges :
-					   decode_locations)(table, text->first_line, text->lines);
+	uint32_t end =
+		(head.minor <= 9    ? decode_changes
+		 : head.minor == 10 ? decode_ranges
+				    : decode_locations)(table, text->first_line, text->lines);
 	if (head.lines.is_cut)
 		add_row(text->lines, end, 0);
 	return !table.failed && text->name->len > 0;

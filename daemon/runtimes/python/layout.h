@@ -14,12 +14,14 @@ typedef struct {
 	uint8_t cframe_frame, cframe_previous;
 	uint8_t frame_size; /* as much as is read */
 	uint8_t frame_previous, frame_code, frame_instruction, frame_owner, frame_is_entry;
-	uint8_t frame_copy, code_copies; /* where each thread may run its own copy of the bytecode */
-	uint8_t code_size;		 /* from 3.11, the bytecode follows */
+	uint8_t frame_copy,
+		code_copies; /* where each thread may run its own copy of the bytecode */
+	uint8_t code_size;   /* from 3.11, the bytecode follows */
 	uint8_t code_name, code_file, code_lines, code_first_line, code_first_traceable;
 	uint8_t object_type, object_length, type_name;
 	uint8_t bytes_data;
-	uint8_t text_state, text_kind_bit; /* the bits for `compact` and `ascii` follow the kind's */
+	uint8_t text_state,
+		text_kind_bit; /* the bits for `compact` and `ascii` follow the kind's */
 	uint8_t ascii_data, text_data;
 } PythonLayout;
 

@@ -43,7 +43,8 @@ typedef struct {
 /* The largest structures grow in patch releases too, so where a build says, it is believed. */
 static bool take_offsets(const uint64_t *offsets, PythonLayout *layout)
 {
-	static const OffsetPositions by_minor[] = { { 21, 23, 24, 33, 43 }, { 24, 26, 27, 36, 48 } };
+	static const OffsetPositions by_minor[] = { { 21, 23, 24, 33, 43 },
+						    { 24, 26, 27, 36, 48 } };
 	const OffsetPositions *at = &by_minor[layout->minor - 13];
 	if (memcmp(offsets, "xdebugpy", sizeof *offsets) != 0 ||
 	    offsets[at->frame_owner] != layout->frame_owner ||
@@ -92,10 +93,9 @@ static bool find_layout(const ElfFile *file, uint64_t runtime, uint32_t version,
 
 static void refuse(uint32_t version, Interpreter *interpreter)
 {
-	g_autofree char *which =
-		version ? g_strdup_printf("This build of Python %u.%u", version >> 24,
-					  version >> 16 & 0xff)
-			: g_strdup("A Python before 3.8");
+	g_autofree char *which = version ? g_strdup_printf("This build of Python %u.%u",
+							   version >> 24, version >> 16 & 0xff)
+					 : g_strdup("A Python before 3.8");
 	g_snprintf(interpreter->refusal, sizeof interpreter->refusal,
 		   "%s has native frames only: tally reads the releases from 3.8 to 3.14.", which);
 }
