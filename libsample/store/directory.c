@@ -11,47 +11,32 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define DIGITS "0123456789"
-
-static bool is_sample_name(const char *name, const char *suffix)
+/* Fills in what the name would tell once it is shown. */
+static bool parse_hidden_name(const char *name, Piece *piece)
 {
-	size_t run = strspn(name, DIGITS);
-	if (!run || name[run] != '-')
+	if (!g_str_has_suffix(name, HIDDEN_SUFFIX))
 		return false;
-	size_t sequence = strspn(name + run + 1, DIGITS);
-	return sequence && g_str_equal(name + run + 1 + sequence, suffix);
+	g_autofree char *shown = g_strndup(name, strrchr(name, '.') - name);
+	return piece_parse_name(shown, piece);
 }
 
-static int compare_names(const void *first, const void *second)
+static int is_hidden(const struct dirent *entry)
 {
-	char *a, *b;
-	uint64_t run_a = strtoull(*(char *const *)first, &a, 10);
-	uint64_t run_b = strtoull(*(char *const *)second, &b, 10);
-	if (run_a != run_b)
-		return run_a < run_b ? -1 : 1;
-	uint64_t sequence_a = strtoull(a + 1, NULL, 10), sequence_b = strtoull(b + 1, NULL, 10);
-	return (sequence_a > sequence_b) - (sequence_a < sequence_b);
+	return parse_hidden_name(entry->d_name, &(Piece){ 0 });
 }
 
-GPtrArray *directory_names(int fd, const char *suffix)
+GPtrArray *directory_hidden_names(const Session *session)
 {
 	struct dirent **entries;
-	int count = scandirat(fd, ".", &entries, NULL, NULL);
+	int count = scandirat(session->fd, ".", &entries, is_hidden, alphasort);
 	if (count < 0)
 		return NULL;
 	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
 	for (int i = 0; i < count; i++) {
-		if (is_sample_name(entries[i]->d_name, suffix))
-			g_ptr_array_add(names, g_strdup(entries[i]->d_name));
+		g_ptr_array_add(names, g_strdup(entries[i]->d_name));
 		free(entries[i]);
 	}
 	free(entries);
-	g_ptr_array_sort(names, compare_names);
-
-	/* A file that is replaced while the directory is read may be listed twice. */
-	for (size_t i = names->len; i-- > 1;)
-		if (g_str_equal(names->pdata[i], names->pdata[i - 1]))
-			g_ptr_array_remove_index(names, i);
 	return names;
 }
 
@@ -61,8 +46,7 @@ static int is_foreign(const struct dirent *entry)
 		".", "..", LOCK_NAME, CONTROL_SOCKET, PREVIOUS_DIRECTORY, "lost+found", NULL
 	};
 	return !g_strv_contains(ours, entry->d_name) &&
-	       !is_sample_name(entry->d_name, SAMPLE_SUFFIX) &&
-	       !is_sample_name(entry->d_name, HIDDEN_SUFFIX);
+	       !piece_parse_name(entry->d_name, &(Piece){ 0 }) && !is_hidden(entry);
 }
 
 bool directory_is_all_ours(const Session *session)
@@ -82,17 +66,17 @@ char *directory_file_name(uint32_t run, uint32_t sequence, const char *suffix)
 
 bool directory_next_run(const Session *session, uint32_t *run, GError **error)
 {
+	g_auto(Pieces) pieces = { 0 };
+	g_autoptr(GPtrArray) hidden = directory_hidden_names(session);
+	if (!hidden || !pieces_list(session->fd, &pieces))
+		return store_fail(error, "list", session->path);
 	uint64_t last = 0;
-	const char *suffixes[] = { SAMPLE_SUFFIX, HIDDEN_SUFFIX };
-	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
-		g_autoptr(GPtrArray) names = directory_names(session->fd, suffixes[i]);
-		if (!names)
-			return store_fail(error, "list", session->path);
-		for (size_t n = 0; n < names->len; n++) {
-			uint64_t number = strtoull(names->pdata[n], NULL, 10);
-			if (number < INT32_MAX)
-				last = MAX(last, number);
-		}
+	for (const Piece *piece = pieces.start; piece < pieces.end; piece++)
+		last = piece->run < INT32_MAX ? MAX(last, piece->run) : last;
+	for (size_t i = 0; i < hidden->len; i++) {
+		Piece piece;
+		if (parse_hidden_name(hidden->pdata[i], &piece) && piece.run < INT32_MAX)
+			last = MAX(last, piece.run);
 	}
 	*run = last + 1;
 	return true;
@@ -108,10 +92,17 @@ void directory_hand_over(const Session *session, int fd)
 
 void directory_share_file(const Session *session, int fd)
 {
-	if (session->kind != SESSION_SHARED)
+	if (!session->mode)
 		directory_hand_over(session, fd);
-	else if (session->group != (gid_t)-1 && fchown(fd, -1, session->group) == 0)
-		fchmod(fd, 0640);
+	else if (fchown(fd, session->owner, session->group) == 0)
+		fchmod(fd, session->mode);
+}
+
+void directory_tell_file_ended(Session *session)
+{
+	g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&session->mutex);
+	session->files_ended++;
+	g_cond_broadcast(&session->file_ended);
 }
 
 bool directory_fail(const Session *session, GError **error, const char *action, const char *name)

@@ -18,18 +18,24 @@ struct Session {
 	bool made_directory;
 	uid_t owner; /* for what is made in it; -1 leaves these alone */
 	gid_t group;
+	mode_t mode; /* of its files, once they have that owner and group; 0 leaves it alone */
 
-	GMutex mutex; /* for `retention` */
+	GMutex mutex; /* for these three */
 	Retention retention;
+	uint64_t files_ended;
+	GCond file_ended;
 
+	/* Held from making room for a write until it is done. It guards all below. */
+	GRecMutex disk_mutex;
+	char *newest_name; /* of the writer's file, which retention spares */
 	/* As of the last look at the directory, and all that was written since. */
 	bool usage_known;
 	uint64_t used;
 	int64_t oldest_change;
 };
 
-/* The names with that suffix of the sample files in `fd`, oldest first. NULL sets errno. */
-GPtrArray *directory_names(int fd, const char *suffix);
+/* The names of its hidden files. NULL sets errno. */
+GPtrArray *directory_hidden_names(const Session *session);
 /* Whether it holds nothing but what a session does. */
 bool directory_is_all_ours(const Session *session);
 /* "000001-000002" and the suffix. */
@@ -41,5 +47,7 @@ bool directory_next_run(const Session *session, uint32_t *run, GError **error);
 void directory_hand_over(const Session *session, int fd);
 /* The same for a sample file, which the group of a shared session may then read. */
 void directory_share_file(const Session *session, int fd);
+/* Wakes whoever waits for `file_ended`. */
+void directory_tell_file_ended(Session *session);
 /* As store_fail(), for a name in the directory. */
 bool directory_fail(const Session *session, GError **error, const char *action, const char *name);

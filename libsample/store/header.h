@@ -90,6 +90,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Header, header_free)
 #define FACT_USER_TIME "user-time"     /* ns */
 #define FACT_SYSTEM_TIME "system-time" /* ns */
 #define FACT_EXIT_STATUS "exit-status" /* as a shell gives it */
+/* In the run so far: stacks that ran an interpreter, and those of them with only native frames. */
+#define FACT_RUNTIME_STACKS "runtime-stacks"
+#define FACT_RUNTIME_MISSED "runtime-missed"
 
 /* These values are stored. */
 typedef enum {

@@ -1,5 +1,6 @@
 #include "libsample/store/pieces.h"
 
+#include "libsample/store/error.h"
 #include "libsample/store/header.h"
 
 #include <dirent.h>
@@ -7,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	MAX_LISTINGS = 100
@@ -125,6 +127,16 @@ bool pieces_list(int directory, Pieces *pieces)
 	for (Piece *piece = pieces->start; piece < pieces->end; piece = piece->next)
 		nest(piece, pieces->end);
 	return true;
+}
+
+bool pieces_list_path(const char *directory, Pieces *pieces, GError **error)
+{
+	int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool listed = (fd >= 0 && pieces_list(fd, pieces)) ||
+		      store_fail_to_read(error, "read", directory);
+	if (fd >= 0)
+		close(fd);
+	return listed;
 }
 
 void pieces_clear(Pieces *pieces)

@@ -23,6 +23,7 @@ typedef struct Piece {
 	/* Set by pieces_measure(). */
 	uint64_t size;
 	int64_t changed;
+	bool gone; /* thinning has removed it since, or has given up on it */
 } Piece;
 
 /* Oldest first, and each before those under it. */
@@ -32,6 +33,7 @@ typedef struct {
 
 /* False sets errno, and leaves it empty. */
 bool pieces_list(int directory, Pieces *pieces);
+bool pieces_list_path(const char *directory, Pieces *pieces, GError **error);
 void pieces_clear(Pieces *pieces);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pieces, pieces_clear)
 

@@ -1,16 +1,27 @@
-/* Keeps a session within its Retention by removing its oldest files. `spared` is never removed. */
+/*
+ * Keeps a session within its Retention: it thins the past where summaries allow that, and else
+ * removes the oldest files. Hold the session's `disk_mutex` to reserve, or to forget the usage.
+ */
 #pragma once
 
 #include "libsample/store/session.h"
 
+enum {
+	/* Retention removes whole files, so each is a small part of what is kept. */
+	FILES_PER_RETENTION = 8
+};
+
 Retention retention_of(Session *session);
+/* The time before which files are too old. */
+int64_t retention_cutoff(Retention bounds);
 
 /* Removes what is too old, and makes room for `size` more bytes. False if they cannot fit. */
-bool retention_reserve(Session *session, uint64_t size, const char *spared);
+bool retention_reserve(Session *session, uint64_t size);
 /*
- * After a failed call: if errno says that the disk is full, removes the oldest file, so that the
+ * After a failed call: if errno says that the disk is full, gives up some of the past, so that the
  * call is worth trying again. Sessions without bounds lose no file. Keeps errno.
  */
-bool retention_make_room(Session *session, const char *spared);
+bool retention_free_disk(Session *session);
+#define retention_make_room(session, spared) retention_free_disk(session)
 /* Files have changed in ways that retention_reserve() was not told. */
 void retention_forget_usage(Session *session);

@@ -29,6 +29,7 @@ static void choose_owner(Session *session)
 		const struct group *group = getgrnam(DAEMON_GROUP);
 		if (group && (geteuid() == 0 || group_member(group->gr_gid)))
 			session->group = group->gr_gid;
+		session->mode = session->group == (gid_t)-1 ? 0 : 0640;
 	} else if (geteuid() == 0) {
 		session->owner = id_from_environment("SUDO_UID");
 		session->group = id_from_environment("SUDO_GID");
@@ -44,6 +45,8 @@ static bool is_trusted(const Session *session, uid_t user)
 static bool open_directory(Session *session, GError **error)
 {
 	g_autofree char *parent = g_path_get_dirname(session->path);
+	if (session->kind == SESSION_EXISTING && access(session->path, F_OK) != 0)
+		return store_fail(error, "open", session->path);
 	if (g_mkdir_with_parents(parent, 0755) != 0)
 		return store_fail(error, "create", parent);
 	session->made_directory = mkdir(session->path, 0700) == 0;
@@ -64,9 +67,10 @@ static bool open_directory(Session *session, GError **error)
 /* The group may be newer than the files. A hard link may be to anybody's file. */
 static void share_earlier_files(const Session *session)
 {
-	g_autoptr(GPtrArray) names = directory_names(session->fd, SAMPLE_SUFFIX);
-	for (size_t i = 0; names && i < names->len; i++) {
-		int fd = openat(session->fd, names->pdata[i],
+	g_auto(Pieces) pieces = { 0 };
+	pieces_list(session->fd, &pieces);
+	for (const Piece *piece = pieces.start; piece < pieces.end; piece++) {
+		int fd = openat(session->fd, piece->name,
 				O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 		struct stat status;
 		if (fd < 0)
@@ -76,6 +80,20 @@ static void share_earlier_files(const Session *session)
 			directory_share_file(session, fd);
 		close(fd);
 	}
+}
+
+/* New files are for whoever may read the newest one. */
+static void copy_access(Session *session)
+{
+	g_auto(Pieces) pieces = { 0 };
+	struct stat status;
+	if (!pieces_list(session->fd, &pieces) || pieces.start == pieces.end ||
+	    fstatat(session->fd, pieces.end[-1].name, &status, AT_SYMLINK_NOFOLLOW) != 0 ||
+	    !S_ISREG(status.st_mode))
+		return;
+	session->owner = status.st_uid;
+	session->group = status.st_gid;
+	session->mode = status.st_mode & 0644;
 }
 
 /* A directory that serves other ends too, such as /tmp or a home, is not ours to change. */
@@ -144,11 +162,11 @@ static bool take_lock(Session *session, GError **error)
 	}
 }
 
-static void remove_files(int directory, const char *suffix)
+static void remove_hidden_files(const Session *session)
 {
-	g_autoptr(GPtrArray) names = directory_names(directory, suffix);
+	g_autoptr(GPtrArray) names = directory_hidden_names(session);
 	for (size_t i = 0; names && i < names->len; i++)
-		unlinkat(directory, names->pdata[i], 0);
+		unlinkat(session->fd, names->pdata[i], 0);
 }
 
 Session *session_open(const char *directory, SessionKind kind, GError **error)
@@ -156,6 +174,8 @@ Session *session_open(const char *directory, SessionKind kind, GError **error)
 	g_autoptr(Session) session = g_new(Session, 1);
 	*session = (Session){ .path = g_strdup(directory), .kind = kind, .fd = -1, .lock_fd = -1 };
 	g_mutex_init(&session->mutex);
+	g_rec_mutex_init(&session->disk_mutex);
+	g_cond_init(&session->file_ended);
 	/* With a slash at its end, a path is followed whatever the flags say. */
 	for (size_t end = strlen(directory); end > 1 && directory[end - 1] == '/'; end--)
 		session->path[end - 1] = 0;
@@ -163,10 +183,12 @@ Session *session_open(const char *directory, SessionKind kind, GError **error)
 	choose_owner(session);
 	if (!open_directory(session, error))
 		return NULL;
+	if (kind == SESSION_EXISTING)
+		copy_access(session);
 	if (!take_lock(session, error))
 		return NULL;
 	adopt_directory(session);
-	remove_files(session->fd, HIDDEN_SUFFIX);
+	remove_hidden_files(session);
 	return g_steal_pointer(&session);
 }
 
@@ -176,7 +198,7 @@ void session_close(Session *session)
 		return;
 	/* Once somebody has removed the lock, what is in the directory may be another writer's. */
 	if (session->lock_fd >= 0 && is_lock(session, session->lock_fd)) {
-		remove_files(session->fd, HIDDEN_SUFFIX);
+		remove_hidden_files(session);
 		if (session->kind == SESSION_SHARED)
 			unlinkat(session->fd, CONTROL_SOCKET, 0);
 		unlinkat(session->fd, LOCK_NAME, 0);
@@ -188,6 +210,9 @@ void session_close(Session *session)
 	if (session->fd >= 0)
 		close(session->fd);
 	g_mutex_clear(&session->mutex);
+	g_rec_mutex_clear(&session->disk_mutex);
+	g_cond_clear(&session->file_ended);
+	g_free(session->newest_name);
 	g_free(session->path);
 	g_free(session);
 }
@@ -209,27 +234,30 @@ static int open_previous(const Session *session)
 
 bool session_retire(Session *session, GError **error)
 {
-	g_autoptr(GPtrArray) names = directory_names(session->fd, SAMPLE_SUFFIX);
-	if (!names)
+	g_auto(Pieces) pieces = { 0 };
+	if (!pieces_list(session->fd, &pieces))
 		return store_fail(error, "list", session->path);
-	if (!names->len)
+	if (pieces.start == pieces.end)
 		return true;
 	int previous = open_previous(session);
 	if (previous < 0)
 		return directory_fail(session, error, "create", PREVIOUS_DIRECTORY);
 
-	remove_files(previous, SAMPLE_SUFFIX);
+	g_auto(Pieces) retired = { 0 };
+	pieces_list(previous, &retired);
+	for (const Piece *piece = retired.start; piece < retired.end; piece++)
+		unlinkat(previous, piece->name, 0);
 	bool moved = true;
-	for (size_t i = 0; moved && i < names->len; i++)
-		moved = renameat(session->fd, names->pdata[i], previous, names->pdata[i]) == 0 ||
-			directory_fail(session, error, "move", names->pdata[i]);
+	for (const Piece *piece = pieces.start; moved && piece < pieces.end; piece++)
+		moved = renameat(session->fd, piece->name, previous, piece->name) == 0 ||
+			directory_fail(session, error, "move", piece->name);
 	close(previous);
 	return moved;
 }
 
 bool session_commit(Session *session, GError **error)
 {
-	g_autoptr(GPtrArray) names = directory_names(session->fd, HIDDEN_SUFFIX);
+	g_autoptr(GPtrArray) names = directory_hidden_names(session);
 	if (!names)
 		return store_fail(error, "list", session->path);
 	for (size_t i = 0; i < names->len; i++) {
@@ -241,18 +269,25 @@ bool session_commit(Session *session, GError **error)
 	return true;
 }
 
+static GStrv list_paths(const char *directory, unsigned max_level, GError **error)
+{
+	g_auto(Pieces) pieces = { 0 };
+	if (!pieces_list_path(directory, &pieces, error))
+		return NULL;
+	GStrv paths = g_new0(char *, pieces.end - pieces.start + 1);
+	char **path = paths;
+	for (const Piece *piece = pieces.start; piece < pieces.end; piece++)
+		if (piece->level <= max_level)
+			*path++ = g_build_filename(directory, piece->name, NULL);
+	return paths;
+}
+
 GStrv session_list(const char *directory, GError **error)
 {
-	int fd = open(directory, OPEN_DIRECTORY);
-	g_autoptr(GPtrArray) names = fd < 0 ? NULL : directory_names(fd, SAMPLE_SUFFIX);
-	if (!names)
-		store_fail_to_read(error, "read", directory);
-	if (fd >= 0)
-		close(fd);
-	if (!names)
-		return NULL;
-	GStrv paths = g_new0(char *, names->len + 1);
-	for (size_t i = 0; i < names->len; i++)
-		paths[i] = g_build_filename(directory, names->pdata[i], NULL);
-	return paths;
+	return list_paths(directory, 0, error);
+}
+
+GStrv session_list_with_summaries(const char *directory, GError **error)
+{
+	return list_paths(directory, UINT_MAX, error);
 }

@@ -13,9 +13,11 @@
 typedef struct Session Session;
 
 typedef enum {
-	SESSION_PRIVATE, /* for its owner alone, who under sudo is the invoking user */
-	SESSION_STAGED,	 /* the same, but new files stay unseen until session_commit() */
-	SESSION_SHARED,	 /* DAEMON_GROUP may read it too */
+	SESSION_PRIVATE,  /* for its owner alone, who under sudo is the invoking user */
+	SESSION_STAGED,	  /* the same, but new files stay unseen until session_commit() */
+	SESSION_SHARED,	  /* DAEMON_GROUP may read it too */
+	SESSION_EXISTING, /* it is not created, and new files are for those who may read the others
+			   */
 } SessionKind;
 
 /* Creates the directory if need be, and locks it: STORE_ERROR_BUSY when it has a writer. */
@@ -32,7 +34,7 @@ bool session_retire(Session *session, GError **error);
 /* Shows the staged files. To replace the session's content, call session_retire() just before. */
 bool session_commit(Session *session, GError **error);
 
-/* Bounds on what is kept; 0 for none. Writers remove the oldest files to stay within them. */
+/* Bounds on what is kept; 0 for none. Writers thin or remove the oldest files to keep them. */
 typedef struct {
 	uint64_t max_size;
 	uint64_t max_age; /* ns */
@@ -46,3 +48,5 @@ void session_set_retention(Session *session, Retention retention);
  * may remove one before it is opened, which then fails with G_FILE_ERROR_NOENT.
  */
 GStrv session_list(const char *directory, GError **error);
+/* All that holds samples, some of them twice: for moving or removing them. */
+GStrv session_list_with_summaries(const char *directory, GError **error);

@@ -3,6 +3,7 @@
 #include "libsample/store/directory.h"
 #include "libsample/store/error.h"
 #include "libsample/store/format/source.h"
+#include "libsample/store/header.h"
 #include "libsample/store/retention.h"
 
 #include <errno.h>
@@ -18,6 +19,8 @@ struct SessionFile {
 	int fd;
 	uint64_t size;
 	bool name_synced;
+	int64_t changed; /* a summary is as old as the newest file that it stands for */
+	bool is_summary;
 };
 
 static bool write_at(const SessionFile *file, int fd, const char *bytes, size_t size,
@@ -25,8 +28,8 @@ static bool write_at(const SessionFile *file, int fd, const char *bytes, size_t 
 {
 	while (size) {
 		ssize_t written = pwrite(fd, bytes, size, offset);
-		if (written < 0 && (errno == EINTR ||
-				    (may_prune && retention_make_room(file->session, file->name))))
+		if (written < 0 &&
+		    (errno == EINTR || (may_prune && retention_free_disk(file->session))))
 			continue;
 		if (written < 0)
 			return false;
@@ -39,7 +42,7 @@ static bool write_at(const SessionFile *file, int fd, const char *bytes, size_t 
 
 static bool reserve(const SessionFile *file, size_t size, GError **error)
 {
-	if (retention_reserve(file->session, size, file->name))
+	if (retention_reserve(file->session, size))
 		return true;
 	g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOSPC,
 		    "cannot write %zu more bytes to %s within its --max-size", size,
@@ -54,7 +57,7 @@ static int open_draft(const SessionFile *file, bool may_prune)
 	do
 		fd = openat(session->fd, file->draft_name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 			    0600);
-	while (fd < 0 && may_prune && retention_make_room(file->session, file->name));
+	while (fd < 0 && may_prune && retention_free_disk(file->session));
 	if (fd < 0)
 		return -1;
 
@@ -64,6 +67,12 @@ static int open_draft(const SessionFile *file, bool may_prune)
 	return fd;
 }
 
+static bool set_changed(int fd, int64_t time)
+{
+	struct timespec changed = { time / NS_PER_SECOND, time % NS_PER_SECOND };
+	return futimens(fd, (struct timespec[]){ changed, changed }) == 0;
+}
+
 /* Writes a file under another name, and gives it the file's when it is whole. */
 static bool publish(SessionFile *file, const void *bytes, size_t size, bool sync, GError **error)
 {
@@ -71,8 +80,10 @@ static bool publish(SessionFile *file, const void *bytes, size_t size, bool sync
 	bool is_new = file->fd < 0;
 	if (!reserve(file, size, error))
 		return false;
-	int fd = open_draft(file, is_new);
-	bool published = fd >= 0 && write_at(file, fd, bytes, size, 0, is_new) &&
+	bool may_prune = is_new && !file->is_summary;
+	int fd = open_draft(file, may_prune);
+	bool published = fd >= 0 && write_at(file, fd, bytes, size, 0, may_prune) &&
+			 (!file->is_summary || set_changed(fd, file->changed)) &&
 			 (!sync || fdatasync(fd) == 0) &&
 			 renameat(session->fd, file->draft_name, session->fd, file->name) == 0;
 	if (!published) {
@@ -104,8 +115,38 @@ SessionFile *session_file_create(Session *session, uint32_t run, uint32_t sequen
 		.draft_name = directory_file_name(run, 0, HIDDEN_SUFFIX),
 		.fd = -1,
 	};
+	g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED =
+		g_rec_mutex_locker_new(&session->disk_mutex);
+	g_free(session->newest_name);
+	session->newest_name = g_strdup(file->name);
 	unlinkat(session->fd, file->draft_name, 0);
 	return publish(file, bytes, size, false, error) ? g_steal_pointer(&file) : NULL;
+}
+
+bool session_file_store(Session *session, const char *name, GBytes *summary, int64_t changed,
+			GError **error)
+{
+	g_autoptr(SessionFile) file = g_new(SessionFile, 1);
+	*file = (SessionFile){
+		.session = session,
+		.name = g_strdup(name),
+		.draft_name = directory_file_name(0, 0, HIDDEN_SUFFIX),
+		.fd = -1,
+		.is_summary = true,
+		.changed = MAX(changed, 0),
+	};
+	g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED =
+		g_rec_mutex_locker_new(&session->disk_mutex);
+	unlinkat(session->fd, file->draft_name, 0);
+	if (!publish(file, g_bytes_get_data(summary, NULL), g_bytes_get_size(summary), true, error))
+		return false;
+	retention_forget_usage(session);
+	if (fsync(session->fd) == 0)
+		return true;
+	/* Thinning must not count on a name that a power cut may take back. */
+	directory_fail(session, error, "sync", name);
+	unlinkat(session->fd, name, 0);
+	return false;
 }
 
 void session_file_close(SessionFile *file)
@@ -114,6 +155,8 @@ void session_file_close(SessionFile *file)
 		return;
 	if (file->fd >= 0)
 		close(file->fd);
+	if (file->fd >= 0 && !file->is_summary)
+		directory_tell_file_ended(file->session);
 	g_free(file->name);
 	g_free(file->draft_name);
 	g_free(file);
@@ -127,6 +170,8 @@ bool session_file_append(SessionFile *file, const void *bytes, size_t size, GErr
 		errno = ENOENT;
 		return directory_fail(file->session, error, "write", file->name);
 	}
+	g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED =
+		g_rec_mutex_locker_new(&file->session->disk_mutex);
 	if (!reserve(file, size, error))
 		return false;
 	if (!write_at(file, file->fd, bytes, size, file->size, true)) {
@@ -161,6 +206,8 @@ GBytes *session_file_read(const SessionFile *file, GError **error)
 
 bool session_file_replace(SessionFile *file, GBytes *content, bool sync, GError **error)
 {
+	g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED =
+		g_rec_mutex_locker_new(&file->session->disk_mutex);
 	return publish(file, g_bytes_get_data(content, NULL), g_bytes_get_size(content), sync,
 		       error);
 }

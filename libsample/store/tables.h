@@ -68,9 +68,8 @@ typedef struct {
 	uint32_t node;	/* ROOT_NODE for a sample without frames, whatever detail was asked */
 	uint32_t frame; /* the leaf; 0 for a sample without frames */
 	uint16_t counter;
-	uint8_t wait;	/* a WaitReason */
-	uint8_t cut;	/* a CutReason */
-	bool truncated; /* whether `cut` is set */
+	uint8_t wait; /* a WaitReason */
+	uint8_t cut;  /* a CutReason */
 	/* Drawn to stand for others too, whose count and weight it has. Its variance is weight². */
 	bool estimated;
 	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */

@@ -17,8 +17,6 @@
 enum {
 	DEFAULT_FILE_SIZE = 16 << 20,
 	DEFAULT_FILE_NODES = 900000,
-	/* Retention removes whole files, so each is a small part of what is kept. */
-	FILES_PER_RETENTION = 8,
 	BATCHES_WORTH_COMPACTING = 16,
 	COMPRESSION_LEVEL = 3,
 };
@@ -176,6 +174,8 @@ static void account_for_batch(Writer *writer, bool written)
 		if (written) {
 			writer->totals.samples += row->count;
 			writer->totals.truncated += row->cut ? row->count : 0;
+			if (row->cut && row->cut < CUT_REASON_COUNT)
+				writer->totals.cuts[row->cut] += row->count;
 		} else {
 			add_wall_loss(writer,
 				      &(Loss){ row->time, row->counter, LOSS_DISK, row->count, 0 });

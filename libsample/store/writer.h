@@ -80,6 +80,7 @@ bool writer_close(Writer *writer, bool sync, GError **error);
 typedef struct {
 	uint64_t samples; /* written */
 	uint64_t truncated;
+	uint64_t cuts[CUT_REASON_COUNT]; /* of those, by reason */
 	uint64_t lost[LOSS_REASON_COUNT];
 	uint64_t bytes;
 } WriterTotals;

@@ -1,5 +1,6 @@
 #include "libsample/store/encode/encoder.h"
 
+#include "libsample/store/encode/frame_table.h"
 #include "libsample/store/encode/stack_tree.h"
 
 enum {
@@ -114,15 +115,14 @@ bool encoder_is_full(const Encoder *encoder)
 /* Gives each row the ids of its stack and of its leaf. */
 static void intern_stacks(Encoder *encoder)
 {
-	size_t frame_count;
-	const FrameCode *codes = frame_table_codes(encoder->frames, &frame_count);
+	const FrameCodes *frames = frame_table_codes(encoder->frames);
 	for (size_t i = 0; i < encoder->batch->len; i++) {
 		StoredRow *row = &g_array_index(encoder->batch, StoredRow, i);
 		size_t depth = row->frame;
 		const uint32_t *numbers =
 			depth ? &g_array_index(encoder->numbers, uint32_t, row->node) : NULL;
 		row->node = stack_tree_intern(encoder->stacks, numbers, depth);
-		row->frame = depth ? codes[numbers[depth - 1]].id : 0;
+		row->frame = depth ? frame_code(frames, numbers[depth - 1])->id : 0;
 	}
 }
 
@@ -162,7 +162,7 @@ void encoder_put(Encoder *encoder, Packer *packer, ClockPair clock)
 		return;
 
 	rows_group(encoder->batch);
-	uint32_t first_new = stack_tree_begin(encoder->stacks, encoder->frames);
+	uint32_t first_new = stack_tree_begin(encoder->stacks, frame_table_codes(encoder->frames));
 	intern_stacks(encoder);
 	rows_merge(encoder->batch);
 	Columns out = { 0 };

@@ -24,19 +24,13 @@ typedef struct {
 	bool may_be_named; /* later, though it is not now */
 } Pending;
 
-/* How many frames a function has, of those that are return addresses and of the exact ones. */
-typedef struct {
-	uint32_t by_exactness[2];
-} FrameCounts;
-
 struct FrameTable {
 	Catalog *catalog;
 	FunctionIds *functions;
 	IdMap numbers;
-	GArray *codes;	      /* FrameCode, by number */
-	GArray *frame_counts; /* FrameCounts, by function */
-	GArray *fresh;	      /* Pending: the numbers after those of `codes` */
-	GArray *unnamed;      /* Pending: those whose names may come later */
+	FrameCodes frames;
+	GArray *fresh;	 /* Pending: the numbers after those of `frames` */
+	GArray *unnamed; /* Pending: those whose names may come later */
 
 	/* The stack before, the outermost first. The next one usually has the same outer callers.
 	 */
@@ -52,14 +46,12 @@ FrameTable *frame_table_new(Catalog *catalog)
 		.catalog = catalog,
 		.functions = function_ids_new(),
 		.numbers = id_map_start(),
-		.codes = g_array_new(false, true, sizeof(FrameCode)),
-		.frame_counts = g_array_new(false, true, sizeof(FrameCounts)),
+		.frames = frame_codes_start(),
 		.fresh = g_array_new(false, false, sizeof(Pending)),
 		.unnamed = g_array_new(false, false, sizeof(Pending)),
 		.last_frames = g_new(Frame, STACK_MAX_DEPTH),
 		.last_numbers = g_new(uint32_t, STACK_MAX_DEPTH),
 	};
-	g_array_set_size(table->codes, 1);
 	return table;
 }
 
@@ -67,8 +59,7 @@ void frame_table_free(FrameTable *table)
 {
 	function_ids_free(table->functions);
 	id_map_clear(&table->numbers);
-	g_array_unref(table->codes);
-	g_array_unref(table->frame_counts);
+	frame_codes_clear(&table->frames);
 	g_array_unref(table->fresh);
 	g_array_unref(table->unnamed);
 	g_free(table->last_frames);
@@ -78,7 +69,7 @@ void frame_table_free(FrameTable *table)
 
 static uint32_t add_frame(FrameTable *table, IdSlot *slot, IdSlot entry, const Frame *frame)
 {
-	entry.id = table->codes->len + table->fresh->len;
+	entry.id = table->frames.codes->len + table->fresh->len;
 	id_map_fill(&table->numbers, slot, entry);
 	Pending pending = {
 		.address = frame->offset - (frame->is_return && frame->offset),
@@ -110,7 +101,7 @@ static void look_up(FrameTable *table, size_t first)
 		id_map_prefetch(&table->numbers, key_of(&frames[i]), image_id);
 	}
 
-	uint32_t first_fresh = table->codes->len;
+	uint32_t first_fresh = table->frames.codes->len;
 	for (size_t i = first; i < table->last_depth; i++) {
 		IdSlot wanted = { key_of(&frames[i]), numbers[i], 0 };
 		IdSlot *slot = id_map_find(&table->numbers, wanted.major, wanted.minor);
@@ -204,7 +195,7 @@ static size_t put_late_names(FrameTable *table, Columns *out)
 			continue;
 		if (frames[i].function != frames[i].stored_function) {
 			put_number(out, FRAME_LATE_NAMES,
-				   g_array_index(table->codes, FrameCode, frames[i].number).id);
+				   frame_code(&table->frames, frames[i].number)->id);
 			put_number(out, FRAME_LATE_NAMES, frames[i].function);
 			frames[i].stored_function = frames[i].function;
 			changed++;
@@ -216,34 +207,15 @@ static size_t put_late_names(FrameTable *table, Columns *out)
 	return changed;
 }
 
-static uint32_t next_rank(FrameTable *table, uint32_t function, bool exact)
-{
-	if (function >= table->frame_counts->len)
-		g_array_set_size(table->frame_counts, function + 1);
-	return g_array_index(table->frame_counts, FrameCounts, function).by_exactness[exact]++;
-}
-
 static void put_fresh(FrameTable *table, Columns *out)
 {
 	radix_sort(table->fresh->data, table->fresh->len, sizeof(Pending),
 		   (SortKey *[]){ by_function }, 1);
-	uint32_t first_id = table->codes->len;
-	g_array_set_size(table->codes, first_id + table->fresh->len);
-	uint32_t last_function = 0;
 	for (size_t i = 0; i < table->fresh->len; i++) {
 		Pending *frame = &g_array_index(table->fresh, Pending, i);
 		uint64_t offset = frame->address + (frame->is_return && !frame->wrapped);
-		put_number(out, FRAME_FUNCTIONS,
-			   (frame->function - last_function) << 1 | frame->is_return);
-		put_number(out, FRAME_OFFSETS, offset - frame->start);
-		last_function = frame->function;
-
-		g_array_index(table->codes, FrameCode, frame->number) = (FrameCode){
-			.id = first_id + i,
-			.function = frame->function,
-			.rank = next_rank(table, frame->function, !frame->is_return),
-			.exact = !frame->is_return,
-		};
+		frame_codes_define(&table->frames, out, frame->number, frame->function,
+				   offset - frame->start, frame->is_return);
 		frame->stored_function = frame->function;
 		if (frame->may_be_named && table->unnamed->len < MAX_UNNAMED)
 			g_array_append_val(table->unnamed, *frame);
@@ -261,21 +233,18 @@ void frame_table_put(FrameTable *table, Packer *packer, const WriterOptions *opt
 	size_t late_count = put_late_names(table, &out);
 	if (!table->fresh->len && !late_count)
 		return;
-	put_number(&out, HEADS, table->codes->len);
-	put_number(&out, HEADS, table->fresh->len);
-	put_number(&out, HEADS, late_count);
+	frame_codes_begin(&table->frames, &out, table->fresh->len, late_count);
 	put_fresh(table, &out);
 	packer_put(packer, CHUNK_FRAMES, NO_SPAN, &out);
 	g_array_set_size(table->fresh, 0);
 }
 
-const FrameCode *frame_table_codes(const FrameTable *table, size_t *count)
+const FrameCodes *frame_table_codes(const FrameTable *table)
 {
-	*count = table->codes->len;
-	return (const FrameCode *)table->codes->data;
+	return &table->frames;
 }
 
 bool frame_table_is_full(const FrameTable *table)
 {
-	return table->codes->len > FULL_FRAMES;
+	return table->frames.codes->len > FULL_FRAMES;
 }

@@ -5,17 +5,10 @@
 #pragma once
 
 #include "libsample/store/encode/catalog.h"
+#include "libsample/store/encode/frame_codes.h"
 #include "libsample/store/writer.h"
 
 typedef struct FrameTable FrameTable;
-
-/* How the file spells a frame. */
-typedef struct {
-	uint32_t id;
-	uint32_t function;  /* an image's frames with none share one of size 0 for each reason */
-	uint32_t rank : 31; /* among the function's frames that are as exact as this one */
-	uint32_t exact : 1;
-} FrameCode;
 
 FrameTable *frame_table_new(Catalog *catalog);
 void frame_table_free(FrameTable *table);
@@ -25,6 +18,6 @@ void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, ui
 /* Finds the functions of the new frames, and defines both. */
 void frame_table_put(FrameTable *table, Packer *packer, const WriterOptions *options);
 
-/* By number, for the frames before the last frame_table_put(). Entry 0 is zeroed. */
-const FrameCode *frame_table_codes(const FrameTable *table, size_t *count);
+/* By number, for the frames before the last frame_table_put(). */
+const FrameCodes *frame_table_codes(const FrameTable *table);
 bool frame_table_is_full(const FrameTable *table);

@@ -62,11 +62,10 @@ void stack_tree_free(StackTree *tree)
 	g_free(tree);
 }
 
-uint32_t stack_tree_begin(StackTree *tree, const FrameTable *frames)
+uint32_t stack_tree_begin(StackTree *tree, const FrameCodes *frames)
 {
-	size_t frame_count;
-	tree->codes = frame_table_codes(frames, &frame_count);
-	g_array_set_size(tree->callees, frame_count);
+	tree->codes = frame_code(frames, 0);
+	g_array_set_size(tree->callees, frames->codes->len);
 	tree->first_node = tree->nodes->len;
 	tree->first_stack = tree->next_stack;
 	tree->last_path_length = 1;

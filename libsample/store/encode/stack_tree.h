@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "libsample/store/encode/frame_table.h"
+#include "libsample/store/encode/frame_codes.h"
+#include "libsample/store/format/chunk.h"
+#include "libsample/store/sample.h"
 
 typedef struct StackTree StackTree;
 
@@ -12,7 +14,7 @@ StackTree *stack_tree_new(void);
 void stack_tree_free(StackTree *tree);
 
 /* Starts a segment, whose frames `frames` must have defined. Returns the first id it will give. */
-uint32_t stack_tree_begin(StackTree *tree, const FrameTable *frames);
+uint32_t stack_tree_begin(StackTree *tree, const FrameCodes *frames);
 /* `numbers` runs from the outermost frame to the leaf. */
 uint32_t stack_tree_intern(StackTree *tree, const uint32_t *numbers, size_t depth);
 /* Ends the segment, and defines what is new. `span` is that of the batch's rows. */

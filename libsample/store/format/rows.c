@@ -26,7 +26,7 @@ static uint32_t kind_of(const StoredRow *row)
 	       (row->cut ? KIND_TRUNCATED : 0) | (row->estimated ? KIND_ESTIMATED : 0);
 }
 
-static bool same_group(const StoredRow *a, const StoredRow *b)
+bool rows_share_group(const StoredRow *a, const StoredRow *b)
 {
 	return a->time == b->time && a->thread == b->thread && a->cpu == b->cpu &&
 	       kind_of(a) == kind_of(b) && a->cut == b->cut;
@@ -67,7 +67,7 @@ void rows_merge(GArray *rows)
 	size_t kept = 0;
 	for (size_t i = 0; i < rows->len; i++) {
 		if (kept && !row[i].estimated && row[kept - 1].node == row[i].node &&
-		    same_group(&row[kept - 1], &row[i])) {
+		    rows_share_group(&row[kept - 1], &row[i])) {
 			row[kept - 1].count += row[i].count;
 			row[kept - 1].weight += row[i].weight;
 		} else {
@@ -134,7 +134,7 @@ TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32
 	const StoredRow *row = (const StoredRow *)rows->data;
 	Context context = { .next_new = first_new };
 	for (size_t start = 0, end = 0; start < rows->len; start = end) {
-		while (end < rows->len && same_group(&row[start], &row[end]))
+		while (end < rows->len && rows_share_group(&row[start], &row[end]))
 			end++;
 		put_group(out, &context, &row[start], end - start, resolution);
 	}
@@ -163,7 +163,6 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 			MIN((kind & ~(uint64_t)KIND_ESTIMATED) >> KIND_COUNTER_SHIFT, UINT16_MAX),
 		.wait = wait > WAIT_CHILD ? WAIT_OTHER : wait,
 		.cut = kind & KIND_TRUNCATED ? take_cut(in) : CUT_NONE,
-		.truncated = kind & KIND_TRUNCATED,
 		.estimated = kind & KIND_ESTIMATED,
 		.is_arc = kind & KIND_ARC,
 	};

@@ -7,6 +7,8 @@
 #include "libsample/store/format/chunk.h"
 #include "libsample/store/tables.h"
 
+/* Whether they differ in nothing but stack, count and weight. */
+bool rows_share_group(const StoredRow *a, const StoredRow *b);
 /* Sorts the StoredRows of `rows` by all but their stacks. */
 void rows_group(GArray *rows);
 /*

@@ -4,8 +4,7 @@
 #include "libsample/store/decode/row_choice.h"
 #include "libsample/store/pieces.h"
 
-#include <fcntl.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 enum {
 	/* For a guess at a sample file's samples, which only reading it would count. */
@@ -23,7 +22,7 @@ typedef struct {
 } Ends;
 
 typedef struct {
-	Plan plan;
+	ReadPlan plan;
 	char *path;
 	Archive *archive;
 	Need need;
@@ -35,7 +34,7 @@ typedef struct {
 	bool stale;	/* a piece was removed after it was listed */
 } Planner;
 
-void plan_free(Plan *plan)
+void read_plan_free(ReadPlan *plan)
 {
 	Planner *planner = (Planner *)plan;
 	if (!planner)
@@ -211,16 +210,6 @@ static bool list_members(Planner *planner, GError **error)
 	return true;
 }
 
-static bool list_directory(Planner *planner, GError **error)
-{
-	int fd = open(planner->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool listed = (fd >= 0 && pieces_list(fd, &planner->pieces)) ||
-		      store_fail_to_read(error, "read", planner->path);
-	if (fd >= 0)
-		close(fd);
-	return listed;
-}
-
 static Planner *plan_once(const char *path, const Need *need, GError **error)
 {
 	Planner *planner = g_new(Planner, 1);
@@ -231,9 +220,10 @@ static Planner *plan_once(const char *path, const Need *need, GError **error)
 		.parts = g_array_new(false, false, sizeof(Part)),
 		.chosen = g_array_new(false, false, sizeof(Piece *)),
 	};
-	Plan *plan = &planner->plan;
-	if (!(plan->archived ? list_members(planner, error) : list_directory(planner, error))) {
-		plan_free(plan);
+	ReadPlan *plan = &planner->plan;
+	if (!(plan->archived ? list_members(planner, error)
+			     : pieces_list_path(path, &planner->pieces, error))) {
+		read_plan_free(plan);
 		return NULL;
 	}
 	plan->file_count = planner->pieces.end - planner->pieces.start;
@@ -246,17 +236,33 @@ static Planner *plan_once(const char *path, const Need *need, GError **error)
 	return planner;
 }
 
-Plan *plan_new(const char *path, const Need *need, GError **error)
+ReadPlan *read_plan_new(const char *path, const Need *need, GError **error)
 {
 	Planner *planner = plan_once(path, need, error);
 	for (int attempts = 1; planner && planner->stale && attempts < MAX_ATTEMPTS; attempts++) {
-		plan_free(&planner->plan);
+		read_plan_free(&planner->plan);
 		planner = plan_once(path, need, error);
 	}
-	return (Plan *)planner;
+	return (ReadPlan *)planner;
 }
 
-Reader *plan_reader(const Plan *plan, size_t index, GError **error)
+uint64_t read_plan_stored_size(const ReadPlan *plan)
+{
+	const Planner *planner = (const Planner *)plan;
+	uint64_t size = 0;
+	for (size_t i = 0; i < plan->file_count; i++) {
+		const Ends *ends = &planner->ends[i];
+		g_autofree char *path =
+			ends->opened ? NULL
+				     : g_build_filename(planner->path,
+							planner->pieces.start[i].name, NULL);
+		struct stat status;
+		size += path && stat(path, &status) == 0 ? (uint64_t)status.st_size : ends->size;
+	}
+	return size;
+}
+
+Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error)
 {
 	const Planner *planner = (const Planner *)plan;
 	Reader *reader = open_piece(planner, g_array_index(planner->chosen, Piece *, index), error);

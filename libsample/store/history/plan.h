@@ -26,7 +26,7 @@ typedef struct {
 } Need;
 
 typedef struct {
-	const Header *header; /* NULL when it cannot be read; plan_reader() then says why */
+	const Header *header; /* NULL when it cannot be read; read_plan_reader() then says why */
 	TimeRange span;
 	uint64_t size;
 	bool exact; /* else it gives rows that are `estimated`, or times coarser than were needed */
@@ -43,15 +43,24 @@ typedef struct {
 	TimeRange span;	 /* of all that is stored, in the range or not; or { 0, 0 } */
 	size_t file_count; /* likewise */
 	bool archived;
-} Plan;
+} ReadPlan;
 
 /* It is exact wherever that is needed and still possible. */
-Plan *plan_new(const char *path, const Need *need, GError **error);
-void plan_free(Plan *plan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+ReadPlan *read_plan_new(const char *path, const Need *need, GError **error);
+void read_plan_free(ReadPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadPlan, read_plan_free)
+
+/* Of all `file_count` files. It looks at each, so it is not worked out unasked. */
+uint64_t read_plan_stored_size(const ReadPlan *plan);
 
 /*
  * Load it with the range and detail of the need. `plan` must outlive it. G_FILE_ERROR_NOENT means
  * that the file was thinned since: drop what was read, and plan again.
  */
-Reader *plan_reader(const Plan *plan, size_t index, GError **error);
+Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error);
+
+typedef ReadPlan Plan;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, read_plan_free)
+#define plan_new read_plan_new
+#define plan_free read_plan_free
+#define plan_reader read_plan_reader

@@ -1,5 +1,6 @@
 #include "tests/libsample/store/scene.h"
 
+#include "libsample/store/history/shrink.h"
 #include "tests/unit.h"
 
 #include <ftw.h>
@@ -220,6 +221,15 @@ void scene_close(Scene *scene)
 	ck_assert_no_error(error);
 }
 
+bool scene_shrink(Scene *scene, Retention bounds, GError **error)
+{
+	g_autoptr(GHashTable) refused =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	bool dropped;
+	return shrink_session(scene->session, &(CompactionOptions){ bounds, .refused = refused },
+			      &dropped, error);
+}
+
 char *scene_path(const Scene *scene, size_t index)
 {
 	g_auto(GStrv) paths = session_list(scene->directory, NULL);
@@ -268,7 +278,9 @@ static void note_row(Readout *readout, const Tables *tables, const StoredRow *ro
 		describe_stored_frame(text, tables, row->frame);
 	ledger_add(readout->ledger, text, row->count, row->weight);
 	readout->samples += row->count;
+	readout->weight += row->weight;
 	readout->rows++;
+	readout->estimated_rows += row->estimated;
 }
 
 static void read_file(Readout *readout, Reader *reader, TimeRange range, ReadDetail detail)
@@ -308,6 +320,27 @@ Readout scene_read(const Scene *scene, TimeRange range, ReadDetail detail)
 			read_file(&readout, reader, range, detail);
 	}
 	return readout;
+}
+
+Readout scene_ask(const Scene *scene, Need need)
+{
+	for (;;) {
+		g_autoptr(GError) error = NULL;
+		g_autoptr(ReadPlan) plan = read_plan_new(scene->directory, &need, &error);
+		ck_assert_no_error(error);
+		Readout readout = { .ledger = ledger_new() };
+		for (size_t i = 0; i < plan->part_count && !error; i++) {
+			g_autoptr(Reader) reader = read_plan_reader(plan, i, &error);
+			if (reader)
+				read_file(&readout, reader, need.range, need.detail);
+		}
+		if (!g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
+			ck_assert_no_error(error);
+			ck_assert(!plan->exact || !readout.estimated_rows);
+			return readout;
+		}
+		readout_clear(&readout);
+	}
 }
 
 void readout_clear(Readout *readout)

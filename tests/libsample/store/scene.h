@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "libsample/store/reader.h"
+#include "libsample/store/history/plan.h"
 #include "libsample/store/writer.h"
 
 enum {
@@ -41,6 +41,8 @@ void scene_add(Scene *scene, size_t count);
 /* That many seconds of samples, flushed after each. */
 void scene_run(Scene *scene, size_t seconds, size_t per_second);
 void scene_close(Scene *scene);
+/* As `tally compact` does. */
+bool scene_shrink(Scene *scene, Retention bounds, GError **error);
 /* Of the session's files, oldest first. */
 char *scene_path(const Scene *scene, size_t index);
 Reader *scene_open(const Scene *scene, size_t index);
@@ -50,7 +52,8 @@ void scene_add_one(Scene *scene, Thread *thread, const Frame *frames, size_t dep
 typedef struct {
 	Ledger *ledger;
 	uint64_t samples;
-	uint64_t rows;
+	uint64_t weight;
+	uint64_t rows, estimated_rows;
 	uint64_t lost[LOSS_REASON_COUNT];
 	size_t files, warnings;
 	uint64_t bytes;
@@ -58,6 +61,8 @@ typedef struct {
 
 /* The ledger describes as much as `detail` gives. */
 Readout scene_read(const Scene *scene, TimeRange range, ReadDetail detail);
+/* Reads what a plan says, as the commands do. */
+Readout scene_ask(const Scene *scene, Need need);
 Readout readout_of(Reader *reader, TimeRange range, ReadDetail detail);
 void readout_clear(Readout *readout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Readout, readout_clear)

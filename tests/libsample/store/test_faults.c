@@ -1,4 +1,4 @@
-/* The linker sends the writer's system calls through the __wrap_ functions here. */
+#include "tests/libsample/store/fault.h"
 #include "tests/libsample/store/scene.h"
 #include "tests/unit.h"
 
@@ -8,63 +8,6 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-typedef enum {
-	FAIL_ONCE,
-	FAIL_FOR_A_WHILE,
-	SHORT_WRITE,
-	SHORT_WRITE_THEN_FAIL,
-	FAULT_KIND_COUNT
-} FaultKind;
-
-/* Each test runs in a process of its own. */
-static struct {
-	FaultKind kind;
-	int cause;
-	unsigned calls;
-	unsigned first; /* the call that goes wrong, from 1; 0 for none */
-	unsigned syncs;
-} fault;
-
-static bool call_fails(void)
-{
-	if (!fault.first)
-		return false;
-	unsigned since = ++fault.calls - fault.first;
-	errno = fault.cause;
-	return (fault.kind == FAIL_ONCE && since == 0) ||
-	       (fault.kind == FAIL_FOR_A_WHILE && since < 4) ||
-	       (fault.kind == SHORT_WRITE_THEN_FAIL && since == 1);
-}
-
-#define WRAP(type, name, ...)            \
-	type __real_##name(__VA_ARGS__); \
-	type __wrap_##name(__VA_ARGS__); \
-	type __wrap_##name(__VA_ARGS__)
-
-WRAP(ssize_t, pwrite, int fd, const void *bytes, size_t size, off_t offset)
-{
-	if (call_fails())
-		return -1;
-	bool is_short = fault.first && fault.calls == fault.first;
-	return __real_pwrite(fd, bytes, is_short ? size / 2 + 1 : size, offset);
-}
-
-WRAP(int, fsync, int fd)
-{
-	return call_fails() ? -1 : fault.first ? 0 : __real_fsync(fd);
-}
-
-WRAP(int, fdatasync, int fd)
-{
-	fault.syncs++;
-	return call_fails() ? -1 : fault.first ? 0 : __real_fdatasync(fd);
-}
-
-WRAP(int, renameat, int from_fd, const char *from, int to_fd, const char *to)
-{
-	return call_fails() ? -1 : __real_renameat(from_fd, from, to_fd, to);
-}
 
 static uint64_t samples_in_second(const Scene *scene, uint64_t monotonic)
 {
@@ -82,7 +25,7 @@ static bool run_with_fault(FaultKind kind, unsigned call)
 {
 	/* The first file is long enough to be compacted. */
 	g_autoptr(Scene) scene = scene_new(call, (WriterOptions){ .file_age = 17 * NS_PER_SECOND });
-	fault = (typeof(fault)){ kind, call % 2 ? EIO : ENOSPC, .first = call };
+	fault = (Fault){ kind, call % 2 ? EIO : ENOSPC, .first = call };
 	uint64_t confirmed[FLUSHES] = { 0 };
 	bool told = false;
 	for (size_t i = 0; i < FLUSHES; i++) {
@@ -112,7 +55,7 @@ static bool run_with_fault(FaultKind kind, unsigned call)
 
 TEST(a_fault_at_any_call_loses_nothing_confirmed_and_counts_the_rest)
 {
-	for (FaultKind kind = 0; kind < FAULT_KIND_COUNT; kind++) {
+	for (FaultKind kind = 0; kind < DIE; kind++) {
 		unsigned call = 1;
 		while (run_with_fault(kind, call))
 			call++;
@@ -138,7 +81,7 @@ TEST(a_failed_close_is_told_and_its_samples_are_counted_as_lost)
 	g_autoptr(Scene) scene = scene_new(1, (WriterOptions){ 0 });
 	scene_run(scene, 1, 20);
 	scene_add(scene, 20);
-	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, .first = 1 };
+	fault = (Fault){ FAIL_ONCE, ENOSPC, .first = 1 };
 	g_autoptr(GError) error = NULL;
 	ck_assert(!writer_close(scene->writer, false, &error));
 	ck_assert(g_str_has_suffix(error->message, "000001-000001.tally: No space left on device"));
@@ -153,7 +96,7 @@ TEST(a_full_disk_costs_the_oldest_file_and_no_new_sample)
 	g_autoptr(Scene) scene = scene_new(2, (WriterOptions){ .file_age = 2 * NS_PER_SECOND });
 	session_set_retention(scene->session, (Retention){ .max_size = 1 << 30 });
 	scene_run(scene, 5, 20);
-	fault = (typeof(fault)){ FAIL_ONCE, ENOSPC, .first = 1 };
+	fault = (Fault){ FAIL_ONCE, ENOSPC, .first = 1 };
 	scene_run(scene, 1, 20);
 	g_autofree char *oldest = scene_path(scene, 0);
 	ck_assert(g_str_has_suffix(oldest, "000001-000002.tally"));
