@@ -1,7 +1,7 @@
 #include "tools/profile/unseen.h"
 
 #include "tools/cli/amount.h"
-#include "tools/profile/filter.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/profile.h"
 
 #include <math.h>
@@ -23,6 +23,7 @@ void coverage_add_counters(Coverage *coverage, const Header *header)
 		coverage->has_off_cpu |= counter_is_off_cpu(&header->counters[i]);
 	uint32_t timer = header_timer(header);
 	const CounterInfo *main = &header->counters[timer == NO_INDEX ? 0 : timer];
+	coverage->by_period = !main->frequency;
 	if ((main->flags & (COUNTS_USER | COUNTS_KERNEL)) == COUNTS_USER) {
 		coverage->kernel_excluded = true;
 		coverage->kernel_declined =
@@ -62,11 +63,10 @@ static void describe_uncovered(const Coverage *coverage, GPtrArray *notes)
 	double noise = 3 * sqrt(used * period);
 	if (!period || missing < MAX(MAX(NOTABLE_TIME, noise), NOTABLE_SHARE * used))
 		return;
-	add_note(notes,
-		 "The samples cover %.0f%% of the %s of %s time used. Processes and threads that "
-		 "end within one period (%s) are missed: raise -F, or record with -a or --cgroup.",
+	/* Where the recorder knew why, it has stored a note of its own. */
+	add_note(notes, "The samples cover %.0f%% of the %s of %s time used.",
 		 percent_of(coverage->sampled_time, used), amount_time(used).text,
-		 coverage->kernel_excluded ? "user" : "CPU", amount_time(period).text);
+		 coverage->kernel_excluded ? "user" : "CPU");
 }
 
 static void describe_waiting(const Coverage *coverage, GPtrArray *notes)
@@ -81,22 +81,39 @@ static void describe_waiting(const Coverage *coverage, GPtrArray *notes)
 		amount_time(used).text, amount_time(coverage->wall_time).text);
 }
 
+/* Of the cause that most of the losses have, if there is one. */
+static const char *explain_losses(const Coverage *coverage)
+{
+	const uint64_t *losses = coverage->losses, half = coverage->lost / 2;
+	if (losses[LOSS_RING] > half)
+		return coverage->by_period
+			       ? " The kernel's buffer was full: a higher -c loses fewer."
+			       : " The kernel's buffer was full: a lower -F loses fewer.";
+	if (losses[LOSS_QUEUE] > half)
+		return " Writing could not keep up with sampling.";
+	if (losses[LOSS_DISK] > half)
+		return " They could not be written to the session.";
+	if (losses[LOSS_SKIPPED] > half)
+		return " The kernel drops those that interrupt other BPF work: --unwinder=copy "
+		       "--per-thread keeps them.";
+	return "";
+}
+
 static void describe_losses(const Coverage *coverage, GPtrArray *notes)
 {
 	if (coverage->lost)
-		add_note(notes, "%s %s lost (%.1f%%). A lower -F loses fewer.",
-			 amount_count(coverage->lost).text,
+		add_note(notes, "%s %s lost (%.1f%%).%s", amount_count(coverage->lost).text,
 			 coverage->lost == 1 ? "sample was" : "samples were",
 			 percent_of(coverage->lost, (double)coverage->lost +
 							    (double)coverage->samples +
-							    (double)coverage->unselected));
+							    (double)coverage->unselected),
+			 explain_losses(coverage));
 	if (coverage->throttled)
-		add_note(
-			notes,
-			"The kernel throttled sampling %s %s, so the totals are too low. Lower the "
-			"rate with -F or -c.",
-			amount_count(coverage->throttled).text,
-			coverage->throttled == 1 ? "time" : "times");
+		add_note(notes,
+			 "The kernel throttled sampling %s %s, so the totals are too low. %s.",
+			 amount_count(coverage->throttled).text,
+			 coverage->throttled == 1 ? "time" : "times",
+			 coverage->by_period ? "Raise -c" : "Lower -F");
 }
 
 bool coverage_has_notable_truncation(const Coverage *coverage)

@@ -8,10 +8,11 @@ typedef struct {
 	uint64_t samples;
 	uint64_t unselected; /* samples that a filter left out */
 	uint64_t lost;
-	uint64_t truncated;	    /* samples */
-	const char *truncated_in;   /* the image where most of those end, or NULL */
-	const char *truncated_hint; /* what to do about that image, or NULL */
-	uint64_t throttled;	    /* times that the kernel paused sampling */
+	uint64_t losses[LOSS_REASON_COUNT]; /* those, by cause; all 0 where that is not known */
+	uint64_t truncated;		    /* samples */
+	const char *truncated_in;	    /* the image where most of those end, or NULL */
+	const char *truncated_hint;	    /* what to do about that image, or NULL */
+	uint64_t throttled;		    /* times that the kernel paused sampling */
 
 	uint64_t wall_time;		 /* of the command or process that was followed */
 	uint64_t user_time, system_time; /* that it used, by the kernel's own accounting */
@@ -21,6 +22,7 @@ typedef struct {
 	bool kernel_excluded;
 	bool kernel_declined; /* by the event's own modifiers, and not for lack of privilege */
 	bool has_off_cpu;
+	bool by_period;	     /* the rate was given as a count of events, and not as a frequency */
 	bool frame_pointers; /* stacks were taken by frame pointers alone */
 	bool stack_copies;   /* stacks were unwound from a copy of limited size */
 } Coverage;

@@ -54,3 +54,14 @@ TEST(waiting_is_told_unless_it_was_recorded)
 	check_notes(sleepy, NULL);
 }
 END_TEST
+
+TEST(advice_on_losses_follows_their_cause)
+{
+	Coverage coverage = { .samples = 10, .lost = 10, .losses[LOSS_RING] = 10 };
+	check_notes(coverage, "a lower -F");
+	coverage.by_period = true;
+	check_notes(coverage, "a higher -c");
+	check_notes((Coverage){ .samples = 10, .lost = 10, .losses[LOSS_DISK] = 10 },
+		    "could not be written");
+}
+END_TEST
