@@ -2,8 +2,8 @@
 
 #include "daemon/collect/clock.h"
 #include "daemon/collect/named_image.h"
-#include "daemon/collect/sample_stacks.h"
-#include "daemon/collect/waits.h"
+#include "daemon/collect/stacks/sample_stacks.h"
+#include "daemon/collect/waits/waits.h"
 
 #include <stdatomic.h>
 
@@ -34,8 +34,8 @@ struct Collector {
 	CodeSources sources;
 	Tasks *tasks;
 	CgroupNames *cgroups;
-	KernelMap *kernel;	     /* NULL in a replay */
-	KernelStacks *kernel_stacks; /* NULL without the in-kernel unwinder */
+	KernelMap *kernel;     /* NULL in a replay */
+	BpfStacks *bpf_stacks; /* NULL without the in-kernel unwinder */
 	Resolver *resolver;
 	Waits *waits;		/* NULL without off-CPU */
 	uint64_t doubted_until; /* 0 while the mappings are believed */
@@ -137,13 +137,13 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 					     .wrap = wrap_kernel_image,
 					     .release = (GDestroyNotify)image_unref });
 	if (options->unwinder)
-		collector->kernel_stacks = kernel_stacks_new(options->unwinder);
+		collector->bpf_stacks = bpf_stacks_new(options->unwinder);
 	collector->resolver = resolver_new(
 		&(ResolverOptions){ .sources = &collector->sources,
 				    .kernel = collector->kernel,
 				    .pool_bytes = collector->memory_limit / 2,
-				    .code_used = options->unwinder ? kernel_stacks_teach : NULL,
-				    .context = collector->kernel_stacks });
+				    .code_used = options->unwinder ? bpf_stacks_teach : NULL,
+				    .context = collector->bpf_stacks });
 	if (options->off_cpu)
 		collector->waits = waits_new(&(WaitsOptions){ .machine = machine,
 							      .loader = collector->loader,
@@ -187,7 +187,7 @@ void collector_free(Collector *collector)
 	g_string_chunk_free(collector->names);
 	g_clear_pointer(&collector->waits, waits_free);
 	resolver_free(collector->resolver);
-	g_clear_pointer(&collector->kernel_stacks, kernel_stacks_free);
+	g_clear_pointer(&collector->bpf_stacks, bpf_stacks_free);
 	g_clear_pointer(&collector->kernel, kernel_map_free);
 	cgroup_names_free(collector->cgroups);
 	tasks_free(collector->tasks);
@@ -256,7 +256,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
 	if (source->role == SOURCE_USER_STACKS) {
 		if (!trace_sources_note(traces, &sample))
-			kernel_stacks_note(collector->kernel_stacks, &sample);
+			bpf_stacks_note(collector->bpf_stacks, &sample);
 		return;
 	}
 	g_autoptr(GBytes) trace = trace_sources_take(traces, &sample);
@@ -274,7 +274,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		.user = &collector->stack,
 		.trace = trace,
 	};
-	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->kernel_stacks,
+	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->bpf_stacks,
 			   &raw);
 	if (collector->doubted_until && (raw.user->depth || raw.progress != USER_WHOLE)) {
 		raw.user->depth = 0;

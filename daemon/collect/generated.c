@@ -1,7 +1,7 @@
 #include "daemon/collect/generated.h"
 
 #include "daemon/collect/clock.h"
-#include "daemon/collect/file_opener.h"
+#include "daemon/collect/code/file_opener.h"
 #include "daemon/collect/named_image.h"
 #include "daemon/collect/proc_files.h"
 

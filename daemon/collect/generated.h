@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "daemon/collect/generated_files.h"
-#include "daemon/collect/loading.h"
+#include "daemon/collect/code/generated_files.h"
+#include "daemon/collect/code/loading.h"
 #include "daemon/collect/records.h"
 
 /* Start it as { loading }. */

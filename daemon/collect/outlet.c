@@ -1,6 +1,6 @@
 #include "daemon/collect/outlet.h"
 
-#include "daemon/collect/wait_reasons.h"
+#include "daemon/collect/waits/wait_reasons.h"
 
 #include <stdatomic.h>
 

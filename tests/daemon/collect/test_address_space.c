@@ -1,4 +1,4 @@
-#include "daemon/collect/address_space.h"
+#include "daemon/collect/processes/address_space.h"
 #include "tests/unit.h"
 
 enum {

@@ -1,0 +1,396 @@
+#include "daemon/collect/code/binary.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/code/rule_pages.h"
+#include "libsample/image/identity.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+/* After it would not open: until rules are sought again, and until names are. */
+#define RULES_RETRY SECOND
+#define NAMES_RETRY (10 * SECOND)
+
+/* What the next loader is to do, besides compiling the wanted pages. */
+typedef struct {
+	bool name, check, close, shed;
+} Work;
+
+struct Binary {
+	BinaryFacts facts;
+	Binaries *binaries;
+	BinaryFile *file;
+	BudgetItem indexes;
+	RulePages pages;
+
+	Image *image; /* NULL until it is needed. Evicting the names starts another */
+	FoundNames *names;
+	BudgetItem names_item;
+	GList asking_link;
+
+	FileUse use, holder;
+	GList held_link;
+	uint64_t used_at, checked_at;
+	uint64_t failed_at; /* 0 unless the last opening failed */
+	uint64_t names_failed_at;
+	bool was_written;
+
+	Work work;
+	uint64_t busy_since; /* 0 unless a loader has `file` */
+};
+
+typedef struct {
+	Binary *binary; /* only for finishing */
+	BinaryFile *file;
+	char *procfs;
+	FileUse use;
+	Work work;
+	FoundNames *names;
+	Image *image; /* which keeps those */
+	GArray *numbers;
+	GPtrArray *pages;
+	uint64_t started;
+	UnnamedReason failure;
+} Visit;
+
+Binary *binary_ref(Binary *binary)
+{
+	return g_rc_box_acquire(binary);
+}
+
+static void drop_image(Binary *binary)
+{
+	budget_remove(binary->binaries->loading->budget, &binary->names_item);
+	g_clear_pointer(&binary->image, image_unref);
+	binary->names_failed_at = 0;
+}
+
+/* `held` has a reference, so only a replay closes a file here. */
+static void clear_binary(void *data)
+{
+	Binary *binary = data;
+	if (g_hash_table_lookup(binary->binaries->by_stamp, &binary->facts) == binary)
+		g_hash_table_remove(binary->binaries->by_stamp, &binary->facts);
+	budget_remove(binary->binaries->loading->budget, &binary->indexes);
+	drop_image(binary);
+	rule_pages_clear(&binary->pages);
+	binary_file_free(binary->file);
+	g_free(binary->facts.interpreter);
+}
+
+void binary_unref(Binary *binary)
+{
+	g_rc_box_release_full(binary, clear_binary);
+}
+
+/* A queue has a reference to each binary in it. The caller has another. */
+static void set_queued(Binary *binary, GQueue *queue, GList *link, bool queued)
+{
+	if (queued && !link->data) {
+		link->data = binary_ref(binary);
+		g_queue_push_tail_link(queue, link);
+	} else if (!queued && link->data) {
+		g_queue_unlink(queue, link);
+		binary_unref(g_steal_pointer(&link->data));
+	}
+}
+
+static void note_file(Binary *binary, const FileUse *use)
+{
+	bool held = binary_file_is_held(binary->file);
+	if (held && !binary->held_link.data && !binary->work.close) {
+		binary->holder = *use;
+		binary->used_at = clock_now();
+	}
+	set_queued(binary, &binary->binaries->held, &binary->held_link,
+		   held && !binary->work.close);
+	size_t bytes = binary_file_memory(binary->file);
+	if (bytes && !binary->work.shed)
+		budget_set(binary->binaries->loading->budget, &binary->indexes, bytes);
+}
+
+static void run_visit(void *data)
+{
+	Visit *visit = data;
+	visit->started = clock_now();
+	if (visit->numbers || visit->work.name || visit->work.check)
+		visit->failure = binary_file_open(visit->file, visit->procfs, &visit->use);
+	for (guint i = 0; visit->numbers && i < visit->numbers->len; i++)
+		g_ptr_array_add(
+			visit->pages,
+			visit->failure
+				? NULL
+				: binary_file_compile(visit->file, visit->procfs, &visit->use,
+						      g_array_index(visit->numbers, uint64_t, i)));
+	if (visit->work.name)
+		binary_file_name(visit->file, visit->failure, visit->names);
+	if (visit->work.close || visit->failure)
+		binary_file_close(visit->file);
+	if (visit->work.shed)
+		binary_file_shed(visit->file);
+}
+
+static void start_visit(Binary *binary);
+
+static void finish_visit(void *data)
+{
+	g_autofree Visit *visit = data;
+	Binary *binary = visit->binary;
+	binary->busy_since = 0;
+	binary->was_written = binary_file_was_written(binary->file);
+	if (visit->numbers || visit->work.name || visit->work.check) {
+		binary->failed_at = visit->failure ? visit->started : 0;
+		binary->checked_at = visit->failure ? binary->checked_at : visit->started;
+	}
+	for (guint i = 0; i < visit->pages->len; i++)
+		rule_pages_put(&binary->pages, g_array_index(visit->numbers, uint64_t, i),
+			       visit->pages->pdata[i]);
+	if (visit->image && visit->image == binary->image) {
+		budget_set(binary->binaries->loading->budget, &binary->names_item,
+			   found_names_memory(binary->names));
+		if (visit->failure && !binary->names_failed_at)
+			binary->names_failed_at = visit->started;
+	}
+	note_file(binary, &visit->use);
+	start_visit(binary);
+	g_clear_pointer(&visit->image, image_unref);
+	g_clear_pointer(&visit->numbers, g_array_unref);
+	g_ptr_array_unref(visit->pages);
+	g_free(visit->procfs);
+	binary_unref(binary);
+}
+
+static void start_visit(Binary *binary)
+{
+	static const JobKind kind = { run_visit, finish_visit };
+	Work work = binary->work;
+	if (binary->busy_since ||
+	    !(binary->pages.wanted || work.name || work.check || work.close || work.shed))
+		return;
+	const Loading *loading = binary->binaries->loading;
+	Visit *visit = g_new(Visit, 1);
+	*visit = (Visit){ .binary = binary_ref(binary),
+			  .file = binary->file,
+			  .procfs = g_strdup(loading->machine->procfs),
+			  .use = binary->use,
+			  .work = work,
+			  .names = binary->names,
+			  .image = work.name ? image_ref(binary->image) : NULL,
+			  .numbers = g_steal_pointer(&binary->pages.wanted),
+			  .pages = g_ptr_array_new() };
+	binary->work = (Work){ 0 };
+	binary->busy_since = clock_now();
+	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, visit);
+}
+
+/* The caller has a reference. */
+static void promise_names(Binary *binary)
+{
+	if (!binary->asking_link.data)
+		return;
+	found_names_promise(binary->names);
+	binary->work.name = true;
+	set_queued(binary, &binary->binaries->asking, &binary->asking_link, false);
+}
+
+void binaries_name(Binaries *binaries)
+{
+	while (binaries->asking.length) {
+		Binary *binary = binary_ref(g_queue_peek_head(&binaries->asking));
+		promise_names(binary);
+		start_visit(binary);
+		binary_unref(binary);
+	}
+}
+
+static void evict_indexes(void *data)
+{
+	Binary *binary = binary_ref(data);
+	budget_remove(binary->binaries->loading->budget, &binary->indexes);
+	binary->work.shed = true;
+	start_visit(binary);
+	binary_unref(binary);
+}
+
+/* The writer keeps the image, and so the names, for as long as it needs them. */
+static void evict_names(void *data)
+{
+	Binary *binary = binary_ref(data);
+	promise_names(binary);
+	start_visit(binary);
+	if (!binary->work.name)
+		drop_image(binary);
+	binary_unref(binary);
+}
+
+static guint hash_facts(const void *facts)
+{
+	return g_int64_hash(&((const BinaryFacts *)facts)->stamp.inode);
+}
+
+/* A build-id alone is never enough, since anyone can copy one. */
+static gboolean facts_equal(const void *left, const void *right)
+{
+	const BinaryFacts *a = left, *b = right;
+	return file_stamp_equal(&a->stamp, &b->stamp) &&
+	       a->info->embedded_offset == b->info->embedded_offset &&
+	       identity_equal(&a->info->identity, &b->info->identity) &&
+	       strcmp(a->info->path, b->info->path) == 0;
+}
+
+static void close_elf(void *elf)
+{
+	elf_file_unref(elf);
+}
+
+Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
+		     const FileStamp *stamp, const FileUse *use)
+{
+	if (!binaries->by_stamp)
+		binaries->by_stamp = g_hash_table_new(hash_facts, facts_equal);
+	BinaryFacts facts = { .stamp = stamp ? *stamp : (FileStamp){ 0 },
+			      .info = elf_file_info(elf),
+			      .interpreter = interpreter };
+	Binary *binary = stamp ? g_hash_table_lookup(binaries->by_stamp, &facts) : NULL;
+	if (binary) {
+		binary_offer(binary_ref(binary), fcntl(elf_file_fd(elf), F_DUPFD_CLOEXEC, 0), use);
+		loader_call(binaries->loading->loader, close_elf, elf);
+		g_free(interpreter);
+		return binary;
+	}
+	binary = g_rc_box_new(Binary);
+	*binary = (Binary){ .facts = facts,
+			    .binaries = binaries,
+			    .file = binary_file_new(elf, stamp, interpreter != NULL),
+			    .indexes = { evict_indexes, binary },
+			    .pages = { binaries->loading->budget },
+			    .names_item = { evict_names, binary },
+			    .use = *use,
+			    .checked_at = stamp ? 0 : UINT64_MAX };
+	binary->facts.id = ++binaries->last_id;
+	binary->facts.info = binary_file_info(binary->file);
+	if (stamp)
+		g_hash_table_insert(binaries->by_stamp, &binary->facts, binary);
+	note_file(binary, use);
+	return binary;
+}
+
+void binaries_clear(Binaries *binaries)
+{
+	g_clear_pointer(&binaries->by_stamp, g_hash_table_unref);
+}
+
+const BinaryFacts *binary_facts(const Binary *binary)
+{
+	return &binary->facts;
+}
+
+static void close_descriptor(void *fd)
+{
+	close(GPOINTER_TO_INT(fd));
+}
+
+void binary_offer(Binary *binary, int fd, const FileUse *use)
+{
+	binary->use = *use;
+	if (binary->busy_since || binary->held_link.data) {
+		/* Even closing a file can wait for its server. */
+		loader_call(binary->binaries->loading->loader, close_descriptor,
+			    GINT_TO_POINTER(fd));
+		return;
+	}
+	binary_file_hold(binary->file, fd);
+	binary->failed_at = 0;
+	note_file(binary, use);
+}
+
+const FileUse *binary_holder(const Binary *binary)
+{
+	return binary->held_link.data ? &binary->holder : NULL;
+}
+
+uint64_t binary_used_at(const Binary *binary)
+{
+	return binary->used_at;
+}
+
+void binary_close(Binary *binary)
+{
+	binary_ref(binary);
+	promise_names(binary);
+	binary->work.close = true;
+	set_queued(binary, &binary->binaries->held, &binary->held_link, false);
+	start_visit(binary);
+	binary_unref(binary);
+}
+
+bool binary_check(Binary *binary)
+{
+	if (!binary->held_link.data || binary->was_written)
+		return false;
+	binary->work.check = true;
+	start_visit(binary);
+	return true;
+}
+
+uint64_t binary_checked_at(const Binary *binary)
+{
+	return binary->was_written ? 0 : binary->checked_at;
+}
+
+bool binary_is_late(const Binary *binary)
+{
+	return binary->busy_since && clock_now() > binary->busy_since + LOADING_DEADLINE;
+}
+
+Image *binary_image(Binary *binary, uint64_t now)
+{
+	const Loading *loading = binary->binaries->loading;
+	binary->used_at = MAX(binary->used_at, now);
+	GList *link = &binary->held_link;
+	if (link->data && link->next) {
+		g_queue_unlink(&binary->binaries->held, link);
+		g_queue_push_tail_link(&binary->binaries->held, link);
+	}
+	/* Frames that went without names while it would not open get another chance. */
+	if (binary->names_failed_at && now > binary->names_failed_at + NAMES_RETRY)
+		evict_names(binary);
+	if (!binary->image) {
+		binary->image =
+			found_names_image_new(binary->facts.info, loading->demand, &binary->names);
+		budget_set(loading->budget, &binary->names_item, found_names_memory(binary->names));
+	}
+	budget_touch(loading->budget, &binary->names_item);
+	return binary->image;
+}
+
+bool binary_ask(Binary *binary, const Frame *frames, size_t count)
+{
+	if (!found_names_ask(binary->names, frames, count))
+		return false;
+	set_queued(binary, &binary->binaries->asking, &binary->asking_link, true);
+	return true;
+}
+
+const RulePage *binary_rules(Binary *binary, uint64_t number, CutReason *cut)
+{
+	const RulePage *page = rule_pages_find(&binary->pages, number);
+	if (page)
+		return page;
+	if (binary_is_late(binary))
+		*cut = CUT_FILE_SLOW;
+	else if (binary->failed_at && clock_now() < binary->failed_at + RULES_RETRY)
+		*cut = CUT_FILE_UNREADABLE;
+	else
+		rule_pages_want(&binary->pages, number);
+	return NULL;
+}
+
+void binary_read_through(Binary *binary, const FileUse *use)
+{
+	binary->use = *use;
+	/* Names wait for the writer's demand, unless the way to the file may be gone by then. */
+	if (!binary->held_link.data && binary->facts.stamp.inode)
+		promise_names(binary);
+	start_visit(binary);
+}

@@ -1,0 +1,42 @@
+/*
+ * The loader's side of a Binary: its descriptor, which may be closed and opened again, and the
+ * indexes made from it. For one thread at a time.
+ */
+#pragma once
+
+#include "daemon/collect/code/file_opener.h"
+#include "daemon/collect/code/found_names.h"
+#include "daemon/unwind/rule.h"
+#include "libsample/image/elf_file.h"
+
+typedef struct BinaryFile BinaryFile;
+
+/* These touch no file. */
+
+/* Owns `elf` from now on. With a NULL `stamp` it cannot be opened again, so it is never closed. */
+BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_runtime);
+const ImageInfo *binary_file_info(const BinaryFile *file);
+/* Whether it has a descriptor that binary_file_close() would close. */
+bool binary_file_is_held(const BinaryFile *file);
+/* Gives a closed one a descriptor of its file, which it owns from now on. */
+void binary_file_hold(BinaryFile *file, int fd);
+/* Whether it has been written to, even if it still holds the same build. */
+bool binary_file_was_written(const BinaryFile *file);
+/* The heap that binary_file_shed() would free, in bytes. */
+size_t binary_file_memory(const BinaryFile *file);
+
+/* These may block. */
+
+void binary_file_free(BinaryFile *file);
+
+/* Opens it if it is closed, and checks that it still holds its build. UNNAMED_UNKNOWN if so. */
+UnnamedReason binary_file_open(BinaryFile *file, const char *procfs, const FileUse *use);
+void binary_file_close(BinaryFile *file);
+/* Frees the indexes. */
+void binary_file_shed(BinaryFile *file);
+
+/* Once it is open. Free the page with g_free(). */
+RulePage *binary_file_compile(BinaryFile *file, const char *procfs, const FileUse *use,
+			      uint64_t number);
+/* Answers what has been asked of `names`: from the open file, or else with `failure`. */
+void binary_file_name(BinaryFile *file, UnnamedReason failure, FoundNames *names);

@@ -1,0 +1,386 @@
+#include "daemon/collect/processes/tasks.h"
+
+#include "daemon/collect/clock.h"
+
+enum {
+	MAX_EXITED_TASKS = 2048
+};
+/* A thread still runs, and is sampled, for a moment after the record of its exit. */
+#define EXITED_TASK_AGE SECOND
+
+struct Tasks {
+	const CodeSources *sources;
+	ProcessEnded *process_ended;
+	void *context;
+	GHashTable *processes; /* by pid */
+	GHashTable *threads;   /* by tid */
+	GQueue exited;	       /* of Task, oldest first */
+	GQueue readings;       /* of Reading, complete but not yet trusted */
+	uint64_t generation;
+	Budget spaces;
+	uint64_t forgotten_at;
+	uint32_t last_fork; /* the pid of the last one read from /proc */
+};
+
+typedef struct {
+	Tasks *tasks;
+	LiveProcess *process;
+	uint32_t pid;
+	char *procfs;
+	bool with_arguments;
+	bool follows_loss;
+	Snapshot *snapshot;
+} Reading;
+
+static void free_reading(void *data)
+{
+	Reading *reading = data;
+	live_process_unref(reading->process);
+	snapshot_free(reading->snapshot);
+	g_free(reading->procfs);
+	g_free(reading);
+}
+
+Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *process_ended,
+		 void *context)
+{
+	Tasks *tasks = g_new0(Tasks, 1);
+	tasks->sources = sources;
+	tasks->process_ended = process_ended;
+	tasks->context = context;
+	tasks->spaces.limit = space_bytes;
+	tasks->processes =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)live_process_unref);
+	tasks->threads = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)task_unref);
+	return tasks;
+}
+
+void tasks_free(Tasks *tasks)
+{
+	g_queue_clear_full(&tasks->readings, free_reading);
+	g_queue_clear_full(&tasks->exited, (GDestroyNotify)task_unref);
+	g_hash_table_unref(tasks->threads);
+	g_hash_table_unref(tasks->processes);
+	g_free(tasks);
+}
+
+static void *lookup(GHashTable *table, uint32_t id)
+{
+	return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
+static void note_mappings(Tasks *tasks, LiveProcess *process)
+{
+	process->generation = ++tasks->generation;
+}
+
+static void count_space(Tasks *tasks, LiveProcess *process)
+{
+	if (!tasks->sources->machine->replay)
+		live_process_count_space(process, &tasks->spaces);
+}
+
+static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
+{
+	if (process->ended)
+		return;
+	process->ended = true;
+	if (process->generated)
+		generated_code_end(process->generated);
+	tasks->process_ended(tasks->context, process, time);
+}
+
+/* Takes `process`, in place of any with its pid. */
+static LiveProcess *add_process(Tasks *tasks, LiveProcess *process, uint64_t time)
+{
+	LiveProcess *before = lookup(tasks->processes, process->facts.pid);
+	if (before)
+		end_process(tasks, before, time);
+	g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->facts.pid), process);
+	note_mappings(tasks, process);
+	return process;
+}
+
+static Task *add_task(Tasks *tasks, LiveProcess *process, uint32_t tid, const char *comm)
+{
+	Task *task = task_new(process, tid, comm);
+	process->threads++;
+	g_hash_table_insert(tasks->threads, GUINT_TO_POINTER(tid), task);
+	return task;
+}
+
+static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
+{
+	LiveProcess *process = lookup(tasks->processes, pid);
+	if (process)
+		return process;
+	process = live_process_new(pid, 0);
+	const Machine *machine = tasks->sources->machine;
+	if (pid == 0)
+		g_strlcpy(process->comm,
+			  !machine->replay && proc_hides_processes(machine->procfs) ? "[outside]"
+										    : "swapper",
+			  sizeof process->comm);
+	else if (pid != UNKNOWN_ID && !machine->replay)
+		process->state = PROCESS_UNREAD;
+	return add_process(tasks, process, 0);
+}
+
+static Task *find_task(Tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	Task *task = lookup(tasks->threads, tid);
+	if (task && task->process->facts.pid == pid && (task->exit_time || !task->process->ended))
+		return task;
+	return add_task(tasks, find_process(tasks, pid), tid, "");
+}
+
+static void run_reading(void *job)
+{
+	Reading *reading = job;
+	reading->snapshot = snapshot_take(reading->procfs, reading->pid, reading->with_arguments);
+}
+
+static void finish_reading(void *job)
+{
+	Reading *reading = job;
+	g_queue_push_tail(&reading->tasks->readings, reading);
+}
+
+Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
+{
+	static const JobKind kind = { run_reading, finish_reading };
+	Task *task = find_task(tasks, pid, tid);
+	budget_touch(&tasks->spaces, &task->process->space_item);
+	if (task->process->state == PROCESS_UNREAD) {
+		task->process->state = PROCESS_READING;
+		Reading *reading = g_new(Reading, 1);
+		*reading = (Reading){ .tasks = tasks,
+				      .process = live_process_ref(task->process),
+				      .pid = pid,
+				      .procfs = g_strdup(tasks->sources->machine->procfs),
+				      .with_arguments = tasks->sources->keep_arguments,
+				      .follows_loss =
+					      tasks->forgotten_at &&
+					      clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
+		loader_submit(tasks->sources->loader, &kind, reading);
+	}
+	return task;
+}
+
+void tasks_fork(Tasks *tasks, const TaskRecord *record)
+{
+	LiveProcess *process = NULL;
+	char comm[sizeof process->comm] = "";
+	if (record->pid == record->parent_pid ||
+	    (record->parent_pid && lookup(tasks->processes, record->parent_pid))) {
+		Task *parent = tasks_find(tasks, record->parent_pid, record->parent_tid);
+		g_strlcpy(comm, task_comm(parent), sizeof comm);
+		process = parent->process;
+	}
+	if (record->pid != record->parent_pid) {
+		LiveProcess *child = process ? live_process_fork(process, record->pid, record->time)
+					     : live_process_new(record->pid, record->time);
+		if (process)
+			process_code_inherit(tasks->sources, child, process, process->generation);
+		else if (!tasks->sources->machine->replay)
+			child->state = PROCESS_UNREAD;
+		process = add_process(tasks, child, record->time);
+		runtime_stacks_update(tasks->sources->runtimes, process);
+	}
+	add_task(tasks, process, record->tid, comm);
+}
+
+void tasks_exit(Tasks *tasks, const TaskRecord *record)
+{
+	Task *task = lookup(tasks->threads, record->tid);
+	if (!task || task->exit_time || task->process->facts.pid != record->pid)
+		return;
+	task->exit_time = MAX(record->time, 1);
+	g_queue_push_tail(&tasks->exited, task_ref(task));
+	/* Until /proc has been read, other threads may be unknown. */
+	if (--task->process->threads == 0 && task->process->state == PROCESS_KNOWN)
+		end_process(tasks, task->process, record->time);
+	if (tasks->exited.length > MAX_EXITED_TASKS)
+		tasks_expire(tasks, 0, false);
+}
+
+void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time)
+{
+	if (!record->exec) {
+		task_rename(find_task(tasks, record->pid, record->tid), record->name);
+		return;
+	}
+	LiveProcess *before = lookup(tasks->processes, record->pid);
+	LiveProcess *process =
+		before ? live_process_exec(before) : live_process_new(record->pid, time);
+	process->in_exec = true;
+	Task *caller = lookup(tasks->threads, record->tid);
+	uint64_t cgroup_id = caller ? caller->cgroup_id : 0;
+	g_autofree char *cgroup = caller ? g_strdup(caller->cgroup) : NULL;
+	Task *task = add_task(tasks, add_process(tasks, process, time), record->tid, record->name);
+	task_set_cgroup(task, cgroup_id, cgroup);
+}
+
+void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time)
+{
+	LiveProcess *process = find_task(tasks, record->pid, record->tid)->process;
+	note_mappings(tasks, process);
+	process_code_map(tasks->sources, process, record, time);
+	count_space(tasks, process);
+}
+
+static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
+{
+	for (guint i = 0; i < snapshot->threads->len; i++) {
+		const SnapshotThread *thread = &g_array_index(snapshot->threads, SnapshotThread, i);
+		Task *task = find_task(tasks, process->facts.pid, thread->tid);
+		if (!*task->comm)
+			task_rename(task, thread->stat.comm);
+		if (thread->stat.state == 'Z')
+			tasks_exit(tasks, &(TaskRecord){ .pid = process->facts.pid,
+							 .tid = thread->tid,
+							 .time = snapshot->time });
+	}
+}
+
+static void share_space(Tasks *tasks, LiveProcess *process, const LiveProcess *parent)
+{
+	const LiveProcess *sibling = lookup(tasks->processes, tasks->last_fork);
+	if (!process_code_share(process, parent) && sibling && sibling != process &&
+	    sibling->facts.parent && sibling->facts.parent->pid == parent->facts.pid)
+		process_code_share(process, sibling);
+	tasks->last_fork = process->facts.pid;
+}
+
+static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapshot)
+{
+	apply_threads(tasks, process, snapshot);
+	if (!process->facts.start_time)
+		process->facts.start_time = snapshot->stat.start_time;
+	g_clear_pointer(&process->stored, process_unref);
+	live_process_learn(process, &process->facts.executable,
+			   g_steal_pointer(&snapshot->executable));
+	live_process_learn(process, &process->facts.arguments,
+			   g_steal_pointer(&snapshot->arguments));
+	LiveProcess *parent = lookup(tasks->processes, snapshot->stat.parent_pid);
+	if (parent && snapshot->stat.parent_pid)
+		live_process_set_parent(process, parent);
+
+	bool is_fork = parent && snapshot->stat.parent_pid && snapshot->stat.is_fork;
+	if (is_fork)
+		process_code_inherit(tasks->sources, process, parent, 0);
+	process_code_underlay(tasks->sources, process, snapshot);
+	if (is_fork)
+		share_space(tasks, process, parent);
+	note_mappings(tasks, process);
+	count_space(tasks, process);
+}
+
+bool tasks_advance(Tasks *tasks, uint64_t time)
+{
+	bool any = false;
+	for (Reading *reading;
+	     (reading = g_queue_peek_head(&tasks->readings)) && reading->snapshot->time <= time;) {
+		LiveProcess *process = reading->process;
+		if (!process->ended)
+			apply_snapshot(tasks, process, reading->snapshot);
+		process->state = PROCESS_KNOWN;
+		process->misread = !reading->snapshot->has_maps;
+		process->lost_mappings =
+			reading->follows_loss && (process->ended || process->misread);
+		if (process->threads == 0)
+			end_process(tasks, process, reading->snapshot->time);
+		free_reading(g_queue_pop_head(&tasks->readings));
+		any = true;
+	}
+	return any;
+}
+
+bool tasks_have_readings(const Tasks *tasks)
+{
+	return tasks->readings.length > 0;
+}
+
+void tasks_list_running(const Tasks *tasks, GPtrArray *names)
+{
+	GHashTableIter processes;
+	g_hash_table_iter_init(&processes, tasks->processes);
+	for (LiveProcess *process; g_hash_table_iter_next(&processes, NULL, (void **)&process);)
+		if (!process->ended && (pid_t)process->facts.pid > 0 &&
+		    !proc_is_gone(process->facts.pid))
+			g_ptr_array_add(names, g_strdup_printf("%s (%u)", process->comm,
+							       process->facts.pid));
+}
+
+void tasks_trim(Tasks *tasks)
+{
+	budget_trim(&tasks->spaces);
+}
+
+size_t tasks_memory(const Tasks *tasks)
+{
+	return tasks->spaces.used +
+	       g_hash_table_size(tasks->threads) * (sizeof(Task) + sizeof(Thread)) +
+	       g_hash_table_size(tasks->processes) * (sizeof(LiveProcess) + sizeof(Process));
+}
+
+/* True when it is gone. */
+static gboolean check_process(void *pid, void *data, void *tasks)
+{
+	LiveProcess *process = data;
+	if (proc_is_gone(GPOINTER_TO_UINT(pid))) {
+		end_process(tasks, process, 0);
+		return TRUE;
+	}
+	if (process->misread && !process->ended)
+		process->state = PROCESS_UNREAD;
+	process->misread = false;
+	return FALSE;
+}
+
+static gboolean drop_task_if_gone(void *tid, void *data, void *context G_GNUC_UNUSED)
+{
+	Task *task = data;
+	if (task->exit_time || !proc_is_gone(GPOINTER_TO_UINT(tid)))
+		return FALSE;
+	task->process->threads--;
+	return TRUE;
+}
+
+static void remove_if_same(GHashTable *table, uint32_t id, const void *value)
+{
+	if (lookup(table, id) == value)
+		g_hash_table_remove(table, GUINT_TO_POINTER(id));
+}
+
+void tasks_expire(Tasks *tasks, uint64_t now, bool check)
+{
+	for (Task *task; (task = g_queue_peek_head(&tasks->exited));) {
+		if (tasks->exited.length <= MAX_EXITED_TASKS &&
+		    now < task->exit_time + EXITED_TASK_AGE)
+			break;
+		remove_if_same(tasks->threads, task->tid, task);
+		if (task->process->ended || task->process->threads == 0) {
+			end_process(tasks, task->process, task->exit_time);
+			remove_if_same(tasks->processes, task->process->facts.pid, task->process);
+		}
+		task_unref(g_queue_pop_head(&tasks->exited));
+	}
+	if (check) {
+		g_hash_table_foreach_remove(tasks->threads, drop_task_if_gone, NULL);
+		g_hash_table_foreach_remove(tasks->processes, check_process, tasks);
+	}
+}
+
+static gboolean drop_process(void *pid G_GNUC_UNUSED, void *process, void *tasks)
+{
+	end_process(tasks, process, 0);
+	return TRUE;
+}
+
+void tasks_forget(Tasks *tasks)
+{
+	tasks->forgotten_at = clock_now();
+	g_hash_table_remove_all(tasks->threads);
+	g_hash_table_foreach_remove(tasks->processes, drop_process, tasks);
+}

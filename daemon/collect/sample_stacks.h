@@ -1,9 +1,0 @@
-/* Finds what a decoded sample holds of the kernel's stack and of the user's. */
-#pragma once
-
-#include "daemon/collect/kernel_stacks.h"
-
-/* Fills in the stacks of `raw`, which has its task and `user`. They point into `sample`, or into
- * `in_kernel`, which may be NULL. */
-void sample_stacks_find(const TallySample *sample, const struct perf_event_attr *attr,
-			uint16_t architecture, KernelStacks *in_kernel, RawSample *raw);

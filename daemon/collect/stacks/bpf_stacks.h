@@ -1,0 +1,25 @@
+/*
+ * User stacks from the in-kernel unwinder, checked against the mappings as they really were. It is
+ * also taught here: whatever a walk in user space needed after a miss goes into its arena.
+ */
+#pragma once
+
+#include "daemon/collect/stacks/resolver.h"
+#include "daemon/unwind/kernel_unwinder.h"
+#include "libevents/sample.h"
+
+typedef struct BpfStacks BpfStacks;
+
+/* `unwinder` must outlive it. */
+BpfStacks *bpf_stacks_new(KernelUnwinder *unwinder);
+void bpf_stacks_free(BpfStacks *stacks);
+
+/* Keeps what the program wrote, for the sample that comes next on its CPU. */
+void bpf_stacks_note(BpfStacks *stacks, const TallySample *output);
+
+/* Gives `raw` that user stack, valid until the next call. False when none came for this sample. */
+bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *raw);
+
+/* The resolver's `code_used`, with the BpfStacks as its context. */
+void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping,
+		      const Code *code);

@@ -1,0 +1,182 @@
+#include "daemon/collect/stacks/resolver.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/stacks/attempt.h"
+
+/* What was true of a sample's thread when it was taken. NULL until its process is known. */
+typedef struct {
+	Thread *thread;
+	AddressSpace *space;
+} Setting;
+
+typedef struct {
+	RawSample raw; /* which points into `data` */
+	Setting setting;
+	uint64_t process_generation;
+	size_t depth;
+	UserFrame *frames;
+	uint64_t since;
+	size_t size;
+	GList link;
+	uint64_t data[];
+} Parked;
+
+struct Resolver {
+	ResolverOptions options;
+	GQueue parked;
+	size_t parked_bytes;
+	UserStack resumed;
+	Frame frames[STACK_MAX_DEPTH];
+};
+
+Resolver *resolver_new(const ResolverOptions *options)
+{
+	Resolver *resolver = g_new(Resolver, 1);
+	resolver->options = *options;
+	g_queue_init(&resolver->parked);
+	resolver->parked_bytes = 0;
+	return resolver;
+}
+
+void resolver_free(Resolver *resolver)
+{
+	g_free(resolver);
+}
+
+static Setting setting_of(Task *task)
+{
+	return (Setting){ thread_ref(task_stored(task)), address_space_ref(task->process->space) };
+}
+
+static void keep_frames(Parked *parked, const UserStack *stack)
+{
+	if (stack->depth == parked->depth)
+		return;
+	g_free(parked->frames);
+	parked->depth = stack->depth;
+	parked->frames = g_memdup2(stack->frames, stack->depth * sizeof(UserFrame));
+}
+
+static const void *keep(uint64_t **room, const void *data, size_t size)
+{
+	void *copy = *room;
+	if (size)
+		memcpy(copy, data, size);
+	*room += (size + 7) / 8;
+	return copy;
+}
+
+static size_t parked_size(const RawSample *raw)
+{
+	size_t words = raw->kernel_depth + raw->copy.chain_length + (raw->copy.size + 7) / 8;
+	return sizeof(Parked) + 8 * words;
+}
+
+static void park(Resolver *resolver, const RawSample *raw)
+{
+	size_t size = parked_size(raw);
+	Parked *parked = g_malloc(size);
+	*parked = (Parked){ .raw = *raw,
+			    .process_generation = raw->task->process->generation,
+			    .since = clock_now(),
+			    .size = size + raw->user->depth * sizeof(UserFrame),
+			    .link.data = parked };
+	task_ref(raw->task);
+	if (raw->trace)
+		parked->size += g_bytes_get_size(g_bytes_ref(raw->trace));
+	if (raw->task->process->state == PROCESS_KNOWN)
+		parked->setting = setting_of(raw->task);
+	keep_frames(parked, raw->user);
+
+	uint64_t *room = parked->data;
+	parked->raw.kernel = keep(&room, raw->kernel, 8 * raw->kernel_depth);
+	parked->raw.copy.chain = keep(&room, raw->copy.chain, 8 * raw->copy.chain_length);
+	parked->raw.copy.bytes = keep(&room, raw->copy.bytes, raw->copy.size);
+	parked->raw.user = &resolver->resumed;
+	g_queue_push_tail_link(&resolver->parked, &parked->link);
+	resolver->parked_bytes += parked->size;
+}
+
+static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
+{
+	RawSample *raw = &parked->raw;
+	if (!parked->setting.space) {
+		if (raw->task->process->state != PROCESS_KNOWN && !impatience)
+			return;
+		parked->setting = setting_of(raw->task);
+	}
+	raw->user->depth = parked->depth;
+	if (parked->depth)
+		memcpy(raw->user->frames, parked->frames, parked->depth * sizeof(UserFrame));
+	Attempt attempt = { .options = &resolver->options,
+			    .raw = raw,
+			    .thread = parked->setting.thread,
+			    .space = parked->setting.space,
+			    .generation = parked->process_generation,
+			    .impatience = impatience,
+			    .frames = resolver->frames };
+	if (!attempt_complete(&attempt)) {
+		keep_frames(parked, raw->user);
+		return;
+	}
+	g_queue_unlink(&resolver->parked, &parked->link);
+	resolver->parked_bytes -= parked->size;
+	thread_unref(parked->setting.thread);
+	address_space_unref(parked->setting.space);
+	task_unref(raw->task);
+	g_bytes_unref(raw->trace);
+	g_free(parked->frames);
+	g_free(parked);
+}
+
+void resolver_add(Resolver *resolver, RawSample *raw)
+{
+	if (raw->progress == USER_CHAINED)
+		walk_take_chain(raw->user, resolver->options.sources->machine->architecture,
+				&raw->copy);
+	LiveProcess *process = raw->task->process;
+	if (process->state == PROCESS_KNOWN &&
+	    attempt_complete(&(Attempt){ .options = &resolver->options,
+					 .raw = raw,
+					 .thread = task_stored(raw->task),
+					 .space = process->space,
+					 .generation = process->generation,
+					 .frames = resolver->frames }))
+		return;
+	if (raw->progress != USER_WALKING)
+		raw->copy.size = 0;
+	park(resolver, raw);
+	/* The oldest make way, since those are the ones that wait for something stuck. */
+	while (resolver->parked_bytes > resolver->options.pool_bytes)
+		resume(resolver, resolver->parked.head->data, CUT_POOL_FULL);
+}
+
+void resolver_resume(Resolver *resolver)
+{
+	for (GList *link = resolver->parked.head, *next; link; link = next) {
+		next = link->next;
+		resume(resolver, link->data, CUT_NONE);
+	}
+}
+
+void resolver_give_up(Resolver *resolver, uint64_t time)
+{
+	while (resolver_waiting_since(resolver) < time)
+		resume(resolver, resolver->parked.head->data, CUT_FILE_SLOW);
+}
+
+uint64_t resolver_waiting_since(const Resolver *resolver)
+{
+	const GList *oldest = resolver->parked.head;
+	return oldest ? ((const Parked *)oldest->data)->since : UINT64_MAX;
+}
+
+size_t resolver_memory(const Resolver *resolver)
+{
+	return resolver->parked_bytes;
+}
+
+bool resolver_has_room(const Resolver *resolver)
+{
+	return resolver->parked_bytes < resolver->options.pool_bytes / 4;
+}
