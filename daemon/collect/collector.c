@@ -1,48 +1,12 @@
-#include "daemon/collect/collector.h"
-
 #include "daemon/collect/clock.h"
+#include "daemon/collect/collector_parts.h"
 #include "daemon/collect/named_image.h"
-#include "daemon/collect/stacks/sample_stacks.h"
-#include "daemon/collect/waits/waits.h"
-
-#include <stdatomic.h>
 
 enum {
 	TIDIES_PER_CHECK = 10,
-	RECORDS_PER_REPLAY_TIDY = 1 << 12,
-	/* For caches, processes and samples that wait. With the writer's tables it stays under 32
-	 * MB. */
+	/* For caches, processes and waiting samples. The writer's tables come on top. */
 	DAEMON_BYTES = 14 << 20,
 	RECORDING_BYTES = 96 << 20,
-};
-
-struct Collector {
-	Machine machine;
-	GStringChunk *names;
-	Writer *writer;
-	Outlet *outlet;
-	Loader *loader;
-	size_t memory_limit;
-	Budget budget;
-	Loading loading;
-	atomic_bool names_demanded;
-	Binaries binaries;
-	HeldFiles *held;
-	GeneratedCodes generated;
-	MappedFiles *files;
-	RuntimeStacks *runtimes;
-	CodeSources sources;
-	Tasks *tasks;
-	CgroupNames *cgroups;
-	KernelMap *kernel;     /* NULL in a replay */
-	BpfStacks *bpf_stacks; /* NULL without the in-kernel unwinder */
-	Resolver *resolver;
-	Waits *waits;		/* NULL without off-CPU */
-	uint64_t doubted_until; /* 0 while the mappings are believed */
-	uint64_t tidies;
-	uint64_t records;
-	CounterTotal totals[HEADER_MAX_COUNTERS];
-	UserStack stack;
 };
 
 static void *wrap_kernel_image(KernelImage *image)
@@ -209,188 +173,14 @@ Outlet *collector_outlet(Collector *collector)
 	return collector->outlet;
 }
 
-static void add_loss(Collector *collector, const RecordSource *source, uint64_t time,
-		     LossReason reason, uint64_t count)
-{
-	outlet_add_loss(collector->outlet, &(Loss){ .time = (int64_t)time,
-						    .counter = source->counter,
-						    .reason = reason,
-						    .count = count });
-}
-
-static void send_sample(void *outlet, const Sample *sample)
-{
-	outlet_add(outlet, sample);
-}
-
-static Task *task_of_sample(Collector *collector, const TallySample *sample, uint64_t fields)
-{
-	Task *task = fields & PERF_SAMPLE_TID
-			     ? tasks_find(collector->tasks, sample->pid, sample->tid)
-			     : tasks_find(collector->tasks, UNKNOWN_ID, UNKNOWN_ID);
-	if (sample->cgroup && sample->cgroup != task->cgroup_id) {
-		const char *path =
-			cgroup_names_find(collector->cgroups, sample->cgroup, sample->tid);
-		task_set_cgroup(task, sample->cgroup, path);
-	}
-	return task;
-}
-
-static void end_doubt(Collector *collector, uint64_t time)
-{
-	if (collector->doubted_until && time > collector->doubted_until) {
-		collector->doubted_until = 0;
-		tasks_forget(collector->tasks);
-	}
-}
-
-static void take_sample(Collector *collector, const RecordSource *source,
-			const struct perf_event_header *record)
-{
-	const struct perf_event_attr *attr = &source->attr;
-	TallySample sample = { .size = sizeof sample };
-	if (!tally_sample_decode(attr, record, &sample)) {
-		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
-		return;
-	}
-	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
-	if (source->role == SOURCE_USER_STACKS) {
-		if (!trace_sources_note(traces, &sample))
-			bpf_stacks_note(collector->bpf_stacks, &sample);
-		return;
-	}
-	g_autoptr(GBytes) trace = trace_sources_take(traces, &sample);
-	end_doubt(collector, sample.time);
-	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
-	RawSample raw = {
-		.sample = { .time = sample.time,
-			    .cpu = attr->sample_type & PERF_SAMPLE_CPU ? sample.cpu : UNKNOWN_ID,
-			    .counter = source->counter,
-			    .count = 1,
-			    .weight = attr->sample_type & PERF_SAMPLE_PERIOD ? sample.period
-									     : fixed_period },
-		.task = task_of_sample(collector, &sample, attr->sample_type),
-		.sink = { send_sample, collector->outlet },
-		.user = &collector->stack,
-		.trace = trace,
-	};
-	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->bpf_stacks,
-			   &raw);
-	if (collector->doubted_until && (raw.user->depth || raw.progress != USER_WHOLE)) {
-		raw.user->depth = 0;
-		raw.progress = USER_TRUNCATED;
-		raw.sample.cut = CUT_MAPPINGS_LOST;
-	}
-	if (source->role == SOURCE_WAIT_STACKS) {
-		waits_take_stack(collector->waits, &raw);
-	} else {
-		collector->totals[source->counter].samples++;
-		collector->totals[source->counter].weight += raw.sample.weight;
-		resolver_add(collector->resolver, &raw);
-	}
-}
-
-static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
-{
-	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS)
-		return;
-	add_loss(collector, source, record->stamp.time,
-		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
-}
-
-static void take_kernel_symbol(Collector *collector, const KernelSymbolRecord *symbol)
-{
-	if (!collector->kernel)
-		return;
-	if (symbol->removed)
-		kernel_map_remove_symbol(collector->kernel, symbol->address);
-	else
-		kernel_map_add_symbol(collector->kernel, symbol->address, symbol->size,
-				      symbol->name);
-}
-
-/* The idle tasks have pid 0, and so has every task outside our pid namespace. */
-static bool is_one_process(uint32_t pid)
-{
-	return pid != 0 && pid != UNKNOWN_ID;
-}
-
-static void take_side_record(Collector *collector, const RecordSource *source,
-			     const struct perf_event_header *header, const SideRecord *record)
-{
-	uint64_t time = record->stamp.time;
-	end_doubt(collector, time);
-	switch (header->type) {
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-		if (record->map.executable && is_one_process(record->map.pid))
-			tasks_map(collector->tasks, &record->map, time);
-		break;
-	case PERF_RECORD_COMM:
-		if (is_one_process(record->comm.pid))
-			tasks_comm(collector->tasks, &record->comm, time);
-		break;
-	case PERF_RECORD_FORK:
-		if (!is_one_process(record->task.pid))
-			break;
-		tasks_fork(collector->tasks, &record->task);
-		if (collector->waits)
-			waits_fork(collector->waits, &record->task);
-		break;
-	case PERF_RECORD_EXIT:
-		if (!is_one_process(record->task.pid))
-			break;
-		if (collector->waits)
-			waits_exit(collector->waits, &record->task);
-		tasks_exit(collector->tasks, &record->task);
-		break;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		if (source->role == SOURCE_SWITCHES)
-			waits_switch(collector->waits, &record->stamp, header->misc);
-		break;
-	case PERF_RECORD_KSYMBOL:
-		take_kernel_symbol(collector, &record->symbol);
-		break;
-	case PERF_RECORD_CGROUP:
-		cgroup_names_add(collector->cgroups, record->cgroup.id, record->cgroup.path);
-		break;
-	case PERF_RECORD_LOST:
-	case PERF_RECORD_LOST_SAMPLES:
-		take_lost(collector, source, record);
-		break;
-	case PERF_RECORD_THROTTLE:
-		add_loss(collector, source, time, LOSS_THROTTLE, 1);
-		break;
-	default:
-		break;
-	}
-}
-
-/* The caches make way for what cannot be evicted, but keep enough to work with. */
-static void trim_caches(Collector *collector)
+/* The caches always keep a third, which is enough to work with. */
+void collector_trim(Collector *collector)
 {
 	tasks_trim(collector->tasks);
 	size_t others = tasks_memory(collector->tasks) + resolver_memory(collector->resolver);
 	collector->budget.limit =
 		collector->memory_limit - MIN(others, collector->memory_limit / 3 * 2);
 	budget_trim(&collector->budget);
-}
-
-void collector_feed(Collector *collector, const RecordSource *source,
-		    const struct perf_event_header *record)
-{
-	SideRecord decoded;
-	if (record->type == PERF_RECORD_SAMPLE)
-		take_sample(collector, source, record);
-	else if (side_record_decode(&source->attr, record, &decoded))
-		take_side_record(collector, source, record, &decoded);
-	else
-		add_loss(collector, source, 0, LOSS_SIDE_BAND, 1);
-	if (collector->machine.replay && ++collector->records % RECORDS_PER_REPLAY_TIDY == 0) {
-		generated_codes_close(&collector->generated, UINT64_MAX);
-		trim_caches(collector);
-	}
 }
 
 void collector_attach(Collector *collector, uint32_t pid)
@@ -421,7 +211,7 @@ bool collector_advance(Collector *collector, uint64_t time)
 		start_naming(collector);
 	if (collector->waits)
 		waits_advance(collector->waits);
-	trim_caches(collector);
+	collector_trim(collector);
 	uint64_t resolved = MIN(time, resolver_waiting_since(collector->resolver));
 	return held_files_advance(collector->held, resolved) ||
 	       tasks_have_readings(collector->tasks);

@@ -1,0 +1,40 @@
+/* What a Collector is made of. Only for collector.c and dispatch.c. */
+#pragma once
+
+#include "daemon/collect/collector.h"
+#include "daemon/collect/stacks/bpf_stacks.h"
+#include "daemon/collect/waits/waits.h"
+
+#include <stdatomic.h>
+
+struct Collector {
+	Machine machine;
+	GStringChunk *names;
+	Writer *writer;
+	Outlet *outlet;
+	Loader *loader;
+	size_t memory_limit;
+	Budget budget;
+	Loading loading;
+	atomic_bool names_demanded;
+	Binaries binaries;
+	HeldFiles *held;
+	GeneratedCodes generated;
+	MappedFiles *files;
+	RuntimeStacks *runtimes;
+	CodeSources sources;
+	Tasks *tasks;
+	CgroupNames *cgroups;
+	KernelMap *kernel;     /* NULL in a replay */
+	BpfStacks *bpf_stacks; /* NULL without the in-kernel unwinder */
+	Resolver *resolver;
+	Waits *waits;		/* NULL without off-CPU */
+	uint64_t doubted_until; /* 0 while the mappings are believed */
+	uint64_t tidies;
+	uint64_t records;
+	CounterTotal totals[HEADER_MAX_COUNTERS];
+	UserStack stack;
+};
+
+/* Evicts until the caches fit beside what cannot be evicted. */
+void collector_trim(Collector *collector);
