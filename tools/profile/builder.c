@@ -7,6 +7,7 @@
 enum {
 	MOST_REMARKS = 20,
 	MOST_GAP_CAUSES = 1000,
+	BYTES_OF_NAMES = 256, /* for a function, mangled and printed */
 };
 
 struct ProfileTables {
@@ -78,6 +79,22 @@ void profile_free(Profile *profile)
 	g_ptr_array_unref(profile->damage);
 	g_ptr_array_unref(profile->remarks);
 	g_free(profile);
+}
+
+size_t profile_size(const Profile *profile)
+{
+	const struct ProfileTables *tables = profile->tables;
+	const InternTable *large[] = { &tables->images,	      &tables->functions, &tables->frames,
+				       &tables->nodes,	      &tables->threads,	  &tables->rows,
+				       &tables->process_keys, &tables->arcs };
+	size_t size = (size_t)profile->function_count * BYTES_OF_NAMES +
+		      profile->process_count * sizeof(ProfileProcess);
+	for (size_t i = 0; i < G_N_ELEMENTS(large); i++)
+		size += intern_table_size(large[i]);
+	size_t totals = 0;
+	if (profile->inclusion)
+		inclusion_totals(profile->inclusion, &totals);
+	return size + totals * (sizeof(Total) + 3 * sizeof(uint32_t));
 }
 
 const char *profile_intern(Profile *profile, const char *text)

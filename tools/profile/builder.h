@@ -42,3 +42,6 @@ void profile_use_debug_info(Profile *profile, SharedDebug *debug, bool inlines);
 
 /* Says what profile_frame_calls() gives, where that is known already. `symbol` is ignored. */
 void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count);
+
+/* Roughly the bytes of memory that it uses, with the names that showing it will add. */
+size_t profile_size(const Profile *profile);

@@ -59,3 +59,20 @@ void profile_lead_with_sampled_event(Profile *profile)
 		return;
 	}
 }
+
+CounterEvents profile_counter_events(Profile *profile, char *const *wanted, const Header *header,
+				     uint32_t counter)
+{
+	CounterEvents to = { NO_INDEX, NO_INDEX };
+	if (!wanted)
+		to.own = profile_add_counter_event(profile, &header->counters[counter]);
+	for (; wanted && *wanted; wanted++) {
+		if (!counter_is_of_event(header, counter, *wanted))
+			continue;
+		if (g_ascii_strcasecmp(*wanted, WALL_EVENT) == 0)
+			to.wall = profile_add_wall_event(profile);
+		else
+			to.own = profile_add_counter_event(profile, &header->counters[counter]);
+	}
+	return to;
+}

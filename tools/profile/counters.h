@@ -18,3 +18,12 @@ uint32_t profile_add_wall_event(Profile *profile);
  * not.
  */
 void profile_lead_with_sampled_event(Profile *profile);
+
+/* The events that a counter's rows go to, each of which may be NO_INDEX. */
+typedef struct {
+	uint32_t own, wall;
+} CounterEvents;
+
+/* Adds them if need be. `wanted` is events as people type them, or NULL for all. */
+CounterEvents profile_counter_events(Profile *profile, char *const *wanted, const Header *header,
+				     uint32_t counter);

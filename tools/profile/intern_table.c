@@ -73,3 +73,8 @@ void intern_table_put(InternTable *table, const void *item)
 	uint32_t index = intern_table_add(table, item);
 	memcpy(intern_table_item(table, index), item, table->item_size);
 }
+
+size_t intern_table_size(const InternTable *table)
+{
+	return table->count * table->item_size + table->slot_count * sizeof *table->slots;
+}

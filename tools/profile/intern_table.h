@@ -24,6 +24,9 @@ uint32_t intern_table_add(InternTable *table, const void *key);
 /* The same, and then the item is a copy of all of `item`. */
 void intern_table_put(InternTable *table, const void *item);
 
+/* The bytes of memory that it uses. */
+size_t intern_table_size(const InternTable *table);
+
 static inline void *intern_table_item(const InternTable *table, uint32_t index)
 {
 	return (char *)table->items + index * table->item_size;

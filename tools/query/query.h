@@ -40,6 +40,9 @@ typedef enum {
 	QUERY_ERROR_CANCELLED,
 } QueryError;
 
+/* What a profile may take of memory. The rest of 256 MB is for reading it and for showing it. */
+#define PROFILE_MAX_SIZE ((size_t)112 << 20)
+
 /* For sources: an empty profile of the query's detail. */
 Profile *query_new_profile(const Query *query);
 /* For sources, once the profile has its times: fails if it needs more than most_buckets. */

@@ -86,26 +86,9 @@ bool decode_frames(Decoder *decoder, Cursors *in)
 	return !cursors_failed(in);
 }
 
-static uint32_t node_of(const GArray *nodes_by_id, uint64_t id)
+static uint32_t take_callee(Decoder *decoder, Cursors *in, uint32_t parent, uint32_t caller,
+			    uint8_t step)
 {
-	return id < nodes_by_id->len ? g_array_index(nodes_by_id, uint32_t, id) : 0;
-}
-
-static uint32_t take_base(const Decoder *decoder, Cursors *in, uint32_t last_leaf)
-{
-	uint8_t climb = cursor_u8(&in->in[STACK_ANCHORS]);
-	if (!climb)
-		return node_of(decoder->node_of_caller, take_split(in, STACK_BASES_LOW));
-	/* How far the damaged node lies from the root is unknown, so nothing climbs past it. */
-	uint32_t node = last_leaf;
-	for (; climb && node > ROOT_NODE; climb--)
-		node = g_array_index(decoder->nodes, StoredNode, node).parent;
-	return node;
-}
-
-static uint32_t take_callee(Decoder *decoder, Cursors *in, uint32_t parent, uint8_t step)
-{
-	uint32_t caller = g_array_index(decoder->nodes, StoredNode, parent).frame;
 	/* The root has list 0, and the damaged frame has none. */
 	bool caller_known = caller || parent == ROOT_NODE;
 	if (!(step & STEP_NEW_CALLEE)) {
@@ -122,27 +105,59 @@ static uint32_t take_callee(Decoder *decoder, Cursors *in, uint32_t parent, uint
 	return function;
 }
 
-/* Returns its leaf node, or 0 when it is malformed. */
-static uint32_t take_stack(Decoder *decoder, Cursors *in, uint32_t node)
+/* How much of the tables is filled, while they have room for all that a segment can add. */
+typedef struct {
+	uint32_t nodes, callers;
+} Filled;
+
+static uint32_t take_base(const Decoder *decoder, Cursors *in, Filled filled, uint32_t last_leaf)
 {
-	uint16_t depth = g_array_index(decoder->depths, uint16_t, node);
-	for (;;) {
+	uint8_t climb = cursor_u8(&in->in[STACK_ANCHORS]);
+	if (!climb) {
+		uint64_t id = take_split(in, STACK_BASES_LOW);
+		return id < filled.callers ? g_array_index(decoder->node_of_caller, uint32_t, id)
+					   : 0;
+	}
+	/* How far the damaged node lies from the root is unknown, so nothing climbs past it. */
+	uint32_t node = last_leaf;
+	for (; climb && node > ROOT_NODE; climb--)
+		node = g_array_index(decoder->nodes, StoredNode, node).parent;
+	return node;
+}
+
+/* Returns its leaf node, or 0 when it is malformed. */
+static uint32_t take_stack(Decoder *decoder, Cursors *in, Filled *filled, uint32_t node)
+{
+	StoredNode *nodes = &g_array_index(decoder->nodes, StoredNode, 0);
+	uint16_t *depths = &g_array_index(decoder->depths, uint16_t, 0);
+	uint32_t *callers = &g_array_index(decoder->node_of_caller, uint32_t, 0);
+	uint16_t depth = depths[node];
+	for (uint32_t frame = nodes[node].frame;;) {
 		uint8_t step = cursor_u8(&in->in[STACK_STEPS]);
 		uint64_t rank = step >> STEP_RANK_SHIFT;
 		if (rank == STEP_RANK_FOLLOWS)
 			rank = take_number(in, STACK_RANKS);
-		uint32_t list = 2 * take_callee(decoder, in, node, step) + !!(step & STEP_EXACT);
-		StoredNode entry = { node, lists_item(&decoder->frames_of_function, list, rank) };
-		node = decoder->nodes->len;
-		if (in->in[STACK_STEPS].failed || ++depth > STACK_MAX_DEPTH || node == MAX_NODES)
+		uint32_t list =
+			2 * take_callee(decoder, in, node, frame, step) + !!(step & STEP_EXACT);
+		frame = lists_item(&decoder->frames_of_function, list, rank);
+		if (in->in[STACK_STEPS].failed || ++depth > STACK_MAX_DEPTH ||
+		    filled->nodes == MAX_NODES)
 			return 0;
 
-		g_array_append_val(decoder->nodes, entry);
-		g_array_append_val(decoder->depths, depth);
+		nodes[filled->nodes] = (StoredNode){ node, frame };
+		node = filled->nodes++;
+		depths[node] = depth;
 		if (step & STEP_LAST)
 			return node;
-		g_array_append_val(decoder->node_of_caller, node);
+		callers[filled->callers++] = node;
 	}
+}
+
+static void set_sizes(Decoder *decoder, Filled filled, uint32_t more)
+{
+	g_array_set_size(decoder->nodes, filled.nodes + more);
+	g_array_set_size(decoder->depths, filled.nodes + more);
+	g_array_set_size(decoder->node_of_caller, filled.callers + more);
 }
 
 bool decode_stacks(Decoder *decoder, Cursors *in)
@@ -153,11 +168,18 @@ bool decode_stacks(Decoder *decoder, Cursors *in)
 				  &decoder->callees_frozen) ||
 	    !decoder_skip_to(decoder->node_of_caller, &damaged, take_number(in, HEADS), MAX_NODES))
 		return false;
-	for (uint32_t leaf = ROOT_NODE; count--;) {
-		leaf = take_stack(decoder, in, take_base(decoder, in, leaf));
+
+	/* Each node takes one byte of the steps. Appending them one by one would double the time.
+	 */
+	Filled filled = { decoder->nodes->len, decoder->node_of_caller->len };
+	set_sizes(decoder, filled,
+		  MIN(cursor_left(&in->in[STACK_STEPS]), MAX_NODES - filled.nodes));
+	for (uint32_t leaf = ROOT_NODE; count; count--) {
+		leaf = take_stack(decoder, in, &filled, take_base(decoder, in, filled, leaf));
 		if (!leaf || cursors_failed(in))
-			return false;
+			break;
 		g_array_append_val(decoder->node_of_stack, leaf);
 	}
-	return true;
+	set_sizes(decoder, filled, 0);
+	return count == 0;
 }

@@ -31,5 +31,7 @@ void lists_append(Lists *lists, uint32_t number, uint32_t item)
 		memcpy(items + start, items + list->start, list->length * sizeof *items);
 		list->start = start;
 	}
+	if (!list->length)
+		list->first = item;
 	g_array_index(lists->items, uint32_t, list->start + list->length++) = item;
 }

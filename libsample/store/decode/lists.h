@@ -7,6 +7,7 @@
 typedef struct {
 	uint32_t start;
 	uint32_t length;
+	uint32_t first; /* a copy of the item that is asked for most, to spare a fetch */
 } List;
 
 typedef struct {
@@ -25,5 +26,7 @@ static inline uint32_t lists_item(const Lists *lists, uint32_t number, uint64_t 
 	if (number >= lists->lists->len)
 		return 0;
 	List list = g_array_index(lists->lists, List, number);
+	if (rank == 0)
+		return list.first;
 	return rank < list.length ? g_array_index(lists->items, uint32_t, list.start + rank) : 0;
 }

@@ -9,34 +9,47 @@
 
 typedef bool (*Visit)(void *visitor, Reader *reader, GError **error);
 
+static bool visit_part(const Command *command, const Plan *plan, size_t index, Visit visit,
+		       void *visitor, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Reader) reader = plan_reader(plan, index, &failure);
+	if (reader) {
+		if (!visit(visitor, reader, error))
+			return false;
+		if (reader_damage(reader))
+			command_note(command, "%s", reader_damage(reader));
+	} else if (error_is_damage(failure)) {
+		command_note(command, "%s", failure->message);
+	} else if (g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
+			    "the daemon thinned the oldest samples while they were being archived\n"
+			    "Try again, or leave them out with --since.");
+		return false;
+	} else {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	return true;
+}
+
 /* Goes by the rules of a report, so that the same files are left out, with the same words. */
 static bool visit_files(const Command *command, const char *path, const Selection *selection,
 			Visit visit, void *visitor, GError **error)
 {
-	g_autoptr(SampleFiles) files = sample_files_open(path, error);
-	if (!files)
-		return false;
+	Need need = { .range = { selection->since, selection->until }, .detail = READ_SAMPLES };
+	g_autoptr(Plan) plan = plan_new(path, &need, error);
 	g_autoptr(Profile) survey = profile_new((Detail){ 0 });
 	survey->origin.source = path;
-	g_autoptr(GArray) chosen = survey_files(files, selection, survey, error);
-	if (!chosen)
+	if (!plan || !survey_plan(plan, selection, survey, error))
 		return false;
+
 	g_auto(Progress) progress = progress_start("Archiving");
-	for (size_t i = 0; i < chosen->len; i++) {
-		progress_update(&progress, i, chosen->len);
-		GError *failure = NULL;
-		g_autoptr(Reader) reader =
-			survey_open(files, g_array_index(chosen, size_t, i), survey, &failure);
-		if (reader && visit(visitor, reader, &failure) && reader_damage(reader))
-			command_note(command, "%s", reader_damage(reader));
-		if (failure) {
-			g_propagate_error(error, failure);
+	for (size_t i = 0; i < plan->part_count; i++) {
+		progress_update(&progress, i, plan->part_count);
+		if (!visit_part(command, plan, i, visit, visitor, error))
 			return false;
-		}
 	}
-	progress_end(&progress);
-	for (size_t i = 0; i < survey->damage->len; i++)
-		command_note(command, "%s", (const char *)survey->damage->pdata[i]);
 	return true;
 }
 

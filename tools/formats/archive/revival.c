@@ -116,6 +116,7 @@ Sample revival_sample(Revival *revival, const StoredRow *row)
 			  .count = row->count,
 			  .weight = row->weight,
 			  .cut = row->cut,
+			  .estimated = row->estimated,
 			  .frames = revival->stack };
 	const StoredNode *nodes = revival->tables->nodes;
 	for (uint32_t node = row->node; node != ROOT_NODE && sample.depth < STACK_MAX_DEPTH;

@@ -1,192 +1,218 @@
 #include "tools/query/files/load.h"
 
+#include "libsample/units/times.h"
 #include "tools/profile/counters.h"
-#include "tools/profile/intake.h"
-#include "tools/profile/waiting.h"
-#include "tools/query/files/filter.h"
-#include "tools/query/files/read_ahead.h"
-#include "tools/query/files/runs.h"
+#include "tools/query/files/pass.h"
 #include "tools/query/files/survey.h"
-#include "tools/query/files/translation.h"
-#include "tools/query/files/truncation.h"
 
-/* Each takes the memory of one file's tables. */
 enum {
-	FILES_IN_HAND = 2
+	/* How many samples two cores read in about a second, by what is done with them. */
+	QUICK_WITH_STACKS = 200000,
+	QUICK_WITH_CODE = 800000,
+	QUICK_WITHOUT_CODE = 8000000,
+
+	/* Where a filter leaves a wider margin than this, a larger subsample is read. */
+	WIDE_MARGIN = 2,
+	MORE_DRAWS = 8,
+	/* More stacks than this for each draw would cost memory and add little. */
+	STACKS_PER_DRAW = 2,
+	MOST_ATTEMPTS = 12,
 };
 
+/* What one attempt at the answer has taught the next. */
 typedef struct {
-	Profile *profile;
-	const Selection *selection;
+	const char *path;
+	const Query *query;
 	SharedDebug *debug;
-	SampleFiles *files;
-	Runs *runs;
-	size_t most_truncated_file;
-	uint64_t most_truncated;
+	const Watcher *watcher;
+	uint64_t draws;	     /* of an estimate */
+	bool overflowed;     /* the stacks did not fit in memory */
+	bool has_runtime;    /* see Pass */
+	bool from_summaries; /* the last attempt read their subsamples by choice */
 } Loader;
 
-/* The events that a counter's rows go to, each of which may be NO_INDEX. */
-typedef struct {
-	uint32_t own, wall;
-} Destination;
-
-static Destination destination_of(const Loader *loader, const Header *header, uint32_t counter)
+static bool may_estimate(const Query *query)
 {
-	Destination to = { NO_INDEX, NO_INDEX };
-	GStrv events = loader->selection->events;
-	if (!events)
-		to.own = profile_add_counter_event(loader->profile, &header->counters[counter]);
-	for (; events && *events; events++) {
-		if (!counter_is_of_event(header, counter, *events))
-			continue;
-		if (g_ascii_strcasecmp(*events, WALL_EVENT) == 0)
-			to.wall = profile_add_wall_event(loader->profile);
-		else
-			to.own = profile_add_counter_event(loader->profile,
-							   &header->counters[counter]);
-	}
-	return to;
+	return query->accuracy == ACCURACY_ESTIMATE ||
+	       (query->accuracy == ACCURACY_DEFAULT && query->detail.flags & DETAIL_FOR_PEOPLE);
 }
 
-static ReadDetail read_detail(const Loader *loader, const Header *header)
+static bool should_estimate(const Loader *loader, Detail detail, ReadDetail read, uint64_t samples)
 {
-	Detail wanted = loader->profile->detail;
-	ReadDetail detail = filter_read_detail(loader->selection, header);
-	if (wanted.flags & (DETAIL_PID | DETAIL_TID | DETAIL_CPU))
-		detail |= READ_IDS;
-	if (wanted.bucket_length)
-		detail |= READ_TIMES;
-	if (wanted.flags & DETAIL_WITHOUT_CODE)
-		return detail;
-	if (wanted.flags & DETAIL_STACKS)
-		detail |= READ_ARCS;
-	if (intake_needs_stacks(wanted))
-		detail |= READ_STACKS;
-	for (uint32_t i = 0; i < header->counter_count; i++)
-		if (counter_is_off_cpu(&header->counters[i]) &&
-		    selection_has_counter(loader->selection, header, i))
-			detail |= READ_STACKS |
-				  (wanted.flags & DETAIL_WAITING_THREADS ? READ_IDS : 0);
-	return detail | READ_LEAVES;
+	uint64_t quick = detail.flags & DETAIL_STACKS ? QUICK_WITH_STACKS
+			 : read & READ_LEAVES	      ? QUICK_WITH_CODE
+						      : QUICK_WITHOUT_CODE;
+	return may_estimate(loader->query) && (loader->query->accuracy == ACCURACY_ESTIMATE ||
+					       loader->overflowed || samples > quick);
 }
 
-/* A run that did not count an event would otherwise read as one in which it never happened. */
-static bool has_wanted_event(const Loader *loader, const Header *header)
+static bool has_summaries(const Plan *plan)
 {
-	uint32_t limit = loader->profile->detail.flags & DETAIL_FIRST_EVENT ? 1 : NO_INDEX;
-	for (uint32_t i = 0; i < header->counter_count; i++) {
-		Destination to = destination_of(loader, header, i);
-		if (MIN(to.own, to.wall) < limit)
+	for (size_t i = 0; i < plan->part_count; i++)
+		if (plan->parts[i].header && plan->parts[i].header->summary.level)
 			return true;
-	}
 	return false;
 }
 
-static void add_rows(Loader *loader, Reader *reader, const Tables *tables)
+/* The name of the first selected counter that the pass takes, or NULL. */
+static const char *first_counter(const Pass *pass, Take take)
 {
-	Profile *profile = loader->profile;
-	const Header *header = reader_header(reader);
-	Destination destinations[HEADER_MAX_COUNTERS];
-	for (uint32_t i = 0; i < header->counter_count; i++)
-		destinations[i] = destination_of(loader, header, i);
-	g_autoptr(Filter) filter = filter_new(loader->selection, header, tables, loader->debug);
-	g_autoptr(Translation) translation =
-		translation_new(profile, header, tables, loader->debug);
-	uint32_t run = runs_add_file(loader->runs, header, tables);
-	uint32_t timer = header_timer(header);
-	uint64_t sampled_time = 0;
-
-	size_t count;
-	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
-		for (const StoredRow *row = rows; row < rows + count; row++) {
-			uint64_t samples = row->is_arc ? 0 : row->count;
-			if (row->counter == timer && !row->is_arc)
-				sampled_time += row->weight;
-			Destination to = destinations[row->counter];
-			if (to.own == NO_INDEX && to.wall == NO_INDEX)
-				continue;
-			if (!filter_accepts(filter, row)) {
-				profile->coverage.unselected += samples;
-				continue;
-			}
-			profile->coverage.samples += samples;
-			profile->coverage.truncated += row->cut ? samples : 0;
-			profile->cuts[row->cut] += samples;
-			if (to.own != NO_INDEX)
-				translation_add(translation, row, to.own, run);
-			if (to.wall != NO_INDEX)
-				translation_add(translation, row, to.wall, run);
-		}
+	for (size_t i = 0; i < pass->plan->part_count; i++) {
+		const Header *header = pass->plan->parts[i].header;
+		for (uint32_t counter = 0; header && counter < header->counter_count; counter++)
+			if (take & (counter_is_off_cpu(&header->counters[counter]) ? TAKE_WAITS
+										   : TAKE_WORK) &&
+			    selection_has_counter(pass->selection, header, counter))
+				return header->counters[counter].name;
 	}
-	if (profile->detail.flags & DETAIL_CALLERS && !selection_has_filter(loader->selection) &&
-	    !selection_has_range(loader->selection))
-		translation_add_all_frames(translation);
-	translation_finish(translation);
-	runs_add_sampled_time(loader->runs, run, sampled_time);
+	return NULL;
 }
 
-static void load_file(Loader *loader, ReadAhead *ahead, size_t index)
+static Need need_of(const Loader *loader, const Pass *pass, Detail detail)
 {
-	Profile *profile = loader->profile;
-	g_autoptr(GError) error = NULL;
-	Reader *reader;
-	const Tables *tables = read_ahead_wait(ahead, &reader, &error);
-	uint64_t truncated_before = profile->coverage.truncated;
-	if (tables)
-		add_rows(loader, reader, tables);
-	const char *damage = tables ? reader_damage(reader) : error->message;
-	if (damage)
-		g_ptr_array_add(profile->damage, g_strdup(damage));
-	profile->file_count++;
-	profile->file_bytes += reader_size(reader);
-	if (profile->coverage.truncated - truncated_before > loader->most_truncated) {
-		loader->most_truncated = profile->coverage.truncated - truncated_before;
-		loader->most_truncated_file = index;
-	}
+	Need need = { .range = { pass->selection->since, pass->selection->until },
+		      .step = detail.bucket_length,
+		      .by_function = !(detail.flags & DETAIL_ADDRESSES),
+		      .counter = first_counter(pass, pass->take) };
+	for (size_t i = 0; i < pass->plan->part_count; i++)
+		if (pass->plan->parts[i].header)
+			need.detail |= pass_read_detail(pass, detail, pass->plan->parts[i].header);
+	need.draws = should_estimate(loader, detail, need.detail, pass->plan->samples)
+			     ? loader->draws
+			     : 0;
+	return need;
 }
 
-static bool load_chosen(Loader *loader, const GArray *chosen, const Watcher *watcher,
-			GError **error)
+static bool fail_for_exact(const Plan *plan, GError **error)
 {
-	TimeRange range = { loader->selection->since, loader->selection->until };
-	ReadAhead *in_hand[FILES_IN_HAND] = { 0 };
-	GError *failure = NULL;
-	for (size_t i = 0; i < chosen->len + FILES_IN_HAND; i++) {
-		ReadAhead **ahead = &in_hand[i % FILES_IN_HAND];
-		if (*ahead && !failure &&
-		    watcher_update(watcher, i - FILES_IN_HAND, chosen->len, &failure)) {
-			load_file(loader, *ahead, g_array_index(chosen, size_t, i - FILES_IN_HAND));
-		}
-		g_clear_pointer(ahead, read_ahead_free);
-		if (i >= chosen->len || failure)
-			continue;
-		g_autoptr(Reader) reader = survey_open(
-			loader->files, g_array_index(chosen, size_t, i), loader->profile, &failure);
-		if (!reader || !has_wanted_event(loader, reader_header(reader)))
-			continue;
-		ReadDetail detail = read_detail(loader, reader_header(reader));
-		*ahead = read_ahead_start(g_steal_pointer(&reader), range, detail, i > 0);
-	}
-	if (failure)
-		g_propagate_error(error, failure);
-	return !failure;
+	g_autofree char *until = plan->thinned.end ? time_format(plan->thinned.end) : NULL;
+	if (until)
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED,
+			    "no exact answer is left: the samples before %s were thinned\n"
+			    "Leave out --exact, or add --since '%s'.",
+			    until, until);
+	else
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED,
+			    "no exact answer is left: only a subsample of that range is held\n"
+			    "Leave out --exact.");
+	return false;
 }
 
-bool load_files(Profile *profile, SampleFiles *files, const Query *query, SharedDebug *debug,
-		const Watcher *watcher, GError **error)
+/* `pass` comes with the plan of the survey, which serves as it is if that has no summaries. */
+static bool run_pass(Loader *loader, Pass pass, Profile *profile, Spread *spread, GError **error)
 {
-	const Selection *selection = &query->selection;
-	g_autoptr(Runs) runs = runs_new(profile, !selection_has_range(selection));
-	Loader loader = { profile, selection, debug, files, runs, 0, 0 };
-	g_autoptr(GArray) chosen = survey_files(files, selection, profile, error);
-	if (!chosen || !load_chosen(&loader, chosen, watcher, error))
+	Need need = need_of(loader, &pass, profile->detail);
+	bool summarised = has_summaries(pass.plan);
+	g_autoptr(Plan) plan = NULL;
+	if (summarised && !(pass.plan = plan = plan_new(loader->path, &need, error)))
 		return false;
-	runs_finish(runs);
-	if (coverage_has_notable_truncation(&profile->coverage)) {
-		g_autoptr(Reader) reader =
-			sample_files_reader(files, loader.most_truncated_file, NULL);
-		if (reader)
-			truncation_explain(profile, reader, selection, debug);
+	if (loader->query->accuracy == ACCURACY_EXACT && !pass.plan->exact)
+		return fail_for_exact(pass.plan, error);
+	loader->from_summaries |= summarised && need.draws && !pass.plan->exact;
+
+	/* How much a filter leaves, or how many stacks differ, shows only when they are read. */
+	bool thins =
+		loader->overflowed || loader->query->accuracy == ACCURACY_ESTIMATE || summarised;
+	thins &= loader->overflowed || !selection_has_filter(pass.selection);
+	if (thins && need.draws && profile->detail.flags & DETAIL_STACKS)
+		pass.thinning = (double)pass.plan->samples / (double)(STACKS_PER_DRAW * need.draws);
+	return pass_run(&pass, profile, spread, loader->watcher, error);
+}
+
+static bool waits_need_own_pass(const Loader *loader, Pass pass, Detail detail)
+{
+	if (!has_summaries(pass.plan) || !first_counter(&pass, TAKE_WORK) ||
+	    !first_counter(&pass, TAKE_WAITS))
+		return false;
+	Need both = need_of(loader, &pass, detail);
+	pass.take = TAKE_WORK;
+	Need work = need_of(loader, &pass, detail);
+	return work.detail != both.detail || (both.draws && both.detail & ~READ_TIMES);
+}
+
+static bool run_passes(Loader *loader, Pass pass, Profile *profile, Spread *spread, GError **error)
+{
+	if (waits_need_own_pass(loader, pass, profile->detail)) {
+		pass.take = TAKE_WORK;
+		if (!run_pass(loader, pass, profile, spread, error))
+			return false;
+		pass.take = TAKE_WAITS;
 	}
-	return true;
+	return run_pass(loader, pass, profile, spread, error);
+}
+
+static Profile *attempt(Loader *loader, GError **error)
+{
+	const Selection *selection = &loader->query->selection;
+	g_autoptr(Profile) profile = query_new_profile(loader->query);
+	profile_use_debug_info(profile, loader->debug, !selection->no_inline);
+	profile->origin.source = profile_intern(profile, loader->path);
+	g_autoptr(Plan) plan = plan_new(
+		loader->path, &(Need){ .range = { selection->since, selection->until } }, error);
+	if (!plan || !survey_plan(plan, selection, profile, error))
+		return NULL;
+
+	g_auto(Spread) spread = spread_make();
+	Pass pass = { selection, loader->debug, plan, TAKE_ALL, loader->has_runtime, 0 };
+	loader->from_summaries = false;
+	if (!run_passes(loader, pass, profile, &spread, error))
+		return NULL;
+	profile->precision = spread_precision(&spread, profile);
+	profile->precision.thinned_until = plan->thinned.end;
+	if (loader->query->accuracy == ACCURACY_EXACT && profile->precision.estimated) {
+		fail_for_exact(plan, error);
+		return NULL;
+	}
+	return g_steal_pointer(&profile);
+}
+
+static bool keeps_stacks(const Query *query)
+{
+	return query->detail.flags & DETAIL_STACKS && !query->detail.inclusive_keys;
+}
+
+/* Whether another attempt may do better. */
+static bool learn_from(Loader *loader, const GError *error)
+{
+	if (g_error_matches(error, PASS_ERROR, PASS_ERROR_RUNTIME))
+		return loader->has_runtime = true;
+	if (!g_error_matches(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
+		return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT) &&
+		       g_file_test(loader->path, G_FILE_TEST_EXISTS);
+	if (loader->overflowed || !may_estimate(loader->query))
+		return false;
+	return loader->overflowed = true;
+}
+
+static void explain_size(const Loader *loader, GError **error)
+{
+	const char *less = keeps_stacks(loader->query) ? "--since and --until, --comm or --focus"
+						       : "--since and --until, or fewer keys";
+	bool estimate_helps = keeps_stacks(loader->query) && !loader->overflowed;
+	g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
+		    "%s answer would need more than 256 MB of memory\n%s less with %s.",
+		    loader->overflowed ? "the" : "an exact",
+		    estimate_helps ? "Add --estimate, or select" : "Select", less);
+}
+
+Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
+		      const Watcher *watcher, GError **error)
+{
+	Loader loader = { path, query, debug, watcher, .draws = PLAN_DRAWS };
+	for (int attempts = 1;; attempts++) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(Profile) profile = attempt(&loader, &failure);
+		if (profile && loader.from_summaries && profile->precision.margin > WIDE_MARGIN &&
+		    loader.draws == PLAN_DRAWS)
+			loader.draws *= MORE_DRAWS;
+		else if (profile)
+			return g_steal_pointer(&profile);
+		else if (attempts >= MOST_ATTEMPTS || !learn_from(&loader, failure)) {
+			if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
+				explain_size(&loader, error);
+			else
+				g_propagate_error(error, g_steal_pointer(&failure));
+			return NULL;
+		}
+	}
 }

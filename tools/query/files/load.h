@@ -1,9 +1,8 @@
-/* Reads the selected samples of a session's files into a profile. */
+/* Answers a query from a session or an archive: exactly or by an estimate, and from which files. */
 #pragma once
 
-#include "libsample/store/sample_files.h"
 #include "tools/profile/shared_debug.h"
 #include "tools/query/query.h"
 
-bool load_files(Profile *profile, SampleFiles *files, const Query *query, SharedDebug *debug,
-		const Watcher *watcher, GError **error);
+Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
+		      const Watcher *watcher, GError **error);

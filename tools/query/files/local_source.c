@@ -1,7 +1,7 @@
 #include "tools/query/files/local_source.h"
 
+#include "libsample/store/history/plan.h"
 #include "tools/query/files/load.h"
-#include "tools/query/files/survey.h"
 
 typedef struct {
 	QuerySource source;
@@ -35,26 +35,16 @@ static Profile *answer(QuerySource *source, const Query *query, const Watcher *w
 			    "%s has no labels: samples get them when they are pushed", self->path);
 		return NULL;
 	}
-	g_autoptr(SampleFiles) files = sample_files_open(self->path, error);
-	g_autoptr(SharedDebug) debug = files ? borrow_debug(self, error) : NULL;
-	if (!debug)
-		return NULL;
-	g_autoptr(Profile) profile = query_new_profile(query);
-	profile_use_debug_info(profile, debug, !query->selection.no_inline);
-	profile->origin.source = profile_intern(profile, self->path);
-	return load_files(profile, files, query, debug, watcher, error) ? g_steal_pointer(&profile)
-									: NULL;
+	g_autoptr(SharedDebug) debug = borrow_debug(self, error);
+	return debug ? load_profile(self->path, query, debug, watcher, error) : NULL;
 }
 
 static bool find_start(QuerySource *source, int64_t *start, GError **error)
 {
 	LocalSource *self = (LocalSource *)source;
-	g_autoptr(SampleFiles) files = sample_files_open(self->path, error);
-	g_autoptr(Profile) survey = profile_new((Detail){ 0 });
-	survey->origin.source = self->path;
-	g_autoptr(GArray) chosen = files ? survey_files(files, &SELECT_ALL, survey, error) : NULL;
-	*start = survey->start;
-	return chosen;
+	g_autoptr(Plan) plan = plan_new(self->path, &(Need){ .range = ALL_TIME }, error);
+	*start = plan ? plan->span.start : 0;
+	return plan;
 }
 
 static void source_free(QuerySource *source)

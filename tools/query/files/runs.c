@@ -17,6 +17,60 @@ struct Runs {
 	GArray *intervals;
 };
 
+struct RunNotes {
+	Tables tables;
+	GStringChunk *strings;
+	uint64_t sampled_time;
+};
+
+static const char *copy_text(RunNotes *notes, const char *text)
+{
+	return text ? g_string_chunk_insert(notes->strings, text) : NULL;
+}
+
+RunNotes *run_notes_new(const Tables *tables, uint64_t sampled_time)
+{
+	RunNotes *notes = g_new(RunNotes, 1);
+	notes->strings = g_string_chunk_new(128);
+	notes->sampled_time = sampled_time;
+	Fact *facts = g_new(Fact, tables->fact_count);
+	for (size_t i = 0; i < tables->fact_count; i++)
+		facts[i] = (Fact){ copy_text(notes, tables->facts[i].key),
+				   copy_text(notes, tables->facts[i].value) };
+	const char **sentences = g_new(const char *, tables->note_count);
+	for (size_t i = 0; i < tables->note_count; i++)
+		sentences[i] = copy_text(notes, tables->notes[i]);
+	Gap *gaps = g_memdup2(tables->gaps, tables->gap_count * sizeof(Gap));
+	for (size_t i = 0; i < tables->gap_count; i++)
+		gaps[i].subject = copy_text(notes, gaps[i].subject);
+
+	notes->tables = (Tables){
+		.facts = facts,
+		.notes = sentences,
+		.intervals =
+			g_memdup2(tables->intervals, tables->interval_count * sizeof(TimeRange)),
+		.losses = g_memdup2(tables->losses, tables->loss_count * sizeof(Loss)),
+		.gaps = gaps,
+		.fact_count = tables->fact_count,
+		.note_count = tables->note_count,
+		.interval_count = tables->interval_count,
+		.loss_count = tables->loss_count,
+		.gap_count = tables->gap_count,
+	};
+	return notes;
+}
+
+void run_notes_free(RunNotes *notes)
+{
+	const Tables *tables = &notes->tables;
+	const void *copies[] = { tables->facts, tables->notes, tables->intervals, tables->losses,
+				 tables->gaps };
+	for (size_t i = 0; i < G_N_ELEMENTS(copies); i++)
+		g_free((void *)copies[i]);
+	g_string_chunk_free(notes->strings);
+	g_free(notes);
+}
+
 Runs *runs_new(Profile *profile, bool whole_runs)
 {
 	Runs *runs = g_new(Runs, 1);
@@ -80,8 +134,14 @@ static void add_losses(Profile *profile, const Tables *tables)
 	}
 }
 
-uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
+uint32_t runs_number(Runs *runs, const Header *header)
 {
+	return intern_table_add(&runs->runs, header->uuid);
+}
+
+void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes)
+{
+	const Tables *tables = &notes->tables;
 	Profile *profile = runs->profile;
 	add_origin(profile, header, tables);
 	add_counters(profile, header);
@@ -92,8 +152,9 @@ uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
 		profile_add_gap_cause(profile, &tables->gaps[i]);
 	g_array_append_vals(runs->intervals, tables->intervals, tables->interval_count);
 
-	uint32_t index = intern_table_add(&runs->runs, header->uuid);
+	uint32_t index = runs_number(runs, header);
 	Run *run = intern_table_item(&runs->runs, index);
+	run->sampled_time += notes->sampled_time;
 	const char *scope = tables_fact(tables, FACT_SCOPE);
 	if (runs->whole_runs && (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids"))) {
 		run->wall_time = tables_number(tables, FACT_WALL_TIME, (int64_t)run->wall_time);
@@ -101,12 +162,6 @@ uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables)
 		run->system_time =
 			tables_number(tables, FACT_SYSTEM_TIME, (int64_t)run->system_time);
 	}
-	return index;
-}
-
-void runs_add_sampled_time(Runs *runs, uint32_t run, uint64_t time)
-{
-	((Run *)intern_table_item(&runs->runs, run))->sampled_time += time;
 }
 
 static int compare_starts(const void *left, const void *right)

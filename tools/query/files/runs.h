@@ -11,11 +11,18 @@ Runs *runs_new(Profile *profile, bool whole_runs);
 void runs_free(Runs *runs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runs, runs_free)
 
-/* Gives the number of the file's run. */
-uint32_t runs_add_file(Runs *runs, const Header *header, const Tables *tables);
+/* The number of a file's run. They count from 0, in the order that they are first met. */
+uint32_t runs_number(Runs *runs, const Header *header);
 
-/* The CPU time that the samples of a file add up to, selected or not. */
-void runs_add_sampled_time(Runs *runs, uint32_t run, uint64_t time);
+/* A copy of what one file's tables say besides its samples. */
+typedef struct RunNotes RunNotes;
+
+/* `sampled_time` is the CPU time that its samples add up to, selected or not. */
+RunNotes *run_notes_new(const Tables *tables, uint64_t sampled_time);
+void run_notes_free(RunNotes *notes);
+
+/* Give it the files oldest first. */
+void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes);
 
 /* Completes the profile's coverage and gaps. */
 void runs_finish(Runs *runs);

@@ -8,7 +8,6 @@
 typedef struct {
 	TimeRange held; /* { 0, 0 } while no file has times */
 	uint64_t resolution;
-	size_t opened;
 	GPtrArray *headers; /* one for each run in the range */
 } Survey;
 
@@ -18,27 +17,11 @@ static void survey_clear(Survey *survey)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)
 
-Reader *survey_open(SampleFiles *files, size_t index, Profile *profile, GError **error)
+bool error_is_damage(const GError *error)
 {
-	g_autoptr(GError) failure = NULL;
-	Reader *reader = sample_files_reader(files, index, &failure);
-	if (reader || g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
-		return reader;
-	if (g_error_matches(failure, STORE_ERROR, STORE_ERROR_DAMAGED) ||
-	    g_error_matches(failure, STORE_ERROR, STORE_ERROR_FOREIGN) ||
-	    g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_IO))
-		g_ptr_array_add(profile->damage, g_strdup(failure->message));
-	else
-		g_propagate_error(error, g_steal_pointer(&failure));
-	return NULL;
-}
-
-static void note_span(Survey *survey, TimeRange span)
-{
-	if (span.start <= 0 || span.end < span.start)
-		return;
-	survey->held.start = survey->held.end ? MIN(survey->held.start, span.start) : span.start;
-	survey->held.end = MAX(survey->held.end, span.end);
+	return g_error_matches(error, STORE_ERROR, STORE_ERROR_DAMAGED) ||
+	       g_error_matches(error, STORE_ERROR, STORE_ERROR_FOREIGN) ||
+	       g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_IO);
 }
 
 static void note_header(Survey *survey, const Header *header)
@@ -47,7 +30,7 @@ static void note_header(Survey *survey, const Header *header)
 	GPtrArray *headers = survey->headers;
 	const Header *last = headers->len ? headers->pdata[headers->len - 1] : NULL;
 	if (!last || memcmp(last->uuid, header->uuid, UUID_SIZE) != 0)
-		g_ptr_array_add(headers, header_copy(header));
+		g_ptr_array_add(headers, (void *)header);
 }
 
 static bool fail_for_range(const Survey *survey, const Selection *selection, const char *source,
@@ -145,40 +128,37 @@ static void set_times(const Survey *survey, const Selection *selection, Profile 
 	profile_set_resolution(profile, survey->resolution);
 }
 
-GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *profile,
-		     GError **error)
+/* A file that cannot be opened is an error if no other can, or if it is not just damaged. */
+static bool check_unreadable(const Plan *plan, size_t index, bool all_are, GError **error)
 {
-	g_auto(Survey) survey = { .headers = g_ptr_array_new_with_free_func(
-					  (GDestroyNotify)header_free) };
-	g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(size_t));
-	TimeRange range = { selection->since, selection->until };
-	for (size_t i = 0; i < sample_files_count(files); i++) {
-		GError *failure = NULL;
-		g_autoptr(Reader) reader = survey_open(files, i, profile, &failure);
-		if (failure) {
-			g_propagate_error(error, failure);
-			return NULL;
-		}
-		if (!reader)
-			continue;
-		survey.opened++;
-		note_span(&survey, reader_span(reader));
-		if (selection_has_range(selection) && !reader_overlaps(reader, range))
-			continue;
-		note_header(&survey, reader_header(reader));
-		g_array_append_val(chosen, i);
-	}
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Reader) reader = plan_reader(plan, index, &failure);
+	if (reader || (!all_are && error_is_damage(failure)))
+		return true;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
+bool survey_plan(const Plan *plan, const Selection *selection, Profile *profile, GError **error)
+{
+	g_auto(Survey) survey = { .held = plan->span, .headers = g_ptr_array_new() };
+	for (size_t i = 0; i < plan->part_count; i++)
+		if (plan->parts[i].header)
+			note_header(&survey, plan->parts[i].header);
+	bool none_opens = !survey.headers->len && plan->part_count == plan->file_count;
+	for (size_t i = 0; i < plan->part_count; i++)
+		if (!plan->parts[i].header && !check_unreadable(plan, i, none_opens, error))
+			return false;
 
 	const char *source = profile->origin.source;
-	if (!survey.opened && profile->damage->len)
-		g_set_error_literal(error, STORE_ERROR, STORE_ERROR_DAMAGED,
-				    profile->damage->pdata[0]);
-	else if (!survey.opened)
+	if (!plan->file_count) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_EMPTY, "%s holds no samples", source);
-	else if (!chosen->len)
-		fail_for_range(&survey, selection, source, error);
-	if (!chosen->len || !add_events(&survey, selection, profile, error))
-		return NULL;
+		return false;
+	}
+	if (!survey.headers->len)
+		return fail_for_range(&survey, selection, source, error);
+	if (!add_events(&survey, selection, profile, error))
+		return false;
 	set_times(&survey, selection, profile);
-	return query_check_buckets(profile, error) ? g_steal_pointer(&chosen) : NULL;
+	return query_check_buckets(profile, error);
 }

@@ -1,16 +1,15 @@
 /* What the headers of a session's files say, before any samples are read. */
 #pragma once
 
-#include "libsample/store/sample_files.h"
+#include "libsample/store/history/plan.h"
 #include "tools/profile/builder.h"
 #include "tools/query/query.h"
 
 /*
- * Gives the profile its events, its start and end and its length of bucket, and tells it of files
- * that cannot be opened. The result is the indices, as size_t, of the files worth reading.
+ * Gives the profile its events, its start and end and its length of bucket. Fails when the plan has
+ * nothing of the selection's range and events.
  */
-GArray *survey_files(SampleFiles *files, const Selection *selection, Profile *profile,
-		     GError **error);
+bool survey_plan(const Plan *plan, const Selection *selection, Profile *profile, GError **error);
 
-/* NULL for a file that retention has removed, or that the profile's damage now names. */
-Reader *survey_open(SampleFiles *files, size_t index, Profile *profile, GError **error);
+/* Whether a file's error concerns only that file, so that the others are still worth reading. */
+bool error_is_damage(const GError *error);
