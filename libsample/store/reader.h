@@ -38,7 +38,11 @@ bool reader_overlaps(Reader *reader, TimeRange range);
  * For anything else a summary gives its subsample.
  */
 typedef enum {
-	READ_LEAVES = 1 << 0, /* the row's frame; frames and functions */
+	/*
+	 * The row's frame; frames and functions. Unless stacks are read too, a sample in an
+	 * interpreter's own code under a runtime frame has the innermost frame outside that code.
+	 */
+	READ_LEAVES = 1 << 0,
 	READ_STACKS = 1 << 1, /* those, the row's node, and nodes */
 	READ_TIMES = 1 << 2,
 	READ_IDS = 1 << 3,  /* the very thread and process, and the CPU */

@@ -30,11 +30,6 @@ void sample_files_free(SampleFiles *files)
 	g_free(files);
 }
 
-bool sample_files_are_archived(const SampleFiles *files)
-{
-	return files->archive != NULL;
-}
-
 size_t sample_files_count(const SampleFiles *files)
 {
 	return files->count;

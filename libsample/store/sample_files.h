@@ -10,7 +10,6 @@ SampleFiles *sample_files_open(const char *path, GError **error);
 void sample_files_free(SampleFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleFiles, sample_files_free)
 
-bool sample_files_are_archived(const SampleFiles *files);
 size_t sample_files_count(const SampleFiles *files);
 
 /*

@@ -66,7 +66,7 @@ typedef struct {
 	uint32_t thread;
 	uint32_t cpu;
 	uint32_t node;	/* ROOT_NODE for a sample without frames, whatever detail was asked */
-	uint32_t frame; /* the leaf; 0 for a sample without frames */
+	uint32_t frame; /* the leaf, but see READ_LEAVES; 0 for a sample without frames */
 	uint16_t counter;
 	uint8_t wait; /* a WaitReason */
 	uint8_t cut;  /* a CutReason */

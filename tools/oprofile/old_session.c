@@ -35,7 +35,7 @@ void session_options_clear(SessionOptions *options)
 
 bool sample_files_move(const char *from, const char *to, GError **error)
 {
-	g_auto(GStrv) paths = session_list(from, error);
+	g_auto(GStrv) paths = session_list_with_summaries(from, error);
 	for (char **path = paths; path && *path; path++) {
 		g_autofree char *name = g_path_get_basename(*path);
 		g_autofree char *target = to ? g_build_filename(to, name, NULL) : NULL;
@@ -97,7 +97,7 @@ static bool open_run(const Command *command, OldSession *session, const char *di
 	g_autofree char *ours =
 		g_build_filename(directory, g_str_equal(name, "current") ? NULL : name, NULL);
 	g_autofree char *theirs = g_build_filename(directory, "samples", name, NULL);
-	g_auto(GStrv) files = session_list(ours, NULL);
+	g_auto(GStrv) files = session_list_with_summaries(ours, NULL);
 	if (!(files && *files) && g_file_test(theirs, G_FILE_TEST_IS_DIR))
 		return import_run(command, session, theirs, error);
 	if (!g_file_test(ours, G_FILE_TEST_EXISTS)) {

@@ -118,12 +118,12 @@ static const char *namer_symbol(Namer *namer, const ImageInfo *image, const Func
 }
 
 static void put_frame(const Definitions *definitions, Namer *namer, GString *out,
-		      const Digest *digest, uint32_t index)
+		      const FileSums *file, uint32_t index)
 {
-	const StoredFrame *frame = &digest->tables->frames[index];
-	const ImageInfo *image = &digest->tables->images[frame->image];
-	namer_enter_image(namer, definitions, digest->tables, frame->image);
-	Function function = stored_frame_function(digest->tables, index, definitions->debug);
+	const StoredFrame *frame = &file->tables->frames[index];
+	const ImageInfo *image = &file->tables->images[frame->image];
+	namer_enter_image(namer, definitions, file->tables, frame->image);
+	Function function = stored_frame_function(file->tables, index, definitions->debug);
 	const char *symbol = namer_symbol(namer, image, &function);
 	uint64_t address = frame->offset;
 	image_info_address_of(image, frame->offset, &address);
@@ -138,7 +138,7 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
 					   &chain);
 
-	put_unsigned(out, digest->ids.frames[index], 8);
+	put_unsigned(out, file->ids.frames[index], 8);
 	put_unsigned(out, (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0), 1);
 	put_unsigned(out, definitions->day, 2);
 	put_unsigned(out, definitions->placement, 2);
@@ -152,16 +152,16 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 	put_calls(out, symbol, chain, depth);
 }
 
-static bool send_frames(Definitions *definitions, const Digest *digest, GError **error)
+static bool send_frames(Definitions *definitions, const FileSums *file, GError **error)
 {
 	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_FRAMES);
 	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
-	for (uint32_t i = 0; i < digest->tables->frame_count; i++) {
+	for (uint32_t i = 0; i < file->tables->frame_count; i++) {
 		/* A frame of generated code is new again once it has a name. */
-		bool named = digest->tables->frames[i].function != NO_FUNCTION;
-		if (!is_new(definitions, hash_number(digest->ids.frames[i], named)))
+		bool named = file->tables->frames[i].function != NO_FUNCTION;
+		if (!is_new(definitions, hash_number(file->ids.frames[i], named)))
 			continue;
-		put_frame(definitions, &namer, out.rows, digest, i);
+		put_frame(definitions, &namer, out.rows, file, i);
 		if (!insertion_end_row(&out, error))
 			return false;
 	}
@@ -182,12 +182,12 @@ static void put_stack(const Definitions *definitions, GString *out, const Tables
 	put_bytes(out, &frames[first], (STACK_MAX_DEPTH - first) * sizeof *frames);
 }
 
-bool definitions_send(Definitions *definitions, const Digest *digest, GError **error)
+bool definitions_send(Definitions *definitions, const FileSums *file, GError **error)
 {
-	const MinuteRows *rows = &digest->rows;
+	const MinuteRows *rows = &file->rows;
 	forget_if_stale(definitions);
-	definitions->placement = hash_text(0, reader_header(digest->reader)->host);
-	if (!send_frames(definitions, digest, error))
+	definitions->placement = hash_text(0, reader_header(file->reader)->host);
+	if (!send_frames(definitions, file, error))
 		return false;
 	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_STACKS);
 	for (uint32_t i = 0; i < rows->sums.count; i++) {
@@ -195,7 +195,7 @@ bool definitions_send(Definitions *definitions, const Digest *digest, GError **e
 		if (row->minute < rows->first_new_minute || !row->callers ||
 		    !is_new(definitions, row->callers))
 			continue;
-		put_stack(definitions, out.rows, digest->tables, &digest->ids, row->callers_node);
+		put_stack(definitions, out.rows, file->tables, &file->ids, row->callers_node);
 		if (!insertion_end_row(&out, error))
 			return false;
 	}

@@ -1,7 +1,7 @@
 /* Sends the frames and stacks that rows refer to, each once a day at most. */
 #pragma once
 
-#include "tools/push/digest.h"
+#include "tools/push/file_sums.h"
 #include "tools/query/clickhouse/connection.h"
 
 typedef struct Definitions Definitions;
@@ -13,4 +13,4 @@ void definitions_free(Definitions *definitions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Definitions, definitions_free)
 
 /* All frames of a file, and the stacks of its new rows. After a failure, free `definitions`. */
-bool definitions_send(Definitions *definitions, const Digest *digest, GError **error);
+bool definitions_send(Definitions *definitions, const FileSums *file, GError **error);

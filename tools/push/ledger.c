@@ -117,13 +117,13 @@ bool ledger_has_predecessor(const Ledger *ledger, const Header *header)
 	return last && last->sent.complete;
 }
 
-bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError **error)
+bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError **error)
 {
-	const Tables *tables = digest->tables;
+	const Tables *tables = file->tables;
 	const Header *header = reader_header(reader);
 	Entry entry = entry_of(header);
 	entry.sent =
-		(Sent){ reader_size(reader), digest->rows.stored_rows, !reader_is_growing(reader) };
+		(Sent){ reader_size(reader), file->rows.stored_rows, !reader_is_growing(reader) };
 	TimeRange span = reader_span(reader);
 	uint64_t lost = 0, throttled = 0;
 	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count;
@@ -145,7 +145,7 @@ bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError 
 	put_unsigned(row, entry.sent.complete, 1);
 	put_unsigned(row, schema_seconds(span.start), 4);
 	put_unsigned(row, schema_seconds(span.end - 1) + (span.end > 0), 4);
-	put_unsigned(row, digest->rows.samples, 8);
+	put_unsigned(row, file->rows.samples, 8);
 	put_unsigned(row, lost, 8);
 	put_unsigned(row, throttled, 8);
 	put_length(row, header->counter_count);

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "tools/push/digest.h"
+#include "tools/push/file_sums.h"
 #include "tools/query/clickhouse/connection.h"
 
 typedef struct Ledger Ledger;
@@ -24,5 +24,5 @@ bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **erro
 /* After ledger_find(): whether the server has all of the file before this one, if there was any. */
 bool ledger_has_predecessor(const Ledger *ledger, const Header *header);
 
-/* Call once the server has all of `digest`, which was read no sooner than `reader` was opened. */
-bool ledger_record(Ledger *ledger, Reader *reader, const Digest *digest, GError **error);
+/* Call once the server has all of `file`, which was read no sooner than `reader` was opened. */
+bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError **error);

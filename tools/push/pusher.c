@@ -15,8 +15,8 @@ struct Pusher {
 	/* What the server is known to have. NULL at first, and after a failure. */
 	Ledger *ledger;
 	Definitions *definitions;
-	bool left_some;	 /* the last round met a file that it could not read */
-	Digest *growing; /* of the file that was still being written when it was last sent */
+	bool left_some;	   /* the last round met a file that it could not read */
+	FileSums *growing; /* of the file that was still being written when it was last sent */
 };
 
 Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions *options)
@@ -28,7 +28,7 @@ Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions
 
 static void forget_server(Pusher *pusher)
 {
-	g_clear_pointer(&pusher->growing, digest_free);
+	g_clear_pointer(&pusher->growing, file_sums_free);
 	g_clear_pointer(&pusher->ledger, ledger_free);
 	g_clear_pointer(&pusher->definitions, definitions_free);
 }
@@ -39,14 +39,14 @@ void pusher_free(Pusher *pusher)
 	g_free(pusher);
 }
 
-static bool send_rows(Pusher *pusher, const Digest *digest, uint64_t *count, GError **error)
+static bool send_rows(Pusher *pusher, const FileSums *file, uint64_t *count, GError **error)
 {
 	g_auto(Insertion) out = insertion_start(pusher->server, TABLE_SAMPLES);
-	for (uint32_t i = 0; i < digest->rows.sums.count; i++) {
-		const MinuteRow *row = intern_table_item(&digest->rows.sums, i);
-		if (row->minute < digest->rows.first_new_minute)
+	for (uint32_t i = 0; i < file->rows.sums.count; i++) {
+		const MinuteRow *row = intern_table_item(&file->rows.sums, i);
+		if (row->minute < file->rows.first_new_minute)
 			continue;
-		minute_row_put(out.rows, row, reader_header(digest->reader), digest->tables,
+		minute_row_put(out.rows, row, reader_header(file->reader), file->tables,
 			       pusher->options->labels);
 		++*count;
 		if (!insertion_end_row(&out, error))
@@ -71,26 +71,26 @@ static bool send_file(Pusher *pusher, Reader **fresh, uint64_t sent_rows, PushTo
 		      GError **error)
 {
 	Reader *reader = *fresh;
-	g_autoptr(Digest) digest = pusher->growing && digest_is_of(pusher->growing, reader)
+	g_autoptr(FileSums) file = pusher->growing && file_sums_is_of(pusher->growing, reader)
 					   ? g_steal_pointer(&pusher->growing)
-					   : digest_new(g_steal_pointer(fresh));
-	if (!digest_update(digest, sent_rows, error) ||
-	    !check_is_whole(pusher, digest->tables, error))
+					   : file_sums_new(g_steal_pointer(fresh));
+	if (!file_sums_update(file, sent_rows, error) ||
+	    !check_is_whole(pusher, file->tables, error))
 		return false;
-	if (reader_damage(digest->reader))
-		command_note(pusher->command, "%s", reader_damage(digest->reader));
-	if (digest->rows.stored_rows < sent_rows)
+	if (reader_damage(file->reader))
+		command_note(pusher->command, "%s", reader_damage(file->reader));
+	if (file->rows.stored_rows < sent_rows)
 		return true; /* an older copy, or one that has lost rows since */
 	uint64_t count = 0;
-	if (!definitions_send(pusher->definitions, digest, error) ||
-	    !send_rows(pusher, digest, &count, error) ||
-	    !ledger_record(pusher->ledger, reader, digest, error))
+	if (!definitions_send(pusher->definitions, file, error) ||
+	    !send_rows(pusher, file, &count, error) ||
+	    !ledger_record(pusher->ledger, reader, file, error))
 		return false;
-	totals->samples += digest->rows.new_samples;
+	totals->samples += file->rows.new_samples;
 	totals->rows += count;
 	if (reader_is_growing(reader)) {
-		g_clear_pointer(&pusher->growing, digest_free);
-		pusher->growing = g_steal_pointer(&digest);
+		g_clear_pointer(&pusher->growing, file_sums_free);
+		pusher->growing = g_steal_pointer(&file);
 	}
 	return true;
 }

@@ -35,14 +35,38 @@ static bool is_chosen(const RowChoice *choice, ChunkType type, const StoredRow *
 					holds(choice->series, row->time) == (type == CHUNK_SERIES));
 }
 
-static void resolve(const Decoder *decoder, ChunkType type, StoredRow *row)
+static const ImageInfo *image_at(const Decoder *decoder, uint32_t node)
+{
+	uint32_t frame = g_array_index(decoder->nodes, StoredNode, node).frame;
+	return &g_array_index(decoder->images, ImageInfo,
+			      g_array_index(decoder->frames, StoredFrame, frame).image);
+}
+
+/* The node that the totals by leaf count a stack under. */
+static uint32_t charged_node(const Decoder *decoder, uint32_t leaf)
+{
+	const StoredNode *nodes = &g_array_index(decoder->nodes, StoredNode, 0);
+	uint32_t outside = leaf;
+	while (outside != ROOT_NODE && image_at(decoder, outside)->holds_runtime)
+		outside = nodes[outside].parent;
+	for (uint32_t node = outside; outside != leaf && node != ROOT_NODE;
+	     node = nodes[node].parent)
+		if (image_at(decoder, node)->kind == IMAGE_RUNTIME)
+			return outside;
+	return leaf;
+}
+
+static void resolve(const Decoder *decoder, ReadDetail detail, ChunkType type, StoredRow *row)
 {
 	uint32_t id = row->node;
 	row->thread = known_id(decoder->threads, row->thread);
 	if (type == CHUNK_ROWS) {
 		const GArray *stacks = decoder->node_of_stack;
 		row->node = id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
-		row->frame = g_array_index(decoder->nodes, StoredNode, row->node).frame;
+		uint32_t node = detail & (READ_STACKS | READ_ARCS)
+					? row->node
+					: charged_node(decoder, row->node);
+		row->frame = g_array_index(decoder->nodes, StoredNode, node).frame;
 	} else {
 		row->frame = known_id(decoder->frames, id);
 		row->node = id ? 0 : ROOT_NODE;
@@ -63,7 +87,7 @@ bool row_choice_apply(const RowChoice *choice, const Decoder *decoder, ChunkType
 		    (row->time && !holds(span, row->time))) {
 			sound = false;
 		} else if (is_chosen(choice, type, row)) {
-			resolve(decoder, type, row);
+			resolve(decoder, choice->detail, type, row);
 			g_array_index(rows, StoredRow, kept++) = *row;
 		}
 	}

@@ -23,8 +23,9 @@ struct Encoder {
 
 	/*
 	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and
-	 * its `frame` how many they are. Interning them in the rows' final order makes the ids of
-	 * new stacks consecutive, and puts like stacks side by side.
+	 * its `frame` how many they are. The number of its charged frame follows them. Interning
+	 * them in the rows' final order makes the ids of new stacks consecutive, and puts like
+	 * stacks side by side.
 	 */
 	GArray *batch;
 	GArray *numbers;
@@ -63,6 +64,18 @@ void encoder_free(Encoder *encoder)
 	g_free(encoder);
 }
 
+/* How far from the leaf the frame is that the totals count a stack under. */
+static size_t charged_level(const Frame *frames, size_t depth)
+{
+	size_t outside = 0;
+	while (outside < depth && frames[outside].image->info.holds_runtime)
+		outside++;
+	for (size_t level = outside; outside && level < depth; level++)
+		if (frames[level].image->info.kind == IMAGE_RUNTIME)
+			return outside;
+	return 0;
+}
+
 void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_arc)
 {
 	size_t depth = MIN(sample->depth, STACK_MAX_DEPTH);
@@ -84,9 +97,10 @@ void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_a
 	g_array_append_val(encoder->batch, row);
 	if (!depth)
 		return;
-	g_array_set_size(encoder->numbers, row.node + depth);
-	frame_table_number(encoder->frames, sample->frames, depth,
-			   &g_array_index(encoder->numbers, uint32_t, row.node));
+	g_array_set_size(encoder->numbers, row.node + depth + 1);
+	uint32_t *numbers = &g_array_index(encoder->numbers, uint32_t, row.node);
+	frame_table_number(encoder->frames, sample->frames, depth, numbers);
+	numbers[depth] = numbers[depth - 1 - charged_level(sample->frames, depth)];
 }
 
 void encoder_add_exit(Encoder *encoder, Process *process, uint64_t time)
@@ -112,7 +126,7 @@ bool encoder_is_full(const Encoder *encoder)
 	       frame_table_is_full(encoder->frames) || catalog_is_full(encoder->catalog);
 }
 
-/* Gives each row the ids of its stack and of its leaf. */
+/* Gives each row the ids of its stack and of the frame that the totals count it under. */
 static void intern_stacks(Encoder *encoder)
 {
 	const FrameCodes *frames = frame_table_codes(encoder->frames);
@@ -122,7 +136,7 @@ static void intern_stacks(Encoder *encoder)
 		const uint32_t *numbers =
 			depth ? &g_array_index(encoder->numbers, uint32_t, row->node) : NULL;
 		row->node = stack_tree_intern(encoder->stacks, numbers, depth);
-		row->frame = depth ? frame_code(frames, numbers[depth - 1])->id : 0;
+		row->frame = depth ? frame_code(frames, numbers[depth])->id : 0;
 	}
 }
 

@@ -109,14 +109,14 @@ static GBytes *make(const Compaction *compaction, size_t first, size_t end, unsi
 	for (size_t i = first; i < end; i++)
 		names[i - first] = root_at(compaction, i)->piece.name;
 	uint64_t draws = (options->bounds.max_size ?: UINT64_MAX) / ROOM_PER_DRAW;
-	SummaryOrder order = { compaction->session->fd,
-			       names,
-			       end - first,
-			       level,
-			       g_random_int(),
-			       CLAMP(draws, MIN_DRAWS, SUMMARY_DRAWS),
-			       options->stop };
-	return summary_make(&order, error);
+	SummaryRequest request = { compaction->session->fd,
+				   names,
+				   end - first,
+				   level,
+				   g_random_int(),
+				   CLAMP(draws, MIN_DRAWS, SUMMARY_DRAWS),
+				   options->stop };
+	return summary_make(&request, error);
 }
 
 static bool is_too_long(const Compaction *compaction, TimeRange span)

@@ -4,8 +4,6 @@
 #include "libsample/store/decode/row_choice.h"
 #include "libsample/store/pieces.h"
 
-#include <sys/stat.h>
-
 enum {
 	/* For a guess at a sample file's samples, which only reading it would count. */
 	BYTES_PER_SAMPLE = 7,
@@ -25,7 +23,7 @@ typedef struct {
 	ReadPlan plan;
 	char *path;
 	Archive *archive;
-	Need need;
+	ReadRequest request;
 	Pieces pieces;	/* of an archive, its members */
 	Ends *ends;	/* for each piece */
 	GArray *parts;	/* Part */
@@ -70,14 +68,15 @@ static const Ends *ends_of(Planner *planner, const Piece *piece)
 	*ends = (Ends){ .opened = true, .overlaps = true };
 	if (reader)
 		*ends = (Ends){ true, header_copy(reader_header(reader)), reader_span(reader),
-				reader_size(reader), reader_overlaps(reader, planner->need.range) };
+				reader_size(reader),
+				reader_overlaps(reader, planner->request.range) };
 	return ends;
 }
 
 /* Empty for a sample file, and for a summary without that counter. */
 static CounterSums sums_of(const Planner *planner, const Header *header)
 {
-	const char *wanted = planner->need.counter;
+	const char *wanted = planner->request.counter;
 	for (size_t i = 0; header->summary.level && i < header->counter_count; i++)
 		if (!wanted || g_ascii_strcasecmp(header->counters[i].name, wanted) == 0)
 			return header->summary.sums[i];
@@ -104,7 +103,7 @@ static void measure(Planner *planner, Pieces pieces)
 {
 	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
 		const Ends *ends = ends_of(planner, piece);
-		double share = share_in_range(ends->span, planner->need.range);
+		double share = share_in_range(ends->span, planner->request.range);
 		if (!ends->overlaps)
 			continue;
 		if (piece->split && (!ends->header || (share < 1 && piece->level > 1))) {
@@ -148,33 +147,36 @@ static void find_thinned(Planner *planner, Pieces pieces)
 			find_thinned(planner, piece_children(piece));
 		else
 			planner->plan.thinned = span_join(planner->plan.thinned,
-							  clip(ends->span, planner->need.range));
+							  clip(ends->span, planner->request.range));
 	}
 }
 
-static bool serves_exactly(const Need *need, const Ends *ends)
+static bool serves_exactly(const ReadRequest *request, const Ends *ends)
 {
 	const SummaryInfo *summary = &ends->header->summary;
-	TimeRange range = time_range_in_slots(need->range, ends->header->resolution);
-	if (series_serves(summary, need->detail, need->step)) {
+	TimeRange range = time_range_in_slots(request->range, ends->header->resolution);
+	if (series_serves(summary, request->detail, request->step)) {
 		TimeRange exact = summary_exact_range(summary, ends->span, range);
 		if (exact.start == range.start && exact.end == range.end)
 			return true;
-	} else if (summary->level && totals_serve(ends->span, range, need->detail)) {
-		return need->by_function || !summary->addresses_estimated;
+	} else if (summary->level && totals_serve(ends->span, range, request->detail)) {
+		return request->by_function || !summary->addresses_estimated;
 	}
 	return has_all_samples(ends->header);
 }
 
 /* If no row weighs more than the whole divided by N, the variance is at most that of N draws. */
-static bool serves_as_estimate(const Planner *planner, const Header *header)
+static bool serves_as_estimate(const Planner *planner, const Ends *ends)
 {
-	const Need *need = &planner->need;
-	bool needs_samples = need->detail & ~READ_LEAVES && need->detail != READ_TIMES;
-	CounterSums sums = sums_of(planner, header);
+	const ReadRequest *request = &planner->request;
+	TimeRange range = time_range_in_slots(request->range, ends->header->resolution);
+	if (request->draws && totals_serve(ends->span, range, request->detail))
+		return true;
+	bool needs_samples = request->detail & ~READ_LEAVES && request->detail != READ_TIMES;
+	CounterSums sums = sums_of(planner, ends->header);
 	double variance = (double)sums.deviation * (double)sums.deviation;
-	return need->draws && needs_samples &&
-	       variance * (double)need->draws <= (double)sums.weight * planner->weight;
+	return request->draws && needs_samples &&
+	       variance * (double)request->draws <= (double)sums.weight * planner->weight;
 }
 
 static void choose(Planner *planner, Pieces pieces)
@@ -184,9 +186,9 @@ static void choose(Planner *planner, Pieces pieces)
 		planner->plan.span = span_join(planner->plan.span, ends->span);
 		if (!ends->overlaps)
 			continue;
-		bool exact = !ends->header || serves_exactly(&planner->need, ends);
+		bool exact = !ends->header || serves_exactly(&planner->request, ends);
 		if (piece->split &&
-		    !(ends->header && (exact || serves_as_estimate(planner, ends->header)))) {
+		    !(ends->header && (exact || serves_as_estimate(planner, ends)))) {
 			choose(planner, piece_children(piece));
 			continue;
 		}
@@ -210,13 +212,13 @@ static bool list_members(Planner *planner, GError **error)
 	return true;
 }
 
-static Planner *plan_once(const char *path, const Need *need, GError **error)
+static Planner *plan_once(const char *path, const ReadRequest *request, GError **error)
 {
 	Planner *planner = g_new(Planner, 1);
 	*planner = (Planner){
 		.plan = { .exact = true, .archived = g_file_test(path, G_FILE_TEST_IS_REGULAR) },
 		.path = g_strdup(path),
-		.need = *need,
+		.request = *request,
 		.parts = g_array_new(false, false, sizeof(Part)),
 		.chosen = g_array_new(false, false, sizeof(Piece *)),
 	};
@@ -236,30 +238,14 @@ static Planner *plan_once(const char *path, const Need *need, GError **error)
 	return planner;
 }
 
-ReadPlan *read_plan_new(const char *path, const Need *need, GError **error)
+ReadPlan *read_plan_new(const char *path, const ReadRequest *request, GError **error)
 {
-	Planner *planner = plan_once(path, need, error);
+	Planner *planner = plan_once(path, request, error);
 	for (int attempts = 1; planner && planner->stale && attempts < MAX_ATTEMPTS; attempts++) {
 		read_plan_free(&planner->plan);
-		planner = plan_once(path, need, error);
+		planner = plan_once(path, request, error);
 	}
 	return (ReadPlan *)planner;
-}
-
-uint64_t read_plan_stored_size(const ReadPlan *plan)
-{
-	const Planner *planner = (const Planner *)plan;
-	uint64_t size = 0;
-	for (size_t i = 0; i < plan->file_count; i++) {
-		const Ends *ends = &planner->ends[i];
-		g_autofree char *path =
-			ends->opened ? NULL
-				     : g_build_filename(planner->path,
-							planner->pieces.start[i].name, NULL);
-		struct stat status;
-		size += path && stat(path, &status) == 0 ? (uint64_t)status.st_size : ends->size;
-	}
-	return size;
 }
 
 Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error)
@@ -267,6 +253,6 @@ Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error)
 	const Planner *planner = (const Planner *)plan;
 	Reader *reader = open_piece(planner, g_array_index(planner->chosen, Piece *, index), error);
 	if (reader)
-		reader_set_step(reader, planner->need.step);
+		reader_set_step(reader, planner->request.step);
 	return reader;
 }

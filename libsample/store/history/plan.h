@@ -23,7 +23,7 @@ typedef struct {
 	 */
 	uint64_t draws;
 	const char *counter; /* whose draws count; NULL for each run's first */
-} Need;
+} ReadRequest;
 
 typedef struct {
 	const Header *header; /* NULL when it cannot be read; read_plan_reader() then says why */
@@ -36,31 +36,22 @@ typedef struct {
 	const Part *parts; /* those that overlap the range, oldest first */
 	size_t part_count;
 	bool exact; /* whether all are */
-	uint64_t
-		samples; /* roughly how many were taken in the range: what reading all would cost */
-	TimeRange
-		thinned; /* covers the part of the range whose sample files are gone; or { 0, 0 } */
-	TimeRange span;	 /* of all that is stored, in the range or not; or { 0, 0 } */
+	/* Roughly how many were taken in the range: what reading all would cost. */
+	uint64_t samples;
+	/* Covers the part of the range whose sample files are gone; or { 0, 0 }. */
+	TimeRange thinned;
+	TimeRange span;	   /* of all that is stored, in the range or not; or { 0, 0 } */
 	size_t file_count; /* likewise */
 	bool archived;
 } ReadPlan;
 
 /* It is exact wherever that is needed and still possible. */
-ReadPlan *read_plan_new(const char *path, const Need *need, GError **error);
+ReadPlan *read_plan_new(const char *path, const ReadRequest *request, GError **error);
 void read_plan_free(ReadPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadPlan, read_plan_free)
 
-/* Of all `file_count` files. It looks at each, so it is not worked out unasked. */
-uint64_t read_plan_stored_size(const ReadPlan *plan);
-
 /*
- * Load it with the range and detail of the need. `plan` must outlive it. G_FILE_ERROR_NOENT means
- * that the file was thinned since: drop what was read, and plan again.
+ * Load it with the range and detail of the request. `plan` must outlive it. G_FILE_ERROR_NOENT
+ * means that the file was thinned since: drop what was read, and plan again.
  */
 Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error);
-
-typedef ReadPlan Plan;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, read_plan_free)
-#define plan_new read_plan_new
-#define plan_free read_plan_free
-#define plan_reader read_plan_reader

@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-	const SummaryOrder *order;
+	const SummaryRequest *request;
 	Header *header; /* of the first source, until the end */
 	SummaryInfo info;
 	CounterSums sums[HEADER_MAX_COUNTERS];
@@ -45,7 +45,7 @@ typedef bool Pass(Draft *draft, const Input *input, void *data);
 static bool refuse(const Draft *draft, size_t index, StoreError code, const char *why,
 		   GError **error)
 {
-	g_set_error(error, STORE_ERROR, code, "%s %s", draft->order->names[index], why);
+	g_set_error(error, STORE_ERROR, code, "%s %s", draft->request->names[index], why);
 	return false;
 }
 
@@ -57,14 +57,14 @@ static bool is_of_same_run(const Header *a, const Header *b)
 
 static bool read_sources(Draft *draft, ReadDetail detail, Pass *pass, void *data, GError **error)
 {
-	const SummaryOrder *order = draft->order;
-	for (size_t i = 0; i < order->count; i++) {
-		if (order->stop && *order->stop) {
+	const SummaryRequest *request = draft->request;
+	for (size_t i = 0; i < request->count; i++) {
+		if (request->stop && *request->stop) {
 			g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INTR, "stopped");
 			return false;
 		}
 		g_autoptr(Reader) reader =
-			reader_open_at(order->directory, order->names[i], O_NOFOLLOW, error);
+			reader_open_at(request->directory, request->names[i], O_NOFOLLOW, error);
 		if (!reader)
 			return false;
 		const Header *header = reader_header(reader);
@@ -133,7 +133,7 @@ static bool add_to_series(Draft *draft, const Input *input, void *series)
 
 static bool put_series(Draft *draft, GError **error)
 {
-	g_auto(Series) series = series_start(MAX(draft->order->draws, MIN_SERIES_ROWS));
+	g_auto(Series) series = series_start(MAX(draft->request->draws, MIN_SERIES_ROWS));
 	if (!read_sources(draft, READ_TIMES, add_to_series, &series, error))
 		return false;
 	series_put(&series, &draft->packer, draft->span);
@@ -172,14 +172,14 @@ static bool add_to_subsample(Draft *draft, const Input *input, void *data G_GNUC
 {
 	double share = draft->sizes[input->index] / MAX(draft->size, 1);
 	size_t node_limit =
-		MAX((size_t)(share * MAX_NODES_KEPT), MAX_NODES_KEPT / 4 / draft->order->count);
+		MAX((size_t)(share * MAX_NODES_KEPT), MAX_NODES_KEPT / 4 / draft->request->count);
 	return subsample_add(&draft->subsample, input->reader, input->tables, node_limit);
 }
 
 static bool put_subsample(Draft *draft, GError **error)
 {
 	Subsample *subsample = &draft->subsample;
-	strata_share_out(subsample->strata, draft->order->draws);
+	strata_share_out(subsample->strata, draft->request->draws);
 	if (!read_sources(draft, READ_SAMPLES, add_to_subsample, NULL, error))
 		return false;
 	draft->info.kept = subsample->kept;
@@ -200,13 +200,13 @@ static void put_header(Draft *draft)
 }
 
 /* The chunks as they were made. */
-static GBytes *make_chunks(const SummaryOrder *order, uint32_t salt, GError **error)
+static GBytes *make_chunks(const SummaryRequest *request, uint32_t salt, GError **error)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(salt);
-	g_autofree double *sizes = g_new0(double, order->count);
+	g_autofree double *sizes = g_new0(double, request->count);
 	Draft draft = {
-		.order = order,
-		.info.level = order->level,
+		.request = request,
+		.info.level = request->level,
 		.sizes = sizes,
 		.random = random,
 		.packer = packer_start(salt, COMPRESSION_LEVEL),
@@ -229,8 +229,8 @@ static GBytes *make_chunks(const SummaryOrder *order, uint32_t salt, GError **er
 	return chunks;
 }
 
-GBytes *summary_make(const SummaryOrder *order, GError **error)
+GBytes *summary_make(const SummaryRequest *request, GError **error)
 {
-	g_autoptr(GBytes) chunks = make_chunks(order, order->seed, error);
-	return chunks ? compact_file(chunks, order->seed) : NULL;
+	g_autoptr(GBytes) chunks = make_chunks(request, request->seed, error);
+	return chunks ? compact_file(chunks, request->seed) : NULL;
 }

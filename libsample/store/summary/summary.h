@@ -21,7 +21,7 @@ typedef struct {
 	uint32_t seed;		 /* of its draws, and its salt */
 	size_t draws;		 /* about how many rows its subsample has */
 	const atomic_bool *stop; /* may be NULL. Once it is set, the error is G_FILE_ERROR_INTR */
-} SummaryOrder;
+} SummaryRequest;
 
 /* STORE_ERROR_TOO_VARIED asks for fewer sources. */
-GBytes *summary_make(const SummaryOrder *order, GError **error);
+GBytes *summary_make(const SummaryRequest *request, GError **error);

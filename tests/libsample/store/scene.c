@@ -322,17 +322,17 @@ Readout scene_read(const Scene *scene, TimeRange range, ReadDetail detail)
 	return readout;
 }
 
-Readout scene_ask(const Scene *scene, Need need)
+Readout scene_ask(const Scene *scene, ReadRequest request)
 {
 	for (;;) {
 		g_autoptr(GError) error = NULL;
-		g_autoptr(ReadPlan) plan = read_plan_new(scene->directory, &need, &error);
+		g_autoptr(ReadPlan) plan = read_plan_new(scene->directory, &request, &error);
 		ck_assert_no_error(error);
 		Readout readout = { .ledger = ledger_new() };
 		for (size_t i = 0; i < plan->part_count && !error; i++) {
 			g_autoptr(Reader) reader = read_plan_reader(plan, i, &error);
 			if (reader)
-				read_file(&readout, reader, need.range, need.detail);
+				read_file(&readout, reader, request.range, request.detail);
 		}
 		if (!g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {
 			ck_assert_no_error(error);

@@ -62,7 +62,7 @@ typedef struct {
 /* The ledger describes as much as `detail` gives. */
 Readout scene_read(const Scene *scene, TimeRange range, ReadDetail detail);
 /* Reads what a plan says, as the commands do. */
-Readout scene_ask(const Scene *scene, Need need);
+Readout scene_ask(const Scene *scene, ReadRequest request);
 Readout readout_of(Reader *reader, TimeRange range, ReadDetail detail);
 void readout_clear(Readout *readout);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Readout, readout_clear)

@@ -9,11 +9,11 @@
 
 typedef bool (*Visit)(void *visitor, Reader *reader, GError **error);
 
-static bool visit_part(const Command *command, const Plan *plan, size_t index, Visit visit,
+static bool visit_part(const Command *command, const ReadPlan *plan, size_t index, Visit visit,
 		       void *visitor, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Reader) reader = plan_reader(plan, index, &failure);
+	g_autoptr(Reader) reader = read_plan_reader(plan, index, &failure);
 	if (reader) {
 		if (!visit(visitor, reader, error))
 			return false;
@@ -37,8 +37,9 @@ static bool visit_part(const Command *command, const Plan *plan, size_t index, V
 static bool visit_files(const Command *command, const char *path, const Selection *selection,
 			Visit visit, void *visitor, GError **error)
 {
-	Need need = { .range = { selection->since, selection->until }, .detail = READ_SAMPLES };
-	g_autoptr(Plan) plan = plan_new(path, &need, error);
+	ReadRequest request = { .range = { selection->since, selection->until },
+				.detail = READ_SAMPLES };
+	g_autoptr(ReadPlan) plan = read_plan_new(path, &request, error);
 	g_autoptr(Profile) survey = profile_new((Detail){ 0 });
 	survey->origin.source = path;
 	if (!plan || !survey_plan(plan, selection, survey, error))

@@ -1,7 +1,7 @@
 #include "tools/formats/archive/rewrite.h"
 
 #include "libsample/store/archive.h"
-#include "tools/formats/archive/revival.h"
+#include "tools/formats/archive/sample_builder.h"
 #include "tools/query/files/filter.h"
 
 struct Rewrite {
@@ -45,8 +45,9 @@ static bool enter_run(Rewrite *rewrite, const Header *header, GError **error)
 	if (!rewrite_finish(rewrite, error))
 		return false;
 	memcpy(rewrite->uuid, header->uuid, UUID_SIZE);
-	rewrite->writer = writer_new(rewrite->session, header,
-				     &(WriterOptions){ .find_functions = revival_find_functions });
+	rewrite->writer =
+		writer_new(rewrite->session, header,
+			   &(WriterOptions){ .find_functions = sample_builder_find_functions });
 	writer_set_number(rewrite->writer, FACT_SELECTED_FROM, header->run);
 	return true;
 }
@@ -75,7 +76,7 @@ static bool is_run_total(const char *key)
 	       g_str_equal(key, FACT_SYSTEM_TIME);
 }
 
-static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Revival *revival)
+static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const SampleBuilder *builder)
 {
 	Writer *writer = rewrite->writer;
 	for (size_t i = 0; i < tables->fact_count; i++)
@@ -98,8 +99,8 @@ static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Rev
 		writer_add_loss(writer, &loss);
 	}
 	for (size_t i = 0; i < tables->process_count; i++)
-		if (tables->processes[i].exited && revival_process(revival, i))
-			writer_add_exit(writer, revival_process(revival, i),
+		if (tables->processes[i].exited && sample_builder_process(builder, i))
+			writer_add_exit(writer, sample_builder_process(builder, i),
 					monotonic(rewrite, tables->processes[i].exited));
 }
 
@@ -112,19 +113,19 @@ bool rewrite_add_file(Rewrite *rewrite, Reader *reader, GError **error)
 		return false;
 	set_clock(rewrite, tables);
 	g_autoptr(Filter) filter = filter_new(rewrite->selection, header, tables, rewrite->debug);
-	g_autoptr(Revival) revival = revival_new(tables);
+	g_autoptr(SampleBuilder) builder = sample_builder_new(tables);
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
 		for (const StoredRow *row = rows; row < rows + count; row++) {
 			if (!filter_accepts(filter, row))
 				continue;
-			Sample sample = revival_sample(revival, row);
+			Sample sample = sample_builder_build(builder, row);
 			sample.time = monotonic(rewrite, row->time);
 			(row->is_arc ? writer_add_arc : writer_add)(rewrite->writer, &sample);
 			rewrite->row_count++;
 		}
 	}
-	copy_circumstances(rewrite, tables, revival);
+	copy_circumstances(rewrite, tables, builder);
 	if (reader_damage(reader))
 		writer_add_note(rewrite->writer, reader_damage(reader));
 	return writer_flush(rewrite->writer, false, error);

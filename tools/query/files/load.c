@@ -27,7 +27,6 @@ typedef struct {
 	const Watcher *watcher;
 	uint64_t draws;	     /* of an estimate */
 	bool overflowed;     /* the stacks did not fit in memory */
-	bool has_runtime;    /* see Pass */
 	bool from_summaries; /* the last attempt read their subsamples by choice */
 } Loader;
 
@@ -46,7 +45,7 @@ static bool should_estimate(const Loader *loader, Detail detail, ReadDetail read
 					       loader->overflowed || samples > quick);
 }
 
-static bool has_summaries(const Plan *plan)
+static bool has_summaries(const ReadPlan *plan)
 {
 	for (size_t i = 0; i < plan->part_count; i++)
 		if (plan->parts[i].header && plan->parts[i].header->summary.level)
@@ -68,22 +67,23 @@ static const char *first_counter(const Pass *pass, Take take)
 	return NULL;
 }
 
-static Need need_of(const Loader *loader, const Pass *pass, Detail detail)
+static ReadRequest request_of(const Loader *loader, const Pass *pass, Detail detail)
 {
-	Need need = { .range = { pass->selection->since, pass->selection->until },
-		      .step = detail.bucket_length,
-		      .by_function = !(detail.flags & DETAIL_ADDRESSES),
-		      .counter = first_counter(pass, pass->take) };
+	ReadRequest request = { .range = { pass->selection->since, pass->selection->until },
+				.step = detail.bucket_length,
+				.by_function = !(detail.flags & DETAIL_ADDRESSES),
+				.counter = first_counter(pass, pass->take) };
 	for (size_t i = 0; i < pass->plan->part_count; i++)
 		if (pass->plan->parts[i].header)
-			need.detail |= pass_read_detail(pass, detail, pass->plan->parts[i].header);
-	need.draws = should_estimate(loader, detail, need.detail, pass->plan->samples)
-			     ? loader->draws
-			     : 0;
-	return need;
+			request.detail |=
+				pass_read_detail(pass, detail, pass->plan->parts[i].header);
+	request.draws = should_estimate(loader, detail, request.detail, pass->plan->samples)
+				? loader->draws
+				: 0;
+	return request;
 }
 
-static bool fail_for_exact(const Plan *plan, GError **error)
+static bool fail_for_exact(const ReadPlan *plan, GError **error)
 {
 	g_autofree char *until = plan->thinned.end ? time_format(plan->thinned.end) : NULL;
 	if (until)
@@ -99,24 +99,26 @@ static bool fail_for_exact(const Plan *plan, GError **error)
 }
 
 /* `pass` comes with the plan of the survey, which serves as it is if that has no summaries. */
-static bool run_pass(Loader *loader, Pass pass, Profile *profile, Spread *spread, GError **error)
+static bool run_pass(Loader *loader, Pass pass, Profile *profile, Uncertainty *uncertainty,
+		     GError **error)
 {
-	Need need = need_of(loader, &pass, profile->detail);
+	ReadRequest request = request_of(loader, &pass, profile->detail);
 	bool summarised = has_summaries(pass.plan);
-	g_autoptr(Plan) plan = NULL;
-	if (summarised && !(pass.plan = plan = plan_new(loader->path, &need, error)))
+	g_autoptr(ReadPlan) plan = NULL;
+	if (summarised && !(pass.plan = plan = read_plan_new(loader->path, &request, error)))
 		return false;
 	if (loader->query->accuracy == ACCURACY_EXACT && !pass.plan->exact)
 		return fail_for_exact(pass.plan, error);
-	loader->from_summaries |= summarised && need.draws && !pass.plan->exact;
+	loader->from_summaries |= summarised && request.draws && !pass.plan->exact;
 
 	/* How much a filter leaves, or how many stacks differ, shows only when they are read. */
 	bool thins =
 		loader->overflowed || loader->query->accuracy == ACCURACY_ESTIMATE || summarised;
 	thins &= loader->overflowed || !selection_has_filter(pass.selection);
-	if (thins && need.draws && profile->detail.flags & DETAIL_STACKS)
-		pass.thinning = (double)pass.plan->samples / (double)(STACKS_PER_DRAW * need.draws);
-	return pass_run(&pass, profile, spread, loader->watcher, error);
+	if (thins && request.draws && profile->detail.flags & DETAIL_STACKS)
+		pass.samples_per_draw =
+			(double)pass.plan->samples / (double)(STACKS_PER_DRAW * request.draws);
+	return pass_run(&pass, profile, uncertainty, loader->watcher, error);
 }
 
 static bool waits_need_own_pass(const Loader *loader, Pass pass, Detail detail)
@@ -124,21 +126,22 @@ static bool waits_need_own_pass(const Loader *loader, Pass pass, Detail detail)
 	if (!has_summaries(pass.plan) || !first_counter(&pass, TAKE_WORK) ||
 	    !first_counter(&pass, TAKE_WAITS))
 		return false;
-	Need both = need_of(loader, &pass, detail);
+	ReadRequest both = request_of(loader, &pass, detail);
 	pass.take = TAKE_WORK;
-	Need work = need_of(loader, &pass, detail);
+	ReadRequest work = request_of(loader, &pass, detail);
 	return work.detail != both.detail || (both.draws && both.detail & ~READ_TIMES);
 }
 
-static bool run_passes(Loader *loader, Pass pass, Profile *profile, Spread *spread, GError **error)
+static bool run_passes(Loader *loader, Pass pass, Profile *profile, Uncertainty *uncertainty,
+		       GError **error)
 {
 	if (waits_need_own_pass(loader, pass, profile->detail)) {
 		pass.take = TAKE_WORK;
-		if (!run_pass(loader, pass, profile, spread, error))
+		if (!run_pass(loader, pass, profile, uncertainty, error))
 			return false;
 		pass.take = TAKE_WAITS;
 	}
-	return run_pass(loader, pass, profile, spread, error);
+	return run_pass(loader, pass, profile, uncertainty, error);
 }
 
 static Profile *attempt(Loader *loader, GError **error)
@@ -147,17 +150,18 @@ static Profile *attempt(Loader *loader, GError **error)
 	g_autoptr(Profile) profile = query_new_profile(loader->query);
 	profile_use_debug_info(profile, loader->debug, !selection->no_inline);
 	profile->origin.source = profile_intern(profile, loader->path);
-	g_autoptr(Plan) plan = plan_new(
-		loader->path, &(Need){ .range = { selection->since, selection->until } }, error);
+	g_autoptr(ReadPlan) plan = read_plan_new(
+		loader->path, &(ReadRequest){ .range = { selection->since, selection->until } },
+		error);
 	if (!plan || !survey_plan(plan, selection, profile, error))
 		return NULL;
 
-	g_auto(Spread) spread = spread_make();
-	Pass pass = { selection, loader->debug, plan, TAKE_ALL, loader->has_runtime, 0 };
+	g_auto(Uncertainty) uncertainty = uncertainty_make();
+	Pass pass = { selection, loader->debug, plan, TAKE_ALL, 0 };
 	loader->from_summaries = false;
-	if (!run_passes(loader, pass, profile, &spread, error))
+	if (!run_passes(loader, pass, profile, &uncertainty, error))
 		return NULL;
-	profile->precision = spread_precision(&spread, profile);
+	profile->precision = uncertainty_precision(&uncertainty, profile);
 	profile->precision.thinned_until = plan->thinned.end;
 	if (loader->query->accuracy == ACCURACY_EXACT && profile->precision.estimated) {
 		fail_for_exact(plan, error);
@@ -174,8 +178,6 @@ static bool keeps_stacks(const Query *query)
 /* Whether another attempt may do better. */
 static bool learn_from(Loader *loader, const GError *error)
 {
-	if (g_error_matches(error, PASS_ERROR, PASS_ERROR_RUNTIME))
-		return loader->has_runtime = true;
 	if (!g_error_matches(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
 		return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT) &&
 		       g_file_test(loader->path, G_FILE_TEST_EXISTS);

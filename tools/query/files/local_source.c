@@ -42,7 +42,8 @@ static Profile *answer(QuerySource *source, const Query *query, const Watcher *w
 static bool find_start(QuerySource *source, int64_t *start, GError **error)
 {
 	LocalSource *self = (LocalSource *)source;
-	g_autoptr(Plan) plan = plan_new(self->path, &(Need){ .range = ALL_TIME }, error);
+	g_autoptr(ReadPlan) plan =
+		read_plan_new(self->path, &(ReadRequest){ .range = ALL_TIME }, error);
 	*start = plan ? plan->span.start : 0;
 	return plan;
 }

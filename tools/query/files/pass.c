@@ -3,10 +3,8 @@
 #include "tools/profile/counters.h"
 #include "tools/profile/intake.h"
 #include "tools/query/files/filter.h"
-#include "tools/query/files/lanes.h"
+#include "tools/query/files/parallel.h"
 #include "tools/query/files/truncation.h"
-
-G_DEFINE_QUARK(tally_pass_error, pass_error)
 
 static bool takes_waits(const Pass *pass, const Header *header)
 {
@@ -49,22 +47,22 @@ static bool has_wanted_event(const Pass *pass, Profile *profile, const Header *h
 	return false;
 }
 
-static void lane_file_clear(void *data)
+static void pass_file_clear(void *data)
 {
-	LaneFile *file = data;
+	PassFile *file = data;
 	g_clear_pointer(&file->notes, run_notes_free);
 	g_free(file->damage);
 }
 
 static GArray *list_files(const Pass *pass, Profile *profile, Runs *runs)
 {
-	GArray *files = g_array_new(FALSE, FALSE, sizeof(LaneFile));
-	g_array_set_clear_func(files, lane_file_clear);
+	GArray *files = g_array_new(FALSE, FALSE, sizeof(PassFile));
+	g_array_set_clear_func(files, pass_file_clear);
 	for (size_t i = 0; i < pass->plan->part_count; i++) {
 		const Header *header = pass->plan->parts[i].header;
 		if (header && !has_wanted_event(pass, profile, header))
 			continue;
-		LaneFile file = { .part = i, .run = header ? runs_number(runs, header) : 0 };
+		PassFile file = { .part = i, .run = header ? runs_number(runs, header) : 0 };
 		if (pass->take & TAKE_WORK || (header && takes_waits(pass, header)))
 			g_array_append_val(files, file);
 	}
@@ -74,7 +72,7 @@ static GArray *list_files(const Pass *pass, Profile *profile, Runs *runs)
 static void add_damage(const GArray *files, Profile *profile)
 {
 	for (size_t i = 0; i < files->len; i++) {
-		const char *damage = g_array_index(files, LaneFile, i).damage;
+		const char *damage = g_array_index(files, PassFile, i).damage;
 		if (damage &&
 		    !g_ptr_array_find_with_equal_func(profile->damage, damage, g_str_equal, NULL))
 			g_ptr_array_add(profile->damage, g_strdup(damage));
@@ -83,9 +81,9 @@ static void add_damage(const GArray *files, Profile *profile)
 
 static void add_runs(const Pass *pass, const GArray *files, Profile *profile, Runs *runs)
 {
-	const LaneFile *most_truncated = NULL;
+	const PassFile *most_truncated = NULL;
 	for (size_t i = 0; i < files->len; i++) {
-		const LaneFile *file = &g_array_index(files, LaneFile, i);
+		const PassFile *file = &g_array_index(files, PassFile, i);
 		const Part *part = &pass->plan->parts[file->part];
 		if (!part->header)
 			continue;
@@ -99,17 +97,17 @@ static void add_runs(const Pass *pass, const GArray *files, Profile *profile, Ru
 	runs_finish(runs);
 	if (!most_truncated || !coverage_has_notable_truncation(&profile->coverage))
 		return;
-	g_autoptr(Reader) reader = plan_reader(pass->plan, most_truncated->part, NULL);
+	g_autoptr(Reader) reader = read_plan_reader(pass->plan, most_truncated->part, NULL);
 	if (reader)
 		truncation_explain(profile, reader, pass->selection, pass->debug);
 }
 
-bool pass_run(const Pass *pass, Profile *profile, Spread *spread, const Watcher *watcher,
+bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty, const Watcher *watcher,
 	      GError **error)
 {
 	g_autoptr(Runs) runs = runs_new(profile, !selection_has_range(pass->selection));
 	g_autoptr(GArray) files = list_files(pass, profile, runs);
-	if (!lanes_read(pass, files, profile, spread, watcher, error))
+	if (!parallel_read(pass, files, profile, uncertainty, watcher, error))
 		return false;
 	add_damage(files, profile);
 	if (pass->take & TAKE_WORK)

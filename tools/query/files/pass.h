@@ -3,8 +3,8 @@
 
 #include "libsample/store/history/plan.h"
 #include "tools/profile/shared_debug.h"
-#include "tools/query/files/spread.h"
 #include "tools/query/query.h"
+#include "tools/query/uncertainty.h"
 
 /* Blocked time needs stacks where the rest may not, so it can have a pass and a plan of its own. */
 typedef enum {
@@ -16,26 +16,14 @@ typedef enum {
 typedef struct {
 	const Selection *selection;
 	SharedDebug *debug;
-	const Plan *plan;
-	Take take;	  /* the pass that takes work also takes what files say of their runs */
-	bool has_runtime; /* any file may have frames of a language's runtime */
-	double thinning;  /* the step for row_thin(); 0 keeps every row */
+	const ReadPlan *plan;
+	Take take; /* the pass that takes work also takes what files say of their runs */
+	double samples_per_draw; /* up to 1 keeps every row */
 } Pass;
 
 /* What to load of a file with these counters. */
 ReadDetail pass_read_detail(const Pass *pass, Detail wanted, const Header *header);
 
-/*
- * `profile` comes from survey_plan(). Besides the errors of files, it fails with
- * QUERY_ERROR_TOO_LARGE, and with PASS_ERROR_RUNTIME when the plan does not serve and `has_runtime`
- * is needed.
- */
-bool pass_run(const Pass *pass, Profile *profile, Spread *spread, const Watcher *watcher,
+/* `profile` comes from survey_plan(). It may fail with QUERY_ERROR_TOO_LARGE. */
+bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty, const Watcher *watcher,
 	      GError **error);
-
-#define PASS_ERROR pass_error_quark()
-GQuark pass_error_quark(void);
-
-enum {
-	PASS_ERROR_RUNTIME
-};

@@ -129,17 +129,17 @@ static void set_times(const Survey *survey, const Selection *selection, Profile 
 }
 
 /* A file that cannot be opened is an error if no other can, or if it is not just damaged. */
-static bool check_unreadable(const Plan *plan, size_t index, bool all_are, GError **error)
+static bool check_unreadable(const ReadPlan *plan, size_t index, bool all_are, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Reader) reader = plan_reader(plan, index, &failure);
+	g_autoptr(Reader) reader = read_plan_reader(plan, index, &failure);
 	if (reader || (!all_are && error_is_damage(failure)))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&failure));
 	return false;
 }
 
-bool survey_plan(const Plan *plan, const Selection *selection, Profile *profile, GError **error)
+bool survey_plan(const ReadPlan *plan, const Selection *selection, Profile *profile, GError **error)
 {
 	g_auto(Survey) survey = { .held = plan->span, .headers = g_ptr_array_new() };
 	for (size_t i = 0; i < plan->part_count; i++)

@@ -9,7 +9,8 @@
  * Gives the profile its events, its start and end and its length of bucket. Fails when the plan has
  * nothing of the selection's range and events.
  */
-bool survey_plan(const Plan *plan, const Selection *selection, Profile *profile, GError **error);
+bool survey_plan(const ReadPlan *plan, const Selection *selection, Profile *profile,
+		 GError **error);
 
 /* Whether a file's error concerns only that file, so that the others are still worth reading. */
 bool error_is_damage(const GError *error);

@@ -43,14 +43,16 @@ TEST(any_range_gives_the_same_exact_answers_from_fewer_files)
 	const ReadDetail details[] = { 0, READ_LEAVES, READ_TIMES, READ_STACKS };
 	for (int round = 0; round < 40; round++) {
 		int start = g_rand_int_range(scene->random, 0, 30);
-		Need need = { seconds(start, g_rand_int_range(scene->random, start + 1, 45)),
-			      details[round % G_N_ELEMENTS(details)], .step = NS_PER_SECOND };
-		g_auto(Readout) planned = scene_ask(scene, need);
-		g_auto(Readout) files = scene_read(scene, need.range, need.detail);
+		ReadRequest request = {
+			seconds(start, g_rand_int_range(scene->random, start + 1, 45)),
+			details[round % G_N_ELEMENTS(details)], .step = NS_PER_SECOND
+		};
+		g_auto(Readout) planned = scene_ask(scene, request);
+		g_auto(Readout) files = scene_read(scene, request.range, request.detail);
 		assert_ledgers_equal(planned.ledger, files.ledger);
-		ck_assert(need.detail == READ_STACKS || planned.files <= 12);
+		ck_assert(request.detail == READ_STACKS || planned.files <= 12);
 	}
-	g_auto(Readout) all = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_LEAVES });
+	g_auto(Readout) all = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_LEAVES });
 	ck_assert_uint_eq(all.files, 1);
 }
 END_TEST
@@ -59,9 +61,12 @@ TEST(an_estimate_reads_finer_pieces_for_more_draws)
 {
 	g_autoptr(Scene) scene = closed_scene(2, 37);
 	shrink(scene, SMALL);
-	g_auto(Readout) rough = scene_ask(scene, (Need){ ALL_TIME, READ_STACKS, .draws = 300 });
-	g_auto(Readout) finer = scene_ask(scene, (Need){ ALL_TIME, READ_STACKS, .draws = 1000 });
-	g_auto(Readout) exact = scene_ask(scene, (Need){ ALL_TIME, READ_STACKS, .draws = 100000 });
+	g_auto(Readout) rough =
+		scene_ask(scene, (ReadRequest){ ALL_TIME, READ_STACKS, .draws = 300 });
+	g_auto(Readout) finer =
+		scene_ask(scene, (ReadRequest){ ALL_TIME, READ_STACKS, .draws = 1000 });
+	g_auto(Readout) exact =
+		scene_ask(scene, (ReadRequest){ ALL_TIME, READ_STACKS, .draws = 100000 });
 	ck_assert_uint_eq(rough.files, 1);
 	ck_assert_uint_gt(finer.files, 1);
 	ck_assert_uint_gt(finer.estimated_rows, 0);
@@ -79,18 +84,20 @@ TEST(thinning_keeps_totals_and_the_newest_samples)
 	for (uint64_t max_size = 600000; max_size >= 200000; max_size -= 200000) {
 		shrink(scene, (Retention){ .max_size = max_size });
 		ck_assert_uint_le(reach_in(scene).size, max_size);
-		g_auto(Readout) flat = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_LEAVES });
+		g_auto(Readout) flat =
+			scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_LEAVES });
 		assert_ledgers_equal(flat.ledger, leaves.ledger);
-		g_auto(Readout) all = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_SAMPLES });
+		g_auto(Readout) all =
+			scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_SAMPLES });
 		ck_assert_uint_eq(all.weight, leaves.weight);
 		g_auto(Readout) recent =
-			scene_ask(scene, (Need){ seconds(97, 200), .detail = READ_SAMPLES });
+			scene_ask(scene, (ReadRequest){ seconds(97, 200), .detail = READ_SAMPLES });
 		assert_ledgers_equal(recent.ledger, newest.ledger);
 	}
 
 	Reach reach = reach_in(scene);
 	g_autoptr(ReadPlan) plan =
-		read_plan_new(scene->directory, &(Need){ .range = ALL_TIME }, NULL);
+		read_plan_new(scene->directory, &(ReadRequest){ .range = ALL_TIME }, NULL);
 	ck_assert_int_eq(plan->thinned.start, reach.span.start);
 	ck_assert_int_le(plan->thinned.end, reach.levels[0].since);
 	ck_assert_int_eq(reach.span.start, seconds(1, 2).start);
@@ -119,7 +126,7 @@ TEST(what_is_younger_than_the_age_bound_stays_whole)
 	TimeRange kept = seconds(21 * 3600 + 100, 40 * 3600);
 	g_auto(Readout) young = scene_read(scene, kept, READ_SAMPLES);
 	shrink(scene, (Retention){ .max_age = clock_pair_now().wall - kept.start });
-	g_auto(Readout) left = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_SAMPLES });
+	g_auto(Readout) left = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_SAMPLES });
 	assert_ledgers_equal(left.ledger, young.ledger);
 }
 END_TEST
@@ -133,7 +140,7 @@ TEST(a_damaged_summary_is_made_again_and_never_replaces_its_files)
 		g_build_filename(scene->directory, "000001-000001-000004-1.summary", NULL);
 	ck_assert_int_eq(truncate(first, 2000), 0);
 	shrink(scene, (Retention){ .max_size = 150000 });
-	g_auto(Readout) all = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_SAMPLES });
+	g_auto(Readout) all = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_SAMPLES });
 	ck_assert_uint_eq(all.warnings, 0);
 	ck_assert_uint_eq(all.weight, leaves.weight);
 }
@@ -149,7 +156,7 @@ TEST(summaries_stop_at_a_missing_file_and_at_the_end_of_a_run)
 	unlink(third);
 	g_auto(Readout) leaves = scene_read(scene, ALL_TIME, READ_LEAVES);
 	shrink(scene, (Retention){ .max_size = 70000 });
-	g_auto(Readout) flat = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_LEAVES });
+	g_auto(Readout) flat = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_LEAVES });
 	ck_assert_uint_eq(flat.files, 3);
 	assert_ledgers_equal(flat.ledger, leaves.ledger);
 }
@@ -168,7 +175,7 @@ TEST(files_too_varied_for_one_summary_get_several)
 	}
 	scene_close(scene);
 	shrink(scene, (Retention){ 0 });
-	g_auto(Readout) totals = scene_ask(scene, (Need){ .range = ALL_TIME });
+	g_auto(Readout) totals = scene_ask(scene, (ReadRequest){ .range = ALL_TIME });
 	ck_assert_uint_eq(totals.files, 2);
 	ck_assert_uint_eq(totals.samples, 4 * 6000);
 }
@@ -189,11 +196,11 @@ TEST(a_writer_beside_a_compactor_thins_and_drops_nothing)
 		scene_run(scene, 4, 150);
 		/* A real writer is slow enough for the compactor to keep up. */
 		for (size_t parts = SIZE_MAX; parts > 10; g_usleep(1000)) {
-			g_autoptr(ReadPlan) plan =
-				read_plan_new(scene->directory, &(Need){ .range = ALL_TIME }, NULL);
+			g_autoptr(ReadPlan) plan = read_plan_new(
+				scene->directory, &(ReadRequest){ .range = ALL_TIME }, NULL);
 			parts = plan->part_count;
 		}
-		g_auto(Readout) totals = scene_ask(scene, (Need){ .range = ALL_TIME });
+		g_auto(Readout) totals = scene_ask(scene, (ReadRequest){ .range = ALL_TIME });
 		ck_assert_uint_eq(totals.samples, scene->sample_count);
 	}
 	compactor_stop(compactor);

@@ -18,9 +18,9 @@ static Scene *closed_scene(size_t seconds)
 /* By the coarsest pieces, and by the finest. */
 static void assert_each_sample_counts_once(const Scene *scene, const Readout *leaves)
 {
-	g_auto(Readout) flat = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_LEAVES });
+	g_auto(Readout) flat = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_LEAVES });
 	assert_ledgers_equal(flat.ledger, leaves->ledger);
-	g_auto(Readout) all = scene_ask(scene, (Need){ ALL_TIME, .detail = READ_IDS });
+	g_auto(Readout) all = scene_ask(scene, (ReadRequest){ ALL_TIME, .detail = READ_IDS });
 	ck_assert_uint_eq(all.weight, leaves->weight);
 	ck_assert_uint_eq(flat.warnings + all.warnings, 0);
 }

@@ -9,8 +9,8 @@ static GBytes *summarise(const Scene *scene, char **paths, size_t count, size_t 
 			 uint32_t seed)
 {
 	g_autoptr(GError) error = NULL;
-	GBytes *summary = summary_make(&(SummaryOrder){ scene->session->fd, (const char **)paths,
-							count, 1, seed, draws, NULL },
+	GBytes *summary = summary_make(&(SummaryRequest){ scene->session->fd, (const char **)paths,
+							  count, 1, seed, draws, NULL },
 				       &error);
 	ck_assert_no_error(error);
 	return summary;

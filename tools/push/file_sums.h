@@ -8,15 +8,15 @@ typedef struct {
 	const Tables *tables;
 	ContentIds ids;
 	MinuteRows rows;
-} Digest;
+} FileSums;
 
 /* Takes `reader`, which is freshly opened. Nothing is read yet. */
-Digest *digest_new(Reader *reader);
-void digest_free(Digest *digest);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
+FileSums *file_sums_new(Reader *reader);
+void file_sums_free(FileSums *file);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileSums, file_sums_free)
 
 /* Whether `reader` has the same file open. */
-bool digest_is_of(const Digest *digest, const Reader *reader);
+bool file_sums_is_of(const FileSums *file, const Reader *reader);
 
 /* Reads to the file's present end. Its first `sent_rows` rows are not new. */
-bool digest_update(Digest *digest, uint64_t sent_rows, GError **error);
+bool file_sums_update(FileSums *file, uint64_t sent_rows, GError **error);

@@ -6,12 +6,12 @@
 
 #include <stdatomic.h>
 
-/* What the lanes of one pass know of each other. */
+/* What the workers of one pass know of each other. */
 typedef struct {
 	atomic_bool stop;
 	atomic_size_t bytes_read;    /* of files */
 	atomic_size_t profiles_size; /* in memory */
-} LaneCounts;
+} SharedCounts;
 
 /* A file to read, and what it said besides its rows. */
 typedef struct {
@@ -20,19 +20,19 @@ typedef struct {
 	RunNotes *notes; /* NULL unless it could be loaded */
 	char *damage;
 	uint64_t truncated; /* selected samples */
-} LaneFile;
+} PassFile;
 
 typedef struct {
 	const Pass *pass;
-	LaneCounts *counts;
-	LaneFile *files;
+	SharedCounts *counts;
+	PassFile *files;
 	size_t file_count;
 	bool reads_ahead; /* on another thread */
 	Profile *profile;
 	size_t profile_size; /* as it is counted in `counts` */
-	Spread spread;
+	Uncertainty uncertainty;
 	GError *error;
-} Lane;
+} Worker;
 
 /* Returns early once `stop` is set, and sets that when it fails. */
-void lane_read(Lane *lane);
+void worker_read(Worker *worker);

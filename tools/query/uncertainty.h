@@ -1,0 +1,19 @@
+/* How far the sums of estimated rows may be from the truth. */
+#pragma once
+
+#include "tools/profile/profile.h"
+
+typedef struct {
+	bool met_estimate; /* among the rows that were read, selected or not */
+	GArray *variances; /* of double, by event */
+} Uncertainty;
+
+Uncertainty uncertainty_make(void);
+void uncertainty_clear(Uncertainty *uncertainty);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Uncertainty, uncertainty_clear)
+
+/* Estimated rows were added to the event. `variance` is the sum of their squared weights. */
+void uncertainty_add(Uncertainty *uncertainty, uint32_t event, double variance);
+void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other);
+/* For the profile that has all the rows. */
+Precision uncertainty_precision(const Uncertainty *uncertainty, const Profile *profile);
