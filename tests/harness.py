@@ -15,6 +15,7 @@ CONDA = Path(os.environ.get("TALLY_CONDA", SOURCE / "build" / "conda"))
 TALLY = BUILD / "tally"
 WORKLOADS = SOURCE / "tests" / "workloads"
 CFLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
+GENERATED_START = 1_735_689_600
 OPTIONAL_PARTS = ["bpf", "libpfm", "disassembly", "top", "fleet"]
 
 
@@ -54,6 +55,12 @@ def tally_json(*arguments, **options):
 def record(session, *command, options=(), **run_options):
     tally("record", "-d", session, *options, "--", *command, **run_options)
     return session
+
+
+def generate_day(session, *options):
+    """Adds a made-up run of the daemon, which starts at GENERATED_START. Gives its samples."""
+    made = run(BUILD / "tests" / "generate_day", "-d", session, *options, timeout=None)
+    return json.loads(made.stdout)["samples"]
 
 
 def report_rows(session, *options):

@@ -24,6 +24,7 @@ static const struct {
 	{ NULL, "stop", "stop the daemon" },
 	{ NULL, "status", "show what the daemon has sampled, lost and used" },
 	{ NULL, "flush", "make the daemon write what it holds" },
+	{ NULL, "compact", "summarise a session, and thin its past to a size" },
 	{ "Ask", "report", "where the time went, by function, line, process or call tree" },
 	{ NULL, "annotate", "samples beside the source or the assembly" },
 	{ NULL, "diff", "what changed between two profiles" },

@@ -187,8 +187,10 @@ static void choose(Planner *planner, Pieces pieces)
 		if (!ends->overlaps)
 			continue;
 		bool exact = !ends->header || serves_exactly(&planner->request, ends);
+		/* Even a summary that kept every sample has no arcs. */
+		bool is_complete = exact && !(planner->request.detail & READ_ARCS);
 		if (piece->split &&
-		    !(ends->header && (exact || serves_as_estimate(planner, ends)))) {
+		    !(ends->header && (is_complete || serves_as_estimate(planner, ends)))) {
 			choose(planner, piece_children(piece));
 			continue;
 		}

@@ -38,7 +38,7 @@ static bool visit_files(const Command *command, const char *path, const Selectio
 			Visit visit, void *visitor, GError **error)
 {
 	ReadRequest request = { .range = { selection->since, selection->until },
-				.detail = READ_SAMPLES };
+				.detail = READ_SAMPLES | READ_ARCS };
 	g_autoptr(ReadPlan) plan = read_plan_new(path, &request, error);
 	g_autoptr(Profile) survey = profile_new((Detail){ 0 });
 	survey->origin.source = path;
