@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import time
 import urllib.error
 import urllib.request
@@ -14,6 +15,7 @@ from harness import SOURCE
 # quickstart unpacks the package there, because installing it would start a system-wide server.
 PLACES = [SOURCE / "build/clickhouse/usr/sbin", "/usr/sbin", os.environ["PATH"]]
 PROGRAM = shutil.which("clickhouse-server", path=os.pathsep.join(map(str, PLACES)))
+CHDB = next(SOURCE.glob("build/chdb/node_modules/@chdb/*/libchdb.so"), None)
 PASSWORD = "s3cret: p@ss/word"
 
 CONFIG = """<yandex>
@@ -60,8 +62,11 @@ class Server:
         (self.path / "config.xml").write_text(CONFIG.format(shards=shards, **vars(self)))
         (self.path / "users.xml").write_text(USERS)
 
+    def command(self):
+        return [PROGRAM, f"--config-file={self.path}/config.xml"]
+
     def start(self):
-        command = [PROGRAM, f"--config-file={self.path}/config.xml"]
+        command = self.command()
         with open(self.path / "output", "w") as output:
             self.process = subprocess.Popen(command, cwd=self.path, stdout=output, stderr=output)
         deadline = time.monotonic() + 120
@@ -87,6 +92,14 @@ class Server:
             raise AssertionError(f"{query}: {error.read().decode(errors='replace')}") from None
 
 
+class CurrentEngine(Server):
+    """A current release's SQL, with no users and no cluster."""
+
+    def command(self):
+        adapter = SOURCE / "tests" / "chdb_server.py"
+        return [sys.executable, adapter, CHDB, self.path, str(self.http_port)]
+
+
 def _reserve_port():
     """A socket that is bound but does not listen keeps the port ours while a server restarts."""
     held = socket.socket()
@@ -96,9 +109,9 @@ def _reserve_port():
 
 
 @contextlib.contextmanager
-def running_servers(path, count):
+def running_servers(path, count, kind=Server):
     """COUNT servers, which are also the shards of the cluster `pair`."""
-    servers = [Server(path / f"clickhouse{index}") for index in range(count)]
+    servers = [kind(path / f"clickhouse{index}") for index in range(count)]
     try:
         for server in servers:
             server.configure(servers)

@@ -10,6 +10,7 @@ from harness import folded_stacks, tally
 from scripted import PERIOD, START, ScriptedSession, varied_session
 
 pytestmark = pytest.mark.heavy
+ON_EVERY_ENGINE = True
 LABELS = {"web1": "env=stable", "web2": "env=stable", "db1": " env = canary "}
 
 

@@ -8,6 +8,7 @@ from harness import BUILD, SOURCE, run
 from scripted import PERIOD, START, ScriptedSession
 
 pytestmark = pytest.mark.heavy
+ON_EVERY_ENGINE = True
 
 
 def blocks_for(database):
