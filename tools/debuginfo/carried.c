@@ -53,7 +53,9 @@ static Answer take_answer(Carried *carried, Cursor *cursor, uint64_t offset, GSt
 		answer.function.start = offset - cursor_uleb128(cursor);
 		answer.function.size = cursor_uleb128(cursor);
 		uint64_t source = cursor_uleb128(cursor);
-		answer.function.source = source <= NAMES_IMPORTED ? source : NAMES_DEBUG_FILE;
+		answer.function.source = source <= NAMES_IMPORTED || source == NAMES_GNAT
+						 ? source
+						 : NAMES_DEBUG_FILE;
 	}
 	answer.depth = cursor_uleb128(cursor);
 	if (answer.depth > MOST_DEPTH)

@@ -3,7 +3,7 @@
 #include "libsample/image/function_table.h"
 #include "libsample/image/identity.h"
 #include "tools/debuginfo/archived.h"
-#include "tools/debuginfo/dwarf_file.h"
+#include "tools/debuginfo/quest.h"
 
 struct DebugInfo {
 	Search *search;
@@ -16,7 +16,7 @@ struct DebugImage {
 	DebugInfo *debug;
 	ImageInfo info;
 	bool binary_sought, debug_file_sought, shared_file_sought, dwarf_sought;
-	ElfFile *binary, *debug_file, *shared_file;
+	ElfFile *binary, *debug_file, *shared_file, *package;
 	FunctionTable *binary_functions, *debug_functions;
 	DwarfFile *dwarf;
 	Carried *carried;
@@ -33,6 +33,7 @@ static void image_free(void *data)
 	elf_file_unref(image->binary);
 	elf_file_unref(image->debug_file);
 	elf_file_unref(image->shared_file);
+	elf_file_unref(image->package);
 	g_array_unref(image->frames);
 	g_free(image);
 }
@@ -193,7 +194,7 @@ bool debug_image_function(DebugImage *image, uint64_t offset, Function *function
 		return false;
 	if (symbol_file(image) != local_binary(image) &&
 	    find_name(&image->debug_functions, image->debug_file, address, &found))
-		found.source = NAMES_DEBUG_FILE;
+		found.source = found.source == NAMES_GNAT ? NAMES_GNAT : NAMES_DEBUG_FILE;
 	else if (!find_name(&image->binary_functions, image->binary, address, &found))
 		return false;
 	found.start = offset - (address - found.start);
@@ -204,15 +205,25 @@ bool debug_image_function(DebugImage *image, uint64_t offset, Function *function
 
 static DwarfFile *dwarf_of(DebugImage *image)
 {
-	g_autoptr(GError) error = NULL;
-	if (!image->dwarf_sought && debug_image_debug_file(image))
-		image->dwarf =
-			dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image),
-					image->debug->strings, &error);
+	if (image->dwarf_sought || !debug_image_debug_file(image))
+		return image->dwarf;
 	image->dwarf_sought = true;
-	if (error)
-		search_note(image->debug->search, "%s", error->message);
+	Search *search = image->debug->search;
+	g_autoptr(GError) error = NULL;
+	image->dwarf = dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image),
+				       image->debug->strings, &error);
+	if (!image->dwarf)
+		search_note(search, "%s", error->message);
+	else if (dwarf_file_is_split(image->dwarf))
+		image->package =
+			search_package(search, &image->info, image->debug_file, image->dwarf);
 	return image->dwarf;
+}
+
+ElfFile *debug_image_package(DebugImage *image, Identity *key)
+{
+	*key = package_identity(&image->info.identity);
+	return dwarf_of(image) ? image->package : NULL;
 }
 
 size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame **frames)
@@ -224,7 +235,7 @@ size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame 
 	    !dwarf_file_locate(image->dwarf, address, image->frames))
 		search_note(
 			image->debug->search,
-			"A .dwo file of %s is missing or from another build, so inlined calls are not shown",
+			"No .dwo file or .dwp of this build of %s was found, so inlined calls are not shown",
 			image->info.path);
 	*frames = (const SourceFrame *)image->frames->data;
 	return image->frames->len;

@@ -1,7 +1,7 @@
 /*
  * What this machine knows of recorded images beyond what the session holds: their binaries and
  * debug info. Nothing is opened until it is asked for, and only a file of the recorded build is
- * used.
+ * used. It neither prints nor exits. Any thread may use it, but only one at a time.
  */
 #pragma once
 
@@ -51,6 +51,10 @@ ElfFile *debug_image_debug_file(DebugImage *image);
 
 /* The ELF that holds DWARF which the debug file shares with others (dwz), or NULL. */
 ElfFile *debug_image_shared_debug_file(DebugImage *image);
+
+/* The .dwp file that holds its split DWARF, or NULL. An archive keeps it as a debug file of `key`.
+ */
+ElfFile *debug_image_package(DebugImage *image, Identity *key);
 
 /*
  * The ELF address of an offset, and the bytes of the code there. These hold for the kernel too,

@@ -1,7 +1,5 @@
 #include "tools/debuginfo/debuginfod.h"
 
-#include "tools/cli/progress.h"
-
 #include <dlfcn.h>
 #include <elfutils/debuginfod.h>
 #include <errno.h>
@@ -19,15 +17,12 @@ enum {
 struct Debuginfod {
 	void *library;
 	debuginfod_client *client;
+	DownloadProgress progress;
 	int64_t time_left; /* in microseconds */
+	int64_t deadline;  /* of the download in hand */
 };
 
-typedef struct {
-	Progress progress;
-	int64_t deadline;
-} Download;
-
-Debuginfod *debuginfod_new(void)
+Debuginfod *debuginfod_new(DownloadProgress progress)
 {
 	const char *urls = g_getenv(DEBUGINFOD_URLS_ENV_VAR);
 	if (!urls || !*urls)
@@ -35,6 +30,7 @@ Debuginfod *debuginfod_new(void)
 	const char *limit = g_getenv("DEBUGINFOD_MAXTIME");
 	int64_t seconds = limit ? g_ascii_strtoll(limit, NULL, 10) : DEFAULT_SECONDS;
 	Debuginfod *servers = g_new0(Debuginfod, 1);
+	servers->progress = progress;
 	/* To elfutils, 0 means no limit. */
 	servers->time_left = (seconds > 0 ? MIN(seconds, INT_MAX) : INT_MAX) * G_USEC_PER_SEC;
 	return servers;
@@ -47,13 +43,19 @@ void debuginfod_free(Debuginfod *servers)
 	g_free(servers);
 }
 
-static int show_progress(debuginfod_client *client, long done, long total)
+static void tell_progress(const Debuginfod *servers, uint64_t done, uint64_t total)
+{
+	if (servers->progress.show)
+		servers->progress.show(servers->progress.data, done, total);
+}
+
+static int follow_download(debuginfod_client *client, long done, long total)
 {
 	void *library = dlopen(CLIENT_LIBRARY, RTLD_LAZY | RTLD_NOLOAD);
-	Download *download = CLIENT_CALL(library, debuginfod_get_user_data)(client);
+	const Debuginfod *servers = CLIENT_CALL(library, debuginfod_get_user_data)(client);
 	dlclose(library);
-	progress_update(&download->progress, MAX(done, 0), MAX(total, MAX(done, 1)));
-	return g_get_monotonic_time() > download->deadline;
+	tell_progress(servers, MAX(done, 0), MAX(total, MAX(done, 1)));
+	return g_get_monotonic_time() > servers->deadline;
 }
 
 static bool load_client(Debuginfod *servers, GError **error)
@@ -74,17 +76,16 @@ char *debuginfod_fetch(Debuginfod *servers, const Identity *build_id, bool debug
 	if (!load_client(servers, error))
 		return NULL;
 	/* Once the time is up, what is in the cache is still found. */
-	Download download = { progress_start("Downloading debug info"),
-			      g_get_monotonic_time() + servers->time_left };
-	CLIENT_CALL(servers->library, debuginfod_set_user_data)(servers->client, &download);
-	CLIENT_CALL(servers->library, debuginfod_set_progressfn)(servers->client, show_progress);
+	servers->deadline = g_get_monotonic_time() + servers->time_left;
+	CLIENT_CALL(servers->library, debuginfod_set_user_data)(servers->client, servers);
+	CLIENT_CALL(servers->library, debuginfod_set_progressfn)(servers->client, follow_download);
 
 	char *path = NULL;
 	int result = (debug ? CLIENT_CALL(servers->library, debuginfod_find_debuginfo)
 			    : CLIENT_CALL(servers->library, debuginfod_find_executable))(
 		servers->client, build_id->bytes, build_id->size, &path);
-	progress_end(&download.progress);
-	servers->time_left = download.deadline - g_get_monotonic_time();
+	tell_progress(servers, 0, 0);
+	servers->time_left = servers->deadline - g_get_monotonic_time();
 
 	if (result >= 0) {
 		close(result);

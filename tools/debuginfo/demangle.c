@@ -1,40 +1,8 @@
 #include "tools/debuginfo/demangle.h"
 
-#include <glib.h>
-#include <libiberty/demangle.h>
-#include <setjmp.h>
-
-enum {
-	LONGEST_MANGLED = 8192, /* the C++ demangler's stack grows with its input */
-	LONGEST_DEMANGLED = 64 << 10,
-};
-
-typedef struct {
-	GString *text;
-	jmp_buf too_long;
-} Output;
-
-/* Back references let a short name stand for gigabytes, and the demanglers cannot be told to stop.
- */
-static void append(const char *part, size_t size, void *data)
-{
-	Output *output = data;
-	g_string_append_len(output->text, part, size);
-	if (output->text->len > LONGEST_DEMANGLED)
-		longjmp(output->too_long, 1);
-}
-
-static bool run_demanglers(const char *mangled, GString *text)
-{
-	Output output = { .text = text };
-	if (setjmp(output.too_long))
-		return false;
-	/* Rust's legacy names are valid C++ names too. */
-	if (rust_demangle_callback(mangled, DMGL_NO_OPTS, append, &output))
-		return true;
-	g_string_truncate(text, 0);
-	return cplus_demangle_v3_callback(mangled, DMGL_NO_RECURSE_LIMIT, append, &output);
-}
+#include "libsample/image/long_name.h"
+#include "tools/debuginfo/flat_names.h"
+#include "tools/debuginfo/nested_names.h"
 
 /* Where what a compiler added, such as .cold, begins. Rust's legacy names hold dots of their own.
  */
@@ -51,20 +19,22 @@ static size_t suffix_start(const char *mangled)
 	return strcspn(mangled, ".@");
 }
 
-bool is_mangled(const char *name)
+static void demangle_in_place(GString *name, NameSource source)
 {
-	return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R");
-}
+	bool is_nested = nested_name_is_mangled(name->str);
+	bool is_ada = source == NAMES_GNAT || g_str_has_prefix(name->str, "_ada_");
+	size_t length = name->len;
+	if (is_nested || is_ada)
+		length = suffix_start(name->str);
+	else if (g_str_has_suffix(name->str, "@plt"))
+		length -= strlen("@plt");
 
-static void demangle_in_place(GString *name)
-{
-	if (name->len > LONGEST_MANGLED || !is_mangled(name->str))
-		return;
-	size_t length = suffix_start(name->str);
 	g_autofree char *mangled = g_strndup(name->str, length);
-	g_autoptr(GString) text = g_string_new(NULL);
-	if (run_demanglers(mangled, text))
-		g_string_prepend(g_string_erase(name, 0, length), text->str);
+	g_autofree char *text = is_nested ? nested_name_decode(mangled)
+				: is_ada  ? ada_name_decode(mangled)
+					  : java_name_decode(mangled) ?: ocaml_name_decode(mangled);
+	if (text)
+		g_string_prepend(g_string_erase(name, 0, length), text);
 }
 
 /* These differ from build to build, or say nothing about the code. */
@@ -106,12 +76,13 @@ static void drop_tier(GString *name)
 char *demangle(const char *name, NameSource source)
 {
 	GString *text = g_string_new(name);
+	long_name_shorten(text);
 	if (source == NAMES_PERF_MAP || source == NAMES_JITDUMP) {
 		drop_tier(text);
-	} else if (source != NAMES_IMPORTED) {
+	} else if (source != NAMES_IMPORTED && !strstr(text->str, LONG_NAME_GAP)) {
 		drop_version(text);
 		drop_linker_suffixes(text);
 	}
-	demangle_in_place(text);
+	demangle_in_place(text, source);
 	return g_string_free(text, FALSE);
 }

@@ -1,8 +1,8 @@
 #include "tools/debuginfo/dwarf_file.h"
 
 #include "libsample/image/range_index.h"
-#include "tools/debuginfo/dwarf_handle.h"
 #include "tools/debuginfo/dwarf_unit.h"
+#include "tools/debuginfo/packed_unit.h"
 
 typedef struct {
 	Dwarf_CU *id;
@@ -11,8 +11,9 @@ typedef struct {
 } UnitSlot;
 
 struct DwarfFile {
-	DwarfHandle main, shared;
-	GStringChunk *strings;
+	UnitSources sources;
+	DwarfHandle shared;
+	bool is_split;
 	GArray *units;
 	RangeIndex ranges; /* the value is a unit's number */
 };
@@ -22,8 +23,9 @@ static void index_units(DwarfFile *dwarf)
 {
 	Dwarf_Die die;
 	for (Dwarf_CU *id = NULL;
-	     dwarf_get_units(dwarf->main.dwarf, id, &id, NULL, NULL, &die, NULL) == 0;) {
+	     dwarf_get_units(dwarf->sources.main.dwarf, id, &id, NULL, NULL, &die, NULL) == 0;) {
 		UnitSlot slot = { .id = id };
+		dwarf->is_split |= die.addr && dwarf_is_skeleton(&die);
 		Dwarf_Addr base, start, end;
 		for (ptrdiff_t at = 0;
 		     die.addr && (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
@@ -45,11 +47,11 @@ DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringCh
 			   GError **error)
 {
 	DwarfFile *dwarf = g_new0(DwarfFile, 1);
-	dwarf->strings = strings;
+	dwarf->sources.strings = strings;
 	dwarf->units = g_array_new(FALSE, FALSE, sizeof(UnitSlot));
-	if (dwarf_handle_open(&dwarf->main, file)) {
+	if (dwarf_handle_open(&dwarf->sources.main, file)) {
 		if (shared && dwarf_handle_open(&dwarf->shared, shared))
-			dwarf_setalt(dwarf->main.dwarf, dwarf->shared.dwarf);
+			dwarf_setalt(dwarf->sources.main.dwarf, dwarf->shared.dwarf);
 		index_units(dwarf);
 	}
 	if (dwarf->units->len)
@@ -69,9 +71,31 @@ void dwarf_file_free(DwarfFile *dwarf)
 		dwarf_unit_free(g_array_index(dwarf->units, UnitSlot, i).unit);
 	g_array_unref(dwarf->units);
 	range_index_clear(&dwarf->ranges);
-	dwarf_handle_close(&dwarf->main);
+	dwarf_handle_close(&dwarf->sources.main);
+	dwarf_handle_close(&dwarf->sources.package);
 	dwarf_handle_close(&dwarf->shared);
 	g_free(dwarf);
+}
+
+bool dwarf_file_is_split(const DwarfFile *dwarf)
+{
+	return dwarf->is_split;
+}
+
+bool dwarf_file_use_package(DwarfFile *dwarf, const ElfFile *package)
+{
+	DwarfHandle *handle = &dwarf->sources.package;
+	bool is_open = elf_file_section(package, ".debug_cu_index") &&
+		       dwarf_handle_open_elf(handle, package);
+	for (size_t i = 0; is_open && i < dwarf->units->len; i++) {
+		Dwarf_Die root;
+		if (dwarf_cu_info(g_array_index(dwarf->units, UnitSlot, i).id, NULL, NULL, &root,
+				  NULL, NULL, NULL, NULL) == 0 &&
+		    packed_unit_exists(handle, &root))
+			return true;
+	}
+	dwarf_handle_close(handle);
+	return false;
 }
 
 bool dwarf_file_locate(DwarfFile *dwarf, uint64_t address, GArray *frames)
@@ -81,6 +105,6 @@ bool dwarf_file_locate(DwarfFile *dwarf, uint64_t address, GArray *frames)
 		return true;
 	UnitSlot *slot = &g_array_index(dwarf->units, UnitSlot, range->value);
 	if (!slot->unit)
-		slot->unit = dwarf_unit_new(slot->id, slot->discarded_end, dwarf->strings);
+		slot->unit = dwarf_unit_new(slot->id, slot->discarded_end, &dwarf->sources);
 	return dwarf_unit_locate(slot->unit, address, frames);
 }

@@ -11,8 +11,13 @@ DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringCh
 			   GError **error);
 void dwarf_file_free(DwarfFile *dwarf);
 
+/* Whether some unit is in a .dwo or .dwp file. */
+bool dwarf_file_is_split(const DwarfFile *dwarf);
+/* False unless it is a .dwp file with some of those units. Then it must outlive `dwarf`. */
+bool dwarf_file_use_package(DwarfFile *dwarf, const ElfFile *package);
+
 /*
- * Appends the inline chain, innermost first, to an array of SourceFrame. False when the unit's .dwo
- * file is missing: then the line is known, but not what was inlined.
+ * Appends the inline chain, innermost first, to an array of SourceFrame. False when the unit's
+ * split part is missing: then the line is known, but not what was inlined.
  */
 bool dwarf_file_locate(DwarfFile *dwarf, uint64_t address, GArray *frames);

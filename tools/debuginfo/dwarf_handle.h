@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "libsample/image/cursor.h"
 #include "libsample/image/elf_file.h"
 
 #include <elfutils/libdw.h>
@@ -17,4 +18,17 @@ typedef struct {
 
 /* `file` must outlive it. Close it even when this fails. */
 bool dwarf_handle_open(DwarfHandle *handle, const ElfFile *file);
+/* The same without `dwarf`, for a file that libdw cannot read. */
+bool dwarf_handle_open_elf(DwarfHandle *handle, const ElfFile *file);
 void dwarf_handle_close(DwarfHandle *handle);
+
+/* The unpacked bytes of a section; none when there is no such section. */
+Cursor dwarf_handle_section(const DwarfHandle *handle, const char *name);
+
+typedef struct {
+	const char *name;
+	Cursor bytes;
+} DwarfSection;
+
+/* As dwarf_handle_open(), of a file that has only these. Their bytes are not copied. */
+bool dwarf_handle_open_sections(DwarfHandle *handle, const DwarfSection *sections, size_t count);

@@ -1,7 +1,10 @@
 #include "tools/debuginfo/dwarf_unit.h"
 
 #include "libsample/image/range_index.h"
+#include "libsample/image/symbol_table.h"
 #include "tools/debuginfo/demangle.h"
+#include "tools/debuginfo/nested_names.h"
+#include "tools/debuginfo/packed_unit.h"
 #include "tools/debuginfo/source_frame.h"
 #include "tools/debuginfo/source_path.h"
 
@@ -25,18 +28,21 @@ typedef struct {
 } Scope;
 
 typedef struct {
-	uint64_t start, end;
+	Extent extent;
 	uint32_t scope;
 } InlinedRange;
 
 struct DwarfUnit {
-	Dwarf_Die die;	/* has the lines; with split DWARF, the rest is in another */
-	Dwarf_CU *body; /* that other, or this one */
+	Dwarf_Die die;	    /* has the lines; with split DWARF, the rest is in another */
+	Dwarf_CU *body;	    /* that other, or this one */
+	PackedUnit *packed; /* where that other comes from a .dwp file */
 	bool lacks_split_part;
+	NameSource source; /* of its names */
 	uint64_t discarded_end;
 	GStringChunk *strings;
 	GHashTable *paths; /* from libdw's strings to ours */
 	GArray *scopes;
+	GArray *extents;      /* of the last DIE that was asked about */
 	RangeIndex functions; /* the value is a scope's number */
 };
 
@@ -51,11 +57,27 @@ static uint32_t add_scope(DwarfUnit *unit, const Dwarf_Die *die, uint32_t parent
 	return unit->scopes->len - 1;
 }
 
+/* Gives their number. They are valid until the next call. */
+static size_t extents_of(DwarfUnit *unit, Dwarf_Die *die, const Extent **extents)
+{
+	g_array_set_size(unit->extents, 0);
+	if (!unit->packed || !packed_unit_ranges(unit->packed, die, unit->extents)) {
+		Dwarf_Addr base;
+		Extent extent;
+		for (ptrdiff_t at = 0;
+		     (at = dwarf_ranges(die, at, &base, &extent.start, &extent.end)) > 0;)
+			g_array_append_val(unit->extents, extent);
+	}
+	*extents = (const Extent *)unit->extents->data;
+	return unit->extents->len;
+}
+
 static void index_function(DwarfUnit *unit, Dwarf_Die *die)
 {
 	uint32_t scope = NO_SCOPE;
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+	const Extent *extents;
+	for (size_t i = 0, count = extents_of(unit, die, &extents); i < count; i++) {
+		uint64_t start = extents[i].start, end = extents[i].end;
 		if (start >= end)
 			continue;
 		if (dwarf_is_discarded(start)) {
@@ -106,12 +128,12 @@ static void index_inlined(DwarfUnit *unit, Dwarf_Die *parent, uint32_t caller, G
 	do {
 		int tag = dwarf_tag(&die);
 		if (tag == DW_TAG_inlined_subroutine) {
-			InlinedRange range = { .scope = add_scope(unit, &die, caller) };
-			Dwarf_Addr base;
-			for (ptrdiff_t at = 0;
-			     (at = dwarf_ranges(&die, at, &base, &range.start, &range.end)) > 0;)
-				g_array_append_val(ranges, range);
-			index_inlined(unit, &die, range.scope, ranges, depth + 1);
+			uint32_t scope = add_scope(unit, &die, caller);
+			const Extent *extents;
+			for (size_t i = 0, count = extents_of(unit, &die, &extents); i < count; i++)
+				g_array_append_vals(ranges, &(InlinedRange){ extents[i], scope },
+						    1);
+			index_inlined(unit, &die, scope, ranges, depth + 1);
 		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_try_block ||
 			   tag == DW_TAG_catch_block) {
 			index_inlined(unit, &die, caller, ranges, depth + 1);
@@ -119,21 +141,43 @@ static void index_inlined(DwarfUnit *unit, Dwarf_Die *parent, uint32_t caller, G
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, GStringChunk *strings)
+bool dwarf_is_skeleton(Dwarf_Die *root)
+{
+	return dwarf_hasattr(root, DW_AT_dwo_name) || dwarf_hasattr(root, DW_AT_GNU_dwo_name);
+}
+
+/* The DIE under which its functions are. */
+static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sources)
+{
+	Dwarf_Die split = { 0 };
+	dwarf_cu_info(id, NULL, NULL, &unit->die, NULL, NULL, NULL, NULL);
+	if (!dwarf_is_skeleton(&unit->die))
+		return unit->die;
+	if (sources->package.elf)
+		unit->packed =
+			packed_unit_open(&sources->package, &sources->main, &unit->die, &split);
+	if (!unit->packed)
+		dwarf_cu_info(id, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	/* A compiler may leave the inlined calls in the skeleton too. */
+	unit->lacks_split_part = !split.addr && dwarf_haschildren(&unit->die) <= 0;
+	return split.addr ? split : unit->die;
+}
+
+DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, const UnitSources *sources)
 {
 	DwarfUnit *unit = g_new0(DwarfUnit, 1);
 	unit->discarded_end = discarded_end;
-	unit->strings = strings;
+	unit->strings = sources->strings;
 	unit->paths = g_hash_table_new(NULL, NULL);
 	unit->scopes = g_array_new(FALSE, FALSE, sizeof(Scope));
+	unit->extents = g_array_new(FALSE, FALSE, sizeof(Extent));
 
-	uint8_t type = 0;
-	Dwarf_Die split = { 0 };
-	dwarf_cu_info(id, NULL, &type, &unit->die, &split, NULL, NULL, NULL);
-	unit->lacks_split_part = type == DW_UT_skeleton && !split.addr;
-	Dwarf_Die *body = type == DW_UT_skeleton && split.addr ? &split : &unit->die;
-	unit->body = body->cu;
-	index_functions(unit, body, 0);
+	Dwarf_Die body = find_body(unit, id, sources);
+	int language = dwarf_srclang(&body);
+	unit->source = language == DW_LANG_Ada83 || language == DW_LANG_Ada95 ? NAMES_GNAT
+									      : NAMES_DEBUG_FILE;
+	unit->body = body.cu;
+	index_functions(unit, &body, 0);
 	range_index_sort(&unit->functions);
 	return unit;
 }
@@ -145,6 +189,8 @@ void dwarf_unit_free(DwarfUnit *unit)
 	for (size_t i = 0; i < unit->scopes->len; i++)
 		g_clear_pointer(&scope_at(unit, i)->inlined, g_array_unref);
 	g_array_unref(unit->scopes);
+	g_array_unref(unit->extents);
+	packed_unit_free(unit->packed);
 	g_hash_table_unref(unit->paths);
 	range_index_clear(&unit->functions);
 	g_free(unit);
@@ -172,9 +218,9 @@ static const char *name_of(DwarfUnit *unit, Dwarf_Die *die)
 	/* In C, a linkage name is only an alias, such as glibc's __GI_ ones. */
 	const char *name =
 		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
-	if (!name || !is_mangled(name))
+	if (!name || !nested_name_is_mangled(name))
 		name = string_of(die, DW_AT_name) ?: name;
-	g_autofree char *plain = name ? demangle(name, NAMES_DEBUG_FILE) : NULL;
+	g_autofree char *plain = name ? demangle(name, unit->source) : NULL;
 	return plain ? g_string_chunk_insert_const(unit->strings, plain) : NULL;
 }
 
@@ -224,7 +270,7 @@ static uint32_t innermost_scope(DwarfUnit *unit, uint64_t address)
 	}
 	for (size_t i = 0; i < ranges->len; i++) {
 		const InlinedRange *range = &g_array_index(ranges, InlinedRange, i);
-		if (address >= range->start && address < range->end)
+		if (address >= range->extent.start && address < range->extent.end)
 			scope = range->scope;
 	}
 	return scope;

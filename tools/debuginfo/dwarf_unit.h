@@ -1,11 +1,19 @@
 /* One compilation unit: its lines, its functions and what was inlined into them. */
 #pragma once
 
-#include <elfutils/libdw.h>
-#include <glib.h>
-#include <stdbool.h>
+#include "tools/debuginfo/dwarf_handle.h"
 
 typedef struct DwarfUnit DwarfUnit;
+
+/* What the units of one binary share. It must outlive them. */
+typedef struct {
+	DwarfHandle main;
+	DwarfHandle package; /* closed when there is no .dwp file */
+	GStringChunk *strings;
+} UnitSources;
+
+/* Whether the unit that starts with this DIE has most of itself in a .dwo or .dwp file. */
+bool dwarf_is_skeleton(Dwarf_Die *root);
 
 /* Linkers keep the debug info of code that they discard, and move it to one of these addresses. */
 static inline bool dwarf_is_discarded(uint64_t start)
@@ -14,7 +22,7 @@ static inline bool dwarf_is_discarded(uint64_t start)
 }
 
 /* Below `discarded_end`, lines of discarded code are mixed with the real ones, so none is given. */
-DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, GStringChunk *strings);
+DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, const UnitSources *sources);
 void dwarf_unit_free(DwarfUnit *unit);
 
 /* As dwarf_file_locate(). */

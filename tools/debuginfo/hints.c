@@ -108,6 +108,8 @@ const char *name_source_label(NameSource source)
 		[NAMES_JITDUMP] = "jitdump",
 		[NAMES_DEBUG_FILE] = "debug-file",
 		[NAMES_IMPORTED] = "imported",
+		[NAMES_RUNTIME] = "runtime",
+		[NAMES_GNAT] = "ada-symbols",
 	};
 	return (size_t)source < G_N_ELEMENTS(labels) ? labels[source] : "other";
 }

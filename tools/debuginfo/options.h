@@ -4,11 +4,19 @@
 #include <glib.h>
 #include <popt.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+/* Told of a download as it goes, and with a `total` of 0 once it has ended. */
+typedef struct {
+	void (*show)(void *data, uint64_t done, uint64_t total); /* may be NULL */
+	void *data;
+} DownloadProgress;
 
 typedef struct {
 	char **symbol_paths; /* directories or files; NULL-terminated, or NULL */
 	char *sysroot;
 	char *vmlinux;
+	DownloadProgress progress;
 } DebugOptions;
 
 enum {

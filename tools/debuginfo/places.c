@@ -98,6 +98,22 @@ GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *im
 	return places;
 }
 
+GPtrArray *places_of_package(const DebugOptions *options, const ImageInfo *image, const char *from)
+{
+	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
+	add_given(places, options, &image->identity, image->path, ".dwp");
+	add(places, g_strconcat(from, ".dwp", NULL));
+	if (g_str_has_suffix(from, ".debug"))
+		add(places,
+		    g_strdup_printf("%.*s.dwp", (int)(strlen(from) - strlen(".debug")), from));
+	if (image->path[0] == '/') {
+		add_rooted(places, options, g_strconcat(image->path, ".dwp", NULL));
+		add_rooted(places, options, g_strconcat(DEBUG_TREE, image->path, ".dwp", NULL));
+	}
+	add_rooted(places, options, by_build_id(DEBUG_TREE, &image->identity, ".dwp"));
+	return places;
+}
+
 GPtrArray *places_of_shared_file(const DebugOptions *options, const Identity *build_id,
 				 const char *from, const char *link)
 {

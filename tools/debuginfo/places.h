@@ -11,6 +11,9 @@ GPtrArray *places_of_binary(const DebugOptions *options, const ImageInfo *image)
 GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *image,
 				const char *link);
 
+/* Of the .dwp file that goes with the debug file at `from`. */
+GPtrArray *places_of_package(const DebugOptions *options, const ImageInfo *image, const char *from);
+
 /* `link` is the path in the .gnu_debugaltlink of the debug file at `from`. */
 GPtrArray *places_of_shared_file(const DebugOptions *options, const Identity *build_id,
 				 const char *from, const char *link);

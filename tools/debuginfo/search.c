@@ -3,9 +3,9 @@
 #include "libsample/image/cursor.h"
 #include "libsample/image/identity.h"
 #include "tools/debuginfo/debuginfod.h"
+#include "tools/debuginfo/other_roots.h"
 #include "tools/debuginfo/places.h"
-
-#include <zlib.h>
+#include "tools/debuginfo/quest.h"
 
 enum {
 	MOST_NOTES = 5 /* after an upgrade, there would be one for every library */
@@ -15,34 +15,15 @@ struct Search {
 	DebugOptions options;
 	GArray *sources;
 	Debuginfod *servers;
+	OtherRoots roots;
 	GPtrArray *notes; /* ends in NULL */
 };
-
-/* One file being looked for. */
-typedef struct {
-	const ImageInfo *image;
-	bool debug;
-	bool has_checksum; /* without a build-id, only the binary's debuglink knows its debug file
-			    */
-	uint32_t checksum;
-	ElfFile *found;
-	ElfFile *symbols_only; /* the right build, but without DWARF */
-	char *other_build;     /* the path of the first that was refused */
-} Quest;
-
-static void quest_clear(Quest *quest)
-{
-	elf_file_unref(quest->found);
-	elf_file_unref(quest->symbols_only);
-	g_free(quest->other_build);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Quest, quest_clear)
 
 Search *search_new(const DebugOptions *options, GError **error)
 {
 	Search *search = g_new0(Search, 1);
 	search->sources = g_array_new(FALSE, FALSE, sizeof(FileSource));
-	search->servers = debuginfod_new();
+	search->servers = debuginfod_new(options ? options->progress : (DownloadProgress){ 0 });
 	search->notes = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(search->notes, NULL);
 	if (!debug_options_copy(options, &search->options, error))
@@ -60,6 +41,7 @@ void search_free(Search *search)
 	g_array_unref(search->sources);
 	debug_options_clear(&search->options);
 	debuginfod_free(search->servers);
+	other_roots_clear(&search->roots);
 	g_ptr_array_unref(search->notes);
 	g_free(search);
 }
@@ -89,63 +71,6 @@ const char *const *search_notes(const Search *search)
 	return (const char *const *)search->notes->pdata;
 }
 
-bool has_dwarf(const ElfFile *file)
-{
-	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
-}
-
-/* When files have no more in common, that is all that dwz puts in the one they share. */
-static bool is_only_strings(const ElfFile *file)
-{
-	return elf_file_type(file) == ET_REL && elf_file_section(file, ".debug_str");
-}
-
-static bool has_code(const ElfFile *file)
-{
-	size_t count;
-	const ElfSection *sections = elf_file_sections(file, &count);
-	for (size_t i = 0; i < count; i++)
-		if ((sections[i].flags & SHF_EXECINSTR) && sections[i].type == SHT_NOBITS)
-			return false;
-	return true;
-}
-
-static uint32_t checksum_of(const ElfFile *file)
-{
-	uint8_t block[64 << 10];
-	uint32_t checksum = 0;
-	uint64_t offset = 0;
-	for (size_t size; (size = elf_file_read_some(file, offset, block, sizeof block));
-	     offset += size)
-		checksum = crc32(checksum, block, size);
-	return checksum;
-}
-
-/* Takes `file`, which may be NULL. False when it is another build. */
-static bool consider(Quest *quest, ElfFile *file)
-{
-	g_autoptr(ElfFile) candidate = file;
-	if (!file)
-		return true;
-	if (!identity_equal(&elf_file_info(file)->identity, &quest->image->identity) &&
-	    !(quest->has_checksum && checksum_of(file) == quest->checksum))
-		return false;
-	if (quest->debug ? has_dwarf(file) || is_only_strings(file) : has_code(file))
-		quest->found = g_steal_pointer(&candidate);
-	else if (!quest->symbols_only && elf_file_section(file, ".symtab"))
-		quest->symbols_only = g_steal_pointer(&candidate);
-	return true;
-}
-
-static void try_path(Quest *quest, const char *path)
-{
-	ElfFile *file = elf_file_open(path, 0, NULL);
-	if (!file && quest->image->embedded_offset)
-		file = elf_file_open(path, quest->image->embedded_offset, NULL);
-	if (!consider(quest, file) && !quest->other_build)
-		quest->other_build = g_strdup(path);
-}
-
 /* Takes `places`. */
 static void try_local(Search *search, Quest *quest, GPtrArray *places)
 {
@@ -153,10 +78,10 @@ static void try_local(Search *search, Quest *quest, GPtrArray *places)
 		const FileSource *source = &g_array_index(search->sources, FileSource, i);
 		int fd = source->open(source->data, &quest->image->identity, quest->debug);
 		if (fd >= 0)
-			consider(quest, elf_file_from_fd(fd, 0, quest->image->path, NULL));
+			quest_consider(quest, elf_file_from_fd(fd, 0, quest->image->path, NULL));
 	}
 	for (size_t i = 0; i < places->len && !quest->found; i++)
-		try_path(quest, places->pdata[i]);
+		quest_try_path(quest, places->pdata[i]);
 	g_ptr_array_unref(places);
 }
 
@@ -168,7 +93,7 @@ static void try_servers(Search *search, Quest *quest)
 	g_autofree char *path =
 		debuginfod_fetch(search->servers, &quest->image->identity, quest->debug, &error);
 	if (path)
-		try_path(quest, path);
+		quest_try_path(quest, path);
 	else if (error)
 		search_note(search, "%s", error->message);
 }
@@ -177,8 +102,10 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 {
 	g_auto(Quest) quest = { .image = image };
 	if (image->kind == IMAGE_VDSO)
-		consider(&quest, elf_file_own_vdso(NULL));
+		quest_consider(&quest, elf_file_own_vdso(NULL));
 	try_local(search, &quest, places_of_binary(&search->options, image));
+	if (!quest.found)
+		quest.found = other_roots_open(&search->roots, image);
 	if (may_download) {
 		/* A kernel is not packaged as an ELF, but its debug file holds the code. */
 		quest.debug = image->kind == IMAGE_KERNEL;
@@ -197,6 +124,26 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
 			    "cannot find %s\nGive it with %s.", image->path, option);
 	return NULL;
+}
+
+typedef struct {
+	DebugOptions options; /* shares the search's strings */
+	char *root;
+} NearbyOptions;
+
+static void nearby_options_clear(NearbyOptions *nearby)
+{
+	g_free(nearby->root);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NearbyOptions, nearby_options_clear)
+
+/* What goes with a file in a running container is looked for there too. `file` may be NULL. */
+static NearbyOptions options_near(const Search *search, const ElfFile *file)
+{
+	NearbyOptions nearby = { search->options,
+				 file ? other_root_of(elf_file_info(file)->path) : NULL };
+	nearby.options.sysroot = nearby.options.sysroot ?: nearby.root;
+	return nearby;
 }
 
 /* A section that names another file, and then tells how to know it. */
@@ -230,7 +177,7 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 {
 	g_auto(Quest) quest = { .image = image, .debug = true };
 	if (binary)
-		consider(&quest, elf_file_ref(binary));
+		quest_consider(&quest, elf_file_ref(binary));
 
 	Link link;
 	read_link(binary, ".gnu_debuglink", &link);
@@ -239,11 +186,15 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 		quest.checksum = cursor_u32(&link.rest);
 		quest.has_checksum = !link.rest.failed;
 	}
-	try_local(search, &quest, places_of_debug_file(&search->options, image, link.path));
+	g_auto(NearbyOptions) nearby = options_near(search, binary);
+	try_local(search, &quest, places_of_debug_file(&nearby.options, image, link.path));
 	/* A kernel's is hundreds of megabytes: too much for every report to wait for. */
 	if (image->kind != IMAGE_KERNEL)
 		try_servers(search, &quest);
 
+	/* This machine may have a program of its own where a container has another. */
+	if (nearby.root && g_strcmp0(quest.other_build, image->path) == 0)
+		g_clear_pointer(&quest.other_build, g_free);
 	if (!quest.found && quest.other_build && is_meant_for(search, quest.other_build, image))
 		search_note(search, "%s is not from the build that was recorded, so it is not used",
 			    quest.other_build);
@@ -263,11 +214,50 @@ ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
 
 	const char *from = elf_file_info(debug_file)->path;
 	g_auto(Quest) quest = { .image = &shared, .debug = true };
+	g_auto(NearbyOptions) nearby = options_near(search, debug_file);
 	try_local(search, &quest,
-		  places_of_shared_file(&search->options, &shared.identity, from, link.path));
+		  places_of_shared_file(&nearby.options, &shared.identity, from, link.path));
 	try_servers(search, &quest);
 	if (!quest.found)
 		search_note(search, "%s, which holds part of the debug info of %s, was not found",
 			    link.path, from);
 	return g_steal_pointer(&quest.found);
+}
+
+Identity package_identity(const Identity *binary)
+{
+	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+	g_checksum_update(checksum, binary->bytes, binary->size);
+	Identity identity = { .kind = IDENTITY_CONTENT_HASH };
+	size_t size = sizeof identity.bytes;
+	g_checksum_get_digest(checksum, identity.bytes, &size);
+	identity.size = size;
+	return identity;
+}
+
+/* Takes `file`, which may be NULL, and gives it back if it is the one. */
+static ElfFile *offer_package(DwarfFile *dwarf, ElfFile *file)
+{
+	if (file && !dwarf_file_use_package(dwarf, file))
+		g_clear_pointer(&file, elf_file_unref);
+	return file;
+}
+
+ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *debug_file,
+			DwarfFile *dwarf)
+{
+	ElfFile *found = NULL;
+	Identity identity = package_identity(&image->identity);
+	for (size_t i = 0; i < search->sources->len && !found; i++) {
+		const FileSource *source = &g_array_index(search->sources, FileSource, i);
+		int fd = source->open(source->data, &identity, true);
+		if (fd >= 0)
+			found = offer_package(dwarf, elf_file_from_fd(fd, 0, image->path, NULL));
+	}
+	g_auto(NearbyOptions) nearby = options_near(search, debug_file);
+	g_autoptr(GPtrArray) places =
+		places_of_package(&nearby.options, image, elf_file_info(debug_file)->path);
+	for (size_t i = 0; i < places->len && !found; i++)
+		found = offer_package(dwarf, elf_file_open(places->pdata[i], 0, NULL));
+	return found;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libsample/image/elf_file.h"
+#include "tools/debuginfo/dwarf_file.h"
 #include "tools/debuginfo/options.h"
 
 typedef struct {
@@ -28,5 +29,10 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *binary);
 /* The one that `debug_file` shares DWARF with. */
 ElfFile *search_shared_file(Search *search, const ElfFile *debug_file);
+/* The .dwp file of `debug_file`, whose DWARF is `dwarf`. That is made to use it. */
+ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *debug_file,
+			DwarfFile *dwarf);
 
-bool has_dwarf(const ElfFile *file);
+/* A .dwp file has no build-id, so a FileSource knows it by this, made from its binary's identity.
+ */
+Identity package_identity(const Identity *binary);
