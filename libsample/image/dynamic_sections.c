@@ -7,6 +7,7 @@ enum {
 	MAX_DYNAMIC_SIZE = 64 << 10,
 	MAX_TABLE_SIZE = 4 << 20, /* of hash buckets, and of the PLT's relocations */
 	MAX_CHAIN = 4096,
+	BLOCK = 64 << 10,
 };
 
 typedef struct {
@@ -160,6 +161,42 @@ static void add_code(Maker *maker, const Elf64_Phdr *segment, const PltClues *cl
 	add_section(maker, code);
 }
 
+/* Go's linker aligns this mark, and puts it in or soon after the program's data. */
+static bool add_go_mark(Maker *maker, const Elf64_Phdr *segment)
+{
+	static const char mark[] = "\xff Go buildinf:";
+	uint64_t size = MIN(segment->p_filesz, MAX_TABLE_SIZE);
+	g_autofree char *bytes = g_malloc(BLOCK);
+	for (uint64_t into = -segment->p_vaddr % 16; into < size; into += BLOCK) {
+		size_t got = byte_source_read(maker->source, segment->p_offset + into, bytes,
+					      MIN(size - into, BLOCK));
+		const char *found = memmem(bytes, got, mark, strlen(mark));
+		if (found)
+			return add_section(maker, (ElfSection){ .name = ".go.buildinfo",
+								.type = SHT_PROGBITS,
+								.address = segment->p_vaddr + into +
+									   (found - bytes),
+								.size = strlen(mark) });
+	}
+	return false;
+}
+
+static void add_contents(Maker *maker, const PltClues *clues)
+{
+	bool is_go = false;
+	for (size_t i = 0, loads = 0;
+	     i < maker->headers->segment_count && loads < IMAGE_MAX_SEGMENTS; i++) {
+		const Elf64_Phdr *segment = &maker->headers->segments[i];
+		if (segment->p_type != PT_LOAD)
+			continue;
+		loads++;
+		if (segment->p_flags & PF_X)
+			add_code(maker, segment, clues);
+		if (segment->p_flags & PF_W && !is_go)
+			is_go = add_go_mark(maker, segment);
+	}
+}
+
 void dynamic_sections_fill(ElfHeaders *headers, const ByteSource *source)
 {
 	Maker maker = { .headers = headers,
@@ -182,12 +219,7 @@ void dynamic_sections_fill(ElfHeaders *headers, const ByteSource *source)
 					  .type = SHT_PROGBITS,
 					  .address = clues.got_plt,
 					  .size = clues.slots.end - clues.got_plt });
-	for (size_t i = 0, taken = 0; i < headers->segment_count && taken < IMAGE_MAX_SEGMENTS; i++)
-		if (headers->segments[i].p_type == PT_LOAD &&
-		    (headers->segments[i].p_flags & PF_X)) {
-			add_code(&maker, &headers->segments[i], &clues);
-			taken++;
-		}
+	add_contents(&maker, &clues);
 
 	g_free(headers->sections);
 	headers->section_count = maker.sections->len;

@@ -1,6 +1,7 @@
 #include "libsample/image/go_table.h"
 
 #include "libsample/image/cursor.h"
+#include "libsample/image/go_module.h"
 
 #define MAGIC_1_18 0xfffffff0U
 #define MAGIC_1_20 0xfffffff1U
@@ -8,10 +9,11 @@
 enum {
 	HEADER_SIZE = 72,
 	SCAN_BLOCK = 64 << 10,
+	MAX_CANDIDATES = 4,
 };
 
 /* `room` is how much of its section lies from `offset` on. */
-static GoTable parse_header(const ElfFile *file, Cursor cursor, uint64_t offset, uint64_t room)
+static GoTable parse_header(Cursor cursor, uint64_t offset, uint64_t room)
 {
 	uint32_t magic = cursor_u32(&cursor);
 	if ((magic != MAGIC_1_18 && magic != MAGIC_1_20) || cursor_u16(&cursor) != 0)
@@ -19,37 +21,69 @@ static GoTable parse_header(const ElfFile *file, Cursor cursor, uint64_t offset,
 	cursor_skip(&cursor, 1); /* the size of the smallest instruction */
 	size_t word = cursor_u8(&cursor);
 	GoTable table = { .count = cursor_unsigned(&cursor, word) };
-	cursor_skip(&cursor, word);
-	table.text = cursor_unsigned(&cursor, word);
+	cursor_skip(&cursor, 2 * word);
 	uint64_t names = cursor_unsigned(&cursor, word);
 	cursor_skip(&cursor, 3 * word);
 	uint64_t functions = cursor_unsigned(&cursor, word);
 	table.names = offset + names;
 	table.functions = offset + functions;
 
-	/* Go's own linker puts Go's code first. With another, C may come before it. */
-	const ElfSection *text = elf_file_section(file, ".text");
-	if (text && table.text == 0 && !elf_file_section(file, ".init"))
-		table.text = text->address;
-	bool is_sound = !cursor.failed && text && table.text - text->address < text->size &&
-			names < functions && functions < room &&
-			table.count < (room - functions) / 8;
-	return is_sound ? table : (GoTable){ 0 };
+	if (cursor.failed || (word != 4 && word != 8) || names >= functions || functions >= room ||
+	    table.count >= (room - functions) / 8)
+		return (GoTable){ 0 };
+	return table;
 }
 
-/* Tries each aligned place in the first `reach` bytes of the section. */
-static GoTable scan(const ElfFile *file, const ElfSection *section, uint64_t reach)
+static uint32_t read_u32(const ElfFile *file, uint64_t offset)
 {
+	uint32_t value = 0;
+	elf_file_read(file, offset, &value, sizeof value);
+	return le32toh(value);
+}
+
+/* Takes the start of the code from the module, which also proves that the table is this file's. */
+static bool place_code(const ElfFile *file, uint64_t header, GoTable *table)
+{
+	GoModuleClues clues = { .first_entry = read_u32(file, table->functions) };
+	if (!elf_file_address_of(file, header, &clues.table))
+		return false;
+	clues.names = clues.table + (table->names - header);
+	table->text = go_module_text(file, &clues);
+	return table->text != 0;
+}
+
+/* Tries each aligned place in the first `reach` of `size` bytes. */
+static GoTable scan(const ElfFile *file, uint64_t offset, uint64_t size, uint64_t reach)
+{
+	size_t tried = 0;
 	g_autofree uint8_t *block = g_malloc(SCAN_BLOCK + HEADER_SIZE);
-	GoTable table = { 0 };
-	for (uint64_t start = 0; start < reach && !table.count; start += SCAN_BLOCK) {
+	reach = MIN(reach, ELF_FILE_MAX_READ);
+	for (uint64_t start = 0; start < reach; start += SCAN_BLOCK) {
 		size_t wanted = MIN(reach - start, SCAN_BLOCK);
-		size_t size = elf_file_read_some(file, section->offset + start, block,
-						 wanted + HEADER_SIZE);
-		for (size_t at = 0; at < MIN(size, wanted) && !table.count; at += 8)
-			table = parse_header(file, cursor_over(block + at, size - at),
-					     section->offset + start + at,
-					     section->size - start - at);
+		size_t got = elf_file_read_some(file, offset + start, block, wanted + HEADER_SIZE);
+		for (size_t at = 0; at < MIN(got, wanted); at += 4) {
+			uint64_t header = offset + start + at;
+			GoTable table = parse_header(cursor_over(block + at, got - at), header,
+						     size - start - at);
+			if (table.count && place_code(file, header, &table))
+				return table;
+			if (table.count && ++tried == MAX_CANDIDATES)
+				return (GoTable){ 0 };
+		}
+	}
+	return (GoTable){ 0 };
+}
+
+static GoTable scan_segments(const ElfFile *file)
+{
+	size_t count;
+	const Elf64_Phdr *segments = elf_file_program_headers(file, &count);
+	GoTable table = { 0 };
+	for (size_t i = 0; i < MIN(count, IMAGE_MAX_SEGMENTS) && !table.count; i++) {
+		uint64_t skipped = -segments[i].p_offset % 4, size = segments[i].p_filesz;
+		if (segments[i].p_type == PT_LOAD && size > skipped)
+			table = scan(file, segments[i].p_offset + skipped, size - skipped,
+				     size - skipped);
 	}
 	return table;
 }
@@ -59,19 +93,13 @@ GoTable go_table_of(const ElfFile *file)
 	const ElfSection *section = elf_file_section(file, ".gopclntab")
 					    ?: elf_file_section(file, ".data.rel.ro.gopclntab");
 	if (section)
-		return scan(file, section, 1);
-	/* In a PIE that uses cgo, the system's linker has merged it with other data. */
+		return scan(file, section->offset, section->size, 1);
+	if (!elf_file_section(file, ".go.buildinfo"))
+		return (GoTable){ 0 };
+	/* In a PIE that uses cgo, the system's linker may have merged it with other data. */
 	section = elf_file_section(file, ".data.rel.ro");
-	if (section && elf_file_section(file, ".go.buildinfo"))
-		return scan(file, section, MIN(section->size, ELF_FILE_MAX_READ));
-	return (GoTable){ 0 };
-}
-
-static uint32_t read_u32(const ElfFile *file, uint64_t offset)
-{
-	uint32_t value = 0;
-	elf_file_read(file, offset, &value, sizeof value);
-	return le32toh(value);
+	return section ? scan(file, section->offset, section->size, section->size)
+		       : scan_segments(file);
 }
 
 static uint64_t entry_of(const ElfFile *file, const GoTable *table, uint64_t number)

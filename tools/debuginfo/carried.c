@@ -127,6 +127,11 @@ bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames)
 	return answer.depth;
 }
 
+bool carried_has_lines(const Carried *carried)
+{
+	return carried && carried->frames->len;
+}
+
 CarriedWriter *carried_writer_new(void)
 {
 	CarriedWriter *writer = g_new0(CarriedWriter, 1);

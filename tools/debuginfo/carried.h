@@ -27,6 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Carried, carried_free)
 /* False when it holds no answer, or is NULL. The second appends to an array of SourceFrame. */
 bool carried_function(const Carried *carried, uint64_t offset, Function *function);
 bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames);
+bool carried_has_lines(const Carried *carried);
 
 typedef struct CarriedWriter CarriedWriter;
 

@@ -226,6 +226,11 @@ ElfFile *debug_image_package(DebugImage *image, Identity *key)
 	return dwarf_of(image) ? image->package : NULL;
 }
 
+bool debug_image_has_lines(DebugImage *image)
+{
+	return carried_has_lines(image->carried) || debug_image_debug_file(image);
+}
+
 size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame **frames)
 {
 	uint64_t address;

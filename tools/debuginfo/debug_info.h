@@ -35,6 +35,9 @@ bool debug_image_has_more_names(DebugImage *image);
  */
 bool debug_image_function(DebugImage *image, uint64_t offset, Function *function);
 
+/* Whether debug_image_locate() may give anything. It reads no DWARF. */
+bool debug_image_has_lines(DebugImage *image);
+
 /*
  * The inline chain at `offset` (for a return address, pass one less), innermost first. The last is
  * the function that holds the code, at the line of its outermost inlined call; all others are

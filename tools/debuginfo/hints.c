@@ -31,14 +31,16 @@ static const Runtime *runtime_of(const char *executable)
 	return runtime;
 }
 
-static char *hint_for_stripped(const char *path)
+static char *hint_for_stripped(const ImageInfo *image)
 {
-	g_autofree char *package = package_owning(path);
+	g_autofree char *package = package_owning("/", image);
 	if (!package)
 		return g_strdup(
 			"Build it without stripping, or give its debug file with --symbol-path.");
-	return g_strdup_printf("Install %s-%s, or set DEBUGINFOD_URLS.", package,
-			       g_str_equal(package, "libc6") ? "dbg" : "dbgsym");
+	g_autofree char *symbols = package_with_symbols("/", package);
+	return g_strdup_printf("Install %s%s, or set DEBUGINFOD_URLS.",
+			       symbols ? "" : "the debug symbols of the package ",
+			       symbols ?: package);
 }
 
 char *hint_for_unnamed(const ImageInfo *image, const char *executable)
@@ -55,7 +57,7 @@ char *hint_for_unnamed(const ImageInfo *image, const char *executable)
 	case IMAGE_VDSO:
 		return g_strdup("Install the kernel's debug package.");
 	default:
-		return hint_for_stripped(image->path);
+		return hint_for_stripped(image);
 	}
 }
 

@@ -150,7 +150,7 @@ TEST(name_that_doubles_at_every_step_keeps_its_start)
 }
 END_TEST
 
-TEST(names_that_libiberty_would_never_finish_stay_mangled)
+TEST(names_that_libiberty_would_never_finish_are_given_up)
 {
 	char *names[] = {
 		doubling_name("_Z1fIDpFv1AIiiE", "EEvv"), /* a search for a pack */
@@ -163,7 +163,8 @@ TEST(names_that_libiberty_would_never_finish_stay_mangled)
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
 		g_autofree char *name = names[i], *found = demangle(name, NAMES_SYMTAB);
-		ck_assert_msg(g_str_equal(found, name), "name %zu became %.80s", i, found);
+		ck_assert_msg(g_str_equal(found, name) || strstr(found, LONG_NAME_GAP),
+			      "name %zu became %.80s", i, found);
 	}
 }
 END_TEST
