@@ -3,7 +3,7 @@
 #include "libsample/image/function_table.h"
 #include "libsample/image/identity.h"
 #include "tools/debuginfo/archived.h"
-#include "tools/debuginfo/quest.h"
+#include "tools/debuginfo/wanted_file.h"
 
 struct DebugInfo {
 	Search *search;
@@ -210,7 +210,7 @@ static DwarfFile *dwarf_of(DebugImage *image)
 	image->dwarf_sought = true;
 	Search *search = image->debug->search;
 	g_autoptr(GError) error = NULL;
-	image->dwarf = dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image),
+	image->dwarf = dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image), search_opener(search),
 				       image->debug->strings, &error);
 	if (!image->dwarf)
 		search_note(search, "%s", error->message);

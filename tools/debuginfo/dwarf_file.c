@@ -43,10 +43,11 @@ static void index_units(DwarfFile *dwarf)
 	range_index_sort(&dwarf->ranges);
 }
 
-DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringChunk *strings,
+DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener, GStringChunk *strings,
 			   GError **error)
 {
 	DwarfFile *dwarf = g_new0(DwarfFile, 1);
+	dwarf->sources.opener = opener;
 	dwarf->sources.strings = strings;
 	dwarf->units = g_array_new(FALSE, FALSE, sizeof(UnitSlot));
 	if (dwarf_handle_open(&dwarf->sources.main, file)) {

@@ -1,13 +1,13 @@
 /* The DWARF of one binary, by ELF address. A unit is read when an address first falls in it. */
 #pragma once
 
-#include "libsample/image/elf_file.h"
+#include "tools/debuginfo/timed_opener.h"
 
 typedef struct DwarfFile DwarfFile;
 
 /* `shared` is the dwz file, or NULL. Both must outlive it, as must `strings`, which keeps all text.
  */
-DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, GStringChunk *strings,
+DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener, GStringChunk *strings,
 			   GError **error);
 void dwarf_file_free(DwarfFile *dwarf);
 

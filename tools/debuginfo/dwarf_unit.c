@@ -9,6 +9,7 @@
 #include "tools/debuginfo/source_path.h"
 
 #include <dwarf.h>
+#include <unistd.h>
 
 enum {
 	MAX_DEPTH = 256
@@ -146,6 +147,24 @@ bool dwarf_is_skeleton(Dwarf_Die *root)
 	return dwarf_hasattr(root, DW_AT_dwo_name) || dwarf_hasattr(root, DW_AT_GNU_dwo_name);
 }
 
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* libdw opens a .dwo file itself, and would wait for ever. */
+static bool is_split_file_silent(Dwarf_Die *skeleton, TimedOpener *opener)
+{
+	const char *name =
+		string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
+	g_autofree char *path = source_path(string_of(skeleton, DW_AT_comp_dir), name ?: "");
+	int fd = timed_opener_open(opener, path, NULL);
+	if (fd >= 0)
+		close(fd);
+	return timed_opener_is_silent(opener, path);
+}
+
 /* The DIE under which its functions are. */
 static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sources)
 {
@@ -156,7 +175,7 @@ static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sou
 	if (sources->package.elf)
 		unit->packed =
 			packed_unit_open(&sources->package, &sources->main, &unit->die, &split);
-	if (!unit->packed)
+	if (!unit->packed && !is_split_file_silent(&unit->die, sources->opener))
 		dwarf_cu_info(id, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	/* A compiler may leave the inlined calls in the skeleton too. */
 	unit->lacks_split_part = !split.addr && dwarf_haschildren(&unit->die) <= 0;
@@ -194,12 +213,6 @@ void dwarf_unit_free(DwarfUnit *unit)
 	g_hash_table_unref(unit->paths);
 	range_index_clear(&unit->functions);
 	g_free(unit);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 static const char *path_of(DwarfUnit *unit, Dwarf_Die *owner, const char *listed)

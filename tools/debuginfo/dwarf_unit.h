@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/debuginfo/dwarf_handle.h"
+#include "tools/debuginfo/timed_opener.h"
 
 typedef struct DwarfUnit DwarfUnit;
 
@@ -9,6 +10,7 @@ typedef struct DwarfUnit DwarfUnit;
 typedef struct {
 	DwarfHandle main;
 	DwarfHandle package; /* closed when there is no .dwp file */
+	TimedOpener *opener;
 	GStringChunk *strings;
 } UnitSources;
 

@@ -62,7 +62,7 @@ static bool is_recorded(const ImageInfo *found, const ImageInfo *image)
 	       (!image->mtime || found->mtime == image->mtime);
 }
 
-ElfFile *other_roots_open(OtherRoots *others, const ImageInfo *image)
+ElfFile *other_roots_open(OtherRoots *others, TimedOpener *opener, const ImageInfo *image)
 {
 	if (image->kind != IMAGE_USER || image->path[0] != '/')
 		return NULL;
@@ -72,7 +72,7 @@ ElfFile *other_roots_open(OtherRoots *others, const ImageInfo *image)
 	}
 	for (size_t i = 0; i < others->roots->len; i++) {
 		g_autofree char *path = g_strconcat(others->roots->pdata[i], image->path, NULL);
-		g_autoptr(ElfFile) file = elf_file_open(path, image->embedded_offset, NULL);
+		g_autoptr(ElfFile) file = timed_opener_open_elf(opener, path, image->embedded_offset);
 		if (file && is_recorded(elf_file_info(file), image))
 			return g_steal_pointer(&file);
 	}

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "libsample/image/elf_file.h"
+#include "tools/debuginfo/timed_opener.h"
 
 /* All zero is a new one. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 void other_roots_clear(OtherRoots *others);
 
 /* The file at the image's path in one of them, with its identity, size and time; or NULL. */
-ElfFile *other_roots_open(OtherRoots *others, const ImageInfo *image);
+ElfFile *other_roots_open(OtherRoots *others, TimedOpener *opener, const ImageInfo *image);
 
 /* The root that `path` starts with, to be freed, or NULL. */
 char *other_root_of(const char *path);

@@ -5,7 +5,7 @@
 #include "tools/debuginfo/debuginfod.h"
 #include "tools/debuginfo/other_roots.h"
 #include "tools/debuginfo/places.h"
-#include "tools/debuginfo/quest.h"
+#include "tools/debuginfo/wanted_file.h"
 
 enum {
 	MOST_NOTES = 5 /* after an upgrade, there would be one for every library */
@@ -15,6 +15,7 @@ struct Search {
 	DebugOptions options;
 	GArray *sources;
 	Debuginfod *servers;
+	TimedOpener *opener;
 	OtherRoots roots;
 	GPtrArray *notes; /* ends in NULL */
 };
@@ -24,6 +25,7 @@ Search *search_new(const DebugOptions *options, GError **error)
 	Search *search = g_new0(Search, 1);
 	search->sources = g_array_new(FALSE, FALSE, sizeof(FileSource));
 	search->servers = debuginfod_new(options ? options->progress : (DownloadProgress){ 0 });
+	search->opener = timed_opener_new();
 	search->notes = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(search->notes, NULL);
 	if (!debug_options_copy(options, &search->options, error))
@@ -41,6 +43,7 @@ void search_free(Search *search)
 	g_array_unref(search->sources);
 	debug_options_clear(&search->options);
 	debuginfod_free(search->servers);
+	timed_opener_free(search->opener);
 	other_roots_clear(&search->roots);
 	g_ptr_array_unref(search->notes);
 	g_free(search);
@@ -51,6 +54,11 @@ void search_add_source(Search *search, const FileSource *source)
 	g_array_append_vals(search->sources, source, 1);
 }
 
+TimedOpener *search_opener(const Search *search)
+{
+	return search->opener;
+}
+
 void search_note(Search *search, const char *format, ...)
 {
 	va_list arguments;
@@ -59,67 +67,74 @@ void search_note(Search *search, const char *format, ...)
 	va_end(arguments);
 	g_autofree char *note = g_strconcat(words, ".", NULL);
 	size_t count = search->notes->len - 1;
-	if (count > MOST_NOTES || g_strv_contains(search_notes(search), note))
+	if (count > MOST_NOTES || g_strv_contains((const char *const *)search->notes->pdata, note))
 		return;
 	g_ptr_array_insert(
 		search->notes, count,
 		g_strdup(count < MOST_NOTES ? note : "More files have faults like these."));
 }
 
-const char *const *search_notes(const Search *search)
+const char *const *search_notes(Search *search)
 {
+	const GPtrArray *silent = timed_opener_silent_places(search->opener);
+	for (size_t i = 0; i < silent->len; i++)
+		search_note(search, "%s does not answer, so its files have only their stored names",
+			    (const char *)silent->pdata[i]);
 	return (const char *const *)search->notes->pdata;
 }
 
 /* Takes `places`. */
-static void try_local(Search *search, Quest *quest, GPtrArray *places)
+static void try_local(Search *search, WantedFile *wanted, GPtrArray *places)
 {
-	for (size_t i = 0; i < search->sources->len && !quest->found; i++) {
+	for (size_t i = 0; i < search->sources->len && !wanted->found; i++) {
 		const FileSource *source = &g_array_index(search->sources, FileSource, i);
-		int fd = source->open(source->data, &quest->image->identity, quest->debug);
+		int fd = source->open(source->data, &wanted->image->identity, wanted->debug);
 		if (fd >= 0)
-			quest_consider(quest, elf_file_from_fd(fd, 0, quest->image->path, NULL));
+			wanted_file_consider(wanted, elf_file_from_fd(fd, 0, wanted->image->path, NULL));
 	}
-	for (size_t i = 0; i < places->len && !quest->found; i++)
-		quest_try_path(quest, places->pdata[i]);
+	for (size_t i = 0; i < places->len && !wanted->found; i++)
+		wanted_file_try_path(wanted, search->opener, places->pdata[i]);
 	g_ptr_array_unref(places);
 }
 
-static void try_servers(Search *search, Quest *quest)
+static void try_servers(Search *search, WantedFile *wanted)
 {
-	if (quest->found || !search->servers || quest->image->identity.kind != IDENTITY_BUILD_ID)
+	if (wanted->found || !search->servers || wanted->image->identity.kind != IDENTITY_BUILD_ID)
 		return;
 	g_autoptr(GError) error = NULL;
 	g_autofree char *path =
-		debuginfod_fetch(search->servers, &quest->image->identity, quest->debug, &error);
+		debuginfod_fetch(search->servers, &wanted->image->identity, wanted->debug, &error);
 	if (path)
-		quest_try_path(quest, path);
+		wanted_file_try_path(wanted, search->opener, path);
 	else if (error)
 		search_note(search, "%s", error->message);
 }
 
 ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download, GError **error)
 {
-	g_auto(Quest) quest = { .image = image };
+	g_auto(WantedFile) wanted = { .image = image };
 	if (image->kind == IMAGE_VDSO)
-		quest_consider(&quest, elf_file_own_vdso(NULL));
-	try_local(search, &quest, places_of_binary(&search->options, image));
-	if (!quest.found)
-		quest.found = other_roots_open(&search->roots, image);
+		wanted_file_consider(&wanted, elf_file_own_vdso(NULL));
+	try_local(search, &wanted, places_of_binary(&search->options, image));
+	if (!wanted.found)
+		wanted.found = other_roots_open(&search->roots, search->opener, image);
 	if (may_download) {
 		/* A kernel is not packaged as an ELF, but its debug file holds the code. */
-		quest.debug = image->kind == IMAGE_KERNEL;
-		try_servers(search, &quest);
+		wanted.debug = image->kind == IMAGE_KERNEL;
+		try_servers(search, &wanted);
 	}
-	if (quest.found)
-		return g_steal_pointer(&quest.found);
+	if (wanted.found)
+		return g_steal_pointer(&wanted.found);
 
 	const char *option =
 		image->kind == IMAGE_KERNEL ? "--vmlinux" : "--symbol-path or --sysroot";
-	if (quest.other_build)
+	if (timed_opener_is_silent(search->opener, image->path))
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
+			    "the file system of %s does not answer\nGive a copy with %s.", image->path, option);
+	else if (wanted.other_build)
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
 			    "%s is not the build that was recorded\nGive that one with %s.",
-			    quest.other_build, option);
+			    wanted.other_build, option);
 	else
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
 			    "cannot find %s\nGive it with %s.", image->path, option);
@@ -175,30 +190,30 @@ static bool is_meant_for(const Search *search, const char *path, const ImageInfo
 
 ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *binary)
 {
-	g_auto(Quest) quest = { .image = image, .debug = true };
+	g_auto(WantedFile) wanted = { .image = image, .debug = true };
 	if (binary)
-		quest_consider(&quest, elf_file_ref(binary));
+		wanted_file_consider(&wanted, elf_file_ref(binary));
 
 	Link link;
 	read_link(binary, ".gnu_debuglink", &link);
 	if (link.path && image->identity.kind != IDENTITY_BUILD_ID) {
-		cursor_skip(&link.rest, cursor_left(&link.rest) - sizeof quest.checksum);
-		quest.checksum = cursor_u32(&link.rest);
-		quest.has_checksum = !link.rest.failed;
+		cursor_skip(&link.rest, cursor_left(&link.rest) - sizeof wanted.checksum);
+		wanted.checksum = cursor_u32(&link.rest);
+		wanted.has_checksum = !link.rest.failed;
 	}
 	g_auto(NearbyOptions) nearby = options_near(search, binary);
-	try_local(search, &quest, places_of_debug_file(&nearby.options, image, link.path));
+	try_local(search, &wanted, places_of_debug_file(&nearby.options, image, link.path));
 	/* A kernel's is hundreds of megabytes: too much for every report to wait for. */
 	if (image->kind != IMAGE_KERNEL)
-		try_servers(search, &quest);
+		try_servers(search, &wanted);
 
 	/* This machine may have a program of its own where a container has another. */
-	if (nearby.root && g_strcmp0(quest.other_build, image->path) == 0)
-		g_clear_pointer(&quest.other_build, g_free);
-	if (!quest.found && quest.other_build && is_meant_for(search, quest.other_build, image))
+	if (nearby.root && g_strcmp0(wanted.other_build, image->path) == 0)
+		g_clear_pointer(&wanted.other_build, g_free);
+	if (!wanted.found && wanted.other_build && is_meant_for(search, wanted.other_build, image))
 		search_note(search, "%s is not from the build that was recorded, so it is not used",
-			    quest.other_build);
-	return quest.found ? g_steal_pointer(&quest.found) : g_steal_pointer(&quest.symbols_only);
+			    wanted.other_build);
+	return wanted.found ? g_steal_pointer(&wanted.found) : g_steal_pointer(&wanted.symbols_only);
 }
 
 ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
@@ -213,15 +228,15 @@ ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
 	memcpy(shared.identity.bytes, link.rest.at, shared.identity.size);
 
 	const char *from = elf_file_info(debug_file)->path;
-	g_auto(Quest) quest = { .image = &shared, .debug = true };
+	g_auto(WantedFile) wanted = { .image = &shared, .debug = true };
 	g_auto(NearbyOptions) nearby = options_near(search, debug_file);
-	try_local(search, &quest,
+	try_local(search, &wanted,
 		  places_of_shared_file(&nearby.options, &shared.identity, from, link.path));
-	try_servers(search, &quest);
-	if (!quest.found)
+	try_servers(search, &wanted);
+	if (!wanted.found)
 		search_note(search, "%s, which holds part of the debug info of %s, was not found",
 			    link.path, from);
-	return g_steal_pointer(&quest.found);
+	return g_steal_pointer(&wanted.found);
 }
 
 Identity package_identity(const Identity *binary)
@@ -258,6 +273,6 @@ ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *d
 	g_autoptr(GPtrArray) places =
 		places_of_package(&nearby.options, image, elf_file_info(debug_file)->path);
 	for (size_t i = 0; i < places->len && !found; i++)
-		found = offer_package(dwarf, elf_file_open(places->pdata[i], 0, NULL));
+		found = offer_package(dwarf, timed_opener_open_elf(search->opener, places->pdata[i], 0));
 	return found;
 }

@@ -19,9 +19,11 @@ Search *search_new(const DebugOptions *options, GError **error);
 void search_free(Search *search);
 void search_add_source(Search *search, const FileSource *source);
 
+TimedOpener *search_opener(const Search *search);
+
 /* Keeps a sentence for the user, once, and adds its full stop. */
 void search_note(Search *search, const char *format, ...) G_GNUC_PRINTF(2, 3);
-const char *const *search_notes(const Search *search);
+const char *const *search_notes(Search *search);
 
 /* Each gives a new reference, or NULL. A binary is downloaded only when `may_download`. */
 ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download, GError **error);

@@ -1,7 +1,7 @@
 #include "tools/formats/import/oprofile_images.h"
 
 #include "daemon/collect/named_image.h"
-#include "tools/formats/import/binary_search.h"
+#include "tools/formats/import/find_binary.h"
 #include "tools/formats/import/saved_kernel.h"
 
 #include <inttypes.h>
@@ -40,7 +40,7 @@ void oprofile_images_free(OprofileImages *images)
 static Image *file_image(OprofileImages *images, const char *path, int64_t mtime)
 {
 	g_autoptr(ElfFile) file =
-		binary_search(images->import->options, &(RecordedBinary){ path, .mtime = mtime });
+		find_binary(images->import->options, &(RecordedBinary){ path, .mtime = mtime });
 	if (file)
 		return named_image_of_file(file);
 	g_hash_table_add(images->missing, g_strdup(path));

@@ -54,6 +54,14 @@ void perf_header_free(PerfHeader *header)
 	g_free(header);
 }
 
+/* Only perf's tracking event may have the bit, yet the mappings that perf makes up have no event. */
+static void share_build_id_bit(PerfHeader *header)
+{
+	PerfEvent *first = header->events->pdata[0];
+	const PerfEvent *last = header->events->pdata[header->events->len - 1];
+	first->attr.build_id |= last->attr.build_id;
+}
+
 static bool add_event(PerfHeader *header, Cursor attr, Cursor ids, GError **error)
 {
 	if (cursor_left(&attr) < PERF_ATTR_SIZE_VER0)
@@ -64,6 +72,7 @@ static bool add_event(PerfHeader *header, Cursor attr, Cursor ids, GError **erro
 	memcpy(&event->attr, attr.at, MIN(cursor_left(&attr), sizeof event->attr));
 	event->index = header->events->len;
 	g_ptr_array_add(header->events, event);
+	share_build_id_bit(header);
 	while (cursor_left(&ids))
 		g_hash_table_insert(header->events_by_id, GSIZE_TO_POINTER(cursor_u64(&ids)),
 				    event);

@@ -4,8 +4,10 @@
 #include "tools/cli/temporary.h"
 #include "tools/formats/import/perf_counters.h"
 #include "tools/formats/import/perf_data.h"
+#include "tools/formats/import/perf_deferred.h"
 #include "tools/formats/import/perf_replay.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 
 enum {
@@ -100,8 +102,9 @@ static bool take_side_record(Perf *perf, const PerfEvent *event, const PerfRecor
 	}
 }
 
-static void feed(Perf *perf, const PerfEvent *event, const PerfRecord *record)
+static void feed(void *data, const PerfEvent *event, const PerfRecord *record)
 {
+	Perf *perf = data;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		uint64_t time = perf_record_time(record, event);
 		perf->first_time = MIN(perf->first_time, time);
@@ -115,15 +118,20 @@ static void feed(Perf *perf, const PerfEvent *event, const PerfRecord *record)
 static bool feed_all(Perf *perf, GError **error)
 {
 	g_auto(Progress) progress = progress_start(perf->status.st_size ? "Importing" : NULL);
+	g_autoptr(PerfDeferred) deferred = perf_deferred_new(feed, perf);
 	GError *failure = NULL;
 	const PerfRecord *record;
 	const PerfEvent *event;
 	for (uint64_t count = 0; (record = perf_data_next(perf->data, &event, &failure)); count++) {
-		feed(perf, event, record);
+		perf_deferred_add(deferred, event, record);
 		if (count % RECORDS_PER_PROGRESS == 0)
 			progress_update(&progress, perf_data_bytes_read(perf->data),
 					perf->status.st_size);
 	}
+	uint64_t unmatched = perf_deferred_finish(deferred);
+	if (unmatched)
+		import_note(perf->import,
+			    "Samples without their user callers, which perf deferred and did not store: %" PRIu64 ".", unmatched);
 	collector_finish(perf->collector);
 	if (failure)
 		g_propagate_error(error, failure);

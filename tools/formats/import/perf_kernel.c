@@ -3,7 +3,7 @@
 #include "daemon/collect/named_image.h"
 #include "libsample/image/kallsyms.h"
 #include "libsample/image/loaded_code.h"
-#include "tools/formats/import/binary_search.h"
+#include "tools/formats/import/find_binary.h"
 #include "tools/formats/import/saved_kernel.h"
 
 #include <sys/utsname.h>

@@ -2,7 +2,7 @@
 
 #include "libsample/image/regular_file.h"
 #include "tools/debuginfo/places.h"
-#include "tools/formats/import/binary_search.h"
+#include "tools/formats/import/find_binary.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -31,7 +31,7 @@ static ElfFile *open_binary(void *context, const char *path, uint64_t inode, uin
 	if (g_str_equal(path, "[vdso]"))
 		return open_vdso(perf, identity);
 	RecordedBinary binary = { path, offset, *identity, 0, inode, perf->written };
-	ElfFile *file = binary_search(perf->import->options, &binary);
+	ElfFile *file = find_binary(perf->import->options, &binary);
 	if (!file && g_path_is_absolute(path) && !g_str_has_prefix(path, "/memfd:"))
 		g_hash_table_add(perf->missing, g_strdup(path));
 	return file;
@@ -87,6 +87,8 @@ void perf_replay_free(PerfReplay *perf)
 void perf_replay_add_notes(const PerfReplay *perf)
 {
 	perf_kernel_add_notes(perf->kernel);
+	const PerfEvent *first = perf->header->events->pdata[0];
+	bool has_build_ids = first->attr.build_id || g_hash_table_size(perf->header->build_ids);
 	note_missing_binaries(perf->import, perf->missing,
-			      g_hash_table_size(perf->header->build_ids) ? "build-id" : "inode");
+			      has_build_ids ? "build-id" : "inode");
 }

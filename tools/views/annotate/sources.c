@@ -1,9 +1,8 @@
 #include "tools/views/annotate/sources.h"
 
-#include "libsample/image/regular_file.h"
 #include "tools/cli/command.h"
+#include "tools/debuginfo/timed_opener.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@ enum {
 
 struct Sources {
 	SourcePaths paths;
+	TimedOpener *opener;
 	GHashTable *files; /* by the path in the debug info */
 };
 
@@ -73,6 +73,7 @@ Sources *sources_new(const SourcePaths *paths)
 	Sources *sources = g_new0(Sources, 1);
 	if (paths)
 		sources->paths = *paths;
+	sources->opener = timed_opener_new();
 	sources->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_free);
 	return sources;
 }
@@ -80,6 +81,7 @@ Sources *sources_new(const SourcePaths *paths)
 void sources_free(Sources *sources)
 {
 	g_hash_table_unref(sources->files);
+	timed_opener_free(sources->opener);
 	g_free(sources);
 }
 
@@ -124,9 +126,9 @@ static void split_lines(SourceFile *file, size_t size)
 	}
 }
 
-static bool read_source(SourceFile *file, const char *path, GError **error)
+static bool read_source(Sources *sources, SourceFile *file, const char *path, GError **error)
 {
-	int fd = regular_file_open(AT_FDCWD, path, 0, error);
+	int fd = timed_opener_open(sources->opener, path, error);
 	if (fd < 0)
 		return false;
 	struct stat status;
@@ -159,7 +161,7 @@ const SourceFile *sources_get(Sources *sources, const char *path)
 	g_autoptr(GPtrArray) places = places_to_look(&sources->paths, path);
 	for (guint i = 0; i < places->len && !file->path; i++) {
 		g_autoptr(GError) error = NULL;
-		if (!read_source(file, places->pdata[i], &error) && !file->problem &&
+		if (!read_source(sources, file, places->pdata[i], &error) && !file->problem &&
 		    !g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT))
 			file->problem = g_strdup(error->message);
 	}

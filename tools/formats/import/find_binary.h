@@ -15,7 +15,7 @@ typedef struct {
 } RecordedBinary;
 
 /* Looks under the sysroot, in the symbol paths, at its own path and in perf's cache. Or NULL. */
-ElfFile *binary_search(const ImportOptions *options, const RecordedBinary *binary);
+ElfFile *find_binary(const ImportOptions *options, const RecordedBinary *binary);
 
 /* Where perf keeps its copy of a build's "elf", "vdso" or "kallsyms", which need not exist. */
 char *perf_cache_path(const Identity *identity, const char *kind);

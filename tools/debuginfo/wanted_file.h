@@ -1,7 +1,7 @@
 /* One file being looked for, and what has been found so far. */
 #pragma once
 
-#include "libsample/image/elf_file.h"
+#include "tools/debuginfo/timed_opener.h"
 
 typedef struct {
 	const ImageInfo *image;
@@ -11,13 +11,13 @@ typedef struct {
 	ElfFile *found;
 	ElfFile *symbols_only; /* the right build, but without DWARF */
 	char *other_build;     /* the path of the first that was refused */
-} Quest;
+} WantedFile;
 
-void quest_clear(Quest *quest);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Quest, quest_clear)
+void wanted_file_clear(WantedFile *wanted);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WantedFile, wanted_file_clear)
 
-/* Takes `file`, which may be NULL. False when it is another build. */
-bool quest_consider(Quest *quest, ElfFile *file);
-void quest_try_path(Quest *quest, const char *path);
+/* Owns `file` from now on, which may be NULL. False when it is another build. */
+bool wanted_file_consider(WantedFile *wanted, ElfFile *file);
+void wanted_file_try_path(WantedFile *wanted, TimedOpener *opener, const char *path);
 
 bool has_dwarf(const ElfFile *file);

@@ -1,4 +1,4 @@
-#include "tools/formats/import/binary_search.h"
+#include "tools/formats/import/find_binary.h"
 
 #include "libsample/image/identity.h"
 #include "libsample/image/regular_file.h"
@@ -52,7 +52,7 @@ static ElfFile *open_candidate(const RecordedBinary *binary, const char *path)
 		       : NULL;
 }
 
-ElfFile *binary_search(const ImportOptions *options, const RecordedBinary *binary)
+ElfFile *find_binary(const ImportOptions *options, const RecordedBinary *binary)
 {
 	g_autoptr(GPtrArray) paths =
 		places_of_binary(&options->debug, &(ImageInfo){ IMAGE_USER, binary->path,

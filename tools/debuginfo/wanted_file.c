@@ -1,14 +1,14 @@
-#include "tools/debuginfo/quest.h"
+#include "tools/debuginfo/wanted_file.h"
 
 #include "libsample/image/identity.h"
 
 #include <zlib.h>
 
-void quest_clear(Quest *quest)
+void wanted_file_clear(WantedFile *wanted)
 {
-	elf_file_unref(quest->found);
-	elf_file_unref(quest->symbols_only);
-	g_free(quest->other_build);
+	elf_file_unref(wanted->found);
+	elf_file_unref(wanted->symbols_only);
+	g_free(wanted->other_build);
 }
 
 bool has_dwarf(const ElfFile *file)
@@ -43,26 +43,24 @@ static uint32_t checksum_of(const ElfFile *file)
 	return checksum;
 }
 
-bool quest_consider(Quest *quest, ElfFile *file)
+bool wanted_file_consider(WantedFile *wanted, ElfFile *file)
 {
 	g_autoptr(ElfFile) candidate = file;
 	if (!file)
 		return true;
-	if (!identity_equal(&elf_file_info(file)->identity, &quest->image->identity) &&
-	    !(quest->has_checksum && checksum_of(file) == quest->checksum))
+	if (!identity_equal(&elf_file_info(file)->identity, &wanted->image->identity) &&
+	    !(wanted->has_checksum && checksum_of(file) == wanted->checksum))
 		return false;
-	if (quest->debug ? has_dwarf(file) || is_only_strings(file) : has_code(file))
-		quest->found = g_steal_pointer(&candidate);
-	else if (!quest->symbols_only && elf_file_section(file, ".symtab"))
-		quest->symbols_only = g_steal_pointer(&candidate);
+	if (wanted->debug ? has_dwarf(file) || is_only_strings(file) : has_code(file))
+		wanted->found = g_steal_pointer(&candidate);
+	else if (!wanted->symbols_only && elf_file_section(file, ".symtab"))
+		wanted->symbols_only = g_steal_pointer(&candidate);
 	return true;
 }
 
-void quest_try_path(Quest *quest, const char *path)
+void wanted_file_try_path(WantedFile *wanted, TimedOpener *opener, const char *path)
 {
-	ElfFile *file = elf_file_open(path, 0, NULL);
-	if (!file && quest->image->embedded_offset)
-		file = elf_file_open(path, quest->image->embedded_offset, NULL);
-	if (!quest_consider(quest, file) && !quest->other_build)
-		quest->other_build = g_strdup(path);
+	ElfFile *file = timed_opener_open_elf(opener, path, wanted->image->embedded_offset);
+	if (!wanted_file_consider(wanted, file) && !wanted->other_build)
+		wanted->other_build = g_strdup(path);
 }
