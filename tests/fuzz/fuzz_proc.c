@@ -1,8 +1,8 @@
-/* Each file of a made-up /proc holds the input. A process chooses much of what the real ones say. */
-#include "daemon/collect/blocked_threads.h"
-#include "daemon/collect/cgroup_names.h"
-#include "daemon/collect/code_origin.h"
-#include "daemon/collect/snapshot.h"
+/* Each file of a made-up /proc holds the input. A process chooses much of the real ones. */
+#include "daemon/collect/code/code_origin.h"
+#include "daemon/collect/processes/cgroup_names.h"
+#include "daemon/collect/processes/snapshot.h"
+#include "daemon/collect/waits/blocked_threads.h"
 #include "libsample/image/loaded_code.h"
 #include "tests/fuzz/fuzz.h"
 

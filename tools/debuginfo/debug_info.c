@@ -210,8 +210,8 @@ static DwarfFile *dwarf_of(DebugImage *image)
 	image->dwarf_sought = true;
 	Search *search = image->debug->search;
 	g_autoptr(GError) error = NULL;
-	image->dwarf = dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image), search_opener(search),
-				       image->debug->strings, &error);
+	image->dwarf = dwarf_file_open(image->debug_file, debug_image_shared_debug_file(image),
+				       search_opener(search), image->debug->strings, &error);
 	if (!image->dwarf)
 		search_note(search, "%s", error->message);
 	else if (dwarf_file_is_split(image->dwarf))

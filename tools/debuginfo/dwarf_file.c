@@ -43,8 +43,8 @@ static void index_units(DwarfFile *dwarf)
 	range_index_sort(&dwarf->ranges);
 }
 
-DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener, GStringChunk *strings,
-			   GError **error)
+DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener,
+			   GStringChunk *strings, GError **error)
 {
 	DwarfFile *dwarf = g_new0(DwarfFile, 1);
 	dwarf->sources.opener = opener;

@@ -7,8 +7,8 @@ typedef struct DwarfFile DwarfFile;
 
 /* `shared` is the dwz file, or NULL. Both must outlive it, as must `strings`, which keeps all text.
  */
-DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener, GStringChunk *strings,
-			   GError **error);
+DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener,
+			   GStringChunk *strings, GError **error);
 void dwarf_file_free(DwarfFile *dwarf);
 
 /* Whether some unit is in a .dwo or .dwp file. */

@@ -9,10 +9,10 @@
 #include "tools/debuginfo/source_path.h"
 
 #include <dwarf.h>
-#include <unistd.h>
 
 enum {
-	MAX_DEPTH = 256
+	MAX_DEPTH = 256,
+	AT_CALL_DISCRIMINATOR = 0x2136, /* DW_AT_GNU_discriminator, which dwarf.h lacks */
 };
 
 #define NO_SCOPE UINT32_MAX
@@ -22,7 +22,7 @@ typedef struct {
 	Dwarf_Die die;
 	uint32_t parent;
 	bool is_described;
-	const char *name;
+	const char *name, *linkage_name;
 	SourceFrame call; /* the place that calls it */
 	SourceFrame declaration;
 	GArray *inlined; /* of a function: InlinedRange, outer calls first; NULL until it is read */
@@ -142,29 +142,6 @@ static void index_inlined(DwarfUnit *unit, Dwarf_Die *parent, uint32_t caller, G
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-bool dwarf_is_skeleton(Dwarf_Die *root)
-{
-	return dwarf_hasattr(root, DW_AT_dwo_name) || dwarf_hasattr(root, DW_AT_GNU_dwo_name);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-/* libdw opens a .dwo file itself, and would wait for ever. */
-static bool is_split_file_silent(Dwarf_Die *skeleton, TimedOpener *opener)
-{
-	const char *name =
-		string_of(skeleton, DW_AT_dwo_name) ?: string_of(skeleton, DW_AT_GNU_dwo_name);
-	g_autofree char *path = source_path(string_of(skeleton, DW_AT_comp_dir), name ?: "");
-	int fd = timed_opener_open(opener, path, NULL);
-	if (fd >= 0)
-		close(fd);
-	return timed_opener_is_silent(opener, path);
-}
-
 /* The DIE under which its functions are. */
 static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sources)
 {
@@ -175,7 +152,7 @@ static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sou
 	if (sources->package.elf)
 		unit->packed =
 			packed_unit_open(&sources->package, &sources->main, &unit->die, &split);
-	if (!unit->packed && !is_split_file_silent(&unit->die, sources->opener))
+	if (!unit->packed && !skeleton_file_is_silent(&unit->die, sources->opener))
 		dwarf_cu_info(id, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	/* A compiler may leave the inlined calls in the skeleton too. */
 	unit->lacks_split_part = !split.addr && dwarf_haschildren(&unit->die) <= 0;
@@ -219,7 +196,8 @@ static const char *path_of(DwarfUnit *unit, Dwarf_Die *owner, const char *listed
 {
 	const char *path = listed ? g_hash_table_lookup(unit->paths, listed) : NULL;
 	if (listed && !path) {
-		g_autofree char *whole = source_path(string_of(owner, DW_AT_comp_dir), listed);
+		g_autofree char *whole =
+			source_path(dwarf_string_of(owner, DW_AT_comp_dir), listed);
 		path = g_string_chunk_insert_const(unit->strings, whole);
 		g_hash_table_insert(unit->paths, (void *)listed, (void *)path);
 	}
@@ -229,22 +207,28 @@ static const char *path_of(DwarfUnit *unit, Dwarf_Die *owner, const char *listed
 static const char *name_of(DwarfUnit *unit, Dwarf_Die *die)
 {
 	/* In C, a linkage name is only an alias, such as glibc's __GI_ ones. */
-	const char *name =
-		string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_MIPS_linkage_name);
+	const char *name = dwarf_string_of(die, DW_AT_linkage_name)
+				   ?: dwarf_string_of(die, DW_AT_MIPS_linkage_name);
 	if (!name || !nested_name_is_mangled(name))
-		name = string_of(die, DW_AT_name) ?: name;
+		name = dwarf_string_of(die, DW_AT_name) ?: name;
 	g_autofree char *plain = name ? demangle(name, unit->source) : NULL;
 	return plain ? g_string_chunk_insert_const(unit->strings, plain) : NULL;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word number;
+	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) == 0 ? number
+											  : 0;
 }
 
 /* The file's number counts in the unit that has the attribute, which with LTO or dwz is another. */
 static SourceFrame place_of(DwarfUnit *unit, Dwarf_Die *die, unsigned file_name, unsigned line_name)
 {
-	SourceFrame place = { 0 };
+	SourceFrame place = { .line = number_of(die, line_name) };
 	Dwarf_Attribute attribute;
 	Dwarf_Word number;
-	if (dwarf_formudata(dwarf_attr_integrate(die, line_name, &attribute), &number) == 0)
-		place.line = number;
 	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) != 0)
 		return place;
 	Dwarf_Die owner = unit->die;
@@ -263,6 +247,9 @@ static const Scope *described(DwarfUnit *unit, uint32_t number)
 		scope->is_described = true;
 		scope->name = name_of(unit, &scope->die);
 		scope->call = place_of(unit, &scope->die, DW_AT_call_file, DW_AT_call_line);
+		scope->call.discriminator = number_of(&scope->die, AT_CALL_DISCRIMINATOR);
+		scope->linkage_name = dwarf_string_of(&scope->die, DW_AT_linkage_name)
+					      ?: dwarf_string_of(&scope->die, DW_AT_name);
 		scope->declaration = place_of(unit, &scope->die, DW_AT_decl_file, DW_AT_decl_line);
 	}
 	return scope;
@@ -298,6 +285,7 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 	if (line && dwarf_lineno(line, &number) == 0) {
 		place.file = path_of(unit, &unit->die, dwarf_linesrc(line, NULL, NULL));
 		place.line = number;
+		dwarf_linediscriminator(line, &place.discriminator);
 	}
 
 	uint32_t next = innermost_scope(unit, address);
@@ -306,6 +294,8 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 	while (next != NO_SCOPE) {
 		const Scope *scope = described(unit, next);
 		place.function = scope->name;
+		place.linkage_name = scope->linkage_name;
+		place.declared_line = scope->declaration.line;
 		if (scope->declaration.file == place.file)
 			place.start_line = scope->declaration.line;
 		g_array_append_val(frames, place);

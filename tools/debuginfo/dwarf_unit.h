@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/debuginfo/dwarf_handle.h"
-#include "tools/debuginfo/timed_opener.h"
+#include "tools/debuginfo/skeleton.h"
 
 typedef struct DwarfUnit DwarfUnit;
 
@@ -13,9 +13,6 @@ typedef struct {
 	TimedOpener *opener;
 	GStringChunk *strings;
 } UnitSources;
-
-/* Whether the unit that starts with this DIE has most of itself in a .dwo or .dwp file. */
-bool dwarf_is_skeleton(Dwarf_Die *root);
 
 /* Linkers keep the debug info of code that they discard, and move it to one of these addresses. */
 static inline bool dwarf_is_discarded(uint64_t start)

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
@@ -47,12 +48,15 @@ static void reply(int result, int fd)
 static bool has_server(int fd)
 {
 	static const uint32_t kinds[] = {
-		NFS_SUPER_MAGIC, V9FS_MAGIC, AFS_FS_MAGIC, CODA_SUPER_MAGIC,
-		0x65735546, /* FUSE and virtiofs */
-		0xff534d42, /* CIFS */
-		0xfe534d42, /* SMB2 */
-		0x00c36400, /* Ceph */
-		0x0bd00bd0, /* Lustre */
+		NFS_SUPER_MAGIC,  /* NFS */
+		V9FS_MAGIC,	  /* 9P */
+		AFS_FS_MAGIC,	  /* AFS */
+		CODA_SUPER_MAGIC, /* Coda */
+		0x65735546,	  /* FUSE and virtiofs */
+		0xff534d42,	  /* CIFS */
+		0xfe534d42,	  /* SMB2 */
+		0x00c36400,	  /* Ceph */
+		0x0bd00bd0,	  /* Lustre */
 	};
 	struct statfs system = { 0 };
 	fstatfs(fd, &system);

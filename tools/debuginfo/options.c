@@ -55,7 +55,7 @@ bool debug_options_copy(const DebugOptions *from, DebugOptions *to, GError **err
 	static const DebugOptions none;
 	from = from ? from : &none;
 	*to = (DebugOptions){ split_paths(from->symbol_paths), g_strdup(from->sysroot),
-			      g_strdup(from->vmlinux), from->progress };
+			      g_strdup(from->vmlinux), from->progress, from->no_downloads };
 	for (char **path = to->symbol_paths; *path; path++)
 		if (!check_path("--symbol-path", *path, error))
 			return false;

@@ -17,6 +17,7 @@ typedef struct {
 	char *sysroot;
 	char *vmlinux;
 	DownloadProgress progress;
+	bool no_downloads; /* whatever DEBUGINFOD_URLS says */
 } DebugOptions;
 
 enum {

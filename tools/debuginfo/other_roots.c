@@ -72,7 +72,8 @@ ElfFile *other_roots_open(OtherRoots *others, TimedOpener *opener, const ImageIn
 	}
 	for (size_t i = 0; i < others->roots->len; i++) {
 		g_autofree char *path = g_strconcat(others->roots->pdata[i], image->path, NULL);
-		g_autoptr(ElfFile) file = timed_opener_open_elf(opener, path, image->embedded_offset);
+		g_autoptr(ElfFile) file =
+			timed_opener_open_elf(opener, path, image->embedded_offset);
 		if (file && is_recorded(elf_file_info(file), image))
 			return g_steal_pointer(&file);
 	}

@@ -24,7 +24,9 @@ Search *search_new(const DebugOptions *options, GError **error)
 {
 	Search *search = g_new0(Search, 1);
 	search->sources = g_array_new(FALSE, FALSE, sizeof(FileSource));
-	search->servers = debuginfod_new(options ? options->progress : (DownloadProgress){ 0 });
+	if (!options || !options->no_downloads)
+		search->servers =
+			debuginfod_new(options ? options->progress : (DownloadProgress){ 0 });
 	search->opener = timed_opener_new();
 	search->notes = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(search->notes, NULL);
@@ -90,7 +92,8 @@ static void try_local(Search *search, WantedFile *wanted, GPtrArray *places)
 		const FileSource *source = &g_array_index(search->sources, FileSource, i);
 		int fd = source->open(source->data, &wanted->image->identity, wanted->debug);
 		if (fd >= 0)
-			wanted_file_consider(wanted, elf_file_from_fd(fd, 0, wanted->image->path, NULL));
+			wanted_file_consider(wanted,
+					     elf_file_from_fd(fd, 0, wanted->image->path, NULL));
 	}
 	for (size_t i = 0; i < places->len && !wanted->found; i++)
 		wanted_file_try_path(wanted, search->opener, places->pdata[i]);
@@ -130,7 +133,8 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 		image->kind == IMAGE_KERNEL ? "--vmlinux" : "--symbol-path or --sysroot";
 	if (timed_opener_is_silent(search->opener, image->path))
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
-			    "the file system of %s does not answer\nGive a copy with %s.", image->path, option);
+			    "the file system of %s does not answer\nGive a copy with %s.",
+			    image->path, option);
 	else if (wanted.other_build)
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
 			    "%s is not the build that was recorded\nGive that one with %s.",
@@ -213,7 +217,8 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 	if (!wanted.found && wanted.other_build && is_meant_for(search, wanted.other_build, image))
 		search_note(search, "%s is not from the build that was recorded, so it is not used",
 			    wanted.other_build);
-	return wanted.found ? g_steal_pointer(&wanted.found) : g_steal_pointer(&wanted.symbols_only);
+	return wanted.found ? g_steal_pointer(&wanted.found)
+			    : g_steal_pointer(&wanted.symbols_only);
 }
 
 ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
@@ -273,6 +278,7 @@ ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *d
 	g_autoptr(GPtrArray) places =
 		places_of_package(&nearby.options, image, elf_file_info(debug_file)->path);
 	for (size_t i = 0; i < places->len && !found; i++)
-		found = offer_package(dwarf, timed_opener_open_elf(search->opener, places->pdata[i], 0));
+		found = offer_package(dwarf,
+				      timed_opener_open_elf(search->opener, places->pdata[i], 0));
 	return found;
 }

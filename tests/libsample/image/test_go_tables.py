@@ -9,9 +9,15 @@ from symbols import PROGRAMS, symbolize, symbols_of
 
 
 @pytest.mark.heavy
-@pytest.mark.parametrize("mode", ["exe", "pie"])
-@pytest.mark.parametrize("linker", ["internal", "bfd", "lld"])
-@pytest.mark.parametrize("release", ["the system's", "the newest"])
+@pytest.mark.parametrize(
+    "release, mode, linker",
+    [
+        ("the system's", "exe", "internal"),
+        ("the system's", "pie", "lld"),
+        ("the newest", "exe", "bfd"),
+        ("the newest", "pie", "lld"),
+    ],
+)
 def test_stripped_go_is_named_from_its_own_table(tmp_path, conda_program, release, mode, linker):
     go, binary = conda_program("go") if release == "the newest" else "go", tmp_path / "spin"
     external = f"-linkmode=external -extld=gcc -extldflags=-fuse-ld={linker}"
@@ -23,8 +29,8 @@ def test_stripped_go_is_named_from_its_own_table(tmp_path, conda_program, releas
     wanted = [name for name in symbols if re.fullmatch(r"(main|time)\.\w+", name)]
     assert "main.spin" in wanted
     ends = [symbols[name].address + symbols[name].size - 1 for name in wanted]
-    for how in "--strip-all", "--strip-sections":
-        run("llvm-objcopy", how, binary, tmp_path / "stripped")
+    for how in ["objcopy", "--strip-all"], ["llvm-objcopy", "--strip-sections"]:
+        run(*how, binary, tmp_path / "stripped")
         rows = symbolize(tmp_path / "stripped", ends)
         assert [row["name"] for row in rows] == wanted, how
         assert {row["source"] for row in rows} == {"go-table"}

@@ -5,7 +5,7 @@
 
 static void expect_symbols(const Scratch *root, const char *package, const char *expected)
 {
-	g_autofree char *found = package_with_symbols(root->path, package);
+	g_autofree char *found = package_with_symbols(root, package);
 	ck_assert_pstr_eq(found, expected);
 }
 
@@ -34,9 +34,9 @@ TEST(package_does_not_own_another_build_at_its_path)
 	g_autoptr(GBytes) bytes = elf_file_read_bytes(vdso, 0, image.size);
 	scratch_write(root, "usr/bin/tool", g_bytes_get_data(bytes, NULL), image.size);
 	scratch_write(root, "var/lib/dpkg/info/tools:amd64.list", "/.\n/bin/tool\n", -1);
-	g_autofree char *owner = package_owning(root->path, &image);
+	g_autofree char *owner = package_owning(root, &image);
 	ck_assert_pstr_eq(owner, "tools");
 	image.identity.bytes[0] ^= 1;
-	ck_assert_ptr_null(package_owning(root->path, &image));
+	ck_assert_ptr_null(package_owning(root, &image));
 }
 END_TEST

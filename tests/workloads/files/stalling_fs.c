@@ -1,6 +1,6 @@
 /*
  * stalling_fs DIRECTORY FLAG OPERATION MOUNTPOINT: shows DIRECTORY, read-only, through FUSE. While
- * the file FLAG exists, it does not answer tallyd's requests of that OPERATION on files called
+ * the file FLAG exists, it does not answer tally's requests of that OPERATION on files called
  * hung*.
  */
 #define FUSE_USE_VERSION 31
@@ -22,7 +22,7 @@ static int is_tally(pid_t thread)
 	char link[64], program[PATH_MAX] = "";
 	snprintf(link, sizeof link, "/proc/%d/exe", thread);
 	return readlink(link, program, sizeof program - 1) > 0 &&
-	       strncmp(strrchr(program, '/'), "/tallyd", 7) == 0;
+	       strncmp(strrchr(program, '/'), "/tally", 6) == 0;
 }
 
 static const Server *enter(const char *operation, const char *path)

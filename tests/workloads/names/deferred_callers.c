@@ -53,8 +53,8 @@ int main(void)
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof attr,
 		.sample_period = 500000,
-		.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			       PERF_SAMPLE_CALLCHAIN,
+		.sample_type =
+			PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN,
 		.mmap = 1,
 		.mmap2 = 1,
 		.sample_id_all = 1,

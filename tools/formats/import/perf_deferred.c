@@ -45,8 +45,9 @@ static void thread_free(void *data)
 PerfDeferred *perf_deferred_new(PerfRecordSink *sink, void *data)
 {
 	PerfDeferred *deferred = g_new(PerfDeferred, 1);
-	*deferred = (PerfDeferred){ sink, data,
-				    .threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free) };
+	*deferred =
+		(PerfDeferred){ sink, data,
+				.threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free) };
 	return deferred;
 }
 

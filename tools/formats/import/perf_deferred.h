@@ -13,7 +13,7 @@ PerfDeferred *perf_deferred_new(PerfRecordSink *sink, void *data);
 void perf_deferred_free(PerfDeferred *deferred);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfDeferred, perf_deferred_free)
 
-/* Give it records in time order. It passes them on, a deferred sample once its callers are known. */
+/* Give it records in time order. A deferred sample is passed on once its callers are known. */
 void perf_deferred_add(PerfDeferred *deferred, const PerfEvent *event, const PerfRecord *record);
 
 /* Passes on those that still wait. Gives how many samples in all never got their callers. */

@@ -54,7 +54,7 @@ void perf_header_free(PerfHeader *header)
 	g_free(header);
 }
 
-/* Only perf's tracking event may have the bit, yet the mappings that perf makes up have no event. */
+/* Only the tracking event may have the bit, yet the mappings that perf makes up have no event. */
 static void share_build_id_bit(PerfHeader *header)
 {
 	PerfEvent *first = header->events->pdata[0];

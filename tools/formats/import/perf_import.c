@@ -130,8 +130,11 @@ static bool feed_all(Perf *perf, GError **error)
 	}
 	uint64_t unmatched = perf_deferred_finish(deferred);
 	if (unmatched)
-		import_note(perf->import,
-			    "Samples without their user callers, which perf deferred and did not store: %" PRIu64 ".", unmatched);
+		import_note(
+			perf->import,
+			"Samples without their user callers, which perf deferred and did not store: %" PRIu64
+			".",
+			unmatched);
 	collector_finish(perf->collector);
 	if (failure)
 		g_propagate_error(error, failure);

@@ -89,6 +89,5 @@ void perf_replay_add_notes(const PerfReplay *perf)
 	perf_kernel_add_notes(perf->kernel);
 	const PerfEvent *first = perf->header->events->pdata[0];
 	bool has_build_ids = first->attr.build_id || g_hash_table_size(perf->header->build_ids);
-	note_missing_binaries(perf->import, perf->missing,
-			      has_build_ids ? "build-id" : "inode");
+	note_missing_binaries(perf->import, perf->missing, has_build_ids ? "build-id" : "inode");
 }

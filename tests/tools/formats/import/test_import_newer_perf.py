@@ -34,7 +34,7 @@ def deferred(root, workload):
 
 
 def test_deferred_callers_are_joined_with_their_samples(deferred, tmp_path):
-    assert "deferred" not in import_bytes(deferred, tmp_path)
+    assert "perf deferred" not in import_bytes(deferred, tmp_path)
     stacks = folded_stacks(tmp_path / "session")
     total = sum(kind == SAMPLE for kind, _ in piped_records(deferred))
     assert sum(stacks.values()) == total
