@@ -30,6 +30,19 @@ static bool ask_for_less(struct perf_event_attr *attr)
 	return true;
 }
 
+/*
+ * Before Linux 6.6, arm64 does not take the PMU in the upper half of a generic event's config. On
+ * one CPU it is not needed: the kernel finds the PMU that counts there.
+ */
+static bool leave_out_pmu(struct perf_event_attr *attr, const TallyCounterOptions *options)
+{
+	bool is_generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+	if (!is_generic || !options->on_cpu || !(attr->config >> PERF_PMU_TYPE_SHIFT))
+		return false;
+	attr->config &= PERF_HW_EVENT_MASK;
+	return true;
+}
+
 static int open_descriptor(struct perf_event_attr *attr, const TallyCounterOptions *options,
 			   TallyError *error)
 {
@@ -47,7 +60,8 @@ static int open_descriptor(struct perf_event_attr *attr, const TallyCounterOptio
 	int fd;
 	do
 		fd = (int)syscall(SYS_perf_event_open, attr, target, cpu, leader, flags);
-	while (fd < 0 && (errno == EINTR || (errno == EINVAL && ask_for_less(attr))));
+	while (fd < 0 && (errno == EINTR || (errno == EINVAL && ask_for_less(attr)) ||
+			  (errno == ENOENT && leave_out_pmu(attr, options))));
 	if (fd < 0)
 		refusal_explain(errno, attr, options, error);
 	return fd;

@@ -1,6 +1,7 @@
 #include "libevents/target.h"
 
 #include "libevents/internal/failure.h"
+#include "libevents/internal/hierarchy.h"
 #include "libevents/internal/listing.h"
 #include "libevents/internal/text.h"
 
@@ -10,6 +11,10 @@
 #include <mntent.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#define VERSION_1_ADVICE                                                                           \
+	"\nThe perf_event controller is on cgroup v1 here, so only cgroups of that hierarchy can " \
+	"be counted. For systemd's units, boot with systemd.unified_cgroup_hierarchy=1."
 
 pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error)
 {
@@ -34,8 +39,30 @@ pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error)
 	return threads;
 }
 
+bool cgroups_are_version_1(void)
+{
+	SCOPED(release_file) FILE *file = fopen("/proc/self/cgroup", "re");
+	for (char line[2 * PATH_MAX]; file && fgets(line, sizeof line, file);) {
+		char *rest = line;
+		strsep(&rest, ":");
+		char *controllers = strsep(&rest, ":");
+		while (controllers)
+			if (strcmp(strsep(&controllers, ","), "perf_event") == 0)
+				return true;
+	}
+	return false;
+}
+
+static bool is_counted_hierarchy(const struct mntent *mount, bool version_1)
+{
+	if (version_1)
+		return strcmp(mount->mnt_type, "cgroup") == 0 && hasmntopt(mount, "perf_event");
+	return strcmp(mount->mnt_type, "cgroup2") == 0;
+}
+
 char *tally_cgroup_mount(TallyError *error)
 {
+	bool version_1 = cgroups_are_version_1();
 	SCOPED(release_file) FILE *mounts = fopen("/proc/self/mounts", "re");
 	if (!mounts) {
 		fail_errno(error, "cannot read /proc/self/mounts");
@@ -44,14 +71,16 @@ char *tally_cgroup_mount(TallyError *error)
 	struct mntent mount;
 	char line[2 * PATH_MAX];
 	while (getmntent_r(mounts, &mount, line, sizeof line)) {
-		if (strcmp(mount.mnt_type, "cgroup2") != 0)
+		if (!is_counted_hierarchy(&mount, version_1))
 			continue;
 		char *directory = strdup(mount.mnt_dir);
 		if (!directory)
 			fail_memory(error);
 		return directory;
 	}
-	fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "no cgroup2 file system is mounted");
+	fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "%s",
+		version_1 ? "the perf_event controller is on cgroup v1, and is not mounted"
+			  : "no cgroup2 file system is mounted");
 	return NULL;
 }
 
@@ -80,7 +109,7 @@ char *tally_cgroup_directory(const char *path, TallyError *error)
 	if (!directory && path[0])
 		directory = directory_within(mount, joined);
 	if (!directory)
-		fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "there is no cgroup '%s' in %s", path,
-			mount);
+		fail_as(error, TALLY_ERROR_NO_TARGET, ENOENT, "there is no cgroup '%s' in %s%s",
+			path, mount, cgroups_are_version_1() ? VERSION_1_ADVICE : "");
 	return directory;
 }

@@ -6,7 +6,10 @@
 /* The threads of `pid` at this moment, in rising order. The caller frees the array. */
 TALLY_API pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error);
 
-/* Where the cgroup2 hierarchy is mounted. The caller frees it. */
+/*
+ * Where the hierarchy that counters go by is mounted: cgroup2, unless the perf_event controller is
+ * on one of version 1. The caller frees it.
+ */
 TALLY_API char *tally_cgroup_mount(TallyError *error);
 
 /*
