@@ -35,6 +35,8 @@ typedef struct {
 	UnwinderPreference unwinder;
 	uint64_t stack_size; /* of a stack copy */
 	bool off_cpu;
+	bool per_thread;
+	bool no_runtimes;
 	bool append;
 	bool keep_arguments;
 	uint64_t duration; /* 0 for no limit */

@@ -2,29 +2,35 @@
 #pragma once
 
 #include "daemon/record/plan.h"
+#include "daemon/record/sample_filter.h"
+
+/* The part of the unwinder's output, which serves all the others. */
+#define UNWINDER_PART SIZE_MAX
+
+/* A planned counter, on one part of the scope. */
+typedef struct {
+	const PlannedCounter *planned;
+	size_t part;
+	TallyCounterSet *set;
+	SampleFilter *filter; /* may be NULL */
+} OpenCounter;
 
 typedef struct Counters Counters;
 
 /*
- * `plan` must outlive them. On failure `culprit` is the counter that would not open, or NULL if it
+ * `plan` must outlive them. On failure `failed` is the counter that would not open, or NULL if it
  * was a ring.
  */
-Counters *counters_open(const Plan *plan, const Scope *scope, const PlannedCounter **culprit,
+Counters *counters_open(const Plan *plan, const Scope *scope, const PlannedCounter **failed,
 			TallyError *error);
 void counters_close(Counters *counters);
 
+/* NULL past the last. */
+const OpenCounter *counters_get(const Counters *counters, size_t index);
+
+/* But for those that a command's exec enables. */
 bool counters_enable(Counters *counters, TallyError *error);
 void counters_disable(Counters *counters);
 
-/* Opens counters on CPUs that have come online. */
-bool counters_follow(Counters *counters, const TallyCpus *arrived, TallyError *error);
-
-/* Each polls as readable when some ring of its kind should be drained. */
-int counters_side_band_fd(const Counters *counters);
-int counters_samples_fd(const Counters *counters);
-
-/* Feeds the collector all records older than `time`, in order. */
-void counters_drain(Counters *counters, Collector *collector, uint64_t time);
-
-/* The kernel tells of a loss only with the next record that fits. This asks it now. */
-void counters_report_losses(Counters *counters, Collector *collector, uint64_t time);
+/* Opens one part's counters anew on these CPUs: they have come online, or its cgroup is new. */
+bool counters_reopen(Counters *counters, size_t part, const TallyCpus *cpus, TallyError *error);

@@ -3,9 +3,8 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/merge.h"
 #include "daemon/record/host.h"
+#include "daemon/record/ring_sizes.h"
 #include "daemon/unwind/walk.h"
-
-#include <unistd.h>
 
 enum {
 	OWN_DUMMY,
@@ -16,17 +15,14 @@ enum {
 #define OWN_EVENTS "dummy,cpu-clock,context-switches,bpf-output"
 
 enum {
-	KIB = 1024,
-	UNKNOWN_RATE = 4000, /* samples a second to allow for, where a period leaves it open */
-	USUAL_MHZ = 2000,
-	SAMPLES_IN_SMALL_RING = 16,
+	USUAL_MHZ = 2000
 };
 
 typedef struct {
 	Plan *plan;
 	const Settings *settings;
 	const Scope *scope;
-	const Allowance *allowance;
+	const PlanLimits *limits;
 } Planner;
 
 bool plan_event_is_cycles(const TallyEvent *event)
@@ -50,11 +46,12 @@ static PlannedCounter *add_counter(const Planner *planner, const TallyEvent *eve
 		.source.role = role, .ring = ring, .event = event, .leader = counters->len
 	};
 	flags |= TALLY_DISABLED | TALLY_SAMPLE_ID_ALL | TALLY_WATERMARK;
-	if (scope_is_of_threads(planner->scope))
+	counter.follows_threads = scope_is_of_threads(planner->scope);
+	if (counter.follows_threads)
 		flags |= TALLY_INHERIT;
 	if (planner->scope->kind == SCOPE_COMMAND)
 		flags |= TALLY_ENABLE_ON_EXEC;
-	if (planner->allowance->user_only && !tally_event_info(event)->levels_given)
+	if (planner->limits->user_only && !tally_event_info(event)->levels_given)
 		flags |= TALLY_EXCLUDE_KERNEL | TALLY_EXCLUDE_HV;
 
 	struct perf_event_attr *attr = &counter.source.attr;
@@ -66,6 +63,12 @@ static PlannedCounter *add_counter(const Planner *planner, const TallyEvent *eve
 	return &g_array_index(counters, PlannedCounter, counters->len - 1);
 }
 
+static void put_on_whole_cpus(PlannedCounter *counter)
+{
+	counter->follows_threads = false;
+	counter->source.attr.inherit = counter->source.attr.enable_on_exec = false;
+}
+
 static const TallyEvent *own_event(const Planner *planner, size_t index)
 {
 	return tally_event_list_get(planner->plan->own_events, index);
@@ -75,7 +78,7 @@ static void add_side_band(const Planner *planner)
 {
 	uint64_t flags = TALLY_MMAP | TALLY_MMAP2 | TALLY_COMM | TALLY_COMM_EXEC | TALLY_TASK |
 			 TALLY_KSYMBOL | TALLY_EXCLUDE_KERNEL;
-	if (!planner->allowance->no_cgroup_ids)
+	if (!planner->limits->no_cgroup_ids)
 		flags |= TALLY_CGROUP;
 	add_counter(planner, own_event(planner, OWN_DUMMY), flags, RING_SIDE_BAND,
 		    SOURCE_SIDE_BAND);
@@ -83,17 +86,17 @@ static void add_side_band(const Planner *planner)
 
 static bool copies_stacks(const Planner *planner)
 {
-	return planner->allowance->stacks == STACKS_DWARF && !planner->allowance->unwinder;
+	return planner->limits->stacks == STACKS_DWARF && !planner->limits->unwinder;
 }
 
 static void ask_for_stacks(const Planner *planner, struct perf_event_attr *attr)
 {
-	StackMethod method = planner->allowance->stacks;
-	if (!planner->allowance->no_cgroup_ids)
+	StackMethod method = planner->limits->stacks;
+	if (!planner->limits->no_cgroup_ids)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	if (method != STACKS_NONE)
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-	attr->exclude_callchain_user = planner->allowance->unwinder != NULL;
+	attr->exclude_callchain_user = planner->limits->unwinder != NULL;
 	if (copies_stacks(planner)) {
 		attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr->sample_regs_user = walk_register_mask(HOST_MACHINE);
@@ -134,7 +137,8 @@ static void stand_in_for_cycles(struct perf_event_attr *attr)
 			(double)attr->sample_period * 1000 / (host_cpu_mhz() ?: USUAL_MHZ), 1e4);
 }
 
-static void add_sampled(const Planner *planner, const TallyEvent *event, size_t leader)
+static void add_sampled(const Planner *planner, const TallyEvent *event, size_t leader,
+			bool is_alone)
 {
 	const TallyEventInfo *info = tally_event_info(event);
 	PlannedCounter *counter = add_counter(planner, event, 0, RING_SAMPLES, SOURCE_SAMPLES);
@@ -144,7 +148,7 @@ static void add_sampled(const Planner *planner, const TallyEvent *event, size_t 
 	set_rate(planner->settings, info, attr);
 	ask_for_stacks(planner, attr);
 
-	bool by_timer = planner->allowance->no_cycles && plan_event_is_cycles(event);
+	bool by_timer = planner->limits->no_cycles && plan_event_is_cycles(event);
 	if (by_timer) {
 		stand_in_for_cycles(attr);
 		counter->event = own_event(planner, OWN_TIMER);
@@ -156,6 +160,9 @@ static void add_sampled(const Planner *planner, const TallyEvent *event, size_t 
 		counter->timer_period =
 			attr->freq ? SECOND / attr->sample_freq : attr->sample_period;
 	}
+	counter->suits_whole_cpus =
+		is_alone && (is_clock(attr) ||
+			     (plan_event_is_cycles(event) && attr->freq && !attr->precise_ip));
 	CounterInfo stored = { .name = info->label,
 			       .unit = info->scale == 1 ? info->unit : "",
 			       .pmu = info->pmu,
@@ -168,15 +175,61 @@ static void add_sampled(const Planner *planner, const TallyEvent *event, size_t 
 	g_array_append_val(planner->plan->infos, stored);
 }
 
+/* The kind of core whose cycles one of these events counts, or NULL if none does. */
+static const char *cycles_pmu(const TallyEventList *events, size_t first, size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		if (plan_event_is_cycles(tally_event_list_get(events, i)))
+			return tally_event_info(tally_event_list_get(events, i))->pmu;
+	return NULL;
+}
+
+static void add_groups(const Planner *planner, const TallyEventList *events)
+{
+	size_t count = tally_event_list_count(events);
+	const char *first_pmu = cycles_pmu(events, 0, count);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && tally_event_list_leader(events, end) == first)
+			end++;
+		/* The list has cycles once for each kind of core, but one timer runs on them all.
+		 */
+		const char *pmu = cycles_pmu(events, first, end);
+		if (planner->limits->no_cycles && pmu && strcmp(pmu, first_pmu) != 0)
+			continue;
+		size_t leader = planner->plan->counters->len;
+		for (size_t i = first; i < end; i++)
+			add_sampled(planner, tally_event_list_get(events, i), leader,
+				    end - first == 1);
+	}
+}
+
+/*
+ * A thread's own counter starts with a whole period, so one that ends sooner is never sampled, nor
+ * is any as it exits. A counter on each CPU has neither fault, and the side band of the whole
+ * machine tells whose its samples are.
+ */
+static void pick_tree_from_whole_cpus(Plan *plan)
+{
+	for (guint i = 0; i < plan->counters->len; i++) {
+		PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
+		if (counter->suits_whole_cpus) {
+			put_on_whole_cpus(counter);
+			plan->picks_tree = true;
+		}
+	}
+	if (plan->picks_tree)
+		put_on_whole_cpus(&g_array_index(plan->counters, PlannedCounter, 0));
+}
+
 static void add_off_cpu(const Planner *planner)
 {
-	const Allowance *allowance = planner->allowance;
+	const PlanLimits *limits = planner->limits;
 	uint32_t index = planner->plan->infos->len;
 	add_counter(planner, own_event(planner, OWN_DUMMY),
 		    TALLY_CONTEXT_SWITCH | TALLY_EXCLUDE_KERNEL, RING_SWITCHES, SOURCE_SWITCHES)
 		->source.counter = index;
-	if (!allowance->user_only) {
-		RingKind ring = allowance->unwinder ? RING_SAMPLES : RING_WAIT_STACKS;
+	if (!limits->user_only) {
+		RingKind ring = limits->unwinder ? RING_SAMPLES : RING_WAIT_STACKS;
 		PlannedCounter *stacks = add_counter(planner, own_event(planner, OWN_SWITCHES), 0,
 						     ring, SOURCE_WAIT_STACKS);
 		stacks->source.counter = index;
@@ -190,7 +243,7 @@ static void add_off_cpu(const Planner *planner)
 			       .type = PERF_TYPE_SOFTWARE,
 			       .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 			       .period = 1,
-			       .flags = COUNTS_USER | (allowance->user_only ? 0 : COUNTS_KERNEL) };
+			       .flags = COUNTS_USER | (limits->user_only ? 0 : COUNTS_KERNEL) };
 	g_array_append_val(planner->plan->infos, stored);
 }
 
@@ -200,98 +253,32 @@ static void add_unwinder_output(const Planner *planner)
 	PlannedCounter *output = add_counter(planner, own_event(planner, OWN_OUTPUT), 0,
 					     RING_SAMPLES, SOURCE_USER_STACKS);
 	struct perf_event_attr *attr = &output->source.attr;
-	attr->disabled = attr->inherit = attr->enable_on_exec = false;
+	put_on_whole_cpus(output);
+	attr->disabled = false;
 	attr->sample_type |= PERF_SAMPLE_RAW;
 	attr->sample_period = 1;
 }
 
-static uint64_t rate_of(const struct perf_event_attr *attr)
-{
-	if (attr->freq)
-		return attr->sample_freq;
-	return is_clock(attr) ? SECOND / attr->sample_period + 1 : UNKNOWN_RATE;
-}
-
-static size_t power_of_two_from(uint64_t bytes)
-{
-	return (size_t)1 << g_bit_storage(bytes - 1);
-}
-
-/* Room for an eighth of a second of the largest samples that are usual. */
-static void choose_ring_sizes(const Planner *planner)
-{
-	Plan *plan = planner->plan;
-	bool copies = copies_stacks(planner);
-	uint64_t sample_size = copies ? planner->settings->stack_size + KIB : 3 * KIB;
-	uint64_t rate = 0;
-	for (guint i = 0; i < plan->counters->len; i++) {
-		const PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
-		plan->ring_bytes[counter->ring] = 128 * KIB;
-		if (counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS)
-			rate += rate_of(&counter->source.attr);
-	}
-	size_t least = copies ? 1024 * KIB : 128 * KIB;
-	plan->ring_bytes[RING_SAMPLES] =
-		power_of_two_from(CLAMP(rate * sample_size / 9, least, 32 * KIB * KIB));
-	if (plan->ring_bytes[RING_SWITCHES])
-		plan->ring_bytes[RING_SWITCHES] = 2048 * KIB;
-	if (plan->ring_bytes[RING_WAIT_STACKS])
-		plan->ring_bytes[RING_WAIT_STACKS] = copies ? 8192 * KIB : 256 * KIB;
-}
-
-static void fit_rings(Plan *plan, uint64_t allowed)
-{
-	size_t page = (size_t)getpagesize();
-	for (;;) {
-		uint64_t total = 0;
-		size_t *largest = plan->ring_bytes;
-		for (size_t *bytes = largest; bytes < plan->ring_bytes + RING_KIND_COUNT; bytes++) {
-			total += *bytes ? *bytes + page : 0;
-			if (*bytes > *largest)
-				largest = bytes;
-		}
-		if (total <= allowed || *largest <= page)
-			return;
-		*largest /= 2;
-	}
-}
-
-static void size_rings(const Planner *planner)
-{
-	Plan *plan = planner->plan;
-	choose_ring_sizes(planner);
-	fit_rings(plan, planner->allowance->ring_bytes);
-	if (copies_stacks(planner))
-		plan->stack_size = MIN(planner->settings->stack_size,
-				       plan->ring_bytes[RING_SAMPLES] / SAMPLES_IN_SMALL_RING);
-	for (guint i = 0; i < plan->counters->len; i++) {
-		PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
-		struct perf_event_attr *attr = &counter->source.attr;
-		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
-			attr->sample_stack_user = plan->stack_size;
-		attr->wakeup_watermark =
-			counter->ring == RING_SIDE_BAND ? 1 : plan->ring_bytes[counter->ring] / 4;
-	}
-}
-
 Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
-	       const Allowance *allowance)
+	       const PlanLimits *limits)
 {
 	Plan *plan = g_new0(Plan, 1);
 	plan->counters = g_array_new(FALSE, FALSE, sizeof(PlannedCounter));
 	plan->infos = g_array_new(FALSE, FALSE, sizeof(CounterInfo));
 	plan->own_events = event_text_parse((const char *[]){ OWN_EVENTS, NULL }, NULL);
 
-	Planner planner = { plan, settings, scope, allowance };
+	Planner planner = { plan, settings, scope, limits };
 	add_side_band(&planner);
-	for (size_t i = 0; i < tally_event_list_count(events); i++)
-		add_sampled(&planner, tally_event_list_get(events, i),
-			    1 + tally_event_list_leader(events, i));
+	add_groups(&planner, events);
+	plan->per_thread_asked = settings->per_thread;
+	if (scope_is_of_threads(scope) && !limits->per_thread)
+		pick_tree_from_whole_cpus(plan);
 	if (settings->off_cpu)
 		add_off_cpu(&planner);
-	if ((plan->unwinder = allowance->unwinder))
+	if ((plan->unwinder = limits->unwinder))
 		add_unwinder_output(&planner);
-	size_rings(&planner);
+	ring_sizes_choose(plan, copies_stacks(&planner) ? settings->stack_size : 0,
+			  limits->ring_bytes);
 	return plan;
 }
 

@@ -25,16 +25,19 @@ typedef struct {
 	StackMethod stacks;
 	KernelUnwinder *unwinder; /* NULL when stacks are the kernel's callchains, or copied */
 	bool user_only;
+	bool per_thread;     /* processes are not to be sampled by counters on whole CPUs */
 	bool no_cycles;	     /* the timer stands in */
 	bool no_cgroup_ids;  /* the kernel has no perf_event controller */
 	uint64_t ring_bytes; /* for each CPU, all rings together */
-} Allowance;
+} PlanLimits;
 
 typedef struct {
 	RecordSource source;
 	RingKind ring;
 	uint64_t timer_period; /* in ns; 0 unless it is a clock */
 	const TallyEvent *event;
+	bool follows_threads;  /* else it is on whole CPUs, or on a cgroup there */
+	bool suits_whole_cpus; /* it would sample some processes better from there */
 	size_t leader; /* an index into the plan: its own, unless it follows another in a group */
 } PlannedCounter;
 
@@ -44,12 +47,19 @@ typedef struct {
 	size_t ring_bytes[RING_KIND_COUNT];
 	uint32_t stack_size; /* of a copy; 0 when none is taken */
 	KernelUnwinder *unwinder;
+	bool picks_tree; /* the scope is some processes, but counters see them all */
+	bool per_thread_asked;
 	TallyEventList *own_events;
 } Plan;
 
 /* `events` must outlive the plan. */
 Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
-	       const Allowance *allowance);
+	       const PlanLimits *limits);
 void plan_free(Plan *plan);
+
+static inline const PlannedCounter *plan_counter(const Plan *plan, size_t index)
+{
+	return &g_array_index(plan->counters, PlannedCounter, index);
+}
 
 bool plan_event_is_cycles(const TallyEvent *event);

@@ -2,7 +2,7 @@
 
 #include "daemon/collect/clock.h"
 #include "daemon/record/host.h"
-#include "daemon/record/sampler.h"
+#include "daemon/record/scope_tracker.h"
 #include "libevents/target.h"
 
 #include <poll.h>
@@ -14,13 +14,14 @@
 /* The ring of stacks at context switches wakes nobody. */
 #define OFF_CPU_DRAIN_INTERVAL (50 * MILLISECOND)
 /* How long a flush that someone waits for lets samples wait for their files. */
-#define FLUSH_PATIENCE (500 * MILLISECOND)
+#define FLUSH_TIMEOUT (500 * MILLISECOND)
 
 enum {
 	POLL_SAMPLES,
 	POLL_SIDE_BAND,
 	POLL_LOADER,
 	POLL_DOORBELL,
+	POLL_CGROUPS,
 	OWN_POLLS
 };
 
@@ -32,11 +33,11 @@ struct Recorder {
 	Header *header;
 	GPtrArray *notes;
 	Collector *collector;
+	RingReader *rings;
+	ScopeTracker *tracker;
 
 	uint64_t drained; /* the time up to which the rings have been read */
-	uint64_t covered; /* and that up to which the writer knows that sampling ran */
 	uint64_t next_tick, next_flush, side_band_rests_until;
-	TallyCpus unsampled; /* those that came online, and whose counters are yet to open */
 
 	GMutex lock; /* for what the writer's thread reports: */
 	WriterTotals totals;
@@ -66,6 +67,8 @@ Recorder *recorder_open(const RecorderOptions *options, GError **error)
 
 void recorder_free(Recorder *recorder)
 {
+	g_clear_pointer(&recorder->tracker, scope_tracker_free);
+	g_clear_pointer(&recorder->rings, ring_reader_free);
 	g_clear_pointer(&recorder->collector, collector_free);
 	sampler_close(recorder->sampler);
 	header_free(recorder->header);
@@ -121,21 +124,26 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 						  .cgroupfs = recorder->cgroupfs,
 						  .cache = recorder->cache },
 				     .unwinder = sampler->plan->unwinder,
+				     .readers = sampler->readers,
+				     .no_runtimes = settings->no_runtimes,
+				     .is_daemon = settings->user == FOR_DAEMON,
 				     .keep_arguments = settings->keep_arguments,
 				     .off_cpu = settings->off_cpu,
 				     .by_cgroup = sampler->scope->kind == SCOPE_CGROUPS };
 	recorder->collector = collector_new(&options, session, recorder->header);
 	write_facts(recorder, collector_writer(recorder->collector));
 
-	uint64_t now = recorder->drained = recorder->covered = clock_now();
+	uint64_t now = recorder->drained = clock_now();
+	recorder->rings = ring_reader_new(sampler, recorder->collector);
+	recorder->tracker = scope_tracker_new(sampler, recorder->rings, recorder->collector,
+					      recorder->options.gaps, now);
 	recorder->next_tick = now + TICK;
 	recorder->next_flush = now + settings->flush_interval;
 	TallyError cause;
-	if (sampler->scope->kind != SCOPE_COMMAND && !counters_enable(sampler->counters, &cause))
+	if (!counters_enable(sampler->counters, &cause))
 		return events_error_set(error, &cause);
-	g_autoptr(GArray) pids = scope_list_processes(sampler->scope);
-	for (guint i = 0; i < pids->len; i++)
-		collector_attach(recorder->collector, g_array_index(pids, uint32_t, i));
+	for (size_t part = 0; part < scope_part_count(sampler->scope); part++)
+		scope_attach(sampler->scope, part, recorder->collector);
 	return true;
 }
 
@@ -144,31 +152,33 @@ static void drain(Recorder *recorder)
 	/* A reading of /proc that has just come in is trusted once the records have caught up. */
 	for (int round = 0; round < 2; round++) {
 		recorder->drained = clock_now();
-		counters_drain(recorder->sampler->counters, recorder->collector, recorder->drained);
+		ring_reader_drain(recorder->rings, recorder->drained);
 		if (!collector_advance(recorder->collector, recorder->drained))
 			break;
 	}
 }
 
-typedef struct {
-	ClockPair clock;
-	uint64_t start, end;
-} Interval;
-
-static void write_interval(Writer *writer, void *data)
+static void write_note(Writer *writer, void *note)
 {
-	const Interval *interval = data;
-	writer_add_interval(writer, interval->start, interval->end);
-	writer_set_clock(writer, interval->clock);
+	writer_add_note(writer, note);
 }
 
-/* A fresh pair of clocks each time is what follows a suspend or a step of the wall clock. */
-static void mark_interval(Recorder *recorder)
+static void add_note(Recorder *recorder, const char *note)
 {
-	Interval interval = { clock_pair_now(), recorder->covered, recorder->drained };
-	outlet_call(collector_outlet(recorder->collector), write_interval, &interval,
-		    sizeof interval);
-	recorder->covered = recorder->drained;
+	if (g_ptr_array_find_with_equal_func(recorder->notes, note, g_str_equal, NULL))
+		return;
+	g_ptr_array_add(recorder->notes, g_strdup(note));
+	outlet_call(collector_outlet(recorder->collector), write_note, note, strlen(note) + 1);
+}
+
+/* Tells the writer all but the samples. */
+static void mark_progress(Recorder *recorder)
+{
+	scope_tracker_mark(recorder->tracker, recorder->drained);
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+	ring_reader_describe(recorder->rings, notes);
+	for (guint i = 0; i < notes->len; i++)
+		add_note(recorder, notes->pdata[i]);
 }
 
 typedef struct {
@@ -197,38 +207,18 @@ static void queue_flush(Recorder *recorder, const Flush *flush)
 {
 	Outlet *outlet = collector_outlet(recorder->collector);
 	collector_close_waits(recorder->collector, recorder->drained);
-	mark_interval(recorder);
+	mark_progress(recorder);
 	outlet_call(outlet, write_flush, flush, sizeof *flush);
 	outlet_send(outlet);
 }
 
-static void write_note(Writer *writer, void *note)
+static void follow_scope(Recorder *recorder)
 {
-	writer_add_note(writer, note);
-}
-
-static void follow_hotplug(Recorder *recorder)
-{
-	Sampler *sampler = recorder->sampler;
-	TallyCpus arrived, *unsampled = &recorder->unsampled;
-	TallyError error;
-	if (!sampler->hotplug)
-		return;
-	bool is_retry = tally_cpus_count(unsampled) > 0;
-	if (tally_hotplug_check(sampler->hotplug, &arrived, &error)) {
-		for (size_t i = 0; i < G_N_ELEMENTS(arrived.bits); i++)
-			unsampled->bits[i] |= arrived.bits[i];
-		if (!tally_cpus_count(unsampled) ||
-		    counters_follow(sampler->counters, unsampled, &error)) {
-			*unsampled = (TallyCpus){ 0 };
-			return;
-		}
-	}
-	if (is_retry)
-		return;
-	g_autofree char *note = g_strconcat(
-		"A CPU that came online was not sampled at once: ", error.message, NULL);
-	outlet_call(collector_outlet(recorder->collector), write_note, note, strlen(note) + 1);
+	scope_tracker_follow_cgroups(recorder->tracker, ring_reader_latest(recorder->rings));
+	scope_tracker_mark(recorder->tracker, recorder->drained);
+	g_autofree char *failure = scope_tracker_follow_cpus(recorder->tracker);
+	if (failure)
+		add_note(recorder, failure);
 }
 
 static void keep_schedule(Recorder *recorder)
@@ -236,14 +226,16 @@ static void keep_schedule(Recorder *recorder)
 	const Settings *settings = recorder->options.settings;
 	uint64_t now = recorder->drained;
 	/* While the disk is stuck, what can wait does, so that the queue stays bounded. */
-	bool stalled = outlet_is_full(collector_outlet(recorder->collector));
+	Outlet *outlet = collector_outlet(recorder->collector);
+	bool stalled = outlet_is_full(outlet);
 	if (now >= recorder->next_tick) {
 		recorder->next_tick = now + TICK;
 		collector_tidy(recorder->collector, now);
-		if (!stalled) {
-			mark_interval(recorder);
-			follow_hotplug(recorder);
-		}
+		ring_reader_tidy(recorder->rings, now);
+		if (!stalled)
+			follow_scope(recorder);
+		if (recorder->options.on_tick)
+			recorder->options.on_tick(recorder->options.context, outlet);
 	}
 	if (now >= recorder->next_flush) {
 		recorder->next_flush = now + settings->flush_interval;
@@ -257,26 +249,32 @@ static void keep_schedule(Recorder *recorder)
 static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t count,
 			   uint64_t deadline)
 {
-	Counters *counters = recorder->sampler->counters;
 	uint64_t now = clock_now();
 	bool resting = now < recorder->side_band_rests_until;
 	if (resting)
 		deadline = MIN(deadline, recorder->side_band_rests_until);
 	if (recorder->options.settings->off_cpu)
 		deadline = MIN(deadline, recorder->drained + OFF_CPU_DRAIN_INTERVAL);
-	polls[POLL_SAMPLES] = (struct pollfd){ counters_samples_fd(counters), POLLIN, 0 };
+	polls[POLL_SAMPLES] = (struct pollfd){ ring_reader_samples_fd(recorder->rings), POLLIN, 0 };
 	polls[POLL_SIDE_BAND] =
-		(struct pollfd){ resting ? -1 : counters_side_band_fd(counters), POLLIN, 0 };
+		(struct pollfd){ resting ? -1 : ring_reader_side_band_fd(recorder->rings), POLLIN,
+				 0 };
 	polls[POLL_LOADER] = (struct pollfd){ collector_fd(recorder->collector), POLLIN, 0 };
 	KernelUnwinder *unwinder = recorder->sampler->plan->unwinder;
 	polls[POLL_DOORBELL] =
 		(struct pollfd){ unwinder ? kernel_unwinder_doorbell_fd(unwinder) : -1, POLLIN, 0 };
+	polls[POLL_CGROUPS] =
+		(struct pollfd){ cgroup_watch_fd(recorder->sampler->cgroups), POLLIN, 0 };
 
 	uint64_t timeout = deadline - MIN(now, deadline);
 	ppoll(polls, count, &(struct timespec){ timeout / SECOND, timeout % SECOND }, NULL);
 	if (polls[POLL_DOORBELL].revents)
 		kernel_unwinder_answer_doorbell(unwinder);
+	uint64_t before = recorder->drained;
 	drain(recorder);
+	if (polls[POLL_CGROUPS].revents)
+		scope_tracker_follow_cgroups(recorder->tracker,
+					     MAX(before, ring_reader_latest(recorder->rings)));
 	if (polls[POLL_SIDE_BAND].revents)
 		recorder->side_band_rests_until = recorder->drained + SIDE_BAND_REST;
 }
@@ -304,15 +302,25 @@ static void catch_up(Recorder *recorder)
 	uint64_t asked = clock_now();
 	struct pollfd polls[OWN_POLLS];
 	while (collector_is_waiting(recorder->collector, asked) &&
-	       recorder->drained < asked + FLUSH_PATIENCE)
-		wait_and_drain(recorder, polls, OWN_POLLS, asked + FLUSH_PATIENCE);
-	counters_report_losses(recorder->sampler->counters, recorder->collector, recorder->drained);
+	       recorder->drained < asked + FLUSH_TIMEOUT)
+		wait_and_drain(recorder, polls, OWN_POLLS, asked + FLUSH_TIMEOUT);
+	ring_reader_report_losses(recorder->rings, recorder->drained);
 }
 
 void recorder_flush(Recorder *recorder, bool sync, FlushDone *done, void *context)
 {
 	catch_up(recorder);
 	queue_flush(recorder, &(Flush){ recorder, sync, done, context });
+}
+
+void recorder_add_gap(Recorder *recorder, const Gap *gap)
+{
+	scope_tracker_add_gap(recorder->tracker, gap);
+}
+
+void recorder_list_problems(const Recorder *recorder, GPtrArray *problems)
+{
+	scope_tracker_list_problems(recorder->tracker, problems);
 }
 
 WriterTotals recorder_totals(Recorder *recorder, char **failure)
@@ -331,12 +339,11 @@ const Collector *recorder_collector(const Recorder *recorder)
 
 Writer *recorder_stop(Recorder *recorder)
 {
-	Counters *counters = recorder->sampler->counters;
-	counters_disable(counters);
+	counters_disable(recorder->sampler->counters);
 	drain(recorder);
-	counters_report_losses(counters, recorder->collector, recorder->drained);
+	ring_reader_report_losses(recorder->rings, recorder->drained);
 	collector_close_waits(recorder->collector, recorder->drained);
-	mark_interval(recorder);
+	mark_progress(recorder);
 	collector_finish(recorder->collector);
 	return collector_writer(recorder->collector);
 }

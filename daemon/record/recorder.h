@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/collect/collector.h"
+#include "daemon/record/gap_list.h"
 #include "daemon/settings.h"
 
 typedef struct Recorder Recorder;
@@ -14,6 +15,10 @@ typedef struct {
 	pid_t command;		  /* held before its exec; 0 for none */
 	const char *command_name; /* for FACT_COMMAND; may be NULL */
 	const char *cache;	  /* a directory for kernel symbols; NULL for none */
+	GapList *gaps;		  /* gains those that are stored; must outlive the recorder */
+	/* Called about once a second, with the way to the writer. May be NULL. */
+	void (*on_tick)(void *context, Outlet *outlet);
+	void *context;
 } RecorderOptions;
 
 /* Opens the counters. Nothing is sampled or written yet, and no thread is started. */
@@ -25,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 const Header *recorder_header(const Recorder *recorder);
 /* "bpf", "copy", "fp" or "none". */
 const char *recorder_unwinder(const Recorder *recorder);
-/* Sentences on what this machine does not allow. They are stored too. */
+/* Sentences on what is not sampled, as of the last flush. They are stored too. */
 const GPtrArray *recorder_notes(const Recorder *recorder);
 
 /*
@@ -44,6 +49,11 @@ int recorder_run(Recorder *recorder, const int *fds, size_t count, uint64_t dead
 typedef void FlushDone(void *context, const GError *error);
 /* Has all that was sampled until now written. It does not wait for that. `done` may be NULL. */
 void recorder_flush(Recorder *recorder, bool sync, FlushDone *done, void *context);
+
+/* For one from before it started. */
+void recorder_add_gap(Recorder *recorder, const Gap *gap);
+/* Adds a clause from g_malloc() for each part of the scope that is not being sampled now. */
+void recorder_list_problems(const Recorder *recorder, GPtrArray *problems);
 
 /* As of the last flush. `failure`, to be freed, is why that one failed, or NULL. */
 WriterTotals recorder_totals(Recorder *recorder, char **failure);

@@ -1,9 +1,12 @@
 #include "daemon/record/sampler.h"
 
 #include "daemon/collect/clock.h"
+#include "daemon/record/record_times.h"
 #include "libevents/access.h"
+#include "libevents/internal/hierarchy.h"
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <unistd.h>
 
 enum {
@@ -31,7 +34,7 @@ static TallyEventList *parse_events(const Settings *settings, GError **error)
 	return g_steal_pointer(&events);
 }
 
-static Allowance first_allowance(const Settings *settings)
+static PlanLimits first_limits(const Settings *settings)
 {
 	static const StackMethod methods[] = { [CALL_GRAPH_DWARF] = STACKS_DWARF,
 					       [CALL_GRAPH_FP] = STACKS_FP,
@@ -39,8 +42,11 @@ static Allowance first_allowance(const Settings *settings)
 	TallyAccess access = { .size = sizeof access };
 	tally_access_read(&access);
 	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-	return (Allowance){ .stacks = methods[settings->call_graph],
-			    .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
+	uint64_t for_cpus = UINT64_C(1) << CAP_PERFMON | UINT64_C(1) << CAP_SYS_ADMIN;
+	bool may_watch_cpus = access.paranoid <= 0 || access.capabilities & for_cpus;
+	return (PlanLimits){ .stacks = methods[settings->call_graph],
+			     .per_thread = settings->per_thread || !may_watch_cpus,
+			     .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
 }
 
 /* Why the program cannot serve one of the events, or NULL. */
@@ -63,7 +69,7 @@ static char *unwinder_obstacle(const TallyEventList *events)
 static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char *reason,
 				GError **error)
 {
-	g_clear_pointer(&sampler->allowance.unwinder, kernel_unwinder_free);
+	g_clear_pointer(&sampler->limits.unwinder, kernel_unwinder_free);
 	sampler->unwinder_reason = reason;
 	if (settings->unwinder == PREFER_BPF)
 		g_set_error(
@@ -75,8 +81,8 @@ static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char
 
 static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError **error)
 {
-	Allowance *allowance = &sampler->allowance;
-	if (allowance->stacks == STACKS_NONE)
+	PlanLimits *limits = &sampler->limits;
+	if (limits->stacks == STACKS_NONE)
 		return true;
 	char *obstacle = settings->unwinder == PREFER_COPY ? g_strdup("--unwinder=copy was given")
 							   : unwinder_obstacle(sampler->events);
@@ -84,36 +90,37 @@ static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError *
 		return do_without_unwinder(sampler, settings, obstacle, error);
 	g_autoptr(GError) cause = NULL;
 	KernelUnwinderOptions options = {
-		.by_frame_pointers = allowance->stacks == STACKS_FP,
+		.by_frame_pointers = limits->stacks == STACKS_FP,
 		.with_switches = settings->off_cpu,
 		.sample_interval = settings->period ? 0 : SECOND / settings_frequency(settings)
 	};
-	allowance->unwinder = kernel_unwinder_load(&options, &cause);
+	limits->unwinder = kernel_unwinder_load(&options, &cause);
 	return !cause || do_without_unwinder(sampler, settings, g_strdup(cause->message), error);
 }
 
 /* Gives up whatever may have caused the failure. False when nothing is left to give up. */
-static bool narrow(Allowance *allowance, const Plan *plan, const PlannedCounter *culprit,
+static bool narrow(PlanLimits *limits, const Plan *plan, const PlannedCounter *failed,
 		   const TallyError *error)
 {
-	if (!culprit) {
+	if (!failed) {
 		/* Other profilers of this user count against the limit too. */
-		allowance->ring_bytes =
-			MIN(allowance->ring_bytes / 2, plan->ring_bytes[RING_SAMPLES]);
+		limits->ring_bytes = MIN(limits->ring_bytes / 2, plan->ring_bytes[RING_SAMPLES]);
 		return error->kind == TALLY_ERROR_LOCKED_MEMORY &&
-		       allowance->ring_bytes >= LEAST_RING_BYTES;
+		       limits->ring_bytes >= LEAST_RING_BYTES;
 	}
-	const struct perf_event_attr *attr = &culprit->source.attr;
-	bool *concession = NULL;
-	if (tally_error_is_refusal(error) && !attr->exclude_kernel)
-		concession = &allowance->user_only;
-	else if (error->kind == TALLY_ERROR_UNSUPPORTED && plan_event_is_cycles(culprit->event))
-		concession = &allowance->no_cycles;
+	const struct perf_event_attr *attr = &failed->source.attr;
+	bool *limit = NULL;
+	if (tally_error_is_refusal(error) && plan->picks_tree && !failed->follows_threads)
+		limit = &limits->per_thread;
+	else if (tally_error_is_refusal(error) && !attr->exclude_kernel)
+		limit = &limits->user_only;
+	else if (error->kind == TALLY_ERROR_UNSUPPORTED && plan_event_is_cycles(failed->event))
+		limit = &limits->no_cycles;
 	else if (error->number == EINVAL && attr->sample_type & PERF_SAMPLE_CGROUP)
-		concession = &allowance->no_cgroup_ids;
-	if (!concession || *concession)
+		limit = &limits->no_cgroup_ids;
+	if (!limit || *limit)
 		return false;
-	return *concession = true;
+	return *limit = true;
 }
 
 static bool open_counters(Sampler *sampler, const Settings *settings, GError **error)
@@ -122,16 +129,16 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 		g_clear_pointer(&sampler->counters, counters_close);
 		g_clear_pointer(&sampler->plan, plan_free);
 		sampler->plan =
-			plan_new(settings, sampler->scope, sampler->events, &sampler->allowance);
+			plan_new(settings, sampler->scope, sampler->events, &sampler->limits);
 		TallyError cause;
-		const PlannedCounter *culprit;
-		sampler->counters = counters_open(sampler->plan, sampler->scope, &culprit, &cause);
+		const PlannedCounter *failed;
+		sampler->counters = counters_open(sampler->plan, sampler->scope, &failed, &cause);
 		if (sampler->counters)
 			return true;
-		if (culprit && culprit->source.role == SOURCE_USER_STACKS) {
+		if (failed && failed->source.role == SOURCE_USER_STACKS) {
 			if (!do_without_unwinder(sampler, settings, g_strdup(cause.message), error))
 				return false;
-		} else if (!narrow(&sampler->allowance, sampler->plan, culprit, &cause)) {
+		} else if (!narrow(&sampler->limits, sampler->plan, failed, &cause)) {
 			return events_error_set(error, &cause);
 		}
 	}
@@ -144,12 +151,13 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 	    !(sampler->scope = scope_new(settings, command, error)))
 		return NULL;
 	tally_access_raise_descriptor_limit();
-	sampler->allowance = first_allowance(settings);
+	sampler->limits = first_limits(settings);
 	if (!choose_unwinder(sampler, settings, error))
 		return NULL;
 	/* Without the right to watch CPUs, the counters fail next and say why. */
-	if (!scope_is_of_threads(sampler->scope))
+	if (!scope_is_of_threads(sampler->scope) || !sampler->limits.per_thread)
 		sampler->hotplug = tally_hotplug_open(NULL);
+	sampler->cgroups = cgroup_watch_new(sampler->scope->cgroups);
 
 	/* A thread that starts meanwhile may or may not inherit counters, so start again. */
 	int attempts = sampler->scope->kind == SCOPE_PIDS ? ATTACH_ATTEMPTS : 1;
@@ -157,14 +165,18 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 		if (!open_counters(sampler, settings, error))
 			return NULL;
 	} while (--attempts && scope_relist_threads(sampler->scope));
+	if (sampler->plan->stack_size && !settings->no_runtimes)
+		sampler->readers = pinned_readers_new("/proc", time_offset_read());
 	return g_steal_pointer(&sampler);
 }
 
 void sampler_close(Sampler *sampler)
 {
+	g_clear_pointer(&sampler->readers, pinned_readers_free);
 	g_clear_pointer(&sampler->counters, counters_close);
 	g_clear_pointer(&sampler->plan, plan_free);
-	kernel_unwinder_free(sampler->allowance.unwinder);
+	kernel_unwinder_free(sampler->limits.unwinder);
+	g_clear_pointer(&sampler->cgroups, cgroup_watch_free);
 	g_clear_pointer(&sampler->scope, scope_free);
 	tally_hotplug_close(sampler->hotplug);
 	tally_event_list_free(sampler->events);
@@ -174,24 +186,31 @@ void sampler_close(Sampler *sampler)
 
 const char *sampler_unwinder(const Sampler *sampler)
 {
-	if (sampler->allowance.stacks == STACKS_DWARF)
-		return sampler->allowance.unwinder ? "bpf" : "copy";
-	return sampler->allowance.stacks == STACKS_FP ? "fp" : "none";
+	if (sampler->limits.stacks == STACKS_DWARF)
+		return sampler->limits.unwinder ? "bpf" : "copy";
+	return sampler->limits.stacks == STACKS_FP ? "fp" : "none";
 }
 
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
 {
-	const Allowance *allowance = &sampler->allowance;
+	const PlanLimits *limits = &sampler->limits;
 	const Plan *plan = sampler->plan;
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
-	if (allowance->no_cycles)
+	if (limits->no_cycles)
 		g_ptr_array_add(notes,
 				g_strdup("This machine has no hardware counters, so the timer "
 					 "(cpu-clock) stood in for cycles."));
-	if (allowance->user_only && settings->off_cpu)
+	if (limits->user_only && settings->off_cpu)
 		g_ptr_array_add(notes,
 				g_strdup("Blocked time is by thread only: stacks and reasons "
 					 "at context switches take sudo."));
+	if (cgroups_are_version_1())
+		g_ptr_array_add(
+			notes,
+			g_strdup("The perf_event controller is on cgroup v1 here, so cgroups are "
+				 "those of that hierarchy, where systemd leaves all its units "
+				 "in /. To tell them apart, boot with "
+				 "systemd.unified_cgroup_hierarchy=1."));
 	if (plan->stack_size && plan->stack_size < settings->stack_size)
 		g_ptr_array_add(
 			notes,

@@ -1,15 +1,18 @@
 /* Opens as much of what the settings ask for as the machine allows, and says what it left out. */
 #pragma once
 
+#include "daemon/record/cgroup_watch.h"
 #include "daemon/record/counters.h"
 
 typedef struct {
 	Scope *scope;
 	TallyEventList *events;
-	Allowance allowance;
+	PlanLimits limits;
 	Plan *plan;
-	Counters *counters;    /* not yet enabled */
-	TallyHotplug *hotplug; /* NULL where counters follow threads */
+	Counters *counters;	/* not yet enabled */
+	TallyHotplug *hotplug;	/* NULL where counters must follow threads */
+	PinnedReaders *readers; /* NULL unless runtimes are read beside copies of stacks */
+	CgroupWatch *cgroups;
 	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */
 } Sampler;
 

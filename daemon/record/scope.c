@@ -104,6 +104,14 @@ bool scope_is_of_threads(const Scope *scope)
 	return scope->kind == SCOPE_COMMAND || scope->kind == SCOPE_PIDS;
 }
 
+bool scope_has_pid(const Scope *scope, pid_t pid)
+{
+	for (guint i = 0; i < scope->pids->len; i++)
+		if (g_array_index(scope->pids, pid_t, i) == pid)
+			return true;
+	return false;
+}
+
 bool scope_relist_threads(Scope *scope)
 {
 	g_autoptr(GArray) now = list_threads(scope->pids, NULL);
@@ -154,22 +162,38 @@ static void list_cgroup(const char *directory, GArray *pids)
 	fts_close(tree);
 }
 
-GArray *scope_list_processes(const Scope *scope)
+static GArray *list_processes(const Scope *scope, size_t part)
 {
 	if (scope->kind == SCOPE_SYSTEM)
 		return proc_list_ids("/proc");
 	if (scope->kind == SCOPE_PIDS)
 		return g_array_copy(scope->pids);
 	GArray *pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	for (guint i = 0; i < scope->cgroups->len; i++)
-		list_cgroup(scope->cgroups->pdata[i], pids);
+	if (scope->kind == SCOPE_CGROUPS)
+		list_cgroup(scope->cgroups->pdata[part], pids);
 	return pids;
+}
+
+void scope_attach(const Scope *scope, size_t part, Collector *collector)
+{
+	g_autoptr(GArray) pids = list_processes(scope, part);
+	for (guint i = 0; i < pids->len; i++)
+		collector_attach(collector, g_array_index(pids, uint32_t, i));
 }
 
 const char *scope_name(const Scope *scope)
 {
 	static const char *const names[] = { "command", "pids", "cgroups", "system" };
 	return names[scope->kind];
+}
+
+char *scope_cgroup_name(const Scope *scope, size_t index)
+{
+	g_autofree char *mount = tally_cgroup_mount(NULL);
+	const char *path = scope->cgroups->pdata[index];
+	if (mount && is_inside(path, mount))
+		path += strlen(mount);
+	return g_strdup(*path ? path : "/");
 }
 
 char *scope_target(const Scope *scope)
@@ -180,10 +204,9 @@ char *scope_target(const Scope *scope)
 	for (guint i = 0; i < scope->pids->len; i++)
 		g_string_append_printf(text, "%s%d", i ? "," : "",
 				       g_array_index(scope->pids, pid_t, i));
-	g_autofree char *mount = scope->cgroups->len ? tally_cgroup_mount(NULL) : NULL;
-	for (guint i = 0; mount && i < scope->cgroups->len; i++) {
-		const char *path = (const char *)scope->cgroups->pdata[i] + strlen(mount);
-		g_string_append_printf(text, "%s%s", i ? "," : "", *path ? path : "/");
+	for (guint i = 0; i < scope->cgroups->len; i++) {
+		g_autofree char *name = scope_cgroup_name(scope, i);
+		g_string_append_printf(text, "%s%s", i ? "," : "", name);
 	}
 	return g_string_free(text, FALSE);
 }

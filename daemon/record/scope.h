@@ -1,6 +1,7 @@
 /* What is sampled: a held command, running processes, cgroups, or the whole machine. */
 #pragma once
 
+#include "daemon/collect/collector.h"
 #include "daemon/event_text.h"
 #include "daemon/settings.h"
 
@@ -24,8 +25,9 @@ Scope *scope_new(const Settings *settings, pid_t command, GError **error);
 void scope_free(Scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
 
-/* Whether counters follow threads, and not whole CPUs. */
+/* Whether it is some processes and all that they start. */
 bool scope_is_of_threads(const Scope *scope);
+bool scope_has_pid(const Scope *scope, pid_t pid);
 /* Lists the threads again. True if there are new ones. */
 bool scope_relist_threads(Scope *scope);
 
@@ -33,8 +35,12 @@ bool scope_relist_threads(Scope *scope);
 size_t scope_part_count(const Scope *scope);
 TallyCounterSetOptions scope_part(const Scope *scope, size_t index);
 
-/* The processes in it now, as uint32_t. Not a held command, whose records start at its exec. */
-GArray *scope_list_processes(const Scope *scope);
+/* Tells of the processes now in one part. Not of a held command, whose records start at its exec.
+ */
+void scope_attach(const Scope *scope, size_t part, Collector *collector);
+
+/* From the root of the hierarchy: "/system.slice". */
+char *scope_cgroup_name(const Scope *scope, size_t index);
 
 /* For FACT_SCOPE and FACT_TARGET. The second is NULL where there is nothing to add. */
 const char *scope_name(const Scope *scope);

@@ -3,9 +3,8 @@
 #include "daemon/collect/clock.h"
 #include "daemon/service/config.h"
 #include "daemon/service/flusher.h"
+#include "daemon/service/gather_status.h"
 #include "daemon/service/privileges.h"
-#include "daemon/service/server.h"
-#include "daemon/service/vitals.h"
 #include "libsample/store/error.h"
 
 #include <signal.h>
@@ -13,20 +12,23 @@
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
+enum {
+	POLL_SIGNALS,
+	POLL_CHECK,
+	POLL_SERVER,
+	POLL_FLUSHER,
+};
+
 struct Service {
 	ServiceOptions options;
 	Settings *settings;
-	Session *session;
-	Server *server;
+	LiveSession live;
 	Flusher *flusher;
-	Recorder *recorder;
 	int signals;
 
 	uint64_t started;
-	WriterTotals earlier; /* of the runs that reloads have ended */
 	char *reload_failure;
 	bool stopping;
-	int stopper; /* the client that asked for it, or -1 */
 };
 
 static bool catch_signals(Service *service, GError **error)
@@ -43,50 +45,12 @@ static bool catch_signals(Service *service, GError **error)
 	return service->signals >= 0 || store_fail(error, "create", "a signalfd");
 }
 
-static Retention retention_in(const Settings *settings)
-{
-	return (Retention){ settings->max_size, settings->max_age };
-}
-
-static bool begin_run(Service *service, GError **error)
-{
-	if (!recorder_start(service->recorder, service->session, error))
-		return false;
-	const GPtrArray *notes = recorder_notes(service->recorder);
-	for (size_t i = 0; i < notes->len; i++)
-		service->options.tell(notes->pdata[i]);
-	/* This prunes at once what the bounds do not allow, and has every file synced. */
-	recorder_flush(service->recorder, true, NULL, NULL);
-	return true;
-}
-
-static void add_totals(WriterTotals *sum, WriterTotals more)
-{
-	sum->samples += more.samples;
-	sum->truncated += more.truncated;
-	for (size_t i = 0; i < LOSS_REASON_COUNT; i++)
-		sum->lost[i] += more.lost[i];
-}
-
-static bool end_run(Service *service, GError **error)
-{
-	Writer *writer = recorder_stop(service->recorder);
-	bool closed = writer_close(writer, true, error);
-	add_totals(&service->earlier, writer_totals(writer));
-	g_clear_pointer(&service->recorder, recorder_free);
-	return closed;
-}
-
 static void service_free(Service *service, const GError *outcome)
 {
-	g_clear_pointer(&service->recorder, recorder_free);
+	g_clear_pointer(&service->live.recorder, recorder_free);
 	if (service->flusher)
 		flusher_finish(service->flusher, outcome);
-	g_clear_pointer(&service->server, server_close);
-	session_close(service->session);
-	/* Only now can another daemon start. */
-	if (service->stopper >= 0)
-		server_reply(service->stopper, "", outcome);
+	live_session_close(&service->live, outcome);
 	if (service->signals >= 0)
 		close(service->signals);
 	g_clear_pointer(&service->settings, settings_free);
@@ -94,11 +58,12 @@ static void service_free(Service *service, const GError *outcome)
 	g_free(service);
 }
 
-static bool open_session(Service *service, GError **error)
+static bool open_live_session(Service *service, GError **error)
 {
 	const char *directory = service->settings->directory;
 	g_autoptr(GError) cause = NULL;
-	service->session = session_open(directory, SESSION_SHARED, &cause);
+	if (live_session_open(&service->live, directory, &cause))
+		return true;
 	if (g_error_matches(cause, STORE_ERROR, STORE_ERROR_BUSY))
 		g_set_error(
 			error, cause->domain, cause->code,
@@ -107,9 +72,9 @@ static bool open_session(Service *service, GError **error)
 	else if (g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_ACCES))
 		g_set_error(error, cause->domain, cause->code, "%s\nRun it with sudo.",
 			    cause->message);
-	else if (cause)
+	else
 		g_propagate_error(error, g_steal_pointer(&cause));
-	return service->session;
+	return false;
 }
 
 static bool start(Service *service, GError **error)
@@ -117,21 +82,14 @@ static bool start(Service *service, GError **error)
 	if (!catch_signals(service, error))
 		return false;
 	service->settings = config_load(service->options.config, service->options.flags, error);
-	if (!service->settings || !open_session(service, error))
+	if (!service->settings || !open_live_session(service, error))
 		return false;
-	service->recorder =
-		recorder_open(&(RecorderOptions){ .settings = service->settings }, error);
-	if (!service->recorder)
-		return false;
-	service->flusher = flusher_new(error);
-	if (!service->flusher)
-		return false;
-	session_set_retention(service->session, retention_in(service->settings));
-	service->server = server_open(service->session, error);
-	return service->server &&
-	       privileges_drop(recorder_header(service->recorder), service->settings->directory,
-			       error) &&
-	       begin_run(service, error);
+	LiveSession *live = &service->live;
+	g_autoptr(Recorder) recorder = live_session_open_recorder(live, service->settings, error);
+	service->flusher = recorder ? flusher_new(error) : NULL;
+	return service->flusher &&
+	       privileges_drop(recorder_header(recorder), live->directory, error) &&
+	       live_session_begin_run(live, g_steal_pointer(&recorder), service->settings, error);
 }
 
 Service *service_start(const ServiceOptions *options, GError **error)
@@ -140,7 +98,7 @@ Service *service_start(const ServiceOptions *options, GError **error)
 	*service = (Service){
 		.options = *options,
 		.signals = -1,
-		.stopper = -1,
+		.live = { .tell = options->tell, .give_up = options->give_up, .stop_client = -1 },
 		.started = clock_read(CLOCK_BOOTTIME),
 	};
 	if (!start(service, error)) {
@@ -151,13 +109,24 @@ Service *service_start(const ServiceOptions *options, GError **error)
 	return service;
 }
 
-/* The new counters open before the old ones close, so a refusal changes nothing. */
-static Recorder *open_reloaded(const Service *service, const Settings *settings, GError **error)
+static bool check_writer(const Service *service, GError **error)
 {
-	if (g_str_equal(settings->directory, service->settings->directory))
-		return recorder_open(&(RecorderOptions){ .settings = settings }, error);
-	g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
-		    "session-dir changes only when the daemon is restarted");
+	uint64_t delay = session_check_delay(service->live.check);
+	if (delay >= STUCK_DELAY)
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_AGAIN,
+			    "writing to %s has been stuck for %u s", service->live.directory,
+			    (unsigned)(delay / SECOND));
+	return delay < STUCK_DELAY;
+}
+
+/* The new counters open before the old ones close, so a refusal changes nothing. */
+static Recorder *open_reloaded(Service *service, const Settings *settings, GError **error)
+{
+	if (!g_str_equal(settings->directory, service->settings->directory))
+		g_set_error(error, G_KEY_FILE_ERROR, G_KEY_FILE_ERROR_INVALID_VALUE,
+			    "session-dir changes only when the daemon is restarted");
+	else if (check_writer(service, error))
+		return live_session_open_recorder(&service->live, settings, error);
 	return NULL;
 }
 
@@ -175,13 +144,11 @@ static bool reload(Service *service, GError **error)
 		service->options.tell(failure->message);
 		return true;
 	}
-	if (!end_run(service, &failure))
+	if (!live_session_end_run(&service->live, &failure))
 		service->options.tell(failure->message);
 	settings_free(service->settings);
 	service->settings = g_steal_pointer(&settings);
-	service->recorder = recorder;
-	session_set_retention(service->session, retention_in(service->settings));
-	return begin_run(service, error);
+	return live_session_begin_run(&service->live, recorder, service->settings, error);
 }
 
 static bool take_signal(Service *service, GError **error)
@@ -201,11 +168,10 @@ static bool take_signal(Service *service, GError **error)
 
 static void send_status(const Service *service, int client)
 {
-	g_auto(Status) status = vitals_of(service->recorder, service->settings);
+	g_auto(Status) status = gather_status(&service->live, service->settings);
 	status.uptime = clock_read(CLOCK_BOOTTIME) - service->started;
 	status.cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	status.reload_failure = g_strdup(service->reload_failure);
-	add_totals(&status.totals, service->earlier);
 	g_autofree char *text = status_to_text(&status);
 	server_reply(client, text, NULL);
 }
@@ -213,13 +179,16 @@ static void send_status(const Service *service, int client)
 static void take_request(Service *service)
 {
 	Request request;
-	if (!server_take(service->server, &request))
+	g_autoptr(GError) failure = NULL;
+	if (!server_take(service->live.server, &request))
 		return;
 	if (request.kind == REQUEST_STATUS) {
 		send_status(service, request.client);
 	} else if (request.kind == REQUEST_STOP) {
 		service->stopping = true;
-		service->stopper = request.client;
+		service->live.stop_client = request.client;
+	} else if (request.kind == REQUEST_FLUSH && !check_writer(service, &failure)) {
+		server_reply(request.client, NULL, failure);
 	} else {
 		flusher_add(service->flusher, request.client, request.kind == REQUEST_SYNC);
 	}
@@ -231,27 +200,32 @@ static bool serve(Service *service, GError **error)
 	sd_watchdog_enabled(false, &watchdog_us);
 	uint64_t next_ping = watchdog_us ? 0 : UINT64_MAX;
 	uint64_t began = clock_now();
-	const int fds[] = { service->signals, server_fd(service->server),
-			    flusher_fd(service->flusher) };
+	LiveSession *live = &service->live;
 	while (!service->stopping) {
+		const int fds[] = { [POLL_SIGNALS] = service->signals,
+				    [POLL_CHECK] = session_check_fd(live->check),
+				    [POLL_SERVER] = server_fd(live->server),
+				    [POLL_FLUSHER] = flusher_fd(service->flusher) };
 		uint64_t duration = service->settings->duration;
 		uint64_t end = duration ? began + duration : UINT64_MAX;
-		int ready = recorder_run(service->recorder, fds, G_N_ELEMENTS(fds),
-					 MIN(end, next_ping));
+		int ready =
+			recorder_run(live->recorder, fds, G_N_ELEMENTS(fds), MIN(end, next_ping));
 		uint64_t now = clock_now();
 		if (now >= next_ping) {
 			sd_notify(false, "WATCHDOG=1");
 			next_ping = now + watchdog_us * 1000 / 3;
 		}
-		if (ready == 0 && !take_signal(service, error))
+		if (ready == POLL_SIGNALS && !take_signal(service, error))
 			return false;
-		if (ready == 1)
+		if (ready == POLL_CHECK && !live_session_repair(live, service->settings, error))
+			return false;
+		if (ready == POLL_SERVER)
 			take_request(service);
-		flusher_advance(service->flusher, service->recorder);
+		flusher_advance(service->flusher, live->recorder);
 		service->stopping |= now >= end;
 	}
 	sd_notify(false, "STOPPING=1");
-	return end_run(service, error);
+	return live_session_end_run(live, error);
 }
 
 bool service_run(Service *service, GError **error)

@@ -10,6 +10,9 @@ typedef struct {
 	const SettingFlags *flags;
 	/* For what the user should know, though the daemon goes on. */
 	void (*tell)(const char *message);
+	/* Must end the process. It is called, on another thread, when the disk keeps it from
+	 * ending. */
+	void (*give_up)(const char *message);
 } ServiceOptions;
 
 /* Returns once sampling runs, with fewer capabilities and with signals blocked. */

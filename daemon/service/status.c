@@ -2,6 +2,7 @@
 
 #define GROUP "status"
 #define LOST_GROUP "lost"
+#define GAP_GROUP "gap %zu"
 
 typedef enum {
 	NUMBER,
@@ -21,10 +22,13 @@ static const struct {
 	{ "period", NUMBER, offsetof(Status, period) },
 	{ "max-size", NUMBER, offsetof(Status, max_size) },
 	{ "max-age", NUMBER, offsetof(Status, max_age) },
+	{ "writer-delay", NUMBER, offsetof(Status, writer_delay) },
 	{ "samples", NUMBER, offsetof(Status, totals.samples) },
 	{ "truncated", NUMBER, offsetof(Status, totals.truncated) },
 	{ "events", LIST, offsetof(Status, events) },
 	{ "notes", LIST, offsetof(Status, notes) },
+	{ "problems", LIST, offsetof(Status, problems) },
+	{ "repairs", LIST, offsetof(Status, repairs) },
 	{ "unwinder", TEXT, offsetof(Status, unwinder) },
 	{ "scope", TEXT, offsetof(Status, scope) },
 	{ "write-failure", TEXT, offsetof(Status, write_failure) },
@@ -39,6 +43,35 @@ void status_clear(Status *status)
 			g_clear_pointer((char **)field, g_free);
 		else if (fields[i].type == LIST)
 			g_clear_pointer((GStrv *)field, g_strfreev);
+	}
+	gap_list_clear(&status->gaps);
+}
+
+static void put_gaps(GKeyFile *file, const GapList *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		const Gap *gap = &list->gaps[i];
+		g_autofree char *group = g_strdup_printf(GAP_GROUP, i);
+		g_autofree char *subject = g_utf8_make_valid(gap->subject ?: "", -1);
+		g_key_file_set_int64(file, group, "start", gap->range.start);
+		g_key_file_set_int64(file, group, "end", gap->range.end);
+		g_key_file_set_uint64(file, group, "reason", gap->reason);
+		g_key_file_set_string(file, group, "subject", subject);
+	}
+}
+
+static void get_gaps(GKeyFile *file, GapList *list)
+{
+	for (size_t i = 0; i < GAPS_KEPT; i++) {
+		g_autofree char *group = g_strdup_printf(GAP_GROUP, i);
+		g_autofree char *subject = g_key_file_get_string(file, group, "subject", NULL);
+		uint64_t reason = g_key_file_get_uint64(file, group, "reason", NULL);
+		TimeRange range = { g_key_file_get_int64(file, group, "start", NULL),
+				    g_key_file_get_int64(file, group, "end", NULL) };
+		if (subject && range.start >= 0 && range.start <= range.end)
+			gap_list_add(list, &(Gap){ range,
+						   reason < GAP_REASON_COUNT ? reason : GAP_UNKNOWN,
+						   subject });
 	}
 }
 
@@ -62,6 +95,7 @@ char *status_to_text(const Status *status)
 	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		g_key_file_set_uint64(file, LOST_GROUP, loss_reason_name(reason),
 				      status->totals.lost[reason]);
+	put_gaps(file, &status->gaps);
 	return g_key_file_to_data(file, NULL, NULL);
 }
 
@@ -83,5 +117,6 @@ bool status_from_text(const char *text, Status *status, GError **error)
 	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		status->totals.lost[reason] =
 			g_key_file_get_uint64(file, LOST_GROUP, loss_reason_name(reason), NULL);
+	get_gaps(file, &status->gaps);
 	return true;
 }

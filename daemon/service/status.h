@@ -1,6 +1,7 @@
 /* What a running daemon says of itself, and the text in which it travels to `tally status`. */
 #pragma once
 
+#include "daemon/record/gap_list.h"
 #include "libsample/store/writer.h"
 
 /* Times are in ns and sizes in bytes. Strings may be NULL, and are owned. */
@@ -10,9 +11,13 @@ typedef struct {
 	uint64_t memory; /* resident */
 	uint64_t frequency, period;
 	uint64_t max_size, max_age;
+	uint64_t writer_delay; /* 0 unless writing is stuck */
 	WriterTotals totals;
+	GapList gaps; /* on the wall clock */
 	GStrv events;
 	GStrv notes;
+	GStrv problems; /* why parts of the scope are not being sampled */
+	GStrv repairs;
 	char *unwinder;
 	char *scope;
 	char *write_failure;  /* why the last flush failed */

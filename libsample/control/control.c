@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 enum {
-	READER_PATIENCE_MS = 2000
+	READER_TIMEOUT_MS = 2000
 };
 
 /* Going through a descriptor follows no link, and fits a path of any length in the address. */
@@ -95,7 +95,7 @@ char *control_ask(const char *directory, const char *request, int timeout_ms, pi
 
 bool control_is_running(const char *directory)
 {
-	int fd = connect_to(directory, READER_PATIENCE_MS);
+	int fd = connect_to(directory, READER_TIMEOUT_MS);
 	if (fd >= 0)
 		close(fd);
 	return fd >= 0;
@@ -104,7 +104,7 @@ bool control_is_running(const char *directory)
 bool control_flush(const char *directory, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_free(control_ask(directory, CONTROL_FLUSH, READER_PATIENCE_MS, NULL, &failure));
+	g_free(control_ask(directory, CONTROL_FLUSH, READER_TIMEOUT_MS, NULL, &failure));
 	if (!failure || g_error_matches(failure, STORE_ERROR, STORE_ERROR_NO_DAEMON))
 		return true;
 	g_propagate_prefixed_error(error, g_steal_pointer(&failure),
@@ -137,4 +137,12 @@ int control_listen(Session *session, GError **error)
 	if (fd >= 0)
 		close(fd);
 	return -1;
+}
+
+ino_t control_socket_inode(const Session *session)
+{
+	struct stat status;
+	return fstatat(session->fd, CONTROL_SOCKET, &status, AT_SYMLINK_NOFOLLOW) == 0
+		       ? status.st_ino
+		       : 0;
 }

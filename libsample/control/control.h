@@ -36,7 +36,9 @@ bool control_is_running(const char *directory);
 bool control_flush(const char *directory, GError **error);
 
 /*
- * For the daemon, before it starts threads: a listening socket that does not block, which those who
- * may read the session can reach. Closing the session removes it. -1 on failure.
+ * For the daemon: a listening socket that does not block, which those who may read the session can
+ * reach. Closing the session removes it. -1 on failure. It changes the umask for a moment.
  */
 int control_listen(Session *session, GError **error);
+/* Of whatever now has the socket's name, or 0. */
+ino_t control_socket_inode(const Session *session);

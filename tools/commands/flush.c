@@ -3,7 +3,7 @@
 #include "tools/control/daemon/directory_option.h"
 
 enum {
-	PATIENCE_MS = 120000
+	TIMEOUT_MS = 120000
 };
 
 static const Command command = {
@@ -20,7 +20,7 @@ int main(int argc, const char **argv)
 	const struct poptOption options[] = { DIRECTORY_OPTION(&directory), POPT_TABLEEND };
 	g_autoptr(GError) error = NULL;
 	if (command_parse(&command, argc, argv, options, NULL, &error))
-		g_free(control_ask(directory ?: DAEMON_DIRECTORY, CONTROL_SYNC, PATIENCE_MS, NULL,
+		g_free(control_ask(directory ?: DAEMON_DIRECTORY, CONTROL_SYNC, TIMEOUT_MS, NULL,
 				   &error));
 	return command_finish(&command, error);
 }

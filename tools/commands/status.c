@@ -1,15 +1,16 @@
 #include "libsample/control/control.h"
-#include "libsample/store/format/chunk.h"
-#include "libsample/store/reader.h"
+#include "libsample/store/error.h"
 #include "tools/cli/command.h"
 #include "tools/cli/format.h"
 #include "tools/control/daemon/directory_option.h"
+#include "tools/control/daemon/directory_timeout.h"
 #include "tools/control/daemon/status_view.h"
 
 #include <stdlib.h>
 
 enum {
-	PATIENCE_MS = 10000
+	TIMEOUT_MS = 10000,
+	DISK_TIMEOUT_S = 20,
 };
 
 static const Command command = {
@@ -24,15 +25,10 @@ static const Command command = {
 static bool measure_store(StatusView *view, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_auto(GStrv) paths = session_list(view->directory, &failure);
-	for (char **path = paths; path && *path; path++) {
-		g_autoptr(Reader) reader = reader_open(*path, NULL);
-		if (reader) {
-			view->disk_used += reader_size(reader);
-			view->held = span_join(view->held, reader_span(reader));
-		}
-	}
-	if (paths || g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
+	const Status *daemon = view->daemon;
+	Retention bounds = { daemon ? daemon->max_size : 0, daemon ? daemon->max_age : 0 };
+	if (reach_of(view->directory, bounds, &view->reach, &failure) ||
+	    g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&failure));
 	return false;
@@ -45,7 +41,7 @@ static bool ask_daemon(StatusView *view, Status *status, GError **error)
 	control_flush(view->directory, NULL);
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *text =
-		control_ask(view->directory, CONTROL_STATUS, PATIENCE_MS, &view->pid, &failure);
+		control_ask(view->directory, CONTROL_STATUS, TIMEOUT_MS, &view->pid, &failure);
 	if (g_error_matches(failure, STORE_ERROR, STORE_ERROR_NO_DAEMON))
 		return true;
 	if (!text) {
@@ -73,7 +69,12 @@ int main(int argc, const char **argv)
 
 	g_auto(Status) status = { 0 };
 	StatusView view = { .directory = directory ?: DAEMON_DIRECTORY };
-	if (ask_daemon(&view, &status, &error) && measure_store(&view, &error))
+	const DirectoryTimeout timeout = { &command, view.directory, DISK_TIMEOUT_S };
+	Deadline *deadline = directory_timeout_start(&timeout);
+	bool known = ask_daemon(&view, &status, &error) &&
+		     (!status_reads_store(&view) || measure_store(&view, &error));
+	deadline_cancel(deadline);
+	if (known)
 		(format == FORMAT_JSON ? status_print_json : status_print_text)(&view, stdout);
 	return command_finish(&command, error) ?: view.daemon ? EXIT_SUCCESS : EXIT_FAILURE;
 }

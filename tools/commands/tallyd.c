@@ -6,6 +6,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <syslog.h>
 #include <unistd.h>
 
 static const Command command = {
@@ -20,6 +21,12 @@ static const Command command = {
 static void tell(const char *message)
 {
 	command_note(&command, "%s", message);
+}
+
+static void give_up(const char *message)
+{
+	tell(message);
+	_exit(EXIT_FAILURE);
 }
 
 /*
@@ -66,11 +73,17 @@ static bool run(const DaemonOptions *options, bool detached, GError **error)
 		return false;
 	/* Left to itself this rises, and the tables of a finished file would stay in the heap. */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
-	Service *service =
-		service_start(&(ServiceOptions){ options->config, options->flags, tell }, error);
-	if (service && detached)
+	Service *service = service_start(
+		&(ServiceOptions){ options->config, options->flags, tell, give_up }, error);
+	if (!service)
+		return false;
+	if (detached)
 		leave_terminal(ready);
-	return service && service_run(service, error);
+	bool served = service_run(service, error);
+	/* Its stderr leads nowhere, and its directory may be what it could not write to. */
+	if (!served && detached)
+		syslog(LOG_DAEMON | LOG_ERR, "%s", (*error)->message);
+	return served;
 }
 
 int main(int argc, const char **argv)

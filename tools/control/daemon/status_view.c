@@ -4,6 +4,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/json.h"
 #include "tools/cli/printable.h"
+#include "tools/control/compact/reach_view.h"
 
 static uint64_t samples_lost(const Status *status)
 {
@@ -73,10 +74,17 @@ static void print_sampling(const Status *status, FILE *out)
 		   memory);
 }
 
+bool status_reads_store(const StatusView *view)
+{
+	return !view->daemon || !view->daemon->writer_delay;
+}
+
 static void print_store(const StatusView *view, FILE *out)
 {
-	g_autofree char *used = describe_size(view->disk_used);
+	g_autofree char *used = describe_size(view->reach.size);
 	print_line(out, "Directory", "%s", view->directory);
+	if (!status_reads_store(view))
+		return;
 	if (view->daemon) {
 		g_autofree char *limit = describe_size(view->daemon->max_size);
 		g_autofree char *age = describe_time(view->daemon->max_age);
@@ -84,12 +92,41 @@ static void print_store(const StatusView *view, FILE *out)
 	} else {
 		print_line(out, "Disk", "%s", used);
 	}
-	g_autofree char *start = time_format(view->held.start);
-	g_autofree char *end = time_format(view->held.end);
-	if (view->held.end)
+	g_autofree char *start = time_format(view->reach.span.start);
+	g_autofree char *end = time_format(view->reach.span.end);
+	if (view->reach.span.end)
 		print_line(out, "Holds", "%s to %s", start, end);
 	else
 		print_line(out, "Holds", "nothing");
+	const Reach *reach = &view->reach;
+	/* One level with nothing projected says no more than the line above. */
+	if (reach->level_count > 1 || reach->levels[0].level || reach->levels[0].projected)
+		reach_print(reach, "           ", out);
+}
+
+static void print_troubles(const Status *status, FILE *out)
+{
+	for (const Gap *gap = status->gaps.gaps; gap < status->gaps.gaps + status->gaps.count;
+	     gap++) {
+		g_autofree char *start = time_format(gap->range.start);
+		g_autofree char *length =
+			describe_time((uint64_t)(gap->range.end - gap->range.start));
+		g_autofree char *cause = gap_describe_cause(gap);
+		print_line(out, "Gap", "%s from %s: %s", length, start, cause);
+	}
+	for (char **text = status->repairs; text && *text; text++)
+		print_line(out, "Repaired", "%s", *text);
+	for (char **text = status->problems; text && *text; text++)
+		print_line(out, "Problem", "%s", *text);
+	if (status->writer_delay)
+		print_line(
+			out, "Problem",
+			"writing has been stuck for %s, and the counts above are from before that",
+			amount_time(status->writer_delay).text);
+	if (status->write_failure)
+		print_line(out, "Problem", "%s", status->write_failure);
+	if (status->reload_failure)
+		print_line(out, "Problem", "the old settings are kept: %s", status->reload_failure);
 }
 
 void status_print_text(const StatusView *view, FILE *out)
@@ -104,10 +141,7 @@ void status_print_text(const StatusView *view, FILE *out)
 	print_line(out, "Daemon", "running for %s, pid %d", uptime, view->pid);
 	print_sampling(status, out);
 	print_store(view, out);
-	if (status->write_failure)
-		print_line(out, "Problem", "%s", status->write_failure);
-	if (status->reload_failure)
-		print_line(out, "Problem", "the old settings are kept: %s", status->reload_failure);
+	print_troubles(status, out);
 	for (char **note = status->notes; note && *note; note++)
 		print_line(out, "Note", "%s", *note);
 }
@@ -117,6 +151,25 @@ static void set_texts(json_object *document, const char *key, char **texts)
 	json_object *array = json_set_array(document, key);
 	for (; texts && *texts; texts++)
 		json_object_array_add(array, json_text(*texts));
+}
+
+static void set_time(json_object *document, const char *key, int64_t time)
+{
+	g_autofree char *text = time ? time_format_iso(time) : NULL;
+	json_set_text(document, key, text);
+}
+
+static void set_gaps(json_object *document, const GapList *list)
+{
+	json_object *array = json_set_array(document, "gaps");
+	for (const Gap *gap = list->gaps; gap < list->gaps + list->count; gap++) {
+		json_object *row = json_object_new_object();
+		set_time(row, "start", gap->range.start);
+		set_time(row, "end", gap->range.end);
+		json_set_text(row, "reason", gap_reason_name(gap->reason));
+		json_set_text(row, "subject", gap->subject);
+		json_object_array_add(array, row);
+	}
 }
 
 static void set_daemon(json_object *document, const Status *status, pid_t pid)
@@ -143,12 +196,10 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 	json_set_text(document, "write_error", status->write_failure);
 	json_set_text(document, "reload_error", status->reload_failure);
 	set_texts(document, "notes", status->notes);
-}
-
-static void set_time(json_object *document, const char *key, int64_t time)
-{
-	g_autofree char *text = time ? time_format_iso(time) : NULL;
-	json_set_text(document, key, text);
+	set_texts(document, "problems", status->problems);
+	set_texts(document, "repairs", status->repairs);
+	json_set_count(document, "stuck_for", status->writer_delay);
+	set_gaps(document, &status->gaps);
 }
 
 void status_print_json(const StatusView *view, FILE *out)
@@ -156,9 +207,11 @@ void status_print_json(const StatusView *view, FILE *out)
 	g_autoptr(json_object) document = json_document_new();
 	json_set(document, "running", json_object_new_boolean(view->daemon != NULL));
 	json_set_text(document, "directory", view->directory);
-	json_set_count(document, "disk_used", view->disk_used);
-	set_time(document, "start", view->held.start);
-	set_time(document, "end", view->held.end);
+	json_set(document, "disk_used",
+		 status_reads_store(view) ? json_object_new_uint64(view->reach.size) : NULL);
+	set_time(document, "start", view->reach.span.start);
+	set_time(document, "end", view->reach.span.end);
+	json_set(document, "levels", reach_to_json(&view->reach));
 	if (view->daemon)
 		set_daemon(document, view->daemon, view->pid);
 	json_document_print(document, out);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/service/status.h"
+#include "libsample/store/history/reach.h"
 
 #include <stdio.h>
 #include <sys/types.h>
@@ -10,9 +11,11 @@ typedef struct {
 	const char *directory;
 	const Status *daemon; /* NULL when none is running */
 	pid_t pid;
-	uint64_t disk_used;
-	TimeRange held; /* { 0, 0 } when there are no samples */
+	Reach reach;
 } StatusView;
+
+/* Not while the daemon is stuck writing there, since reading may well hang too. */
+bool status_reads_store(const StatusView *view);
 
 void status_print_text(const StatusView *view, FILE *out);
 void status_print_json(const StatusView *view, FILE *out);

@@ -49,7 +49,8 @@ static Recorder *start_recorder(Runs *runs, GError **error)
 	RecorderOptions options = { .settings = settings,
 				    .command = runs->launch ? tally_launch_pid(runs->launch) : 0,
 				    .command_name = name,
-				    .cache = cache };
+				    .cache = cache,
+				    .gaps = &runs->summary.gaps };
 	g_autoptr(Recorder) recorder = recorder_open(&options, error);
 	if (!recorder)
 		return NULL;

@@ -3,7 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/printable.h"
 #include "tools/cli/terminal.h"
-#include "tools/profile/filter.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/profile.h"
 
 #include <math.h>
@@ -20,15 +20,21 @@ void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTot
 	summary->bytes += totals->bytes;
 	summary->unwinder = recorder_unwinder(recorder);
 	if (!summary->notes)
-		summary->notes = g_ptr_array_copy((GPtrArray *)recorder_notes(recorder),
-						  (GCopyFunc)(void *)g_strdup, NULL);
+		summary->notes = g_ptr_array_new_with_free_func(g_free);
+	const GPtrArray *notes = recorder_notes(recorder);
+	for (guint i = 0; i < notes->len; i++)
+		if (!g_ptr_array_find_with_equal_func(summary->notes, notes->pdata[i], g_str_equal,
+						      NULL))
+			g_ptr_array_add(summary->notes, g_strdup(notes->pdata[i]));
 
 	Coverage *coverage = &summary->coverage;
 	coverage->samples += totals->samples;
 	coverage->truncated += totals->truncated;
 	coverage->throttled += totals->lost[LOSS_THROTTLE];
-	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
+	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++) {
+		coverage->losses[reason] += totals->lost[reason];
 		coverage->lost += loss_reason_counts_samples(reason) ? totals->lost[reason] : 0;
+	}
 	coverage->wall_time += times->followed ? times->elapsed : 0;
 	coverage->user_time += times->user;
 	coverage->system_time += times->system;
@@ -81,6 +87,19 @@ static char *describe_totals(const Summary *summary, const Settings *settings)
 	return g_string_free(text, FALSE);
 }
 
+static void describe_gaps(const GapList *list, GPtrArray *notes)
+{
+	for (const Gap *gap = list->gaps; gap < list->gaps + list->count; gap++) {
+		g_autofree char *cause = gap_describe_cause(gap);
+		g_ptr_array_add(
+			notes,
+			g_strdup_printf(
+				"Samples are missing for %s: %s.",
+				amount_time((uint64_t)(gap->range.end - gap->range.start)).text,
+				cause));
+	}
+}
+
 static char *describe_next(const Recording *recording)
 {
 	const char *directory = recording->settings->directory;
@@ -98,6 +117,7 @@ void summary_print(Summary *summary, const Recording *recording)
 	Coverage *coverage = &summary->coverage;
 	coverage->frame_pointers = settings->call_graph == CALL_GRAPH_FP;
 	coverage->stack_copies = strcmp(summary->unwinder, "copy") == 0;
+	describe_gaps(&summary->gaps, summary->notes);
 	coverage_describe(coverage, summary->notes);
 
 	g_autoptr(Terminal) terminal = terminal_open(stderr, false);
@@ -113,4 +133,5 @@ void summary_print(Summary *summary, const Recording *recording)
 void summary_clear(Summary *summary)
 {
 	g_clear_pointer(&summary->notes, g_ptr_array_unref);
+	gap_list_clear(&summary->gaps);
 }

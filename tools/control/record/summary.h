@@ -11,6 +11,7 @@ typedef struct {
 	uint64_t elapsed; /* ns */
 	uint64_t bytes;
 	const char *unwinder;
+	GapList gaps;
 	GPtrArray *notes; /* NULL before the first run */
 } Summary;
 

@@ -1,0 +1,137 @@
+#include "daemon/record/sample_filter.h"
+
+#include "daemon/collect/proc_files.h"
+#include "daemon/record/sample_filter_layout.h"
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#ifdef HAVE_BPF
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#endif
+
+enum {
+	/* A timer that was held up ends a whole number of periods late one time in eight. */
+	TELLING_DELAYS = 4,
+};
+
+struct SampleFilter {
+	struct bpf_object *object;
+	struct bpf_link *links[2];
+	int program_fd;
+	volatile FilterState *state;
+	MissedTicks judged;
+};
+
+#ifdef HAVE_BPF
+
+static const uint8_t program[] __attribute__((aligned(8))) = {
+#include "daemon/record/sample_filter.bpf.inc"
+};
+
+static bool describe_root(pid_t pid, volatile FilterRoot *root)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/ns/pid", pid);
+	g_autofree char *status = proc_file_read("/proc", (uint32_t)pid, "status");
+	char *rest = status ? strstr(status, "\nNStgid:\t") : NULL;
+	struct stat namespace;
+	if (!rest || stat(path, &namespace) != 0)
+		return false;
+	rest++;
+	const char *innermost = strrchr(strsep(&rest, "\n"), '\t');
+	root->pid = (uint32_t)g_ascii_strtoull(innermost, NULL, 10);
+	root->device = (uint64_t)major(namespace.st_dev) << 20 | minor(namespace.st_dev);
+	root->inode = namespace.st_ino;
+	return true;
+}
+
+static bool load(SampleFilter *filter, const FilterOptions *options)
+{
+	libbpf_set_print(NULL);
+	const GArray *roots = options->roots;
+	struct bpf_object *object = filter->object =
+		bpf_object__open_mem(program, sizeof program, NULL);
+	if (!object)
+		return false;
+	struct bpf_program *hooks[] = { bpf_object__find_program_by_name(object, "tally_free_task"),
+					bpf_object__find_program_by_name(object,
+									 "tally_new_task") };
+	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+		bpf_program__set_autoload(hooks[i], roots->len > 0);
+	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_tasks"),
+				 roots->len ? FILTER_MAX_TASKS : 1);
+	if (bpf_object__load(object))
+		return false;
+	filter->program_fd =
+		bpf_program__fd(bpf_object__find_program_by_name(object, "tally_filter"));
+
+	void *state = mmap(NULL, sizeof(FilterState), PROT_READ | PROT_WRITE, MAP_SHARED,
+			   bpf_object__find_map_fd_by_name(object, "tally_state"), 0);
+	if (state == MAP_FAILED)
+		return false;
+	filter->state = state;
+	filter->state->timer_period = options->timer_period;
+	filter->state->root_count = roots->len;
+	for (guint i = 0; i < roots->len; i++)
+		if (!describe_root(g_array_index(roots, pid_t, i), &filter->state->roots[i]))
+			return false;
+	for (size_t i = 0; roots->len && i < G_N_ELEMENTS(hooks); i++)
+		if (!(filter->links[i] = bpf_program__attach(hooks[i])))
+			return false;
+	return options->next_program < 0 ||
+	       bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "tally_next"),
+				   &(uint32_t){ 0 }, &options->next_program, BPF_ANY) == 0;
+}
+
+SampleFilter *sample_filter_load(const FilterOptions *options)
+{
+	SampleFilter *filter = g_new0(SampleFilter, 1);
+	if (options->roots->len > FILTER_MAX_ROOTS || !load(filter, options))
+		g_clear_pointer(&filter, sample_filter_free);
+	return filter;
+}
+
+#else
+
+SampleFilter *sample_filter_load(const FilterOptions *options G_GNUC_UNUSED)
+{
+	return NULL;
+}
+
+#endif
+
+void sample_filter_free(SampleFilter *filter)
+{
+	if (filter->state)
+		munmap((void *)filter->state, sizeof(FilterState));
+#ifdef HAVE_BPF
+	for (size_t i = 0; i < G_N_ELEMENTS(filter->links); i++)
+		bpf_link__destroy(filter->links[i]);
+	bpf_object__close(filter->object);
+#endif
+	g_free(filter);
+}
+
+int sample_filter_program_fd(const SampleFilter *filter)
+{
+	return filter->program_fd;
+}
+
+bool sample_filter_is_exact(const SampleFilter *filter)
+{
+	return !filter->state->is_full;
+}
+
+uint64_t sample_filter_take_skipped(SampleFilter *filter)
+{
+	MissedTicks now = filter->state->missed;
+	uint64_t whole = now.whole_delays - filter->judged.whole_delays;
+	uint64_t other = now.other_delays - filter->judged.other_delays;
+	if (MAX(whole, other) < TELLING_DELAYS)
+		return 0;
+	uint64_t periods = now.periods - filter->judged.periods;
+	filter->judged = now;
+	return whole > other ? periods : 0;
+}

@@ -1,0 +1,9 @@
+/* A way out of calls that may never return, such as those on a file system that hangs. */
+#pragma once
+
+typedef struct Deadline Deadline;
+
+/* Unless it is cancelled in time, calls `expire` on a thread of its own, to end the process. */
+Deadline *deadline_start(unsigned seconds, void (*expire)(void *data), void *data);
+/* Frees it. Once `expire` has been called, this waits for that to return. */
+void deadline_cancel(Deadline *deadline);
