@@ -132,3 +132,21 @@ def test_frozen_disk_stalls_no_sampling_and_a_power_cut_loses_nothing_confirmed(
     run("/usr/sbin/debugfs", "-R", f"rdump /store {tmp_path}", disk)
     info = tally_json("info", "-d", tmp_path / "store", "--comm", "churn")
     assert info["samples"] > 20 and info["lost"] == 0
+
+
+@pytest.mark.heavy
+def test_cgroups_are_those_of_version_1_where_perf_event_is_there(tmp_path):
+    with Guest("amd64", "/usr", BUILD, tmp_path) as guest:
+        churn = compile_program("churn.c", guest.shared / "churn")
+        guest.run(
+            f"""
+            mkdir /v1 /sys/fs/cgroup/unit
+            mount -t cgroup -o perf_event none /v1
+            mkdir /v1/web
+            tally record --call-graph=none --cgroup /web \\
+                sh -c 'echo $$ > /v1/web/cgroup.procs; exec {churn} 0 300000'
+            """
+        )
+        rows = guest.json("tally report --by cgroup --format json")["rows"]
+        assert [row["cgroup"] for row in rows] == ["/web"]
+        assert "is on cgroup v1" in guest.run("tally record --cgroup /unit true", status=125).stderr
