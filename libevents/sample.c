@@ -113,6 +113,7 @@ bool tally_sample_decode(const struct perf_event_attr *attr, const struct perf_e
 		take_array(&fields, __builtin_popcountll(attr->sample_regs_intr), 8);
 	take_field(&fields, PERF_SAMPLE_PHYS_ADDR);
 	sample.cgroup = take_field(&fields, PERF_SAMPLE_CGROUP);
+	sample.page_size = take_field(&fields, PERF_SAMPLE_DATA_PAGE_SIZE);
 	if (fields.overrun)
 		return false;
 	sized_write(decoded, &sample, sizeof sample);

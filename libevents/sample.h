@@ -19,7 +19,8 @@ typedef struct {
 	const void *stack;	   /* the user's, from its stack pointer up */
 	size_t stack_size;	   /* the bytes that the kernel could copy */
 	uint64_t weight, data_source;
-	uint64_t cgroup; /* the inode number of its directory */
+	uint64_t cgroup;    /* the inode number of its directory */
+	uint64_t page_size; /* in bytes, of the page at `address`; 0 when it is not mapped */
 } TallySample;
 
 /* False when the record is not a sample, or is shorter than `attr` implies. */

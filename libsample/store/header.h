@@ -19,7 +19,8 @@ typedef enum {
 	COUNTS_USER = 1 << 0,
 	COUNTS_KERNEL = 1 << 1,
 	COUNTS_HYPERVISOR = 1 << 2,
-	COUNTS_BY_TIMER = 1 << 3, /* the timer stood in for the event that was asked for */
+	COUNTS_BY_TIMER = 1 << 3,   /* the timer stood in for the event that was asked for */
+	COUNTS_ON_REQUEST = 1 << 4, /* readers leave it out, and its losses, unless it is named */
 } CounterFlags;
 
 typedef struct {

@@ -158,10 +158,17 @@ static void end_file(Writer *writer, bool whole)
 	g_clear_pointer(&writer->file, session_file_close);
 }
 
+static bool is_in_totals(const Writer *writer, uint32_t counter)
+{
+	return counter >= writer->header->counter_count ||
+	       !(writer->header->counters[counter].flags & COUNTS_ON_REQUEST);
+}
+
 static void add_wall_loss(Writer *writer, const Loss *loss)
 {
 	journal_add_loss(writer->journal, loss);
-	writer->totals.lost[loss->reason] += loss->count;
+	if (is_in_totals(writer, loss->counter))
+		writer->totals.lost[loss->reason] += loss->count;
 }
 
 static void account_for_batch(Writer *writer, bool written)
@@ -171,14 +178,14 @@ static void account_for_batch(Writer *writer, bool written)
 		const StoredRow *row = &g_array_index(batch, StoredRow, i);
 		if (row->is_arc)
 			continue;
-		if (written) {
+		if (!written) {
+			add_wall_loss(writer,
+				      &(Loss){ row->time, row->counter, LOSS_DISK, row->count, 0 });
+		} else if (is_in_totals(writer, row->counter)) {
 			writer->totals.samples += row->count;
 			writer->totals.truncated += row->cut ? row->count : 0;
 			if (row->cut && row->cut < CUT_REASON_COUNT)
 				writer->totals.cuts[row->cut] += row->count;
-		} else {
-			add_wall_loss(writer,
-				      &(Loss){ row->time, row->counter, LOSS_DISK, row->count, 0 });
 		}
 	}
 }

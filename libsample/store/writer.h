@@ -76,7 +76,7 @@ bool writer_flush(Writer *writer, bool sync, GError **error);
 /* Flushes, and ends the file. Only writer_totals() and writer_free() may follow. */
 bool writer_close(Writer *writer, bool sync, GError **error);
 
-/* Since writer_new(), as of the last flush. */
+/* Since writer_new(), as of the last flush. Counters with COUNTS_ON_REQUEST are left out. */
 typedef struct {
 	uint64_t samples; /* written */
 	uint64_t truncated;

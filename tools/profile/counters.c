@@ -28,6 +28,8 @@ static bool names_counter(const char *typed, const char *name)
 
 bool counter_is_of_event(const Header *header, uint32_t counter, const char *event)
 {
+	if (!event)
+		return !(header->counters[counter].flags & COUNTS_ON_REQUEST);
 	if (g_ascii_strcasecmp(event, WALL_EVENT) == 0)
 		return counter_is_off_cpu(&header->counters[counter]) ||
 		       counter == header_timer(header);
@@ -64,7 +66,7 @@ CounterEvents profile_counter_events(Profile *profile, char *const *wanted, cons
 				     uint32_t counter)
 {
 	CounterEvents to = { NO_INDEX, NO_INDEX };
-	if (!wanted)
+	if (!wanted && counter_is_of_event(header, counter, NULL))
 		to.own = profile_add_counter_event(profile, &header->counters[counter]);
 	for (; wanted && *wanted; wanted++) {
 		if (!counter_is_of_event(header, counter, *wanted))

@@ -6,7 +6,7 @@
 bool counter_is_off_cpu(const CounterInfo *counter);
 /* The counter that measures CPU time, or NO_INDEX. */
 uint32_t header_timer(const Header *header);
-/* Whether the samples of a counter belong to `event`, as people type it. */
+/* Whether the samples of a counter belong to `event`, as people type it; NULL if none was. */
 bool counter_is_of_event(const Header *header, uint32_t counter, const char *event);
 
 uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter);

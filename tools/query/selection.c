@@ -90,7 +90,7 @@ bool selection_has_counter(const Selection *selection, const Header *header, uin
 	for (char **event = selection->events; event && *event; event++)
 		if (counter_is_of_event(header, counter, *event))
 			return true;
-	return !selection->events;
+	return !selection->events && counter_is_of_event(header, counter, NULL);
 }
 
 uint8_t selection_marks(const Selection *selection, const char *function)

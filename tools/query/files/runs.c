@@ -123,10 +123,21 @@ static void add_counters(Profile *profile, const Header *header)
 					   "asked for, so the timer stood in for it.");
 }
 
-static void add_losses(Profile *profile, const Tables *tables)
+static bool is_left_out(const Profile *profile, const CounterInfo *counter)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (g_strcmp0(profile->events[i].name, counter->name) == 0)
+			return false;
+	return counter->flags & COUNTS_ON_REQUEST;
+}
+
+static void add_losses(Profile *profile, const Header *header, const Tables *tables)
 {
 	for (size_t i = 0; i < tables->loss_count; i++) {
 		const Loss *loss = &tables->losses[i];
+		if (loss->counter < header->counter_count &&
+		    is_left_out(profile, &header->counters[loss->counter]))
+			continue;
 		if (loss->reason < LOSS_REASON_COUNT)
 			profile->losses[loss->reason] += loss->count;
 		if (loss_reason_counts_samples(loss->reason))
@@ -145,7 +156,7 @@ void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes)
 	Profile *profile = runs->profile;
 	add_origin(profile, header, tables);
 	add_counters(profile, header);
-	add_losses(profile, tables);
+	add_losses(profile, header, tables);
 	for (size_t i = 0; i < tables->note_count; i++)
 		profile_add_remark(profile, "%s", tables->notes[i]);
 	for (size_t i = 0; i < tables->gap_count; i++)

@@ -82,7 +82,7 @@ static bool fail_for_event(const Survey *survey, const char *event, const char *
 	return false;
 }
 
-/* NULL stands for all. False when no counter is of that event. */
+/* NULL stands for those shown unasked. False when no counter is of that event. */
 static bool add_event(const Survey *survey, const char *event, Profile *profile)
 {
 	bool is_wall = event && g_ascii_strcasecmp(event, WALL_EVENT) == 0;
@@ -92,7 +92,7 @@ static bool add_event(const Survey *survey, const char *event, Profile *profile)
 		for (uint32_t index = 0; index < header->counter_count; index++) {
 			const CounterInfo *counter = &header->counters[index];
 			if (is_wall ? !counter_is_off_cpu(counter)
-				    : event && !counter_is_of_event(header, index, event))
+				    : !counter_is_of_event(header, index, event))
 				continue;
 			found = true;
 			if (is_wall)
