@@ -14,6 +14,7 @@
 
 struct TallyLaunch {
 	char *const *argv;
+	const int *stdio;
 	Account *account;
 	sigset_t blocked, ignored;
 	struct rlimit descriptors;
@@ -42,7 +43,9 @@ TallyLaunch *tally_launch_new(const TallyLaunchOptions *given, TallyError *error
 		fail_memory(error);
 		return NULL;
 	}
-	*launch = (TallyLaunch){ .argv = options.argv, .pidfd = -1, .gate = -1 };
+	*launch = (TallyLaunch){
+		.argv = options.argv, .stdio = options.stdio, .pidfd = -1, .gate = -1
+	};
 	if (options.user && !(launch->account = account_find(options.user, error))) {
 		free(launch);
 		return NULL;
@@ -85,6 +88,8 @@ static _Noreturn void run_child(const TallyLaunch *launch, int gate)
 		_exit(TALLY_EXIT_FAILED);
 
 	Misfire misfire = { .status = TALLY_EXIT_FAILED };
+	for (int fd = 0; launch->stdio && fd <= STDERR_FILENO; fd++)
+		dup2(launch->stdio[fd], fd);
 	setrlimit(RLIMIT_NOFILE, &launch->descriptors);
 	if (!launch->account || account_enter(launch->account)) {
 		sigprocmask(SIG_SETMASK, &launch->blocked, NULL);

@@ -11,6 +11,7 @@ typedef struct {
 	size_t size;
 	char *const *argv; /* looked up in PATH; it outlives the launch */
 	const char *user;  /* a name or a number: run with their ids, groups, HOME, USER, LOGNAME */
+	const int *stdio;  /* NULL, or its stdin, stdout and stderr, each above 2; like `argv` */
 } TallyLaunchOptions;
 
 /* The statuses that a shell, or env(1), gives for a command that did not start. */

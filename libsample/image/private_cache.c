@@ -3,7 +3,6 @@
 #include "libsample/image/regular_file.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
@@ -57,9 +56,14 @@ static bool is_ours(const char *directory)
 	return !g_str_equal(parent, directory) && is_ours(parent);
 }
 
+bool private_cache_prepare(const char *directory)
+{
+	return is_ours(directory) && g_mkdir_with_parents(directory, 0700) == 0;
+}
+
 void private_cache_store(const char *directory, const char *name, const char *key, GBytes *bytes)
 {
-	if (!is_ours(directory) || g_mkdir_with_parents(directory, 0700) != 0)
+	if (!private_cache_prepare(directory))
 		return;
 	g_autofree char *path = g_build_filename(directory, name, NULL);
 	g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
@@ -74,4 +78,43 @@ void private_cache_store(const char *directory, const char *name, const char *ke
 		writev(fd, parts, G_N_ELEMENTS(parts)) == (ssize_t)(sizeof stamp + stamp.size);
 	if (close(fd) != 0 || !written || rename(draft, path) != 0)
 		unlink(draft);
+}
+
+typedef struct {
+	const char *path;
+	struct timespec changed;
+	uint64_t size;
+} CachedFile;
+
+static int newest_first(const void *left, const void *right)
+{
+	struct timespec a = ((const CachedFile *)left)->changed;
+	struct timespec b = ((const CachedFile *)right)->changed;
+	if (a.tv_sec != b.tv_sec)
+		return a.tv_sec > b.tv_sec ? -1 : 1;
+	return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
+}
+
+void private_cache_trim(const char *directory, uint64_t size)
+{
+	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GArray) files = g_array_new(FALSE, FALSE, sizeof(CachedFile));
+	for (const char *name; listing && (name = g_dir_read_name(listing));) {
+		char *path = g_build_filename(directory, name, NULL);
+		g_ptr_array_add(paths, path);
+		struct stat status;
+		if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
+			continue;
+		CachedFile file = { path, status.st_mtim, (uint64_t)status.st_size };
+		g_array_append_val(files, file);
+	}
+	g_array_sort(files, newest_first);
+	uint64_t total = 0;
+	for (size_t i = 0; i < files->len; i++) {
+		const CachedFile *file = &g_array_index(files, CachedFile, i);
+		total += file->size;
+		if (total > size)
+			unlink(file->path);
+	}
 }

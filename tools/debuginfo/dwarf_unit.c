@@ -3,6 +3,7 @@
 #include "libsample/image/range_index.h"
 #include "libsample/image/symbol_table.h"
 #include "tools/debuginfo/demangle.h"
+#include "tools/debuginfo/line_table.h"
 #include "tools/debuginfo/nested_names.h"
 #include "tools/debuginfo/packed_unit.h"
 #include "tools/debuginfo/source_frame.h"
@@ -37,6 +38,7 @@ struct DwarfUnit {
 	Dwarf_Die die;	    /* has the lines; with split DWARF, the rest is in another */
 	Dwarf_CU *body;	    /* that other, or this one */
 	PackedUnit *packed; /* where that other comes from a .dwp file */
+	LineTable lines;
 	bool lacks_split_part;
 	NameSource source; /* of its names */
 	uint64_t discarded_end;
@@ -173,6 +175,7 @@ DwarfUnit *dwarf_unit_new(Dwarf_CU *id, uint64_t discarded_end, const UnitSource
 	unit->source = language == DW_LANG_Ada83 || language == DW_LANG_Ada95 ? NAMES_GNAT
 									      : NAMES_DEBUG_FILE;
 	unit->body = body.cu;
+	unit->lines = line_table_of(&unit->die);
 	index_functions(unit, &body, 0);
 	range_index_sort(&unit->functions);
 	return unit;
@@ -232,11 +235,13 @@ static SourceFrame place_of(DwarfUnit *unit, Dwarf_Die *die, unsigned file_name,
 	if (dwarf_formudata(dwarf_attr_integrate(die, file_name, &attribute), &number) != 0)
 		return place;
 	Dwarf_Die owner = unit->die;
-	if (attribute.cu != unit->body)
+	Dwarf_Files *files = unit->lines.files;
+	if (attribute.cu != unit->body) {
 		dwarf_cu_info(attribute.cu, NULL, NULL, &owner, NULL, NULL, NULL, NULL);
-	Dwarf_Files *files;
-	if (dwarf_getsrcfiles(&owner, &files, NULL) == 0)
-		place.file = path_of(unit, &owner, dwarf_filesrc(files, number, NULL, NULL));
+		if (dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+			return place;
+	}
+	place.file = path_of(unit, &owner, dwarf_filesrc(files, number, NULL, NULL));
 	return place;
 }
 
@@ -280,7 +285,7 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 {
 	SourceFrame place = { 0 };
 	Dwarf_Line *line =
-		address < unit->discarded_end ? NULL : dwarf_getsrc_die(&unit->die, address);
+		address < unit->discarded_end ? NULL : line_table_find(&unit->lines, address);
 	int number;
 	if (line && dwarf_lineno(line, &number) == 0) {
 		place.file = path_of(unit, &unit->die, dwarf_linesrc(line, NULL, NULL));

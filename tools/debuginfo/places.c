@@ -1,6 +1,7 @@
 #include "tools/debuginfo/places.h"
 
 #include "libsample/image/identity.h"
+#include "tools/debuginfo/kept_builds.h"
 
 #include <stdlib.h>
 #include <sys/utsname.h>
@@ -73,6 +74,7 @@ GPtrArray *places_of_binary(const DebugOptions *options, const ImageInfo *image)
 	add_given(places, options, &image->identity, image->path, "");
 	if (image->path[0] == '/')
 		add_rooted(places, options, g_strdup(image->path));
+	add(places, kept_build_path(image, ""));
 	return places;
 }
 
@@ -95,6 +97,7 @@ GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *im
 	add_rooted(places, options, g_strdup(beside));
 	add_rooted(places, options, g_build_filename(directory, ".debug", name, NULL));
 	add_rooted(places, options, g_build_filename(DEBUG_TREE, beside, NULL));
+	add(places, kept_build_path(image, ".debug"));
 	return places;
 }
 
@@ -111,6 +114,7 @@ GPtrArray *places_of_package(const DebugOptions *options, const ImageInfo *image
 		add_rooted(places, options, g_strconcat(DEBUG_TREE, image->path, ".dwp", NULL));
 	}
 	add_rooted(places, options, by_build_id(DEBUG_TREE, &image->identity, ".dwp"));
+	add(places, kept_build_path(image, ".dwp"));
 	return places;
 }
 

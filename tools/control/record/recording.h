@@ -9,6 +9,8 @@ typedef struct {
 	const Settings *settings;
 	char *const *argv; /* empty when there is no program to run */
 	const char *user;  /* to run it as; may be NULL */
+	const char *name;  /* to store for it; NULL to take that from `argv` */
+	const int *stdio;  /* its first three descriptors; NULL for ours */
 	unsigned repeat;   /* 0 is as 1 */
 	bool best_effort;  /* run it even if it cannot be sampled */
 	bool quiet;	   /* no summary */

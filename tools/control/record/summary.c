@@ -54,6 +54,7 @@ void summary_note_children(Summary *summary, const Recorder *recorder)
 	guint count = names->len;
 	if (count == 0)
 		return;
+	summary->left_children = true;
 	g_ptr_array_set_size(names, (gint)MIN(count, CHILDREN_NAMED));
 	g_ptr_array_add(names, NULL);
 	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);

@@ -12,6 +12,7 @@ typedef struct {
 	uint64_t bytes;
 	const char *unwinder;
 	GapList gaps;
+	bool left_children;
 	GPtrArray *notes; /* NULL before the first run */
 } Summary;
 

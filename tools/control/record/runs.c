@@ -1,0 +1,185 @@
+#include "tools/control/record/runs.h"
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/proc_files.h"
+#include "daemon/event_text.h"
+
+#include <unistd.h>
+
+bool runs_init(Runs *runs, const Recording *recording, GError **error)
+{
+	*runs = (Runs){ .recording = recording };
+	if (!recording->argv[0])
+		return true;
+	TallyError cause;
+	TallyLaunchOptions options = { sizeof options, recording->argv, recording->user,
+				       recording->stdio };
+	runs->launch = runs->watch.launch = tally_launch_new(&options, &cause);
+	return runs->launch || events_error_set(error, &cause);
+}
+
+void runs_clear(Runs *runs)
+{
+	g_clear_pointer(&runs->session, session_close);
+	g_clear_pointer(&runs->launch, tally_launch_free);
+	summary_clear(&runs->summary);
+}
+
+static uint64_t nanoseconds(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+/* False when one of them is gone. */
+static bool read_cpu_times(const GArray *pids, RunTimes *times)
+{
+	for (guint i = 0; i < pids->len; i++) {
+		ProcStat stat;
+		if (!proc_stat_read("/proc", g_array_index(pids, pid_t, i), "stat", &stat))
+			return false;
+		times->user += stat.user_time;
+		times->system += stat.system_time;
+	}
+	return true;
+}
+
+static Recorder *start_recorder(Runs *runs, GError **error)
+{
+	const Recording *recording = runs->recording;
+	const Settings *settings = recording->settings;
+	g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "tally", NULL);
+	g_autofree char *name = !runs->launch	  ? NULL
+				: recording->name ? g_strdup(recording->name)
+				: settings->keep_arguments
+					? g_strjoinv(" ", (char **)recording->argv)
+					: g_path_get_basename(recording->argv[0]);
+	RecorderOptions options = { .settings = settings,
+				    .command = runs->launch ? tally_launch_pid(runs->launch) : 0,
+				    .command_name = name,
+				    .cache = cache,
+				    .gaps = &runs->summary.gaps };
+	g_autoptr(Recorder) recorder = recorder_open(&options, error);
+	if (!recorder)
+		return NULL;
+	if (!runs->session &&
+	    !(runs->session = session_open(settings->directory, SESSION_PRIVATE, error)))
+		return NULL;
+	session_set_retention(runs->session, (Retention){ settings->max_size, settings->max_age });
+	return recorder_start(recorder, runs->session, error) ? g_steal_pointer(&recorder) : NULL;
+}
+
+static bool release_command(Runs *runs, GError **error)
+{
+	TallyError cause;
+	runs->running = tally_launch_release(runs->launch, &cause);
+	if (runs->running)
+		return true;
+	runs->status = tally_launch_wait(runs->launch, NULL);
+	return events_error_set(error, &cause);
+}
+
+static void reap_command(Runs *runs, RunTimes *times)
+{
+	struct rusage usage;
+	runs->status = tally_launch_wait(runs->launch, &usage);
+	runs->running = false;
+	if (times) {
+		times->user = nanoseconds(usage.ru_utime);
+		times->system = nanoseconds(usage.ru_stime);
+	}
+}
+
+static RunTimes sample_until_over(Runs *runs, Recorder *recorder, uint64_t start)
+{
+	const Settings *settings = runs->recording->settings;
+	bool whole_cpus = settings->all || settings->cgroups->len;
+	RunTimes before = { 0 }, times = { .followed = !whole_cpus };
+	read_cpu_times(settings->pids, &before);
+	if (!runs->launch && !settings->duration && !runs->recording->quiet &&
+	    isatty(STDERR_FILENO))
+		command_note(runs->recording->command, "sampling; Ctrl-C stops");
+
+	WatchEnd end =
+		watch_until_over(&runs->watch, recorder, settings->pids,
+				 settings->duration ? start + settings->duration : UINT64_MAX);
+	times.elapsed = clock_now() - start;
+	if (read_cpu_times(settings->pids, &times)) {
+		times.user -= MIN(times.user, before.user);
+		times.system -= MIN(times.system, before.system);
+	} else {
+		times.user = times.system = 0;
+	}
+	if (runs->launch && end == WATCH_EXITED)
+		reap_command(runs, whole_cpus || settings->pids->len ? NULL : &times);
+	return times;
+}
+
+static bool close_run(Runs *runs, Recorder *recorder, const RunTimes *times, GError **error)
+{
+	const Settings *settings = runs->recording->settings;
+	bool exited = runs->launch && !runs->running;
+	Writer *writer = recorder_stop(recorder);
+	if (times->followed)
+		writer_set_number(writer, FACT_WALL_TIME, (int64_t)times->elapsed);
+	if (times->user || times->system) {
+		writer_set_number(writer, FACT_USER_TIME, (int64_t)times->user);
+		writer_set_number(writer, FACT_SYSTEM_TIME, (int64_t)times->system);
+	}
+	if (exited)
+		writer_set_number(writer, FACT_EXIT_STATUS, runs->status);
+	if (!writer_close(writer, false, error))
+		return false;
+	WriterTotals totals = writer_totals(writer);
+	summary_add_run(&runs->summary, recorder, &totals, times);
+	if (exited && times->followed && !settings->pids->len)
+		summary_note_children(&runs->summary, recorder);
+	return true;
+}
+
+bool runs_record_one(Runs *runs, GError **error)
+{
+	const Recording *recording = runs->recording;
+	runs->status = TALLY_EXIT_FAILED;
+	TallyError cause;
+	if (runs->launch && !tally_launch_hold(runs->launch, &cause))
+		return events_error_set(error, &cause);
+	g_autoptr(Recorder) recorder = start_recorder(runs, error);
+	if (!recorder && recording->best_effort && runs->launch) {
+		command_note(recording->command, "%s\nRunning the command without a profile.",
+			     (*error)->message);
+		g_clear_error(error);
+		return release_command(runs, error);
+	}
+	uint64_t start = clock_now();
+	if (!recorder || (runs->launch && !release_command(runs, error)))
+		return false;
+	if (runs->summary.runs == 0 && runs->replaces && !session_retire(runs->session, error))
+		return false;
+
+	runs->status = 0;
+	runs->times = sample_until_over(runs, recorder, start);
+	if (close_run(runs, recorder, &runs->times, error))
+		return true;
+	runs->status = TALLY_EXIT_FAILED;
+	return false;
+}
+
+bool runs_run_unsampled(Runs *runs, GError **error)
+{
+	TallyError cause;
+	if (!tally_launch_hold(runs->launch, &cause))
+		return events_error_set(error, &cause);
+	if (!release_command(runs, error))
+		return false;
+	runs_await_command(runs);
+	return true;
+}
+
+void runs_await_command(Runs *runs)
+{
+	if (runs->watch.signals_for_us <= 1 &&
+	    watch_until_over(&runs->watch, NULL, NULL, UINT64_MAX) == WATCH_EXITED)
+		reap_command(runs, NULL);
+	else
+		runs->status = 128 + runs->watch.signal;
+}

@@ -1,0 +1,29 @@
+/* Runs of one command, or a watch over what already runs, recorded into one session. */
+#pragma once
+
+#include "tools/control/record/summary.h"
+#include "tools/control/record/watch.h"
+
+typedef struct {
+	const Recording *recording;
+	TallyLaunch *launch; /* NULL when there is no command */
+	Watch watch;	     /* the caller sets its `signals`, after runs_init() */
+	Session *session;    /* unless the caller sets it, opened once there are counters */
+	bool replaces;	     /* what the session holds is retired once the first run has started */
+	Summary summary;
+	bool running;	/* the command has been released, and not waited for */
+	int status;	/* of the last run, as a shell gives it */
+	RunTimes times; /* likewise */
+} Runs;
+
+/* `recording` must outlive it. The command will get the signal mask that is in force now. */
+bool runs_init(Runs *runs, const Recording *recording, GError **error);
+void runs_clear(Runs *runs);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)
+
+/* A command that exits with a failure is no error. It may outlive its sampling: see `running`. */
+bool runs_record_one(Runs *runs, GError **error);
+bool runs_run_unsampled(Runs *runs, GError **error);
+
+/* Waits for a command that is still running, unless a second signal says not to. */
+void runs_await_command(Runs *runs);
