@@ -132,12 +132,23 @@ static char *cut_symbol(const char *name, size_t width)
 	return drop_scopes(text, width);
 }
 
+static char *cut_templates(const char *name, size_t width)
+{
+	for (unsigned kept = 2;; kept--) {
+		g_autofree char *text = collapse(name, "<>", kept);
+		if (!kept || text_width(text) <= width)
+			return g_steal_pointer(&text);
+	}
+}
+
 char *text_fit(const char *text, size_t width, Cut cut)
 {
 	if (cut == CUT_NEVER || text_width(text) <= width)
 		return g_strdup(text);
 	if (cut == CUT_SYMBOL)
 		return cut_symbol(text, width);
+	if (cut == CUT_TEMPLATES)
+		return cut_templates(text, width);
 	if (cut == CUT_MIDDLE)
 		return cut_middle(text, width);
 	return cut == CUT_START ? cut_start(text, width) : cut_end(text, width);

@@ -7,9 +7,10 @@
 typedef enum {
 	CUT_NEVER,
 	CUT_END,
-	CUT_START,  /* for paths */
-	CUT_MIDDLE, /* for command lines */
-	CUT_SYMBOL, /* parameters, template arguments and outer scopes, in that order */
+	CUT_START,     /* for paths */
+	CUT_MIDDLE,    /* for command lines */
+	CUT_SYMBOL,    /* parameters, template arguments and outer scopes, in that order */
+	CUT_TEMPLATES, /* template arguments alone, even if it then stays too wide */
 } Cut;
 
 size_t text_width(const char *text);

@@ -17,8 +17,9 @@ typedef enum {
 
 typedef struct {
 	FILE *out;	/* write here */
-	unsigned width; /* in columns; 0 when this is no terminal, and nothing is cut */
+	unsigned width; /* in columns; 0 when this is no terminal */
 	bool colour;
+	bool full_names; /* tables cut nothing; it may be set after terminal_open() */
 
 	/* Private: text held back until its length shows whether it needs the pager. */
 	FILE *screen;

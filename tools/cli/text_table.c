@@ -142,6 +142,14 @@ static void fit_columns(Column *columns, size_t count, size_t room)
 		column->width--;
 }
 
+/* In a pipe a name keeps all that one would search for. */
+static Cut cut_in(const Terminal *terminal, Cut cut)
+{
+	if (terminal->full_names)
+		return CUT_NEVER;
+	return terminal->width ? cut : cut == CUT_SYMBOL ? CUT_TEMPLATES : CUT_NEVER;
+}
+
 static void print_row(const Column *columns, size_t count, const Cell *cells, Terminal *terminal)
 {
 	size_t spaces = 0; /* owed, so that no line ends in them */
@@ -149,11 +157,13 @@ static void print_row(const Column *columns, size_t count, const Cell *cells, Te
 		size_t width = columns[i].width;
 		if (!width)
 			continue;
-		Cut cut = terminal->width ? columns[i].look.cut : CUT_NEVER;
-		g_autofree char *prefix = text_fit(cells[i].prefix, width - MIN(width, LEAST_WIDTH),
-						   cut == CUT_NEVER ? CUT_NEVER : CUT_START);
+		Cut cut = cut_in(terminal, columns[i].look.cut);
+		g_autofree char *prefix =
+			text_fit(cells[i].prefix, width - MIN(width, LEAST_WIDTH),
+				 cut == CUT_NEVER ? CUT_NEVER : cut_in(terminal, CUT_START));
 		size_t used = text_width(prefix);
-		g_autofree char *text = text_fit(cells[i].text, width - MIN(width, used), cut);
+		size_t room = cut == CUT_TEMPLATES ? WIDEST_PADDING : width - MIN(width, used);
+		g_autofree char *text = text_fit(cells[i].text, room, cut);
 		used += text_width(text);
 		size_t padding = width - MIN(width, used);
 		spaces += columns[i].look.right ? padding : 0;
@@ -187,7 +197,7 @@ void text_table_print(const TextTable *table, Terminal *terminal)
 	g_autoptr(GArray) fitted = g_array_copy(table->columns);
 	Column *columns = &g_array_index(fitted, Column, 0);
 	size_t count = fitted->len;
-	if (terminal->width)
+	if (terminal->width && !terminal->full_names)
 		fit_columns(columns, count, terminal->width);
 	else
 		for (size_t i = 0; i < count; i++)

@@ -1,6 +1,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/progress.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/notes.h"
 #include "tools/profile/symbols.h"
 #include "tools/select/reading.h"
 #include "tools/views/annotate/annotated_tree.h"
@@ -120,8 +121,9 @@ static void print_functions(Annotator *annotator, const GPtrArray *functions, co
 	for (guint i = 0; i < count; i++) {
 		const HotFunction *function = functions->pdata[i];
 		g_autoptr(Listing) listing = listing_of_function(annotator, function, &view);
+		uint32_t symbol_index = profile_function_symbol(profile, function->function);
 		g_autofree char *title = g_strdup_printf(
-			"%s in %s", profile_function_name(profile, function->function),
+			"%s in %s", profile_symbol(profile, symbol_index).label,
 			profile_frame_image(profile, function->frames[0].frame)->info.path);
 		if (i > 0)
 			fputc('\n', terminal->out);
@@ -169,8 +171,8 @@ static bool write_tree(Annotator *annotator, const GPtrArray *functions, const c
 
 static bool annotate(const Options *options, SelectOptions *select, GError **error)
 {
-	g_autoptr(Profile) profile =
-		reading_profile(&command, select, (Detail){ .flags = DETAIL_ADDRESSES }, error);
+	g_autoptr(Profile) profile = reading_profile(
+		&command, select, (Detail){ .flags = DETAIL_ADDRESSES | DETAIL_FOR_PEOPLE }, error);
 	if (!profile)
 		return false;
 	profile_lead_with_sampled_event(profile);
@@ -188,6 +190,9 @@ static bool annotate(const Options *options, SelectOptions *select, GError **err
 				    "no samples are selected");
 		return false;
 	}
+	g_autofree char *precision = profile_precision_text(profile);
+	if (precision)
+		command_note(&command, "%s", precision);
 	if (options->output_directory)
 		return write_tree(annotator, functions, options->output_directory, error);
 	print_functions(annotator, functions, symbol, options);

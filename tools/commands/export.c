@@ -6,10 +6,13 @@ static bool run(const Command *command, int argc, const char **argv, GError **er
 	g_autoptr(SelectOptions) select = select_options_new();
 	g_autofree char *format = NULL;
 	g_autofree char *output = NULL;
+	int weigh = 0;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format, 0, "one of the formats above", "FORMAT" },
 		{ "output", 'o', POPT_ARG_STRING, &output, 0, "write here instead of to stdout",
 		  "FILE" },
+		{ "weigh", 0, POPT_ARG_NONE, &weigh, 0,
+		  "in folded stacks, give events or microseconds instead of samples", NULL },
 		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
@@ -19,7 +22,9 @@ static bool run(const Command *command, int argc, const char **argv, GError **er
 	const Exporter *exporter = exporter_find(format, error);
 	if (!exporter)
 		return false;
-	g_autoptr(Profile) profile = reading_profile(command, select, exporter->detail, error);
+	Detail detail = exporter->detail;
+	detail.flags |= weigh ? DETAIL_BY_VALUE : 0;
+	g_autoptr(Profile) profile = reading_profile(command, select, detail, error);
 	return profile && exporter_run(command, exporter, profile, output, error);
 }
 

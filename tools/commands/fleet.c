@@ -31,10 +31,8 @@ static const Command diff_command = {
 static bool write_report(const Report *report, Profile *profile, const char *path, GError **error)
 {
 	g_autoptr(Destination) destination = destination_open(path, error);
-	if (!destination)
-		return false;
-	report_write(report, profile, destination->out);
-	return destination_commit(destination, error);
+	return destination && report_write(report, profile, destination->out, error) &&
+	       destination_commit(destination, error);
 }
 
 static bool check_unused(Report *report, const Exporter *exporter, GError **error)

@@ -9,6 +9,7 @@ static const Command command = {
 	.examples = "  tally report\n"
 		    "  tally report --inclusive\n"
 		    "  tally report --callers malloc\n"
+		    "  tally report --tree --hide 'std::*' --fold malloc,free\n"
 		    "  tally report --by line --focus parse_row\n"
 		    "  tally report --daemon --since 03:10 --until 03:15 --by comm,symbol\n"
 		    "  tally report --event off-cpu\n",
@@ -32,9 +33,7 @@ static bool run(int argc, const char **argv, GError **error)
 		return false;
 	g_autoptr(Profile) profile =
 		reading_profile(&command, select, report_detail(report), error);
-	if (profile)
-		report_write(report, profile, stdout);
-	return profile;
+	return profile && report_write(report, profile, stdout, error);
 }
 
 int main(int argc, const char **argv)

@@ -51,8 +51,12 @@ static bool run(int argc, const char **argv, GError **error)
 	    !parse_interval(interval, &length, error) || !select_options_parse(select, error))
 		return false;
 	g_autofree char *session = select_options_place_text(select);
-	g_autoptr(Profile) profile =
-		reading_profile(&command, select, timeline_detail(&keys, (int64_t)length), error);
+	Detail detail = timeline_detail(&keys, (int64_t)length);
+	if (format == FORMAT_TEXT) {
+		keys = keys_with_definitions(&keys);
+		detail.flags |= DETAIL_FOR_PEOPLE;
+	}
+	g_autoptr(Profile) profile = reading_profile(&command, select, detail, error);
 	g_autoptr(GArray) intervals = profile ? timeline_intervals(profile, &keys, error) : NULL;
 	if (!intervals)
 		return false;

@@ -144,7 +144,7 @@ uint32_t profile_add_event(Profile *profile, const ProfileEvent *event)
 		*added = *event;
 		added->name = name;
 		added->unit = profile_intern(profile, event->unit);
-		added->total = (Weight){ 0 };
+		added->total = added->unfocused = (Weight){ 0 };
 	}
 	profile->events = table->items;
 	profile->event_count = table->count;
@@ -324,6 +324,13 @@ uint32_t profile_add_row(Profile *profile, const ProfileRow *row)
 	profile->rows = table->items;
 	profile->row_count = table->count;
 	return index;
+}
+
+void profile_add_unfocused(Profile *profile, uint32_t event, Weight weight)
+{
+	if (event != NO_INDEX)
+		weight_add(&((ProfileEvent *)profile->tables->events.items)[event].unfocused,
+			   weight);
 }
 
 void profile_add_arc(Profile *profile, const ProfileArc *arc)

@@ -35,6 +35,8 @@ uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);
 uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *thread);
 /* Adds to the weight of an equal row, and to the event's total. */
 uint32_t profile_add_row(Profile *profile, const ProfileRow *row);
+/* For samples that only --focus or --ignore left out. `event` may be NO_INDEX. */
+void profile_add_unfocused(Profile *profile, uint32_t event, Weight weight);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
 
 /* Keeps a reference to `debug`, which then gives lines and, if `inlines`, inlined calls. */

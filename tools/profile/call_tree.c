@@ -1,271 +1,185 @@
 #include "tools/profile/call_tree.h"
 
-#include "tools/cli/amount.h"
-#include "tools/profile/builder.h"
+#include "tools/profile/intern_table.h"
 
 /*
- * The tree is grown by partition: the stacks that pass through a node are sorted by their next
- * symbol, and each run of them becomes a child. So nothing below a node that is left out is looked
- * at.
+ * To prune, a first pass adds each path's value to a counter for each of its beginnings, found by
+ * their hash. Beginnings share counters, so a counter is never less than the node's total, and
+ * where it is below the threshold the second pass can stop.
  */
-
-/* One stack, and how far along it the tree has come. */
-typedef struct {
-	size_t at, end;	 /* among the builder's frames, which are in the order they are walked */
-	uint32_t call;	 /* how many calls of the frame `at` lie behind */
-	uint32_t symbol; /* the one just passed, or NO_INDEX after the last */
-	Weight weight;
-} Path;
-
-/* A node and the paths [first, last) that pass through it. */
-typedef struct {
-	uint32_t node;
-	size_t first, last;
-	Weight total;
-} Branch;
+enum {
+	COUNTER_BITS = 19
+};
 
 typedef struct {
-	Profile *profile;
-	const CallTreeOptions *options;
-	GArray *frames, *paths, *nodes;
-	GArray *pending;   /* branches whose children are still to be made */
-	GArray *children;  /* of the branch in hand */
-	GByteArray *roots; /* for each symbol: 0 if not looked at, else 1 plus whether it matches */
-	uint64_t whole;
+	const TreePlan *plan;
+	CallPath path;
+	uint64_t *counters; /* NULL if nothing is pruned */
+	uint64_t least;
+	InternTable nodes;
 	bool pruned;
-} Builder;
+} Grower;
 
-static Path *path_at(const Builder *builder, size_t index)
+static void grower_clear(Grower *grower)
 {
-	return &g_array_index(builder->paths, Path, index);
+	call_path_clear(&grower->path);
+	g_free(grower->counters);
+	intern_table_clear(&grower->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grower, grower_clear)
+
+static uint64_t *next_counter(const Grower *grower, uint64_t *hash, uint32_t step)
+{
+	*hash = ((*hash ^ *hash >> 29) + step + 1) * 0x9e3779b97f4a7c15;
+	return &grower->counters[*hash >> (64 - COUNTER_BITS)];
 }
 
-static uint32_t step(const Builder *builder, Path *path)
+static void count_paths(Grower *grower)
 {
-	if (path->at == path->end)
-		return NO_INDEX;
-	size_t count;
-	const Call *calls = profile_frame_calls(
-		builder->profile, g_array_index(builder->frames, uint32_t, path->at), &count);
-	uint32_t symbol =
-		calls[builder->options->bottom_up ? count - 1 - path->call : path->call].symbol;
-	if (++path->call == count) {
-		path->call = 0;
-		path->at++;
-	}
-	return symbol;
-}
-
-static void advance(const Builder *builder, Path *path)
-{
-	uint32_t last = path->symbol;
-	do
-		path->symbol = step(builder, path);
-	while (builder->options->fold_recursion && path->symbol == last && last != NO_INDEX);
-}
-
-static bool matches_root(const Builder *builder, Symbol symbol)
-{
-	const CallTreeOptions *options = builder->options;
-	if (!options->root_image)
-		return symbol_matches(options->root, symbol.name);
-	return g_str_equal(options->root, symbol.name) &&
-	       g_str_equal(options->root_image, builder->profile->images[symbol.image].info.path);
-}
-
-static bool is_root(Builder *builder, uint32_t symbol)
-{
-	while (builder->roots->len <= symbol)
-		g_byte_array_append(builder->roots, &(guint8){ 0 }, 1);
-	guint8 *verdict = &builder->roots->data[symbol];
-	if (!*verdict)
-		*verdict = 1 + matches_root(builder, profile_symbol(builder->profile, symbol));
-	return *verdict > 1;
-}
-
-/* Moves `path` to just before the first root on it. */
-static bool seek_root(Builder *builder, Path *path)
-{
-	for (Path ahead = *path;; *path = ahead) {
-		uint32_t symbol = step(builder, &ahead);
-		if (symbol == NO_INDEX || is_root(builder, symbol))
-			return symbol != NO_INDEX;
-	}
-}
-
-/* Of a run of frames in one function, the innermost stays: its inlined calls lead to the callee. */
-static void fold_frames(const Builder *builder, Path *path)
-{
-	const ProfileFrame *facts = builder->profile->frames;
-	uint32_t *frames = &g_array_index(builder->frames, uint32_t, 0);
-	size_t kept = path->at;
-	for (size_t at = kept + 1; at < path->end; at++) {
-		bool recurs = facts[frames[at]].function == facts[frames[kept]].function;
-		if (recurs && builder->options->bottom_up)
+	const TreePlan *plan = grower->plan;
+	CallPath *path = &grower->path;
+	grower->counters = g_new0(uint64_t, 1 << COUNTER_BITS);
+	uint64_t whole = 0;
+	for (size_t i = 0; i < plan->path_count; i++) {
+		if (!plan->spell(plan->data, i, path))
 			continue;
-		if (!recurs || (kept == path->at && path->call))
-			kept++;
-		frames[kept] = frames[at];
+		whole += path->weight.value;
+		uint64_t hash = 0;
+		for (size_t at = 0; at < path->count; at++)
+			*next_counter(grower, &hash, path->steps[at]) += path->weight.value;
 	}
-	path->end = kept + 1;
+	double share = plan->least_percent / 100;
+	grower->least = share < 1 ? (uint64_t)((double)whole * share) : whole;
 }
 
-/* The frames from `first` on are a stack, the leaf first. */
-static void add_path(Builder *builder, size_t first, Weight weight)
+static CallNode *node_at(const Grower *grower, uint32_t node)
 {
-	uint32_t *frames = &g_array_index(builder->frames, uint32_t, 0);
-	size_t end = builder->frames->len;
-	for (size_t low = first, high = end - 1; !builder->options->bottom_up && low < high;
-	     low++, high--) {
-		uint32_t frame = frames[low];
-		frames[low] = frames[high];
-		frames[high] = frame;
-	}
-	Path path = { .at = first, .end = end, .symbol = NO_INDEX, .weight = weight };
-	if (builder->options->root && !seek_root(builder, &path)) {
-		g_array_set_size(builder->frames, first);
-		return;
-	}
-	if (builder->options->fold_recursion)
-		fold_frames(builder, &path);
-	g_array_append_val(builder->paths, path);
+	return (CallNode *)grower->nodes.items + node;
 }
 
-static void add_rows(Builder *builder)
+/* False if there is no room for it. */
+static bool add_path(Grower *grower, PathEnd *end)
 {
-	Profile *profile = builder->profile;
-	for (uint32_t i = 0; i < profile->row_count; i++) {
-		const ProfileRow *row = &profile->rows[i];
-		if (row->event != builder->options->event)
-			continue;
-		size_t first = builder->frames->len;
-		for (uint32_t node = row->stack; node != NO_INDEX;
-		     node = profile->nodes[node].parent)
-			g_array_append_val(builder->frames, profile->nodes[node].frame);
-		if (row->cut) {
-			uint32_t marker = profile_add_marker_frame(profile, TRUNCATED_NAME);
-			g_array_append_val(builder->frames, marker);
+	const CallPath *path = &grower->path;
+	*end = (PathEnd){ 0, 0 };
+	weight_add(&node_at(grower, 0)->total, path->weight);
+	uint64_t hash = 0;
+	for (size_t at = 0; at < path->count; at++) {
+		if (grower->counters &&
+		    *next_counter(grower, &hash, path->steps[at]) < grower->least) {
+			grower->pruned = true;
+			break;
 		}
-		add_path(builder, first, row->weight);
+		if (grower->nodes.count >= grower->plan->most_nodes)
+			return false;
+		end->last = intern_table_add(&grower->nodes,
+					     (uint32_t[]){ path->steps[at], end->last });
+		CallNode *node = node_at(grower, end->last);
+		weight_add(&node->total, path->weight);
+		if (at == path->self) {
+			weight_add(&node->self, path->weight);
+			end->self = end->last;
+		}
 	}
+	return true;
 }
 
-static void add_arcs(Builder *builder)
+static int compare_siblings(const void *left, const void *right, void *data)
 {
-	Profile *profile = builder->profile;
-	for (uint32_t i = 0; i < profile->arc_count; i++) {
-		const ProfileArc *arc = &profile->arcs[i];
-		uint32_t near = builder->options->bottom_up ? arc->callee : arc->caller;
-		if (arc->event != builder->options->event ||
-		    !is_root(builder,
-			     profile_function_symbol(profile, profile->frames[near].function)))
+	const Grower *grower = data;
+	return grower->plan->compare(grower->plan->data, node_at(grower, *(const uint32_t *)left),
+				     node_at(grower, *(const uint32_t *)right));
+}
+
+static void link_in_order(Grower *grower)
+{
+	CallNode *nodes = grower->nodes.items;
+	uint32_t count = grower->nodes.count;
+	for (uint32_t node = 0; node < count; node++)
+		nodes[node].first_child = nodes[node].next_sibling = NO_INDEX;
+	for (uint32_t node = count - 1; node > 0; node--) {
+		nodes[node].next_sibling = nodes[nodes[node].parent].first_child;
+		nodes[nodes[node].parent].first_child = node;
+	}
+	g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+	for (uint32_t node = 0; node < count; node++) {
+		uint32_t *link = &nodes[node].first_child;
+		if (*link == NO_INDEX || nodes[*link].next_sibling == NO_INDEX)
 			continue;
-		size_t first = builder->frames->len;
-		g_array_append_val(builder->frames, arc->callee);
-		g_array_append_val(builder->frames, arc->caller);
-		add_path(builder, first, arc->weight);
+		g_array_set_size(children, 0);
+		for (uint32_t child = *link; child != NO_INDEX; child = nodes[child].next_sibling)
+			g_array_append_val(children, child);
+		g_array_sort_with_data(children, compare_siblings, grower);
+		for (size_t i = 0; i < children->len; i++) {
+			*link = g_array_index(children, uint32_t, i);
+			link = &nodes[*link].next_sibling;
+		}
+		*link = NO_INDEX;
 	}
 }
 
-static int compare_symbols(const void *left, const void *right)
+/* Where each node comes in preorder. */
+static uint32_t *preorder_places(const CallTree *tree)
 {
-	const Path *a = left, *b = right;
-	return (a->symbol > b->symbol) - (a->symbol < b->symbol);
-}
-
-static int compare_totals(const void *left, const void *right, void *context)
-{
-	const Builder *builder = context;
-	const Branch *a = left, *b = right;
-	if (a->total.value != b->total.value)
-		return a->total.value > b->total.value ? -1 : 1;
-	return strcmp(profile_symbol(builder->profile, path_at(builder, a->first)->symbol).name,
-		      profile_symbol(builder->profile, path_at(builder, b->first)->symbol).name);
-}
-
-/* Fills in `children`, and gives the weight of the paths that end at the branch. */
-static Weight partition(Builder *builder, Branch branch)
-{
-	bool sorted = true;
-	for (size_t i = branch.first; i < branch.last; i++) {
-		Path *path = path_at(builder, i);
-		advance(builder, path);
-		sorted = sorted && (i == branch.first || path[-1].symbol <= path->symbol);
+	const CallNode *nodes = tree->nodes;
+	uint32_t *places = g_new0(uint32_t, tree->count);
+	for (uint32_t place = 1, node = 0; place < tree->count; place++) {
+		uint32_t next = nodes[node].first_child;
+		for (; next == NO_INDEX; node = nodes[node].parent)
+			next = nodes[node].next_sibling;
+		places[node = next] = place;
 	}
-	if (!sorted)
-		qsort(path_at(builder, branch.first), branch.last - branch.first, sizeof(Path),
-		      compare_symbols);
-
-	Weight self = { 0 };
-	g_array_set_size(builder->children, 0);
-	for (size_t i = branch.first; i < branch.last;) {
-		Branch child = { .first = i };
-		uint32_t symbol = path_at(builder, i)->symbol;
-		for (; i < branch.last && path_at(builder, i)->symbol == symbol; i++)
-			weight_add(&child.total, path_at(builder, i)->weight);
-		child.last = i;
-		if (symbol == NO_INDEX)
-			self = child.total;
-		else if (percent_of(child.total.value, builder->whole) >=
-			 builder->options->least_percent)
-			g_array_append_val(builder->children, child);
-		else
-			builder->pruned = true;
-	}
-	g_array_sort_with_data(builder->children, compare_totals, builder);
-	return self;
+	return places;
 }
 
-static void grow(Builder *builder, Branch branch)
+static void renumber(uint32_t *node, const uint32_t *places)
 {
-	Weight self = partition(builder, branch);
-	CallNode *node = &g_array_index(builder->nodes, CallNode, branch.node);
-	node->self = self;
-	node->first_child = builder->children->len ? builder->nodes->len : NO_INDEX;
-	for (size_t i = 0; i < builder->children->len; i++) {
-		Branch child = g_array_index(builder->children, Branch, i);
-		child.node = builder->nodes->len;
-		CallNode added = { .symbol = path_at(builder, child.first)->symbol,
-				   .parent = branch.node,
-				   .next_sibling = i + 1 < builder->children->len ? child.node + 1
-										  : NO_INDEX,
-				   .total = child.total };
-		g_array_append_val(builder->nodes, added);
-		g_array_append_val(builder->pending, child);
+	*node = *node == NO_INDEX ? NO_INDEX : places[*node];
+}
+
+static void put_in_preorder(CallTree *tree, const TreePlan *plan)
+{
+	g_autofree uint32_t *places = preorder_places(tree);
+	for (size_t i = 0; plan->ends && i < plan->path_count; i++) {
+		renumber(&plan->ends[i].last, places);
+		renumber(&plan->ends[i].self, places);
+	}
+	for (CallNode *node = tree->nodes; node < tree->nodes + tree->count; node++) {
+		renumber(&node->parent, places);
+		renumber(&node->first_child, places);
+		renumber(&node->next_sibling, places);
+	}
+	for (uint32_t node = 0; node < tree->count; node++) {
+		for (uint32_t place; (place = places[node]) != node;) {
+			CallNode displaced = tree->nodes[place];
+			tree->nodes[place] = tree->nodes[node];
+			tree->nodes[node] = displaced;
+			places[node] = places[place];
+			places[place] = place;
+		}
 	}
 }
 
-CallTree *call_tree_new(Profile *profile, const CallTreeOptions *options)
+CallTree *call_tree_grow(const TreePlan *plan)
 {
-	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
-	g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(CallNode));
-	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(Branch));
-	g_autoptr(GArray) children = g_array_new(FALSE, FALSE, sizeof(Branch));
-	g_autoptr(GByteArray) roots = g_byte_array_new();
-	Builder builder = { profile, options,  frames, paths, nodes,
-			    pending, children, roots,  0,     false };
-	if (options->root && profile->arc_count)
-		add_arcs(&builder);
-	else
-		add_rows(&builder);
-
-	CallNode root = { .symbol = NO_INDEX, .parent = NO_INDEX, .next_sibling = NO_INDEX };
-	for (size_t i = 0; i < paths->len; i++)
-		weight_add(&root.total, path_at(&builder, i)->weight);
-	builder.whole = root.total.value;
-	g_array_append_val(nodes, root);
-	grow(&builder, (Branch){ .last = paths->len });
-	while (pending->len) {
-		Branch branch = g_array_index(pending, Branch, pending->len - 1);
-		g_array_set_size(pending, pending->len - 1);
-		grow(&builder, branch);
+	g_auto(Grower) grower = { .plan = plan,
+				  .nodes = intern_table_make(sizeof(CallNode),
+							     offsetof(CallNode, first_child)) };
+	if (plan->least_percent > 0)
+		count_paths(&grower);
+	intern_table_add(&grower.nodes, (uint32_t[]){ NO_INDEX, NO_INDEX });
+	for (size_t i = 0; i < plan->path_count; i++) {
+		PathEnd end = { NO_INDEX, NO_INDEX };
+		if (plan->spell(plan->data, i, &grower.path) && !add_path(&grower, &end))
+			return NULL;
+		if (plan->ends)
+			plan->ends[i] = end;
 	}
-
+	link_in_order(&grower);
 	CallTree *tree = g_new(CallTree, 1);
-	tree->count = nodes->len;
-	tree->pruned = builder.pruned;
-	tree->nodes = g_array_steal(nodes, NULL);
+	*tree = (CallTree){ g_steal_pointer(&grower.nodes.items), grower.nodes.count,
+			    grower.pruned };
+	put_in_preorder(tree, plan);
 	return tree;
 }
 

@@ -1,36 +1,44 @@
-/* One event's stacks merged by symbol, inlined calls included. */
+/* Stacks merged into a tree: the one that reports, top, pictures and the page all show. */
 #pragma once
 
-#include "tools/profile/symbols.h"
+#include "tools/profile/call_path.h"
+
+/* As many as fit in a reader's memory beside its profile. */
+#define CALL_TREE_MOST_NODES (1 << 20)
 
 typedef struct {
-	uint32_t symbol; /* NO_INDEX at the root */
+	uint32_t symbol; /* a step of the paths; NO_INDEX at the root */
 	uint32_t parent;
-	uint32_t first_child, next_sibling; /* the largest first; NO_INDEX at the end */
-	Weight self;			    /* of the stacks that end here */
+	uint32_t first_child, next_sibling; /* NO_INDEX at the end */
+	Weight self;
 	Weight total;
 } CallNode;
 
-/* Node 0 is the root. A parent has a lower index than its children. */
+/* Node 0 is the root, and the others follow in preorder. */
 typedef struct {
 	CallNode *nodes;
 	uint32_t count;
 	bool pruned; /* least_percent left something out */
 } CallTree;
 
+/* The nodes that a path led to. */
 typedef struct {
-	uint32_t event;
-	bool bottom_up; /* the root's children are leaves, and theirs are callers */
-	/* If set, the tree starts at functions that symbol_matches(), once in each stack. */
-	const char *root;
-	const char *root_image; /* if set, `root` is no pattern, but one name in the image at this
-				   path */
-	bool fold_recursion;	/* a function that calls itself is one node */
-	double least_percent;	/* of the root: lighter nodes are left out, and never looked into */
-} CallTreeOptions;
+	uint32_t last, self;
+} PathEnd;
 
-/* Truncated stacks get an outermost symbol "[truncated]". With a root, call arcs stand in for
- * stacks. */
-CallTree *call_tree_new(Profile *profile, const CallTreeOptions *options);
+typedef struct {
+	size_t path_count;
+	/* Fills in a path, from the root on; false if it has no part. It may be asked twice. */
+	bool (*spell)(void *data, size_t index, CallPath *path);
+	int (*compare)(void *data, const CallNode *a, const CallNode *b); /* orders siblings */
+	void *data;
+	/* Of the root. Most lighter nodes never get memory; those that are kept are exact. */
+	double least_percent;
+	uint32_t most_nodes;
+	PathEnd *ends; /* NULL, or room for one for each path */
+} TreePlan;
+
+/* NULL if it would have more than most_nodes. */
+CallTree *call_tree_grow(const TreePlan *plan);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)

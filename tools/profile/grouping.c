@@ -26,12 +26,13 @@ static Weight *total_of(const Grouping *grouping, uint32_t group)
 	return self_of(grouping, group) + (grouping->inclusive ? grouping->column_count : 0);
 }
 
-static uint32_t find_group(Grouping *grouping, const ProfileRow *row, uint32_t frame)
+static uint32_t find_group(Grouping *grouping, const ProfileRow *row, uint32_t frame,
+			   uint32_t level)
 {
 	KeyValue values[KEY_COUNT];
 	for (size_t i = 0; i < grouping->keys.count; i++) {
 		Key key = grouping->keys.keys[i];
-		values[i] = key_is_code(key) ? key_of_frame(grouping->profile, key, frame)
+		values[i] = key_is_code(key) ? key_of_call(grouping->profile, key, frame, level)
 					     : key_of_row(grouping->profile, key, row);
 	}
 	return intern_table_add(&grouping->groups, values);
@@ -45,7 +46,8 @@ static void add_rows(Grouping *grouping, const GroupColumns *columns)
 		uint32_t column = columns->of_row(columns->data, row);
 		if (column == NO_INDEX)
 			continue;
-		uint32_t group = find_group(grouping, row, profile_row_frame(profile, row));
+		uint32_t group =
+			find_group(grouping, row, profile_row_frame(profile, row), SELF_LEVEL);
 		weight_add(&self_of(grouping, group)[column], row->weight);
 	}
 }
@@ -73,7 +75,7 @@ static void add_totals(Grouping *grouping, const GroupColumns *columns)
 		uint32_t column = columns->of_row(columns->data, row);
 		if (column == NO_INDEX)
 			continue;
-		uint32_t group = find_group(grouping, row, row->stack);
+		uint32_t group = find_group(grouping, row, row->stack, totals[i].level);
 		weight_add(&total_of(grouping, group)[column], row->weight);
 		g_array_set_size(grouping->depths, grouping->groups.count);
 		g_array_index(grouping->depths, uint32_t, group) = totals[i].depth;

@@ -2,12 +2,16 @@
 
 #include "tools/profile/intern_table.h"
 #include "tools/profile/keys.h"
+#include "tools/profile/symbols.h"
 
 /* Links between things here are an index plus one, or 0. */
 
+/* Depths leave this much room in each frame for its inlined calls. */
+#define LEVELS 256
+
 typedef struct {
-	uint32_t frame;	  /* one of those that it stands for */
-	uint32_t on_path; /* how many nodes of it the stack in hand has */
+	uint32_t frame, level; /* one of the calls that it stands for */
+	uint32_t on_path;      /* how many nodes of it the stack in hand has */
 	uint32_t depth;
 	bool listed;
 	Weight weight; /* in the context in hand */
@@ -22,7 +26,7 @@ typedef struct {
 /* A node on the stack in hand. */
 typedef struct {
 	uint32_t node;
-	uint32_t code;
+	uint32_t codes;
 } Step;
 
 struct Inclusion {
@@ -30,8 +34,9 @@ struct Inclusion {
 	unsigned keys;
 	InternTable code_values; /* in step with `codes` */
 	GArray *codes;
-	GArray *code_of_frame;
-	InternTable contexts; /* rows that differ in their stacks alone are one */
+	GArray *code_lists;	/* the codes of each frame, outermost first and then 0 */
+	GArray *codes_of_frame; /* where its list starts */
+	InternTable contexts;	/* rows that differ in their stacks alone are one */
 	GArray *entries;
 	InternTable totals;
 };
@@ -45,10 +50,11 @@ Inclusion *inclusion_new(Profile *profile, unsigned keys)
 		.keys = keys,
 		.code_values = intern_table_make(values_size, values_size),
 		.codes = g_array_new(FALSE, FALSE, sizeof(Code)),
-		.code_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+		.code_lists = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.codes_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 		.contexts = intern_table_make(sizeof(ProfileRow), offsetof(ProfileRow, weight)),
 		.entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
-		.totals = intern_table_make(sizeof(Total), offsetof(ProfileRow, weight))
+		.totals = intern_table_make(sizeof(Total), offsetof(Total, row.weight))
 	};
 	return inclusion;
 }
@@ -57,7 +63,8 @@ void inclusion_free(Inclusion *inclusion)
 {
 	intern_table_clear(&inclusion->code_values);
 	g_array_unref(inclusion->codes);
-	g_array_unref(inclusion->code_of_frame);
+	g_array_unref(inclusion->code_lists);
+	g_array_unref(inclusion->codes_of_frame);
 	intern_table_clear(&inclusion->contexts);
 	g_array_unref(inclusion->entries);
 	intern_table_clear(&inclusion->totals);
@@ -69,55 +76,84 @@ static Code *code_at(const Inclusion *inclusion, uint32_t link)
 	return &g_array_index(inclusion->codes, Code, link - 1);
 }
 
-static uint32_t code_of(Inclusion *inclusion, uint32_t frame)
+static uint32_t code_of(Inclusion *inclusion, uint32_t frame, uint32_t level)
 {
-	if (frame >= inclusion->code_of_frame->len)
-		g_array_set_size(inclusion->code_of_frame, inclusion->profile->frame_count);
-	uint32_t *code = &g_array_index(inclusion->code_of_frame, uint32_t, frame);
-	if (*code)
-		return *code;
 	KeyValue values[KEY_COUNT], *value = values;
 	for (Key key = 0; key < KEY_COUNT; key++)
 		if (inclusion->keys & 1U << key)
-			*value++ = key_of_frame(inclusion->profile, key, frame);
-	*code = 1 + intern_table_add(&inclusion->code_values, values);
-	if (*code > inclusion->codes->len)
+			*value++ = key_of_call(inclusion->profile, key, frame, level);
+	uint32_t code = 1 + intern_table_add(&inclusion->code_values, values);
+	if (code > inclusion->codes->len)
 		g_array_append_val(inclusion->codes,
-				   ((Code){ .frame = frame, .depth = UINT32_MAX }));
-	return *code;
+				   ((Code){ .frame = frame, .level = level, .depth = UINT32_MAX }));
+	return code;
 }
 
-/* Copied as bytes, so that the padding stays zero. */
-static uint32_t find_with_stack(InternTable *table, const ProfileRow *row, uint32_t stack)
+/* Self time may have a code that no call has: one function's name with another's line. */
+static uint32_t list_codes(Inclusion *inclusion, uint32_t frame)
 {
-	ProfileRow key;
-	memcpy(&key, row, sizeof key);
-	key.stack = stack;
-	return intern_table_add(table, &key);
+	GArray *lists = inclusion->code_lists;
+	uint32_t start = lists->len, self = code_of(inclusion, frame, SELF_LEVEL);
+	size_t count = 1;
+	if (key_set_tells_calls_apart(inclusion->keys))
+		profile_frame_calls(inclusion->profile, frame, &count);
+	bool has_self = false;
+	for (uint32_t level = 0; count > 1 && level < count; level++) {
+		uint32_t code = code_of(inclusion, frame, level);
+		has_self |= code == self;
+		g_array_append_val(lists, code);
+	}
+	if (!has_self)
+		g_array_append_val(lists, self);
+	g_array_append_vals(lists, &(uint32_t){ 0 }, 1);
+	return start + 1;
 }
 
+static uint32_t codes_of(Inclusion *inclusion, uint32_t frame)
+{
+	if (frame >= inclusion->codes_of_frame->len)
+		g_array_set_size(inclusion->codes_of_frame, inclusion->profile->frame_count);
+	uint32_t *codes = &g_array_index(inclusion->codes_of_frame, uint32_t, frame);
+	if (!*codes)
+		*codes = list_codes(inclusion, frame);
+	return *codes;
+}
+
+static const uint32_t *list_at(const Inclusion *inclusion, uint32_t link)
+{
+	return &g_array_index(inclusion->code_lists, uint32_t, link - 1);
+}
+
+/* Rows are copied as bytes, so that their padding stays zero. */
 static void add_total(Inclusion *inclusion, const ProfileRow *row, const Code *code, Weight weight)
 {
-	uint32_t index = find_with_stack(&inclusion->totals, row, code->frame);
-	Total *total = intern_table_item(&inclusion->totals, index);
+	Total key = { .level = code->level };
+	memcpy(&key.row, row, sizeof *row);
+	key.row.stack = code->frame;
+	Total *total =
+		intern_table_item(&inclusion->totals, intern_table_add(&inclusion->totals, &key));
 	weight_add(&total->row.weight, weight);
+	total->depth = code->depth;
 }
 
 void inclusion_add(Inclusion *inclusion, const ProfileRow *row, uint32_t node, Weight weight)
 {
-	Entry entry = { node, find_with_stack(&inclusion->contexts, row, 0), weight };
+	ProfileRow context;
+	memcpy(&context, row, sizeof context);
+	context.stack = 0;
+	Entry entry = { node, intern_table_add(&inclusion->contexts, &context), weight };
 	g_array_append_val(inclusion->entries, entry);
 }
 
 void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weight)
 {
-	uint32_t code = code_of(inclusion, inclusion->profile->nodes[row->stack].frame);
+	uint32_t code = code_of(inclusion, inclusion->profile->nodes[row->stack].frame, SELF_LEVEL);
 	add_total(inclusion, row, code_at(inclusion, code), weight);
 }
 
 void inclusion_add_total(Inclusion *inclusion, const Total *total)
 {
-	Code *code = code_at(inclusion, code_of(inclusion, total->row.stack));
+	Code *code = code_at(inclusion, code_of(inclusion, total->row.stack, total->level));
 	code->depth = MIN(code->depth, total->depth);
 	add_total(inclusion, &total->row, code, total->row.weight);
 }
@@ -129,31 +165,31 @@ void inclusion_add_total(Inclusion *inclusion, const Total *total)
 typedef struct {
 	Inclusion *inclusion;
 	const WeighedStacks *tree;
-	uint32_t *heights;     /* by node: where it is in `steps` plus one, or 0 */
-	GArray *code_of_frame; /* by the tree's own frames */
-	GArray *steps;	       /* its length is its room */
+	uint32_t *heights;	/* by node: where it is in `steps` plus one, or 0 */
+	GArray *codes_of_frame; /* by the tree's own frames */
+	GArray *steps;		/* its length is its room */
 	uint32_t height;
 	Weight passed;
 	GArray *listed; /* the codes of the context in hand */
 } Walk;
 
-static uint32_t code_of_node(Walk *walk, uint32_t node)
+static uint32_t codes_of_node(Walk *walk, uint32_t node)
 {
 	const WeighedStacks *tree = walk->tree;
 	uint32_t frame = tree->nodes[node].frame;
-	if (frame >= walk->code_of_frame->len)
-		g_array_set_size(walk->code_of_frame, 2 * frame + 1);
-	uint32_t *code = &g_array_index(walk->code_of_frame, uint32_t, frame);
-	if (!*code)
-		*code = code_of(walk->inclusion,
-				tree->map_frame ? tree->map_frame(tree->data, frame) : frame);
-	return *code;
+	if (frame >= walk->codes_of_frame->len)
+		g_array_set_size(walk->codes_of_frame, 2 * frame + 1);
+	uint32_t *codes = &g_array_index(walk->codes_of_frame, uint32_t, frame);
+	if (!*codes)
+		*codes = codes_of(walk->inclusion,
+				  tree->map_frame ? tree->map_frame(tree->data, frame) : frame);
+	return *codes;
 }
 
-static void enter_code(Walk *walk, uint32_t link)
+static void enter_code(Walk *walk, uint32_t link, uint32_t depth)
 {
 	Code *code = code_at(walk->inclusion, link);
-	code->depth = MIN(code->depth, walk->height);
+	code->depth = MIN(code->depth, depth);
 	if (code->on_path++)
 		return;
 	code->weight.samples -= walk->passed.samples;
@@ -175,7 +211,8 @@ static void climb_to(Walk *walk, uint32_t height)
 	while (walk->height > height) {
 		Step step = g_array_index(walk->steps, Step, --walk->height);
 		walk->heights[step.node] = 0;
-		leave_code(walk, step.code);
+		for (const uint32_t *code = list_at(walk->inclusion, step.codes); *code; code++)
+			leave_code(walk, *code);
 	}
 }
 
@@ -193,10 +230,13 @@ static void go_to(Walk *walk, uint32_t leaf)
 	Step *steps = &g_array_index(walk->steps, Step, 0);
 	for (uint32_t at = end, node = leaf; at > walk->height; node = tree->nodes[node].parent) {
 		walk->heights[node] = at;
-		steps[--at] = (Step){ node, code_of_node(walk, node) };
+		steps[--at] = (Step){ node, codes_of_node(walk, node) };
 	}
-	for (; walk->height < end; walk->height++)
-		enter_code(walk, steps[walk->height].code);
+	for (; walk->height < end; walk->height++) {
+		const uint32_t *codes = list_at(walk->inclusion, steps[walk->height].codes);
+		for (uint32_t level = 0; codes[level]; level++)
+			enter_code(walk, codes[level], walk->height * LEVELS + level);
+	}
 }
 
 static void end_context(Walk *walk, uint32_t context)
@@ -260,10 +300,10 @@ void inclusion_sum(Inclusion *inclusion, const WeighedStacks *tree)
 	g_autofree Entry *by_tree = order_by_tree(entries, tree, by_node);
 	order_by_context(inclusion, by_tree);
 
-	g_autoptr(GArray) code_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	g_autoptr(GArray) codes_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(Step));
 	g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	Walk walk = { inclusion, tree, by_node, code_of_frame, steps, .listed = listed };
+	Walk walk = { inclusion, tree, by_node, codes_of_frame, steps, .listed = listed };
 	const Entry *first = &g_array_index(entries, Entry, 0), *end = first + entries->len;
 	for (const Entry *entry = first; entry < end; entry++) {
 		go_to(&walk, entry->node);
@@ -281,6 +321,7 @@ const Total *inclusion_totals(Inclusion *inclusion, size_t *count)
 	*count = inclusion->totals.count;
 	for (size_t i = 0; i < *count; i++)
 		totals[i].depth =
-			code_at(inclusion, code_of(inclusion, totals[i].row.stack))->depth;
+			code_at(inclusion, code_of(inclusion, totals[i].row.stack, totals[i].level))
+				->depth;
 	return totals;
 }

@@ -10,8 +10,9 @@ typedef struct Inclusion Inclusion;
 
 /* The weight of the stacks that pass through some code. */
 typedef struct {
+	uint64_t level; /* as for key_of_call(); this wide so that no padding follows */
 	ProfileRow row; /* its `stack` is a frame of that code */
-	uint32_t depth; /* the least that it was seen at */
+	uint32_t depth; /* the least that it was seen at, for ordering alone */
 } Total;
 
 /* Nodes of a profile or of a sample file. */
@@ -22,6 +23,7 @@ typedef struct {
 	/* The profile's frame for a node's; NULL if they are the same. */
 	uint32_t (*map_frame)(void *data, uint32_t frame);
 	void *data;
+	bool has_runtime; /* some frames may be of IMAGE_RUNTIME */
 } WeighedStacks;
 
 /* `keys` is from keys_code_set(): frames that agree in those are the same code. */

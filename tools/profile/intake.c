@@ -1,37 +1,59 @@
 #include "tools/profile/intake.h"
 
 #include "tools/profile/builder.h"
+#include "tools/profile/stack_editor.h"
+#include "tools/profile/waiting.h"
 
 /* The maps give a node of the profile plus one, or 0. */
 struct Intake {
 	Profile *profile;
-	WeighedStacks tree;
-	uint32_t *nodes; /* by node of the tree; only with DETAIL_STACKS */
-	GArray *leaves;	 /* by frame of the profile */
+	uint32_t source_root;
+	StackEditor *editor; /* NULL if no rule applies */
+	WeighedStacks tree;  /* the editor's, or else the source's */
+	uint32_t *nodes;     /* by node of the tree; only with DETAIL_STACKS */
+	GArray *leaves;	     /* by frame of the profile */
 	uint32_t no_stack;
 	GArray *path; /* nodes on the way to one that is mapped */
 };
 
-bool intake_needs_stacks(Detail detail)
+static bool needs_editing(Detail detail, bool has_runtime)
 {
 	return !(detail.flags & DETAIL_WITHOUT_CODE) &&
-	       (detail.flags & DETAIL_STACKS || detail.inclusive_keys);
+	       stack_rules_apply(&detail.rules, has_runtime);
+}
+
+bool intake_needs_stacks(Detail detail)
+{
+	if (detail.flags & DETAIL_WITHOUT_CODE)
+		return false;
+	/* Without stacks, a source charges a runtime's machinery to its caller. */
+	return detail.flags & DETAIL_STACKS || detail.inclusive_keys || detail.rules.native ||
+	       stack_rules_apply(&detail.rules, false);
+}
+
+bool intake_needs_runtime_stacks(Detail detail)
+{
+	return needs_editing(detail, true);
 }
 
 Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 {
 	Intake *intake = g_new(Intake, 1);
 	*intake = (Intake){ .profile = profile,
+			    .source_root = tree->root,
 			    .tree = *tree,
 			    .leaves = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 			    .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
+	if (needs_editing(profile->detail, tree->has_runtime))
+		intake->editor = stack_editor_new(profile, tree);
 	if (profile->detail.flags & DETAIL_STACKS)
-		intake->nodes = g_new0(uint32_t, tree->count);
+		intake->nodes = g_new0(uint32_t, tree->count + 1);
 	return intake;
 }
 
 void intake_free(Intake *intake)
 {
+	g_clear_pointer(&intake->editor, stack_editor_free);
 	g_free(intake->nodes);
 	g_array_unref(intake->leaves);
 	g_array_unref(intake->path);
@@ -70,25 +92,48 @@ static uint32_t map_node(Intake *intake, uint32_t node)
 	return mapped;
 }
 
-static uint32_t map_stack(Intake *intake, SourceStack stack)
+static uint32_t map_nothing(Intake *intake)
 {
-	Profile *profile = intake->profile;
-	if (!(profile->detail.flags & DETAIL_WITHOUT_CODE) && stack.node != intake->tree.root)
-		return intake->nodes ? map_node(intake, stack.node) : map_leaf(intake, stack.frame);
 	if (!intake->no_stack) {
-		uint32_t frame = profile_add_marker_frame(profile, UNKNOWN_NAME);
-		intake->no_stack = 1 + profile_add_node(profile, NO_INDEX, frame);
+		uint32_t frame = profile_add_marker_frame(intake->profile, UNKNOWN_NAME);
+		intake->no_stack = 1 + profile_add_node(intake->profile, NO_INDEX, frame);
 	}
 	return intake->no_stack - 1;
+}
+
+static uint32_t map_edited(Intake *intake, EditedStack stack, bool waits)
+{
+	Profile *profile = intake->profile;
+	const StackRules *rules = &profile->detail.rules;
+	const ProfileNode *nodes = intake->tree.nodes;
+	uint32_t leaf_frame = nodes[stack.leaf].frame;
+	if (!intake->nodes || (rules->root && stack.root == NO_INDEX))
+		return map_leaf(intake, waits ? profile_wait_frame(profile, nodes, stack.leaf)
+					      : leaf_frame);
+	if (rules->root && rules->root_callers && stack.root != stack.leaf)
+		return profile_add_node(profile, map_node(intake, stack.root), leaf_frame);
+	return map_node(intake, stack.leaf);
 }
 
 uint32_t intake_add(Intake *intake, const ProfileRow *row, SourceStack stack)
 {
 	Profile *profile = intake->profile;
 	ProfileRow added = *row;
-	added.stack = map_stack(intake, stack);
+	bool is_empty =
+		profile->detail.flags & DETAIL_WITHOUT_CODE || stack.node == intake->source_root;
+	if (is_empty) {
+		added.stack = map_nothing(intake);
+	} else if (intake->editor) {
+		EditedStack edited = stack_editor_edit(intake->editor, stack.node);
+		intake->tree = stack_editor_tree(intake->editor);
+		stack.node = edited.leaf;
+		added.stack = map_edited(intake, edited, row->wait != WAIT_NONE);
+	} else {
+		added.stack = intake->nodes ? map_node(intake, stack.node)
+					    : map_leaf(intake, stack.frame);
+	}
 	uint32_t index = profile_add_row(profile, &added);
-	if (profile->inclusion && stack.node == intake->tree.root)
+	if (profile->inclusion && is_empty)
 		inclusion_add_leaf(profile->inclusion, &profile->rows[index], row->weight);
 	else if (profile->inclusion)
 		inclusion_add(profile->inclusion, &profile->rows[index], stack.node, row->weight);

@@ -1,6 +1,7 @@
 /*
  * Takes rows whose stacks lie in a source's own tree into a profile: as whole stacks, as leaves, or
- * as inclusive sums, as the profile's detail asks. Every source's stacks come this way.
+ * as inclusive sums, as the profile's detail asks, and edited by its rules. Every source's stacks
+ * come this way.
  */
 #pragma once
 
@@ -10,6 +11,8 @@ typedef struct Intake Intake;
 
 /* Whether a source must give whole stacks for a profile of this detail. */
 bool intake_needs_stacks(Detail detail);
+/* Whether one with runtime frames must, since a runtime's machinery is charged to them. */
+bool intake_needs_runtime_stacks(Detail detail);
 
 /* Copies `tree`. Its nodes must outlive the intake. */
 Intake *intake_new(Profile *profile, const WeighedStacks *tree);

@@ -1,6 +1,7 @@
 #include "tools/profile/keys.h"
 
 #include "tools/profile/builder.h"
+#include "tools/profile/namespace.h"
 #include "tools/profile/waiting.h"
 
 enum {
@@ -30,6 +31,8 @@ static const struct {
 	[KEY_CONTAINER] = { "container", .detail = DETAIL_CGROUP },
 	[KEY_WAIT] = { "wait", .detail = DETAIL_WAIT },
 	[KEY_HOST] = { "host", .detail = DETAIL_HOST },
+	[KEY_NAMESPACE] = { "namespace", .is_code = true },
+	[KEY_DEFINITION] = { "definition", .is_code = true },
 };
 
 const char *key_name(Key key)
@@ -55,6 +58,20 @@ int keys_find(const Keys *keys, Key key)
 	return -1;
 }
 
+Keys keys_with_definitions(const Keys *keys)
+{
+	Keys more = *keys;
+	if (keys_find(keys, KEY_SYMBOL) >= 0 && keys_find(keys, KEY_FILE) < 0 &&
+	    keys_find(keys, KEY_DEFINITION) < 0)
+		more.keys[more.count++] = KEY_DEFINITION;
+	return more;
+}
+
+bool key_set_tells_calls_apart(unsigned set)
+{
+	return set & (1U << KEY_SYMBOL | 1U << KEY_NAMESPACE | 1U << KEY_FILE | 1U << KEY_LINE);
+}
+
 unsigned keys_code_set(const Keys *keys)
 {
 	unsigned set = 0;
@@ -70,6 +87,8 @@ Detail keys_grouping_detail(const Keys *keys, bool inclusive)
 	for (size_t i = 0; i < keys->count; i++)
 		detail.flags |= key_facts[keys->keys[i]].detail;
 	detail.flags |= !code ? DETAIL_WITHOUT_CODE : inclusive ? DETAIL_STACKS : 0;
+	if (key_set_tells_calls_apart(detail.inclusive_keys))
+		detail.flags |= DETAIL_INLINES;
 	return detail;
 }
 
@@ -97,27 +116,56 @@ KeyValue key_value_of_id(uint32_t id)
 	return (KeyValue){ .number = id == UNKNOWN_ID ? UNKNOWN_NUMBER : id };
 }
 
-static const Call *innermost_call(Profile *profile, uint32_t frame)
+static const Call *call_at(Profile *profile, uint32_t frame, uint32_t level)
 {
 	size_t count;
 	const Call *calls = profile_frame_calls(profile, frame, &count);
-	return &calls[count - 1];
+	return &calls[MIN(level, count - 1)];
 }
 
-KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame)
+static Symbol symbol_at(Profile *profile, uint32_t frame, uint32_t level)
+{
+	return profile_symbol(profile, level == SELF_LEVEL
+					       ? profile_self_symbol(profile, frame)
+					       : call_at(profile, frame, level)->symbol);
+}
+
+/* Code that has none, as in C, counts for its image. */
+static const char *namespace_at(Profile *profile, uint32_t frame, uint32_t level)
+{
+	Symbol symbol = symbol_at(profile, frame, level);
+	bool is_named = symbol.inlined || profile_frame_function(profile, frame)->range.name;
+	g_autofree char *name = is_named ? namespace_of(symbol.name, symbol.file) : NULL;
+	return name ? profile_intern(profile, name) : profile_frame_image(profile, frame)->name;
+}
+
+static const char *definition_of(Profile *profile, const Function *function)
+{
+	if (!function->file || !function->first_line)
+		return function->file;
+	g_autofree char *place = g_strdup_printf("%s:%u", function->file, function->first_line);
+	return profile_intern(profile, place);
+}
+
+KeyValue key_of_call(Profile *profile, Key key, uint32_t frame, uint32_t level)
 {
 	const ProfileImage *image = profile_frame_image(profile, frame);
 	switch (key) {
 	case KEY_SYMBOL:
-		return text_value(profile_function_name(profile, profile->frames[frame].function));
+		return text_value(symbol_at(profile, frame, level).name);
+	case KEY_NAMESPACE:
+		return text_value(namespace_at(profile, frame, level));
+	case KEY_DEFINITION:
+		return text_value(
+			definition_of(profile, &profile_frame_function(profile, frame)->range));
 	case KEY_IMAGE:
 		return text_value(image->info.path);
 	case KEY_BUILD_ID:
 		return text_value(image->build_id);
 	case KEY_FILE:
-		return text_value(innermost_call(profile, frame)->file);
+		return text_value(call_at(profile, frame, level)->file);
 	case KEY_LINE:
-		return key_value_of_id(innermost_call(profile, frame)->line ?: UNKNOWN_ID);
+		return key_value_of_id(call_at(profile, frame, level)->line ?: UNKNOWN_ID);
 	case KEY_ADDRESS:
 		if (image->info.kind == IMAGE_NAMES)
 			return key_value_of_id(UNKNOWN_ID);
@@ -166,6 +214,6 @@ KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
 	case KEY_HOST:
 		return text_value(process->host);
 	default:
-		return key_of_frame(profile, key, profile_row_frame(profile, row));
+		return key_of_call(profile, key, profile_row_frame(profile, row), SELF_LEVEL);
 	}
 }

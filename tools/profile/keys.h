@@ -19,6 +19,8 @@ typedef enum {
 	KEY_CONTAINER,
 	KEY_WAIT,
 	KEY_HOST,
+	KEY_NAMESPACE,
+	KEY_DEFINITION,
 	KEY_COUNT
 } Key;
 
@@ -34,6 +36,9 @@ typedef union {
 } KeyValue;
 
 #define UNKNOWN_NUMBER UINT64_MAX
+
+/* For text: with `definition` after `symbol`, unless other keys give the place. */
+Keys keys_with_definitions(const Keys *keys);
 
 /* Where `key` is among them, or -1. */
 int keys_find(const Keys *keys, Key key);
@@ -54,6 +59,11 @@ bool key_is_code(Key key);
 
 /* For a pid, tid or CPU, which may be UNKNOWN_ID. */
 KeyValue key_value_of_id(uint32_t id);
-KeyValue key_of_frame(Profile *profile, Key key, uint32_t frame);
+/* As a level: the frame as self time counts it, in its innermost line and its self symbol. */
+#define SELF_LEVEL UINT32_MAX
+/* `level` is an index into profile_frame_calls(), or SELF_LEVEL. */
+KeyValue key_of_call(Profile *profile, Key key, uint32_t frame, uint32_t level);
+/* Whether the inlined calls of a frame can differ in any of a keys_code_set(). */
+bool key_set_tells_calls_apart(unsigned set);
 /* Code is that of profile_row_frame(). */
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row);

@@ -20,8 +20,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Maps, maps_clear)
 static uint32_t *merge_events(Profile *profile, const Profile *part)
 {
 	uint32_t *events = g_new(uint32_t, part->event_count);
-	for (uint32_t i = 0; i < part->event_count; i++)
+	for (uint32_t i = 0; i < part->event_count; i++) {
 		events[i] = profile_add_event(profile, &part->events[i]);
+		profile_add_unfocused(profile, events[i], part->events[i].unfocused);
+	}
 	return events;
 }
 

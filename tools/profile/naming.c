@@ -42,6 +42,12 @@ char *function_printed_name(const ImageInfo *image, const Function *function)
 	return demangle(function->name, function->source);
 }
 
+char *defined_name(const char *name, const char *file, uint32_t line)
+{
+	return line ? g_strdup_printf("%s (%s:%u)", name, path_last_part(file), line)
+		    : g_strdup_printf("%s (%s)", name, path_last_part(file));
+}
+
 SourceFrame runtime_frame_place(const Function *function, uint64_t offset)
 {
 	return (SourceFrame){ .file = function->file,

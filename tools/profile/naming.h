@@ -13,6 +13,9 @@ Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug
 /* Demangled, or "image+0xoffset". To be freed. */
 char *function_printed_name(const ImageInfo *image, const Function *function);
 
+/* "validate_email (web.py:5)", for a runtime's function. `line` may be 0. To be freed. */
+char *defined_name(const char *name, const char *file, uint32_t line);
+
 /* Whether there can be a binary or debug info for it. */
 bool image_has_code(const ImageInfo *image);
 

@@ -1,50 +1,119 @@
 #include "tools/profile/notes.h"
+
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 #include "tools/debuginfo/hints.h"
 #include "tools/profile/symbols.h"
+#include "tools/profile/unnamed_notes.h"
 #include "tools/profile/waiting.h"
 
-/* Percentages of the first event. */
-#define NOTABLE_UNNAMED 5.0
+/* A percentage of the first event. */
 #define NOTABLE_FUNCTION 3.0
 
-enum {
-	MOST_GAPS_LISTED = 3,
-	MOST_IMAGES_LISTED = 3,
-};
+/* How much a note weighs where no share of the profile says so. */
+#define DAMAGE_WEIGHT 100.0
+#define REMARK_WEIGHT 60.0
+#define GAP_WEIGHT 50.0
+#define DEBUG_INFO_WEIGHT 20.0
+#define SIDE_BAND_WEIGHT 4.0
 
-static void describe_gaps(const Profile *profile, GPtrArray *notes)
+double profile_gap_time(const Profile *profile)
 {
-	/* Nobody expects the time between two recordings to be sampled. */
-	if (!profile->gaps->len || g_strcmp0(profile->origin.collector, "record") == 0)
-		return;
+	if (g_strcmp0(profile->origin.collector, "record") == 0)
+		return 0;
 	double length = 0;
-	g_autoptr(GString) list = g_string_new(NULL);
 	for (size_t i = 0; i < profile->gaps->len; i++) {
 		TimeRange gap = g_array_index(profile->gaps, TimeRange, i);
 		length += (double)gap.end - (double)gap.start;
-		if (i >= MOST_GAPS_LISTED)
-			continue;
-		g_autofree char *start = time_format(gap.start);
-		g_autofree char *end = time_format(gap.end);
-		g_string_append_printf(list, "%s%s to %s", i ? ", " : "", start, end);
 	}
-	if (profile->gaps->len > MOST_GAPS_LISTED)
-		g_string_append_printf(list, " and %u more", profile->gaps->len - MOST_GAPS_LISTED);
-	add_note(notes, "Nothing was sampling for %s of this range (%s: %s).",
-		 amount_time(length).text, profile->gaps->len == 1 ? "a gap" : "gaps", list->str);
+	return length;
 }
 
-static void describe_damage(const Profile *profile, GPtrArray *notes)
+static char *gaps_text(TimeRange first, size_t count)
+{
+	g_autofree char *start = time_format(first.start);
+	g_autofree char *end = time_format(first.end);
+	return count == 1 ? g_strdup_printf("a gap: %s to %s", start, end)
+			  : g_strdup_printf("%zu gaps, the first %s to %s", count, start, end);
+}
+
+char *gap_cause_text(const Gap *gap)
+{
+	switch (gap->reason) {
+	case GAP_DIRECTORY_GONE:
+		return g_strdup("the session's directory was removed or replaced");
+	case GAP_SOCKET_GONE:
+		return g_strdup("the daemon's socket was removed");
+	case GAP_CGROUP_GONE:
+		return g_strdup_printf("the cgroup %s did not exist",
+				       gap->subject ?: "to be sampled");
+	default:
+		return NULL;
+	}
+}
+
+static void describe_gap_causes(const Profile *profile, NoteList *notes)
+{
+	const Gap *gaps = &g_array_index(profile->gap_causes, Gap, 0);
+	size_t gap_count = profile->gap_causes->len;
+	g_autofree bool *told = g_new0(bool, gap_count);
+	for (size_t first = 0; first < gap_count; first++) {
+		if (told[first])
+			continue;
+		size_t count = 0;
+		double length = 0;
+		for (size_t i = first; i < gap_count; i++) {
+			if (gaps[i].reason != gaps[first].reason ||
+			    gaps[i].subject != gaps[first].subject)
+				continue;
+			told[i] = true;
+			count++;
+			length += (double)gaps[i].range.end - (double)gaps[i].range.start;
+		}
+		g_autofree char *cause = gap_cause_text(&gaps[first]);
+		g_autofree char *when = gaps_text(gaps[first].range, count);
+		note_list_add(notes, GAP_WEIGHT, "For %s, %s (%s).", amount_time(length).text,
+			      cause ?: "samples were missed", when);
+	}
+}
+
+/* Whether causes are known for at least half of it. */
+static bool is_explained(const Profile *profile, TimeRange gap)
+{
+	double covered = 0;
+	for (size_t i = 0; i < profile->gap_causes->len; i++) {
+		TimeRange cause = g_array_index(profile->gap_causes, Gap, i).range;
+		covered += MAX(0, (double)MIN(gap.end, cause.end) -
+					  (double)MAX(gap.start, cause.start));
+	}
+	return 2 * covered >= (double)gap.end - (double)gap.start;
+}
+
+static void describe_gaps(const Profile *profile, NoteList *notes)
+{
+	double length = profile_gap_time(profile);
+	bool has_unexplained = false;
+	for (size_t i = 0; length && !has_unexplained && i < profile->gaps->len; i++)
+		has_unexplained =
+			!is_explained(profile, g_array_index(profile->gaps, TimeRange, i));
+	if (!has_unexplained)
+		return;
+	g_autofree char *when =
+		gaps_text(g_array_index(profile->gaps, TimeRange, 0), profile->gaps->len);
+	note_list_add(notes, GAP_WEIGHT, "Nothing was sampling for %s of this range (%s).",
+		      amount_time(length).text, when);
+}
+
+static void describe_damage(const Profile *profile, NoteList *notes)
 {
 	unsigned count = profile->damage->len;
 	if (count)
-		add_note(notes, "%u %s not be read whole, so samples are missing.", count,
-			 count == 1 ? "damaged file could" : "damaged files could");
+		note_list_add(notes, DAMAGE_WEIGHT,
+			      "%u %s not be read whole, so samples are missing.", count,
+			      count == 1 ? "damaged file could" : "damaged files could");
 	if (profile->losses[LOSS_SIDE_BAND])
-		add_note(
-			notes,
+		note_list_add(
+			notes, SIDE_BAND_WEIGHT,
 			"%s records of mappings and processes were lost, so some code may lack names.",
 			amount_count(profile->losses[LOSS_SIDE_BAND]).text);
 }
@@ -62,80 +131,66 @@ static uint64_t *function_values(const Profile *profile)
 	return values;
 }
 
-typedef struct {
-	uint32_t image;
-	double percent;
-} Unnamed;
-
-static int compare_unnamed(const void *left, const void *right)
-{
-	const Unnamed *a = *(Unnamed *const *)left, *b = *(Unnamed *const *)right;
-	return (a->percent < b->percent) - (a->percent > b->percent);
-}
-
-static void describe_unnamed(const Profile *profile, const uint64_t *values, GPtrArray *notes)
-{
-	/* Generated code has an image for each process, all with one path. */
-	g_autoptr(GHashTable) by_path = g_hash_table_new(NULL, NULL);
-	g_autoptr(GPtrArray) images = g_ptr_array_new_with_free_func(g_free);
-	for (uint32_t i = 0; i < profile->function_count; i++) {
-		const ProfileFunction *function = &profile->functions[i];
-		if (function->range.name || !values[i])
-			continue;
-		const char *path = profile->images[function->image].info.path;
-		Unnamed *unnamed = g_hash_table_lookup(by_path, path);
-		if (!unnamed) {
-			unnamed = g_memdup2(&(Unnamed){ function->image, 0 }, sizeof(Unnamed));
-			g_hash_table_insert(by_path, (char *)path, unnamed);
-			g_ptr_array_add(images, unnamed);
-		}
-		unnamed->percent += percent_of(values[i], profile->events[0].total.value);
-	}
-	g_ptr_array_sort(images, compare_unnamed);
-	for (size_t i = 0; i < MIN(images->len, MOST_IMAGES_LISTED); i++) {
-		const Unnamed *unnamed = images->pdata[i];
-		if (unnamed->percent < NOTABLE_UNNAMED)
-			continue;
-		const ProfileImage *image = &profile->images[unnamed->image];
-		g_autofree char *hint = hint_for_unnamed(&image->info, image->executable);
-		add_note(notes, "%.0f%% of the profile is unnamed code in %s.%s%s",
-			 unnamed->percent, image->name, hint ? " " : "", hint ? hint : "");
-	}
-}
-
-static void describe_interpreter(const Profile *profile, const uint64_t *values, GPtrArray *notes)
+static void describe_interpreter(const Profile *profile, const uint64_t *values, NoteList *notes)
 {
 	if (profile->has_generated_names)
 		return;
 	for (uint32_t i = 0; i < profile->function_count; i++) {
 		const char *name = profile->functions[i].range.name;
-		if (!name ||
-		    percent_of(values[i], profile->events[0].total.value) < NOTABLE_FUNCTION)
-			continue;
-		char *hint = hint_for_interpreter(name);
+		double percent = percent_of(values[i], profile->events[0].total.value);
+		g_autofree char *hint =
+			percent >= NOTABLE_FUNCTION ? hint_for_interpreter(name) : NULL;
 		if (hint) {
-			g_ptr_array_add(notes, hint);
+			note_list_add(notes, percent, "%s", hint);
 			return;
 		}
 	}
 }
 
+static Coverage coverage_of(const Profile *profile)
+{
+	Coverage coverage = profile->coverage;
+	memcpy(coverage.cuts, profile->cuts, sizeof coverage.cuts);
+	memcpy(coverage.losses, profile->losses, sizeof coverage.losses);
+	coverage.imported = g_strcmp0(profile->origin.collector, "perf.data") == 0;
+	return coverage;
+}
+
 GPtrArray *profile_notes(Profile *profile)
 {
-	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	NoteList *notes = note_list_new();
+	describe_gap_causes(profile, notes);
 	describe_gaps(profile, notes);
 	describe_damage(profile, notes);
-	coverage_describe(&profile->coverage, notes);
+	Coverage coverage = coverage_of(profile);
+	coverage_add_notes(&coverage, notes);
 	for (size_t i = 0; i < profile->remarks->len; i++)
-		g_ptr_array_add(notes, g_strdup(profile->remarks->pdata[i]));
+		note_list_add(notes, REMARK_WEIGHT, "%s", (const char *)profile->remarks->pdata[i]);
 	if (profile->event_count) {
 		g_autofree uint64_t *values = function_values(profile);
-		describe_unnamed(profile, values, notes);
+		unnamed_notes_add(notes, profile, &coverage, values);
 		describe_interpreter(profile, values, notes);
 	}
 	DebugInfo *debug = profile_debug_info(profile);
 	for (const char *const *note = debug ? debug_info_notes(debug) : NULL; note && *note;
 	     note++)
-		g_ptr_array_add(notes, g_strdup(*note));
-	return notes;
+		note_list_add(notes, DEBUG_INFO_WEIGHT, "%s", *note);
+	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+	note_list_finish(notes, sentences);
+	return sentences;
+}
+
+char *profile_precision_text(const Profile *profile)
+{
+	Precision precision = profile->precision;
+	g_autofree char *until =
+		precision.thinned_until ? time_format(precision.thinned_until) : NULL;
+	if (!precision.estimated)
+		return until ? g_strdup_printf("Thinned before %s, but these sums are exact.",
+					       until)
+			     : NULL;
+	g_autofree char *margin =
+		g_strdup_printf("shares have a margin of %.2g points, at 95%%", precision.margin);
+	return until ? g_strdup_printf("Estimated, and thinned before %s: %s.", until, margin)
+		     : g_strdup_printf("Estimated: %s. --exact counts every sample.", margin);
 }

@@ -14,8 +14,7 @@ static bool text_matches(const char *pattern, const char *text)
 	       (strpbrk(pattern, "*?[") && !fnmatch(pattern, text, 0));
 }
 
-/* "ns::Map<int>::find<char>" gives "ns::Map::find", and "f.part.0" gives "f". */
-static char *bare_name(const char *name)
+char *symbol_bare_name(const char *name)
 {
 	static const char *const suffixes[] = { " [clone ", ".cold", ".part.", ".constprop.",
 						".isra." };
@@ -42,13 +41,24 @@ static char *bare_name(const char *name)
 	return g_string_free(bare, FALSE);
 }
 
+/* As defined_name() writes it. */
+static bool is_label_of(const char *pattern, const char *name)
+{
+	return g_str_has_prefix(pattern, name) &&
+	       g_pattern_match_simple(" (*:*)", pattern + strlen(name));
+}
+
 bool symbol_matches(const char *pattern, const char *name)
 {
 	if (!name)
 		return false;
-	if (text_matches(pattern, name))
+	if (text_matches(pattern, name) || is_label_of(pattern, name))
 		return true;
-	g_autofree char *bare = bare_name(name);
+	/* A name that was copied from a report may have lost its template arguments there. */
+	bool is_short = strstr(pattern, "<…>") || strstr(pattern, "<..>");
+	g_autofree char *bare_pattern = is_short ? symbol_bare_name(pattern) : NULL;
+	pattern = bare_pattern ?: pattern;
+	g_autofree char *bare = symbol_bare_name(name);
 	for (const char *inner = bare;; inner += strlen("::")) {
 		if (text_matches(pattern, inner))
 			return true;

@@ -7,6 +7,9 @@
 /* The name may be typed without its outer scopes, template arguments, or a suffix such as .cold. */
 bool symbol_matches(const char *pattern, const char *name);
 
+/* "ns::Map<int>::find<char>" gives "ns::Map::find", and "f.part.0" gives "f". To be freed. */
+char *symbol_bare_name(const char *name);
+
 /* The whole path or its last part. */
 bool path_matches(const char *pattern, const char *path);
 

@@ -36,3 +36,8 @@ const char *wait_reason_name(WaitReason wait)
 	};
 	return names[wait < G_N_ELEMENTS(names) ? wait : WAIT_OTHER];
 }
+
+bool image_is_script(const ImageInfo *image)
+{
+	return image->kind == IMAGE_RUNTIME && !image->holds_runtime;
+}

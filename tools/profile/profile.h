@@ -13,6 +13,7 @@
 #define NO_INDEX UINT32_MAX
 #define UNKNOWN_NAME "[unknown]"
 #define TRUNCATED_NAME "[truncated]"
+#define HIDDEN_NAME "[hidden]"
 
 /* What rows are told apart by. Whatever is not asked for is summed over, and costs no memory. */
 typedef enum {
@@ -32,10 +33,24 @@ typedef enum {
 	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
 	DETAIL_CALLERS = 1 << 13,	  /* with no selection, every frame, though in no stack */
 	DETAIL_FIRST_EVENT = 1 << 14,	  /* runs that lack the first event are left out */
-	DETAIL_INLINES =
-		1 << 15, /* DETAIL_ADDRESSES, unless the selection wants no inlined calls */
+	DETAIL_INLINES = 1 << 15,	  /* DETAIL_ADDRESSES, unless --no-inline is given */
 	DETAIL_FOR_PEOPLE = 1 << 16, /* an estimate will do, where an exact answer would be slow */
+	DETAIL_EXACT = 1 << 17,	     /* a view must fail rather than take a subsample of its own */
+	DETAIL_BY_VALUE =
+		1 << 18, /* a format with one number for a stack gives no count of samples */
 } DetailFlag;
+
+/* How stacks are edited as they are read. The patterns are borrowed for the life of the profile. */
+typedef struct {
+	char *const *hide; /* for symbol_matches(), as are the next two */
+	char *const *fold;
+	/* Only what a tree from this function shows is kept, and the frame that a row is charged
+	 * to. */
+	const char *root;
+	bool root_callers; /* the tree is of its callers, and not of its callees */
+	bool native;	   /* a runtime's own machinery stays */
+	bool inlined_self; /* self time goes to the innermost inlined call, and not to its holder */
+} StackRules;
 
 typedef struct {
 	unsigned flags; /* DetailFlag */
@@ -44,12 +59,18 @@ typedef struct {
 	unsigned most_buckets; /* alone, it chooses the length; with one, it is a limit */
 	/* Set by keys_grouping_detail(): stacks may be summed as they are read, instead of kept. */
 	unsigned inclusive_keys;
+	StackRules rules;
 } Detail;
 
-/* Settles DETAIL_INLINES. Addresses cost time, and with them debug info is read. */
+/*
+ * Settles DETAIL_INLINES, which stays set only if addresses are kept for its sake alone. They cost
+ * time, and with them debug info is read.
+ */
 static inline Detail detail_with_inlines(Detail detail, bool inlines)
 {
-	detail.flags |= inlines && detail.flags & DETAIL_INLINES ? DETAIL_ADDRESSES : 0;
+	if (!inlines || detail.flags & DETAIL_ADDRESSES)
+		detail.flags &= ~DETAIL_INLINES;
+	detail.flags |= detail.flags & DETAIL_INLINES ? DETAIL_ADDRESSES : 0;
 	return detail;
 }
 
@@ -70,7 +91,8 @@ typedef struct {
 	uint64_t period;    /* events per sample, or 0 */
 	uint64_t frequency; /* samples per second, or 0 */
 	uint64_t unit_mask;
-	Weight total; /* of its rows */
+	Weight total;	  /* of its rows */
+	Weight unfocused; /* what only --focus or --ignore left out */
 } ProfileEvent;
 
 typedef struct {
@@ -216,6 +238,9 @@ uint64_t profile_image_address(const ProfileImage *image, uint64_t offset);
 
 /* The kernel, a module or a BPF program. */
 bool image_is_kernel(const ImageInfo *image);
+
+/* The functions of a language such as Python, but not its runtime's stubs. */
+bool image_is_script(const ImageInfo *image);
 
 /* Points into `path`. NULL gives NULL. */
 const char *path_last_part(const char *path);

@@ -6,12 +6,15 @@
 typedef struct {
 	const char *name;
 	const char *path;
-	uint64_t inlined;
+	const char *file;
+	uint32_t line;
+	uint32_t inlined;
 } SymbolKey;
 
 typedef struct {
 	SymbolKey key;
 	Symbol symbol;
+	FrameMarks marks;
 } SymbolEntry;
 
 typedef struct {
@@ -21,7 +24,8 @@ typedef struct {
 
 typedef struct {
 	Call *calls; /* NULL until they are asked for */
-	size_t count;
+	uint32_t count;
+	FrameMarks marks;
 } FrameCalls;
 
 struct ProfileNames {
@@ -98,16 +102,39 @@ bool profile_function_is_named(Profile *profile, uint32_t function)
 	return profile->functions[function].range.name;
 }
 
-static uint32_t add_symbol(Profile *profile, const char *name, uint32_t image, bool inlined)
+static FrameMarks marks_of(const StackRules *rules, const char *name)
+{
+	return (any_matches(rules->hide, symbol_matches, name) ? FRAME_HIDDEN : 0) |
+	       (any_matches(rules->fold, symbol_matches, name) ? FRAME_FOLDED : 0) |
+	       (rules->root && symbol_matches(rules->root, name) ? FRAME_ROOT : 0);
+}
+
+static SymbolEntry *entry_of(const Profile *profile, uint32_t symbol)
+{
+	return intern_table_item(&profile->names->symbols, symbol);
+}
+
+/* `name` is that of `function`, or of a call that is inlined in it. */
+static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function, bool inlined)
 {
 	InternTable *symbols = &profile->names->symbols;
-	const ImageInfo *info = &profile->images[image].info;
+	const ProfileFunction *holder = &profile->functions[function];
+	const ImageInfo *info = &profile->images[holder->image].info;
+	SymbolKey key = { name, info->path, holder->range.file, holder->range.first_line, inlined };
 	uint32_t count = symbols->count;
-	uint32_t index = intern_table_add(symbols, &(SymbolKey){ name, info->path, inlined });
-	if (index == count) {
-		SymbolEntry *added = intern_table_item(symbols, index);
-		added->symbol = (Symbol){ name, image, inlined, image_is_kernel(info) };
-	}
+	uint32_t index = intern_table_add(symbols, &key);
+	if (index < count)
+		return index;
+	g_autofree char *label = key.file ? defined_name(name, key.file, key.line) : NULL;
+	SymbolEntry *added = entry_of(profile, index);
+	added->symbol = (Symbol){ .name = name,
+				  .label = label ? profile_intern(profile, label) : name,
+				  .file = key.file,
+				  .line = key.line,
+				  .image = holder->image,
+				  .inlined = inlined,
+				  .kernel = image_is_kernel(info) };
+	added->marks = marks_of(&profile->detail.rules, name);
 	return index;
 }
 
@@ -116,13 +143,26 @@ uint32_t profile_function_symbol(Profile *profile, uint32_t function)
 	FunctionNames *names = names_of(profile, function);
 	if (!names->symbol)
 		names->symbol = 1 + add_symbol(profile, profile_function_name(profile, function),
-					       profile->functions[function].image, false);
+					       function, false);
 	return names->symbol - 1;
 }
 
 Symbol profile_symbol(const Profile *profile, uint32_t symbol)
 {
-	return ((const SymbolEntry *)intern_table_item(&profile->names->symbols, symbol))->symbol;
+	return entry_of(profile, symbol)->symbol;
+}
+
+/* A frame whose calls are all hidden is in no stack, and keeps them. */
+static FrameCalls apply_rules(const Profile *profile, Call *calls, size_t count)
+{
+	FrameCalls kept = { calls, 0, 0 };
+	for (size_t i = 0; i < count && !(kept.marks & FRAME_FOLDED); i++) {
+		FrameMarks marks = entry_of(profile, calls[i].symbol)->marks;
+		kept.marks |= marks & FRAME_HIDDEN ? marks & FRAME_FOLDED : marks;
+		if (!(marks & FRAME_HIDDEN))
+			calls[kept.count++] = calls[i];
+	}
+	return kept.count ? kept : (FrameCalls){ calls, count, kept.marks | FRAME_HIDDEN };
 }
 
 static FrameCalls *calls_of(Profile *profile, uint32_t frame)
@@ -138,15 +178,16 @@ void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls
 	FrameCalls *kept = calls_of(profile, frame);
 	if (kept->calls)
 		return;
-	*kept = (FrameCalls){ g_memdup2(calls, count * sizeof(Call)), count };
-	uint32_t image = profile_frame_function(profile, frame)->image;
-	for (Call *call = kept->calls; call < kept->calls + count; call++) {
+	Call *copies = g_memdup2(calls, count * sizeof(Call));
+	for (Call *call = copies; call < copies + count; call++) {
 		call->frame = frame;
 		call->name = profile_intern(profile, call->name);
 		call->file = profile_intern(profile, call->file);
 		call->linkage_name = profile_intern(profile, call->linkage_name);
-		call->symbol = add_symbol(profile, call->name, image, call->inlined);
+		call->symbol = add_symbol(profile, call->name, profile->frames[frame].function,
+					  call->inlined);
 	}
+	*kept = apply_rules(profile, copies, count);
 }
 
 static size_t locate(Profile *profile, uint32_t index, const SourceFrame **chain)
@@ -185,15 +226,14 @@ static FrameCalls find_calls(Profile *profile, uint32_t frame)
 				.start_line = place->start_line };
 		if (call->inlined) {
 			call->name = profile_intern(profile, place->function ?: UNKNOWN_NAME);
-			call->symbol = add_symbol(profile, call->name,
-						  profile->functions[function].image, true);
+			call->symbol = add_symbol(profile, call->name, function, true);
 		} else {
 			call->name = profile_function_name(profile, function);
 			call->symbol = profile_function_symbol(profile, function);
 			call->linkage_name = profile->functions[function].range.name;
 		}
 	}
-	return (FrameCalls){ calls, count };
+	return apply_rules(profile, calls, count);
 }
 
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
@@ -206,4 +246,31 @@ const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 	}
 	*count = kept->count;
 	return kept->calls;
+}
+
+uint32_t profile_frame_symbol(Profile *profile, uint32_t frame)
+{
+	size_t count;
+	return profile->detail.rules.hide
+		       ? profile_frame_calls(profile, frame, &count)->symbol
+		       : profile_function_symbol(profile, profile->frames[frame].function);
+}
+
+uint32_t profile_self_symbol(Profile *profile, uint32_t frame)
+{
+	if (!profile->detail.rules.inlined_self)
+		return profile_frame_symbol(profile, frame);
+	size_t count;
+	const Call *calls = profile_frame_calls(profile, frame, &count);
+	return calls[count - 1].symbol;
+}
+
+FrameMarks profile_frame_marks(Profile *profile, uint32_t frame)
+{
+	const StackRules *rules = &profile->detail.rules;
+	if (!rules->hide && !rules->fold && !rules->root)
+		return 0;
+	size_t count;
+	profile_frame_calls(profile, frame, &count);
+	return calls_of(profile, frame)->marks;
 }

@@ -7,8 +7,11 @@
 
 /* What views merge by, so that two builds at one path, or two tiers of generated code, are one. */
 typedef struct {
-	const char *name; /* demangled, or "image+0xoffset" */
-	uint32_t image;	  /* the first one seen with this path */
+	const char *name;  /* demangled, or "image+0xoffset" */
+	const char *label; /* for people: a runtime's function is "name (file:line)" */
+	const char *file;  /* where a runtime's function is defined; else NULL and 0 */
+	uint32_t line;
+	uint32_t image; /* the first one seen with this path */
 	bool inlined;
 	bool kernel;
 } Symbol;
@@ -35,9 +38,23 @@ Symbol profile_symbol(const Profile *profile, uint32_t symbol);
 
 /*
  * At least one call, the outermost first, valid as long as the profile. There is only one without
- * DETAIL_ADDRESSES, or under --no-inline.
+ * DETAIL_ADDRESSES, or under --no-inline. Those that the profile's rules hide or fold are left out.
  */
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count);
+
+/* That of its first call. It reads no debug info unless the rules hide some calls. */
+uint32_t profile_frame_symbol(Profile *profile, uint32_t frame);
+/* The one that gets the frame's self time, in every view. */
+uint32_t profile_self_symbol(Profile *profile, uint32_t frame);
+
+/* What the profile's rules say of a frame. */
+typedef enum {
+	FRAME_HIDDEN = 1 << 0, /* all of its calls are */
+	FRAME_FOLDED = 1 << 1,
+	FRAME_ROOT = 1 << 2,
+} FrameMarks;
+
+FrameMarks profile_frame_marks(Profile *profile, uint32_t frame);
 
 /* These give NULL for a profile that was not read from sample files. */
 DebugInfo *profile_debug_info(const Profile *profile);

@@ -2,6 +2,7 @@
 
 #include "tools/cli/amount.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/cut_note.h"
 #include "tools/profile/profile.h"
 
 #include <math.h>
@@ -14,6 +15,9 @@
 #define NOTABLE_TRUNCATED_SHARE 0.01
 /* Wall time beyond this many times the CPU time is "mostly waiting". */
 #define WAITING_FACTOR 3
+/* How much a note weighs where no share of the profile says so. */
+#define KERNEL_WEIGHT 10.0
+#define THROTTLE_WEIGHT 30.0
 
 void coverage_add_counters(Coverage *coverage, const Header *header)
 {
@@ -40,21 +44,22 @@ static double cpu_time(const Coverage *coverage)
 	return (double)coverage->user_time + (double)coverage->system_time;
 }
 
-static void describe_kernel(const Coverage *coverage, GPtrArray *notes)
+static void describe_kernel(const Coverage *coverage, NoteList *notes)
 {
 	if (!coverage->kernel_excluded)
 		return;
 	const char *fix = coverage->kernel_declined ? "The event's modifier u leaves it out."
 						    : "Record with sudo to see it.";
 	if (coverage->system_time)
-		add_note(notes, "Kernel time was not sampled: %s, or %.0f%% of the CPU time. %s",
-			 amount_time(coverage->system_time).text,
-			 percent_of(coverage->system_time, cpu_time(coverage)), fix);
+		note_list_add(notes, percent_of(coverage->system_time, cpu_time(coverage)),
+			      "Kernel time was not sampled: %s, or %.0f%% of the CPU time. %s",
+			      amount_time(coverage->system_time).text,
+			      percent_of(coverage->system_time, cpu_time(coverage)), fix);
 	else
-		add_note(notes, "Kernel time was not sampled. %s", fix);
+		note_list_add(notes, KERNEL_WEIGHT, "Kernel time was not sampled. %s", fix);
 }
 
-static void describe_uncovered(const Coverage *coverage, GPtrArray *notes)
+static void describe_uncovered(const Coverage *coverage, NoteList *notes)
 {
 	double used = coverage->kernel_excluded ? (double)coverage->user_time : cpu_time(coverage);
 	double period = coverage->sample_period;
@@ -64,19 +69,20 @@ static void describe_uncovered(const Coverage *coverage, GPtrArray *notes)
 	if (!period || missing < MAX(MAX(NOTABLE_TIME, noise), NOTABLE_SHARE * used))
 		return;
 	/* Where the recorder knew why, it has stored a note of its own. */
-	add_note(notes, "The samples cover %.0f%% of the %s of %s time used.",
-		 percent_of(coverage->sampled_time, used), amount_time(used).text,
-		 coverage->kernel_excluded ? "user" : "CPU");
+	note_list_add(notes, percent_of(missing, used),
+		      "The samples cover %.0f%% of the %s of %s time used.",
+		      percent_of(coverage->sampled_time, used), amount_time(used).text,
+		      coverage->kernel_excluded ? "user" : "CPU");
 }
 
-static void describe_waiting(const Coverage *coverage, GPtrArray *notes)
+static void describe_waiting(const Coverage *coverage, NoteList *notes)
 {
 	double used = MAX(cpu_time(coverage), coverage->sampled_time);
 	if (coverage->has_off_cpu || coverage->wall_time < NOTABLE_WALL_TIME ||
 	    coverage->wall_time < WAITING_FACTOR * used)
 		return;
-	add_note(
-		notes,
+	note_list_add(
+		notes, 100 - percent_of(used, coverage->wall_time),
 		"The program was mostly waiting (blocked, or for a CPU): %s of CPU time in %s. Record with --off-cpu to see what for.",
 		amount_time(used).text, amount_time(coverage->wall_time).text);
 }
@@ -99,21 +105,22 @@ static const char *explain_losses(const Coverage *coverage)
 	return "";
 }
 
-static void describe_losses(const Coverage *coverage, GPtrArray *notes)
+static void describe_losses(const Coverage *coverage, NoteList *notes)
 {
+	double percent =
+		percent_of(coverage->lost, (double)coverage->lost + (double)coverage->samples +
+						   (double)coverage->unselected);
 	if (coverage->lost)
-		add_note(notes, "%s %s lost (%.1f%%).%s", amount_count(coverage->lost).text,
-			 coverage->lost == 1 ? "sample was" : "samples were",
-			 percent_of(coverage->lost, (double)coverage->lost +
-							    (double)coverage->samples +
-							    (double)coverage->unselected),
-			 explain_losses(coverage));
+		note_list_add(notes, percent, "%s %s lost (%.1f%%).%s",
+			      amount_count(coverage->lost).text,
+			      coverage->lost == 1 ? "sample was" : "samples were", percent,
+			      explain_losses(coverage));
 	if (coverage->throttled)
-		add_note(notes,
-			 "The kernel throttled sampling %s %s, so the totals are too low. %s.",
-			 amount_count(coverage->throttled).text,
-			 coverage->throttled == 1 ? "time" : "times",
-			 coverage->by_period ? "Raise -c" : "Lower -F");
+		note_list_add(notes, THROTTLE_WEIGHT,
+			      "The kernel throttled sampling %s %s, so the totals are too low. %s.",
+			      amount_count(coverage->throttled).text,
+			      coverage->throttled == 1 ? "time" : "times",
+			      coverage->by_period ? "Raise -c" : "Lower -F");
 }
 
 bool coverage_has_notable_truncation(const Coverage *coverage)
@@ -122,31 +129,23 @@ bool coverage_has_notable_truncation(const Coverage *coverage)
 	       coverage->truncated >= NOTABLE_TRUNCATED_SHARE * coverage->samples;
 }
 
-static void describe_truncation(const Coverage *coverage, GPtrArray *notes)
-{
-	if (!coverage_has_notable_truncation(coverage))
-		return;
-	GString *note = g_string_new(NULL);
-	g_string_printf(note, "%.1f%% of the stacks are truncated",
-			percent_of(coverage->truncated, coverage->samples));
-	if (coverage->truncated_in)
-		g_string_append_printf(note, ", most often in %s", coverage->truncated_in);
-	g_string_append(note, ": their outer callers are missing.");
-	if (coverage->frame_pointers)
-		g_string_append(note, " Code without frame pointers needs --call-graph=dwarf.");
-	else if (coverage->truncated_hint)
-		g_string_append_printf(note, " %s", coverage->truncated_hint);
-	else if (coverage->stack_copies)
-		g_string_append(note,
-				" Very deep stacks need the in-kernel unwinder: see tally check.");
-	g_ptr_array_add(notes, g_string_free(note, FALSE));
-}
-
-void coverage_describe(const Coverage *coverage, GPtrArray *notes)
+void coverage_add_notes(const Coverage *coverage, NoteList *notes)
 {
 	describe_kernel(coverage, notes);
 	describe_uncovered(coverage, notes);
 	describe_waiting(coverage, notes);
 	describe_losses(coverage, notes);
-	describe_truncation(coverage, notes);
+	cut_notes_add(notes, coverage);
+}
+
+void coverage_describe(const Coverage *coverage, GPtrArray *sentences)
+{
+	NoteList *notes = note_list_new();
+	coverage_add_notes(coverage, notes);
+	note_list_finish(notes, sentences);
+}
+
+bool coverage_is_unprivileged(const Coverage *coverage)
+{
+	return coverage->kernel_excluded && !coverage->kernel_declined;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "libsample/store/header.h"
+#include "libsample/store/reasons.h"
+#include "tools/profile/note_list.h"
 
 /* Facts and totals of a run, or of several. Times are in ns. Unknown is 0. */
 typedef struct {
@@ -10,6 +12,7 @@ typedef struct {
 	uint64_t lost;
 	uint64_t losses[LOSS_REASON_COUNT]; /* those, by cause; all 0 where that is not known */
 	uint64_t truncated;		    /* samples */
+	uint64_t cuts[CUT_REASON_COUNT];    /* those, by reason */
 	const char *truncated_in;	    /* the image where most of those end, or NULL */
 	const char *truncated_hint;	    /* what to do about that image, or NULL */
 	uint64_t throttled;		    /* times that the kernel paused sampling */
@@ -25,6 +28,7 @@ typedef struct {
 	bool by_period;	     /* the rate was given as a count of events, and not as a frequency */
 	bool frame_pointers; /* stacks were taken by frame pointers alone */
 	bool stack_copies;   /* stacks were unwound from a copy of limited size */
+	bool imported;	     /* perf recorded it, so its flags are the ones to advise */
 } Coverage;
 
 #define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))
@@ -32,7 +36,12 @@ typedef struct {
 /* Takes in what a run's counters could see. */
 void coverage_add_counters(Coverage *coverage, const Header *header);
 
-/* Adds a sentence from g_malloc() for each thing worth saying, with what to do about it. */
-void coverage_describe(const Coverage *coverage, GPtrArray *notes);
+/* Adds a note for each thing worth saying, with what to do about it. */
+void coverage_add_notes(const Coverage *coverage, NoteList *notes);
+/* The same as sentences from g_malloc(), the weightiest first. */
+void coverage_describe(const Coverage *coverage, GPtrArray *sentences);
+
+/* Whether the recording is known to have been made without privilege. */
+bool coverage_is_unprivileged(const Coverage *coverage);
 
 bool coverage_has_notable_truncation(const Coverage *coverage);

@@ -3,7 +3,7 @@
 typedef enum {
 	CLAIM_SCHEDULER,
 	CLAIM_KERNEL,
-	CLAIM_RUNTIME,
+	CLAIM_LIBRARY,
 	CLAIM_PROGRAM,
 } Claim;
 
@@ -13,7 +13,7 @@ typedef struct {
 	Claim claim;
 } Claimant;
 
-static bool is_runtime(const ImageInfo *image)
+static bool is_system_library(const ImageInfo *image)
 {
 	static const char *const prefixes[] = { "libc.so",  "libc-2.",	"libpthread",
 						"ld-linux", "ld-musl-", "libstdc++.so",
@@ -28,7 +28,7 @@ static void consider(Claimant *best, uint32_t frame, const ImageInfo *image, con
 {
 	Claim claim = CLAIM_KERNEL;
 	if (!image_is_kernel(image))
-		claim = is_runtime(image) ? CLAIM_RUNTIME : CLAIM_PROGRAM;
+		claim = is_system_library(image) ? CLAIM_LIBRARY : CLAIM_PROGRAM;
 	else if (!name || strstr(name, "schedule") || strstr(name, "_switch"))
 		claim = CLAIM_SCHEDULER;
 	if (claim > best->claim)
@@ -53,11 +53,33 @@ uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row)
 				      : profile_wait_frame(profile, profile->nodes, row->stack);
 }
 
-uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row)
+static const ImageInfo *stored_image(const Tables *tables, uint32_t node)
+{
+	return &tables->images[tables->frames[tables->nodes[node].frame].image];
+}
+
+static bool is_machinery(const Tables *tables, uint32_t node)
+{
+	if (!stored_image(tables, node)->holds_runtime)
+		return false;
+	while (node != ROOT_NODE && !image_is_script(stored_image(tables, node)))
+		node = tables->nodes[node].parent;
+	return node != ROOT_NODE;
+}
+
+uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits, bool in_runtime)
 {
 	Claimant best = { row->frame, CLAIM_SCHEDULER };
-	for (uint32_t node = row->node; node != ROOT_NODE && best.claim < CLAIM_PROGRAM;
+	if (!waits &&
+	    !(in_runtime && tables->images[tables->frames[row->frame].image].holds_runtime))
+		return row->frame;
+	/* A row of a file's totals has no stack. */
+	for (uint32_t node = row->node; node > ROOT_NODE && best.claim < CLAIM_PROGRAM;
 	     node = tables->nodes[node].parent) {
+		if (in_runtime && is_machinery(tables, node))
+			continue;
+		if (!waits)
+			return tables->nodes[node].frame;
 		const StoredFrame *frame = &tables->frames[tables->nodes[node].frame];
 		consider(&best, tables->nodes[node].frame, &tables->images[frame->image],
 			 frame->function == NO_FUNCTION

@@ -10,13 +10,16 @@
 /*
  * The frame that a row counts as its own. That is its leaf, but every wait ends in the scheduler,
  * which tells nobody anything: a wait is charged to the innermost frame of the program, or failing
- * that of its runtime (libc and the like), or of the kernel outside the scheduler.
+ * that of libc and the like, or of the kernel outside the scheduler.
  */
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row);
 /* The same for a wait whose stack is among other nodes, which have the profile's frames. */
 uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf);
-/* The same for a stored row of blocked time, which needs READ_STACKS. */
-uint32_t stored_wait_frame(const Tables *tables, const StoredRow *row);
+/*
+ * The same for a stored row. With `in_runtime`, a runtime's machinery counts for its caller, as
+ * after the stack editor. That and `waits` each need READ_STACKS.
+ */
+uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits, bool in_runtime);
 
 /* The index of the event "off-cpu", or NO_INDEX. */
 uint32_t profile_off_cpu_event(const Profile *profile);

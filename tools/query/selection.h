@@ -21,6 +21,7 @@ typedef struct {
 
 	GStrv labels; /* KEY=VALUE, of which a pushed sample must have each */
 	int no_inline;
+	bool native; /* a runtime's machinery counts for its own image, and not for its caller's */
 } Selection;
 
 #define SELECT_ALL ((Selection){ .since = INT64_MIN, .until = INT64_MAX })

@@ -3,6 +3,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/printable.h"
 #include "tools/select/labels.h"
+#include "tools/select/rule_flags.h"
 #include "tools/select/server_flags.h"
 #include "tools/select/values.h"
 
@@ -12,6 +13,7 @@ struct TypedOptions {
 	char *since, *until;
 	GStrv events, pids, tids, cpus;
 	int exact, estimate;
+	RuleFlags rules;
 	ServerFlags server;
 	struct poptOption debug[DEBUG_OPTION_TABLE_SIZE];
 	GArray *table; /* of struct poptOption */
@@ -34,6 +36,7 @@ void select_options_free(SelectOptions *options)
 		g_strfreev(lists[i]);
 	g_free(typed->since);
 	g_free(typed->until);
+	rule_flags_clear(&typed->rules);
 	server_flags_clear(&typed->server);
 	g_array_unref(typed->table);
 	g_free(typed);
@@ -97,6 +100,8 @@ struct poptOption select_options_row(SelectOptions *options, Places places)
 			server_flags_row(&typed->server, &options->location.server, "from");
 		g_array_append_val(typed->table, row);
 	}
+	struct poptOption rules = rule_flags_row(&typed->rules);
+	g_array_append_val(typed->table, rules);
 	if (places & FROM_FILES) {
 		debug_options_table(&options->location.debug, typed->debug);
 		add_flag(options, NULL, 0, POPT_ARG_INCLUDE_TABLE, typed->debug,
@@ -171,6 +176,7 @@ bool select_options_parse(SelectOptions *options, GError **error)
 	options->accuracy = typed->exact      ? ACCURACY_EXACT
 			    : typed->estimate ? ACCURACY_ESTIMATE
 					      : ACCURACY_DEFAULT;
+	selection->native = typed->rules.native;
 	rewrite_each(selection->cgroups, cgroup_from_root);
 	rewrite_each(selection->images, path_from_root);
 	rewrite_each(selection->processes, path_from_root);
@@ -178,11 +184,14 @@ bool select_options_parse(SelectOptions *options, GError **error)
 	       id_list_parse("--pid", typed->pids, &selection->pids, error) &&
 	       id_list_parse("--tid", typed->tids, &selection->tids, error) &&
 	       id_list_parse("--cpu", typed->cpus, &selection->cpus, error) &&
-	       parse_server(options, error);
+	       rule_flags_parse(&options->typed->rules, error) && parse_server(options, error);
 }
 
 Query select_options_query(const SelectOptions *options, Detail detail)
 {
+	detail = rule_flags_apply(&options->typed->rules, detail);
+	if (options->accuracy == ACCURACY_EXACT)
+		detail.flags |= DETAIL_EXACT;
 	return (Query){ options->selection, detail, options->accuracy };
 }
 

@@ -48,6 +48,13 @@ const Exporter *exporter_find(const char *name, GError **error)
 	return NULL;
 }
 
+/* To keep a frequency, the kernel changes the period from one sample to the next. */
+static bool counts_mislead(const Profile *profile)
+{
+	return profile->row_count && !(profile->detail.flags & DETAIL_BY_VALUE) &&
+	       profile->events[0].frequency && g_strcmp0(profile->events[0].unit, "ns") != 0;
+}
+
 bool exporter_run(const Command *command, const Exporter *exporter, Profile *profile,
 		  const char *path, GError **error)
 {
@@ -70,6 +77,14 @@ bool exporter_run(const Command *command, const Exporter *exporter, Profile *pro
 	if (!profile->row_count)
 		command_note(command, "no samples %s",
 			     profile->coverage.unselected ? "match the selection" : "were taken");
+	if (exporter->write == folded_write && counts_mislead(profile))
+		command_note(command,
+			     "these are counts of samples, which stand for unequal numbers of %s: "
+			     "--weigh gives those",
+			     profile->events[0].name);
+	g_autofree char *precision = profile_precision_text(profile);
+	if (precision)
+		command_note(command, "%s", precision);
 	g_autoptr(GPtrArray) notes = profile_notes(profile);
 	for (size_t i = 0; i < notes->len; i++)
 		command_note(command, "%s", (const char *)notes->pdata[i]);

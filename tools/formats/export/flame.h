@@ -1,18 +1,15 @@
-/* The tree that a flame graph draws: stacks merged by name, under the name of their process. */
+/* What a flame graph draws: a call tree of labels, under the name of each process. */
 #pragma once
 
-#include "tools/profile/profile.h"
-
-enum {
-	FLAME_MAX_SIDES = 2
-};
+#include "tools/formats/export/flame_rows.h"
+#include "tools/profile/call_tree.h"
 
 typedef enum {
 	FLAME_PROCESS, /* also the root */
 	FLAME_MARKER,  /* "[truncated]" */
 	FLAME_USER,
 	FLAME_KERNEL,
-	FLAME_GENERATED,
+	FLAME_GENERATED, /* or interpreted */
 } FlameKind;
 
 /* The strings are the profiles' own. */
@@ -24,26 +21,22 @@ typedef struct {
 } FlameLabel;
 
 typedef struct {
-	uint32_t parent; /* NO_INDEX at the root */
-	uint32_t label;
-	uint32_t depth;
-} FlameNode;
-
-typedef struct {
-	Profile *sides[FLAME_MAX_SIDES];
+	const FlameSide *sides;
 	size_t side_count;
 	GPtrArray *labels;
-	FlameNode *nodes; /* in preorder from the root, siblings in the order of their names */
-	uint32_t node_count;
-	uint32_t *leaves[FLAME_MAX_SIDES]; /* the node of each row */
+	CallTree *tree; /* its symbols are labels, and siblings are in the order of their names */
+	PathEnd *ends;	/* for each row, of one side after the other */
 } Flame;
 
 /*
- * `after` is NULL unless two profiles are compared. A rebuilt program may have another path, so a
- * comparison has no level of processes, and matches functions by their names alone. It has no
+ * It borrows the sides, of which a comparison has two. A rebuilt program may have another path, so
+ * a comparison has no level of processes, and matches functions by their names alone. It has no
  * inlined calls either: the old binary is often gone, and they would all look new.
+ *
+ * The limits are those of a TreePlan, and NULL means too many nodes.
  */
-Flame *flame_new(Profile *profile, Profile *after);
+Flame *flame_new(const FlameSide *sides, size_t side_count, double least_percent,
+		 uint32_t most_nodes);
 void flame_free(Flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)
 

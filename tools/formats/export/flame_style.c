@@ -1,6 +1,7 @@
 #include "tools/formats/export/flame_style.h"
 
 #include "libsample/store/header.h"
+#include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 
 #include <math.h>
@@ -53,7 +54,7 @@ const char *flame_title(const Profile *profile)
 	return origin->source ? origin->source : "profile";
 }
 
-GPtrArray *flame_facts(const Profile *profile)
+GPtrArray *flame_facts(const Profile *profile, double margin)
 {
 	GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
 	if (profile->origin.host)
@@ -69,5 +70,20 @@ GPtrArray *flame_facts(const Profile *profile)
 	}
 	if (profile->run_count > 1)
 		g_ptr_array_add(facts, g_strdup_printf("%u runs", profile->run_count));
+	Precision precision = profile->precision;
+	if (precision.estimated || margin)
+		g_ptr_array_add(facts, g_strdup_printf("estimated, ±%.2g points",
+						       hypot(precision.margin, margin)));
+	g_autofree char *until =
+		precision.thinned_until ? time_format(precision.thinned_until) : NULL;
+	if (until)
+		g_ptr_array_add(facts, g_strconcat("thinned before ", until, NULL));
+	if (profile->event_count && profile->events[0].unfocused.value) {
+		double selected = (double)profile->events[0].total.value;
+		double all = selected + (double)profile->events[0].unfocused.value;
+		g_ptr_array_add(facts,
+				g_strdup_printf("%.1f%% of all %s", percent_of(selected, all),
+						profile->events[0].name));
+	}
 	return facts;
 }

@@ -13,5 +13,8 @@ Colour flame_colour(const FlameLabel *label);
 /* The command that was recorded, or else where the samples are from. Untrusted. */
 const char *flame_title(const Profile *profile);
 
-/* Short phrases on where and when it was taken: an array of untrusted strings. */
-GPtrArray *flame_facts(const Profile *profile);
+/*
+ * Short phrases on where and when it was taken, and how exact it is: an array of untrusted strings.
+ * `margin` is what the picture adds to that of the profile.
+ */
+GPtrArray *flame_facts(const Profile *profile, double margin);

@@ -1,8 +1,8 @@
 #include "tools/formats/export/folded.h"
 
 #include "tools/cli/printable.h"
+#include "tools/profile/call_path.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/symbols.h"
 #include "tools/profile/waiting.h"
 
 #include <inttypes.h>
@@ -26,8 +26,7 @@ typedef struct {
 	GArray *word_of_symbol;
 	uint32_t *word_of_thread;
 	uint32_t truncated_word;
-	uint32_t *spelling; /* the words of the row in hand, the leaf first */
-	size_t length, capacity;
+	CallPath spelling; /* the words of the row in hand, the leaf first */
 } Folder;
 
 static uint32_t word_for(Folder *folder, const char *name, const char *suffix)
@@ -61,35 +60,22 @@ static uint32_t word_for_symbol(Folder *folder, uint32_t index)
 	return *word - 1;
 }
 
-static void add_word(Folder *folder, uint32_t word)
-{
-	if (folder->length == folder->capacity) {
-		folder->capacity = 2 * folder->capacity + 1;
-		folder->spelling = g_renew(uint32_t, folder->spelling, folder->capacity);
-	}
-	folder->spelling[folder->length++] = word;
-}
-
 static void spell(Folder *folder, const ProfileRow *row)
 {
 	Profile *profile = folder->profile;
-	folder->length = 0;
-	for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent) {
-		size_t count;
-		const Call *calls =
-			profile_frame_calls(profile, profile->nodes[node].frame, &count);
-		while (count--)
-			add_word(folder, word_for_symbol(folder, calls[count].symbol));
-	}
+	CallPath *path = &folder->spelling;
+	call_path_of_row(path, profile, row, true);
+	for (size_t i = 0; i < path->count; i++)
+		path->steps[i] = word_for_symbol(folder, path->steps[i]);
 	if (row->cut)
-		add_word(folder, folder->truncated_word);
+		call_path_add(path, folder->truncated_word);
 	uint32_t *comm = &folder->word_of_thread[row->thread];
 	if (!*comm)
 		*comm = 1 + word_for(folder, profile->threads[row->thread].comm, "");
-	add_word(folder, *comm - 1);
+	call_path_add(path, *comm - 1);
 }
 
-static InternTable merge_rows(Folder *folder, bool in_time)
+static InternTable merge_rows(Folder *folder, bool by_value)
 {
 	const Profile *profile = folder->profile;
 	InternTable lines = intern_table_make(sizeof(Line), sizeof(XXH128_hash_t));
@@ -98,20 +84,23 @@ static InternTable merge_rows(Folder *folder, bool in_time)
 		if (row->event != 0)
 			continue;
 		spell(folder, row);
-		XXH128_hash_t hash =
-			XXH3_128bits(folder->spelling, folder->length * sizeof(uint32_t));
+		XXH128_hash_t hash = XXH3_128bits(folder->spelling.steps,
+						  folder->spelling.count * sizeof(uint32_t));
 		Line *line = intern_table_item(&lines, intern_table_add(&lines, &hash));
 		line->row = row;
-		line->amount += in_time ? row->weight.value : row->weight.samples;
+		line->amount += by_value ? row->weight.value : row->weight.samples;
 	}
 	return lines;
 }
 
 static void write_lines(Folder *folder, FILE *out)
 {
-	const char *event = folder->profile->events[0].name;
-	bool in_time = g_str_equal(event, OFF_CPU_EVENT) || g_str_equal(event, WALL_EVENT);
-	g_auto(InternTable) lines = merge_rows(folder, in_time);
+	const ProfileEvent *event = &folder->profile->events[0];
+	bool by_value = folder->profile->detail.flags & DETAIL_BY_VALUE ||
+			g_str_equal(event->name, OFF_CPU_EVENT) ||
+			g_str_equal(event->name, WALL_EVENT);
+	bool in_time = by_value && g_strcmp0(event->unit, "ns") == 0;
+	g_auto(InternTable) lines = merge_rows(folder, by_value);
 	g_autoptr(GString) text = g_string_new(NULL);
 	for (uint32_t i = 0; i < lines.count; i++) {
 		const Line *line = intern_table_item(&lines, i);
@@ -120,13 +109,12 @@ static void write_lines(Folder *folder, FILE *out)
 		if (!amount)
 			continue;
 		spell(folder, line->row);
-		for (size_t at = folder->length; at-- > 0;) {
-			g_string_append(text, folder->words->pdata[folder->spelling[at]]);
+		for (size_t at = folder->spelling.count; at-- > 0;) {
+			g_string_append(text, folder->words->pdata[folder->spelling.steps[at]]);
 			g_string_append_c(text, at ? ';' : ' ');
 		}
 		g_string_append_printf(text, "%" PRIu64 "\n", amount);
-		/* Lines are long, and stdio's buffer would take a system call for every other one.
-		 */
+		/* Lines are long, so stdio's buffer would fill at every other one. */
 		if (text->len >= CHUNK_SIZE) {
 			fwrite(text->str, 1, text->len, out);
 			g_string_truncate(text, 0);
@@ -142,9 +130,9 @@ bool folded_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 	g_autoptr(GArray) word_of_symbol = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	g_autofree uint32_t *word_of_thread = g_new0(uint32_t, profile->thread_count);
 	Folder folder = { profile,	  words,	  word_numbers,
-			  word_of_symbol, word_of_thread, .spelling = NULL };
+			  word_of_symbol, word_of_thread, .spelling = { 0 } };
 	folder.truncated_word = word_for(&folder, TRUNCATED_NAME, "");
 	write_lines(&folder, out);
-	g_free(folder.spelling);
+	call_path_clear(&folder.spelling);
 	return true;
 }

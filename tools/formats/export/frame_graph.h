@@ -21,10 +21,5 @@ FrameGraph *frame_graph_new(Profile *profile, uint32_t event);
 void frame_graph_free(FrameGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FrameGraph, frame_graph_free)
 
-static inline uint32_t profile_frame_symbol(Profile *profile, uint32_t frame)
-{
-	return profile_function_symbol(profile, profile->frames[frame].function);
-}
-
 /* The ELF address of a frame's instruction: for a caller, of the last byte of its call. */
 uint64_t profile_frame_address(const Profile *profile, uint32_t frame);

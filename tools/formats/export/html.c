@@ -3,6 +3,7 @@
 #include "tools/formats/export/flame_style.h"
 #include "tools/formats/export/html_data.h"
 #include "tools/profile/notes.h"
+#include "tools/query/query.h"
 
 #include <zlib.h>
 
@@ -18,7 +19,12 @@ static const char script[] = {
 };
 
 enum {
-	SHA256_SIZE = 32
+	SHA256_SIZE = 32,
+	MOST_DATA_BYTES = 4800000, /* with the script and style, a page is under 5 MB */
+	/* More than these seldom fit, so no time is spent on trying. */
+	MOST_ROWS = 600000,
+	MOST_NODES = CALL_TREE_MOST_NODES,
+	FIRST_DRAWS = 100000,
 };
 
 static char *script_digest(void)
@@ -41,13 +47,8 @@ static char *pack(const void *bytes, size_t size)
 	return g_base64_encode(packed, packed_size);
 }
 
-static void write_page(const Flame *flame, json_object *about, FILE *out)
+static void write_page(const char *packed_about, const char *packed_columns, FILE *out)
 {
-	g_autoptr(GByteArray) columns = html_data_encode(flame, about);
-	size_t size;
-	const char *json = json_object_to_json_string_length(about, JSON_C_TO_STRING_PLAIN, &size);
-	g_autofree char *packed_about = pack(json, size);
-	g_autofree char *packed_columns = pack(columns->data, columns->len);
 	g_autofree char *digest = script_digest();
 	fprintf(out,
 		"<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -79,48 +80,104 @@ static void set_events(json_object *about, const ProfileEvent *events, uint32_t 
 	}
 }
 
-bool html_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
-{
-	g_autoptr(Flame) flame = flame_new(profile, NULL);
-	g_autoptr(GPtrArray) facts = flame_facts(profile);
-	g_autoptr(GPtrArray) warnings = profile_notes(profile);
-	g_autoptr(json_object) about = json_object_new_object();
-	json_set_text(about, "title", flame_title(profile));
-	set_texts(about, "facts", facts);
-	set_texts(about, "warnings", warnings);
-	set_events(about, profile->events, profile->event_count);
-	json_object_array_add(json_set_array(about, "scales"), json_object_new_int(1));
-	write_page(flame, about, out);
-	return true;
-}
+/* One profile, or two that are compared. */
+typedef struct {
+	HtmlSide sides[FLAME_MAX_SIDES];
+	size_t side_count;
+	const char *title;
+	const GPtrArray *warnings;
+} Page;
 
-static char *describe_side(const char *side, const Profile *profile)
+static char *describe_side(const char *name, const FlameSide *side)
 {
-	g_autoptr(GPtrArray) facts = flame_facts(profile);
+	g_autoptr(GPtrArray) facts = flame_facts(side->profile, side->margin);
 	g_ptr_array_add(facts, NULL);
 	g_autofree char *joined = g_strjoinv(", ", (char **)facts->pdata);
-	return g_strdup_printf("%s: %s", side, *joined ? joined : flame_title(profile));
+	return g_strdup_printf("%s: %s", name, *joined ? joined : flame_title(side->profile));
+}
+
+static GPtrArray *page_facts(const Flame *flame)
+{
+	if (flame->side_count == 1)
+		return flame_facts(flame->sides[0].profile, flame->sides[0].margin);
+	GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
+	g_ptr_array_add(facts, describe_side("before", &flame->sides[0]));
+	g_ptr_array_add(facts, describe_side("after", &flame->sides[1]));
+	return facts;
+}
+
+static json_object *describe_page(const Page *page, const Flame *flame)
+{
+	const Profile *first = page->sides[0].profile;
+	json_object *about = json_object_new_object();
+	json_set_text(about, "title", page->title);
+	g_autoptr(GPtrArray) facts = page_facts(flame);
+	set_texts(about, "facts", facts);
+	set_texts(about, "warnings", page->warnings);
+	if (page->side_count == 1)
+		set_events(about, first->events, first->event_count);
+	else
+		set_events(about, &first->events[page->sides[0].event], 1);
+	json_object *scales = json_set_array(about, "scales");
+	for (size_t side = 0; side < page->side_count; side++)
+		json_object_array_add(scales, json_object_new_double(page->sides[side].scale));
+	return about;
+}
+
+/* False, with nothing written, if it would be too large. */
+static bool try_page(const Page *page, uint32_t draws, FILE *out)
+{
+	g_auto(FlameSide) first =
+		flame_side_make(page->sides[0].profile, page->sides[0].event, draws);
+	g_auto(FlameSide) second = { 0 };
+	if (page->side_count > 1)
+		second = flame_side_make(page->sides[1].profile, page->sides[1].event, draws);
+	const FlameSide sides[] = { first, second };
+	g_autoptr(Flame) flame = flame_new(sides, page->side_count, 0, MOST_NODES);
+	if (!flame)
+		return false;
+	g_autoptr(json_object) about = describe_page(page, flame);
+	g_autoptr(GByteArray) columns = html_data_encode(flame, about);
+	size_t size;
+	const char *json = json_object_to_json_string_length(about, JSON_C_TO_STRING_PLAIN, &size);
+	g_autofree char *packed_about = pack(json, size);
+	g_autofree char *packed_columns = pack(columns->data, columns->len);
+	bool fits = strlen(packed_about) + strlen(packed_columns) <= MOST_DATA_BYTES;
+	if (fits)
+		write_page(packed_about, packed_columns, out);
+	return fits;
+}
+
+static bool write_within_limit(const Page *page, FILE *out, GError **error)
+{
+	uint64_t rows = 0;
+	for (size_t side = 0; side < page->side_count; side++)
+		rows += page->sides[side].profile->row_count;
+	bool is_exact = page->sides[0].profile->detail.flags & DETAIL_EXACT;
+	if ((rows <= MOST_ROWS || is_exact) && try_page(page, 0, out))
+		return true;
+	for (uint32_t draws = MIN(FIRST_DRAWS, rows / 2); draws && !is_exact; draws /= 2)
+		if (try_page(page, draws, out))
+			return true;
+	g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
+		    "the page would be larger than 5 MB\n%s fewer samples.",
+		    is_exact ? "Leave out --exact, or select" : "Select");
+	return false;
+}
+
+bool html_write(Profile *profile, FILE *out, GError **error)
+{
+	g_autoptr(GPtrArray) warnings = profile_notes(profile);
+	Page page = { { { profile, NO_INDEX, 1 } }, 1, flame_title(profile), warnings };
+	return write_within_limit(&page, out, error);
 }
 
 bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
-		     G_GNUC_UNUSED GError **error)
+		     GError **error)
 {
-	g_autoptr(Flame) flame = flame_new(before.profile, after.profile);
-	g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
-	g_ptr_array_add(facts, describe_side("before", before.profile));
-	g_ptr_array_add(facts, describe_side("after", after.profile));
 	const char *old = flame_title(before.profile), *new = flame_title(after.profile);
 	g_autofree char *title =
 		g_str_equal(old, new) ? g_strdup(new) : g_strdup_printf("%s → %s", old, new);
-
-	g_autoptr(json_object) about = json_object_new_object();
-	json_set_text(about, "title", title);
-	set_texts(about, "facts", facts);
-	set_texts(about, "warnings", warnings);
-	set_events(about, before.profile->events, 1);
-	json_object *scales = json_set_array(about, "scales");
-	json_object_array_add(scales, json_object_new_double(before.scale));
-	json_object_array_add(scales, json_object_new_double(after.scale));
-	write_page(flame, about, out);
-	return true;
+	Page page = { { before, after }, 2, title, warnings };
+	return write_within_limit(&page, out, error);
 }

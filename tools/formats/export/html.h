@@ -6,20 +6,22 @@
 #include <stdio.h>
 
 /* What the page can show. It makes do with less: without time, for one, it has no strip. */
-#define HTML_DETAIL                                                                           \
-	{                                                                                     \
-		.flags = DETAIL_STACKS | DETAIL_ADDRESSES | DETAIL_COMM | DETAIL_EXECUTABLE | \
-			 DETAIL_PID,                                                          \
-		.most_buckets = 500                                                           \
+#define HTML_DETAIL                                                                         \
+	{                                                                                   \
+		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_FOR_PEOPLE, \
+		.most_buckets = 500                                                         \
 	}
+#define HTML_DIFF_FLAGS (DETAIL_STACKS | DETAIL_COMM | DETAIL_EXECUTABLE)
 
+/* A page that would pass 5 MB is drawn from a subsample, or under DETAIL_EXACT refused. */
 bool html_write(Profile *profile, FILE *out, GError **error);
 
 typedef struct {
 	Profile *profile;
-	double scale; /* for its values, to make the sides comparable */
+	uint32_t event; /* the one that is shown, or NO_INDEX for all */
+	double scale;	/* for its values, to make the sides comparable */
 } HtmlSide;
 
-/* Compares the first event of `before` with its namesake. `warnings` are sentences. */
+/* Compares one event of each. `warnings` are sentences. */
 bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
 		     GError **error);

@@ -12,6 +12,7 @@ enum {
 
 typedef struct {
 	uint32_t node, series, slice;
+	uint32_t self; /* the node that gets the self time: this one, or one above it */
 	Weight weight;
 } Cell;
 
@@ -86,7 +87,7 @@ static void describe_labels(const Flame *flame, json_object *about)
 
 static Timeline find_timeline(const Flame *flame)
 {
-	const Profile *profile = flame->sides[0];
+	const Profile *profile = flame->sides[0].profile;
 	int64_t step = profile->detail.bucket_length;
 	if (flame->side_count > 1 || step <= 0 || profile->start <= 0 || profile->row_count == 0)
 		return (Timeline){ 0 };
@@ -118,7 +119,7 @@ static json_object *describe_timeline(Timeline timeline)
 static uint32_t add_series(Catalogue *series, Catalogue *processes, const Flame *flame, size_t side,
 			   const ProfileRow *row)
 {
-	const Profile *profile = flame->sides[side];
+	const Profile *profile = flame->sides[side].profile;
 	uint32_t pid = profile->processes[profile->threads[row->thread].process].pid;
 	json_object *process = json_object_new_object();
 	json_set(process, "name", printable_text(flame_process_name(profile, row)));
@@ -137,23 +138,22 @@ static GArray *gather_cells(const Flame *flame, Timeline timeline, json_object *
 	g_auto(Catalogue) processes = catalogue_start(about, "processes");
 	g_auto(Catalogue) series = catalogue_start(about, "series");
 	GArray *cells = g_array_new(false, false, sizeof(Cell));
+	const PathEnd *end = flame->ends;
 	for (size_t side = 0; side < flame->side_count; side++) {
-		const Profile *profile = flame->sides[side];
+		const Profile *profile = flame->sides[side].profile;
 		/* By thread and event, the series plus one. */
 		g_autofree uint32_t *known =
 			g_new0(uint32_t, (size_t)profile->thread_count * profile->event_count);
-		for (uint32_t i = 0; i < profile->row_count; i++) {
-			const ProfileRow *row = &profile->rows[i];
-			if (flame->side_count > 1 && !g_str_equal(profile->events[row->event].name,
-								  flame->sides[0]->events[0].name))
-				continue;
+		for (guint i = 0; i < flame->sides[side].rows->len; i++, end++) {
+			FlameRow drawn = g_array_index(flame->sides[side].rows, FlameRow, i);
+			const ProfileRow *row = drawn.row;
 			uint32_t *slot =
 				&known[(size_t)row->thread * profile->event_count + row->event];
 			if (!*slot)
 				*slot = add_series(&series, &processes, flame, side, row) + 1;
 			uint32_t slice =
 				timeline.count ? (row->time - timeline.start) / timeline.step : 0;
-			Cell cell = { flame->leaves[side][i], *slot - 1, slice, row->weight };
+			Cell cell = { end->last, *slot - 1, slice, end->self, drawn.weight };
 			g_array_append_val(cells, cell);
 		}
 	}
@@ -167,7 +167,9 @@ static int compare_cells(gconstpointer a, gconstpointer b)
 		return left->node < right->node ? -1 : 1;
 	if (left->series != right->series)
 		return left->series < right->series ? -1 : 1;
-	return (left->slice > right->slice) - (left->slice < right->slice);
+	if (left->slice != right->slice)
+		return left->slice < right->slice ? -1 : 1;
+	return (left->self > right->self) - (left->self < right->self);
 }
 
 /* Rows that differed only in their addresses or threads become one cell. */
@@ -195,15 +197,23 @@ static void put_number(GByteArray *bytes, uint64_t number)
 	g_byte_array_append(bytes, encoded, size);
 }
 
-static void put_nodes(GByteArray *bytes, const FlameNode *nodes, uint32_t count)
+static uint32_t levels_between(const CallTree *tree, uint32_t node, uint32_t ancestor)
 {
-	for (uint32_t i = 0; i < count; i++)
-		put_number(bytes, i ? nodes[i - 1].depth + 1 - nodes[i].depth : 0);
-	for (uint32_t i = 0; i < count; i++)
-		put_number(bytes, nodes[i].label);
+	uint32_t levels = 0;
+	for (; node != ancestor; node = tree->nodes[node].parent)
+		levels++;
+	return levels;
 }
 
-static void put_cells(GByteArray *bytes, const Cell *cells, uint32_t count)
+static void put_nodes(GByteArray *bytes, const CallTree *tree)
+{
+	for (uint32_t i = 0; i < tree->count; i++)
+		put_number(bytes, i ? levels_between(tree, i - 1, tree->nodes[i].parent) : 0);
+	for (uint32_t i = 0; i < tree->count; i++)
+		put_number(bytes, tree->nodes[i].symbol);
+}
+
+static void put_cells(GByteArray *bytes, const CallTree *tree, const Cell *cells, uint32_t count)
 {
 	for (uint32_t i = 0; i < count; i++)
 		put_number(bytes, cells[i].node - (i ? cells[i - 1].node : 0));
@@ -214,6 +224,8 @@ static void put_cells(GByteArray *bytes, const Cell *cells, uint32_t count)
 			       cells[i].series == cells[i - 1].series;
 		put_number(bytes, cells[i].slice - (goes_on ? cells[i - 1].slice : 0));
 	}
+	for (uint32_t i = 0; i < count; i++)
+		put_number(bytes, levels_between(tree, cells[i].node, cells[i].self));
 	for (uint32_t i = 0; i < count; i++)
 		put_number(bytes, cells[i].weight.samples);
 	for (uint32_t i = 0; i < count; i++)
@@ -227,11 +239,11 @@ GByteArray *html_data_encode(const Flame *flame, json_object *about)
 	merge_cells(cells);
 	describe_labels(flame, about);
 	json_set(about, "timeline", describe_timeline(timeline));
-	json_set_count(about, "nodes", flame->node_count);
+	json_set_count(about, "nodes", flame->tree->count);
 	json_set_count(about, "cells", cells->len);
 
 	GByteArray *bytes = g_byte_array_new();
-	put_nodes(bytes, flame->nodes, flame->node_count);
-	put_cells(bytes, (const Cell *)cells->data, cells->len);
+	put_nodes(bytes, flame->tree);
+	put_cells(bytes, flame->tree, (const Cell *)cells->data, cells->len);
 	return bytes;
 }

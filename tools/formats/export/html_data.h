@@ -9,6 +9,6 @@
  * compress far better than rows do. For each node: how many levels to climb from the node before
  * to reach its parent; its label. For each cell, in the order of the first three: its node, as a
  * step from the cell before; its series; its slice of time, as a step if that is all that differs;
- * its samples; its value.
+ * how many levels to climb to the node that gets its self time; its samples; its value.
  */
 GByteArray *html_data_encode(const Flame *flame, json_object *about);

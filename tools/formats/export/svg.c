@@ -22,32 +22,25 @@ enum {
 };
 
 typedef struct {
-	Weight total;
-	uint64_t left; /* the value of all that lies to its left */
-} Extent;
+	uint64_t left;	/* the value of all that lies to its left */
+	uint64_t taken; /* by its children so far */
+	uint32_t depth;
+} Position;
 
-static Extent *measure(const Flame *flame)
+static Position *lay_out(const CallTree *tree)
 {
-	const Profile *profile = flame->sides[0];
-	Extent *extents = g_new0(Extent, flame->node_count);
-	for (uint32_t i = 0; i < profile->row_count; i++)
-		if (profile->rows[i].event == 0)
-			weight_add(&extents[flame->leaves[0][i]].total, profile->rows[i].weight);
-	for (uint32_t node = flame->node_count - 1; node > 0; node--)
-		weight_add(&extents[flame->nodes[node].parent].total, extents[node].total);
-
-	g_autofree uint64_t *taken = g_new0(uint64_t, flame->node_count);
-	for (uint32_t node = 1; node < flame->node_count; node++) {
-		uint32_t parent = flame->nodes[node].parent;
-		extents[node].left = extents[parent].left + taken[parent];
-		taken[parent] += extents[node].total.value;
+	Position *positions = g_new0(Position, tree->count);
+	for (uint32_t node = 1; node < tree->count; node++) {
+		Position *parent = &positions[tree->nodes[node].parent];
+		positions[node] = (Position){ parent->left + parent->taken, 0, parent->depth + 1 };
+		parent->taken += tree->nodes[node].total.value;
 	}
-	return extents;
+	return positions;
 }
 
-static int length_of(uint64_t value, const Extent *root)
+static int length_of(uint64_t value, const CallTree *tree)
 {
-	return MIN(percent_of(value, root->total.value), 100) * GRAPH_WIDTH / 100;
+	return MIN(percent_of(value, tree->nodes[0].total.value), 100) * GRAPH_WIDTH / 100;
 }
 
 static void write_text(FILE *out, const char *untrusted, size_t columns, Cut cut)
@@ -77,7 +70,7 @@ static void write_heading(FILE *out, const Profile *profile, int height)
 		PICTURE_WIDTH / 10, height / 10, PICTURE_WIDTH, height, MARGIN);
 	write_text(out, flame_title(profile), MOST_TITLE_CHARACTERS, CUT_END);
 
-	g_autoptr(GPtrArray) facts = flame_facts(profile);
+	g_autoptr(GPtrArray) facts = flame_facts(profile, 0);
 	g_ptr_array_insert(facts, 0,
 			   g_strdup_printf("%s of %s in %s samples",
 					   amount_of(event->total.value, event->unit).text,
@@ -89,20 +82,21 @@ static void write_heading(FILE *out, const Profile *profile, int height)
 	fputs("</text>\n", out);
 }
 
-static void write_box(FILE *out, const Flame *flame, const Extent *extents, uint32_t node)
+static void write_box(FILE *out, const Flame *flame, uint32_t node, Position position)
 {
-	const FlameLabel *label = flame->labels->pdata[flame->nodes[node].label];
-	uint64_t value = extents[node].total.value;
-	int x = MARGIN + length_of(extents[node].left, extents);
-	int y = HEADING_HEIGHT + ROW_HEIGHT * flame->nodes[node].depth;
-	int width = length_of(value, extents);
+	const CallTree *tree = flame->tree;
+	const FlameLabel *label = flame->labels->pdata[tree->nodes[node].symbol];
+	uint64_t value = tree->nodes[node].total.value;
+	int x = MARGIN + length_of(position.left, tree);
+	int y = HEADING_HEIGHT + ROW_HEIGHT * position.depth;
+	int width = length_of(value, tree);
 
 	fputs("<g><title>", out);
 	write_text(out, label->name, 0, CUT_NEVER);
 	fprintf(out,
 		" (%s, %.1f%%)</title><rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/>",
-		amount_of(value, flame->sides[0]->events[0].unit).text,
-		percent_of(value, extents[0].total.value), x, y,
+		amount_of(value, flame->sides[0].profile->events[0].unit).text,
+		percent_of(value, tree->nodes[0].total.value), x, y,
 		width > 3 * BOX_GAP ? width - BOX_GAP : width, ROW_HEIGHT - BOX_GAP,
 		flame_colour(label).text);
 	int columns = (width - 2 * LABEL_MARGIN) / CHARACTER_WIDTH;
@@ -117,20 +111,26 @@ static void write_box(FILE *out, const Flame *flame, const Extent *extents, uint
 
 bool svg_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 {
-	g_autoptr(Flame) flame = flame_new(profile, NULL);
-	g_autofree Extent *extents = measure(flame);
+	g_auto(FlameSide) side = flame_side_make(profile, 0, 0);
+	g_autoptr(Flame) flame = NULL;
+	for (double least = 100.0 * NARROWEST_BOX / GRAPH_WIDTH; !flame; least *= 2)
+		flame = flame_new(&side, 1, least, CALL_TREE_MOST_NODES);
+	const CallTree *tree = flame->tree;
+	g_autofree Position *positions = lay_out(tree);
 	g_autoptr(GArray) visible = g_array_new(false, false, sizeof(uint32_t));
 	uint32_t rows = 0;
-	for (uint32_t node = 0; node < flame->node_count; node++) {
-		if (length_of(extents[node].total.value, extents) < NARROWEST_BOX)
+	for (uint32_t node = 0; node < tree->count; node++) {
+		if (length_of(tree->nodes[node].total.value, tree) < NARROWEST_BOX)
 			continue;
 		g_array_append_val(visible, node);
-		rows = MAX(rows, flame->nodes[node].depth + 1);
+		rows = MAX(rows, positions[node].depth + 1);
 	}
 
 	write_heading(out, profile, HEADING_HEIGHT + rows * ROW_HEIGHT + MARGIN);
-	for (guint i = 0; i < visible->len; i++)
-		write_box(out, flame, extents, g_array_index(visible, uint32_t, i));
+	for (guint i = 0; i < visible->len; i++) {
+		uint32_t node = g_array_index(visible, uint32_t, i);
+		write_box(out, flame, node, positions[node]);
+	}
 	fputs("</svg>\n", out);
 	return true;
 }

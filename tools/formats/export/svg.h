@@ -5,9 +5,10 @@
 
 #include <stdio.h>
 
-#define SVG_DETAIL                                                                        \
-	{                                                                                 \
-		.flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_COMM | DETAIL_EXECUTABLE \
+#define SVG_DETAIL                                                                          \
+	{                                                                                   \
+		.flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_COMM | DETAIL_EXECUTABLE | \
+			 DETAIL_FOR_PEOPLE                                                  \
 	}
 
 bool svg_write(Profile *profile, FILE *out, GError **error);

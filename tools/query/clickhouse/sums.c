@@ -210,14 +210,19 @@ static void add_sum(Loader *loader, Intake *intake, const Sum *sum)
 			   .cut = known_cut(sum->numbers[COLUMN_TRUNCATED]),
 			   .weight = sum->weight };
 	SourceStack stack;
-	if (!find_stack(loader, sum, &stack))
+	SentEvent event =
+		g_array_index(loader->overview.events, SentEvent, sum->numbers[COLUMN_EVENT]);
+	if (!find_stack(loader, sum, &stack)) {
+		if (stack.node == NO_INDEX) {
+			profile_add_unfocused(profile, event.own, sum->weight);
+			profile_add_unfocused(profile, event.wall, sum->weight);
+		}
 		return;
+	}
 	if (profile->detail.flags & DETAIL_RUN)
 		row.run = GPOINTER_TO_UINT(g_hash_table_lookup(
 			loader->overview.hosts, profile_intern(profile, sum->texts[COLUMN_HOST])));
 	row.thread = add_thread(profile, sum, row.wait != WAIT_NONE);
-	SentEvent event =
-		g_array_index(loader->overview.events, SentEvent, sum->numbers[COLUMN_EVENT]);
 	if ((row.event = event.own) != NO_INDEX)
 		intake_add(intake, &row, stack);
 	if ((row.event = event.wall) != NO_INDEX)

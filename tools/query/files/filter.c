@@ -94,7 +94,8 @@ static bool image_passes(Filter *filter, const StoredRow *row)
 		return true;
 	const Tables *tables = filter->tables;
 	bool waits = counter_is_off_cpu(&filter->header->counters[row->counter]);
-	uint32_t image = tables->frames[waits ? stored_wait_frame(tables, row) : row->frame].image;
+	uint32_t image =
+		tables->frames[stored_row_frame(tables, row, waits, !wanted->native)].image;
 	if (!filter->images[image]) {
 		bool passes = selection_passes(wanted, TEXT_IMAGE, tables->images[image].path);
 		filter->images[image] = KNOWN | (passes ? PASSES : 0);
@@ -154,11 +155,15 @@ static bool stack_passes(Filter *filter, uint32_t leaf)
 	return selection_passes_marks(filter->selection, verdict);
 }
 
-bool filter_accepts(Filter *filter, const StoredRow *row)
+bool filter_accepts_unfocused(Filter *filter, const StoredRow *row)
 {
 	return filter->counters[row->counter] &&
 	       (!filter->has_filter ||
 		(thread_passes(filter, row->thread) &&
-		 id_passes(filter->selection->cpus, row->cpu) && image_passes(filter, row) &&
-		 stack_passes(filter, row->node)));
+		 id_passes(filter->selection->cpus, row->cpu) && image_passes(filter, row)));
+}
+
+bool filter_accepts(Filter *filter, const StoredRow *row)
+{
+	return filter_accepts_unfocused(filter, row) && stack_passes(filter, row->node);
 }

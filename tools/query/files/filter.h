@@ -17,3 +17,5 @@ void filter_free(Filter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 
 bool filter_accepts(Filter *filter, const StoredRow *row);
+/* The same, without --focus and --ignore. */
+bool filter_accepts_unfocused(Filter *filter, const StoredRow *row);

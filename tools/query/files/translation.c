@@ -73,6 +73,15 @@ static uint32_t map_frame(void *data, uint32_t index)
 	return *mapped - 1;
 }
 
+/* It takes a runtime's frames, and stacks that were read. */
+static bool can_hide_machinery(const Tables *tables)
+{
+	for (size_t i = 0; tables->node_count > ROOT_NODE + 1 && i < tables->image_count; i++)
+		if (tables->images[i].kind == IMAGE_RUNTIME)
+			return true;
+	return false;
+}
+
 Translation *translation_new(Profile *profile, const Header *header, const Tables *tables,
 			     SharedDebug *debug)
 {
@@ -89,8 +98,9 @@ Translation *translation_new(Profile *profile, const Header *header, const Table
 			       .threads = g_new0(uint32_t, tables->thread_count),
 			       .waiting_threads = g_new0(uint32_t, tables->thread_count),
 			       .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
-	self->intake = intake_new(profile, &(WeighedStacks){ tables->nodes, tables->node_count,
-							     ROOT_NODE, map_frame, self });
+	self->intake = intake_new(profile,
+				  &(WeighedStacks){ tables->nodes, tables->node_count, ROOT_NODE,
+						    map_frame, self, can_hide_machinery(tables) });
 	for (size_t i = 0; i < header->counter_count; i++)
 		self->waits[i] = counter_is_off_cpu(&header->counters[i]);
 	for (size_t i = 0; i < tables->function_count; i++) {
@@ -201,8 +211,7 @@ void translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 			     .weight = { row->count, row->weight } };
 	added.thread = map_thread(self, row->thread, waits);
 	bool seeks_wait = waits && !(self->profile->detail.flags & DETAIL_WITHOUT_CODE);
-	SourceStack stack = { row->node,
-			      seeks_wait ? stored_wait_frame(self->tables, row) : row->frame };
+	SourceStack stack = { row->node, stored_row_frame(self->tables, row, seeks_wait, false) };
 	remember_executable(self, row, intake_add(self->intake, &added, stack));
 }
 

@@ -1,6 +1,7 @@
 #include "tools/query/files/truncation.h"
 
 #include "tools/debuginfo/hints.h"
+#include "tools/profile/cut_note.h"
 #include "tools/query/files/filter.h"
 
 typedef struct {
@@ -26,11 +27,13 @@ void truncation_explain(Profile *profile, Reader *reader, const Selection *selec
 		return;
 	g_autoptr(Filter) filter = filter_new(selection, header, tables, debug);
 	g_autofree Ending *endings = g_new0(Ending, tables->image_count);
+	CutReason reason = cut_reason_commonest(profile->cuts);
 	uint32_t worst = 0;
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
 		for (const StoredRow *row = rows; row < rows + count; row++) {
-			if (!row->cut || row->node == ROOT_NODE || !filter_accepts(filter, row))
+			if (row->cut != reason || row->node == ROOT_NODE ||
+			    !filter_accepts(filter, row))
 				continue;
 			uint32_t image = outermost_image(tables, row->node);
 			endings[image] =

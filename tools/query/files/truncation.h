@@ -5,6 +5,7 @@
 #include "tools/profile/builder.h"
 #include "tools/query/selection.h"
 
-/* Sets `truncated_in` and `truncated_hint` of the coverage from one file, not yet loaded. */
+/* Sets `truncated_in` and `truncated_hint` of the coverage for the commonest reason, from one file
+ * that is not yet loaded. */
 void truncation_explain(Profile *profile, Reader *reader, const Selection *selection,
 			SharedDebug *debug);

@@ -64,6 +64,10 @@ static void take_row(OpenFile *open, StoredRow row)
 	if (!filter_accepts(open->filter, &row)) {
 		open->worker->uncertainty.met_estimate |= row.estimated;
 		profile->coverage.unselected += samples;
+		if (!row.is_arc && filter_accepts_unfocused(open->filter, &row)) {
+			profile_add_unfocused(profile, to.own, (Weight){ row.count, row.weight });
+			profile_add_unfocused(profile, to.wall, (Weight){ row.count, row.weight });
+		}
 		return;
 	}
 	profile->coverage.samples += samples;

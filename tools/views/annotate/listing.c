@@ -79,6 +79,15 @@ Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
 	listing_sum(listing, &listing->weights, function->weights);
 
 	ListingOptions chosen = *options;
+	const ProfileImage *image = profile_frame_image(profile, function->frames[0].frame);
+	if (image->info.kind == IMAGE_RUNTIME) {
+		if (chosen.assembly)
+			listing_warn(listing, "No assembly: this function is interpreted. With "
+					      "--native, the interpreter's own can be annotated.");
+		if (!listing_add_source(listing, annotator, function, chosen.source_context))
+			listing_warn(listing, "The runtime gave no line numbers for it.");
+		return listing;
+	}
 	if (!chosen.source && !chosen.assembly) {
 		chosen.source = true;
 		chosen.assembly = !has_readable_source(annotator, function);
@@ -86,7 +95,6 @@ Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
 	if (chosen.assembly) {
 		listing_add_assembly(listing, annotator, function, &chosen);
 	} else if (!listing_add_source(listing, annotator, function, chosen.source_context)) {
-		const ProfileImage *image = profile_frame_image(profile, function->frames[0].frame);
 		listing_warn(
 			listing,
 			"No line numbers for %s. Build it with -g, install its debug package, or "

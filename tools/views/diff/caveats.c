@@ -81,6 +81,13 @@ static void describe_differences(const Comparison *comparison, GPtrArray *notes)
 			 comparison_event(comparison)->name);
 }
 
+static void describe_precision(const char *side, const Profile *profile, GPtrArray *notes)
+{
+	g_autofree char *precision = profile_precision_text(profile);
+	if (precision)
+		add_note(notes, "%s: %s", side, precision);
+}
+
 static void describe_sides(const Comparison *comparison, GPtrArray *notes)
 {
 	g_autoptr(GPtrArray) before = profile_notes(comparison->before.profile);
@@ -100,6 +107,8 @@ static void describe_sides(const Comparison *comparison, GPtrArray *notes)
 GPtrArray *comparison_caveats(const Comparison *comparison)
 {
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	describe_precision("Before", comparison->before.profile, notes);
+	describe_precision("After", comparison->after.profile, notes);
 	describe_noise(comparison, notes);
 	describe_differences(comparison, notes);
 	describe_sides(comparison, notes);

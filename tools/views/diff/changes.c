@@ -75,7 +75,7 @@ static void print_heading(const Comparison *comparison, Terminal *terminal)
 	print_side(comparison, "Before: ", &comparison->before, total->before, terminal);
 	print_side(comparison, "After:  ", &comparison->after, total->after, terminal);
 	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
-	notes_print(caveats, terminal);
+	notes_print_first(caveats, "--format json", terminal);
 	fputc('\n', terminal->out);
 }
 
@@ -205,6 +205,8 @@ static char *regression_text(const Comparison *comparison, const Change *change,
 		return NULL;
 	GString *text = g_string_new(change == &comparison->total ? "the total " : "");
 	for (size_t i = 0; change != &comparison->total && i < comparison->keys.count; i++) {
+		if (comparison->keys.keys[i] == KEY_DEFINITION && !change->values[i].text)
+			continue;
 		g_autofree char *value =
 			key_value_text(comparison->keys.keys[i], change->values[i]);
 		g_string_append_printf(text, "%s ", value);

@@ -1,6 +1,7 @@
 #include "tools/views/diff/comparison.h"
 
 #include "tools/profile/buckets.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/intern_table.h"
 #include "tools/query/query.h"
@@ -14,15 +15,25 @@
 Detail comparison_detail(const Keys *keys, bool inclusive)
 {
 	Detail detail = keys_grouping_detail(keys, inclusive);
+	/* The old binary is often gone, and then all inlined calls would look new. */
+	detail.flags &= ~DETAIL_INLINES;
 	detail.flags |= DETAIL_RUN | DETAIL_FIRST_EVENT;
 	detail.most_buckets = SERIES_MOST_SLICES;
 	return detail;
 }
 
-/* An item of `matched` is its key values, then a weight for each part of before and of after. */
+/*
+ * An item of `matched` is the key values that it is found by, those that are shown, and then a
+ * weight for each part of before and of after.
+ */
+static KeyValue *shown_values_of(const InternTable *matched, uint32_t index)
+{
+	return (KeyValue *)((char *)intern_table_item(matched, index) + matched->key_size);
+}
+
 static Weight *weights_of(const InternTable *matched, uint32_t index)
 {
-	return (Weight *)((char *)intern_table_item(matched, index) + matched->key_size);
+	return (Weight *)((char *)shown_values_of(matched, index) + matched->key_size);
 }
 
 static bool is_path(Key key, KeyValue value)
@@ -37,6 +48,17 @@ static KeyValue common_value(Comparison *comparison, const PathTails *tails, Key
 		value.text = path_tails_get(tails, value.text);
 	if (!key_is_number(key) && value.text)
 		value.text = g_string_chunk_insert_const(comparison->texts, value.text);
+	return value;
+}
+
+/* A script's function stays the same when its file is deployed elsewhere, or is edited above it. */
+static KeyValue lasting_value(Comparison *comparison, Key key, KeyValue value)
+{
+	if (key != KEY_DEFINITION || !value.text)
+		return value;
+	const char *name = path_last_part(value.text), *line = strrchr(name, ':');
+	g_autofree char *file = g_strndup(name, line ? (size_t)(line - name) : strlen(name));
+	value.text = g_string_chunk_insert_const(comparison->texts, file);
 	return value;
 }
 
@@ -66,11 +88,14 @@ static Estimate add_side(Comparison *comparison, const Series *series, const Gro
 	Weight totals[SERIES_MOST_PARTS] = { 0 };
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);
-		KeyValue values[KEY_COUNT];
-		for (size_t i = 0; i < keys->count; i++)
+		KeyValue values[KEY_COUNT], lasting[KEY_COUNT];
+		for (size_t i = 0; i < keys->count; i++) {
 			values[i] = common_value(comparison, tails, keys->keys[i], group.values[i]);
-		Weight *weights =
-			weights_of(matched, intern_table_add(matched, values)) + first_part;
+			lasting[i] = lasting_value(comparison, keys->keys[i], values[i]);
+		}
+		uint32_t index = intern_table_add(matched, lasting);
+		memcpy(shown_values_of(matched, index), values, matched->key_size);
+		Weight *weights = weights_of(matched, index) + first_part;
 		for (uint32_t part = 0; part < series->part_count; part++) {
 			weight_add(&weights[part], group.total[part]);
 			weight_add(&totals[part], group.self[part]);
@@ -94,6 +119,8 @@ static double sampling_variance(const Comparison *comparison, const Series *seri
 	if (comparison->repeated && g_strcmp0(comparison_event(comparison)->unit, "ns") == 0)
 		variance = MIN(samples,
 			       samples * (1 - samples / MAX(all, samples)) + series->part_count);
+	if (profile->precision.estimated)
+		variance = samples * MAX(profile->precision.samples_per_draw, 1);
 	return pow(estimate.mean / samples, 2) * variance + pow(DRIFT * estimate.mean, 2);
 }
 
@@ -130,7 +157,7 @@ static void find_changes(Comparison *comparison)
 	const Series *before = &comparison->before, *after = &comparison->after;
 	size_t key_size = comparison->keys.count * sizeof(KeyValue);
 	g_auto(InternTable) matched = intern_table_make(
-		key_size + (before->part_count + after->part_count) * sizeof(Weight), key_size);
+		2 * key_size + (before->part_count + after->part_count) * sizeof(Weight), key_size);
 	Change *total = &comparison->total;
 	g_autoptr(PathTails) tails = path_tails_new();
 	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
@@ -145,7 +172,7 @@ static void find_changes(Comparison *comparison)
 	double all_rows = 0;
 	for (uint32_t i = 0; i < matched.count; i++) {
 		Change *change = &g_array_index(comparison->changes, Change, i);
-		memcpy(change->values, intern_table_item(&matched, i), key_size);
+		memcpy(change->values, shown_values_of(&matched, i), key_size);
 		change->before = series_estimate(before, weights_of(&matched, i));
 		change->after =
 			series_estimate(after, weights_of(&matched, i) + before->part_count);
@@ -180,6 +207,8 @@ static bool is_daemons(const Profile *profile)
 Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bool inclusive,
 			   bool by_time, GError **error)
 {
+	if (!before->inclusion)
+		profile_lead_with_sampled_event(before);
 	const char *name = before->event_count ? before->events[0].name : "any event";
 	uint32_t before_event, after_event;
 	if (!find_event(before, "the baseline", name, &before_event, error) ||

@@ -68,7 +68,7 @@ Detail diff_detail(const Diff *diff)
 {
 	Detail detail = comparison_detail(&diff->keys, diff->inclusive);
 	if (diff->format == FORMAT_HTML) {
-		detail.flags = (detail.flags & ~DETAIL_WITHOUT_CODE) | ((Detail)HTML_DETAIL).flags;
+		detail.flags = (detail.flags & ~DETAIL_WITHOUT_CODE) | HTML_DIFF_FLAGS;
 		detail.inclusive_keys = 0;
 	}
 	return detail;
@@ -76,7 +76,7 @@ Detail diff_detail(const Diff *diff)
 
 static HtmlSide side_of(const Series *series)
 {
-	return (HtmlSide){ series->profile, series->unit / series->size };
+	return (HtmlSide){ series->profile, series->event, series->unit / series->size };
 }
 
 static bool write_comparison(const Diff *diff, const Comparison *comparison, FILE *out,
@@ -94,8 +94,9 @@ static bool write_comparison(const Diff *diff, const Comparison *comparison, FIL
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
 		GError **error)
 {
+	Keys keys = diff->format == FORMAT_TEXT ? keys_with_definitions(&diff->keys) : diff->keys;
 	g_autoptr(Comparison) comparison =
-		comparison_new(before, after, &diff->keys, diff->inclusive, by_time, error);
+		comparison_new(before, after, &keys, diff->inclusive, by_time, error);
 	g_autoptr(Destination) destination = comparison ? destination_open(path, error) : NULL;
 	if (!destination || !write_comparison(diff, comparison, destination->out, error) ||
 	    !destination_commit(destination, error))

@@ -16,11 +16,12 @@
 
 enum {
 	THREAD_KEYS = 2,
-	PLACE_KEYS = 3
+	PLACE_KEYS = 4
 };
 static const Keys blocked_keys = { THREAD_KEYS + PLACE_KEYS,
-				   { KEY_COMM, KEY_TID, KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
-static const Keys place_keys = { PLACE_KEYS, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
+				   { KEY_COMM, KEY_TID, KEY_WAIT, KEY_IMAGE, KEY_SYMBOL,
+				     KEY_DEFINITION } };
+static const Keys place_keys = { PLACE_KEYS, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL, KEY_DEFINITION } };
 
 typedef struct {
 	uint64_t tid;

@@ -25,6 +25,7 @@ static void add_columns(TextTable *table, const Layout *layout)
 		const ProfileEvent *event = &layout->profile->events[layout->events[i]];
 		const char *alone = layout->inclusive ? "total" : "share";
 		share_columns_add(table, layout->event_count > 1 ? event->name : alone, event);
+		whole_column_add(table, event);
 		if (layout->inclusive)
 			share_columns_add(table, "self", event);
 	}
@@ -41,6 +42,7 @@ static void add_weights(TextTable *table, const Layout *layout, Group group)
 		uint32_t index = layout->events[i];
 		const ProfileEvent *event = &layout->profile->events[index];
 		share_cells_add(table, group.total[index].value, event->total.value, event);
+		whole_cell_add(table, event, group.total[index].value);
 		if (layout->inclusive)
 			share_cells_add(table, group.self[index].value, event->total.value, event);
 	}
@@ -123,6 +125,7 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 	if (asked.default_keys && !asked.inclusive &&
 	    g_str_equal(profile->events[0].name, WALL_EVENT))
 		asked.keys = (Keys){ 3, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
+	asked.keys = keys_with_definitions(&asked.keys);
 	if (layout.event_count)
 		print_table(&asked, profile, &layout, terminal);
 	if (apart && layout.event_count)
@@ -146,6 +149,7 @@ static void write_event(const Question *question, const Profile *profile, const 
 		json_set_text(row, "event", event->name);
 		keys_set_fields(row, &question->keys, group.values);
 		weight_set_fields(row, weight, event->total.value);
+		whole_set_field(row, event, weight.value);
 		if (question->inclusive)
 			weight_set_self_fields(row, group.self[index], event->total.value);
 		row_writer_add(writer, row);
@@ -153,7 +157,8 @@ static void write_event(const Question *question, const Profile *profile, const 
 	}
 }
 
-static void flat_write(const Question *question, Profile *profile, FILE *out)
+static bool flat_write(const Question *question, Profile *profile, FILE *out,
+		       G_GNUC_UNUSED GError **error)
 {
 	static const char *const flat[] = { WEIGHT_FIELDS, NULL };
 	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
@@ -166,6 +171,7 @@ static void flat_write(const Question *question, Profile *profile, FILE *out)
 		grouping_sort(grouping, event);
 		write_event(question, profile, grouping, event, writer);
 	}
+	return true;
 }
 
 const View flat_view = { flat_print, flat_write };

@@ -6,6 +6,10 @@
 #include "tools/profile/waiting.h"
 #include "tools/views/report/weight_columns.h"
 
+enum {
+	NOTES_ABOVE_TABLE = 2
+};
+
 char *event_total_text(const ProfileEvent *event)
 {
 	Weight total = event->total;
@@ -37,32 +41,59 @@ char *profile_origin_text(const Profile *profile)
 	}
 	if (profile->run_count > 1 && g_strcmp0(origin->collector, "daemon") != 0)
 		g_string_append_printf(text, ", %u runs", profile->run_count);
+	if (profile_gap_time(profile))
+		g_string_append_printf(text, ", less %s in %s",
+				       amount_time(profile_gap_time(profile)).text,
+				       profile->gaps->len == 1 ? "a gap" : "gaps");
 	return g_string_free(text, FALSE);
+}
+
+static void print_note(const char *note, Terminal *terminal)
+{
+	terminal_paragraph(terminal, STYLE_YELLOW, strlen("Note: "), "Note: %s", note);
 }
 
 void notes_print(const GPtrArray *notes, Terminal *terminal)
 {
 	for (size_t i = 0; i < notes->len; i++)
-		terminal_paragraph(terminal, STYLE_YELLOW, strlen("Note: "), "Note: %s",
-				   (const char *)notes->pdata[i]);
+		print_note(notes->pdata[i], terminal);
+}
+
+void notes_print_first(const GPtrArray *notes, const char *home, Terminal *terminal)
+{
+	for (size_t i = 0; i < MIN(notes->len, NOTES_ABOVE_TABLE); i++)
+		print_note(notes->pdata[i], terminal);
+	if (notes->len > NOTES_ABOVE_TABLE)
+		terminal_paragraph(terminal, STYLE_DIM, 0, "and %u more: see %s",
+				   notes->len - NOTES_ABOVE_TABLE, home);
+}
+
+static char *totals_text(const Profile *profile)
+{
+	GString *totals = g_string_new(NULL);
+	for (const ProfileEvent *event = profile->events;
+	     event < profile->events + profile->event_count; event++) {
+		g_autofree char *total = event_total_text(event);
+		g_string_append_printf(totals, "%s%s", totals->len ? "; " : "", total);
+		if (event->unfocused.value)
+			g_string_append_printf(totals, ", %.1f%% of all %s",
+					       percent_of(event->total.value, event_whole(event)),
+					       amount_of(event_whole(event), event->unit).text);
+	}
+	return g_string_free(totals, FALSE);
 }
 
 void heading_print(Profile *profile, Terminal *terminal)
 {
-	g_autoptr(GString) totals = g_string_new(NULL);
-	for (uint32_t i = 0; i < profile->event_count; i++) {
-		g_autofree char *total = event_total_text(&profile->events[i]);
-		g_string_append_printf(totals, "%s%s", i ? "; " : "", total);
-	}
-	const Coverage *coverage = &profile->coverage;
-	if (coverage->unselected && coverage->samples)
-		g_string_append_printf(totals, ", selected from %s",
-				       amount_count(coverage->samples + coverage->unselected).text);
-	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", totals->str);
+	g_autofree char *totals = totals_text(profile);
+	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s", totals);
 	g_autofree char *origin = profile_origin_text(profile);
 	terminal_paragraph(terminal, STYLE_DIM, 0, "%s", origin);
+	g_autofree char *precision = profile_precision_text(profile);
+	if (precision)
+		terminal_paragraph(terminal, STYLE_PLAIN, 0, "%s", precision);
 	g_autoptr(GPtrArray) notes = profile_notes(profile);
-	notes_print(notes, terminal);
+	notes_print_first(notes, "tally info", terminal);
 	fputc('\n', terminal->out);
 }
 
@@ -88,6 +119,16 @@ static void set_gaps(json_object *document, const Profile *profile)
 		json_set_time(gap, "end", g_array_index(profile->gaps, TimeRange, i).end);
 		json_object_array_add(gaps, gap);
 	}
+	json_object *causes = json_set_array(document, "gap_causes");
+	for (size_t i = 0; i < profile->gap_causes->len; i++) {
+		const Gap *gap = &g_array_index(profile->gap_causes, Gap, i);
+		json_object *cause = json_object_new_object();
+		json_set_time(cause, "start", gap->range.start);
+		json_set_time(cause, "end", gap->range.end);
+		json_set_text(cause, "reason", gap_reason_name(gap->reason));
+		json_set_text(cause, "subject", gap->subject);
+		json_object_array_add(causes, cause);
+	}
 }
 
 json_object *heading_document(Profile *profile)
@@ -98,6 +139,7 @@ json_object *heading_document(Profile *profile)
 	set_gaps(document, profile);
 	json_set(document, "estimated", json_object_new_boolean(profile->precision.estimated));
 	json_set_real(document, "margin", profile->precision.margin);
+	json_set_time(document, "thinned_until", profile->precision.thinned_until);
 	json_object *events = json_set_array(document, "events");
 	for (uint32_t i = 0; i < profile->event_count; i++) {
 		const ProfileEvent *event = &profile->events[i];
@@ -106,6 +148,7 @@ json_object *heading_document(Profile *profile)
 		json_set_text(entry, "unit", event->unit);
 		json_set_count(entry, "samples", event->total.samples);
 		json_set_count(entry, "value", event->total.value);
+		json_set_count(entry, "whole_value", event_whole(event));
 		json_set_known_count(entry, "frequency", event->frequency);
 		json_set_known_count(entry, "period", event->period);
 		json_object_array_add(events, entry);
@@ -125,6 +168,9 @@ RowWriter *heading_open_rows(Profile *profile, FILE *out, Format format, const c
 {
 	if (format == FORMAT_CSV) {
 		g_autoptr(GPtrArray) notes = profile_notes(profile);
+		char *precision = profile_precision_text(profile);
+		if (precision)
+			g_ptr_array_insert(notes, 0, precision);
 		notes_print_aside(notes);
 	}
 	g_autoptr(json_object) head = format == FORMAT_JSON ? heading_document(profile) : NULL;

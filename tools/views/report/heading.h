@@ -14,6 +14,8 @@ char *time_range_text(int64_t start, int64_t end);
 
 void heading_print(Profile *profile, Terminal *terminal);
 void notes_print(const GPtrArray *notes, Terminal *terminal);
+/* Above a table there is room for two. `home` is where the others can be read. */
+void notes_print_first(const GPtrArray *notes, const char *home, Terminal *terminal);
 
 /* A JSON document with "start", "end", "gaps", "events" and "notes". */
 json_object *heading_document(Profile *profile);

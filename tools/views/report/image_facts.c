@@ -5,6 +5,7 @@
 #include "tools/debuginfo/hints.h"
 #include "tools/profile/naming.h"
 #include "tools/profile/symbols.h"
+#include "tools/profile/unnamed_notes.h"
 #include "tools/profile/waiting.h"
 
 enum {
@@ -15,6 +16,7 @@ typedef struct {
 	uint32_t image;
 	unsigned sources; /* a bit for each NameSource */
 	uint64_t samples, unnamed;
+	uint64_t by_reason[UNNAMED_REASON_COUNT]; /* the unnamed */
 } ImageFacts;
 
 static int compare_samples(const void *left, const void *right)
@@ -26,7 +28,8 @@ static int compare_samples(const void *left, const void *right)
 static bool is_marker(const ImageInfo *image)
 {
 	return image->kind == IMAGE_NAMES &&
-	       (g_str_equal(image->path, UNKNOWN_NAME) || g_str_equal(image->path, DAMAGED_NAME));
+	       (g_str_equal(image->path, UNKNOWN_NAME) || g_str_equal(image->path, HIDDEN_NAME) ||
+		g_str_equal(image->path, DAMAGED_NAME));
 }
 
 /* The most sampled first. */
@@ -44,7 +47,9 @@ static GArray *gather(const Profile *profile)
 		const ProfileFunction *function =
 			profile_frame_function(profile, profile_row_frame(profile, row));
 		all[function->image].samples += row->weight.samples;
-		all[function->image].unnamed += function->range.name ? 0 : row->weight.samples;
+		uint64_t unnamed = function->range.name ? 0 : row->weight.samples;
+		all[function->image].unnamed += unnamed;
+		all[function->image].by_reason[function->range.unnamed] += unnamed;
 	}
 	GArray *facts = g_array_new(FALSE, FALSE, sizeof(ImageFacts));
 	for (uint32_t i = 0; i < profile->image_count; i++) {
@@ -112,7 +117,7 @@ static const char *kind_name(ImageKind kind)
 	static const char *const names[] = {
 		[IMAGE_USER] = "user",	 [IMAGE_KERNEL] = "kernel",	  [IMAGE_MODULE] = "module",
 		[IMAGE_VDSO] = "vdso",	 [IMAGE_ANONYMOUS] = "anonymous", [IMAGE_JIT] = "jit",
-		[IMAGE_NAMES] = "names",
+		[IMAGE_NAMES] = "names", [IMAGE_RUNTIME] = "runtime",
 	};
 	return kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
 }
@@ -132,6 +137,12 @@ void image_facts_set_field(Profile *profile, bool with_debug_info, json_object *
 		json_set_text(entry, "kind", kind_name(image->info.kind));
 		json_set_count(entry, "samples", facts->samples);
 		json_set_count(entry, "unnamed", facts->unnamed);
+		json_object *reasons = json_object_new_object();
+		for (UnnamedReason reason = 0; reason < UNNAMED_REASON_COUNT; reason++)
+			if (facts->by_reason[reason])
+				json_set_count(reasons, unnamed_reason_name(reason),
+					       facts->by_reason[reason]);
+		json_set(entry, "unnamed_reasons", reasons);
 		json_object *sources = json_set_array(entry, "names");
 		g_auto(GStrv) labels = source_labels(facts->sources);
 		for (char **label = labels; *label; label++)

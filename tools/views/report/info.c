@@ -1,6 +1,7 @@
 #include "tools/views/report/info.h"
 
 #include "tools/cli/amount.h"
+#include "tools/profile/cut_note.h"
 #include "tools/profile/notes.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/image_facts.h"
@@ -74,6 +75,15 @@ static void print_times(const Profile *profile, Terminal *terminal)
 		g_autofree char *text = time_range_text(gap.start, gap.end);
 		print_fact(terminal, i ? "" : "Gaps", "%s", text);
 	}
+	for (size_t i = 0; i < profile->gap_causes->len; i++) {
+		const Gap *gap = &g_array_index(profile->gap_causes, Gap, i);
+		g_autofree char *when = time_range_text(gap->range.start, gap->range.end);
+		g_autofree char *cause = gap_cause_text(gap);
+		print_fact(terminal, i ? "" : "Missed", "%s%s%s", when, cause ? ": " : "",
+			   cause ?: "");
+	}
+	g_autofree char *precision = profile_precision_text(profile);
+	print_fact(terminal, "Detail", "%s", precision ?: "");
 	const Coverage *coverage = &profile->coverage;
 	if (coverage->wall_time)
 		print_fact(terminal, "Used", "%s wall, %s user, %s system",
@@ -103,10 +113,15 @@ static void print_samples(const Profile *profile, Terminal *terminal)
 	print_fact(terminal, "Lost", "%s", lost->str);
 
 	const ProfileOrigin *origin = &profile->origin;
+	g_autoptr(GString) stacks = g_string_new(NULL);
+	add_part(stacks, true, "%.1f%% whole, %s truncated",
+		 100 - percent_of(coverage->truncated, coverage->samples),
+		 amount_count(coverage->truncated).text);
+	for (CutReason reason = CUT_UNKNOWN + 1; reason < CUT_REASON_COUNT; reason++)
+		add_part(stacks, profile->cuts[reason], "%s: %s", cut_reason_name(reason),
+			 amount_count(profile->cuts[reason]).text);
 	if (g_strcmp0(origin->unwinder, "none") != 0 && coverage->samples)
-		print_fact(terminal, "Stacks", "%.1f%% whole, %s truncated",
-			   100 - percent_of(coverage->truncated, coverage->samples),
-			   amount_count(coverage->truncated).text);
+		print_fact(terminal, "Stacks", "%s", stacks->str);
 	if (origin->unwinder)
 		print_fact(terminal, "Unwinder", "%s%s%s", origin->unwinder,
 			   origin->unwinder_reason ? ": " : "", origin->unwinder_reason ?: "");
@@ -156,6 +171,11 @@ static void set_coverage(json_object *document, const Profile *profile)
 	json_set_count(document, "samples", coverage->samples);
 	json_set_count(document, "lost", coverage->lost);
 	json_set_count(document, "truncated", coverage->truncated);
+	json_object *cuts = json_object_new_object();
+	for (CutReason reason = CUT_UNKNOWN; reason < CUT_REASON_COUNT; reason++)
+		if (profile->cuts[reason])
+			json_set_count(cuts, cut_reason_name(reason), profile->cuts[reason]);
+	json_set(document, "truncated_reasons", cuts);
 	json_object *losses = json_object_new_object();
 	for (LossReason reason = 0; reason < LOSS_REASON_COUNT; reason++)
 		json_set_count(losses, loss_reason_name(reason), profile->losses[reason]);

@@ -1,5 +1,7 @@
 #include "tools/views/report/key_columns.h"
 
+#include "tools/profile/naming.h"
+
 #include <inttypes.h>
 
 struct KeyColumns {
@@ -11,7 +13,8 @@ struct KeyColumns {
 
 static bool is_shown(const Keys *keys, Key key)
 {
-	return key != KEY_FILE || keys_find(keys, KEY_LINE) < 0;
+	return (key != KEY_FILE || keys_find(keys, KEY_LINE) < 0) &&
+	       (key != KEY_DEFINITION || keys_find(keys, KEY_SYMBOL) < 0);
 }
 
 static Cut cut_of(Key key)
@@ -21,6 +24,7 @@ static Cut cut_of(Key key)
 		return CUT_SYMBOL;
 	case KEY_LINE:
 	case KEY_FILE:
+	case KEY_DEFINITION:
 	case KEY_CGROUP:
 		return CUT_START;
 	default:
@@ -84,6 +88,9 @@ static char *cell_text(const KeyColumns *columns, size_t index, const KeyValue *
 	if (key == KEY_IMAGE && value.text &&
 	    g_hash_table_lookup(columns->path_of_name, path_last_part(value.text)))
 		return g_strdup(path_last_part(value.text));
+	int definition = keys_find(&columns->keys, KEY_DEFINITION);
+	if (key == KEY_SYMBOL && definition >= 0 && values[definition].text)
+		return defined_name(value.text, values[definition].text, 0);
 	if (key != KEY_LINE)
 		return key_value_text(key, value);
 	const char *file = values[keys_find(&columns->keys, KEY_FILE)].text;

@@ -172,7 +172,8 @@ static void processes_print(const Question *question, Profile *profile, Terminal
 	}
 }
 
-static void processes_write(const Question *question, Profile *profile, FILE *out)
+static bool processes_write(const Question *question, Profile *profile, FILE *out,
+			    G_GNUC_UNUSED GError **error)
 {
 	static const char *const fields[] = { "event",	     "id",	  "parent", "depth",
 					      "pid",	     "process",	  "comm",   "arguments",
@@ -200,6 +201,7 @@ static void processes_write(const Question *question, Profile *profile, FILE *ou
 		}
 		first_id += family.lines->len;
 	}
+	return true;
 }
 
 const View process_tree_view = { processes_print, processes_write };

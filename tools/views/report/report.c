@@ -1,14 +1,15 @@
 #include "tools/views/report/report.h"
 
 #include "tools/cli/command.h"
+#include "tools/profile/pattern.h"
 #include "tools/select/key_flag.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/view.h"
 
 struct Report {
 	char *by, *callers, *callees, *threshold, *limit;
-	int inclusive, tree, bottom_up, processes;
-	struct poptOption table[10];
+	int inclusive, tree, bottom_up, processes, full_names;
+	struct poptOption table[11];
 
 	const View *view;
 	Question question;
@@ -36,6 +37,8 @@ Report *report_new(void)
 		  "hide rows below this share", "PERCENT" },
 		{ "limit", 'n', POPT_ARG_STRING, &report->limit, 0,
 		  "show only the N largest rows; 0 for all", "N" },
+		{ "full-names", 0, POPT_ARG_NONE, &report->full_names, 0,
+		  "shorten no names, however long", NULL },
 	};
 	memcpy(report->table, table, sizeof table);
 	return report;
@@ -94,27 +97,39 @@ bool report_parse(Report *report, Format format, GError **error)
 	       cutoff_parse(report->threshold, report->limit, &question->cutoff, error);
 }
 
-Detail report_detail(const Report *report)
+static Detail view_detail(const Report *report)
 {
 	const Question *question = &report->question;
 	if (report->view == &process_tree_view)
 		return (Detail){ .flags = DETAIL_PID | DETAIL_TID | DETAIL_COMM |
 					  DETAIL_WITHOUT_CODE };
-	if (report->view == &call_tree_view)
-		return (Detail){ .flags = DETAIL_STACKS | DETAIL_INLINES };
+	if (report->view == &call_tree_view) {
+		/* No frame stands for the missing end of a stack. */
+		bool is_frame = question->root && !symbol_matches(question->root, TRUNCATED_NAME);
+		return (Detail){ .flags = DETAIL_STACKS | DETAIL_INLINES,
+				 .rules = { .root = is_frame ? question->root : NULL,
+					    .root_callers = question->bottom_up } };
+	}
 	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
 	if (question->default_keys && !question->inclusive && question->format == FORMAT_TEXT)
 		detail.flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
 	return detail;
 }
 
-void report_write(const Report *report, Profile *profile, FILE *out)
+Detail report_detail(const Report *report)
 {
-	if (report->question.format != FORMAT_TEXT) {
-		report->view->write(&report->question, profile, out);
-		return;
-	}
+	Detail detail = view_detail(report);
+	if (report->question.format == FORMAT_TEXT)
+		detail.flags |= DETAIL_FOR_PEOPLE;
+	return detail;
+}
+
+bool report_write(const Report *report, Profile *profile, FILE *out, GError **error)
+{
+	if (report->question.format != FORMAT_TEXT)
+		return report->view->write(&report->question, profile, out, error);
 	g_autoptr(Terminal) terminal = terminal_open(out, true);
+	terminal->full_names = report->full_names;
 	heading_print(profile, terminal);
 	if (profile->row_count)
 		report->view->print(&report->question, profile, terminal);
@@ -125,4 +140,5 @@ void report_write(const Report *report, Profile *profile, FILE *out)
 			"--by comm,pid,image.");
 	else
 		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No samples were taken.");
+	return true;
 }

@@ -22,5 +22,5 @@ bool report_parse(Report *report, Format format, GError **error);
 /* What it needs of the profile. */
 Detail report_detail(const Report *report);
 
-/* Text goes through the pager when `out` is a terminal. */
-void report_write(const Report *report, Profile *profile, FILE *out);
+/* Text goes through the pager when `out` is a terminal. A failure writes nothing. */
+bool report_write(const Report *report, Profile *profile, FILE *out, GError **error);

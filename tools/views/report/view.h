@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
 	void (*print)(const Question *question, Profile *profile, Terminal *terminal);
-	void (*write)(const Question *question, Profile *profile, FILE *out);
+	bool (*write)(const Question *question, Profile *profile, FILE *out, GError **error);
 } View;
 
 extern const View flat_view, call_tree_view, process_tree_view;

@@ -67,3 +67,26 @@ void weight_set_self_fields(json_object *row, Weight weight, uint64_t whole)
 	json_set_count(row, "self_value", weight.value);
 	json_set_real(row, "self_percent", percent_of(weight.value, whole));
 }
+
+uint64_t event_whole(const ProfileEvent *event)
+{
+	return event->total.value + event->unfocused.value;
+}
+
+void whole_column_add(TextTable *table, const ProfileEvent *event)
+{
+	if (event->unfocused.value)
+		text_table_column(table, (TextColumn){ "of all", .right = true });
+}
+
+void whole_cell_add(TextTable *table, const ProfileEvent *event, uint64_t value)
+{
+	if (event->unfocused.value)
+		share_cell_add(table, value, event_whole(event));
+}
+
+void whole_set_field(json_object *row, const ProfileEvent *event, uint64_t value)
+{
+	if (event->unfocused.value)
+		json_set_real(row, "whole_percent", percent_of(value, event_whole(event)));
+}

@@ -23,3 +23,10 @@ void weight_set_self_fields(json_object *row, Weight weight, uint64_t whole);
 #define SELF_FIELDS "self_samples", "self_value", "self_percent"
 
 bool event_is_time(const ProfileEvent *event);
+
+/* What the event would have without --focus and --ignore. */
+uint64_t event_whole(const ProfileEvent *event);
+/* A share of that, where they have left something out. */
+void whole_column_add(TextTable *table, const ProfileEvent *event);
+void whole_cell_add(TextTable *table, const ProfileEvent *event, uint64_t value);
+void whole_set_field(json_object *row, const ProfileEvent *event, uint64_t value);

@@ -3,8 +3,9 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
-#include "tools/profile/call_tree.h"
 #include "tools/profile/grouping.h"
+#include "tools/profile/naming.h"
+#include "tools/profile/symbol_tree.h"
 
 #include <string.h>
 
@@ -51,11 +52,11 @@ static char *place_text(const char *untrusted, const char *lines)
 
 /* Takes `figures`. `lines` are those of a tree. */
 static void add_row(Sheet *sheet, char *figures, double percent, const char *place,
-		    const char *lines, const Subject *subject)
+		    const char *lines, const char *label, const Subject *subject)
 {
 	Row row = { .figures = { style_of_share(percent), figures },
 		    .place = { STYLE_DIM, place_text(place, lines) },
-		    .code = { STYLE_PLAIN, text_as_printable(subject->name) },
+		    .code = { STYLE_PLAIN, text_as_printable(label) },
 		    .percent = percent };
 	g_array_append_val(sheet->rows, row);
 	Subject kept = subject_copy(subject);
@@ -64,7 +65,7 @@ static void add_row(Sheet *sheet, char *figures, double percent, const char *pla
 
 static void add_headings(Sheet *sheet, char *figures, const char *place, const char *name)
 {
-	add_row(sheet, figures, 0, place, "", &(Subject){ .name = (char *)name });
+	add_row(sheet, figures, 0, place, "", name, &(Subject){ .name = (char *)name });
 }
 
 static bool passes(const View *view, const char *name, const char *place)
@@ -75,6 +76,7 @@ static bool passes(const View *view, const char *name, const char *place)
 typedef struct {
 	Subject subject;
 	uint64_t self, total;
+	const char *definition; /* of a script's function, or NULL */
 } Entry;
 
 static int compare_entries(gconstpointer a, gconstpointer b, gpointer data)
@@ -102,26 +104,30 @@ static void add_entry(Sheet *sheet, const ProfileEvent *event, const Entry *entr
 	Amount amount = amount_of(entry->self, event->unit);
 	if (entry->subject.image) {
 		double total = percent_of(entry->total, event->total.value);
+		const char *name = entry->subject.name;
+		g_autofree char *label =
+			entry->definition ? defined_name(name, entry->definition, 0) : NULL;
 		add_row(sheet, g_strdup_printf("%6.1f%% %6.1f%% %10s", self, total, amount.text),
-			self, path_last_part(entry->subject.image), "", &entry->subject);
+			self, path_last_part(entry->subject.image), "", label ?: name,
+			&entry->subject);
 	} else {
 		g_autofree char *pid = g_strdup_printf("%d", (int)entry->subject.pid);
 		add_row(sheet, g_strdup_printf("%6.1f%% %10s", self, amount.text), self, pid, "",
-			&entry->subject);
+			entry->subject.name, &entry->subject);
 	}
 }
 
 static void add_list(Sheet *sheet, Profile *profile, const View *view)
 {
 	bool of_functions = view->kind == VIEW_FUNCTIONS;
-	const Keys keys = of_functions ? (Keys){ 2, { KEY_SYMBOL, KEY_IMAGE } }
+	const Keys keys = of_functions ? (Keys){ 3, { KEY_SYMBOL, KEY_IMAGE, KEY_DEFINITION } }
 				       : (Keys){ 2, { KEY_PROCESS, KEY_PID } };
 	g_autoptr(Grouping) grouping = profile_group(profile, &keys, of_functions);
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
 	for (size_t i = 0; i < grouping_count(grouping); i++) {
 		Group group = grouping_get(grouping, i);
 		Entry entry = { subject_of_group(view, group), group.self[0].value,
-				group.total[0].value };
+				group.total[0].value, of_functions ? group.values[2].text : NULL };
 		if (entry.total &&
 		    passes(view, entry.subject.name, path_last_part(entry.subject.image ?: "")))
 			g_array_append_val(entries, entry);
@@ -161,7 +167,7 @@ static void add_call(const TreeLister *lister, uint32_t node, const char *lines)
 	add_row(lister->sheet,
 		g_strdup_printf("%6.1f%% %10s", percent,
 				amount_of(call->total.value, event->unit).text),
-		0, path_last_part(image), lines,
+		0, path_last_part(image), lines, symbol.label,
 		&(Subject){ (char *)symbol.name, (char *)image, 0 });
 }
 
@@ -189,9 +195,11 @@ static void add_tree(Sheet *sheet, Profile *profile, const View *view)
 {
 	bool of_callers = view->kind == VIEW_CALLERS;
 	g_autoptr(CallTree) tree =
-		call_tree_new(profile, &(CallTreeOptions){ .bottom_up = of_callers,
-							   .root = view->subject.name,
-							   .root_image = view->subject.image });
+		symbol_tree_new(profile, &(SymbolTreeOptions){ .bottom_up = of_callers,
+							       .root = view->subject.name,
+							       .root_image = view->subject.image,
+							       .least_percent = LEAST_TREE_PERCENT,
+							       .most_nodes = UINT32_MAX });
 	add_headings(sheet, g_strdup_printf("%7s %10s", "Share", "Total"), "Image",
 		     of_callers ? "Each function is called by those below it"
 				: "Each function calls those below it");

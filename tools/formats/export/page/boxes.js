@@ -19,6 +19,8 @@ export class Box {
     this.value = 0;
     this.before = 0;
     this.samples = 0;
+    /** @type {{value: number, before: number} | null} Its self time, if it has such a thing. */
+    this.own = null;
     /** @type {Box[] | null} */
     this.knownChildren = null;
   }
@@ -73,7 +75,7 @@ export class Box {
  * @param {Weights} weights
  * @returns {Box}
  */
-export function callTree({ nodes }, { total }) {
+export function callTree({ nodes }, { self, total }) {
   /** @type {(parent: Box | null, node: number) => Box} */
   const boxOf = (parent, node) => {
     /** @type {Box} */
@@ -84,6 +86,7 @@ export function callTree({ nodes }, { total }) {
       return children;
     });
     box.add(total, node);
+    if (parent) box.own = { value: self.value[node], before: self.before[node] };
     return box;
   };
   return boxOf(null, 0);

@@ -52,16 +52,10 @@ export function showMatched(matched, weights) {
  * @param {About} about
  * @param {Weights} weights
  * @param {import("./boxes.js").Box} box
- * @param {boolean} inverted
  */
-export function showBox({ functions, images }, weights, box, inverted) {
+export function showBox({ functions, images }, weights, box) {
   const parts = [measureOf(box, weights)];
-  if (!inverted && box.parent) {
-    /** @type {(sum: "value" | "before") => number} */
-    const own = (sum) =>
-      Math.abs(Math.round(box.children.reduce((left, child) => left - child[sum], box[sum])));
-    parts.push(`self ${measureOf({ value: own("value"), before: own("before") }, weights)}`);
-  }
+  if (box.own) parts.push(`self ${measureOf(box.own, weights)}`);
   if (!weights.compares) parts.push(`${amount(box.samples, "")} samples`);
   if (functions.kind[box.fn] === "inlined") parts.push("inlined");
   parts.push(images[functions.image[box.fn]]);

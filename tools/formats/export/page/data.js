@@ -34,11 +34,12 @@
 
 /**
  * The nodes are a call tree in preorder, under node 0. Cells hold what one series sampled with
- * one node as the leaf in one slice of time.
+ * one node as the leaf in one slice of time. Their `self` node, the leaf or one above it, gets the
+ * self time.
  * @typedef {object} Profile
  * @property {About} about
  * @property {{parent: Int32Array, fn: Int32Array, end: Int32Array}} nodes
- * @property {{node: Int32Array, series: Int32Array, slice: Int32Array,
+ * @property {{node: Int32Array, self: Int32Array, series: Int32Array, slice: Int32Array,
  *     samples: Float64Array, value: Float64Array}} cells
  */
 
@@ -103,9 +104,10 @@ function readNodes(reader, count) {
 /**
  * @param {ColumnReader} reader
  * @param {number} count
+ * @param {Int32Array} parent By node.
  * @returns {Profile["cells"]}
  */
-function readCells(reader, count) {
+function readCells(reader, count, parent) {
   const node = reader.fill(new Int32Array(count));
   const series = reader.fill(new Int32Array(count));
   const slice = reader.fill(new Int32Array(count));
@@ -113,9 +115,14 @@ function readCells(reader, count) {
     if (node[i] === 0 && series[i] === series[i - 1]) slice[i] += slice[i - 1];
     node[i] += node[i - 1];
   }
+  const self = reader.fill(new Int32Array(count)).map((climb, cell) => {
+    let above = node[cell];
+    for (let i = 0; i < climb; i++) above = parent[above];
+    return above;
+  });
   const samples = reader.fill(new Float64Array(count));
   const value = reader.fill(new Float64Array(count));
-  return { node, series, slice, samples, value };
+  return { node, self, series, slice, samples, value };
 }
 
 /**
@@ -127,5 +134,6 @@ export async function readProfile(aboutText, columnsText) {
   /** @type {About} */
   const about = await (await inflate(aboutText)).json();
   const reader = new ColumnReader(await (await inflate(columnsText)).arrayBuffer());
-  return { about, nodes: readNodes(reader, about.nodes), cells: readCells(reader, about.cells) };
+  const nodes = readNodes(reader, about.nodes);
+  return { about, nodes, cells: readCells(reader, about.cells, nodes.parent) };
 }

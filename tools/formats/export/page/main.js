@@ -47,7 +47,7 @@ class Page {
       timeline && new Strip(timeline, (range) => this.update({ range: range?.join("-") ?? "" }));
     this.graph = new Graph(
       (box) => this.update({ zoom: box.lineage.slice(1).map(({ fn }) => fn).join(".") }),
-      (box) => showBox(profile.about, this.weights, box ?? this.zoomed, this.inverted)
+      (box) => showBox(profile.about, this.weights, box ?? this.zoomed)
     );
     this.table = new FunctionTable(
       profile,

@@ -60,6 +60,6 @@ function sumWhere(chosen, values) {
  * @param {Uint8Array} stacks
  * @returns {{value: number, before: number}}
  */
-export function weighStacks({ self }, stacks) {
-  return { value: sumWhere(stacks, self.value), before: sumWhere(stacks, self.before) };
+export function weighStacks({ ending }, stacks) {
+  return { value: sumWhere(stacks, ending.value), before: sumWhere(stacks, ending.before) };
 }

@@ -11,6 +11,7 @@ import { rangeOf } from "./state.js";
 
 /**
  * @typedef {object} Weights
+ * @property {Sums} ending By node, of the stacks that end there.
  * @property {Sums} self By node.
  * @property {Sums} total By node, with all that it calls.
  * @property {Float64Array} scales By series: 0 for those that are filtered out.
@@ -46,12 +47,13 @@ export function eventOf({ about }, state) {
 
 /**
  * @param {Profile["cells"]} cells
+ * @param {Int32Array} node By cell.
  * @param {Float64Array} amounts By cell.
  * @param {Float64Array} scales By series.
  * @param {[number, number]} range
  * @param {Float64Array} sums By node.
  */
-function addCells({ node, series, slice }, amounts, scales, [first, last], sums) {
+function addCells({ series, slice }, node, amounts, scales, [first, last], sums) {
   for (let i = 0; i < amounts.length; i++)
     if (slice[i] >= first && slice[i] <= last) sums[node[i]] += amounts[i] * scales[series[i]];
 }
@@ -85,17 +87,23 @@ export function weigh(profile, state) {
 
   const side = about.scales.length - 1;
   const scales = scalesOf(side, about.scales[side]);
-  const self = zeroSums(about.nodes);
-  addCells(cells, cells.value, scales, range, self.value);
-  if (compares) addCells(cells, cells.value, scalesOf(0, about.scales[0]), range, self.before);
-  else addCells(cells, cells.samples, scales, range, self.samples);
+  /** @type {(node: Int32Array) => Sums} */
+  const sumAt = (node) => {
+    const sums = zeroSums(about.nodes);
+    addCells(cells, node, cells.value, scales, range, sums.value);
+    if (compares)
+      addCells(cells, node, cells.value, scalesOf(0, about.scales[0]), range, sums.before);
+    else addCells(cells, node, cells.samples, scales, range, sums.samples);
+    return sums;
+  };
 
-  const total = { ...self };
+  const ending = sumAt(cells.node);
+  const total = { ...ending };
   for (const name of sumsInUse(compares)) {
-    total[name] = self[name].slice();
+    total[name] = ending[name].slice();
     addUpwards(nodes.parent, total[name]);
   }
-  return { self, total, scales, unit: about.events[event]?.unit ?? "", compares };
+  return { ending, self: sumAt(cells.self), total, scales, unit: about.events[event]?.unit ?? "", compares };
 }
 
 /**

@@ -57,12 +57,12 @@ export function baseName(path) {
 }
 
 /**
- * A name, then without its parameters and template arguments, then without its scopes.
+ * A name, then without its file, parameters and template arguments, then without its scopes.
  * @param {string} name
  * @returns {string[]}
  */
 export function shorterNames(name) {
-  let plain = name.slice(0, 2000);
+  let plain = name.slice(0, 2000).replace(/ \([^()]*:\d+\)$/, "");
   for (let longer = ""; longer !== plain; ) {
     longer = plain;
     plain = plain.replace(/(?<=[\w:])(?<!operator)(<[^<>]*>|\([^()]*\)( const)?)/g, "");

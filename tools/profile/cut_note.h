@@ -1,0 +1,14 @@
+/* Why stacks were cut, by the reasons that were stored, and what this user can do about it. */
+#pragma once
+
+#include "libsample/store/reasons.h"
+#include "tools/profile/note_list.h"
+#include "tools/profile/unseen.h"
+
+/* A word for JSON and tables: "copy-ended". */
+const char *cut_reason_name(CutReason reason);
+
+/* The one with the most samples in `cuts`, which has an entry for each reason. */
+CutReason cut_reason_commonest(const uint64_t *cuts);
+
+void cut_notes_add(NoteList *notes, const Coverage *coverage);

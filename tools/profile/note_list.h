@@ -1,0 +1,14 @@
+/* Sentences on what a profile did not see, each with how much it matters. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct NoteList NoteList;
+
+NoteList *note_list_new(void);
+
+/* `percent` is about how much of the profile it affects. */
+void note_list_add(NoteList *list, double percent, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Adds them to `sentences`, from g_malloc() and the weightiest first, and frees the list. */
+void note_list_finish(NoteList *list, GPtrArray *sentences);
