@@ -48,6 +48,7 @@ class ScriptedSession:
         """STACK is outermost first: names in APP, or pairs of an image and a name.
 
         WAITS is True for a futex, or a WaitReason. SECONDS is the weight, if not COUNT periods.
+        TRUNCATED is True, or a CutReason.
         """
         frames = [frame if isinstance(frame, tuple) else (APP, frame) for frame in reversed(stack)]
         wait = FUTEX if waits is True else int(waits)
@@ -64,6 +65,9 @@ class ScriptedSession:
 
     def lose(self, second, count):
         self._send("lose", START + second, count)
+
+    def gap(self, since, until, reason, subject):
+        self._send("gap", START + since, START + until, reason, subject)
 
     def flush(self):
         self._send("flush")

@@ -7,10 +7,14 @@
  *   sampling SECONDS SECONDS
  *   fact KEY VALUE
  *   lose SECONDS COUNT
+ *   gap SECONDS SECONDS REASON SUBJECT
  *   flush               which prints a line when it is done
  *
  * Frames come leaf first. A sample with a WAIT is of off-cpu, and others of cpu-clock. PARENT is
  * the pid of an earlier sample, or 0. A file covers ten minutes. Each use adds a run to DIR.
+ *
+ * An IMAGE such as [python] is a runtime's, and its FUNCTION is NAME|FILE|FIRST_LINE|LINE. One that
+ * ends in "vm" is an interpreter. The FUNCTION ?N is code without a name, for the reason N.
  */
 #include "libsample/store/writer.h"
 
@@ -18,14 +22,15 @@
 #include <stdlib.h>
 
 enum {
-	PERIOD = 20000000
+	PERIOD = 20000000,
+	MOST_LINES = 1000
 };
 
 typedef struct {
 	Writer *writer;
 	GHashTable *images;
 	GHashTable *processes; /* the latest of each pid */
-	GPtrArray *names;      /* a function's offset is its index here */
+	GPtrArray *names;      /* a function starts at MOST_LINES times its index here */
 } Script;
 
 static const char *next_text(void)
@@ -40,28 +45,62 @@ static uint64_t next_number(void)
 	return strtoull(next_text(), NULL, 10);
 }
 
+static Function function_of(const Image *image, const char *text)
+{
+	if (*text == '?')
+		return (Function){ .unnamed = strtoul(text + 1, NULL, 10) };
+	if (image->info.kind != IMAGE_RUNTIME)
+		return (Function){ .size = 1, .name = text, .source = NAMES_SYMTAB };
+	g_auto(GStrv) parts = g_strsplit(text, "|", 0);
+	return (Function){ .size = MOST_LINES,
+			   .name = g_intern_string(parts[0]),
+			   .source = NAMES_RUNTIME,
+			   .file = g_intern_string(parts[1]),
+			   .first_line = strtoul(parts[2], NULL, 10) };
+}
+
 static void find_functions(Image *image, const uint64_t *offsets, size_t count, Function *functions,
 			   void *names)
 {
-	(void)image;
-	for (size_t i = 0; i < count; i++)
-		functions[i] = (Function){ .start = offsets[i],
-					   .size = 1,
-					   .name = ((GPtrArray *)names)->pdata[offsets[i]],
-					   .source = NAMES_SYMTAB };
+	for (size_t i = 0; i < count; i++) {
+		uint64_t index = offsets[i] / MOST_LINES;
+		functions[i] = function_of(image, ((GPtrArray *)names)->pdata[index]);
+		functions[i].start = functions[i].size ? index * MOST_LINES : 0;
+	}
 }
 
 static Frame next_frame(Script *script)
 {
 	const char *path = next_text();
+	ImageInfo info = { .kind = *path == '[' ? IMAGE_RUNTIME : IMAGE_USER,
+			   .path = path,
+			   .holds_runtime = g_str_has_suffix(path, "vm") };
+	if (g_str_equal(path, "[kernel]"))
+		info.kind = IMAGE_KERNEL;
 	if (!g_hash_table_contains(script->images, path))
-		g_hash_table_insert(script->images, (char *)path,
-				    image_new(&(ImageInfo){ .path = path }, NULL, NULL));
+		g_hash_table_insert(script->images, (char *)path, image_new(&info, NULL, NULL));
 	const char *name = next_text();
-	unsigned offset = script->names->len;
-	if (!g_ptr_array_find(script->names, name, &offset))
+	uint64_t line = 0;
+	if (info.kind == IMAGE_RUNTIME) {
+		const char *last = strrchr(name, '|');
+		g_autofree char *function = g_strndup(name, last - name);
+		line = strtoul(last + 1, NULL, 10);
+		name = g_intern_string(function);
+	}
+	unsigned index = script->names->len;
+	if (!g_ptr_array_find(script->names, name, &index))
 		g_ptr_array_add(script->names, (char *)name);
-	return (Frame){ g_hash_table_lookup(script->images, path), offset, false };
+	return (Frame){ g_hash_table_lookup(script->images, path), index * MOST_LINES + line,
+			false };
+}
+
+static void add_gap(Script *script)
+{
+	Gap gap = { .range.start = (int64_t)next_number() * NS_PER_SECOND };
+	gap.range.end = (int64_t)next_number() * NS_PER_SECOND;
+	gap.reason = next_number();
+	gap.subject = next_text();
+	writer_add_gap(script->writer, &gap);
 }
 
 static void add_sample(Script *script)
@@ -123,6 +162,8 @@ int main(int argc, char **argv)
 		} else if (g_str_equal(verb, "fact")) {
 			const char *key = next_text();
 			writer_set_fact(writer, key, next_text());
+		} else if (g_str_equal(verb, "gap")) {
+			add_gap(&script);
 		} else if (g_str_equal(verb, "lose")) {
 			Loss loss = { .time = next_number() * NS_PER_SECOND };
 			loss.count = next_number();

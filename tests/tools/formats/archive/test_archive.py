@@ -76,6 +76,8 @@ def test_a_selection_holds_just_what_a_report_selects(varied, tmp_path, select):
     part = archive(varied, tmp_path / "part", *select)
     expected = report_rows(varied, "--by", EVERY_KEY, *select)
     assert expected and expected != report_rows(varied, "--by", EVERY_KEY)
+    for row in expected:
+        row.pop("whole_percent", None)
     assert report_rows(part, "--by", EVERY_KEY) == expected
     later = ["--since", f"@{START + 700}", "--by", EVERY_KEY]
     if "--since" not in select:

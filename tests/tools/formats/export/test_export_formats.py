@@ -203,3 +203,13 @@ def test_gmon_needs_a_binary(awkward):
     assert "program or library" in told.stderr
     assert tally_json("info", "-d", awkward)["samples"] == 10
     assert not (awkward / "out").exists()
+
+
+def test_folded_stacks_can_be_weighed_by_their_periods(tmp_path):
+    options = ["-e", "page-faults", "-F", "999"]
+    record(tmp_path, "python3", "-c", "[[n] for n in range(500000)]", options=options)
+    counted = tally("export", "-d", tmp_path, "--format", "folded")
+    assert "--weigh" in counted.stderr
+    faults = sum(row["value"] for row in report_rows(tmp_path))
+    assert sum(folded_stacks(tmp_path, "--weigh").values()) == faults
+    assert sum(folded_stacks(tmp_path).values()) < faults

@@ -104,7 +104,7 @@ def test_text_fits_the_terminal_and_keeps_the_end_of_a_name(long_names, columns,
 
 def test_colour_is_for_terminals_alone(long_names):
     assert "\x1b[" in on_terminal("report", "-d", long_names)
-    piped = tally("report", "-d", long_names).stdout
+    piped = tally("report", "-d", long_names, "--full-names").stdout
     assert "\x1b" not in piped and piped.count("std::vector<int>") == 20 * 9
 
 

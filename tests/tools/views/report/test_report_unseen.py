@@ -2,6 +2,7 @@
 
 import os
 
+import pytest
 from harness import report_rows, tally, tally_json
 from scripted import LIBC, START, ScriptedSession
 
@@ -98,3 +99,71 @@ def test_unwinders_that_differ_are_mixed(tmp_path):
             session.fact("unwinder", unwinder)
             session.add(0, ["main"])
         assert tally_json("info", "-d", tmp_path)["unwinder"] == shown
+
+
+@pytest.mark.parametrize(
+    ("reason", "facts", "told"),
+    [
+        (1, {"unwinder": "copy"}, "their outer callers are missing."),
+        (2, {"unwinder": "copy"}, "tally check says if it works here."),
+        (2, {"source": "perf.data"}, "--call-graph dwarf,65528."),
+        (3, {"unwinder": "copy"}, "the kernel copied nothing of them."),
+        (14, {}, "A higher -c leaves more room."),
+    ],
+)
+def test_a_cut_stack_is_told_by_its_stored_reason(tmp_path, reason, facts, told):
+    with ScriptedSession(tmp_path) as session:
+        for key, value in facts.items():
+            session.fact(key, value)
+        session.add(0, ["main"], 10, truncated=reason)
+    assert notes(tmp_path).endswith(told)
+
+
+def test_a_limit_is_named_however_seldom_it_was_hit(tmp_path):
+    with ScriptedSession(tmp_path) as session:
+        session.add(0, ["main"], 10_000)
+        session.add(0, ["main"], truncated=19)
+        session.add(0, ["main"], truncated=6)
+        session.add(0, ["?4"])
+    assert len(notes(tmp_path).splitlines()) == 2
+    assert "kernel.perf_event_max_stack" in notes(tmp_path)
+    assert "the limit on open files" in notes(tmp_path)
+    reasons = tally_json("info", "-d", tmp_path)["truncated_reasons"]
+    assert reasons == {"bad-rule": 1, "chain-limit": 1}
+
+
+@pytest.mark.parametrize(
+    ("reason", "told"),
+    [
+        (0, "unnamed code in shop."),
+        (1, "or give its debug file with --symbol-path."),
+        (3, "permission to read its file was denied."),
+        (5, "its file system did not answer in time."),
+    ],
+)
+def test_unnamed_code_is_told_by_its_stored_reason(tmp_path, reason, told):
+    with ScriptedSession(tmp_path) as session:
+        session.add(0, ["main", f"?{reason}"], 10)
+    assert notes(tmp_path).endswith(told)
+
+
+def test_a_gap_is_told_with_its_cause_even_while_others_were_sampled(tmp_path):
+    with ScriptedSession(tmp_path) as session:
+        session.sampling(0, 60)
+        session.gap(10, 30, 3, "/web")
+        session.add(0, ["main"])
+    assert "For 20.0 s, the cgroup /web did not exist" in notes(tmp_path)
+    assert "the cgroup /web did not exist" in tally("info", "-d", tmp_path).stdout
+
+
+def test_two_notes_stand_above_a_table_and_info_has_all(tmp_path):
+    with ScriptedSession(tmp_path) as session:
+        session.add(0, ["?3"], 50)
+        session.add(0, ["?5"], 30)
+        session.add(0, ["main"], 20, truncated=3)
+        session.lose(0, 1)
+    text = tally("report", "-d", tmp_path).stdout
+    above = [line.split()[1] for line in text.splitlines() if line.startswith("Note:")]
+    assert above == ["50%", "30%"]
+    assert "and 2 more: see tally info" in text
+    assert tally("info", "-d", tmp_path).stdout.count("Note:") == 4

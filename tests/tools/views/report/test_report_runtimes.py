@@ -1,0 +1,103 @@
+"""The frames of a language's runtime, with their files and lines, in every view."""
+
+import gzip
+
+import pytest
+from harness import report_rows, tally
+from scripted import LIBC, ScriptedSession
+
+VM = "/usr/bin/vm"
+
+
+def write(path, image, source, slow=50):
+    def frame(name, first_line, line):
+        return (image, f"{name}|{source}|{first_line}|{line}")
+
+    start = [(VM, "main"), (VM, "interpret"), frame("handle", 1, 2), (VM, "interpret")]
+    with ScriptedSession(path) as script:
+        script.add(0, [*start, frame("validate_email", 5, 6), (VM, "call"), (VM, "match")], slow)
+        script.add(0, [*start, frame("validate_email", 5, 7), (VM, "call"), (LIBC, "free")], 20)
+        script.add(0, [*start, frame("render", 9, 10), (VM, "interpret")], 25)
+        script.add(0, [(VM, "main"), (VM, "start_up")], 5)
+        script.add(0, [*start, frame("render", 9, 11), (VM, "lock"), (LIBC, "wait")], waits=True)
+    return path
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    path = tmp_path_factory.mktemp("source") / "web.py"
+    path.write_text("".join(f"statement {line}\n" for line in range(1, 12)))
+    return path
+
+
+@pytest.fixture(scope="module")
+def session(source):
+    return write(source.with_name("session"), "[python]", source)
+
+
+def samples(session, *options, key="symbol"):
+    rows = report_rows(session, "--event", "cpu-clock", *options)
+    return {row[key]: row["samples"] for row in rows}
+
+
+@pytest.mark.parametrize("image", ["[python]", "[java]", "[js]", "[php]"])
+def test_machinery_is_charged_to_the_frame_that_uses_it(tmp_path, image):
+    session = write(tmp_path, image, "web")
+    assert samples(session) == {"validate_email": 50, "render": 25, "free": 20, "start_up": 5}
+    assert samples(session, "--image", image) == {"validate_email": 50, "render": 25}
+    assert list(samples(session, "--callers", "free"))[:3] == ["free", "validate_email", "handle"]
+
+
+def test_native_shows_the_machinery(session):
+    assert samples(session, "--native") == {"match": 50, "interpret": 25, "free": 20, "start_up": 5}
+    assert "--native" in tally("report", "-d", session, "--callers", "match").stdout
+
+
+def test_lines_are_the_scripts(session):
+    assert samples(session, "--by", "line", "--inclusive", key="line") == {
+        None: 100,
+        2: 95,
+        6: 50,
+        10: 25,
+        7: 20,
+    }
+
+
+def test_a_wait_is_charged_to_the_script(session):
+    assert [row["symbol"] for row in report_rows(session, "--event", "off-cpu")] == ["render"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["report"],
+        ["report", "--inclusive"],
+        ["report", "--tree"],
+        ["report", "--focus", "validate_email (web.py:5)"],
+        ["timeline", "--by", "symbol"],
+        ["annotate", "validate_email"],
+        ["export", "--format", "svg"],
+    ],
+    ids=" ".join,
+)
+def test_people_see_where_a_function_is_defined(session, command):
+    assert "validate_email (web.py:5)" in tally(*command, "-d", session).stdout
+
+
+def test_annotate_puts_samples_beside_the_script(session):
+    lines = tally("annotate", "-d", session, "-e", "cpu-clock", "validate_email").stdout
+    assert " 50 " in next(line for line in lines.splitlines() if "statement 6" in line)
+
+
+def test_exports_carry_the_file(session, source, tmp_path):
+    assert str(source) in tally("export", "-d", session, "--format", "callgrind").stdout
+    tally("export", "-d", session, "--format", "pprof", "-o", tmp_path / "p")
+    assert bytes(source) in gzip.decompress((tmp_path / "p").read_bytes())
+    folded = tally("export", "-d", session, "--format", "folded").stdout
+    assert ";handle;validate_email 50\n" in folded
+
+
+def test_diff_follows_a_function_whose_file_moved(session, tmp_path):
+    after = write(tmp_path, "[python]", "/srv/release-2/web.py", slow=500)
+    lines = tally("diff", session, after).stdout.splitlines()
+    assert sum("validate_email (web.py:5)" in line for line in lines) == 1
