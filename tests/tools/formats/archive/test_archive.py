@@ -74,14 +74,18 @@ def test_readers_give_the_sessions_answers(varied, tmp_path):
 )
 def test_a_selection_holds_just_what_a_report_selects(varied, tmp_path, select):
     part = archive(varied, tmp_path / "part", *select)
-    expected = report_rows(varied, "--by", EVERY_KEY, *select)
+
+    def selected(*options):
+        """An archive knows nothing of the whole that it was selected from."""
+        rows = report_rows(varied, *options, *select)
+        return [{key: row[key] for key in row if key != "whole_percent"} for row in rows]
+
+    expected = selected("--by", EVERY_KEY)
     assert expected and expected != report_rows(varied, "--by", EVERY_KEY)
-    for row in expected:
-        row.pop("whole_percent", None)
     assert report_rows(part, "--by", EVERY_KEY) == expected
     later = ["--since", f"@{START + 700}", "--by", EVERY_KEY]
     if "--since" not in select:
-        assert report_rows(part, *later) == report_rows(varied, *later, *select)
+        assert report_rows(part, *later) == selected(*later)
 
 
 def test_nothing_of_what_was_not_selected_is_in_it(varied, tmp_path):
