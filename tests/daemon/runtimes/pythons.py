@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from harness import CONDA, record, run
+from harness import CONDA, run
 
 PROGRAMS = Path(__file__).parent / "python" / "programs"
 DEBIAN = Path("/usr/bin/python3")
@@ -25,10 +25,3 @@ def find_python(version):
 def setting(python, name):
     script = f"import sysconfig; print(sysconfig.get_config_var({name!r}))"
     return run(python, "-S", "-c", script).stdout.strip()
-
-
-def record_python(directory, *command, options=()):
-    """The session, and what the command printed."""
-    output = directory / "output"
-    record(directory / "session", "sh", "-c", 'exec "$@" > "$0"', output, *command, options=options)
-    return directory / "session", output.read_text()

@@ -1,5 +1,7 @@
 """Every frame of a session's stacks, as it is stored, with the lines of runtime frames."""
 
+import functools
+import re
 from collections import Counter, namedtuple
 
 from libsample.store.format_reader import SampleFile
@@ -31,13 +33,26 @@ def stored_facts(session):
     return SampleFile(max(session.rglob("*.tally"))).facts
 
 
-def python_frames(stack):
-    return [frame for frame in stack.frames if frame.image == "[python]"]
+def names_of(stack):
+    return [frame.name for frame in stack.frames]
 
 
-def python_names(stacks):
-    """Sums by the names of a stack's Python frames."""
+def is_in_order(patterns, names):
+    rest = iter(names)
+    return all(any(re.search(pattern, name) for name in rest) for pattern in patterns)
+
+
+def frames_in(image, stack):
+    return [frame for frame in stack.frames if frame.image == image]
+
+
+def sums_by_names(image, stacks):
+    """Sums by the names of the frames that a stack has in a runtime's image."""
     sums = Counter()
     for stack, count in stacks.items():
-        sums[tuple(frame.name for frame in python_frames(stack))] += count
+        sums[tuple(frame.name for frame in frames_in(image, stack))] += count
     return sums
+
+
+python_frames = functools.partial(frames_in, "[python]")
+python_names = functools.partial(sums_by_names, "[python]")

@@ -1,27 +1,24 @@
 """Python's frames with BPF, on every version, against what the interpreter itself says."""
 
-import re
 import shutil
 import subprocess
 from collections import Counter
 
 import pytest
 from daemon.runtimes.python.judging import judge_calls, judge_churn, judge_shapes
-from daemon.runtimes.pythons import PROGRAMS, record_python, setting
-from daemon.runtimes.stored_stacks import python_frames, python_names, stored_facts, stored_stacks
-from harness import SOURCE, compile_program, record, run
+from daemon.runtimes.pythons import PROGRAMS, setting
+from daemon.runtimes.stored_stacks import (
+    is_in_order,
+    names_of,
+    python_frames,
+    python_names,
+    stored_facts,
+    stored_stacks,
+)
+from harness import SOURCE, compile_program, run
 
 SHAPES = "split methods callback generators coroutines threads forked größe_計算".split()
 LOOP = "_PyEval_EvalFrameDefault"
-
-
-def names_of(stack):
-    return [frame.name for frame in stack.frames]
-
-
-def is_in_order(wanted, names):
-    rest = iter(names)
-    return all(any(re.search(pattern, name) for name in rest) for pattern in wanted)
 
 
 def test_layout_is_that_of_the_headers(python, tmp_path):
@@ -35,7 +32,7 @@ def test_layout_is_that_of_the_headers(python, tmp_path):
 
 def test_stacks_are_the_tracebacks_and_keep_their_shares(python, bpf, tmp_path):
     command = python, PROGRAMS / "shapes.py", 0.06, *SHAPES
-    session, output = record_python(tmp_path, *command, options=bpf)
+    session, output = bpf.record(tmp_path, *command)
     stacks = stored_stacks(session)
     judge_shapes(stacks, output)
 
@@ -63,16 +60,16 @@ def test_stacks_are_the_tracebacks_and_keep_their_shares(python, bpf, tmp_path):
 
 
 def test_a_thousand_frames(python, bpf, tmp_path):
-    session, output = record_python(
-        tmp_path, python, PROGRAMS / "shapes.py", 0.15, "deep", options=bpf + ["-F", 199]
+    session, output = bpf.record(
+        tmp_path, python, PROGRAMS / "shapes.py", 0.15, "deep", options=["-F", 199]
     )
     (callers,) = judge_shapes(stored_stacks(session), output)
     assert len(callers) == 1000
 
 
 def test_functions_that_reuse_an_address_keep_their_own_names(python, bpf, tmp_path):
-    session, output = record_python(
-        tmp_path, python, PROGRAMS / "churn.py", 0.4, options=bpf + ["-F", 4999]
+    session, output = bpf.record(
+        tmp_path, python, PROGRAMS / "churn.py", 0.4, options=["-F", 4999]
     )
     made, addresses = map(int, output.split())
     assert addresses < made / 2 or setting(python, "Py_GIL_DISABLED") == "1"
@@ -81,14 +78,14 @@ def test_functions_that_reuse_an_address_keep_their_own_names(python, bpf, tmp_p
 
 def test_no_caller_is_lost_in_the_middle_of_a_call(python, bpf, tmp_path):
     command = python, PROGRAMS / "calls.py", 300000, 4
-    stacks = stored_stacks(record(tmp_path / "session", *command, options=bpf + ["-F", 9999]))
+    stacks = stored_stacks(bpf.record(tmp_path, *command, options=["-F", 9999]).session)
     assert judge_calls(stacks) > 1000
     facts = stored_facts(tmp_path / "session")
     assert int(facts["runtime-missed"]) < 0.1 * int(facts["runtime-stacks"])
 
 
 def test_subinterpreter_runs_inside_its_host(python, bpf, tmp_path):
-    record(tmp_path / "session", python, PROGRAMS / "subinterpreter.py", 0.15, options=bpf)
+    bpf.record(tmp_path, python, PROGRAMS / "subinterpreter.py", 0.15)
     stacks = python_names(stored_stacks(tmp_path / "session"))
     inside = {names: count for names, count in stacks.items() if "guest" in names}
     assert list(inside) == [("<module>", "host", "<module>", "guest")]
@@ -100,7 +97,7 @@ def test_stripped_program_at_another_path(python, bpf, tmp_path):
     run("strip", stripped)
     home = f"PYTHONHOME={python.parent.parent}"
     command = "env", home, stripped, PROGRAMS / "calls.py", 100000
-    stacks = stored_stacks(record(tmp_path / "session", *command, options=bpf + ["-F", 4999]))
+    stacks = stored_stacks(bpf.record(tmp_path, *command, options=["-F", 4999]).session)
     assert judge_calls(stacks) > 100
 
 
@@ -110,7 +107,7 @@ def test_program_that_embeds_libpython(python, bpf, tmp_path):
     flags += [f"-lpython{setting(python, 'LDVERSION')}"]
     host = compile_program(PROGRAMS / "embeds.c", tmp_path / "host", *flags)
     command = "env", f"PYTHONHOME={python.parent.parent}", host, 0.1
-    stacks = stored_stacks(record(tmp_path / "session", *command, options=bpf))
+    stacks = stored_stacks(bpf.record(tmp_path, *command).session)
     inside = [names_of(stack) for stack in stacks if "host_spin" in names_of(stack)]
     order = ["^main$", "^<module>$", "^plugin$", "^host_work$", "^host_spin$"]
     assert inside and all(is_in_order(order, names) for names in inside)
@@ -120,8 +117,7 @@ def test_waits_of_a_process_that_was_already_running(python, bpf, tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([python, PROGRAMS / "waiting.py"], **pipes) as running:
         running.stdout.readline()
-        options = bpf + ["--off-cpu", "-p", running.pid]
-        record(tmp_path / "session", "sleep", 2.2, options=options)
+        bpf.record(tmp_path, "sleep", 2.2, options=["--off-cpu", "-p", running.pid])
     waits = stored_stacks(tmp_path / "session", "weight")
     times = python_names({s: weight for s, weight in waits.items() if s.event == "off-cpu"})
     assert times["<module>", "wait_for_input"] > 2e9

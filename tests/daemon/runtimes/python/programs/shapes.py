@@ -3,7 +3,6 @@ shapes.py SECONDS SHAPE... spends that much CPU time in spin() under each shape 
 it also prints the stack above spin() as the interpreter itself has it, the outermost frame first.
 """
 
-import asyncio
 import json
 import os
 import re
@@ -76,6 +75,8 @@ def generators():
 
 
 def coroutines():
+    import asyncio
+
     async def leaf():
         await asyncio.sleep(0)
         spin(0.5)
