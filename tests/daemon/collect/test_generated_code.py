@@ -151,10 +151,11 @@ def test_java_is_named_by_a_map_that_comes_last(tmp_path, way):
 
 
 @pytest.mark.heavy
-def test_python_is_told_of_its_flag_and_named_with_it(conda_program, tmp_path):
+def test_python_needs_no_flag_and_keeps_the_names_of_its_perf_map(conda_program, tmp_path):
     python = conda_program("python3.12")
     plain = record(tmp_path / "plain", python, "-c", PYTHON_LOOP)
-    assert "-X perf" in everything_said("report", "-d", plain)
+    assert "-X perf" not in everything_said("report", "-d", plain)
+    assert any("busy" in stack for stack in folded_stacks(plain))
 
     session = tmp_path / "named"
     pid = tally("record", "-d", session, python, "-X", "perf", "-c", PYTHON_LOOP).stdout.strip()
@@ -162,4 +163,4 @@ def test_python_is_told_of_its_flag_and_named_with_it(conda_program, tmp_path):
     stacks = folded_stacks(session)
     named = sum(n for stack, n in stacks.items() if any("py::busy" in f for f in stack))
     assert named > 0.7 * stacks.total()
-    assert "-X perf" not in everything_said("report", "-d", session)
+    assert not any("busy" in stack for stack in stacks)
