@@ -5,7 +5,8 @@
 #include <xxhash.h>
 
 enum {
-	DUE_SIZE = 4 << 20
+	/* A chunk is in memory several times over while it is packed. */
+	DUE_SIZE = 512 << 10
 };
 
 struct FunctionIds {
