@@ -10,7 +10,8 @@ all stay alive.
 import os
 import subprocess
 
-from daemon.runtimes.pythons import PROGRAMS, conda_prefix
+from daemon.runtimes.installed import conda_prefix
+from daemon.runtimes.pythons import PROGRAMS
 from daemon.runtimes.stored_stacks import stored_stacks
 from harness import TALLY, WORKLOADS
 from own_cgroup import OwnCgroup
@@ -37,7 +38,13 @@ def cpu_to_attach(shop, *profiler):
 
 def beside_py_spy(figures, scratch, shop):
     session = scratch / "attached"
-    spy = conda_prefix("apps") / "bin/py-spy", "record", "--native", "-o", scratch / "spied.svg"
+    spy = (
+        conda_prefix("pythons", "apps") / "bin/py-spy",
+        "record",
+        "--native",
+        "-o",
+        scratch / "spied.svg",
+    )
     in_kernel = interrupt_time(scratch) + record_timed(session, 99, *shop, 2)[0]
     ours = cpu_to_attach(shop, TALLY, "record", "-d", session, "-F", 99)
     ours += stored_stacks(session).total() * in_kernel / 1e6
@@ -59,7 +66,7 @@ def many_workers(figures, scratch, shop):
 
 def measure(figures, scratch):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    python = conda_prefix("apps") / "bin/python"
+    python = conda_prefix("pythons", "apps") / "bin/python"
     shop = python, WORKLOADS / "shop.py"
     measure_with_bpf(figures, scratch, "`shop.py`", "[python]", [*shop, SECONDS])
     beside_py_spy(figures, scratch, shop)

@@ -35,7 +35,9 @@ def page(work):
 
 @page
 def signup():
-    return {"valid": bool(re.fullmatch(r"([a-z]+\.?)+@example\.org", "someonewithatyp@example.ogr"))}
+    return {
+        "valid": bool(re.fullmatch(r"([a-z]+\.?)+@example\.org", "someonewithatyp@example.ogr"))
+    }
 
 
 @page

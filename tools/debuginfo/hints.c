@@ -15,8 +15,6 @@ static const Runtime runtimes[] = {
 	{ "java",
 	  "Run java with -XX:+PreserveFramePointer, and `jcmd PID Compiler.perfmap` before the recording ends.",
 	  "Run java with -XX:+PreserveFramePointer." },
-	{ "python*", "Run Python 3.12 or later with -X perf.",
-	  "Use a Python that was built with frame pointers." },
 	{ "dotnet", "Set DOTNET_PerfMapEnabled=1.", NULL },
 	{ "*", "Have the runtime write a perf map (/tmp/perf-PID.map) or a jitdump.",
 	  "Have the runtime keep frame pointers in the code it generates." },
@@ -78,8 +76,6 @@ char *hint_for_interpreter(const char *function)
 		const char *loop;
 		const char *hint;
 	} interpreters[] = {
-		{ "_PyEval_EvalFrameDefault",
-		  "For the names of Python functions, run Python 3.12 or later with -X perf." },
 		{ "Builtins_InterpreterEntryTrampoline",
 		  "For the names of JavaScript functions, run node with --perf-basic-prof --interpreted-frames-native-stack." },
 		{ "vm_exec_core", "Ruby functions have names only when compiled by --yjit-perf." },

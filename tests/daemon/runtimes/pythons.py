@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import pytest
-from harness import CONDA, run
+from daemon.runtimes.installed import conda_prefix
+from harness import run
 
 PROGRAMS = Path(__file__).parent / "python" / "programs"
 DEBIAN = Path("/usr/bin/python3")
@@ -11,15 +12,8 @@ VERSIONS = ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14
 EVERY_PYTHON = ["debian"] + [pytest.param(v, marks=pytest.mark.heavy) for v in VERSIONS]
 
 
-def conda_prefix(name):
-    prefix = CONDA.parent / "pythons" / name
-    if not prefix.is_dir():
-        pytest.skip("needs micromamba, to install programs from conda-forge")
-    return prefix
-
-
 def find_python(version):
-    return DEBIAN if version == "debian" else conda_prefix(version) / "bin" / "python"
+    return DEBIAN if version == "debian" else conda_prefix("pythons", version) / "bin" / "python"
 
 
 def setting(python, name):

@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from daemon.runtimes.pythons import conda_prefix
+from daemon.runtimes.installed import conda_prefix
 from daemon.runtimes.stored_stacks import is_in_order, names_of, python_names, stored_stacks
 from harness import TALLY, WORKLOADS
 
@@ -36,7 +36,11 @@ def shop():
         def get(page):
             return opener.open(f"http://127.0.0.1:{listener.getsockname()[1]}/{page}").read()
 
-        command = conda_prefix("apps") / "bin/gunicorn", "-b", f"fd://{listener.fileno()}"
+        command = (
+            conda_prefix("pythons", "apps") / "bin/gunicorn",
+            "-b",
+            f"fd://{listener.fileno()}",
+        )
         options = {
             "pass_fds": [listener.fileno()],
             "cwd": WORKLOADS,
@@ -64,7 +68,16 @@ def read_py_spy(path):
 @pytest.mark.heavy
 def test_shares_agree_with_py_spy_and_with_the_applications_clock(bpf, shop, tmp_path):
     worker, get = shop
-    spy = conda_prefix("apps") / "bin/py-spy", "record", "-r", 400, "-f", "raw", "-p", worker
+    spy = (
+        conda_prefix("pythons", "apps") / "bin/py-spy",
+        "record",
+        "-r",
+        400,
+        "-f",
+        "raw",
+        "-p",
+        worker,
+    )
     ours = TALLY, "record", "-d", tmp_path / "session", *bpf.options, "-p", worker
     quiet = {"stop": signal.SIGINT, "stdout": subprocess.DEVNULL}
     before = spent = Counter(json.loads(get("spent")))

@@ -36,7 +36,7 @@ def test_only_what_passes_every_check_is_a_name(bpf, impostor, tmp_path, fault, 
 
 
 def test_scrambled_structures_lose_no_sample(way, impostor, tmp_path):
-    session, _ = way.record(tmp_path, impostor, "scramble", 0.3, options=["-F", 4999])
+    session, _ = way.record(tmp_path, impostor, "scramble", 0.3)
     assert stored_stacks(session, "weight").total() > 0.25e9
 
 

@@ -68,9 +68,7 @@ def test_a_thousand_frames(python, bpf, tmp_path):
 
 
 def test_functions_that_reuse_an_address_keep_their_own_names(python, bpf, tmp_path):
-    session, output = bpf.record(
-        tmp_path, python, PROGRAMS / "churn.py", 0.4, options=["-F", 4999]
-    )
+    session, output = bpf.record(tmp_path, python, PROGRAMS / "churn.py", 0.4, options=["-F", 4999])
     made, addresses = map(int, output.split())
     assert addresses < made / 2 or setting(python, "Py_GIL_DISABLED") == "1"
     assert judge_churn(stored_stacks(session)) > 200
