@@ -43,7 +43,7 @@ typedef enum {
 	 * interpreter's own code under a runtime frame has the innermost frame outside that code.
 	 */
 	READ_LEAVES = 1 << 0,
-	READ_STACKS = 1 << 1, /* those, the row's node, and nodes */
+	READ_STACKS = 1 << 1, /* those, the row's node and waker, and nodes */
 	READ_TIMES = 1 << 2,
 	READ_IDS = 1 << 3,  /* the very thread and process, and the CPU */
 	READ_ARCS = 1 << 4, /* as READ_STACKS, and rows that are arcs are given too */
@@ -54,7 +54,7 @@ typedef enum {
 void reader_set_step(Reader *reader, uint64_t step);
 /* Call it once. The tables are complete, and last as long as the reader. */
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
-/* The next batch of rows whose time is in the range, valid until the next call; NULL at the end. */
+/* The next batch of rows, cut to the range, valid until the next call; NULL at the end. */
 const StoredRow *reader_next_rows(Reader *reader, size_t *count);
 /*
  * After the last row of a growing file: takes in what its writer has added since. The tables grow

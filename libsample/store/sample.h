@@ -76,6 +76,8 @@ typedef enum {
 	WAIT_SOCKET_OR_PIPE = 5,
 	WAIT_RUN_QUEUE = 6,
 	WAIT_CHILD = 7,
+	WAIT_THROTTLED = 8, /* runnable, but its cgroup had used up its CPU time */
+	WAIT_REASON_COUNT
 } WaitReason;
 
 typedef struct {
@@ -90,6 +92,13 @@ typedef struct {
 	bool estimated;	 /* as StoredRow's, for a copy of one */
 	size_t depth;
 	const Frame *frames; /* the leaf first */
+
+	/* The rest is for waits. */
+	uint64_t duration;   /* the weight lies evenly over this many ns from `time`; may be 0 */
+	uint32_t longest_ms; /* as StoredRow's */
+	Thread *waker;	     /* likewise; NULL when unknown */
+	size_t waker_depth;
+	const Frame *waker_frames;
 } Sample;
 
 /* Whether the caller's reference to an Image, Process or Thread is the only one. */

@@ -14,6 +14,7 @@
 enum {
 	NO_FUNCTION = 0,
 	NO_PARENT = 0,
+	NO_WAKER = 0,
 	ROOT_NODE = 1, /* the empty stack, in which every chain of parents ends; it has no frame */
 };
 
@@ -73,7 +74,21 @@ typedef struct {
 	/* Drawn to stand for others too, whose count and weight it has. Its variance is weight². */
 	bool estimated;
 	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */
+
+	/* The rest is for waits, and is 0 in the first release's. */
+	/* Its weight lies evenly over its slot and this many after it. Its count is the last's. */
+	uint32_t more_slots;
+	/* The thread that ended the wait or, in a run queue, ran instead; else NO_WAKER. */
+	uint32_t waker;
+	uint32_t waker_node; /* that thread's stack; ROOT_NODE when unknown */
+	uint32_t longest_ms; /* the whole length of the longest wait that it has a part of, or 0 */
 } StoredRow;
+
+/*
+ * Cuts a row that has slots both before `end` and from then on. The first are moved to `part`, and
+ * the others stay in `row`. False, with nothing changed, for any other row.
+ */
+bool row_take_part(StoredRow *row, int64_t end, uint64_t resolution, StoredRow *part);
 
 typedef struct {
 	const char *key;

@@ -306,7 +306,8 @@ void writer_set_clock(Writer *writer, ClockPair clock)
 
 static void add_row(Writer *writer, const Sample *sample, bool is_arc)
 {
-	encoder_add(writer->encoder, sample, slot_time(writer, sample->time), is_arc);
+	encoder_add(writer->encoder, sample, sample->time ? wall_time(writer, sample->time) : 0,
+		    is_arc);
 	if (encoder_is_due(writer->encoder))
 		advance(writer);
 }

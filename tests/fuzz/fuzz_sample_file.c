@@ -59,7 +59,10 @@ static void read_all(GBytes *file, ReadDetail detail)
 		for (; count--; row++)
 			g_assert(row->thread < tables->thread_count &&
 				 row->node < tables->node_count &&
-				 row->frame < tables->frame_count && row->wait <= WAIT_CHILD &&
+				 row->frame < tables->frame_count &&
+				 row->wait < WAIT_REASON_COUNT &&
+				 row->waker < tables->thread_count &&
+				 row->waker_node < tables->node_count &&
 				 row->counter < reader_header(reader)->counter_count);
 	reader_damage(reader);
 }

@@ -56,13 +56,20 @@ static uint32_t charged_node(const Decoder *decoder, uint32_t leaf)
 	return leaf;
 }
 
+static uint32_t node_of_stack(const Decoder *decoder, uint32_t id)
+{
+	const GArray *stacks = decoder->node_of_stack;
+	return id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
+}
+
 static void resolve(const Decoder *decoder, ReadDetail detail, ChunkType type, StoredRow *row)
 {
 	uint32_t id = row->node;
 	row->thread = known_id(decoder->threads, row->thread);
+	row->waker = known_id(decoder->threads, row->waker);
+	row->waker_node = row->waker_node ? node_of_stack(decoder, row->waker_node) : ROOT_NODE;
 	if (type == CHUNK_ROWS) {
-		const GArray *stacks = decoder->node_of_stack;
-		row->node = id < stacks->len ? g_array_index(stacks, uint32_t, id) : 0;
+		row->node = node_of_stack(decoder, id);
 		uint32_t node = detail & (READ_STACKS | READ_ARCS)
 					? row->node
 					: charged_node(decoder, row->node);
@@ -70,6 +77,27 @@ static void resolve(const Decoder *decoder, ReadDetail detail, ChunkType type, S
 	} else {
 		row->frame = known_id(decoder->frames, id);
 		row->node = id ? 0 : ROOT_NODE;
+	}
+}
+
+static bool lies_in(TimeRange span, const StoredRow *row, uint64_t resolution)
+{
+	if (!row->time)
+		return !row->more_slots;
+	return holds(span, row->time) &&
+	       (!row->more_slots ||
+		row->more_slots <= ((uint64_t)span.end - (uint64_t)row->time - 1) / resolution);
+}
+
+/* Leaves in the row its part up to the first edge of the choice, and appends the rest. */
+static void cut_at_edges(const RowChoice *choice, uint64_t resolution, GArray *rows, size_t index)
+{
+	const int64_t edges[] = { choice->range.start, choice->range.end, choice->series.start,
+				  choice->series.end };
+	for (size_t i = 0; i < G_N_ELEMENTS(edges); i++) {
+		StoredRow *row = &g_array_index(rows, StoredRow, index), rest = *row;
+		if (row_take_part(&rest, edges[i], resolution, row))
+			g_array_append_val(rows, rest);
 	}
 }
 
@@ -84,9 +112,15 @@ bool row_choice_apply(const RowChoice *choice, const Decoder *decoder, ChunkType
 		if (type == CHUNK_SERIES)
 			row->time = MAX(row->time, span.start);
 		if (row->counter >= decoder->header->counter_count ||
-		    (row->time && !holds(span, row->time))) {
+		    !lies_in(span, row, decoder->header->resolution)) {
 			sound = false;
-		} else if (is_chosen(choice, type, row)) {
+			continue;
+		}
+		if (row->more_slots) {
+			cut_at_edges(choice, decoder->header->resolution, rows, i);
+			row = &g_array_index(rows, StoredRow, i);
+		}
+		if (is_chosen(choice, type, row)) {
 			resolve(decoder, choice->detail, type, row);
 			g_array_index(rows, StoredRow, kept++) = *row;
 		}

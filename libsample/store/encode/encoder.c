@@ -25,7 +25,8 @@ struct Encoder {
 	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and
 	 * its `frame` how many they are. The number of its charged frame follows them. Interning
 	 * them in the rows' final order makes the ids of new stacks consecutive, and puts like
-	 * stacks side by side.
+	 * stacks side by side. Its `waker_node` is 0, or where the waker's numbers start; their
+	 * count comes just before them.
 	 */
 	GArray *batch;
 	GArray *numbers;
@@ -76,6 +77,41 @@ static size_t charged_level(const Frame *frames, size_t depth)
 	return 0;
 }
 
+static uint32_t number_waker_frames(Encoder *encoder, const Sample *sample)
+{
+	uint32_t depth = MIN(sample->waker_depth, STACK_MAX_DEPTH);
+	if (!depth)
+		return 0;
+	uint32_t start = g_array_append_val(encoder->numbers, depth)->len;
+	g_array_set_size(encoder->numbers, start + depth);
+	frame_table_number(encoder->frames, sample->waker_frames, depth,
+			   &g_array_index(encoder->numbers, uint32_t, start));
+	return start;
+}
+
+/* A wait takes up to three rows: the end of a slot, whole slots, and the start of another. */
+static void add_rows(Encoder *encoder, StoredRow *row, uint64_t duration)
+{
+	uint64_t resolution = encoder->resolution, skipped = (uint64_t)row->time % resolution;
+	row->time -= (int64_t)skipped;
+	for (; skipped + duration > resolution; skipped = 0) {
+		uint64_t slots = skipped ? 1 : MIN(duration / resolution, UINT32_MAX);
+		uint64_t length = slots * resolution - skipped;
+		row->more_slots = slots - 1;
+		if (length == duration)
+			break;
+		StoredRow part = *row;
+		part.count = 0;
+		part.weight = (unsigned __int128)row->weight * length / duration;
+		g_array_append_val(encoder->batch, part);
+		row->time += (int64_t)(slots * resolution);
+		row->weight -= part.weight;
+		row->more_slots = 0;
+		duration -= length;
+	}
+	g_array_append_vals(encoder->batch, row, 1);
+}
+
 void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_arc)
 {
 	size_t depth = MIN(sample->depth, STACK_MAX_DEPTH);
@@ -94,13 +130,18 @@ void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_a
 		.is_arc = is_arc,
 	};
 	encoder->totals_given_up |= sample->estimated;
-	g_array_append_val(encoder->batch, row);
-	if (!depth)
-		return;
-	g_array_set_size(encoder->numbers, row.node + depth + 1);
-	uint32_t *numbers = &g_array_index(encoder->numbers, uint32_t, row.node);
-	frame_table_number(encoder->frames, sample->frames, depth, numbers);
-	numbers[depth] = numbers[depth - 1 - charged_level(sample->frames, depth)];
+	if (depth) {
+		g_array_set_size(encoder->numbers, row.node + depth + 1);
+		uint32_t *numbers = &g_array_index(encoder->numbers, uint32_t, row.node);
+		frame_table_number(encoder->frames, sample->frames, depth, numbers);
+		numbers[depth] = numbers[depth - 1 - charged_level(sample->frames, depth)];
+	}
+	if (sample->wait && sample->waker) {
+		row.waker = catalog_thread_id(encoder->catalog, sample->waker);
+		row.waker_node = number_waker_frames(encoder, sample);
+	}
+	row.longest_ms = sample->wait ? sample->longest_ms : 0;
+	add_rows(encoder, &row, sample->wait && time ? sample->duration : 0);
 }
 
 void encoder_add_exit(Encoder *encoder, Process *process, uint64_t time)
@@ -140,6 +181,19 @@ static void intern_stacks(Encoder *encoder)
 	}
 }
 
+/* After the rows' own, whose new ids must be consecutive. */
+static void intern_waker_stacks(Encoder *encoder)
+{
+	for (size_t i = 0; i < encoder->batch->len; i++) {
+		StoredRow *row = &g_array_index(encoder->batch, StoredRow, i);
+		if (!row->waker_node)
+			continue;
+		const uint32_t *numbers =
+			&g_array_index(encoder->numbers, uint32_t, row->waker_node);
+		row->waker_node = stack_tree_intern(encoder->stacks, numbers, numbers[-1]);
+	}
+}
+
 static void merge_totals(Encoder *encoder)
 {
 	rows_merge(encoder->totals);
@@ -161,6 +215,7 @@ static void add_to_totals(Encoder *encoder)
 		total.thread = catalog_first_alike(encoder->catalog, total.thread);
 		total.cpu = UNKNOWN_ID;
 		total.node = total.frame;
+		total.more_slots = total.waker = total.waker_node = total.longest_ms = 0;
 		g_array_append_val(encoder->totals, total);
 	}
 	if (encoder->totals->len > encoder->merged_totals + MAX_UNMERGED_TOTALS)
@@ -178,6 +233,7 @@ void encoder_put(Encoder *encoder, Packer *packer, ClockPair clock)
 	rows_group(encoder->batch);
 	uint32_t first_new = stack_tree_begin(encoder->stacks, frame_table_codes(encoder->frames));
 	intern_stacks(encoder);
+	intern_waker_stacks(encoder);
 	rows_merge(encoder->batch);
 	Columns out = { 0 };
 	TimeRange span = rows_put(&out, encoder->batch, encoder->resolution, first_new);

@@ -10,7 +10,7 @@ typedef struct Encoder Encoder;
 Encoder *encoder_new(const WriterOptions *options, uint64_t resolution);
 void encoder_free(Encoder *encoder);
 
-/* `time` is the start of the sample's slot on the wall clock. */
+/* `time` is the sample's on the wall clock, or 0. */
 void encoder_add(Encoder *encoder, const Sample *sample, int64_t time, bool is_arc);
 void encoder_add_exit(Encoder *encoder, Process *process, uint64_t time);
 

@@ -6,7 +6,7 @@
 enum {
 	FILE_MAGIC_SIZE = 8,
 	PREAMBLE_SIZE = 16, /* the magic, the version and the salt */
-	MAX_COLUMNS = 11,
+	MAX_COLUMNS = 15,
 };
 
 /* A reader refuses what goes past these. */
@@ -120,6 +120,10 @@ enum {
 	ROW_COUNTS,
 	ROW_WEIGHTS,
 	ROW_CUTS,
+	ROW_MORE_SLOTS,
+	ROW_LONGEST,
+	ROW_WAKERS,
+	ROW_WAKER_STACKS,
 };
 
 /* The byte that adds one node to a stack. */

@@ -32,9 +32,16 @@ bool rows_share_group(const StoredRow *a, const StoredRow *b)
 	       kind_of(a) == kind_of(b) && a->cut == b->cut;
 }
 
-static uint64_t by_node(const void *row)
+static uint64_t by_node(const void *element)
 {
-	return ((const StoredRow *)row)->node;
+	const StoredRow *row = element;
+	return (uint64_t)row->node << 32 | row->more_slots;
+}
+
+static uint64_t by_waker(const void *element)
+{
+	const StoredRow *row = element;
+	return (uint64_t)row->waker << 32 | row->waker_node;
 }
 
 static uint64_t by_source(const void *element)
@@ -61,15 +68,17 @@ void rows_group(GArray *rows)
 
 void rows_merge(GArray *rows)
 {
-	static SortKey *const keys[] = { by_node, by_source, by_thread, by_time };
+	static SortKey *const keys[] = { by_waker, by_node, by_source, by_thread, by_time };
 	radix_sort(rows->data, rows->len, sizeof(StoredRow), keys, G_N_ELEMENTS(keys));
 	StoredRow *row = (StoredRow *)rows->data;
 	size_t kept = 0;
 	for (size_t i = 0; i < rows->len; i++) {
-		if (kept && !row[i].estimated && row[kept - 1].node == row[i].node &&
+		if (kept && !row[i].estimated && by_node(&row[kept - 1]) == by_node(&row[i]) &&
+		    by_waker(&row[kept - 1]) == by_waker(&row[i]) &&
 		    rows_share_group(&row[kept - 1], &row[i])) {
 			row[kept - 1].count += row[i].count;
 			row[kept - 1].weight += row[i].weight;
+			row[kept - 1].longest_ms = MAX(row[kept - 1].longest_ms, row[i].longest_ms);
 		} else {
 			row[kept++] = row[i];
 		}
@@ -82,6 +91,23 @@ static void learn_weight(Context *context, const StoredRow *row, uint64_t surpri
 {
 	if (surprise)
 		context->unit_weight = row->count ? row->weight / row->count : 0;
+}
+
+static void put_wait(Columns *out, const StoredRow *row)
+{
+	put_number(out, ROW_MORE_SLOTS, row->more_slots);
+	put_number(out, ROW_LONGEST, row->longest_ms);
+	put_number(out, ROW_WAKERS, row->waker);
+	if (row->waker)
+		put_number(out, ROW_WAKER_STACKS, row->waker_node);
+}
+
+static void take_wait(Cursors *in, StoredRow *row)
+{
+	row->more_slots = take_number_or(in, ROW_MORE_SLOTS, 0);
+	row->longest_ms = take_number_or(in, ROW_LONGEST, 0);
+	row->waker = take_number_or(in, ROW_WAKERS, 0);
+	row->waker_node = row->waker ? take_number(in, ROW_WAKER_STACKS) : 0;
 }
 
 /* Puts the new rows, which have the next new ids in turn, or else the others. Returns how many. */
@@ -102,6 +128,8 @@ static size_t put_rows(Columns *out, Context *context, const StoredRow *rows, si
 		put_number(out, ROW_COUNTS, row->count);
 		put_signed(out, ROW_WEIGHTS, surprise);
 		learn_weight(context, row, surprise);
+		if (row->wait)
+			put_wait(out, row);
 		put++;
 	}
 	return put;
@@ -138,7 +166,10 @@ TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32
 			end++;
 		put_group(out, &context, &row[start], end - start, resolution);
 	}
-	return rows->len ? (TimeRange){ row[0].time, row[rows->len - 1].time + 1 } : NO_SPAN;
+	int64_t last = 0;
+	for (size_t i = 0; i < rows->len; i++)
+		last = MAX(last, row[i].time + (int64_t)(row[i].more_slots * resolution));
+	return rows->len ? (TimeRange){ row[0].time, last + 1 } : NO_SPAN;
 }
 
 static CutReason take_cut(Cursors *in)
@@ -161,7 +192,7 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 		.cpu = take_number(in, ROW_CPUS) - 1,
 		.counter =
 			MIN((kind & ~(uint64_t)KIND_ESTIMATED) >> KIND_COUNTER_SHIFT, UINT16_MAX),
-		.wait = wait > WAIT_CHILD ? WAIT_OTHER : wait,
+		.wait = wait < WAIT_REASON_COUNT ? wait : WAIT_OTHER,
 		.cut = kind & KIND_TRUNCATED ? take_cut(in) : CUT_NONE,
 		.estimated = kind & KIND_ESTIMATED,
 		.is_arc = kind & KIND_ARC,
@@ -180,6 +211,8 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 		row.count = take_number(in, ROW_COUNTS);
 		row.weight = row.count * context->unit_weight + surprise;
 		learn_weight(context, &row, surprise);
+		if (row.wait)
+			take_wait(in, &row);
 		rows[i] = row;
 	}
 	return old_count + new_count;

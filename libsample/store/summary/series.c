@@ -46,7 +46,7 @@ static void merge(Series *series)
 	series->merged = series->rows->len;
 }
 
-bool series_add(Series *series, const StoredRow *row, uint32_t label)
+static bool add_part(Series *series, const StoredRow *row, uint32_t label)
 {
 	GArray *rows = series->rows;
 	StoredRow total = {
@@ -63,6 +63,17 @@ bool series_add(Series *series, const StoredRow *row, uint32_t label)
 	if (rows->len > series->merged + MAX_UNMERGED)
 		merge(series);
 	return series->merged <= MAX_ROWS;
+}
+
+bool series_add(Series *series, const StoredRow *row, uint64_t resolution, uint32_t label)
+{
+	StoredRow rest = *row, part;
+	while (rest.more_slots &&
+	       row_take_part(&rest, slot_of(series, rest.time) + (int64_t)series->step, resolution,
+			     &part))
+		if (!add_part(series, &part, label))
+			return false;
+	return add_part(series, &rest, label);
 }
 
 void series_put(Series *series, Packer *packer, TimeRange span)

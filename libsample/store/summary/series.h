@@ -17,5 +17,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Series, series_clear)
 /* For rows whose times were rounded to that step. */
 void series_widen(Series *series, uint64_t step);
 /* `label` takes the place of the row's thread. False when no step makes the rows few enough. */
-bool series_add(Series *series, const StoredRow *row, uint32_t label);
+bool series_add(Series *series, const StoredRow *row, uint64_t resolution, uint32_t label);
 void series_put(Series *series, Packer *packer, TimeRange span);

@@ -34,8 +34,9 @@ static size_t mark_frames(const Tables *tables, const GArray *rows, uint32_t *ma
 	memset(marks, 0, tables->frame_count * sizeof *marks);
 	seen[ROOT_NODE] = true;
 	size_t count = 0;
-	for (size_t i = 0; i < rows->len; i++) {
-		for (uint32_t node = g_array_index(rows, StoredRow, i).node; !seen[node];
+	for (size_t i = 0; i < 2 * rows->len; i++) {
+		const StoredRow *row = &g_array_index(rows, StoredRow, i / 2);
+		for (uint32_t node = i % 2 ? row->waker_node : row->node; !seen[node];
 		     node = tables->nodes[node].parent) {
 			seen[node] = true;
 			marks[tables->nodes[node].frame] = 1;
@@ -56,6 +57,17 @@ static GArray *draw_again(Strata *strata, GArray *rows, double width)
 }
 
 /* `numbers` has the new file's number of each frame. */
+static uint32_t intern(Subsample *subsample, const Tables *tables, uint32_t node,
+		       const uint32_t *numbers)
+{
+	uint32_t stack[STACK_MAX_DEPTH];
+	uint32_t *outermost = frames_of(tables, node, stack);
+	size_t depth = stack + STACK_MAX_DEPTH - outermost;
+	for (size_t level = 0; level < depth; level++)
+		outermost[level] = numbers[outermost[level]];
+	return stack_tree_intern(subsample->stacks, outermost, depth);
+}
+
 static void put_rows(Subsample *subsample, const Tables *tables, GArray *rows,
 		     const uint32_t *numbers, uint64_t resolution)
 {
@@ -64,17 +76,16 @@ static void put_rows(Subsample *subsample, const Tables *tables, GArray *rows,
 		stack_tree_begin(subsample->stacks, renumbering_put_frames(subsample->ids));
 	for (size_t i = 0; i < rows->len; i++) {
 		StoredRow *row = &g_array_index(rows, StoredRow, i);
-		uint32_t stack[STACK_MAX_DEPTH];
-		uint32_t *outermost = frames_of(tables, row->node, stack);
-		size_t depth = stack + STACK_MAX_DEPTH - outermost;
-		for (size_t level = 0; level < depth; level++)
-			outermost[level] = numbers[outermost[level]];
-		row->node = stack_tree_intern(subsample->stacks, outermost, depth);
-
+		row->node = intern(subsample, tables, row->node, numbers);
 		subsample->kept += row->estimated ? 1 : row->count;
 		if (row->estimated)
 			subsample->variances[row->counter] +=
 				MAX((double)row->weight * (double)row->weight, 1);
+	}
+	for (size_t i = 0; i < rows->len; i++) {
+		StoredRow *row = &g_array_index(rows, StoredRow, i);
+		row->waker_node =
+			row->waker ? intern(subsample, tables, row->waker_node, numbers) : 0;
 	}
 	rows_merge(rows);
 	Columns out = { 0 };
@@ -101,6 +112,7 @@ bool subsample_add(Subsample *subsample, Reader *reader, const Tables *tables, s
 	for (size_t i = 0; i < rows->len; i++) {
 		StoredRow *row = &g_array_index(rows, StoredRow, i);
 		row->thread = renumbering_thread(ids, row->thread);
+		row->waker = row->waker ? renumbering_thread(ids, row->waker) : NO_WAKER;
 	}
 	for (size_t frame = 0; frame < tables->frame_count; frame++)
 		if (numbers[frame])

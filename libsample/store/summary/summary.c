@@ -117,7 +117,8 @@ static bool add_to_series(Draft *draft, const Input *input, void *series)
 	size_t count;
 	for (const StoredRow *row; fits && (row = reader_next_rows(input->reader, &count));) {
 		for (; fits && count--; row++) {
-			fits = series_add(series, row, renumbering_label(ids, row->thread));
+			fits = series_add(series, row, header->resolution,
+					  renumbering_label(ids, row->thread));
 			strata_count(draft->subsample.strata, row);
 			draft->sums[row->counter].samples += row->count;
 			draft->sums[row->counter].weight += row->weight;

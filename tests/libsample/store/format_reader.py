@@ -18,7 +18,8 @@ HEADER, FACTS, IMAGES, PROCESSES, THREADS, FUNCTIONS, FRAMES, STACKS, COVERAGE, 
 Image = namedtuple("Image", "path kind identity start end segments")
 Function = namedtuple("Function", "image start size name unnamed file line")
 Frame = namedtuple("Frame", "function offset")
-Row = namedtuple("Row", "time thread cpu kind cut stack count weight")
+Row = namedtuple("Row", "time thread cpu kind cut stack count weight wait")
+Wait = namedtuple("Wait", "more_slots longest_ms waker waker_stack")
 
 
 class Column:
@@ -65,7 +66,7 @@ def chunks(data):
         packed, unpacked = body.bytes(size), ctypes.create_string_buffer(sum(sizes))
         assert ZSTD.ZSTD_decompress(unpacked, sum(sizes), packed, len(packed)) == sum(sizes)
         content = Column(unpacked.raw)
-        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 11]
+        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 15]
 
 
 class SampleFile:
@@ -189,7 +190,12 @@ class SampleFile:
                 weight = (count * unit + surprise) % 2**64
                 if surprise:
                     unit = weight // count if count else 0
-                self.rows.append(Row(*group, stack, count, weight))
+                wait = self._wait(c) if group[3] >> 2 & 15 else None
+                self.rows.append(Row(*group, stack, count, weight, wait))
+
+    def _wait(self, c):
+        more_slots, longest, waker = (c[column].number_or(0) for column in (11, 12, 13))
+        return Wait(more_slots, longest, waker, c[14].number() if waker else 0)
 
     def names(self, stack):
         """From the outermost frame to the leaf."""

@@ -113,7 +113,7 @@ bool rewrite_add_file(Rewrite *rewrite, Reader *reader, GError **error)
 		return false;
 	set_clock(rewrite, tables);
 	g_autoptr(Filter) filter = filter_new(rewrite->selection, header, tables, rewrite->debug);
-	g_autoptr(SampleBuilder) builder = sample_builder_new(tables);
+	g_autoptr(SampleBuilder) builder = sample_builder_new(tables, header->resolution);
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));) {
 		for (const StoredRow *row = rows; row < rows + count; row++) {

@@ -7,13 +7,15 @@ struct SampleBuilder {
 	Process **processes;
 	Thread **threads;
 	bool *frames_seen;
-	Frame stack[STACK_MAX_DEPTH];
+	uint64_t resolution;
+	Frame stack[STACK_MAX_DEPTH], waker_stack[STACK_MAX_DEPTH];
 };
 
-SampleBuilder *sample_builder_new(const Tables *tables)
+SampleBuilder *sample_builder_new(const Tables *tables, uint64_t resolution)
 {
 	SampleBuilder *builder = g_new(SampleBuilder, 1);
 	builder->tables = tables;
+	builder->resolution = resolution;
 	builder->images = g_new0(Image *, tables->image_count);
 	builder->processes = g_new0(Process *, tables->process_count);
 	builder->threads = g_new0(Thread *, tables->thread_count);
@@ -106,6 +108,16 @@ static Frame frame_at(SampleBuilder *builder, uint32_t index)
 	return (Frame){ *image, stored->offset, stored->is_return };
 }
 
+/* Gives the depth. */
+static size_t fill_stack(SampleBuilder *builder, uint32_t node, Frame frames[STACK_MAX_DEPTH])
+{
+	const StoredNode *nodes = builder->tables->nodes;
+	size_t depth = 0;
+	for (; node != ROOT_NODE && depth < STACK_MAX_DEPTH; node = nodes[node].parent)
+		frames[depth++] = frame_at(builder, nodes[node].frame);
+	return depth;
+}
+
 Sample sample_builder_build(SampleBuilder *builder, const StoredRow *row)
 {
 	Sample sample = { .time = row->time,
@@ -117,11 +129,16 @@ Sample sample_builder_build(SampleBuilder *builder, const StoredRow *row)
 			  .weight = row->weight,
 			  .cut = row->cut,
 			  .estimated = row->estimated,
-			  .frames = builder->stack };
-	const StoredNode *nodes = builder->tables->nodes;
-	for (uint32_t node = row->node; node != ROOT_NODE && sample.depth < STACK_MAX_DEPTH;
-	     node = nodes[node].parent)
-		builder->stack[sample.depth++] = frame_at(builder, nodes[node].frame);
+			  .depth = fill_stack(builder, row->node, builder->stack),
+			  .frames = builder->stack,
+			  .longest_ms = row->longest_ms };
+	if (row->more_slots)
+		sample.duration = ((uint64_t)row->more_slots + 1) * builder->resolution;
+	if (row->waker != NO_WAKER) {
+		sample.waker = thread_at(builder, row->waker);
+		sample.waker_depth = fill_stack(builder, row->waker_node, builder->waker_stack);
+		sample.waker_frames = builder->waker_stack;
+	}
 	return sample;
 }
 

@@ -7,7 +7,7 @@
 typedef struct SampleBuilder SampleBuilder;
 
 /* `tables` must outlive it, and it must outlive the writer's next flush. */
-SampleBuilder *sample_builder_new(const Tables *tables);
+SampleBuilder *sample_builder_new(const Tables *tables, uint64_t resolution);
 void sample_builder_free(SampleBuilder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleBuilder, sample_builder_free)
 
