@@ -19,7 +19,8 @@ uint64_t hash_text(uint64_t hash, const char *text)
 static uint64_t image_hash(const ImageInfo *image)
 {
 	uint64_t hash = XXH3_64bits(image->identity.bytes, image->identity.size);
-	return hash_text(hash_number(hash, image->kind), image->path);
+	hash = hash_text(hash_number(hash, image->kind), image->path);
+	return image->holds_runtime ? hash_number(hash, true) : hash;
 }
 
 /*

@@ -1,5 +1,6 @@
 #include "tools/push/ledger.h"
 
+#include "tools/profile/counters.h"
 #include "tools/profile/intern_table.h"
 #include "tools/push/content_ids.h"
 #include "tools/push/insertion.h"
@@ -98,6 +99,18 @@ bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **erro
 	return true;
 }
 
+bool ledger_has_sources(Ledger *ledger, const Header *summary, bool *has_all, GError **error)
+{
+	Sent sent;
+	Header source = *summary;
+	do {
+		if (!ledger_find(ledger, &source, &sent, error))
+			return false;
+	} while (sent.complete && source.sequence++ < summary->summary.last_sequence);
+	*has_all = sent.complete;
+	return true;
+}
+
 bool ledger_has_predecessor(const Ledger *ledger, const Header *header)
 {
 	if (header->sequence <= 1 && header->run <= 1)
@@ -117,6 +130,38 @@ bool ledger_has_predecessor(const Ledger *ledger, const Header *header)
 	return last && last->sent.complete;
 }
 
+static size_t count_on_request(const Header *header)
+{
+	size_t count = 0;
+	for (uint32_t i = 0; i < header->counter_count; i++)
+		count += !counter_is_of_event(header, i, NULL);
+	return count;
+}
+
+static void put_labels(GString *row, char *const *labels, const Header *header)
+{
+	put_texts(row, labels, count_on_request(header));
+	for (uint32_t i = 0; i < header->counter_count; i++) {
+		const CounterInfo *counter = &header->counters[i];
+		g_autofree char *label =
+			g_strconcat(COUNTER_LABEL, counter->unit, "=", counter->name, NULL);
+		if (!counter_is_of_event(header, i, NULL))
+			put_text(row, label);
+	}
+}
+
+/* The names, and then the units, of those that are shown unasked. */
+static void put_counters(GString *row, const Header *header)
+{
+	for (int units = 0; units <= 1; units++) {
+		put_length(row, header->counter_count - count_on_request(header));
+		for (uint32_t i = 0; i < header->counter_count; i++)
+			if (counter_is_of_event(header, i, NULL))
+				put_text(row, units ? header->counters[i].unit
+						    : header->counters[i].name);
+	}
+}
+
 bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError **error)
 {
 	const Tables *tables = file->tables;
@@ -128,6 +173,8 @@ bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError 
 	uint64_t lost = 0, throttled = 0;
 	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count;
 	     loss++) {
+		if (!counter_is_of_event(header, loss->counter, NULL))
+			continue;
 		lost += loss_reason_counts_samples(loss->reason) ? loss->count : 0;
 		throttled += loss->reason == LOSS_THROTTLE ? loss->count : 0;
 	}
@@ -135,7 +182,7 @@ bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError 
 	g_auto(Insertion) insertion = insertion_start(ledger->server, TABLE_FILES);
 	GString *row = insertion.rows;
 	put_text(row, header->host);
-	put_texts(row, ledger->labels);
+	put_labels(row, ledger->labels, header);
 	put_length(row, RUN_TEXT_SIZE);
 	put_bytes(row, entry.run, RUN_TEXT_SIZE);
 	put_unsigned(row, entry.run_number, 4);
@@ -148,12 +195,7 @@ bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError 
 	put_unsigned(row, file->rows.samples, 8);
 	put_unsigned(row, lost, 8);
 	put_unsigned(row, throttled, 8);
-	put_length(row, header->counter_count);
-	for (size_t i = 0; i < header->counter_count; i++)
-		put_text(row, header->counters[i].name);
-	put_length(row, header->counter_count);
-	for (size_t i = 0; i < header->counter_count; i++)
-		put_text(row, header->counters[i].unit);
+	put_counters(row, header);
 	if (!insertion_finish(&insertion, error))
 		return false;
 	*place_of(ledger, &entry) = entry;

@@ -21,6 +21,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 /* Asks the server once for each host. */
 bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **error);
 
+/* Whether the server has all of each file that a summary stands for. */
+bool ledger_has_sources(Ledger *ledger, const Header *summary, bool *has_all, GError **error);
+
 /* After ledger_find(): whether the server has all of the file before this one, if there was any. */
 bool ledger_has_predecessor(const Ledger *ledger, const Header *header);
 

@@ -61,10 +61,11 @@ void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, co
 		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
 			MinuteRow row =
 				minute_row_of(stored, reader_header(reader), tables, ids, threads);
-			rows->samples += row.samples;
+			bool is_shown = counter_is_of_event(reader_header(reader), row.counter, NULL);
+			rows->samples += is_shown ? row.samples : 0;
 			if (rows->stored_rows++ >= sent_rows) {
 				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
-				rows->new_samples += row.samples;
+				rows->new_samples += is_shown ? row.samples : 0;
 			}
 			MinuteRow *sum =
 				intern_table_item(&rows->sums, intern_table_add(&rows->sums, &row));
@@ -80,6 +81,14 @@ void minute_rows_clear(MinuteRows *rows)
 	intern_table_clear(&rows->sums);
 }
 
+static void put_labels(GString *out, char *const *labels, const Header *header, const MinuteRow *row)
+{
+	bool on_request = !counter_is_of_event(header, row->counter, NULL);
+	put_texts(out, labels, on_request);
+	if (on_request)
+		put_text(out, ON_REQUEST_LABEL);
+}
+
 void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,
 		    char *const *labels)
 {
@@ -89,7 +98,7 @@ void minute_row_put(GString *out, const MinuteRow *row, const Header *header, co
 	put_unsigned(out, row->minute % 60, 1);
 	put_unsigned(out, row->series, 8);
 	put_text(out, header->host);
-	put_texts(out, labels);
+	put_labels(out, labels, header, row);
 	put_text(out, header->counters[row->counter].name);
 	put_text(out, header->counters[row->counter].unit);
 	put_text(out, process->executable);

@@ -1,6 +1,7 @@
 #include "tools/push/pusher.h"
 
 #include "libsample/store/archive.h"
+#include "libsample/store/history/plan.h"
 #include "libsample/store/sample_files.h"
 #include "libsample/units/times.h"
 #include "tools/cli/progress.h"
@@ -16,6 +17,7 @@ struct Pusher {
 	Ledger *ledger;
 	Definitions *definitions;
 	bool left_some;	   /* the last round met a file that it could not read */
+	bool told_of_thinning; /* in this round */
 	FileSums *growing; /* of the file that was still being written when it was last sent */
 };
 
@@ -100,13 +102,16 @@ static bool push_file(Pusher *pusher, Reader **fresh, bool follows_gap, PushTota
 		      GError **error)
 {
 	Reader *reader = *fresh;
+	/* An archive of a thinned session has these in place of files that may have been sent. */
+	if (reader_header(reader)->summary.level)
+		return true;
 	Sent sent;
 	if (!ledger_find(pusher->ledger, reader_header(reader), &sent, error))
 		return false;
 	/* A file shrinks when it is closed, so any other size may mean more rows. */
 	if (reader_size(reader) == sent.size && (sent.complete || reader_is_growing(reader)))
 		return true;
-	if (follows_gap && !sent.size &&
+	if (follows_gap && !sent.size && !pusher->told_of_thinning &&
 	    !ledger_has_predecessor(pusher->ledger, reader_header(reader))) {
 		g_autofree char *start = time_format(reader_span(reader).start);
 		command_note(
@@ -156,13 +161,42 @@ static bool push_files(Pusher *pusher, const SampleFiles *files, size_t first, P
 	return true;
 }
 
+/* What is older than a file that was sent has been told of before. */
+static bool tell_of_thinning(Pusher *pusher, GError **error)
+{
+	ReadRequest request = { ALL_TIME, .detail = READ_SAMPLES | READ_ARCS };
+	g_autoptr(ReadPlan) plan = read_plan_new(pusher->options->path, &request, error);
+	if (!plan)
+		return false;
+	Sent sent = { 0 };
+	bool has_all = true;
+	const Part *part = plan->parts + plan->part_count;
+	while (has_all && !sent.size && part > plan->parts) {
+		const Header *header = (--part)->header;
+		if (header && !(header->summary.level
+					? ledger_has_sources(pusher->ledger, header, &has_all, error)
+					: ledger_find(pusher->ledger, header, &sent, error)))
+			return false;
+	}
+	if (has_all)
+		return true;
+	g_autofree char *end = time_format(part->span.end);
+	command_note(pusher->command,
+		     "samples from before %s were thinned before they were sent, and summaries are "
+		     "never sent\nPush more often, or allow the session a larger --max-size.",
+		     end);
+	pusher->told_of_thinning = true;
+	return true;
+}
+
 bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
 {
 	g_autoptr(SampleFiles) files = sample_files_open(pusher->options->path, error);
 	if (!files)
 		return false;
 	size_t first = 0;
-	if (pusher->ledger) {
+	bool is_following = pusher->ledger;
+	if (is_following) {
 		first = pusher->left_some ? 0 : last_complete_file(pusher, files);
 	} else {
 		if (!schema_ensure(pusher->server, error))
@@ -171,8 +205,8 @@ bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
 		pusher->definitions = definitions_new(pusher->server, pusher->options->path,
 						      pusher->options->lines);
 	}
-	pusher->left_some = false;
-	if (push_files(pusher, files, first, totals, error))
+	pusher->left_some = pusher->told_of_thinning = false;
+	if ((is_following || tell_of_thinning(pusher, error)) && push_files(pusher, files, first, totals, error))
 		return true;
 	forget_server(pusher);
 	return false;

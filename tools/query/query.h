@@ -40,8 +40,10 @@ typedef enum {
 	QUERY_ERROR_CANCELLED,
 } QueryError;
 
-/* What a profile may take of memory. The rest of 256 MB is for reading it and for showing it. */
-#define PROFILE_MAX_SIZE ((size_t)112 << 20)
+/* Whether a source may answer from a subsample, though it holds every sample. */
+bool query_may_estimate(const Query *query);
+/* For sources: fails with QUERY_ERROR_TOO_LARGE if an answer may not take that many bytes. */
+bool query_check_size(size_t size, GError **error);
 
 /* For sources: an empty profile of the query's detail. */
 Profile *query_new_profile(const Query *query);

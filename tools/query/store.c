@@ -1,5 +1,6 @@
 #include "tools/query/store.h"
 
+#include "tools/profile/intake.h"
 #include "tools/query/clickhouse/server_source.h"
 #include "tools/query/files/local_source.h"
 
@@ -70,11 +71,33 @@ bool query_store_settle_times(QueryStore *store, Selection *selection, GError **
 	return true;
 }
 
+static void name_ways_to_ask_less(const QueryStore *store, const Query *query, GError **error)
+{
+	bool has_stacks = store->path ? query->detail.flags & DETAIL_STACKS &&
+						!query->detail.inclusive_keys
+				      : intake_needs_stacks(query->detail);
+	bool estimate_helps = has_stacks && !query_may_estimate(query);
+	g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
+		    "%s answer would need more than 256 MB of memory\n"
+		    "%s less with --since and --until, %s.",
+		    estimate_helps ? "an exact" : "the",
+		    estimate_helps ? "Add --estimate, or select" : "Select",
+		    !has_stacks	  ? "or group by fewer keys"
+		    : store->path ? "--comm or --focus"
+				  : "--host or --label");
+}
+
 Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *watcher,
 			 GError **error)
 {
 	Query settled = *query;
 	if (!query_store_settle_times(store, &settled.selection, error))
 		return NULL;
-	return store->source->answer(store->source, &settled, watcher, error);
+	g_autoptr(GError) failure = NULL;
+	Profile *profile = store->source->answer(store->source, &settled, watcher, &failure);
+	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
+		name_ways_to_ask_less(store, query, error);
+	else if (failure)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return profile;
 }

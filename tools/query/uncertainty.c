@@ -23,9 +23,9 @@ static double *variance_of(Uncertainty *uncertainty, uint32_t event)
 	return &g_array_index(uncertainty->variances, double, event);
 }
 
-void uncertainty_add(Uncertainty *uncertainty, uint32_t event, double variance)
+void uncertainty_add(Uncertainty *uncertainty, uint32_t event, uint64_t weight)
 {
-	*variance_of(uncertainty, event) += variance;
+	*variance_of(uncertainty, event) += (double)weight * (double)weight;
 }
 
 void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other)

@@ -12,8 +12,8 @@ Uncertainty uncertainty_make(void);
 void uncertainty_clear(Uncertainty *uncertainty);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Uncertainty, uncertainty_clear)
 
-/* Estimated rows were added to the event. `variance` is the sum of their squared weights. */
-void uncertainty_add(Uncertainty *uncertainty, uint32_t event, double variance);
+/* An estimated row of that weight was added to the event. */
+void uncertainty_add(Uncertainty *uncertainty, uint32_t event, uint64_t weight);
 void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other);
 /* For the profile that has all the rows. */
 Precision uncertainty_precision(const Uncertainty *uncertainty, const Profile *profile);

@@ -244,3 +244,28 @@ def test_tables_of_another_version_are_left_alone(database, session):
     for result in database.push(session, status=1), database.fleet(status=1):
         assert "version 2" in result.stderr
     assert database.sql("SHOW TABLES FROM {db}") == "about\n"
+
+
+def thinned_copy(session, path):
+    shutil.copytree(session, path)
+    tally("compact", "-d", path, "--max-size", "8K")
+    assert len(list(path.glob("*.tally"))) < len(sample_files(session))
+    return path
+
+
+def test_compacting_between_pushes_sends_nothing_twice(database, tmp_path):
+    whole = varied_session(tmp_path / "whole", minutes=85)
+    database.push(whole)
+    thinned = thinned_copy(whole, tmp_path / "thinned")
+    tally("archive", "-d", thinned, "-o", tmp_path / "archive")
+    for source in thinned, tmp_path / "archive":
+        assert database.push(source).stderr == "tally push: there is nothing new to send\n"
+    assert database.holds(whole)
+
+
+def test_it_says_when_thinning_came_first_and_a_whole_copy_makes_that_good(database, tmp_path):
+    whole = varied_session(tmp_path / "whole", minutes=85)
+    said = database.push(thinned_copy(whole, tmp_path / "thinned")).stderr
+    assert "thinned before they were sent" in said and "retention" not in said
+    database.push(whole)
+    assert database.holds(whole)

@@ -1,18 +1,27 @@
 #include "tools/query/clickhouse/code.h"
 
 #include "tools/profile/builder.h"
+#include "tools/profile/waiting.h"
 #include "tools/query/clickhouse/definition_table.h"
+#include "tools/query/clickhouse/frame_row.h"
 #include "tools/query/clickhouse/row_binary.h"
-#include "tools/query/clickhouse/schema.h"
 
-/* A definition's index is that of its frame in the profile or its node in `nodes`, plus one. */
+enum {
+	STACKS_PER_REQUEST = 1 << 13,
+	FRAMES_PER_REQUEST = 1 << 15,
+	SUMMING_BYTES_PER_NODE = 12,
+	IN_SCRIPT = 1 << 2, /* above the marks of the selection */
+};
+
+/* A definition's index is that of its node, or of its frame in the profile, plus one. */
 struct Code {
 	Profile *profile;
 	const Selection *selection;
 	DefinitionTable stacks, frames;
-	GStringChunk *strings; /* of the frame that is being added */
-	GArray *calls;
-	InternTable nodes; /* of ProfileNode */
+	/* Of ProfileNode. Until the frames are fetched, a node has the number of its definition. */
+	InternTable nodes;
+	uint8_t *marks; /* of each node's whole stack */
+	bool has_runtime;
 };
 
 Code *code_new(Profile *profile, const Selection *selection)
@@ -22,182 +31,131 @@ Code *code_new(Profile *profile, const Selection *selection)
 			.selection = selection,
 			.stacks = definition_table_make(),
 			.frames = definition_table_make(),
-			.nodes = intern_table_make(sizeof(ProfileNode), sizeof(ProfileNode)),
-			.strings = g_string_chunk_new(1024),
-			.calls = g_array_new(FALSE, TRUE, sizeof(Call)) };
+			.nodes = intern_table_make(sizeof(ProfileNode), sizeof(ProfileNode)) };
 	return code;
 }
 
 void code_free(Code *code)
 {
-	definition_table_clear(&code->stacks);
-	definition_table_clear(&code->frames);
-	g_string_chunk_free(code->strings);
-	g_array_unref(code->calls);
+	intern_table_clear(&code->stacks);
+	intern_table_clear(&code->frames);
 	intern_table_clear(&code->nodes);
+	g_free(code->marks);
 	g_free(code);
 }
 
-void code_want(Code *code, uint64_t leaf, uint64_t callers)
+size_t code_size(const Code *code)
 {
-	definition_table_entry(&code->frames, leaf);
+	return intern_table_size(&code->stacks) + intern_table_size(&code->frames) +
+	       intern_table_size(&code->nodes) + (size_t)code->nodes.count * SUMMING_BYTES_PER_NODE;
+}
+
+void code_want_callers(Code *code, uint64_t callers)
+{
 	if (callers)
 		definition_table_entry(&code->stacks, callers);
 }
 
-static void skip_stack(Cursor *cursor)
+static uint32_t add_node(Code *code, uint32_t parent, uint64_t frame_id)
 {
-	cursor_skip(cursor, take_length(cursor) * sizeof(uint64_t));
+	ProfileNode node = { parent, intern_table_add(&code->frames, &frame_id) };
+	return intern_table_add(&code->nodes, &node);
 }
 
-static void skip_texts(Cursor *cursor, size_t count)
+static bool take_stack(void *data, Definition *stack, Cursor *columns, GError **error)
 {
-	while (count--)
-		cursor_skip(cursor, take_length(cursor));
+	Code *code = data;
+	uint32_t node = NO_INDEX;
+	for (size_t depth = take_length(columns); depth > 0; depth--)
+		node = add_node(code, node, cursor_u64(columns));
+	stack->index = node + 1;
+	return query_check_size(code_size(code), error);
 }
 
-#define FRAME_COLUMNS "detail, kind, symbol_offset, image, build_id, symbol"
-#define PLACE_COLUMNS "address, is_return, functions, files, lines, start_lines"
-
-static void skip_frame(Cursor *cursor)
+bool code_fetch_stacks(Code *code, ClickHouse *server, GError **error)
 {
-	cursor_skip(cursor, 1 + 1 + 8);
-	skip_texts(cursor, 3);
+	DefinitionQuery query = {
+		"SELECT id, frame_ids FROM stacks WHERE id IN wanted LIMIT 1 BY id",
+		STACKS_PER_REQUEST, take_stack, code
+	};
+	return definition_table_fetch(&code->stacks, server, &query, error);
 }
 
-static void skip_frame_and_place(Cursor *cursor)
+uint32_t code_add_stack(Code *code, uint64_t leaf, uint64_t callers)
 {
-	skip_frame(cursor);
-	cursor_skip(cursor, 8 + 1);
-	skip_texts(cursor, take_length(cursor));
-	skip_texts(cursor, take_length(cursor));
-	cursor_skip(cursor, take_length(cursor) * sizeof(uint32_t));
-	cursor_skip(cursor, take_length(cursor) * sizeof(uint32_t));
+	if (!callers)
+		return add_node(code, NO_INDEX, leaf);
+	uint32_t index = definition_table_entry(&code->stacks, callers)->index;
+	/* No frame has the id 0. */
+	return add_node(code, index ? index - 1 : add_node(code, NO_INDEX, 0), leaf);
 }
 
-bool code_fetch(Code *code, ClickHouse *server, GError **error)
+static bool take_frame(void *data, Definition *entry, Cursor *columns, GError **error)
 {
-	if (!definition_table_fetch(
-		    &code->stacks, server,
-		    "SELECT id, frame_ids FROM stacks WHERE id IN wanted LIMIT 1 BY id", skip_stack,
-		    error))
-		return false;
-	for (uint32_t i = 0; i < code->stacks.entries.count; i++) {
-		const Definition *stack = intern_table_item(&code->stacks.entries, i);
-		Cursor cursor = cursor_over(stack->row, stack->row_size);
-		for (size_t depth = take_length(&cursor); depth > 0; depth--)
-			definition_table_entry(&code->frames, cursor_u64(&cursor));
-	}
-	bool places = code->profile->detail.flags & DETAIL_ADDRESSES ||
-		      selection_looks_at(code->selection, TEXT_SYMBOL);
-	g_autofree char *sql =
-		g_strconcat("SELECT id, " FRAME_COLUMNS, places ? ", " PLACE_COLUMNS : "",
-			    " FROM frames WHERE id IN wanted LIMIT 1 BY id, detail", NULL);
-	return definition_table_fetch(&code->frames, server, sql,
-				      places ? skip_frame_and_place : skip_frame, error);
-}
-
-static Identity identity_of(const char *build_id)
-{
-	Identity identity = { .kind = build_id ? IDENTITY_BUILD_ID : IDENTITY_NONE };
-	for (const char *at = build_id; at && at[0] && at[1] && identity.size < IDENTITY_MAX_SIZE;
-	     at += 2)
-		identity.bytes[identity.size++] =
-			16 * g_ascii_xdigit_value(at[0]) + g_ascii_xdigit_value(at[1]);
-	return identity;
-}
-
-static uint32_t take_function(Code *code, Cursor *cursor)
-{
-	bool named = cursor_u8(cursor) & FRAME_NAMED;
-	uint8_t kind = cursor_u8(cursor);
-	ImageInfo image = { .kind = kind <= IMAGE_RUNTIME ? kind : IMAGE_ANONYMOUS };
-	Function function = { .start = cursor_u64(cursor), .source = NAMES_IMPORTED };
-	image.path = take_text(cursor, code->strings);
-	image.identity = identity_of(take_text(cursor, code->strings));
-	const char *symbol = take_text(cursor, code->strings);
-	function.name = named ? symbol : NULL;
-	return profile_add_function(code->profile, profile_add_image(code->profile, &image),
-				    &function);
-}
-
-/* Gives how many calls the selection shows, at least one. The first has no name yet. */
-static size_t take_calls(Code *code, Cursor *cursor)
-{
-	size_t depth = take_length(cursor);
-	g_array_set_size(code->calls, 0);
-	Call *calls = (Call *)g_array_set_size(code->calls, MAX(depth, 1))->data;
-	for (size_t i = 0; i < depth; i++) {
-		calls[i].name = take_text(cursor, code->strings) ?: UNKNOWN_NAME;
-		calls[i].inlined = i > 0;
-	}
-	if (take_length(cursor) != depth)
-		cursor_fail(cursor);
-	for (size_t i = 0; i < depth; i++)
-		calls[i].file = take_text(cursor, code->strings);
-	take_length(cursor);
-	for (size_t i = 0; i < depth; i++)
-		calls[i].line = cursor_u32(cursor);
-	take_length(cursor);
-	for (size_t i = 0; i < depth; i++)
-		calls[i].start_line = cursor_u32(cursor);
-	return code->selection->no_inline ? 1 : code->calls->len;
-}
-
-static void add_frame(Code *code, Definition *entry)
-{
-	Profile *profile = code->profile;
-	Cursor cursor = cursor_over(entry->row, entry->row_size);
-	uint32_t function = take_function(code, &cursor);
-	/* Without PLACE_COLUMNS the row ends here, and the rest reads as zeros. */
-	uint64_t address = cursor_u64(&cursor);
-	uint32_t frame = profile_add_frame(profile, function, address, cursor_u8(&cursor));
-	size_t count = take_calls(code, &cursor);
-	Call *calls = (Call *)code->calls->data;
-	calls[0].name = profile_function_name(profile, function);
-	if (profile->detail.flags & DETAIL_ADDRESSES)
-		profile_set_frame_calls(profile, frame, calls, count);
-	for (const Call *call = calls; call < calls + count; call++)
-		entry->marks |= selection_marks(code->selection, call->name);
+	Code *code = data;
+	uint32_t frame = frame_row_take(columns, code->profile, code->selection, &entry->marks);
 	entry->index = frame + 1;
-	g_string_chunk_clear(code->strings);
+	if (image_is_script(&profile_frame_image(code->profile, frame)->info)) {
+		entry->marks |= IN_SCRIPT;
+		code->has_runtime = true;
+	}
+	return query_check_size(code_size(code) + profile_size(code->profile), error);
 }
 
-/* Adds a call to `stack`, a node plus one, and the frame's marks to `marks`. */
-static uint32_t push_frame(Code *code, uint32_t stack, uint64_t id, uint8_t *marks)
+static void give_nodes_their_frames(Code *code)
 {
-	Definition *frame = definition_table_entry(&code->frames, id);
-	if (!frame->index && frame->row)
-		add_frame(code, frame);
-	else if (!frame->index)
-		frame->index = 1 + profile_add_marker_frame(code->profile, UNKNOWN_NAME);
-	*marks |= frame->marks;
-	ProfileNode node = { stack ? stack - 1 : NO_INDEX, frame->index - 1 };
-	return 1 + intern_table_add(&code->nodes, &node);
+	ProfileNode *nodes = code->nodes.items;
+	code->marks = g_new(uint8_t, code->nodes.count);
+	for (uint32_t i = 0; i < code->nodes.count; i++) {
+		Definition *entry = intern_table_item(&code->frames, nodes[i].frame);
+		if (!entry->index)
+			entry->index = 1 + profile_add_marker_frame(code->profile, UNKNOWN_NAME);
+		nodes[i].frame = entry->index - 1;
+		code->marks[i] = entry->marks;
+		if (nodes[i].parent != NO_INDEX)
+			code->marks[i] |= code->marks[nodes[i].parent];
+	}
 }
 
-static Definition stack_of(Code *code, uint64_t id)
+bool code_fetch_frames(Code *code, ClickHouse *server, GError **error)
 {
-	Definition *stack = definition_table_entry(&code->stacks, id);
-	if (stack->index || !id)
-		return *stack;
-	Cursor cursor = cursor_over(stack->row, stack->row_size);
-	size_t depth = stack->row ? take_length(&cursor) : 1;
-	while (depth--)
-		stack->index = push_frame(code, stack->index, cursor_u64(&cursor), &stack->marks);
-	return *stack;
-}
-
-uint32_t code_stack(Code *code, uint64_t leaf, uint64_t callers)
-{
-	Definition stack = stack_of(code, callers);
-	uint32_t node = push_frame(code, stack.index, leaf, &stack.marks) - 1;
-	return selection_passes_marks(code->selection, stack.marks) ? node : NO_INDEX;
+	DefinitionQuery query = { frame_row_sql(code->profile, code->selection), FRAMES_PER_REQUEST,
+				  take_frame, code };
+	if (!definition_table_fetch(&code->frames, server, &query, error))
+		return false;
+	give_nodes_their_frames(code);
+	return true;
 }
 
 WeighedStacks code_tree(const Code *code)
 {
 	return (WeighedStacks){ .nodes = code->nodes.items,
 				.count = code->nodes.count,
-				.root = NO_INDEX };
+				.root = NO_INDEX,
+				.has_runtime = code->has_runtime };
+}
+
+bool code_is_in_focus(const Code *code, uint32_t node)
+{
+	return selection_passes_marks(code->selection, code->marks[node]);
+}
+
+static bool is_machinery(const Code *code, uint32_t node)
+{
+	uint32_t frame = code_tree(code).nodes[node].frame;
+	return !code->selection->native && code->marks[node] & IN_SCRIPT &&
+	       profile_frame_image(code->profile, frame)->info.holds_runtime;
+}
+
+uint32_t code_charged_frame(const Code *code, uint32_t node, bool waits)
+{
+	const ProfileNode *nodes = code->nodes.items;
+	for (;; node = nodes[node].parent) {
+		uint32_t frame =
+			waits ? profile_wait_frame(code->profile, nodes, node) : nodes[node].frame;
+		while (nodes[node].frame != frame)
+			node = nodes[node].parent;
+		if (!is_machinery(code, node) || nodes[node].parent == NO_INDEX)
+			return frame;
+	}
 }

@@ -1,6 +1,7 @@
 #include "tools/query/clickhouse/conditions.h"
 
 #include "tools/query/clickhouse/row_binary.h"
+#include "tools/query/clickhouse/schema.h"
 #include "tools/query/clickhouse/sql.h"
 
 #include <inttypes.h>
@@ -109,12 +110,27 @@ static bool append_texts(ClickHouse *server, Conditions *conditions, const TextC
 	return find_matches(server, conditions, column, source, error);
 }
 
+static bool find_runtime_code(ClickHouse *server, Conditions *conditions, GError **error)
+{
+	g_autofree char *sql =
+		g_strdup_printf("SELECT DISTINCT id FROM frames WHERE detail >= %d", FRAME_OF_RUNTIME);
+	g_autoptr(GBytes) ids = clickhouse_select(server, sql, NULL, 0, error);
+	conditions->has_runtime_code = ids && g_bytes_get_size(ids);
+	if (conditions->has_runtime_code) {
+		SentTable table = { "runtime_code", "id UInt64",
+				    g_string_new_len(g_bytes_get_data(ids, NULL),
+						     (gssize)g_bytes_get_size(ids)) };
+		g_array_append_val(conditions->tables, table);
+	}
+	return ids;
+}
+
 static bool append_images(ClickHouse *server, Conditions *conditions, GError **error)
 {
 	if (!selection_looks_at(conditions->selection, TEXT_IMAGE))
 		return true;
-	g_string_append(conditions->late, " AND (wait != 0 OR leaf GLOBAL IN "
-					  "(SELECT id FROM frames WHERE image IN chosen_images))");
+	g_string_append_printf(conditions->late, " AND (wait != 0%s OR leaf GLOBAL IN "
+					  "(SELECT id FROM frames WHERE image IN chosen_images))", conditions->has_runtime_code ? " OR " IN_RUNTIME_CODE_SQL : "");
 	TextColumn column = { "image", "chosen_images", TEXT_IMAGE };
 	return find_matches(server, conditions, &column, "frames", error);
 }
@@ -123,11 +139,13 @@ bool conditions_make(ClickHouse *server, const Selection *selection, const Overv
 		     Conditions *conditions, GError **error)
 {
 	*conditions = (Conditions){ selection, g_string_new(NULL), g_string_new(NULL),
-				    g_array_new(FALSE, FALSE, sizeof(SentTable)) };
+				    .tables = g_array_new(FALSE, FALSE, sizeof(SentTable)) };
 	g_array_set_clear_func(conditions->tables, sent_table_clear);
 	append_range(conditions->sql, scope_seconds(selection));
 	append_events(conditions->sql, overview->events);
 	scope_append_labels(selection, conditions->late);
+	if (overview->has_on_request && !selection->events)
+		g_string_append(conditions->late, " AND NOT has(labels, '" ON_REQUEST_LABEL "')");
 	append_numbers(conditions->sql, "pid", selection->pids);
 	append_numbers(conditions->sql, "tid", selection->tids);
 	append_numbers(conditions->sql, "cpu", selection->cpus);
@@ -142,5 +160,5 @@ bool conditions_make(ClickHouse *server, const Selection *selection, const Overv
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
 		if (!append_texts(server, conditions, &columns[i], error))
 			return false;
-	return append_images(server, conditions, error);
+	return find_runtime_code(server, conditions, error) && append_images(server, conditions, error);
 }

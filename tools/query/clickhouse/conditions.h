@@ -12,9 +12,11 @@ typedef struct {
 	GString *sql;	/* on what a row's key decides, so it may run before FINAL, as PREWHERE */
 	GString *late;	/* the rest: nothing, or " AND ..." */
 	GArray *tables; /* of SentTable, which both refer to */
+	bool has_runtime_code; /* IN_RUNTIME_CODE_SQL may be used */
 } Conditions;
 
-/* What depends on whole stacks is left to the caller: focus, ignore, and the image of a wait. */
+/* What depends on whole stacks is left to the caller: focus, ignore, and the image that a
+ * sample is charged to if that is not its leaf's. */
 bool conditions_make(ClickHouse *server, const Selection *selection, const Overview *overview,
 		     Conditions *conditions, GError **error);
 void conditions_clear(Conditions *conditions);
@@ -23,6 +25,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conditions, conditions_clear)
 /* Runs a query in which the conditions stand. */
 GBytes *conditions_select(ClickHouse *server, const Conditions *conditions, const char *sql,
 			  GError **error);
+
+/* Whether a sample's leaf is in the binary of a language's runtime. */
+#define IN_RUNTIME_CODE_SQL "leaf IN runtime_code"
 
 /* A sample's time in seconds. */
 #define SAMPLE_TIME_SQL "(toUInt32(hour) + 60 * minute)"

@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(curl_mime, curl_mime_free)
 enum {
 	CONNECT_SECONDS = 20,
 	SILENT_SECONDS = 600,
-	MOST_REPLY_GIB = 2,
+	MOST_REPLY_BYTES = 48 << 20,
 	MOST_MESSAGE_BYTES = 600,
 };
 
@@ -25,7 +25,7 @@ struct ClickHouse {
 static size_t gather(char *data, size_t one, size_t size, void *reply)
 {
 	(void)one;
-	if (((GString *)reply)->len + size > (size_t)MOST_REPLY_GIB << 30)
+	if (((GString *)reply)->len + size > MOST_REPLY_BYTES)
 		return 0;
 	g_string_append_len(reply, data, size);
 	return size;
@@ -88,7 +88,6 @@ static FleetError kind_of_transfer_failure(CURLcode code)
 	case CURLE_UNSUPPORTED_PROTOCOL:
 	case CURLE_PEER_FAILED_VERIFICATION:
 	case CURLE_SSL_CACERT_BADFILE:
-	case CURLE_WRITE_ERROR:
 		return FLEET_ERROR_FAILED;
 	default:
 		return FLEET_ERROR_AWAY;
@@ -154,10 +153,7 @@ static GBytes *perform(ClickHouse *server, const GString *url, GError **error)
 	if (code == CURLE_ABORTED_BY_CALLBACK) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_CANCELLED, "the query was cancelled");
 	} else if (code == CURLE_WRITE_ERROR) {
-		g_set_error(
-			error, FLEET_ERROR, FLEET_ERROR_FAILED,
-			"%s: the answer is larger than %d GiB\nSelect less time or fewer hosts.",
-			name, MOST_REPLY_GIB);
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE, "%s: the answer is too large", name);
 	} else if (code != CURLE_OK) {
 		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(code), "%s: %s", name,
 			    *server->problem ? server->problem : curl_easy_strerror(code));

@@ -2,44 +2,54 @@
 
 #include "tools/query/clickhouse/row_binary.h"
 
+#include <stdlib.h>
+
 DefinitionTable definition_table_make(void)
 {
-	return (DefinitionTable){ intern_table_make(sizeof(Definition), sizeof(uint64_t)), NULL };
-}
-
-void definition_table_clear(DefinitionTable *table)
-{
-	intern_table_clear(&table->entries);
-	g_clear_pointer(&table->reply, g_bytes_unref);
+	return intern_table_make(sizeof(Definition), sizeof(uint64_t));
 }
 
 Definition *definition_table_entry(DefinitionTable *table, uint64_t id)
 {
-	return intern_table_item(&table->entries, intern_table_add(&table->entries, &id));
+	return intern_table_item(table, intern_table_add(table, &id));
 }
 
-bool definition_table_fetch(DefinitionTable *table, ClickHouse *server, const char *sql,
-			    void (*skip_columns)(Cursor *), GError **error)
+static bool fetch_batch(DefinitionTable *table, ClickHouse *server, const DefinitionQuery *query,
+			GString *ids, GError **error)
 {
-	if (!table->entries.count)
-		return true;
-	g_autoptr(GString) ids = g_string_new(NULL);
-	for (uint32_t i = 0; i < table->entries.count; i++)
-		put_unsigned(ids, ((Definition *)intern_table_item(&table->entries, i))->id, 8);
-	table->reply = clickhouse_select(server, sql, &(SentTable){ "wanted", "id UInt64", ids }, 1,
-					 error);
-	if (!table->reply)
+	SentTable wanted = { "wanted", "id UInt64", ids };
+	g_autoptr(GBytes) reply = clickhouse_select(server, query->sql, &wanted, 1, error);
+	if (!reply)
 		return false;
-
-	Cursor cursor = rows_cursor(table->reply);
-	while (cursor_left(&cursor)) {
-		Definition *entry = definition_table_entry(table, cursor_u64(&cursor));
-		const uint8_t *row = cursor.at;
-		skip_columns(&cursor);
-		if (!cursor.failed && (!entry->row || *row > *entry->row)) {
-			entry->row = row;
-			entry->row_size = cursor.at - row;
-		}
-	}
+	Cursor cursor = rows_cursor(reply);
+	while (cursor_left(&cursor))
+		if (!query->take(query->data, definition_table_entry(table, cursor_u64(&cursor)),
+				 &cursor, error))
+			return false;
 	return clickhouse_check_reply(&cursor, error);
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	return (a > b) - (a < b);
+}
+
+bool definition_table_fetch(DefinitionTable *table, ClickHouse *server,
+			    const DefinitionQuery *query, GError **error)
+{
+	size_t count = table->count;
+	g_autofree uint64_t *ids = g_new(uint64_t, count + 1);
+	for (uint32_t i = 0; i < count; i++)
+		ids[i] = ((const Definition *)intern_table_item(table, i))->id;
+	/* In the order of the server's index, so that each batch reads another part of the table. */
+	qsort(ids, count, sizeof *ids, compare_ids);
+	for (size_t first = 0; first < count; first += query->batch_size) {
+		g_autoptr(GString) batch = g_string_new(NULL);
+		for (size_t i = first; i < MIN(first + query->batch_size, count); i++)
+			put_unsigned(batch, ids[i], 8);
+		if (!fetch_batch(table, server, query, batch, error))
+			return false;
+	}
+	return true;
 }

@@ -1,4 +1,4 @@
-/* Rows of the server's frames or stacks, fetched by id. */
+/* The ids of frames or stacks that rows refer to, and the fetching of what they stand for. */
 #pragma once
 
 #include "tools/profile/intern_table.h"
@@ -6,26 +6,25 @@
 
 typedef struct {
 	uint64_t id;
-	const uint8_t *row; /* its columns after the id; NULL when the server has none */
-	uint32_t row_size;
 	uint32_t index; /* for the user, as is the next; both start at 0 */
 	uint8_t marks;
 } Definition;
 
-typedef struct {
-	InternTable entries;
-	GBytes *reply;
-} DefinitionTable;
+/* Of Definition. */
+typedef InternTable DefinitionTable;
 
 DefinitionTable definition_table_make(void);
-void definition_table_clear(DefinitionTable *table);
-
 /* Adds the id if it is new. Valid until the next new id. */
 Definition *definition_table_entry(DefinitionTable *table, uint64_t id);
 
-/*
- * Call once. `sql` selects `id` and more columns where `id IN wanted`, and `skip_columns` reads
- * past those columns. Of several rows with one id, that with the highest next byte is kept.
- */
-bool definition_table_fetch(DefinitionTable *table, ClickHouse *server, const char *sql,
-			    void (*skip_columns)(Cursor *), GError **error);
+typedef struct {
+	const char *sql;   /* selects `id` and more columns where `id IN wanted`, each id once */
+	size_t batch_size; /* ids to a request, which bounds the size of a reply */
+	/* Reads the columns after the id. */
+	bool (*take)(void *data, Definition *entry, Cursor *columns, GError **error);
+	void *data;
+} DefinitionQuery;
+
+/* Ids that the server has no row for are passed over. */
+bool definition_table_fetch(DefinitionTable *table, ClickHouse *server,
+			    const DefinitionQuery *query, GError **error);

@@ -5,6 +5,7 @@
 #include "tools/profile/counters.h"
 #include "tools/profile/waiting.h"
 #include "tools/query/clickhouse/row_binary.h"
+#include "tools/query/clickhouse/schema.h"
 
 #include <inttypes.h>
 
@@ -15,6 +16,20 @@ typedef struct {
 	int64_t start, end;
 	uint64_t samples, lost, throttled;
 } Source;
+
+static void take_counter_labels(Cursor *cursor, GStringChunk *strings, Source *source)
+{
+	for (size_t count = take_length(cursor); count > 0; count--) {
+		char *label = (char *)take_text(cursor, strings);
+		char *unit = label ? strchr(label, '=') : NULL;
+		char *name = unit ? strchr(++unit, '=') : NULL;
+		if (!name || source->header.counter_count == HEADER_MAX_COUNTERS)
+			continue;
+		*name++ = '\0';
+		source->counters[source->header.counter_count++] =
+			(CounterInfo){ name, unit, .flags = COUNTS_ON_REQUEST };
+	}
+}
 
 static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
 {
@@ -30,6 +45,7 @@ static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
 		cursor_fail(cursor);
 	for (size_t i = 0; i < count; i++)
 		source->counters[i].unit = take_text(cursor, strings) ?: "";
+	take_counter_labels(cursor, strings, source);
 	source->start = cursor_u32(cursor) * NS_PER_SECOND;
 	source->end = cursor_u32(cursor) * NS_PER_SECOND;
 	source->samples = cursor_u64(cursor);
@@ -54,7 +70,7 @@ static void add_events(Overview *overview, Profile *profile, const Header *heade
 		       const char *typed)
 {
 	for (uint32_t i = 0; i < header->counter_count; i++) {
-		if (typed && !counter_is_of_event(header, i, typed))
+		if (!counter_is_of_event(header, i, typed))
 			continue;
 		SentEvent *event = sent_event(overview, profile, header->counters[i].name);
 		if (typed && g_ascii_strcasecmp(typed, WALL_EVENT) == 0)
@@ -71,6 +87,8 @@ static void add_source(Overview *overview, Profile *profile, const Selection *se
 	if (!g_hash_table_contains(overview->hosts, host))
 		g_hash_table_insert(overview->hosts, host,
 				    GUINT_TO_POINTER(g_hash_table_size(overview->hosts)));
+	for (size_t i = 0; i < source->header.counter_count; i++)
+		overview->has_on_request |= source->counters[i].flags & COUNTS_ON_REQUEST;
 	char **typed = selection->events;
 	if (!typed)
 		add_events(overview, profile, &source->header, NULL);
@@ -153,16 +171,17 @@ bool overview_fetch(ClickHouse *server, const Selection *selection, Profile *pro
 	g_autoptr(GString) sql = g_string_new(NULL);
 	g_string_printf(
 		sql,
-		"SELECT host, events, units, min(file_since), max(file_until), sum(file_samples), "
+		"SELECT host, events, units, counters, min(file_since), max(file_until), sum(file_samples), "
 		"sum(file_lost), sum(file_throttled) FROM (SELECT host, events, units, "
+"arrayFilter(label -> label LIKE '" COUNTER_LABEL "%%', labels) AS counters, "
 		"min(since) AS file_since, max(until) AS file_until, max(samples) AS file_samples, "
 		"max(lost) AS file_lost, max(throttled) AS file_throttled "
 		"FROM files FINAL WHERE toUInt32(since) < %" PRId64
 		" AND toUInt32(until) >= %" PRId64,
 		range.end, range.start + (range.start > 0));
 	scope_append_labels(selection, sql);
-	g_string_append(sql, " GROUP BY host, run, sequence, events, units) "
-			     "GROUP BY host, events, units ORDER BY host, events");
+	g_string_append(sql, " GROUP BY host, run, sequence, events, units, counters) "
+			     "GROUP BY host, events, units, counters ORDER BY host, events");
 	g_autoptr(GBytes) reply = clickhouse_select(server, sql->str, NULL, 0, error);
 	if (!reply)
 		return false;

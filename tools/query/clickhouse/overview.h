@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
 	GHashTable *hosts; /* each to its number, from 0 */
 	GArray *events;	   /* of SentEvent: those selected */
+	bool has_on_request; /* counters, selected or not */
 	Coverage totals;   /* of the files that reach into the range */
 } Overview;
 

@@ -15,9 +15,9 @@ void put_text(GString *rows, const char *text)
 		put_bytes(rows, text, length);
 }
 
-void put_texts(GString *rows, char *const *texts)
+void put_texts(GString *rows, char *const *texts, size_t more)
 {
-	put_length(rows, texts ? g_strv_length((char **)texts) : 0);
+	put_length(rows, (texts ? g_strv_length((char **)texts) : 0) + more);
 	for (; texts && *texts; texts++)
 		put_text(rows, *texts);
 }

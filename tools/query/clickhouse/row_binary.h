@@ -28,8 +28,8 @@ void put_length(GString *rows, size_t length);
 /* NULL is stored as the empty string. */
 void put_text(GString *rows, const char *text);
 
-/* `texts` ends in NULL, or is NULL. */
-void put_texts(GString *rows, char *const *texts);
+/* The start of an array: `texts`, which ends in NULL or is NULL. The caller adds `more` members. */
+void put_texts(GString *rows, char *const *texts, size_t more);
 
 static inline Cursor rows_cursor(GBytes *rows)
 {

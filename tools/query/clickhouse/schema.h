@@ -16,7 +16,18 @@ enum {
 enum {
 	FRAME_LOCATED = 1 << 0,
 	FRAME_NAMED = 1 << 1,
+	FRAME_OF_RUNTIME = 1 << 2, /* ImageInfo.holds_runtime, which is part of the id */
 };
+
+/*
+ * What the tables have no column for travels in labels of tally's own, so that tables of any age
+ * take it and older readers pass over it.
+ */
+#define OWN_LABEL "tally:"
+/* In `files`, before "UNIT=NAME": a counter with COUNTS_ON_REQUEST. It is not among `events`. */
+#define COUNTER_LABEL OWN_LABEL "counter="
+/* In `samples`: the row is of such a counter. */
+#define ON_REQUEST_LABEL OWN_LABEL "on-request="
 
 typedef enum {
 	TABLE_FRAMES,

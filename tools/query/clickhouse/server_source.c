@@ -14,7 +14,18 @@ static Profile *answer(QuerySource *source, const Query *query, const Watcher *w
 {
 	g_autoptr(ClickHouse) connection = clickhouse_new(&((ServerSource *)source)->server);
 	clickhouse_watch(connection, watcher);
-	return sums_load(connection, query, error);
+	g_autoptr(GError) failure = NULL;
+	Profile *profile = sums_load(connection, query, &failure);
+	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE) &&
+	    query_may_estimate(query) && query->accuracy != ACCURACY_ESTIMATE) {
+		g_clear_error(&failure);
+		Query estimate = *query;
+		estimate.accuracy = ACCURACY_ESTIMATE;
+		profile = sums_load(connection, &estimate, &failure);
+	}
+	if (failure)
+		g_propagate_error(error, g_steal_pointer(&failure));
+	return profile;
 }
 
 static bool find_start(G_GNUC_UNUSED QuerySource *source, G_GNUC_UNUSED int64_t *start,

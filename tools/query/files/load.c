@@ -30,18 +30,12 @@ typedef struct {
 	bool from_summaries; /* the last attempt read their subsamples by choice */
 } Loader;
 
-static bool may_estimate(const Query *query)
-{
-	return query->accuracy == ACCURACY_ESTIMATE ||
-	       (query->accuracy == ACCURACY_DEFAULT && query->detail.flags & DETAIL_FOR_PEOPLE);
-}
-
 static bool should_estimate(const Loader *loader, Detail detail, ReadDetail read, uint64_t samples)
 {
 	uint64_t quick = detail.flags & DETAIL_STACKS ? QUICK_WITH_STACKS
 			 : read & READ_LEAVES	      ? QUICK_WITH_CODE
 						      : QUICK_WITHOUT_CODE;
-	return may_estimate(loader->query) && (loader->query->accuracy == ACCURACY_ESTIMATE ||
+	return query_may_estimate(loader->query) && (loader->query->accuracy == ACCURACY_ESTIMATE ||
 					       loader->overflowed || samples > quick);
 }
 
@@ -115,7 +109,7 @@ static bool run_pass(Loader *loader, Pass pass, Profile *profile, Uncertainty *u
 	bool thins =
 		loader->overflowed || loader->query->accuracy == ACCURACY_ESTIMATE || summarised;
 	thins &= loader->overflowed || !selection_has_filter(pass.selection);
-	if (thins && request.draws && profile->detail.flags & DETAIL_STACKS)
+	if (thins && request.draws && (profile->detail.flags & DETAIL_STACKS || loader->overflowed))
 		pass.samples_per_draw =
 			(double)pass.plan->samples / (double)(STACKS_PER_DRAW * request.draws);
 	return pass_run(&pass, profile, uncertainty, loader->watcher, error);
@@ -170,31 +164,15 @@ static Profile *attempt(Loader *loader, GError **error)
 	return g_steal_pointer(&profile);
 }
 
-static bool keeps_stacks(const Query *query)
-{
-	return query->detail.flags & DETAIL_STACKS && !query->detail.inclusive_keys;
-}
-
 /* Whether another attempt may do better. */
 static bool learn_from(Loader *loader, const GError *error)
 {
 	if (!g_error_matches(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
 		return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT) &&
 		       g_file_test(loader->path, G_FILE_TEST_EXISTS);
-	if (loader->overflowed || !may_estimate(loader->query))
+	if (loader->overflowed || !query_may_estimate(loader->query))
 		return false;
 	return loader->overflowed = true;
-}
-
-static void explain_size(const Loader *loader, GError **error)
-{
-	const char *less = keeps_stacks(loader->query) ? "--since and --until, --comm or --focus"
-						       : "--since and --until, or fewer keys";
-	bool estimate_helps = keeps_stacks(loader->query) && !loader->overflowed;
-	g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
-		    "%s answer would need more than 256 MB of memory\n%s less with %s.",
-		    loader->overflowed ? "the" : "an exact",
-		    estimate_helps ? "Add --estimate, or select" : "Select", less);
 }
 
 Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
@@ -210,10 +188,7 @@ Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
 		else if (profile)
 			return g_steal_pointer(&profile);
 		else if (attempts >= MOST_ATTEMPTS || !learn_from(&loader, failure)) {
-			if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
-				explain_size(&loader, error);
-			else
-				g_propagate_error(error, g_steal_pointer(&failure));
+			g_propagate_error(error, g_steal_pointer(&failure));
 			return NULL;
 		}
 	}

@@ -27,10 +27,9 @@ static bool may_go_on(Worker *worker)
 {
 	size_t size = profile_size(worker->profile), growth = size - worker->profile_size;
 	worker->profile_size = size;
-	if (atomic_fetch_add(&worker->counts->profiles_size, growth) + growth > PROFILE_MAX_SIZE &&
-	    !worker->error)
-		g_set_error(&worker->error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
-			    "the answer is too large");
+	size_t all = atomic_fetch_add(&worker->counts->profiles_size, growth) + growth;
+	if (!worker->error)
+		query_check_size(all, &worker->error);
 	if (worker->error)
 		worker->counts->stop = true;
 	return !worker->counts->stop;
@@ -42,8 +41,7 @@ static void add_to_event(OpenFile *open, const StoredRow *row, uint32_t event)
 		return;
 	translation_add(open->translation, row, event, open->file->run);
 	if (row->estimated)
-		uncertainty_add(&open->worker->uncertainty, event,
-				(double)row->weight * (double)row->weight);
+		uncertainty_add(&open->worker->uncertainty, event, row->weight);
 }
 
 static void add_row(OpenFile *open, const StoredRow *row)

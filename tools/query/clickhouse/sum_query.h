@@ -1,0 +1,41 @@
+/* The query that has the server sum its samples by what a profile tells apart, and its rows. */
+#pragma once
+
+#include "tools/query/clickhouse/conditions.h"
+
+typedef enum {
+	COLUMN_EVENT,
+	COLUMN_TIME,
+	COLUMN_HOST,
+	COLUMN_PROCESS,
+	COLUMN_COMM,
+	COLUMN_CGROUP,
+	COLUMN_PID,
+	COLUMN_TID,
+	COLUMN_CPU,
+	COLUMN_WAIT,
+	COLUMN_TRUNCATED,
+	COLUMN_LEAF,
+	COLUMN_CALLERS,
+	COLUMN_COUNT
+} Column;
+
+typedef struct {
+	uint64_t numbers[COLUMN_COUNT];
+	const char *texts[COLUMN_COUNT];
+	Weight weight;
+} Sum;
+
+/* The SQL that it groups by, which is NULL for a column that it leaves out. */
+typedef struct {
+	const char *keys[COLUMN_COUNT];
+	size_t event_count;
+	bool has_all_stacks;
+} SumQuery;
+
+/* Its strings are the profile's. */
+SumQuery sum_query_make(Profile *profile, const Overview *overview, const Conditions *conditions);
+/* Its keys, with commas between. To be freed. */
+char *sum_query_keys(const SumQuery *query);
+/* False after the last row, and at a malformed one. Empties `strings`, and puts the texts there. */
+bool sum_query_take(const SumQuery *query, Cursor *reply, GStringChunk *strings, Sum *sum);
