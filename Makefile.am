@@ -45,6 +45,7 @@ SUBSTITUTE = sed -e 's|@prefix[@]|$(prefix)|g' -e 's|@bindir[@]|$(bindir)|g' \
 include libevents/local.am
 include libsample/image/local.am
 include libsample/units/local.am
+include libsample/cgroup/local.am
 include libsample/store/local.am
 include libsample/control/local.am
 include daemon/local.am

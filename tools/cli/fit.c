@@ -141,6 +141,15 @@ static char *cut_templates(const char *name, size_t width)
 	}
 }
 
+/* A container is known by the first digits of its id, which cutting the start would lose. */
+static char *cut_cgroup(const char *path, size_t width)
+{
+	g_autoptr(GRegex) long_id = g_regex_new("([0-9a-f]{12})[0-9a-f]{20,}", 0, 0, NULL);
+	g_autofree char *shortened = g_strconcat("\\1", ellipsis(), NULL);
+	g_autofree char *text = g_regex_replace(long_id, path, -1, 0, shortened, 0, NULL);
+	return text_fit(text ?: path, width, CUT_START);
+}
+
 char *text_fit(const char *text, size_t width, Cut cut)
 {
 	if (cut == CUT_NEVER || text_width(text) <= width)
@@ -149,6 +158,8 @@ char *text_fit(const char *text, size_t width, Cut cut)
 		return cut_symbol(text, width);
 	if (cut == CUT_TEMPLATES)
 		return cut_templates(text, width);
+	if (cut == CUT_CGROUP)
+		return cut_cgroup(text, width);
 	if (cut == CUT_MIDDLE)
 		return cut_middle(text, width);
 	return cut == CUT_START ? cut_start(text, width) : cut_end(text, width);

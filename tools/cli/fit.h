@@ -9,6 +9,7 @@ typedef enum {
 	CUT_END,
 	CUT_START,     /* for paths */
 	CUT_MIDDLE,    /* for command lines */
+	CUT_CGROUP,    /* the end of long ids, and then the start */
 	CUT_SYMBOL,    /* parameters, template arguments and outer scopes, in that order */
 	CUT_TEMPLATES, /* template arguments alone, even if it then stays too wide */
 } Cut;

@@ -60,6 +60,8 @@ static bool run(int argc, const char **argv, GError **error)
 	g_autoptr(GArray) intervals = profile ? timeline_intervals(profile, &keys, error) : NULL;
 	if (!intervals)
 		return false;
+	if (profile->nearest)
+		command_note(&command, "no samples match the selection. %s", profile->nearest);
 	chart_write(profile, &keys, intervals, format, session, stdout);
 	return true;
 }

@@ -1,5 +1,6 @@
 #include "tools/profile/builder.h"
 
+#include "libsample/cgroup/cgroup_path.h"
 #include "tools/profile/inclusion.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/names.h"
@@ -276,6 +277,18 @@ uint32_t profile_add_process(Profile *profile, const ProfileProcess *process)
 	return index;
 }
 
+void profile_name_owners(Profile *profile, ProfileThread *thread, const char *host_name)
+{
+	if (wants(profile, DETAIL_SERVICE)) {
+		g_autofree char *service = cgroup_service(thread->cgroup, host_name);
+		thread->service = profile_intern(profile, service);
+	}
+	if (wants(profile, DETAIL_USER) && !thread->user) {
+		CgroupIds ids = cgroup_ids(thread->cgroup);
+		thread->user = *ids.uid ? profile_intern(profile, ids.uid) : NULL;
+	}
+}
+
 static uint32_t add_thread(Profile *profile, const ProfileThread *thread, unsigned flags)
 {
 	ProfileThread key = {
@@ -283,6 +296,8 @@ static uint32_t add_thread(Profile *profile, const ProfileThread *thread, unsign
 		.tid = flags & DETAIL_TID ? thread->tid : UNKNOWN_ID,
 		.comm = flags & DETAIL_COMM ? profile_intern(profile, thread->comm) : NULL,
 		.cgroup = flags & DETAIL_CGROUP ? profile_intern(profile, thread->cgroup) : NULL,
+		.service = flags & DETAIL_SERVICE ? profile_intern(profile, thread->service) : NULL,
+		.user = flags & DETAIL_USER ? profile_intern(profile, thread->user) : NULL,
 	};
 	InternTable *table = &profile->tables->threads;
 	uint32_t index = intern_table_add(table, &key);

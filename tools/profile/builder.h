@@ -28,6 +28,9 @@ uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset,
 uint32_t profile_add_marker_frame(Profile *profile, const char *name);
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame);
 
+/* Fills in its service, and its user if only the cgroup tells. See cgroup_service(). */
+void profile_name_owners(Profile *profile, ProfileThread *thread, const char *host_name);
+
 /* These forget whatever the profile's detail does not ask for, and put time in its bucket. */
 uint32_t profile_add_process(Profile *profile, const ProfileProcess *process);
 uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);

@@ -1,13 +1,9 @@
 #include "tools/profile/keys.h"
 
+#include "libsample/cgroup/cgroup_path.h"
 #include "tools/profile/builder.h"
 #include "tools/profile/namespace.h"
 #include "tools/profile/waiting.h"
-
-enum {
-	CONTAINER_ID_LENGTH = 64,
-	CONTAINER_ID_SHOWN = 12
-};
 
 static const struct {
 	const char *name;
@@ -29,6 +25,8 @@ static const struct {
 	[KEY_CPU] = { "cpu", .detail = DETAIL_CPU, .is_number = true },
 	[KEY_CGROUP] = { "cgroup", .detail = DETAIL_CGROUP },
 	[KEY_CONTAINER] = { "container", .detail = DETAIL_CGROUP },
+	[KEY_SERVICE] = { "service", .detail = DETAIL_SERVICE },
+	[KEY_USER] = { "user", .detail = DETAIL_USER },
 	[KEY_WAIT] = { "wait", .detail = DETAIL_WAIT },
 	[KEY_HOST] = { "host", .detail = DETAIL_HOST },
 	[KEY_NAMESPACE] = { "namespace", .is_code = true },
@@ -176,18 +174,11 @@ KeyValue key_of_call(Profile *profile, Key key, uint32_t frame, uint32_t level)
 	}
 }
 
-/* Docker, containerd, CRI-O and Podman all put the id in the name of the container's cgroup. */
 static const char *container_of(Profile *profile, const char *cgroup)
 {
-	const char *innermost = NULL;
-	for (const char *at = cgroup; at && *at;) {
-		size_t length = strspn(at, "0123456789abcdef");
-		if (length == CONTAINER_ID_LENGTH)
-			innermost = at;
-		at += MAX(length, 1);
-	}
-	g_autofree char *id = g_strndup(innermost, CONTAINER_ID_SHOWN);
-	return profile_intern(profile, id);
+	CgroupIds ids = cgroup_ids(cgroup);
+	ids.container[CONTAINER_ID_SHOWN] = '\0';
+	return *ids.container ? profile_intern(profile, ids.container) : NULL;
 }
 
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
@@ -209,6 +200,10 @@ KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
 		return text_value(thread->cgroup);
 	case KEY_CONTAINER:
 		return text_value(container_of(profile, thread->cgroup));
+	case KEY_SERVICE:
+		return text_value(thread->service);
+	case KEY_USER:
+		return text_value(thread->user);
 	case KEY_WAIT:
 		return text_value(wait_reason_name(row->wait));
 	case KEY_HOST:

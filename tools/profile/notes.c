@@ -164,6 +164,8 @@ GPtrArray *profile_notes(Profile *profile)
 	describe_damage(profile, notes);
 	Coverage coverage = coverage_of(profile);
 	coverage_add_notes(&coverage, notes);
+	if (profile->nearest)
+		note_list_add(notes, REMARK_WEIGHT, "%s", profile->nearest);
 	for (size_t i = 0; i < profile->remarks->len; i++)
 		note_list_add(notes, REMARK_WEIGHT, "%s", (const char *)profile->remarks->pdata[i]);
 	if (profile->event_count) {

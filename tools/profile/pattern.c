@@ -1,5 +1,6 @@
 #include "tools/profile/pattern.h"
 
+#include "libsample/cgroup/cgroup_path.h"
 #include "tools/profile/profile.h"
 
 #include <fnmatch.h>
@@ -77,6 +78,21 @@ bool comm_matches(const char *pattern, const char *comm)
 {
 	return comm && (text_matches(pattern, comm) ||
 			(strlen(comm) == COMM_LENGTH && g_str_has_prefix(pattern, comm)));
+}
+
+bool service_matches(const char *pattern, const char *service)
+{
+	if (!service || !g_str_has_suffix(service, ".service"))
+		return path_matches(pattern, service);
+	g_autofree char *stem = g_strndup(service, strlen(service) - strlen(".service"));
+	return text_matches(pattern, service) || text_matches(pattern, stem);
+}
+
+bool container_matches(const char *pattern, const char *container)
+{
+	return path_matches(pattern, container) ||
+	       (container && *pattern && strlen(container) == CONTAINER_ID_LENGTH &&
+		g_ascii_strncasecmp(pattern, container, strlen(pattern)) == 0);
 }
 
 bool host_matches(const char *pattern, const char *host)

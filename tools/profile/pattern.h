@@ -16,6 +16,11 @@ bool path_matches(const char *pattern, const char *path);
 /* A thread's name, of which the kernel keeps only the first 15 bytes. */
 bool comm_matches(const char *pattern, const char *comm);
 
+/* "web" will do for "web.service", and for the pod "shop/web". */
+bool service_matches(const char *pattern, const char *service);
+/* `container` is its name, or its id, of which the start will do in any letter case. */
+bool container_matches(const char *pattern, const char *container);
+
 /* In any letter case. */
 bool host_matches(const char *pattern, const char *host);
 /* `cgroup` is `ancestor` or lies below it. No glob. */

@@ -25,6 +25,8 @@ typedef enum {
 	DETAIL_PID = 1 << 4, /* with all that is known of the process, and its ancestors */
 	DETAIL_TID = 1 << 5,
 	DETAIL_CGROUP = 1 << 6,
+	DETAIL_SERVICE = 1 << 28,
+	DETAIL_USER = 1 << 29,
 	DETAIL_CPU = 1 << 7,
 	DETAIL_WAIT = 1 << 8, /* without it, every wait is WAIT_OTHER */
 	DETAIL_RUN = 1 << 9,
@@ -134,6 +136,7 @@ typedef struct {
 	uint32_t tid;
 	const char *comm;
 	const char *cgroup;
+	const char *service, *user;
 } ProfileThread;
 
 /* No two rows differ in weight alone. They are in no order. */
@@ -209,7 +212,8 @@ typedef struct Profile {
 	bool has_generated_names; /* in any frame, even one that was not loaded */
 	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
 	GArray *gap_causes;	  /* of Gap, oldest first: what the collector said that it missed */
-	GPtrArray *remarks; /* sentences that the collector stored, or that reading gave rise to */
+	const char *nearest; /* if nothing passed the selection, sentences on what would; or NULL */
+	GPtrArray *remarks;  /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];
 	uint64_t cuts[CUT_REASON_COUNT]; /* selected samples, by why their stacks were cut */
 	uint64_t file_count, file_bytes; /* of the sample files that were read */

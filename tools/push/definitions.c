@@ -138,7 +138,8 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
 					   &chain);
 
-	unsigned detail = (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0) | (image->holds_runtime ? FRAME_OF_RUNTIME : 0);
+	unsigned detail = (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0) |
+			  (image->holds_runtime ? FRAME_OF_RUNTIME : 0);
 	put_unsigned(out, file->ids.frames[index], 8);
 	put_unsigned(out, detail, 1);
 	put_unsigned(out, definitions->day, 2);

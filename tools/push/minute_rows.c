@@ -61,7 +61,8 @@ void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, co
 		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
 			MinuteRow row =
 				minute_row_of(stored, reader_header(reader), tables, ids, threads);
-			bool is_shown = counter_is_of_event(reader_header(reader), row.counter, NULL);
+			bool is_shown =
+				counter_is_of_event(reader_header(reader), row.counter, NULL);
 			rows->samples += is_shown ? row.samples : 0;
 			if (rows->stored_rows++ >= sent_rows) {
 				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
@@ -81,7 +82,8 @@ void minute_rows_clear(MinuteRows *rows)
 	intern_table_clear(&rows->sums);
 }
 
-static void put_labels(GString *out, char *const *labels, const Header *header, const MinuteRow *row)
+static void put_labels(GString *out, char *const *labels, const Header *header,
+		       const MinuteRow *row)
 {
 	bool on_request = !counter_is_of_event(header, row->counter, NULL);
 	put_texts(out, labels, on_request);

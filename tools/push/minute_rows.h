@@ -21,10 +21,10 @@ typedef struct {
 } MinuteRow;
 
 typedef struct {
-	InternTable sums;     /* of MinuteRow */
-	uint64_t stored_rows; /* that were read */
+	InternTable sums;	       /* of MinuteRow */
+	uint64_t stored_rows;	       /* that were read */
 	uint64_t samples, new_samples; /* of the counters that are shown unasked */
-	uint32_t first_new_minute; /* rows of earlier minutes are as they were sent */
+	uint32_t first_new_minute;     /* rows of earlier minutes are as they were sent */
 } MinuteRows;
 
 MinuteRows minute_rows_make(void);

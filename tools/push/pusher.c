@@ -16,9 +16,9 @@ struct Pusher {
 	/* What the server is known to have. NULL at first, and after a failure. */
 	Ledger *ledger;
 	Definitions *definitions;
-	bool left_some;	   /* the last round met a file that it could not read */
+	bool left_some;	       /* the last round met a file that it could not read */
 	bool told_of_thinning; /* in this round */
-	FileSums *growing; /* of the file that was still being written when it was last sent */
+	FileSums *growing;     /* of the file that was still being written when it was last sent */
 };
 
 Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions *options)
@@ -173,9 +173,10 @@ static bool tell_of_thinning(Pusher *pusher, GError **error)
 	const Part *part = plan->parts + plan->part_count;
 	while (has_all && !sent.size && part > plan->parts) {
 		const Header *header = (--part)->header;
-		if (header && !(header->summary.level
-					? ledger_has_sources(pusher->ledger, header, &has_all, error)
-					: ledger_find(pusher->ledger, header, &sent, error)))
+		if (header &&
+		    !(header->summary.level
+			      ? ledger_has_sources(pusher->ledger, header, &has_all, error)
+			      : ledger_find(pusher->ledger, header, &sent, error)))
 			return false;
 	}
 	if (has_all)
@@ -206,7 +207,8 @@ bool pusher_push(Pusher *pusher, PushTotals *totals, GError **error)
 						      pusher->options->lines);
 	}
 	pusher->left_some = pusher->told_of_thinning = false;
-	if ((is_following || tell_of_thinning(pusher, error)) && push_files(pusher, files, first, totals, error))
+	if ((is_following || tell_of_thinning(pusher, error)) &&
+	    push_files(pusher, files, first, totals, error))
 		return true;
 	forget_server(pusher);
 	return false;

@@ -1,5 +1,6 @@
 #include "tools/query/selection.h"
 
+#include "libsample/cgroup/cgroup_path.h"
 #include "tools/profile/counters.h"
 #include "tools/profile/pattern.h"
 
@@ -21,6 +22,10 @@ const TextFilter text_filters[] = {
 	{ NULL, NULL, NULL, FIELD(excluded_images), path_matches, TEXT_IMAGE, true },
 	{ "cgroup", "PATH", "only this cgroup and those below it", FIELD(cgroups), cgroup_matches,
 	  TEXT_CGROUP, false },
+	{ "service", "GLOB", "only this systemd unit, pod or container", FIELD(services),
+	  service_matches, TEXT_SERVICE, false },
+	{ "container", "ID", "only this container, by its id or its name", FIELD(containers),
+	  container_matches, TEXT_CONTAINER, false },
 	{ "host", "GLOB", "only these hosts", FIELD(hosts), host_matches, TEXT_HOST, false },
 	{ "focus", "GLOB", "only stacks that pass through this function", FIELD(focus),
 	  symbol_matches, TEXT_SYMBOL, false },
@@ -29,7 +34,7 @@ const TextFilter text_filters[] = {
 	{ 0 },
 };
 
-static GStrv patterns_of(const Selection *selection, const TextFilter *filter)
+GStrv selection_patterns(const Selection *selection, const TextFilter *filter)
 {
 	return G_STRUCT_MEMBER(GStrv, selection, filter->field);
 }
@@ -37,7 +42,7 @@ static GStrv patterns_of(const Selection *selection, const TextFilter *filter)
 void selection_clear(Selection *selection)
 {
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
-		g_strfreev(patterns_of(selection, filter));
+		g_strfreev(selection_patterns(selection, filter));
 	g_strfreev(selection->events);
 	g_strfreev(selection->labels);
 	g_clear_pointer(&selection->pids, g_array_unref);
@@ -53,7 +58,7 @@ bool selection_has_range(const Selection *selection)
 bool selection_has_filter(const Selection *selection)
 {
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
-		if (patterns_of(selection, filter))
+		if (selection_patterns(selection, filter))
 			return true;
 	return selection->pids || selection->tids || selection->cpus;
 }
@@ -61,7 +66,7 @@ bool selection_has_filter(const Selection *selection)
 bool selection_looks_at(const Selection *selection, SampleText text)
 {
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
-		if (filter->text == text && patterns_of(selection, filter))
+		if (filter->text == text && selection_patterns(selection, filter))
 			return true;
 	return false;
 }
@@ -69,12 +74,24 @@ bool selection_looks_at(const Selection *selection, SampleText text)
 bool selection_passes(const Selection *selection, SampleText text, const char *value)
 {
 	for (const TextFilter *filter = text_filters; filter->matches; filter++) {
-		GStrv patterns = patterns_of(selection, filter);
+		GStrv patterns = selection_patterns(selection, filter);
 		if (filter->text == text && patterns &&
 		    any_matches(patterns, filter->matches, value) == filter->excludes)
 			return false;
 	}
 	return true;
+}
+
+bool selection_passes_service(const Selection *selection, const char *cgroup, const char *host_name)
+{
+	if (!selection->services && !selection->containers)
+		return true;
+	g_autofree char *service = cgroup_service(cgroup, host_name);
+	CgroupIds ids = cgroup_ids(cgroup);
+	return selection_passes(selection, TEXT_SERVICE, service) &&
+	       (selection_passes(selection, TEXT_CONTAINER,
+				 *ids.container ? ids.container : NULL) ||
+		selection_passes(selection, TEXT_CONTAINER, host_name));
 }
 
 bool id_passes(const GArray *ids, uint32_t id)
@@ -98,7 +115,7 @@ uint8_t selection_marks(const Selection *selection, const char *function)
 	uint8_t marks = 0;
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
 		if (filter->text == TEXT_SYMBOL &&
-		    any_matches(patterns_of(selection, filter), filter->matches, function))
+		    any_matches(selection_patterns(selection, filter), filter->matches, function))
 			marks |= filter->excludes ? IGNORED : FOCUSED;
 	return marks;
 }

@@ -14,7 +14,8 @@ typedef struct {
 	GArray *pids, *tids, *cpus; /* of uint32_t */
 
 	/* See text_filters. */
-	GStrv hosts, comms, cgroups;
+	GStrv hosts, comms;
+	GStrv cgroups, services, containers;
 	GStrv processes, excluded_processes;
 	GStrv images, excluded_images;
 	GStrv focus, ignore;
@@ -35,8 +36,10 @@ typedef enum {
 	TEXT_COMM,
 	TEXT_PROCESS, /* the path of the executable */
 	TEXT_CGROUP,
-	TEXT_IMAGE,  /* the path of the one that the sample is charged to */
-	TEXT_SYMBOL, /* of any function on the stack */
+	TEXT_SERVICE,
+	TEXT_CONTAINER, /* its id, or its name */
+	TEXT_IMAGE,	/* the path of the one that the sample is charged to */
+	TEXT_SYMBOL,	/* of any function on the stack */
 } SampleText;
 
 /* A new filter is a field of Selection and a row of this table: flags and sources follow it. */
@@ -52,6 +55,8 @@ typedef struct {
 /* It ends in a row without `matches`. */
 extern const TextFilter text_filters[];
 
+GStrv selection_patterns(const Selection *selection, const TextFilter *filter);
+
 bool selection_has_range(const Selection *selection);
 /* Whether it asks for only some threads or code. */
 bool selection_has_filter(const Selection *selection);
@@ -59,6 +64,9 @@ bool selection_looks_at(const Selection *selection, SampleText text);
 
 /* For all but TEXT_SYMBOL. `value` is NULL when unknown. */
 bool selection_passes(const Selection *selection, SampleText text, const char *value);
+/* For TEXT_SERVICE and TEXT_CONTAINER together. `host_name` is as for cgroup_service(). */
+bool selection_passes_service(const Selection *selection, const char *cgroup,
+			      const char *host_name);
 /* `ids` is its pids, tids or cpus. */
 bool id_passes(const GArray *ids, uint32_t id);
 bool selection_has_counter(const Selection *selection, const Header *header, uint32_t counter);

@@ -1,8 +1,10 @@
 #include "tools/query/store.h"
 
+#include "tools/profile/builder.h"
 #include "tools/profile/intake.h"
 #include "tools/query/clickhouse/server_source.h"
 #include "tools/query/files/local_source.h"
+#include "tools/query/nearest.h"
 
 struct QueryStore {
 	QuerySource *source;
@@ -73,9 +75,9 @@ bool query_store_settle_times(QueryStore *store, Selection *selection, GError **
 
 static void name_ways_to_ask_less(const QueryStore *store, const Query *query, GError **error)
 {
-	bool has_stacks = store->path ? query->detail.flags & DETAIL_STACKS &&
-						!query->detail.inclusive_keys
-				      : intake_needs_stacks(query->detail);
+	bool has_stacks =
+		store->path ? query->detail.flags & DETAIL_STACKS && !query->detail.inclusive_keys
+			    : intake_needs_stacks(query->detail);
 	bool estimate_helps = has_stacks && !query_may_estimate(query);
 	g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
 		    "%s answer would need more than 256 MB of memory\n"
@@ -99,5 +101,9 @@ Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *w
 		name_ways_to_ask_less(store, query, error);
 	else if (failure)
 		g_propagate_error(error, g_steal_pointer(&failure));
+	if (profile && !profile->row_count && profile->coverage.unselected) {
+		g_autofree char *nearest = nearest_describe(store->source, &settled, watcher);
+		profile->nearest = profile_intern(profile, nearest);
+	}
 	return profile;
 }

@@ -44,10 +44,12 @@ def fleet(new_database, session):
         "--by line --inclusive",
         "--image [python]",
         "--image [python] --by comm",
+        "--by service,user",
+        "--service workers --by comm",
         "--hide check --fold render",
     ],
 )
-def test_runtime_frames_are_charged_as_in_a_local_report(fleet, session, options):
+def test_runtime_frames_and_services_are_as_in_a_local_report(fleet, session, options):
     rows = tally_json("report", *place_of(fleet), *options.split())["rows"]
     assert rows and totals(rows) == local_totals([session], *options.split())
 

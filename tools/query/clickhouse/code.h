@@ -1,6 +1,7 @@
 /*
- * Turns the ids in the server's rows into a profile's frames, and a tree of stacks. Its functions are
- * called in the order that they have here. What the server has no definition for is UNKNOWN_NAME.
+ * Turns the ids in the server's rows into a profile's frames, and a tree of stacks. Its functions
+ * are called in the order that they have here. What the server has no definition for is
+ * UNKNOWN_NAME.
  */
 #pragma once
 

@@ -81,6 +81,15 @@ static void append_hosts(Conditions *conditions, GHashTable *hosts)
 	g_string_append(conditions->sql, " AND host IN chosen_hosts");
 }
 
+/* The text of a service is its cgroup, and then its NAME_LABEL if it has one. */
+static bool value_passes(const Selection *selection, SampleText text, const char *value)
+{
+	if (text != TEXT_SERVICE)
+		return selection_passes(selection, text, value);
+	g_auto(GStrv) parts = g_strsplit(value ?: "", NAME_LABEL, 2);
+	return selection_passes_service(selection, parts[0], parts[0] ? parts[1] : NULL);
+}
+
 /* Fills the column's table from its values in `source`. */
 static bool find_matches(ClickHouse *server, Conditions *conditions, const TextColumn *column,
 			 const char *source, GError **error)
@@ -94,7 +103,7 @@ static bool find_matches(ClickHouse *server, Conditions *conditions, const TextC
 	Cursor cursor = rows_cursor(reply);
 	while (cursor_left(&cursor)) {
 		const char *text = take_text(&cursor, strings);
-		if (selection_passes(conditions->selection, column->text, text))
+		if (value_passes(conditions->selection, column->text, text))
 			put_text(rows, text);
 	}
 	return clickhouse_check_reply(&cursor, error);
@@ -110,10 +119,21 @@ static bool append_texts(ClickHouse *server, Conditions *conditions, const TextC
 	return find_matches(server, conditions, column, source, error);
 }
 
+static bool append_services(ClickHouse *server, Conditions *conditions, GError **error)
+{
+	if (!conditions->selection->services && !conditions->selection->containers)
+		return true;
+	TextColumn column = { "concat(cgroup, " LABEL_SQL(NAME_LABEL) ")", "chosen_services",
+			      TEXT_SERVICE };
+	g_autofree char *source = g_strconcat("samples WHERE ", conditions->sql->str, NULL);
+	g_string_append_printf(conditions->late, " AND %s IN %s", column.name, column.table);
+	return find_matches(server, conditions, &column, source, error);
+}
+
 static bool find_runtime_code(ClickHouse *server, Conditions *conditions, GError **error)
 {
-	g_autofree char *sql =
-		g_strdup_printf("SELECT DISTINCT id FROM frames WHERE detail >= %d", FRAME_OF_RUNTIME);
+	g_autofree char *sql = g_strdup_printf("SELECT DISTINCT id FROM frames WHERE detail >= %d",
+					       FRAME_OF_RUNTIME);
 	g_autoptr(GBytes) ids = clickhouse_select(server, sql, NULL, 0, error);
 	conditions->has_runtime_code = ids && g_bytes_get_size(ids);
 	if (conditions->has_runtime_code) {
@@ -129,8 +149,10 @@ static bool append_images(ClickHouse *server, Conditions *conditions, GError **e
 {
 	if (!selection_looks_at(conditions->selection, TEXT_IMAGE))
 		return true;
-	g_string_append_printf(conditions->late, " AND (wait != 0%s OR leaf GLOBAL IN "
-					  "(SELECT id FROM frames WHERE image IN chosen_images))", conditions->has_runtime_code ? " OR " IN_RUNTIME_CODE_SQL : "");
+	g_string_append_printf(conditions->late,
+			       " AND (wait != 0%s OR leaf GLOBAL IN "
+			       "(SELECT id FROM frames WHERE image IN chosen_images))",
+			       conditions->has_runtime_code ? " OR " IN_RUNTIME_CODE_SQL : "");
 	TextColumn column = { "image", "chosen_images", TEXT_IMAGE };
 	return find_matches(server, conditions, &column, "frames", error);
 }
@@ -160,5 +182,7 @@ bool conditions_make(ClickHouse *server, const Selection *selection, const Overv
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
 		if (!append_texts(server, conditions, &columns[i], error))
 			return false;
-	return find_runtime_code(server, conditions, error) && append_images(server, conditions, error);
+	return append_services(server, conditions, error) &&
+	       find_runtime_code(server, conditions, error) &&
+	       append_images(server, conditions, error);
 }

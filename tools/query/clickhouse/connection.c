@@ -153,7 +153,8 @@ static GBytes *perform(ClickHouse *server, const GString *url, GError **error)
 	if (code == CURLE_ABORTED_BY_CALLBACK) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_CANCELLED, "the query was cancelled");
 	} else if (code == CURLE_WRITE_ERROR) {
-		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE, "%s: the answer is too large", name);
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
+			    "%s: the answer is too large", name);
 	} else if (code != CURLE_OK) {
 		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(code), "%s: %s", name,
 			    *server->problem ? server->problem : curl_easy_strerror(code));

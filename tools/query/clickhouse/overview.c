@@ -173,7 +173,7 @@ bool overview_fetch(ClickHouse *server, const Selection *selection, Profile *pro
 		sql,
 		"SELECT host, events, units, counters, min(file_since), max(file_until), sum(file_samples), "
 		"sum(file_lost), sum(file_throttled) FROM (SELECT host, events, units, "
-"arrayFilter(label -> label LIKE '" COUNTER_LABEL "%%', labels) AS counters, "
+		"arrayFilter(label -> label LIKE '" COUNTER_LABEL "%%', labels) AS counters, "
 		"min(since) AS file_since, max(until) AS file_until, max(samples) AS file_samples, "
 		"max(lost) AS file_lost, max(throttled) AS file_throttled "
 		"FROM files FINAL WHERE toUInt32(since) < %" PRId64

@@ -13,10 +13,10 @@ typedef struct {
 
 /* Its strings are the profile's. */
 typedef struct {
-	GHashTable *hosts; /* each to its number, from 0 */
-	GArray *events;	   /* of SentEvent: those selected */
+	GHashTable *hosts;   /* each to its number, from 0 */
+	GArray *events;	     /* of SentEvent: those selected */
 	bool has_on_request; /* counters, selected or not */
-	Coverage totals;   /* of the files that reach into the range */
+	Coverage totals;     /* of the files that reach into the range */
 } Overview;
 
 /*

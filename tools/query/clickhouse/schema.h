@@ -28,6 +28,11 @@ enum {
 #define COUNTER_LABEL OWN_LABEL "counter="
 /* In `samples`: the row is of such a counter. */
 #define ON_REQUEST_LABEL OWN_LABEL "on-request="
+/* In `samples`, before the thread's user, and what its host calls its pod or container. */
+#define USER_LABEL OWN_LABEL "user="
+#define NAME_LABEL OWN_LABEL "name="
+/* The whole label that starts so, or the empty text. */
+#define LABEL_SQL(start) "arrayFirst(label -> label LIKE '" start "%', labels)"
 
 typedef enum {
 	TABLE_FRAMES,

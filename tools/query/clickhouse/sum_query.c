@@ -85,7 +85,10 @@ SumQuery sum_query_make(Profile *profile, const Overview *overview, const Condit
 	keys[COLUMN_HOST] = flags & (DETAIL_HOST | DETAIL_RUN) ? "host" : NULL;
 	keys[COLUMN_PROCESS] = flags & (DETAIL_EXECUTABLE | DETAIL_PID) ? "process" : NULL;
 	keys[COLUMN_COMM] = flags & DETAIL_COMM ? "comm" : NULL;
-	keys[COLUMN_CGROUP] = flags & DETAIL_CGROUP ? "cgroup" : NULL;
+	keys[COLUMN_CGROUP] =
+		flags & (DETAIL_CGROUP | DETAIL_SERVICE | DETAIL_USER) ? "cgroup" : NULL;
+	keys[COLUMN_NAME_LABEL] = flags & DETAIL_SERVICE ? LABEL_SQL(NAME_LABEL) : NULL;
+	keys[COLUMN_USER_LABEL] = flags & DETAIL_USER ? LABEL_SQL(USER_LABEL) : NULL;
 	keys[COLUMN_PID] = flags & DETAIL_PID ? "pid" : NULL;
 	keys[COLUMN_TID] = flags & DETAIL_TID ? "tid" : NULL;
 	keys[COLUMN_CPU] = flags & DETAIL_CPU ? "cpu" : NULL;

@@ -79,6 +79,12 @@ static bool take_sum(const Loader *loader, Cursor *cursor, Sum *sum)
 	return sum_query_take(&loader->sums, cursor, loader->strings, sum);
 }
 
+static const char *label_value(const char *label)
+{
+	const char *equals = label ? strchr(label, '=') : NULL;
+	return equals ? equals + 1 : NULL;
+}
+
 static uint32_t add_thread(Profile *profile, const Sum *sum, bool waits)
 {
 	ProfileProcess process = { .host = sum->texts[COLUMN_HOST],
@@ -86,7 +92,9 @@ static uint32_t add_thread(Profile *profile, const Sum *sum, bool waits)
 				   .pid = sum->numbers[COLUMN_PID],
 				   .parent = NO_INDEX };
 	ProfileThread thread = { profile_add_process(profile, &process), sum->numbers[COLUMN_TID],
-				 sum->texts[COLUMN_COMM], sum->texts[COLUMN_CGROUP] };
+				 sum->texts[COLUMN_COMM], sum->texts[COLUMN_CGROUP],
+				 .user = label_value(sum->texts[COLUMN_USER_LABEL]) };
+	profile_name_owners(profile, &thread, label_value(sum->texts[COLUMN_NAME_LABEL]));
 	return (waits ? profile_add_waiting_thread : profile_add_thread)(profile, &thread);
 }
 
@@ -219,7 +227,7 @@ Profile *sums_load(ClickHouse *server, const Query *query, GError **error)
 	/* Two hosts may each have a process of one pid. */
 	profile->detail.flags |= profile->detail.flags & DETAIL_PID ? DETAIL_HOST : 0;
 	g_auto(Loader) loader = { .query = query,
-.uncertainty = uncertainty_make(),
+				  .uncertainty = uncertainty_make(),
 				  .profile = profile,
 				  .code = code_new(profile, selection),
 				  .strings = g_string_chunk_new(1024) };

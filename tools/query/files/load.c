@@ -36,7 +36,7 @@ static bool should_estimate(const Loader *loader, Detail detail, ReadDetail read
 			 : read & READ_LEAVES	      ? QUICK_WITH_CODE
 						      : QUICK_WITHOUT_CODE;
 	return query_may_estimate(loader->query) && (loader->query->accuracy == ACCURACY_ESTIMATE ||
-					       loader->overflowed || samples > quick);
+						     loader->overflowed || samples > quick);
 }
 
 static bool has_summaries(const ReadPlan *plan)

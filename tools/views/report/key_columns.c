@@ -25,8 +25,11 @@ static Cut cut_of(Key key)
 	case KEY_LINE:
 	case KEY_FILE:
 	case KEY_DEFINITION:
-	case KEY_CGROUP:
 		return CUT_START;
+	case KEY_CGROUP:
+		return CUT_CGROUP;
+	case KEY_SERVICE: /* replicas and instances differ at the end */
+		return CUT_MIDDLE;
 	default:
 		return key_is_number(key) ? CUT_NEVER : CUT_END;
 	}

@@ -19,6 +19,7 @@ typedef struct {
 	CallTree tree;
 	const char **comms;    /* of each node's main thread */
 	const char **starters; /* the program that each node ran when it started a child */
+	uint32_t *copies;      /* how many more processes each node stands for */
 	GArray *lines;
 } Family;
 
@@ -27,6 +28,7 @@ static void family_clear(Family *family)
 	g_free(family->tree.nodes);
 	g_free(family->comms);
 	g_free(family->starters);
+	g_free(family->copies);
 	g_array_unref(family->lines);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
@@ -82,6 +84,56 @@ static void sum_and_link(CallTree *tree)
 	}
 }
 
+/* The main thread of an interpreter is named after its script. */
+static char *program_label(const ProfileProcess *process, const char *comm)
+{
+	const char *name = path_last_part(process->executable);
+	if (process->arguments)
+		return g_strdup(process->arguments);
+	if (name && comm && !g_str_has_prefix(name, comm))
+		return g_strdup_printf("%s (%s)", comm, name);
+	return g_strdup(name ?: comm ?: "-");
+}
+
+/* A shell's last command takes over its pid, and would seem to have started the others. */
+static char *process_label(const ProfileProcess *process, const char *comm, const char *starter)
+{
+	g_autofree char *program = program_label(process, comm);
+	if (!starter || g_strcmp0(starter, process->executable) == 0)
+		return g_steal_pointer(&program);
+	return g_strdup_printf("%s, then %s", path_last_part(starter), program);
+}
+
+static char *node_label(const Family *family, const Profile *profile, uint32_t node)
+{
+	return process_label(&profile->processes[family->tree.nodes[node].symbol],
+			     family->comms[node], family->starters[node]);
+}
+
+/* Children of one parent that have one label become one node, and so in turn may their children. */
+static void merge_siblings(Family *family, const Profile *profile)
+{
+	CallNode *nodes = family->tree.nodes;
+	g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autofree uint32_t *merged = g_new0(uint32_t, family->tree.count);
+	for (uint32_t i = 1; i < family->tree.count; i++) {
+		nodes[i].parent = merged[nodes[i].parent];
+		g_autofree char *label = node_label(family, profile, i);
+		g_autofree char *key = g_strdup_printf("%u %s", nodes[i].parent, label);
+		/* Processes whose parent is unknown are no siblings. */
+		uint32_t first =
+			nodes[i].parent ? GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key)) : 0;
+		merged[i] = first ?: i;
+		if (first) {
+			family->copies[first]++;
+			weight_add(&nodes[first].self, nodes[i].self);
+			nodes[i].self = (Weight){ 0 };
+		} else {
+			g_hash_table_insert(firsts, g_steal_pointer(&key), GUINT_TO_POINTER(i));
+		}
+	}
+}
+
 static Family family_find(const Question *question, const Profile *profile, uint32_t event)
 {
 	Family family = { 0 };
@@ -105,31 +157,14 @@ static Family family_find(const Question *question, const Profile *profile, uint
 		if (row->event == event)
 			weight_add(&family.tree.nodes[node].self, row->weight);
 	}
+	family.copies = g_new0(uint32_t, family.tree.count);
+	if (question->format == FORMAT_TEXT)
+		merge_siblings(&family, profile);
 	sum_and_link(&family.tree);
 	family.lines = outline_lines(
 		&family.tree, cutoff_resolve(question->cutoff, question->format, PROCESS_CUTOFF),
 		profile->events[event].total.value);
 	return family;
-}
-
-/* The main thread of an interpreter is named after its script. */
-static char *program_label(const ProfileProcess *process, const char *comm)
-{
-	const char *name = path_last_part(process->executable);
-	if (process->arguments)
-		return g_strdup(process->arguments);
-	if (name && comm && !g_str_has_prefix(name, comm))
-		return g_strdup_printf("%s (%s)", comm, name);
-	return g_strdup(name ?: comm ?: "-");
-}
-
-/* A shell's last command takes over its pid, and would seem to have started the others. */
-static char *process_label(const ProfileProcess *process, const char *comm, const char *starter)
-{
-	g_autofree char *program = program_label(process, comm);
-	if (!starter || g_strcmp0(starter, process->executable) == 0)
-		return g_steal_pointer(&program);
-	return g_strdup_printf("%s, then %s", path_last_part(starter), program);
 }
 
 static void print_family(const Question *question, Profile *profile, uint32_t index,
@@ -149,10 +184,14 @@ static void print_family(const Question *question, Profile *profile, uint32_t in
 		const ProfileProcess *process = &profile->processes[node->symbol];
 		share_cells_add(table, node->total.value, event->total.value, event);
 		share_cells_add(table, node->self.value, event->total.value, event);
+		uint32_t copies = family.copies[at];
+		g_autofree char *label = node_label(&family, profile, at);
 		text_table_take(table, STYLE_DIM,
-				key_value_text(KEY_PID, key_value_of_id(process->pid)));
+				key_value_text(KEY_PID, key_value_of_id(copies ? UNKNOWN_ID
+									       : process->pid)));
 		text_table_take(table, STYLE_PLAIN,
-				process_label(process, family.comms[at], family.starters[at]));
+				copies ? g_strdup_printf("%s x%u", label, copies + 1)
+				       : g_steal_pointer(&label));
 		g_autofree char *prefix = outline_prefix(family.lines, line, false);
 		text_table_prefix(table, prefix);
 		shown += node->self.value;

@@ -20,7 +20,8 @@ enum {
 
 Subject subject_copy(const Subject *subject)
 {
-	return (Subject){ g_strdup(subject->name), g_strdup(subject->image), subject->pid };
+	return (Subject){ g_strdup(subject->name), g_strdup(subject->image), subject->pid,
+			  subject->is_service };
 }
 
 void subject_clear(Subject *subject)
@@ -37,6 +38,8 @@ bool subject_equal(const Subject *a, const Subject *b)
 
 Detail view_detail(const View *view)
 {
+	if (view->kind == VIEW_SERVICES)
+		return (Detail){ .flags = DETAIL_SERVICE | DETAIL_WITHOUT_CODE };
 	if (view->kind == VIEW_PROCESSES)
 		return (Detail){ .flags = DETAIL_PID | DETAIL_EXECUTABLE | DETAIL_COMM };
 	return (Detail){ .flags = view->kind == VIEW_CODE ? DETAIL_ADDRESSES : DETAIL_STACKS };
@@ -93,6 +96,8 @@ static int compare_entries(gconstpointer a, gconstpointer b, gpointer data)
 static Subject subject_of_group(const View *view, Group group)
 {
 	const char *name = group.values[0].text ?: "[unknown]";
+	if (view->kind == VIEW_SERVICES)
+		return (Subject){ .name = (char *)name, .is_service = true };
 	if (view->kind == VIEW_PROCESSES)
 		return (Subject){ .name = (char *)name, .pid = group.values[1].number };
 	return (Subject){ .name = (char *)name, .image = (char *)(group.values[1].text ?: "") };
@@ -112,16 +117,19 @@ static void add_entry(Sheet *sheet, const ProfileEvent *event, const Entry *entr
 			&entry->subject);
 	} else {
 		g_autofree char *pid = g_strdup_printf("%d", (int)entry->subject.pid);
-		add_row(sheet, g_strdup_printf("%6.1f%% %10s", self, amount.text), self, pid, "",
-			entry->subject.name, &entry->subject);
+		add_row(sheet, g_strdup_printf("%6.1f%% %10s", self, amount.text), self,
+			entry->subject.is_service ? "" : pid, "", entry->subject.name,
+			&entry->subject);
 	}
 }
 
 static void add_list(Sheet *sheet, Profile *profile, const View *view)
 {
 	bool of_functions = view->kind == VIEW_FUNCTIONS;
-	const Keys keys = of_functions ? (Keys){ 3, { KEY_SYMBOL, KEY_IMAGE, KEY_DEFINITION } }
-				       : (Keys){ 2, { KEY_PROCESS, KEY_PID } };
+	bool of_services = view->kind == VIEW_SERVICES;
+	const Keys keys = of_functions	? (Keys){ 3, { KEY_SYMBOL, KEY_IMAGE, KEY_DEFINITION } }
+			  : of_services ? (Keys){ 1, { KEY_SERVICE } }
+					: (Keys){ 2, { KEY_PROCESS, KEY_PID } };
 	g_autoptr(Grouping) grouping = profile_group(profile, &keys, of_functions);
 	g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
 	for (size_t i = 0; i < grouping_count(grouping); i++) {
@@ -139,7 +147,8 @@ static void add_list(Sheet *sheet, Profile *profile, const View *view)
 		add_headings(sheet, g_strdup_printf("%7s %7s %10s", "Self", "Total", amount),
 			     "Image", "Function");
 	else
-		add_headings(sheet, g_strdup_printf("%7s %10s", "Share", amount), "Pid", "Process");
+		add_headings(sheet, g_strdup_printf("%7s %10s", "Share", amount),
+			     of_services ? "" : "Pid", of_services ? "Service" : "Process");
 	for (guint i = 0; i < MIN(entries->len, MOST_ROWS); i++)
 		add_entry(sheet, &profile->events[0], &g_array_index(entries, Entry, i));
 }
@@ -168,7 +177,7 @@ static void add_call(const TreeLister *lister, uint32_t node, const char *lines)
 		g_strdup_printf("%6.1f%% %10s", percent,
 				amount_of(call->total.value, event->unit).text),
 		0, path_last_part(image), lines, symbol.label,
-		&(Subject){ (char *)symbol.name, (char *)image, 0 });
+		&(Subject){ (char *)symbol.name, .image = (char *)image });
 }
 
 /* Only a fork indents, so a deep stack stays on the screen. */

@@ -7,6 +7,7 @@
 typedef enum {
 	VIEW_FUNCTIONS,
 	VIEW_PROCESSES,
+	VIEW_SERVICES,
 	VIEW_CALLERS,
 	VIEW_CALLEES,
 	VIEW_CODE,
@@ -26,11 +27,12 @@ typedef enum {
 	CODE_COUNT
 } CodeForm;
 
-/* A function or a process, in terms that hold from one profile to the next. */
+/* A function, a process or a service, in terms that hold from one profile to the next. */
 typedef struct {
 	char *name;  /* NULL for a row that leads nowhere */
-	char *image; /* a path; NULL for a process */
+	char *image; /* a path; NULL for a process or a service */
 	uint32_t pid;
+	bool is_service;
 } Subject;
 
 typedef struct {

@@ -20,6 +20,7 @@ static const char *const help[] = {
 	"a                its code, annotated",
 	"Esc or Left      go back",
 	"Tab              switch between functions and processes",
+	"v                switch between functions and services",
 	"s                sort by self, total or name; in code: source, assembly or both",
 	"n                in code, the next line with samples",
 	"/                filter by name or image",
@@ -32,12 +33,16 @@ static const char *const help[] = {
 
 static const char *const *const keys_by_view[] = {
 	[VIEW_FUNCTIONS] =
-		(const char *const[]){ "q", "quit", "?", "help", "Enter", "callers", "a",
-				       "annotate", "/", "filter", "s", "sort", "Space", "pause",
-				       "Tab", "processes", "e", "callees", NULL },
+		(const char *const[]){ "q",	"quit",	    "?",   "help",	"Enter", "callers",
+				       "a",	"annotate", "/",   "filter",	"s",	 "sort",
+				       "Space", "pause",    "Tab", "processes", "v",	 "services",
+				       "e",	"callees",  NULL },
 	[VIEW_PROCESSES] = (const char *const[]){ "q", "quit", "?", "help", "Enter",
 						  "its functions", "/", "filter", "s", "sort",
 						  "Space", "pause", "Tab", "functions", NULL },
+	[VIEW_SERVICES] = (const char *const[]){ "q", "quit", "?", "help", "Enter", "its functions",
+						 "/", "filter", "s", "sort", "Space", "pause", "v",
+						 "functions", NULL },
 	[VIEW_CALLERS] =
 		(const char *const[]){ "q", "quit", "?", "help", "Esc", "back", "Enter", "callers",
 				       "e", "callees", "a", "annotate", "Space", "pause", NULL },
@@ -86,7 +91,10 @@ static void read_window(Top *top)
 	query.selection.until = top->until;
 	g_autoptr(GArray) one_pid = g_array_new(false, false, sizeof(uint32_t));
 	const Subject *process = trail_process(&top->trail);
-	if (process)
+	char *one_service[] = { process ? process->name : NULL, NULL };
+	if (process && process->is_service)
+		query.selection.services = one_service;
+	else if (process)
 		query.selection.pids = g_array_append_val(one_pid, process->pid);
 
 	g_clear_pointer(&top->profile, profile_free);

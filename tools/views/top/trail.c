@@ -48,15 +48,20 @@ const Subject *trail_process(const Trail *trail)
 	return NULL;
 }
 
+static bool lists_programs(const View *view)
+{
+	return view->kind == VIEW_PROCESSES || view->kind == VIEW_SERVICES;
+}
+
 static bool is_list(const View *view)
 {
-	return view->kind == VIEW_FUNCTIONS || view->kind == VIEW_PROCESSES;
+	return view->kind == VIEW_FUNCTIONS || lists_programs(view);
 }
 
 char *trail_describe(const Trail *trail)
 {
-	static const char *const kinds[] = { "Functions", "Processes", "Callers", "Callees",
-					     "Code" };
+	static const char *const kinds[] = { "Functions", "Processes", "Services",
+					     "Callers",	  "Callees",   "Code" };
 	static const char *const orders[] = { "self", "total", "name" };
 	GString *text = g_string_new(NULL);
 	for (guint i = 0; i < trail->steps->len; i++) {
@@ -205,7 +210,7 @@ static Need drill(Trail *trail, ViewKind kind)
 		step->view.kind == VIEW_CODE ? &step->view.subject : chosen_subject(step);
 	if (!subject)
 		return NEED_DRAWING;
-	if (step->view.kind == VIEW_PROCESSES)
+	if (lists_programs(&step->view))
 		kind = VIEW_FUNCTIONS;
 	if (kind == step->view.kind && subject_equal(subject, &step->view.subject))
 		return NEED_DRAWING;
@@ -213,10 +218,11 @@ static Need drill(Trail *trail, ViewKind kind)
 	return enter(trail, kind, subject);
 }
 
-static Need switch_lists(Trail *trail)
+/* To that list, or from it to that of functions. */
+static Need switch_lists(Trail *trail, ViewKind list)
 {
 	const Step *first = trail->steps->pdata[0];
-	ViewKind kind = first->view.kind == VIEW_PROCESSES ? VIEW_FUNCTIONS : VIEW_PROCESSES;
+	ViewKind kind = first->view.kind == list ? VIEW_FUNCTIONS : list;
 	g_ptr_array_set_size(trail->steps, 0);
 	return enter(trail, kind, &(Subject){ 0 });
 }
@@ -226,7 +232,7 @@ static Need cycle(Step *step)
 	View *view = &step->view;
 	if (view->kind == VIEW_CODE)
 		view->form = (view->form + 1) % CODE_COUNT;
-	else if (view->kind == VIEW_PROCESSES)
+	else if (lists_programs(view))
 		view->order = view->order == ORDER_NAME ? ORDER_SELF : ORDER_NAME;
 	else
 		view->order = (view->order + 1) % ORDER_COUNT;
@@ -253,7 +259,9 @@ Need trail_press(Trail *trail, int input, guint room)
 	case INPUT_BACKSPACE:
 		return go_back(trail);
 	case '\t':
-		return switch_lists(trail);
+		return switch_lists(trail, VIEW_PROCESSES);
+	case 'v':
+		return switch_lists(trail, VIEW_SERVICES);
 	case 's':
 		return cycle(step);
 	case '/':

@@ -28,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trail, trail_end)
 
 Step *trail_step(const Trail *trail);
 
-/* The process that was entered on the way here, or NULL. */
+/* The process or service that was entered on the way here, or NULL. */
 const Subject *trail_process(const Trail *trail);
 
 /* "Processes > make 412 > callers of memcpy", to be freed. */

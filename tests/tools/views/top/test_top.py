@@ -112,6 +112,8 @@ def test_a_function_leads_to_its_callers_and_its_code(start_top, start_busy):
     top.expect(r"Process\n *100.0%[^\n]* chain\n")
     top.press("Enter")
     top.expect(r"Functions of chain \(\d+\).* burn\n")
+    top.press("v")
+    top.expect(r"Services, by self.*Service\n *100.0%")
 
 
 def test_it_survives_any_size_of_window(start_top, start_busy):

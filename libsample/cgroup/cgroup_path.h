@@ -1,0 +1,23 @@
+/* What the path of a cgroup tells of whose it is. A path may be NULL, and then tells nothing. */
+#pragma once
+
+enum {
+	CONTAINER_ID_LENGTH = 64,
+	CONTAINER_ID_SHOWN = 12,
+	POD_ID_LENGTH = 36,
+};
+
+/* Each is empty when the path has none. */
+typedef struct {
+	char container[CONTAINER_ID_LENGTH + 1]; /* the innermost */
+	char pod[POD_ID_LENGTH + 1];		 /* as Kubernetes writes it */
+	char uid[11];				 /* of a user's slice, in decimal */
+} CgroupIds;
+
+CgroupIds cgroup_ids(const char *path);
+
+/*
+ * Its pod; or else the innermost systemd unit or container; or else its last part. `host_name` is
+ * what the host calls that pod or container, or NULL. To be freed.
+ */
+char *cgroup_service(const char *path, const char *host_name);
