@@ -87,7 +87,7 @@ struct poptOption select_options_row(SelectOptions *options, Places places)
 			 "read the daemon's session", NULL);
 	}
 	add_filter_flags(options);
-	if (places == FROM_ANYWHERE) {
+	if (places & FROM_SERVER) {
 		add_flag(options, "exact", 0, POPT_ARG_NONE, &typed->exact,
 			 "count every sample, however long that takes", NULL);
 		add_flag(options, "estimate", 0, POPT_ARG_NONE, &typed->estimate,
