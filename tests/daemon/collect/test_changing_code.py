@@ -34,7 +34,7 @@ def moving(request, workload):
     return workload("files/moves_code.c", "-fno-toplevel-reorder", f"-fuse-ld={request.param}")
 
 
-@pytest.mark.parametrize("unwinder", ["auto", "copy"])
+@pytest.mark.parametrize("unwinder", ["best", "copy"])
 def test_code_moved_to_anonymous_pages_keeps_names_and_stacks(moving, tmp_path, unwinder):
     session = record(tmp_path / "session", moving, 300, options=["--unwinder", unwinder])
     assert samples_in(session, "moved_work") > 250

@@ -16,8 +16,12 @@ static __attribute__((noinline, aligned(SIZE))) void moved_work(long time)
 	SPIN(time);
 }
 
-/* Built with -fno-toplevel-reorder, so that this starts the next pages. */
-__attribute__((aligned(SIZE))) int main(int argc, char **argv)
+/* Built with -fno-toplevel-reorder, so that nothing else lies on the pages of `moved_work`. */
+static __attribute__((used, aligned(SIZE))) void start_next_pages(void)
+{
+}
+
+int main(int argc, char **argv)
 {
 	static char saved[SIZE];
 	char *pages = (char *)moved_work;

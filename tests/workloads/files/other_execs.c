@@ -14,7 +14,8 @@ static __attribute__((noinline)) void before_exec(void)
 
 static __attribute__((noinline)) void after_exec(void)
 {
-	SPIN(100);
+	/* Another time, so that the compiler cannot merge the two functions. */
+	SPIN(101);
 }
 
 static void *exec_program(void *program)
