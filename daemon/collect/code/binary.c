@@ -1,7 +1,5 @@
-#include "daemon/collect/code/binary.h"
-
 #include "daemon/collect/clock.h"
-#include "daemon/collect/code/rule_pages.h"
+#include "daemon/collect/code/binary_parts.h"
 #include "libsample/image/identity.h"
 
 #include <fcntl.h>
@@ -10,48 +8,6 @@
 /* After it would not open: until rules are sought again, and until names are. */
 #define RULES_RETRY SECOND
 #define NAMES_RETRY (10 * SECOND)
-
-/* What the next loader is to do, besides compiling the wanted pages. */
-typedef struct {
-	bool name, check, close, shed;
-} Work;
-
-struct Binary {
-	BinaryFacts facts;
-	Binaries *binaries;
-	BinaryFile *file;
-	BudgetItem indexes;
-	RulePages pages;
-
-	Image *image; /* NULL until it is needed. Evicting the names starts another */
-	FoundNames *names;
-	BudgetItem names_item;
-	GList asking_link;
-
-	FileUse use, holder;
-	GList held_link;
-	uint64_t used_at, checked_at;
-	uint64_t failed_at; /* 0 unless the last opening failed */
-	uint64_t names_failed_at;
-	bool was_written;
-
-	Work work;
-	uint64_t busy_since; /* 0 unless a loader has `file` */
-};
-
-typedef struct {
-	Binary *binary; /* only for finishing */
-	BinaryFile *file;
-	char *procfs;
-	FileUse use;
-	Work work;
-	FoundNames *names;
-	Image *image; /* which keeps those */
-	GArray *numbers;
-	GPtrArray *pages;
-	uint64_t started;
-	UnnamedReason failure;
-} Visit;
 
 Binary *binary_ref(Binary *binary)
 {
@@ -95,7 +51,7 @@ static void set_queued(Binary *binary, GQueue *queue, GList *link, bool queued)
 	}
 }
 
-static void note_file(Binary *binary, const FileUse *use)
+void binary_note_file(Binary *binary, const FileUse *use)
 {
 	bool held = binary_file_is_held(binary->file);
 	if (held && !binary->held_link.data && !binary->work.close) {
@@ -107,80 +63,6 @@ static void note_file(Binary *binary, const FileUse *use)
 	size_t bytes = binary_file_memory(binary->file);
 	if (bytes && !binary->work.shed)
 		budget_set(binary->binaries->loading->budget, &binary->indexes, bytes);
-}
-
-static void run_visit(void *data)
-{
-	Visit *visit = data;
-	visit->started = clock_now();
-	if (visit->numbers || visit->work.name || visit->work.check)
-		visit->failure = binary_file_open(visit->file, visit->procfs, &visit->use);
-	for (guint i = 0; visit->numbers && i < visit->numbers->len; i++)
-		g_ptr_array_add(
-			visit->pages,
-			visit->failure
-				? NULL
-				: binary_file_compile(visit->file, visit->procfs, &visit->use,
-						      g_array_index(visit->numbers, uint64_t, i)));
-	if (visit->work.name)
-		binary_file_name(visit->file, visit->failure, visit->names);
-	if (visit->work.close || visit->failure)
-		binary_file_close(visit->file);
-	if (visit->work.shed)
-		binary_file_shed(visit->file);
-}
-
-static void start_visit(Binary *binary);
-
-static void finish_visit(void *data)
-{
-	g_autofree Visit *visit = data;
-	Binary *binary = visit->binary;
-	binary->busy_since = 0;
-	binary->was_written = binary_file_was_written(binary->file);
-	if (visit->numbers || visit->work.name || visit->work.check) {
-		binary->failed_at = visit->failure ? visit->started : 0;
-		binary->checked_at = visit->failure ? binary->checked_at : visit->started;
-	}
-	for (guint i = 0; i < visit->pages->len; i++)
-		rule_pages_put(&binary->pages, g_array_index(visit->numbers, uint64_t, i),
-			       visit->pages->pdata[i]);
-	if (visit->image && visit->image == binary->image) {
-		budget_set(binary->binaries->loading->budget, &binary->names_item,
-			   found_names_memory(binary->names));
-		if (visit->failure && !binary->names_failed_at)
-			binary->names_failed_at = visit->started;
-	}
-	note_file(binary, &visit->use);
-	start_visit(binary);
-	g_clear_pointer(&visit->image, image_unref);
-	g_clear_pointer(&visit->numbers, g_array_unref);
-	g_ptr_array_unref(visit->pages);
-	g_free(visit->procfs);
-	binary_unref(binary);
-}
-
-static void start_visit(Binary *binary)
-{
-	static const JobKind kind = { run_visit, finish_visit };
-	Work work = binary->work;
-	if (binary->busy_since ||
-	    !(binary->pages.wanted || work.name || work.check || work.close || work.shed))
-		return;
-	const Loading *loading = binary->binaries->loading;
-	Visit *visit = g_new(Visit, 1);
-	*visit = (Visit){ .binary = binary_ref(binary),
-			  .file = binary->file,
-			  .procfs = g_strdup(loading->machine->procfs),
-			  .use = binary->use,
-			  .work = work,
-			  .names = binary->names,
-			  .image = work.name ? image_ref(binary->image) : NULL,
-			  .numbers = g_steal_pointer(&binary->pages.wanted),
-			  .pages = g_ptr_array_new() };
-	binary->work = (Work){ 0 };
-	binary->busy_since = clock_now();
-	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, visit);
 }
 
 /* The caller has a reference. */
@@ -198,7 +80,7 @@ void binaries_name(Binaries *binaries)
 	while (binaries->asking.length) {
 		Binary *binary = binary_ref(g_queue_peek_head(&binaries->asking));
 		promise_names(binary);
-		start_visit(binary);
+		binary_start_job(binary);
 		binary_unref(binary);
 	}
 }
@@ -208,7 +90,7 @@ static void evict_indexes(void *data)
 	Binary *binary = binary_ref(data);
 	budget_remove(binary->binaries->loading->budget, &binary->indexes);
 	binary->work.shed = true;
-	start_visit(binary);
+	binary_start_job(binary);
 	binary_unref(binary);
 }
 
@@ -217,7 +99,7 @@ static void evict_names(void *data)
 {
 	Binary *binary = binary_ref(data);
 	promise_names(binary);
-	start_visit(binary);
+	binary_start_job(binary);
 	if (!binary->work.name)
 		drop_image(binary);
 	binary_unref(binary);
@@ -271,7 +153,7 @@ Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
 	binary->facts.info = binary_file_info(binary->file);
 	if (stamp)
 		g_hash_table_insert(binaries->by_stamp, &binary->facts, binary);
-	note_file(binary, use);
+	binary_note_file(binary, use);
 	return binary;
 }
 
@@ -301,7 +183,7 @@ void binary_offer(Binary *binary, int fd, const FileUse *use)
 	}
 	binary_file_hold(binary->file, fd);
 	binary->failed_at = 0;
-	note_file(binary, use);
+	binary_note_file(binary, use);
 }
 
 const FileUse *binary_holder(const Binary *binary)
@@ -320,7 +202,7 @@ void binary_close(Binary *binary)
 	promise_names(binary);
 	binary->work.close = true;
 	set_queued(binary, &binary->binaries->held, &binary->held_link, false);
-	start_visit(binary);
+	binary_start_job(binary);
 	binary_unref(binary);
 }
 
@@ -329,7 +211,7 @@ bool binary_check(Binary *binary)
 	if (!binary->held_link.data || binary->was_written)
 		return false;
 	binary->work.check = true;
-	start_visit(binary);
+	binary_start_job(binary);
 	return true;
 }
 
@@ -392,5 +274,5 @@ void binary_read_through(Binary *binary, const FileUse *use)
 	/* Names wait for the writer's demand, unless the way to the file may be gone by then. */
 	if (!binary->held_link.data && binary->facts.stamp.inode)
 		promise_names(binary);
-	start_visit(binary);
+	binary_start_job(binary);
 }

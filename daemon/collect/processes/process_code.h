@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/collect/code/mapped_file.h"
-#include "daemon/collect/generated.h"
+#include "daemon/collect/code/generated_code.h"
 #include "daemon/collect/processes/snapshot.h"
 #include "daemon/collect/stacks/runtime_stacks.h"
 

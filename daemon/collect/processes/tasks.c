@@ -1,45 +1,8 @@
-#include "daemon/collect/processes/tasks.h"
-
-#include "daemon/collect/clock.h"
+#include "daemon/collect/processes/tasks_parts.h"
 
 enum {
 	MAX_EXITED_TASKS = 2048
 };
-/* A thread still runs, and is sampled, for a moment after the record of its exit. */
-#define EXITED_TASK_AGE SECOND
-
-struct Tasks {
-	const CodeSources *sources;
-	ProcessEnded *process_ended;
-	void *context;
-	GHashTable *processes; /* by pid */
-	GHashTable *threads;   /* by tid */
-	GQueue exited;	       /* of Task, oldest first */
-	GQueue readings;       /* of Reading, complete but not yet trusted */
-	uint64_t generation;
-	Budget spaces;
-	uint64_t forgotten_at;
-	uint32_t last_fork; /* the pid of the last one read from /proc */
-};
-
-typedef struct {
-	Tasks *tasks;
-	LiveProcess *process;
-	uint32_t pid;
-	char *procfs;
-	bool with_arguments;
-	bool follows_loss;
-	Snapshot *snapshot;
-} Reading;
-
-static void free_reading(void *data)
-{
-	Reading *reading = data;
-	live_process_unref(reading->process);
-	snapshot_free(reading->snapshot);
-	g_free(reading->procfs);
-	g_free(reading);
-}
 
 Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *process_ended,
 		 void *context)
@@ -57,30 +20,25 @@ Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *p
 
 void tasks_free(Tasks *tasks)
 {
-	g_queue_clear_full(&tasks->readings, free_reading);
+	tasks_clear_readings(tasks);
 	g_queue_clear_full(&tasks->exited, (GDestroyNotify)task_unref);
 	g_hash_table_unref(tasks->threads);
 	g_hash_table_unref(tasks->processes);
 	g_free(tasks);
 }
 
-static void *lookup(GHashTable *table, uint32_t id)
-{
-	return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
-}
-
-static void note_mappings(Tasks *tasks, LiveProcess *process)
+void tasks_note_mappings(Tasks *tasks, LiveProcess *process)
 {
 	process->generation = ++tasks->generation;
 }
 
-static void count_space(Tasks *tasks, LiveProcess *process)
+void tasks_count_space(Tasks *tasks, LiveProcess *process)
 {
 	if (!tasks->sources->machine->replay)
 		live_process_count_space(process, &tasks->spaces);
 }
 
-static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
+void tasks_end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 {
 	if (process->ended)
 		return;
@@ -93,11 +51,11 @@ static void end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 /* Takes `process`, in place of any with its pid. */
 static LiveProcess *add_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 {
-	LiveProcess *before = lookup(tasks->processes, process->facts.pid);
+	LiveProcess *before = find_by_id(tasks->processes, process->facts.pid);
 	if (before)
-		end_process(tasks, before, time);
+		tasks_end_process(tasks, before, time);
 	g_hash_table_insert(tasks->processes, GUINT_TO_POINTER(process->facts.pid), process);
-	note_mappings(tasks, process);
+	tasks_note_mappings(tasks, process);
 	return process;
 }
 
@@ -111,7 +69,7 @@ static Task *add_task(Tasks *tasks, LiveProcess *process, uint32_t tid, const ch
 
 static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
 {
-	LiveProcess *process = lookup(tasks->processes, pid);
+	LiveProcess *process = find_by_id(tasks->processes, pid);
 	if (process)
 		return process;
 	process = live_process_new(pid, 0);
@@ -126,44 +84,20 @@ static LiveProcess *find_process(Tasks *tasks, uint32_t pid)
 	return add_process(tasks, process, 0);
 }
 
-static Task *find_task(Tasks *tasks, uint32_t pid, uint32_t tid)
+Task *tasks_find_or_add(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	Task *task = lookup(tasks->threads, tid);
+	Task *task = find_by_id(tasks->threads, tid);
 	if (task && task->process->facts.pid == pid && (task->exit_time || !task->process->ended))
 		return task;
 	return add_task(tasks, find_process(tasks, pid), tid, "");
 }
 
-static void run_reading(void *job)
-{
-	Reading *reading = job;
-	reading->snapshot = snapshot_take(reading->procfs, reading->pid, reading->with_arguments);
-}
-
-static void finish_reading(void *job)
-{
-	Reading *reading = job;
-	g_queue_push_tail(&reading->tasks->readings, reading);
-}
-
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
-	static const JobKind kind = { run_reading, finish_reading };
-	Task *task = find_task(tasks, pid, tid);
+	Task *task = tasks_find_or_add(tasks, pid, tid);
 	budget_touch(&tasks->spaces, &task->process->space_item);
-	if (task->process->state == PROCESS_UNREAD) {
-		task->process->state = PROCESS_READING;
-		Reading *reading = g_new(Reading, 1);
-		*reading = (Reading){ .tasks = tasks,
-				      .process = live_process_ref(task->process),
-				      .pid = pid,
-				      .procfs = g_strdup(tasks->sources->machine->procfs),
-				      .with_arguments = tasks->sources->keep_arguments,
-				      .follows_loss =
-					      tasks->forgotten_at &&
-					      clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
-		loader_submit(tasks->sources->loader, &kind, reading);
-	}
+	if (task->process->state == PROCESS_UNREAD)
+		tasks_start_reading(tasks, task->process);
 	return task;
 }
 
@@ -172,7 +106,7 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 	LiveProcess *process = NULL;
 	char comm[sizeof process->comm] = "";
 	if (record->pid == record->parent_pid ||
-	    (record->parent_pid && lookup(tasks->processes, record->parent_pid))) {
+	    (record->parent_pid && find_by_id(tasks->processes, record->parent_pid))) {
 		Task *parent = tasks_find(tasks, record->parent_pid, record->parent_tid);
 		g_strlcpy(comm, task_comm(parent), sizeof comm);
 		process = parent->process;
@@ -192,14 +126,14 @@ void tasks_fork(Tasks *tasks, const TaskRecord *record)
 
 void tasks_exit(Tasks *tasks, const TaskRecord *record)
 {
-	Task *task = lookup(tasks->threads, record->tid);
+	Task *task = find_by_id(tasks->threads, record->tid);
 	if (!task || task->exit_time || task->process->facts.pid != record->pid)
 		return;
 	task->exit_time = MAX(record->time, 1);
 	g_queue_push_tail(&tasks->exited, task_ref(task));
 	/* Until /proc has been read, other threads may be unknown. */
 	if (--task->process->threads == 0 && task->process->state == PROCESS_KNOWN)
-		end_process(tasks, task->process, record->time);
+		tasks_end_process(tasks, task->process, record->time);
 	if (tasks->exited.length > MAX_EXITED_TASKS)
 		tasks_expire(tasks, 0, false);
 }
@@ -207,14 +141,14 @@ void tasks_exit(Tasks *tasks, const TaskRecord *record)
 void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time)
 {
 	if (!record->exec) {
-		task_rename(find_task(tasks, record->pid, record->tid), record->name);
+		task_rename(tasks_find_or_add(tasks, record->pid, record->tid), record->name);
 		return;
 	}
-	LiveProcess *before = lookup(tasks->processes, record->pid);
+	LiveProcess *before = find_by_id(tasks->processes, record->pid);
 	LiveProcess *process =
 		before ? live_process_exec(before) : live_process_new(record->pid, time);
 	process->in_exec = true;
-	Task *caller = lookup(tasks->threads, record->tid);
+	Task *caller = find_by_id(tasks->threads, record->tid);
 	uint64_t cgroup_id = caller ? caller->cgroup_id : 0;
 	g_autofree char *cgroup = caller ? g_strdup(caller->cgroup) : NULL;
 	Task *task = add_task(tasks, add_process(tasks, process, time), record->tid, record->name);
@@ -223,82 +157,10 @@ void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time)
 
 void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time)
 {
-	LiveProcess *process = find_task(tasks, record->pid, record->tid)->process;
-	note_mappings(tasks, process);
+	LiveProcess *process = tasks_find_or_add(tasks, record->pid, record->tid)->process;
+	tasks_note_mappings(tasks, process);
 	process_code_map(tasks->sources, process, record, time);
-	count_space(tasks, process);
-}
-
-static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
-{
-	for (guint i = 0; i < snapshot->threads->len; i++) {
-		const SnapshotThread *thread = &g_array_index(snapshot->threads, SnapshotThread, i);
-		Task *task = find_task(tasks, process->facts.pid, thread->tid);
-		if (!*task->comm)
-			task_rename(task, thread->stat.comm);
-		if (thread->stat.state == 'Z')
-			tasks_exit(tasks, &(TaskRecord){ .pid = process->facts.pid,
-							 .tid = thread->tid,
-							 .time = snapshot->time });
-	}
-}
-
-static void share_space(Tasks *tasks, LiveProcess *process, const LiveProcess *parent)
-{
-	const LiveProcess *sibling = lookup(tasks->processes, tasks->last_fork);
-	if (!process_code_share(process, parent) && sibling && sibling != process &&
-	    sibling->facts.parent && sibling->facts.parent->pid == parent->facts.pid)
-		process_code_share(process, sibling);
-	tasks->last_fork = process->facts.pid;
-}
-
-static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapshot)
-{
-	apply_threads(tasks, process, snapshot);
-	if (!process->facts.start_time)
-		process->facts.start_time = snapshot->stat.start_time;
-	g_clear_pointer(&process->stored, process_unref);
-	live_process_learn(process, &process->facts.executable,
-			   g_steal_pointer(&snapshot->executable));
-	live_process_learn(process, &process->facts.arguments,
-			   g_steal_pointer(&snapshot->arguments));
-	LiveProcess *parent = lookup(tasks->processes, snapshot->stat.parent_pid);
-	if (parent && snapshot->stat.parent_pid)
-		live_process_set_parent(process, parent);
-
-	bool is_fork = parent && snapshot->stat.parent_pid && snapshot->stat.is_fork;
-	if (is_fork)
-		process_code_inherit(tasks->sources, process, parent, 0);
-	process_code_underlay(tasks->sources, process, snapshot);
-	if (is_fork)
-		share_space(tasks, process, parent);
-	note_mappings(tasks, process);
-	count_space(tasks, process);
-}
-
-bool tasks_advance(Tasks *tasks, uint64_t time)
-{
-	bool any = false;
-	for (Reading *reading;
-	     (reading = g_queue_peek_head(&tasks->readings)) && reading->snapshot->time <= time;) {
-		LiveProcess *process = reading->process;
-		if (!process->ended)
-			apply_snapshot(tasks, process, reading->snapshot);
-		process->state = PROCESS_KNOWN;
-		process->misread = !reading->snapshot->has_maps;
-		process->lost_mappings =
-			reading->follows_loss && (process->ended || process->misread);
-		if (process->threads == 0)
-			end_process(tasks, process, reading->snapshot->time);
-		free_reading(g_queue_pop_head(&tasks->readings));
-		any = true;
-	}
-	return any;
-}
-
-bool tasks_have_readings(const Tasks *tasks)
-{
-	return tasks->readings.length > 0;
+	tasks_count_space(tasks, process);
 }
 
 void tasks_list_running(const Tasks *tasks, GPtrArray *names)
@@ -329,7 +191,7 @@ static gboolean check_process(void *pid, void *data, void *tasks)
 {
 	LiveProcess *process = data;
 	if (proc_is_gone(GPOINTER_TO_UINT(pid))) {
-		end_process(tasks, process, 0);
+		tasks_end_process(tasks, process, 0);
 		return TRUE;
 	}
 	if (process->misread && !process->ended)
@@ -349,7 +211,7 @@ static gboolean drop_task_if_gone(void *tid, void *data, void *context G_GNUC_UN
 
 static void remove_if_same(GHashTable *table, uint32_t id, const void *value)
 {
-	if (lookup(table, id) == value)
+	if (find_by_id(table, id) == value)
 		g_hash_table_remove(table, GUINT_TO_POINTER(id));
 }
 
@@ -361,7 +223,7 @@ void tasks_expire(Tasks *tasks, uint64_t now, bool check)
 			break;
 		remove_if_same(tasks->threads, task->tid, task);
 		if (task->process->ended || task->process->threads == 0) {
-			end_process(tasks, task->process, task->exit_time);
+			tasks_end_process(tasks, task->process, task->exit_time);
 			remove_if_same(tasks->processes, task->process->facts.pid, task->process);
 		}
 		task_unref(g_queue_pop_head(&tasks->exited));
@@ -374,7 +236,7 @@ void tasks_expire(Tasks *tasks, uint64_t now, bool check)
 
 static gboolean drop_process(void *pid G_GNUC_UNUSED, void *process, void *tasks)
 {
-	end_process(tasks, process, 0);
+	tasks_end_process(tasks, process, 0);
 	return TRUE;
 }
 

@@ -1,55 +1,12 @@
-#include "daemon/collect/generated.h"
-
 #include "daemon/collect/clock.h"
-#include "daemon/collect/code/file_opener.h"
+#include "daemon/collect/code/generated_parts.h"
 #include "daemon/collect/named_image.h"
 #include "daemon/collect/proc_files.h"
 
 /* Reading a dump again for each sample would cost more than keeping it. */
 #define DUMP_IN_USE (2 * SECOND)
 
-/* What the next loader is to do. */
-typedef struct {
-	bool attach, read_dump, name, shed, close;
-	MapRecord *dump; /* to be opened; it owns its path */
-} Work;
-
-struct GeneratedCode {
-	GeneratedCodes *codes;
-	CodeOrigin *origin;    /* NULL once its files are closed */
-	GeneratedFiles *files; /* likewise */
-	BudgetItem indexes;
-	bool is_attached, has_dump;
-
-	Image *images[MEMORY_KINDS]; /* NULL until needed. Evicting the names starts others */
-	FoundNames *names[MEMORY_KINDS];
-	bool has_new_frames;
-	uint64_t sampled_at, ended_at;
-	BudgetItem names_item;
-	GList sampled_link;
-
-	Work work;
-	uint64_t busy_since; /* 0 unless a loader has `files` */
-};
-
-typedef struct {
-	GeneratedCode *code; /* only for finishing */
-	CodeOrigin *origin;
-	GeneratedFiles *files;
-	char *procfs;
-	Work work;
-	FoundNames *names[MEMORY_KINDS];
-	Image *images[MEMORY_KINDS]; /* which keep those */
-	bool replaced;
-} Visit;
-
-static void free_dump_record(MapRecord *dump)
-{
-	g_free((char *)dump->file.path);
-	g_free(dump);
-}
-
-static void drop_images(GeneratedCode *code)
+void generated_code_drop_images(GeneratedCode *code)
 {
 	budget_remove(code->codes->loading->budget, &code->names_item);
 	if (g_steal_pointer(&code->sampled_link.data))
@@ -65,7 +22,7 @@ static void clear_code(void *data)
 {
 	GeneratedCode *code = data;
 	budget_remove(code->codes->loading->budget, &code->indexes);
-	drop_images(code);
+	generated_code_drop_images(code);
 	g_clear_pointer(&code->work.dump, free_dump_record);
 	g_clear_pointer(&code->files, generated_files_free);
 	g_clear_pointer(&code->origin, code_origin_unref);
@@ -75,55 +32,6 @@ void generated_code_unref(GeneratedCode *code)
 {
 	g_rc_box_release_full(code, clear_code);
 }
-
-static void open_dump(const Visit *visit)
-{
-	const MapRecord *dump = visit->work.dump;
-	FileUse use = { .pid = code_origin_pid(visit->origin),
-			.tid = dump->tid,
-			.start = dump->start,
-			.end = dump->end };
-	int fd = file_opener_open(visit->procfs, &dump->file, &use, NULL).fd;
-	if (fd >= 0)
-		code_origin_add_dump(visit->origin, fd);
-}
-
-static void run_visit(void *data)
-{
-	Visit *visit = data;
-	const Work *work = &visit->work;
-	if (work->shed)
-		generated_files_shed(visit->files);
-	if (work->attach)
-		code_origin_attach(visit->origin);
-	if (work->dump)
-		open_dump(visit);
-	if (work->read_dump)
-		generated_files_read_dump(visit->files);
-	if (work->name)
-		visit->replaced = generated_files_name(visit->files, visit->names);
-	if (work->close) {
-		generated_files_free(visit->files);
-		code_origin_unref(visit->origin);
-	}
-}
-
-static void note_memory(GeneratedCode *code)
-{
-	Budget *budget = code->codes->loading->budget;
-	size_t bytes = code->files ? generated_files_memory(code->files) : 0;
-	if (bytes)
-		budget_set(budget, &code->indexes, bytes);
-	else
-		budget_remove(budget, &code->indexes);
-	bytes = 0;
-	for (size_t kind = 0; kind < MEMORY_KINDS; kind++)
-		bytes += code->names[kind] ? found_names_memory(code->names[kind]) : 0;
-	if (bytes)
-		budget_set(budget, &code->names_item, bytes);
-}
-
-static void start_visit(GeneratedCode *code);
 
 static void promise_names(GeneratedCode *code)
 {
@@ -135,59 +43,12 @@ static void promise_names(GeneratedCode *code)
 	code->has_new_frames = false;
 }
 
-/* While no loader is at it. The writer keeps the images for as long as it needs their names. */
-static void retire_images(GeneratedCode *code)
+void generated_code_retire_images(GeneratedCode *code)
 {
 	if (code->has_new_frames)
 		promise_names(code);
-	start_visit(code);
-	drop_images(code);
-}
-
-static void finish_visit(void *data)
-{
-	g_autofree Visit *visit = data;
-	GeneratedCode *code = visit->code;
-	code->busy_since = 0;
-	if (visit->work.read_dump && code->files && !generated_files_dump(code->files) &&
-	    !code->work.dump)
-		code->has_dump = false;
-	/* The writer names a frame once, so new code at an old address needs a new image. */
-	if (visit->replaced)
-		retire_images(code);
-	if (!code->busy_since)
-		note_memory(code);
-	start_visit(code);
-	for (size_t kind = 0; kind < MEMORY_KINDS; kind++)
-		g_clear_pointer(&visit->images[kind], image_unref);
-	g_clear_pointer(&visit->work.dump, free_dump_record);
-	g_free(visit->procfs);
-	generated_code_unref(code);
-}
-
-static void start_visit(GeneratedCode *code)
-{
-	static const JobKind kind = { run_visit, finish_visit };
-	Work work = code->work;
-	if (code->busy_since || !code->files ||
-	    !(work.attach || work.dump || work.read_dump || work.name || work.shed || work.close))
-		return;
-	const Loading *loading = code->codes->loading;
-	Visit *visit = g_new(Visit, 1);
-	*visit = (Visit){ g_rc_box_acquire(code), code->origin, code->files,
-			  g_strdup(loading->machine->procfs), .work = work };
-	for (size_t i = 0; work.name && i < MEMORY_KINDS; i++) {
-		visit->images[i] = code->images[i] ? image_ref(code->images[i]) : NULL;
-		visit->names[i] = code->names[i];
-	}
-	if (work.close) {
-		drop_images(code);
-		code->origin = NULL;
-		code->files = NULL;
-	}
-	code->work = (Work){ 0 };
-	code->busy_since = clock_now();
-	loader_submit(loading->loader, &kind, visit);
+	generated_code_start_job(code);
+	generated_code_drop_images(code);
 }
 
 void generated_codes_name(GeneratedCodes *codes)
@@ -197,7 +58,7 @@ void generated_codes_name(GeneratedCodes *codes)
 		GeneratedCode *code = link->data;
 		if (code->files) {
 			promise_names(code);
-			start_visit(code);
+			generated_code_start_job(code);
 		}
 	}
 }
@@ -208,7 +69,7 @@ void generated_codes_close(GeneratedCodes *codes, uint64_t time)
 	     (code = g_queue_peek_head(&codes->ended)) && code->ended_at < time;) {
 		promise_names(code);
 		code->work.close = true;
-		start_visit(code);
+		generated_code_start_job(code);
 		generated_code_unref(g_queue_pop_head(&codes->ended));
 	}
 }
@@ -217,7 +78,7 @@ static void evict_names(void *data)
 {
 	GeneratedCode *code = data;
 	if (!code->busy_since)
-		retire_images(code);
+		generated_code_retire_images(code);
 }
 
 static void evict_indexes(void *data)
@@ -226,10 +87,10 @@ static void evict_indexes(void *data)
 	if (code->busy_since || (code->has_dump && clock_now() < code->sampled_at + DUMP_IN_USE))
 		return;
 	if (code->has_dump)
-		retire_images(code);
+		generated_code_retire_images(code);
 	budget_remove(code->codes->loading->budget, &code->indexes);
 	code->work.shed = true;
-	start_visit(code);
+	generated_code_start_job(code);
 }
 
 GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const GeneratedCode *parent)
@@ -251,7 +112,7 @@ void generated_code_attach(GeneratedCode *code)
 {
 	code->work.attach |= !code->is_attached;
 	code->is_attached = true;
-	start_visit(code);
+	generated_code_start_job(code);
 }
 
 void generated_code_end(GeneratedCode *code)
@@ -262,7 +123,7 @@ void generated_code_end(GeneratedCode *code)
 	g_queue_push_tail(&code->codes->ended, g_rc_box_acquire(code));
 	/* Whoever started it may remove its map next. */
 	promise_names(code);
-	start_visit(code);
+	generated_code_start_job(code);
 }
 
 bool generated_code_is_dump(const char *path)
@@ -280,7 +141,7 @@ void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump)
 	code->work.dump = g_memdup2(dump, sizeof *dump);
 	code->work.dump->file.path = path;
 	code->has_dump = true;
-	start_visit(code);
+	generated_code_start_job(code);
 }
 
 static Jitdump *dump_read_past(const GeneratedCode *code, uint64_t time)
@@ -296,7 +157,7 @@ bool generated_code_is_ready(GeneratedCode *code, uint64_t time)
 	if (code->busy_since)
 		return clock_now() > code->busy_since + LOADING_DEADLINE;
 	code->work.read_dump = true;
-	start_visit(code);
+	generated_code_start_job(code);
 	return false;
 }
 

@@ -1,0 +1,89 @@
+/* What a loader does with a binary's file, and how the drain thread takes its results. */
+#include "daemon/collect/clock.h"
+#include "daemon/collect/code/binary_parts.h"
+
+typedef struct {
+	Binary *binary; /* only for finishing */
+	BinaryFile *file;
+	char *procfs;
+	FileUse use;
+	BinaryWork work;
+	FoundNames *names;
+	Image *image; /* which keeps those */
+	GArray *numbers;
+	GPtrArray *pages;
+	uint64_t started;
+	UnnamedReason failure;
+} BinaryJob;
+
+static void run_job(void *data)
+{
+	BinaryJob *job = data;
+	job->started = clock_now();
+	if (job->numbers || job->work.name || job->work.check)
+		job->failure = binary_file_open(job->file, job->procfs, &job->use);
+	for (guint i = 0; job->numbers && i < job->numbers->len; i++)
+		g_ptr_array_add(
+			job->pages,
+			job->failure
+				? NULL
+				: binary_file_compile(job->file, job->procfs, &job->use,
+						      g_array_index(job->numbers, uint64_t, i)));
+	if (job->work.name)
+		binary_file_name(job->file, job->failure, job->names);
+	if (job->work.close || job->failure)
+		binary_file_close(job->file);
+	if (job->work.shed)
+		binary_file_shed(job->file);
+}
+
+static void finish_job(void *data)
+{
+	g_autofree BinaryJob *job = data;
+	Binary *binary = job->binary;
+	binary->busy_since = 0;
+	binary->was_written = binary_file_was_written(binary->file);
+	if (job->numbers || job->work.name || job->work.check) {
+		binary->failed_at = job->failure ? job->started : 0;
+		binary->checked_at = job->failure ? binary->checked_at : job->started;
+	}
+	for (guint i = 0; i < job->pages->len; i++)
+		rule_pages_put(&binary->pages, g_array_index(job->numbers, uint64_t, i),
+			       job->pages->pdata[i]);
+	if (job->image && job->image == binary->image) {
+		budget_set(binary->binaries->loading->budget, &binary->names_item,
+			   found_names_memory(binary->names));
+		if (job->failure && !binary->names_failed_at)
+			binary->names_failed_at = job->started;
+	}
+	binary_note_file(binary, &job->use);
+	binary_start_job(binary);
+	g_clear_pointer(&job->image, image_unref);
+	g_clear_pointer(&job->numbers, g_array_unref);
+	g_ptr_array_unref(job->pages);
+	g_free(job->procfs);
+	binary_unref(binary);
+}
+
+void binary_start_job(Binary *binary)
+{
+	static const JobKind kind = { run_job, finish_job };
+	BinaryWork work = binary->work;
+	if (binary->busy_since ||
+	    !(binary->pages.wanted || work.name || work.check || work.close || work.shed))
+		return;
+	const Loading *loading = binary->binaries->loading;
+	BinaryJob *job = g_new(BinaryJob, 1);
+	*job = (BinaryJob){ .binary = binary_ref(binary),
+			  .file = binary->file,
+			  .procfs = g_strdup(loading->machine->procfs),
+			  .use = binary->use,
+			  .work = work,
+			  .names = binary->names,
+			  .image = work.name ? image_ref(binary->image) : NULL,
+			  .numbers = g_steal_pointer(&binary->pages.wanted),
+			  .pages = g_ptr_array_new() };
+	binary->work = (BinaryWork){ 0 };
+	binary->busy_since = clock_now();
+	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, job);
+}

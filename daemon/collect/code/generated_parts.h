@@ -1,0 +1,43 @@
+/* What a GeneratedCode is made of. Only for generated_code.c and generated_job.c. */
+#pragma once
+
+#include "daemon/collect/code/generated_code.h"
+
+/* What the next loader is to do. */
+typedef struct {
+	bool attach, read_dump, name, shed, close;
+	MapRecord *dump; /* to be opened; it owns its path */
+} GeneratedWork;
+
+struct GeneratedCode {
+	GeneratedCodes *codes;
+	CodeOrigin *origin;    /* NULL once its files are closed */
+	GeneratedFiles *files; /* likewise */
+	BudgetItem indexes;
+	bool is_attached, has_dump;
+
+	Image *images[MEMORY_KINDS]; /* NULL until needed. Evicting the names starts others */
+	FoundNames *names[MEMORY_KINDS];
+	bool has_new_frames;
+	uint64_t sampled_at, ended_at;
+	BudgetItem names_item;
+	GList sampled_link;
+
+	GeneratedWork work;
+	uint64_t busy_since; /* 0 unless a loader has `files` */
+};
+
+static inline void free_dump_record(MapRecord *dump)
+{
+	g_free((char *)dump->file.path);
+	g_free(dump);
+}
+
+void generated_code_drop_images(GeneratedCode *code);
+/*
+ * Sends for the names that the images still lack, and drops them: the writer keeps them for as long
+ * as it needs those. Only while no loader has `files`.
+ */
+void generated_code_retire_images(GeneratedCode *code);
+/* Hands `files` and the work so far to a loader, unless one has them already or there is none. */
+void generated_code_start_job(GeneratedCode *code);

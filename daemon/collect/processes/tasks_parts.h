@@ -1,0 +1,38 @@
+/* What Tasks is made of. Only for tasks.c and tasks_from_proc.c. */
+#pragma once
+
+#include "daemon/collect/clock.h"
+#include "daemon/collect/processes/tasks.h"
+
+/* A thread still runs, and is sampled, for a moment after the record of its exit. */
+#define EXITED_TASK_AGE SECOND
+
+struct Tasks {
+	const CodeSources *sources;
+	ProcessEnded *process_ended;
+	void *context;
+	GHashTable *processes; /* by pid */
+	GHashTable *threads;   /* by tid */
+	GQueue exited;	       /* of Task, oldest first */
+	GQueue readings;       /* of Reading, complete but not yet trusted */
+	uint64_t generation;
+	Budget spaces;
+	uint64_t forgotten_at;
+	uint32_t last_fork; /* the pid of the last one read from /proc */
+};
+
+static inline void *find_by_id(GHashTable *table, uint32_t id)
+{
+	return g_hash_table_lookup(table, GUINT_TO_POINTER(id));
+}
+
+Task *tasks_find_or_add(Tasks *tasks, uint32_t pid, uint32_t tid);
+/* Its mappings have changed. */
+void tasks_note_mappings(Tasks *tasks, LiveProcess *process);
+/* Charges its mappings to the budget. */
+void tasks_count_space(Tasks *tasks, LiveProcess *process);
+void tasks_end_process(Tasks *tasks, LiveProcess *process, uint64_t time);
+
+/* Has a loader read the process from /proc. tasks_advance() applies the result. */
+void tasks_start_reading(Tasks *tasks, LiveProcess *process);
+void tasks_clear_readings(Tasks *tasks);
