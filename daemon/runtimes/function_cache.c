@@ -1,7 +1,10 @@
 #include "daemon/runtimes/function_cache.h"
 
 enum {
-	TABLE_ENTRY_BYTES = 48
+	TABLE_ENTRY_BYTES = 48,
+	/* Each runtime has a group of functions, and the stubs of them all have one more. */
+	STUBS = RUNTIME_COUNT,
+	GROUP_COUNT
 };
 
 typedef struct {
@@ -11,7 +14,7 @@ typedef struct {
 	LineRow rows[];
 } Cached;
 
-/* Of one runtime. */
+/* Of one group. */
 typedef struct {
 	GHashTable *by_fingerprint; /* a set of Cached */
 	Image *image;
@@ -22,7 +25,7 @@ typedef struct {
 struct FunctionCache {
 	TraceKeys *keys;
 	WrapFunctions *wrap;
-	Generation current[RUNTIME_COUNT], old[RUNTIME_COUNT];
+	Generation current[GROUP_COUNT], old[GROUP_COUNT];
 	size_t limit;
 	size_t *name_bytes; /* with those that have left the cache, and are yet to be written */
 	uint64_t last_serial;
@@ -30,9 +33,11 @@ struct FunctionCache {
 	FunctionText text;
 };
 
-static Generation generation_new(const FunctionCache *cache, RuntimeId runtime)
+static Generation generation_new(const FunctionCache *cache, size_t group)
 {
-	ImageInfo info = { .kind = IMAGE_RUNTIME, .path = runtime_get(runtime)->image };
+	ImageInfo info = { .kind = IMAGE_RUNTIME,
+			   .path = group == STUBS ? "[stubs]" : runtime_get(group)->image,
+			   .holds_runtime = group == STUBS };
 	FunctionList *list = function_list_new(cache->name_bytes);
 	return (Generation){ g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 			     cache->wrap(&info, list), list, 0 };
@@ -53,7 +58,7 @@ FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t l
 	cache->name_bytes = g_atomic_rc_box_new0(size_t);
 	cache->text = (FunctionText){ g_string_new(NULL), g_string_new(NULL), 0,
 				      g_array_new(FALSE, FALSE, sizeof(LineRow)) };
-	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+	for (size_t id = 0; id < GROUP_COUNT; id++) {
 		cache->current[id] = generation_new(cache, id);
 		cache->old[id] = generation_new(cache, id);
 	}
@@ -62,7 +67,7 @@ FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t l
 
 void function_cache_free(FunctionCache *cache)
 {
-	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+	for (size_t id = 0; id < GROUP_COUNT; id++) {
 		generation_clear(&cache->current[id]);
 		generation_clear(&cache->old[id]);
 	}
@@ -79,18 +84,25 @@ static void ask_again(FunctionCache *cache)
 	cache->missed = false;
 }
 
-static void start_afresh(FunctionCache *cache, RuntimeId runtime)
+static void start_afresh(FunctionCache *cache, size_t group)
 {
-	generation_clear(&cache->old[runtime]);
-	cache->old[runtime] = cache->current[runtime];
-	cache->current[runtime] = generation_new(cache, runtime);
+	generation_clear(&cache->old[group]);
+	cache->old[group] = cache->current[group];
+	cache->current[group] = generation_new(cache, group);
 	ask_again(cache);
 }
 
-static void add_function(FunctionCache *cache, RuntimeId runtime, uint64_t fingerprint,
+static bool describe_stub(Cursor name, FunctionText *text)
+{
+	for (uint8_t letter; g_ascii_isprint(letter = cursor_u8(&name));)
+		g_string_append_c(text->name, (char)letter);
+	return text->name->len > 0;
+}
+
+static void add_function(FunctionCache *cache, size_t group, uint64_t fingerprint,
 			 Cursor description)
 {
-	Generation *generation = &cache->current[runtime];
+	Generation *generation = &cache->current[group];
 	if (g_hash_table_contains(generation->by_fingerprint, &fingerprint) ||
 	    __atomic_load_n(cache->name_bytes, __ATOMIC_RELAXED) > cache->limit)
 		return;
@@ -98,7 +110,7 @@ static void add_function(FunctionCache *cache, RuntimeId runtime, uint64_t finge
 	g_string_truncate(text->name, 0);
 	g_string_truncate(text->file, 0);
 	g_array_set_size(text->lines, 0);
-	if (!runtime_get(runtime)->describe(description, text))
+	if (!(group == STUBS ? describe_stub : runtime_get(group)->describe)(description, text))
 		return;
 	size_t row_bytes = text->lines->len * sizeof(LineRow);
 	Cached *cached = g_malloc(sizeof *cached + row_bytes);
@@ -117,13 +129,18 @@ GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t siz
 		return NULL;
 	memcpy(&header, trace, sizeof header);
 	if (header.tag != TRACE_TAG || header.runtime >= RUNTIME_COUNT ||
-	    header.size > MIN(size - sizeof header, TRACE_MAX_BYTES))
+	    header.size > TRACE_MAX_BYTES)
 		return NULL;
-	if (cache->current[header.runtime].bytes > cache->limit / 2)
-		start_afresh(cache, header.runtime);
+	size_t stretch_bytes = header.stretch_count * sizeof(Stretch);
+	const char *stretches = (const char *)trace + sizeof header + header.size;
+	if (header.size + stretch_bytes > size - sizeof header)
+		return NULL;
+	for (size_t id = 0; id < GROUP_COUNT; id++)
+		if (cache->current[id].bytes > cache->limit / 2)
+			start_afresh(cache, id);
 
 	Cursor entries = cursor_over((const char *)trace + sizeof header, header.size);
-	uint8_t *kept = g_malloc(sizeof header + header.size);
+	uint8_t *kept = g_malloc(sizeof header + header.size + stretch_bytes);
 	header.size = 0;
 	for (const uint8_t *bytes; (bytes = cursor_bytes(&entries, sizeof(TraceEntry)));) {
 		TraceEntry entry;
@@ -131,13 +148,16 @@ GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t siz
 		Cursor rest = cursor_take(&entries, entry.size);
 		if (entry.kind == TRACE_FUNCTION) {
 			add_function(cache, header.runtime, entry.value, rest);
+		} else if (entry.kind == TRACE_STUB_NAME) {
+			add_function(cache, STUBS, entry.value, rest);
 		} else {
 			memcpy(kept + sizeof header + header.size, &entry, sizeof entry);
 			header.size += sizeof entry;
 		}
 	}
 	memcpy(kept, &header, sizeof header);
-	size = sizeof header + header.size;
+	memcpy(kept + sizeof header + header.size, stretches, stretch_bytes);
+	size = sizeof header + header.size + stretch_bytes;
 	return g_bytes_new_take(g_realloc(kept, size), size);
 }
 
@@ -157,7 +177,8 @@ static uint32_t line_at(const Cached *cached, uint32_t place)
 
 Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceEntry *entry)
 {
-	const Generation *generations[] = { &cache->current[runtime], &cache->old[runtime] };
+	size_t group = entry->kind == TRACE_STUB ? STUBS : runtime;
+	const Generation *generations[] = { &cache->current[group], &cache->old[group] };
 	for (size_t i = 0; i < G_N_ELEMENTS(generations) && entry->value; i++) {
 		const Cached *cached =
 			g_hash_table_lookup(generations[i]->by_fingerprint, &entry->value);
@@ -179,14 +200,14 @@ void function_cache_tidy(FunctionCache *cache)
 size_t function_cache_bytes(const FunctionCache *cache)
 {
 	size_t bytes = 0;
-	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++)
+	for (size_t id = 0; id < GROUP_COUNT; id++)
 		bytes += cache->current[id].bytes + cache->old[id].bytes;
 	return bytes;
 }
 
 void function_cache_evict(FunctionCache *cache)
 {
-	for (RuntimeId id = 0; id < RUNTIME_COUNT; id++) {
+	for (size_t id = 0; id < GROUP_COUNT; id++) {
 		start_afresh(cache, id);
 		start_afresh(cache, id);
 	}

@@ -107,7 +107,7 @@ static GBytes *trace_if_still(HeldThreadReader *reader, const TallySample *sampl
 }
 
 GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sample,
-				 uint64_t stack_pointer, const RuntimeTarget *target,
+				 const Registers *registers, const RuntimeTarget *target,
 				 TraceKeys keys, int *error)
 {
 	uint8_t top[COMPARED_STACK];
@@ -115,9 +115,9 @@ GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sa
 	if (!size || reader->woken_at + 1000 - sample->time > LONGEST_DELAY ||
 	    sched_getcpu() != (int)sample->cpu)
 		return NULL;
-	TraceRequest request = { .target = target, .keys = keys };
+	TraceRequest request = { .target = target, .keys = keys, .registers = *registers };
 	if (!thread_memory_open(reader->memory, sample->tid, &request) ||
-	    !request.read(request.memory, top, size, stack_pointer)) {
+	    !remote_read(&request.memory, top, size, registers->values[machine_sp(HOST_MACHINE)])) {
 		if (errno == EPERM || errno == ENOTSUP)
 			*error = errno;
 		return NULL;

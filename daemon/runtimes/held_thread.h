@@ -14,5 +14,5 @@ void held_thread_reader_begin(HeldThreadReader *reader);
 
 /* NULL if it cannot be trusted, with `error` set if the process cannot be read at all. */
 GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sample,
-				 uint64_t stack_pointer, const RuntimeTarget *target,
+				 const Registers *registers, const RuntimeTarget *target,
 				 TraceKeys keys, int *error);

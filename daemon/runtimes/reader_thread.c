@@ -1,7 +1,6 @@
 #include "daemon/runtimes/reader_thread.h"
 
 #include "daemon/runtimes/held_thread.h"
-#include "daemon/unwind/kernel_layout.h"
 #include "daemon/unwind/walk.h"
 #include "libevents/watch.h"
 
@@ -63,7 +62,7 @@ void reader_pool_unref(ReaderPool *pool)
 /* A sample of a process with a runtime. */
 typedef struct {
 	TallySample sample;
-	uint64_t stack_pointer;
+	Registers registers;
 	RuntimeTarget target;
 	UserStack unused;
 	uint64_t record[(64 << 10) / 8];
@@ -88,7 +87,7 @@ static bool next_wanted(ReaderThread *reader, Wanted *wanted)
 		if (target && reader->queued_bytes < MAX_QUEUED_BYTES &&
 		    walk_start(&walk, &wanted->unused, HOST_MACHINE, sample->registers_abi,
 			       attr->sample_regs_user, sample->registers)) {
-			wanted->stack_pointer = walk.registers.values[machine_sp(HOST_MACHINE)];
+			wanted->registers = walk.registers;
 			wanted->target = *target;
 			sample->time += pool->time_offset;
 			return true;
@@ -107,9 +106,8 @@ static void read_samples(ReaderThread *reader, HeldThreadReader *held, Wanted *w
 		TraceKeys keys = { pool->keys.secret,
 				   __atomic_load_n(&pool->keys.epoch, __ATOMIC_RELAXED) };
 		int error = 0;
-		GBytes *trace =
-			held_thread_reader_trace(held, &wanted->sample, wanted->stack_pointer,
-						 &wanted->target, keys, &error);
+		GBytes *trace = held_thread_reader_trace(held, &wanted->sample, &wanted->registers,
+							 &wanted->target, keys, &error);
 		if (error)
 			g_atomic_int_set(&pool->error, error);
 		if (!trace)

@@ -1,6 +1,7 @@
 /* A language's runtime, as a row of the table. Each has a folder, and its walk is in walks.h. */
 #pragma once
 
+#include "daemon/runtimes/remote_memory.h"
 #include "daemon/runtimes/target.h"
 #include "libsample/image/cursor.h"
 #include "libsample/image/elf_file.h"
@@ -16,6 +17,9 @@ typedef struct {
 	/* The function that runs the language's frames, and what a compiler split off from it. */
 	Extent loop[INTERPRETER_LOOP_PARTS];
 	char refusal[128]; /* for a version that is not known, a note; else empty */
+	/* For a runtime that has Runtime.attach(): whether the target is complete. */
+	bool is_attached, is_attaching;
+	uint8_t attempts;
 } Interpreter;
 
 /* From this place in a function on, its code is from that line. */
@@ -45,12 +49,22 @@ typedef struct {
 	/* Decodes a TRACE_FUNCTION, whose bytes are untrusted, into `text`, which comes empty. */
 	bool (*describe)(Cursor function, FunctionText *text);
 	const RuntimeStubs *stubs; /* may be NULL */
+	/*
+	 * Optional: completes the target of one process, or refuses it, from the process's memory.
+	 * False if that is not ready yet.
+	 */
+	bool (*attach)(const RemoteMemory *memory, Interpreter *interpreter);
+	/* Optional: a file name that makes a library worth opening before any stack shows it. */
+	const char *library;
 } Runtime;
 
 const Runtime *runtime_get(RuntimeId id);
 
 /* NULL when the file holds no runtime; else for g_free(). It may block. */
 Interpreter *interpreter_recognise(const ElfFile *file);
+
+/* Whether a mapping of this path is of some runtime's `library`. */
+bool runtime_is_likely_in(const char *path);
 
 /* As RuntimeStubs, for any runtime. The second may block. */
 bool runtime_stubs_may_be_in(const char *executable, uint64_t size);

@@ -1,3 +1,4 @@
+#include "daemon/runtimes/java/java.h"
 #include "daemon/runtimes/python/python.h"
 #include "daemon/runtimes/runtime.h"
 
@@ -6,6 +7,8 @@
 
 static const Runtime runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_PYTHON] = { "[python]", python_recognise, python_function_decode, &python_stubs },
+	[RUNTIME_JAVA] = { "[java]", java_recognise, java_function_decode, .attach = java_attach,
+			   .library = "libjvm.so" },
 };
 
 const Runtime *runtime_get(RuntimeId id)
@@ -21,6 +24,15 @@ Interpreter *interpreter_recognise(const ElfFile *file)
 			return g_memdup2(&interpreter, sizeof interpreter);
 	}
 	return NULL;
+}
+
+bool runtime_is_likely_in(const char *path)
+{
+	const char *name = strrchr(path, '/');
+	for (RuntimeId id = 0; id < RUNTIME_COUNT && name; id++)
+		if (runtimes[id].library && g_str_has_prefix(name + 1, runtimes[id].library))
+			return true;
+	return false;
 }
 
 bool runtime_stubs_may_be_in(const char *executable, uint64_t size)

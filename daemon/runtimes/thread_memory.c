@@ -64,6 +64,13 @@ static bool read_by_blocks(void *memory, void *buffer, size_t size, uint64_t add
 	return true;
 }
 
+RemoteMemory thread_memory_of(ThreadMemory *memory, uint32_t tid)
+{
+	memory->tid = tid;
+	memory->opening++;
+	return (RemoteMemory){ read_by_blocks, memory };
+}
+
 /* No call gives another thread's pointer, but glibc keeps this list in the same structure. */
 bool thread_memory_open(ThreadMemory *memory, uint32_t tid, TraceRequest *request)
 {
@@ -71,12 +78,9 @@ bool thread_memory_open(ThreadMemory *memory, uint32_t tid, TraceRequest *reques
 	size_t size;
 	if (syscall(SYS_get_robust_list, tid, &list, &size) != 0)
 		return false;
-	memory->tid = tid;
-	memory->opening++;
 	request->tid = tid;
 	request->thread_pointer = (uintptr_t)list;
-	request->read = read_by_blocks;
-	request->memory = memory;
+	request->memory = thread_memory_of(memory, tid);
 	errno = ENOTSUP;
 	return list != NULL;
 }

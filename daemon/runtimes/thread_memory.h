@@ -9,8 +9,10 @@ ThreadMemory *thread_memory_new(void);
 void thread_memory_free(ThreadMemory *memory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadMemory, thread_memory_free)
 
+/* Forgets what was read. A read that fails sets errno. */
+RemoteMemory thread_memory_of(ThreadMemory *memory, uint32_t tid);
 /*
- * Forgets what was read, and fills in a request's `tid`, `thread_pointer`, `read` and `memory`.
+ * The same for a request, whose `tid`, `thread_pointer` and `memory` it fills in.
  * False with errno set, to EPERM if the process may not be read.
  */
 bool thread_memory_open(ThreadMemory *memory, uint32_t tid, TraceRequest *request);

@@ -57,28 +57,65 @@ TRACER_INLINE void tracer_repeat(uint32_t limit, long (*step)(uint64_t index, Tr
 	bpf_loop(limit, step, loop, 0);
 }
 
-/* Writes a trace to `output`, a perf event array, if the arena has a target for this process. */
-TRACER_INLINE void report_trace(void *context, void *output, const Arena *arena,
-				const TraceKeys *keys)
+TRACER_INLINE TraceWorkspace *trace_workspace(void)
+{
+	uint32_t cpu = bpf_get_smp_processor_id();
+	return bpf_map_lookup_elem(&tally_traces, &cpu);
+}
+
+/* The runtime that the arena has for this process, or RUNTIME_COUNT. Call it before the rest. */
+TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys)
 {
 	uint64_t ids = bpf_get_current_pid_tgid();
 	uint64_t position = arena_find(arena, key_of_target(ids >> 32));
-	uint32_t cpu = bpf_get_smp_processor_id();
-	TraceWorkspace *work = position ? bpf_map_lookup_elem(&tally_traces, &cpu) : 0;
+	TraceWorkspace *work = position ? trace_workspace() : 0;
 	if (!work)
-		return;
+		return RUNTIME_COUNT;
 	bpf_probe_read_kernel(&work->walks.target, sizeof(RuntimeTarget),
 			      arena_at(arena, position));
 	if (!arena_is_live(arena, position) || work->walks.target.runtime >= RUNTIME_COUNT)
-		return;
+		return RUNTIME_COUNT;
 
 	Tracer *tracer = &work->walks.tracer;
 	tracer->thread_pointer = current_thread_pointer();
 	tracer->tid = (uint32_t)ids;
 	tracer->seed = tracer_mix(keys->secret, (uint32_t)bpf_get_current_uid_gid());
 	tracer->epoch = keys->epoch + work->traces_lost;
+	return work->walks.target.runtime;
+}
+
+/* Walks the runtime's frames, from these registers. */
+TRACER_INLINE void trace_walk(const Registers *registers)
+{
+	TraceWorkspace *work = trace_workspace();
+	if (!work)
+		return;
+	bpf_probe_read_kernel(&work->walks.tracer.registers, sizeof *registers, registers);
 	runtime_walks_trace(&work->walks);
-	uint64_t size = sizeof(TraceHeader) + at_most(tracer->header.size, TRACE_MAX_BYTES);
-	if (bpf_perf_event_output(context, output, BPF_F_CURRENT_CPU, &tracer->header, size))
+}
+
+/* The stretch of that walk which starts at `sp`, or NULL. */
+TRACER_INLINE const Stretch *trace_find_stretch(uint64_t sp)
+{
+	TraceWorkspace *work = trace_workspace();
+	for (int i = 0; work && i < TRACE_MAX_STRETCHES; i++) {
+		const Tracer *tracer = &work->walks.tracer;
+		if (i >= tracer->header.stretch_count)
+			break;
+		if (stretch_starts_at(&tracer->stretches[i], sp))
+			return &tracer->stretches[i];
+	}
+	return 0;
+}
+
+/* Writes the trace of that walk to `output`, a perf event array. */
+TRACER_INLINE void trace_report(void *context, void *output)
+{
+	TraceWorkspace *work = trace_workspace();
+	if (!work)
+		return;
+	Tracer *tracer = &work->walks.tracer;
+	if (bpf_perf_event_output(context, output, BPF_F_CURRENT_CPU, &tracer->header,
+				  tracer_end(tracer)))
 		work->traces_lost++;
 }

@@ -5,12 +5,12 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "daemon/unwind/stretch.h"
 
 enum {
 	TRACE_MAX_FRAMES = 1280,
-	TRACE_MAX_BYTES = 60 << 10, /* a perf record takes less than 64 KiB */
+	TRACE_MAX_STRETCHES = 64,
+	TRACE_MAX_BYTES = 60 << 10, /* with the stretches, a perf record takes less than 64 KiB */
 };
 
 /* Tells a trace from the unwinder's own records, whose first word never has the top bit. */
@@ -34,6 +34,10 @@ typedef enum {
 	TRACE_ANCHOR,
 	/* What fingerprint `value` stands for, in the runtime's own terms. It comes before use. */
 	TRACE_FUNCTION,
+	/* A frame of code that the runtime generated for its own use. `value` is as for a frame. */
+	TRACE_STUB,
+	/* The text that a stub's fingerprint stands for. It too comes before use. */
+	TRACE_STUB_NAME,
 } TraceEntryKind;
 
 typedef struct {
@@ -43,15 +47,21 @@ typedef struct {
 	uint16_t size; /* of what follows, a multiple of 8 */
 } TraceEntry;
 
-/* Entries follow it, the leaf first. */
+/* Entries follow it, the leaf first, and then stretches likewise. */
 typedef struct {
 	uint64_t tag;
 	uint64_t bias;	 /* of the target that it was made for */
 	uint64_t absent; /* an address that was needed and not in memory, or 0 */
 	uint32_t size;	 /* of the entries */
 	uint16_t runtime;
-	uint16_t outcome;
+	uint8_t outcome;
+	uint8_t stretch_count;
 } TraceHeader;
+
+static inline const Stretch *trace_stretches(const TraceHeader *trace)
+{
+	return (const Stretch *)((const char *)(trace + 1) + trace->size);
+}
 
 /* What the reader of traces tells those who make them. */
 typedef struct {

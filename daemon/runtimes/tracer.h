@@ -5,6 +5,8 @@
 #pragma once
 
 #include "daemon/runtimes/trace.h"
+#include "daemon/unwind/registers.h"
+#include "libsample/store/reasons.h"
 
 #define TRACER_INLINE static inline __attribute__((always_inline))
 #ifdef __bpf__
@@ -17,24 +19,31 @@
 enum {
 	TRACER_SENT_BITS = 12,
 	TRACER_MAX_HASHED = 512,
+	TRACER_MAX_STUB_NAME = 48,
 	TRACER_MAX_FUNCTION = 20 << 10,
 	/* Functions may fill this much of a trace, which leaves room for a deep stack. */
 	TRACER_FUNCTION_ROOM = 32 << 10,
 };
 
-/* One for each CPU. It starts as zeroes, and its user sets the first four for each trace. */
+/* One for each CPU. It starts as zeroes, and its user sets the first five for each trace. */
 typedef struct {
 	uint64_t thread_pointer; /* within a page above what pthread_self() gives the thread */
 	uint64_t tid;
 	uint64_t seed;	/* a secret for each user, so that none can forge another's fingerprints */
 	uint64_t epoch; /* when it changes, every function is sent again */
+	/*
+	 * The thread's, with none in memory. For a runtime with stretches they may be those of an
+	 * outer frame, where only native frames lie inside that.
+	 */
+	Registers registers;
 
 	uint64_t serial; /* of the trace */
 	uint64_t frames;
 	uint64_t hash;
 	uint64_t words[TRACER_MAX_HASHED / 8 + 1];
+	Stretch stretches[TRACE_MAX_STRETCHES];
 	TraceHeader header;
-	uint8_t entries[TRACE_MAX_BYTES + sizeof(TraceEntry)];
+	uint8_t entries[TRACE_MAX_BYTES + TRACE_MAX_STRETCHES * sizeof(Stretch)];
 	uint64_t sent[1 << TRACER_SENT_BITS];
 } Tracer;
 
@@ -129,12 +138,84 @@ TRACER_INLINE uint8_t *tracer_function_room(Tracer *tracer)
 	return size < TRACER_FUNCTION_ROOM ? &tracer->entries[size + sizeof(TraceEntry)] : 0;
 }
 
-/* Adds what was written there. */
-TRACER_INLINE void tracer_add_function(Tracer *tracer, uint64_t fingerprint, uint64_t size)
+TRACER_INLINE void tracer_add_description(Tracer *tracer, TraceEntryKind kind, uint64_t fingerprint,
+					  uint64_t size)
 {
 	uint64_t at = at_most(tracer->header.size, TRACER_FUNCTION_ROOM);
 	size = (size + 7) & ~(uint64_t)7;
-	*(TraceEntry *)&tracer->entries[at] = (TraceEntry){ fingerprint, 0, TRACE_FUNCTION, size };
+	*(TraceEntry *)&tracer->entries[at] = (TraceEntry){ fingerprint, 0, kind, size };
 	tracer->header.size = at + sizeof(TraceEntry) + size;
 	*tracer_sent_slot(tracer, fingerprint) = fingerprint + tracer->epoch;
+}
+
+/* Adds what was written at tracer_function_room(). */
+TRACER_INLINE void tracer_add_function(Tracer *tracer, uint64_t fingerprint, uint64_t size)
+{
+	tracer_add_description(tracer, TRACE_FUNCTION, fingerprint, size);
+}
+
+/* Adds the frame of a stub, whose name is the C string at that address. False as tracer_add(). */
+TRACER_FUNCTION int tracer_add_stub(Tracer *tracer, uint64_t name)
+{
+	if (!tracer)
+		return false;
+	uint8_t *text = tracer_function_room(tracer);
+	if (!text || !tracer_read(tracer, text, TRACER_MAX_STUB_NAME, name)) {
+		tracer->header.absent = text ? name : tracer->header.absent;
+		return tracer_add(tracer, TRACE_STUB, 0, 0);
+	}
+	uint64_t hash = tracer->seed;
+	for (uint64_t i = 0; i < TRACER_MAX_STUB_NAME && text[i]; i++)
+		hash = tracer_mix(hash, text[i]);
+	hash |= 1;
+	if (!tracer_has_sent(tracer, hash))
+		tracer_add_description(tracer, TRACE_STUB_NAME, hash, TRACER_MAX_STUB_NAME);
+	return tracer_add(tracer, TRACE_STUB, hash, 0);
+}
+
+/* The frames from now on are those of a stretch. False when the trace has no room for it. */
+TRACER_INLINE bool tracer_open_stretch(Tracer *tracer, uint64_t sp)
+{
+	uint64_t count = at_most(tracer->header.stretch_count, TRACE_MAX_STRETCHES);
+	if (count == TRACE_MAX_STRETCHES || tracer->frames >= TRACE_MAX_FRAMES)
+		return false;
+	tracer->stretches[count % TRACE_MAX_STRETCHES] =
+		(Stretch){ .sp = sp, .first_frame = tracer->frames, .cut = CUT_TOO_DEEP };
+	tracer->header.stretch_count = count + 1;
+	return true;
+}
+
+/* The one opened last. A walk gives it either its caller or the reason why it has none. */
+TRACER_INLINE Stretch *tracer_stretch(Tracer *tracer)
+{
+	return &tracer->stretches[at_most(tracer->header.stretch_count - 1,
+					  TRACE_MAX_STRETCHES - 1)];
+}
+
+/* The frames so far are known to be that stretch's. Any that follow stay only if this comes again.
+ */
+TRACER_INLINE void tracer_keep_frames(Tracer *tracer)
+{
+	Stretch *stretch = tracer_stretch(tracer);
+	stretch->frame_count = at_most(tracer->frames, TRACE_MAX_FRAMES) - stretch->first_frame;
+}
+
+TRACER_INLINE void tracer_close_stretch(Tracer *tracer, uint64_t pc, uint64_t sp, uint64_t fp)
+{
+	Stretch *stretch = tracer_stretch(tracer);
+	stretch->caller_pc = pc;
+	stretch->caller_sp = sp;
+	stretch->caller_fp = fp;
+	stretch->cut = CUT_NONE;
+	tracer_keep_frames(tracer);
+}
+
+/* Completes the trace, which starts at `header`, and gives its size. */
+TRACER_INLINE uint64_t tracer_end(Tracer *tracer)
+{
+	uint64_t size = at_most(tracer->header.size, TRACE_MAX_BYTES);
+	uint64_t count = at_most(tracer->header.stretch_count, TRACE_MAX_STRETCHES);
+	for (uint64_t i = 0; i < count; i++)
+		((Stretch *)&tracer->entries[size])[i] = tracer->stretches[i];
+	return sizeof(TraceHeader) + size + count * sizeof(Stretch);
 }

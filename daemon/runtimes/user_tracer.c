@@ -10,7 +10,7 @@ struct UserTracer {
 static bool tracer_read(Tracer *tracer, void *buffer, uint64_t size, uint64_t address)
 {
 	const UserTracer *owner = (void *)((char *)tracer - offsetof(UserTracer, walks.tracer));
-	return owner->request->read(owner->request->memory, buffer, size, address);
+	return remote_read(&owner->request->memory, buffer, size, address);
 }
 
 static void tracer_repeat(uint32_t limit, long (*step)(uint64_t index, TracerLoop *loop),
@@ -39,9 +39,9 @@ GBytes *user_tracer_trace(UserTracer *owner, const TraceRequest *request)
 	tracer->tid = request->tid;
 	tracer->seed = tracer_mix(request->keys.secret, request->uid);
 	tracer->epoch = request->keys.epoch;
+	tracer->registers = request->registers;
 	runtime_walks_trace(&owner->walks);
-	return g_bytes_new((const char *)tracer + offsetof(Tracer, header),
-			   sizeof(TraceHeader) + tracer->header.size);
+	return g_bytes_new((const char *)tracer + offsetof(Tracer, header), tracer_end(tracer));
 }
 
 void user_tracer_take_back(UserTracer *owner)
@@ -49,7 +49,7 @@ void user_tracer_take_back(UserTracer *owner)
 	Tracer *tracer = &owner->walks.tracer;
 	for (size_t at = 0; at < tracer->header.size;) {
 		const TraceEntry *entry = (const void *)&tracer->entries[at];
-		if (entry->kind == TRACE_FUNCTION)
+		if (entry->kind == TRACE_FUNCTION || entry->kind == TRACE_STUB_NAME)
 			*tracer_sent_slot(tracer, entry->value) = 0;
 		at += sizeof *entry + entry->size;
 	}

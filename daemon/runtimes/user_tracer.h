@@ -1,8 +1,10 @@
 /* The walks of the BPF program, run in user space over memory that a callback reads. */
 #pragma once
 
+#include "daemon/runtimes/remote_memory.h"
 #include "daemon/runtimes/target.h"
 #include "daemon/runtimes/trace.h"
+#include "daemon/unwind/registers.h"
 
 #include <glib.h>
 
@@ -13,9 +15,8 @@ typedef struct {
 	uint32_t tid, uid;
 	uint64_t thread_pointer;
 	TraceKeys keys;
-	/* All of the bytes or none. */
-	bool (*read)(void *memory, void *buffer, size_t size, uint64_t address);
-	void *memory;
+	Registers registers;
+	RemoteMemory memory;
 } TraceRequest;
 
 UserTracer *user_tracer_new(void);

@@ -1,6 +1,7 @@
 /* The walk of each runtime: the part of the table that the BPF program compiles too. */
 #pragma once
 
+#include "daemon/runtimes/java/walk.h"
 #include "daemon/runtimes/python/walk.h"
 #include "daemon/runtimes/target.h"
 
@@ -9,6 +10,7 @@ typedef struct {
 	RuntimeTarget target;
 	PythonWalk python;
 	Tracer tracer;
+	JavaWalk java;
 } RuntimeWalks;
 
 /* Leaves the trace of a thread of `target` in the tracer. */
@@ -18,4 +20,6 @@ TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks)
 	tracer_begin(&walks->tracer, target->runtime, target->bias);
 	if (target->runtime == RUNTIME_PYTHON)
 		python_walk(&walks->tracer, &walks->python, &target->python);
+	else if (target->runtime == RUNTIME_JAVA)
+		java_walk(&walks->tracer, &walks->java, &target->java);
 }

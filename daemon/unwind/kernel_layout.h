@@ -5,13 +5,6 @@
 #include "daemon/unwind/arena.h"
 #include "daemon/unwind/registers.h"
 
-#if defined(__x86_64__) || defined(TARGET_x86)
-#define HOST_IS_X86 1
-#else
-#define HOST_IS_X86 0
-#endif
-#define HOST_MACHINE (HOST_IS_X86 ? MACHINE_X86_64 : MACHINE_ARM64)
-
 /* An executable mapping. Rules are keyed by image, so that all processes share them. */
 typedef struct {
 	uint64_t start, end;
@@ -127,12 +120,21 @@ typedef struct Memory {
 	uint8_t bytes[STACK_CHUNK] __attribute__((aligned(64)));
 } StackWindow;
 
+/* What a walk does at a frame without CFI, which may start one. */
+typedef enum {
+	STRETCHES_NONE,
+	STRETCHES_UNTRACED, /* it pauses, for the runtime's walk to find them */
+	STRETCHES_WANTED,   /* it has paused */
+	STRETCHES_TRACED,
+} StretchState;
+
 /*
  * One for each CPU: the kernel never runs two of these programs on a CPU at once. Small members
  * come first, within the reach of one instruction's offset.
  */
 typedef struct {
-	KernelMiss miss; /* its registers are those of the walk */
+	KernelMiss miss;    /* its registers are those of the walk */
+	uint64_t stretches; /* a StretchState */
 	KernelWalk walk;
 	StackWindow window;
 	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];

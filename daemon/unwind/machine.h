@@ -10,6 +10,13 @@ enum {
 	MACHINE_ARM64 = 183,
 };
 
+#if defined(__x86_64__) || defined(TARGET_x86)
+#define HOST_IS_X86 1
+#else
+#define HOST_IS_X86 0
+#endif
+#define HOST_MACHINE (HOST_IS_X86 ? MACHINE_X86_64 : MACHINE_ARM64)
+
 enum {
 	X86_RAX,
 	X86_RDX,

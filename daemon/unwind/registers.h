@@ -12,7 +12,8 @@ typedef struct {
 	uint64_t address : 63;
 	uint64_t is_return : 1;
 	/* As it ran or made its call. A lower bound after an arm64 frame record, 0 in a chain. */
-	uint64_t stack_pointer;
+	uint64_t stack_pointer : 63;
+	uint64_t starts_stretch : 1; /* it stands for all the frames of a Stretch */
 } UserFrame;
 
 /*

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/unwind/registers.h"
+#include "daemon/unwind/stretch.h"
 #include "libsample/store/reasons.h"
 
 #define STEP_INLINE static inline __attribute__((always_inline))
@@ -76,6 +77,15 @@ STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, co
 	step_return_to(registers, machine, address);
 	registers->is_return = machine == MACHINE_ARM64 || !(rule->flags & RULE_PREEMPTS);
 	return STEP_TAKEN;
+}
+
+/* For a stretch that is not cut. */
+STEP_INLINE void step_over_stretch(Registers *registers, uint16_t machine, const Stretch *stretch)
+{
+	registers->known = 0;
+	register_set(registers, machine_fp(machine), stretch->caller_fp);
+	register_set(registers, machine_sp(machine), stretch->caller_sp);
+	step_return_to(registers, machine, stretch->caller_pc);
 }
 
 STEP_INLINE bool step_find_cfa(const Registers *registers, uint16_t machine, const Rule *rule,

@@ -194,11 +194,33 @@ __noinline int cache_rule(uint64_t generation, uint64_t address)
 	return true;
 }
 
-/* The common path makes no call, since mitigations make a return cost more than all the rest. */
-static long visit_frame(uint64_t depth, Workspace **context)
+/* False unless the frame that was recorded last starts one. */
+__noinline int cross_stretch(void)
 {
+	Workspace *work = workspace();
+	if (!work)
+		return false;
+	KernelWalk *walk = &work->walk;
+	Registers *registers = &work->miss.registers;
+	const Stretch *stretch = trace_find_stretch(registers->values[machine_sp(HOST_MACHINE)]);
+	if (!stretch)
+		return false;
+	walk->frames[at_most(walk->depth - 1, WALK_MAX_FRAMES)].starts_stretch = true;
+	work->miss.cut = stretch->cut ?: CUT_RUNTIME_FRAME;
+	step_over_stretch(registers, HOST_MACHINE, stretch);
+	/* The next visit then ends the walk. */
+	if (stretch->cut)
+		registers->pc = registers->is_return = 0;
+	return true;
+}
+
+/* The common path makes no call, since mitigations make a return cost more than all the rest. */
+static long visit_frame(uint64_t index, Workspace **context)
+{
+	(void)index;
 	Workspace *work = *context;
 	KernelWalk *walk = &work->walk;
+	uint64_t depth = at_most(walk->depth, WALK_MAX_FRAMES);
 	Registers *registers = &work->miss.registers;
 	uint64_t address = registers_code_address(registers);
 	const CachedRule *cached = cache_entry(work, address);
@@ -212,9 +234,16 @@ static long visit_frame(uint64_t depth, Workspace **context)
 		walk->outcome = KERNEL_WALK_MISSED;
 		return END_LOOP;
 	}
+	bool may_start_stretch = work->stretches && cached->rule.kind == RULE_FRAME_POINTER;
+	if (may_start_stretch && work->stretches == STRETCHES_UNTRACED) {
+		work->stretches = STRETCHES_WANTED;
+		return END_LOOP;
+	}
 	walk->frames[depth] = (UserFrame){ registers->pc, follows_call(registers, &cached->rule),
-					   registers->values[machine_sp(HOST_MACHINE)] };
+					   registers->values[machine_sp(HOST_MACHINE)], false };
 	walk->depth = depth + 1;
+	if (may_start_stretch && cross_stretch())
+		return CONTINUE_LOOP;
 	if (is_planted(registers, &cached->rule)) {
 		walk->depth -= !is_frame(registers, &cached->rule);
 		walk->outcome = registers->is_sure ? KERNEL_WALK_WHOLE : KERNEL_WALK_TRUNCATED;
@@ -229,6 +258,12 @@ static long visit_frame(uint64_t depth, Workspace **context)
 		walk->outcome = KERNEL_WALK_WHOLE;
 	walk->cut = misstep == CUT_BAD_RULE && work->window.failed ? CUT_STACK_UNREADABLE : misstep;
 	return END_LOOP;
+}
+
+__noinline int visit_frames(void)
+{
+	Workspace *work = workspace();
+	return work && bpf_loop(WALK_MAX_FRAMES + 1, visit_frame, &work, 0);
 }
 
 /* As the kernel does for a callchain, which it cuts at kernel.perf_event_max_stack. */
@@ -260,6 +295,12 @@ static long fetch_register(uint64_t number, Workspace **context)
 	if (register_get(registers, &(*context)->window, number, &value))
 		register_set(registers, number, value);
 	return CONTINUE_LOOP;
+}
+
+__noinline int fetch_registers(void)
+{
+	Workspace *work = workspace();
+	return work && bpf_loop(machine_register_count(HOST_MACHINE), fetch_register, &work, 0);
 }
 
 typedef struct {
@@ -308,7 +349,7 @@ STEP_INLINE uint32_t chunks_to_measure(const SharedMemory *shared)
 STEP_INLINE void spill_stack(SharedMemory *shared, Workspace *work)
 {
 	KernelMiss *miss = &work->miss;
-	bpf_loop(machine_register_count(HOST_MACHINE), fetch_register, &work, 0);
+	fetch_registers();
 
 	uint64_t first = miss->registers.values[machine_sp(HOST_MACHINE)] / STACK_CHUNK;
 	Spill spill = { shared, miss, (const char *)(first * STACK_CHUNK) };
@@ -343,7 +384,51 @@ STEP_INLINE bool has_user_memory(const Registers *registers)
 		!bpf_probe_read_user(&byte, sizeof byte, (const void *)registers->pc));
 }
 
-STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
+/* Such as a JVM's compiler threads, which run only native code, need no trace. */
+STEP_INLINE bool needs_stretches(const Workspace *work)
+{
+	return work->stretches && work->walk.outcome != KERNEL_WALK_WHOLE;
+}
+
+__noinline int trace_runtime(void)
+{
+	Workspace *work = workspace();
+	if (work)
+		trace_walk(&work->miss.registers);
+	return true;
+}
+
+/* Gives whether it made a trace too. */
+STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
+{
+	KernelWalk *walk = &work->walk;
+	uint64_t runtime = trace_prepare(&shared->arena, &shared->trace_keys);
+	work->stretches = runtime_has_stretches(runtime) ? STRETCHES_UNTRACED : STRETCHES_NONE;
+	bool is_traced = runtime < RUNTIME_COUNT && !work->stretches && trace_runtime();
+	if (shared->by_frame_pointers) {
+		walk->outcome = KERNEL_WALK_CHAINED;
+		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);
+		return is_traced;
+	}
+	if (walk->generation)
+		visit_frames();
+	else
+		walk->outcome = KERNEL_WALK_MISSED;
+	if (needs_stretches(work)) {
+		fetch_registers();
+		is_traced = trace_runtime();
+	}
+	if (work->stretches == STRETCHES_WANTED) {
+		work->stretches = STRETCHES_TRACED;
+		visit_frames();
+	}
+	if (walk->outcome == KERNEL_WALK_WHOLE)
+		*stack_top(shared) = work->miss.registers.values[machine_sp(HOST_MACHINE)];
+	return is_traced;
+}
+
+/* Gives the same. */
+STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work)
 {
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
@@ -364,16 +449,10 @@ STEP_INLINE void walk_user_stack(SharedMemory *shared, Workspace *work)
 	} else if (!is_64_bit) {
 		walk->frames[0] = (UserFrame){ .address = registers->pc };
 		walk->depth = 1;
-	} else if (shared->by_frame_pointers) {
-		walk->outcome = KERNEL_WALK_CHAINED;
-		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);
-	} else if (!walk->generation) {
-		walk->outcome = KERNEL_WALK_MISSED;
 	} else {
-		bpf_loop(WALK_MAX_FRAMES, visit_frame, &work, 0);
-		if (walk->outcome == KERNEL_WALK_WHOLE)
-			*stack_top(shared) = registers->values[machine_sp(HOST_MACHINE)];
+		return walk_native_and_runtime(shared, work);
 	}
+	return false;
 }
 
 STEP_INLINE int report_stack(void *context)
@@ -382,11 +461,10 @@ STEP_INLINE int report_stack(void *context)
 	Workspace *work = workspace();
 	if (!shared || !work)
 		return KEEP_SAMPLE;
-	walk_user_stack(shared, work);
+	if (walk_user_stack(shared, work))
+		trace_report(context, &tally_output);
 
 	KernelWalk *walk = &work->walk;
-	if (walk->depth || walk->outcome == KERNEL_WALK_MISSED)
-		report_trace(context, &tally_output, &shared->arena, &shared->trace_keys);
 	uint64_t depth = walk->depth;
 	if (depth > WALK_MAX_FRAMES)
 		return KEEP_SAMPLE;

@@ -223,8 +223,19 @@ static bool record_frame(Walk *walk, const Code *code, UserStack *stack)
 		return false;
 	const Registers *registers = &walk->registers;
 	uint64_t sp = walk->chain_index ? 0 : registers->values[machine_sp(walk->machine)];
-	stack->frames[stack->depth++] = (UserFrame){ registers->pc, registers->is_return, sp };
+	stack->frames[stack->depth++] = (UserFrame){ registers->pc, registers->is_return, .stack_pointer = sp };
 	return walk->recorded = true;
+}
+
+static const Stretch *find_stretch(const Walk *walk, const Rule *rule, const StackCopy *copy)
+{
+	uint64_t sp = walk->registers.values[machine_sp(walk->machine)];
+	if (rule->kind != RULE_FRAME_POINTER || walk->chain_index)
+		return NULL;
+	for (size_t i = 0; i < copy->stretch_count; i++)
+		if (stretch_starts_at(&copy->stretches[i], sp))
+			return &copy->stretches[i];
+	return NULL;
 }
 
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
@@ -250,6 +261,15 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 		if (is_planted(registers, &rule)) {
 			stack->depth -= !is_frame(registers, &rule);
 			return registers->is_sure ? WALK_WHOLE : WALK_TRUNCATED;
+		}
+		const Stretch *stretch = find_stretch(walk, &rule, copy);
+		if (stretch) {
+			stack->frames[stack->depth - 1].starts_stretch = true;
+			walk->cut = stretch->cut ?: CUT_RUNTIME_FRAME;
+			if (stretch->cut)
+				return WALK_TRUNCATED;
+			step_over_stretch(&walk->registers, walk->machine, stretch);
+			continue;
 		}
 		walk->cut = code.kind == CODE_RUNTIME_STUBS ? CUT_NO_RULES
 							   : code.cut ?: misstep_reason(&rule);
@@ -279,7 +299,7 @@ void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy)
 	size_t depth = stack->depth = MIN(copy->chain_length, WALK_MAX_FRAMES);
 	const uint64_t *chain = copy->chain;
 	for (size_t i = 0; i < depth; i++)
-		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), i > 0, 0 };
+		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), .is_return = i > 0 };
 }
 
 WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)

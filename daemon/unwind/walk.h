@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/unwind/registers.h"
+#include "daemon/unwind/stretch.h"
 #include "libsample/store/reasons.h"
 
 #include <stddef.h>
@@ -43,6 +44,9 @@ typedef struct StackCopy {
 	const uint64_t *chain;
 	size_t chain_length;
 	bool chain_is_full; /* the kernel would have followed no more */
+	/* Optional: the parts of the stack that a runtime has walked itself. */
+	const Stretch *stretches;
+	size_t stretch_count;
 } StackCopy;
 
 /* The leaf first. To set a walk aside, keep `depth` and that many frames. */

@@ -28,5 +28,7 @@ typedef enum {
 	CUT_32_BIT = 20,	   /* a 32-bit program, whose rules are not read */
 	CUT_REGISTERS_LATE = 21,   /* a precise sample's registers are from after its instruction */
 	CUT_REGISTER_UNKNOWN = 22, /* a rule needs a register that the sample does not hold */
+	CUT_RUNTIME_FRAME = 23,	   /* a runtime's frame was half made, or could not be read */
+	CUT_VIRTUAL_THREAD = 24,   /* its outer frames are kept on the runtime's heap */
 	CUT_REASON_COUNT
 } CutReason;

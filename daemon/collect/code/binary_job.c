@@ -23,12 +23,11 @@ static void run_job(void *data)
 	if (job->numbers || job->work.name || job->work.check)
 		job->failure = binary_file_open(job->file, job->procfs, &job->use);
 	for (guint i = 0; job->numbers && i < job->numbers->len; i++)
-		g_ptr_array_add(
-			job->pages,
-			job->failure
-				? NULL
-				: binary_file_compile(job->file, job->procfs, &job->use,
-						      g_array_index(job->numbers, uint64_t, i)));
+		g_ptr_array_add(job->pages,
+				job->failure ? NULL
+					     : binary_file_compile(
+						       job->file, job->procfs, &job->use,
+						       g_array_index(job->numbers, uint64_t, i)));
 	if (job->work.name)
 		binary_file_name(job->file, job->failure, job->names);
 	if (job->work.close || job->failure)
@@ -75,14 +74,14 @@ void binary_start_job(Binary *binary)
 	const Loading *loading = binary->binaries->loading;
 	BinaryJob *job = g_new(BinaryJob, 1);
 	*job = (BinaryJob){ .binary = binary_ref(binary),
-			  .file = binary->file,
-			  .procfs = g_strdup(loading->machine->procfs),
-			  .use = binary->use,
-			  .work = work,
-			  .names = binary->names,
-			  .image = work.name ? image_ref(binary->image) : NULL,
-			  .numbers = g_steal_pointer(&binary->pages.wanted),
-			  .pages = g_ptr_array_new() };
+			    .file = binary->file,
+			    .procfs = g_strdup(loading->machine->procfs),
+			    .use = binary->use,
+			    .work = work,
+			    .names = binary->names,
+			    .image = work.name ? image_ref(binary->image) : NULL,
+			    .numbers = g_steal_pointer(&binary->pages.wanted),
+			    .pages = g_ptr_array_new() };
 	binary->work = (BinaryWork){ 0 };
 	binary->busy_since = clock_now();
 	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, job);

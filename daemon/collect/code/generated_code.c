@@ -144,6 +144,11 @@ void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump)
 	generated_code_start_job(code);
 }
 
+bool generated_code_is_listed(const GeneratedCode *code)
+{
+	return code->has_dump || code->has_map;
+}
+
 static Jitdump *dump_read_past(const GeneratedCode *code, uint64_t time)
 {
 	Jitdump *dump = code->files && !code->busy_since ? generated_files_dump(code->files) : NULL;

@@ -37,6 +37,9 @@ void generated_code_end(GeneratedCode *code);
 bool generated_code_is_dump(const char *path);
 void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump);
 
+/* Whether a perf map or a jitdump of its process has been found. */
+bool generated_code_is_listed(const GeneratedCode *code);
+
 /* A jitdump tells code apart by time. False while it is worth waiting for it to be read that far.
  */
 bool generated_code_is_ready(GeneratedCode *code, uint64_t time);

@@ -36,6 +36,11 @@ Jitdump *generated_files_dump(const GeneratedFiles *files)
 	return files->listings[0].dump;
 }
 
+bool generated_files_have_map(const GeneratedFiles *files)
+{
+	return files->listings[0].map != NULL;
+}
+
 size_t generated_files_memory(const GeneratedFiles *files)
 {
 	size_t bytes = 0;

@@ -24,6 +24,8 @@ typedef enum {
 GeneratedFiles *generated_files_new(CodeOrigin *origin, const Replay *replay);
 /* The process's own dump, as far as it has been read. NULL if it has none. */
 Jitdump *generated_files_dump(const GeneratedFiles *files);
+/* Whether the process's own perf map is open. */
+bool generated_files_have_map(const GeneratedFiles *files);
 /* The heap that generated_files_shed() would free, in bytes. */
 size_t generated_files_memory(const GeneratedFiles *files);
 

@@ -66,6 +66,7 @@ static void finish_job(void *data)
 	g_autofree GeneratedJob *job = data;
 	GeneratedCode *code = job->code;
 	code->busy_since = 0;
+	code->has_map |= code->files && generated_files_have_map(code->files);
 	if (job->work.read_dump && code->files && !generated_files_dump(code->files) &&
 	    !code->work.dump)
 		code->has_dump = false;
@@ -92,7 +93,7 @@ void generated_code_start_job(GeneratedCode *code)
 	const Loading *loading = code->codes->loading;
 	GeneratedJob *job = g_new(GeneratedJob, 1);
 	*job = (GeneratedJob){ g_rc_box_acquire(code), code->origin, code->files,
-			  g_strdup(loading->machine->procfs), .work = work };
+			       g_strdup(loading->machine->procfs), .work = work };
 	for (size_t i = 0; work.name && i < MEMORY_KINDS; i++) {
 		job->images[i] = code->images[i] ? image_ref(code->images[i]) : NULL;
 		job->names[i] = code->names[i];

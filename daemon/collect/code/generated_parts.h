@@ -14,7 +14,7 @@ struct GeneratedCode {
 	CodeOrigin *origin;    /* NULL once its files are closed */
 	GeneratedFiles *files; /* likewise */
 	BudgetItem indexes;
-	bool is_attached, has_dump;
+	bool is_attached, has_dump, has_map;
 
 	Image *images[MEMORY_KINDS]; /* NULL until needed. Evicting the names starts others */
 	FoundNames *names[MEMORY_KINDS];

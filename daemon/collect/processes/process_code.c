@@ -124,6 +124,10 @@ void process_code_underlay(const CodeSources *sources, LiveProcess *process,
 		if (map->file.inode && address_space_first_in(recorded, map->start, map->end))
 			continue;
 		Mapping mapping = add_mapping(sources, process, map, listed->beside, time);
+		if (mapping.file && runtime_is_likely_in(map->file.path)) {
+			mapped_file_prepare(&mapping, (Mapper){ process, process->facts.pid });
+			runtime_stacks_expect(sources->runtimes, process, &mapping);
+		}
 		g_clear_pointer(&mapping.file, mapped_file_unref);
 	}
 	for (size_t i = 0; i < recorded->count; i++)

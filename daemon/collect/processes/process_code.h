@@ -1,8 +1,8 @@
 /* Gives a process the code that it maps: files, to be opened, and anonymous memory. */
 #pragma once
 
-#include "daemon/collect/code/mapped_file.h"
 #include "daemon/collect/code/generated_code.h"
+#include "daemon/collect/code/mapped_file.h"
 #include "daemon/collect/processes/snapshot.h"
 #include "daemon/collect/stacks/runtime_stacks.h"
 

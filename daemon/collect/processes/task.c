@@ -1,7 +1,7 @@
 #include "daemon/collect/processes/task.h"
 
-#include "daemon/collect/code/mapped_file.h"
 #include "daemon/collect/code/generated_code.h"
+#include "daemon/collect/code/mapped_file.h"
 
 enum {
 	/* A program that forks and exits for ever must not keep all its ancestors in memory. */

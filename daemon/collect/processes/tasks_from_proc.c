@@ -47,7 +47,8 @@ void tasks_start_reading(Tasks *tasks, LiveProcess *process)
 			      .pid = process->facts.pid,
 			      .procfs = g_strdup(tasks->sources->machine->procfs),
 			      .with_arguments = tasks->sources->keep_arguments,
-			      .follows_loss = tasks->forgotten_at && clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
+			      .follows_loss = tasks->forgotten_at &&
+					      clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
 	loader_submit(tasks->sources->loader, &kind, reading);
 }
 

@@ -137,6 +137,9 @@ static bool finish_stack(Lookup *lookup)
 	RawSample *raw = lookup->raw;
 	CodeFinder finder = { .find = find_code, .context = lookup },
 		   text_finder = { .find = find_text, .context = lookup };
+	const TraceHeader *trace = raw->trace ? g_bytes_get_data(raw->trace, NULL) : NULL;
+	raw->copy.stretches = trace ? trace_stretches(trace) : NULL;
+	raw->copy.stretch_count = trace ? trace->stretch_count : 0;
 	if (raw->progress == USER_WALKING &&
 	    !take_outcome(lookup, walk_continue_late(&raw->walk, &raw->copy, &finder, &text_finder,
 						     raw->user)))

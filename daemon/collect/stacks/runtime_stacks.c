@@ -1,6 +1,9 @@
 #include "daemon/collect/stacks/runtime_stacks.h"
 
+#include "daemon/collect/code/generated_code.h"
 #include "daemon/collect/code/mapped_file.h"
+#include "daemon/collect/stacks/attachment.h"
+#include "daemon/runtimes/splice.h"
 #include "daemon/runtimes/thread_memory.h"
 
 #include <errno.h>
@@ -29,7 +32,7 @@ struct RuntimeStacks {
 	GArray *expected;
 	Counts counts, stored;
 	bool is_touching;
-	int told_error;
+	int attach_error, told_error;
 };
 
 static void clear_expected(void *data)
@@ -83,20 +86,49 @@ static void add_note(const RuntimeStacks *stacks, const char *note)
 		outlet_call(stacks->options.outlet, write_note, note, strlen(note) + 1);
 }
 
+/* Generated code that a perf map or a jitdump names keeps those names. */
+static bool is_traced(const LiveProcess *process)
+{
+	const Interpreter *interpreter = process->interpreter;
+	if (!interpreter || !interpreter->is_attached || interpreter->refusal[0])
+		return false;
+	return !runtime_has_stretches(interpreter->target.runtime) || !process->generated ||
+	       !generated_code_is_listed(process->generated);
+}
+
+void runtime_stacks_update(RuntimeStacks *stacks, const LiveProcess *process)
+{
+	if (process->interpreter)
+		trace_sources_update(stacks->sources, process,
+				     is_traced(process) && !process->ended
+					     ? &process->interpreter->target
+					     : NULL);
+}
+
+static void start_tracing(void *data, LiveProcess *process, int error)
+{
+	RuntimeStacks *stacks = data;
+	stacks->attach_error = error ?: stacks->attach_error;
+	if (process->interpreter->refusal[0])
+		add_note(stacks, process->interpreter->refusal);
+	if (!process->ended)
+		runtime_stacks_update(stacks, process);
+}
+
 void runtime_stacks_notice(RuntimeStacks *stacks, LiveProcess *process, const Mapping *mapping)
 {
 	uint64_t bias;
 	const Interpreter *found = mapped_file_interpreter(mapping, &bias);
-	if (!found || !stacks->options.is_on ||
-	    (process->interpreter && process->interpreter->target.bias == bias))
+	if (!found || !stacks->options.is_on)
 		return;
-	g_clear_pointer(&process->interpreter, g_rc_box_release);
-	process->interpreter = g_rc_box_dup(sizeof *found, (Interpreter *)found);
-	process->interpreter->target.bias = bias;
-	if (found->refusal[0])
-		add_note(stacks, found->refusal);
-	if (!process->ended)
-		trace_sources_update(stacks->sources, process);
+	if (!process->interpreter || process->interpreter->target.bias != bias) {
+		g_clear_pointer(&process->interpreter, g_rc_box_release);
+		process->interpreter = g_rc_box_dup(sizeof *found, (Interpreter *)found);
+		process->interpreter->target.bias = bias;
+		process->interpreter->is_attached = !runtime_get(found->target.runtime)->attach;
+		start_tracing(stacks, process, 0);
+	}
+	attachment_start(stacks->options.loading->loader, process, start_tracing, stacks);
 }
 
 void runtime_stacks_expect(RuntimeStacks *stacks, LiveProcess *process, const Mapping *mapping)
@@ -119,17 +151,6 @@ void runtime_stacks_advance(RuntimeStacks *stacks)
 		runtime_stacks_notice(stacks, expected->process, &expected->mapping);
 		g_array_remove_index_fast(stacks->expected, i);
 	}
-}
-
-void runtime_stacks_update(RuntimeStacks *stacks, const LiveProcess *process)
-{
-	if (process->interpreter)
-		trace_sources_update(stacks->sources, process);
-}
-
-static bool is_traced(const LiveProcess *process)
-{
-	return process->interpreter && !process->interpreter->refusal[0];
 }
 
 bool runtime_stacks_target(const RuntimeStacks *stacks, const LiveProcess *process,
@@ -181,21 +202,26 @@ static void bring_in(RuntimeStacks *stacks, uint32_t tid, uint64_t address)
 void runtime_stacks_add(RuntimeStacks *stacks, const Task *task, GBytes *trace, MixedStack *stack)
 {
 	const LiveProcess *process = task->process;
-	if (!is_traced(process))
+	if (!process->interpreter)
+		return;
+	bool has_stretches = runtime_has_stretches(process->interpreter->target.runtime);
+	/* An unwinder that has stepped over a stretch has left out its frames. */
+	if (!is_traced(process) && !(has_stretches && trace))
 		return;
 	InterleaveOutcome outcome =
-		interleave(stack, process->interpreter, trace, stacks->functions);
+		has_stretches ? splice_stretches(stack, trace, stacks->functions)
+			      : interleave(stack, process->interpreter, trace, stacks->functions);
 	stacks->counts.traced += outcome == INTERLEAVE_DONE;
 	stacks->counts.missed += outcome == INTERLEAVE_MISSED;
 	budget_set(stacks->options.loading->budget, &stacks->item,
 		   function_cache_bytes(stacks->functions));
-	if (process->ended || !stacks->options.unwinder)
+	if (process->ended || (!stacks->options.unwinder && is_traced(process)))
 		return;
 
 	/* The program forgets targets as it does rules. */
 	const TraceHeader *header = trace ? g_bytes_get_data(trace, NULL) : NULL;
-	if (!header || header->bias != process->interpreter->target.bias)
-		trace_sources_update(stacks->sources, process);
+	if (!header || header->bias != process->interpreter->target.bias || !is_traced(process))
+		runtime_stacks_update(stacks, process);
 	else if (header->absent)
 		bring_in(stacks, task->tid, header->absent);
 }
@@ -230,7 +256,9 @@ void runtime_stacks_tidy(RuntimeStacks *stacks)
 		stacks->stored = stacks->counts;
 		outlet_call(stacks->options.outlet, write_counts, &stacks->counts, sizeof(Counts));
 	}
-	int error = stacks->options.readers ? pinned_readers_error(stacks->options.readers) : 0;
+	int error = stacks->attach_error;
+	if (!error && stacks->options.readers)
+		error = pinned_readers_error(stacks->options.readers);
 	if (error != stacks->told_error)
 		tell_of_error(stacks, error);
 }

@@ -89,12 +89,10 @@ static void put_target(Arena *arena, uint32_t kernel_pid, const RuntimeTarget *t
 		arena_put(arena, key_of_target(kernel_pid), target, sizeof *target);
 }
 
-void trace_sources_update(TraceSources *sources, const LiveProcess *process)
+void trace_sources_update(TraceSources *sources, const LiveProcess *process,
+			  const RuntimeTarget *target)
 {
 	static const RuntimeTarget none = { .runtime = RUNTIME_COUNT };
-	const Interpreter *interpreter = process->interpreter;
-	const RuntimeTarget *target =
-		process->ended || interpreter->refusal[0] ? NULL : &interpreter->target;
 	uint32_t kernel_pid = sources->has_kernel_pids ? process->facts.pid : process->kernel_pid;
 	if (sources->readers)
 		pinned_readers_set_target(sources->readers, process->facts.pid, target);

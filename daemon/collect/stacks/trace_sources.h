@@ -17,8 +17,9 @@ void trace_sources_free(TraceSources *sources);
 FunctionCache *trace_sources_functions(const TraceSources *sources);
 TraceKeys trace_sources_keys(const TraceSources *sources);
 
-/* Has the samples of a process traced, by its interpreter, or no longer if it has ended. */
-void trace_sources_update(TraceSources *sources, const LiveProcess *process);
+/* Has the samples of a process traced, or no longer if `target` is NULL. */
+void trace_sources_update(TraceSources *sources, const LiveProcess *process,
+			  const RuntimeTarget *target);
 
 /* Takes a record of the BPF program's. False if it is not a trace. */
 bool trace_sources_note(TraceSources *sources, const TallySample *output);

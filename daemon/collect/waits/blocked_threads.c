@@ -91,6 +91,9 @@ void blocked_thread_trace(const char *procfs, BlockedThread *thread, const Runti
 	g_autoptr(UserTracer) tracer = user_tracer_new();
 	/* No user has such an id, so its fingerprints are shared with no other thread's. */
 	TraceRequest request = { .target = target, .keys = keys, .uid = ~thread->tid };
+	request.registers.pc = thread->program_counter;
+	request.registers.values[machine_sp(HOST_MACHINE)] = thread->stack_pointer;
+	request.registers.known = 1U << machine_sp(HOST_MACHINE);
 	/* That file counts the times that the thread has run. */
 	g_autofree char *before = proc_file_read(procfs, thread->tid, "schedstat");
 	BlockedThread now = { .tid = thread->tid };
