@@ -10,7 +10,10 @@
 
 #define TRACER_INLINE static inline __attribute__((always_inline))
 #ifdef __bpf__
-/* Such a function is verified once and on its own, so it has to check its pointers for NULL. */
+/*
+ * Such a function is verified once and on its own, so it has to check its pointers for NULL. Linux
+ * 6.1 allows chains of 8 calls, the program and the steps of loops included.
+ */
 #define TRACER_FUNCTION __attribute__((noinline))
 #else
 #define TRACER_FUNCTION static
@@ -101,8 +104,11 @@ TRACER_FUNCTION int tracer_hash(Tracer *tracer, uint64_t address, uint64_t size)
 		return false;
 	}
 	uint64_t hash = tracer->hash;
-	for (uint64_t i = 0; i <= size / 8; i++)
+	/* Clang would count down to 0, and the verifier of Linux 6.1 cannot see that that ends. */
+	for (uint64_t i = 0; i <= size / 8; i++) {
+		__asm__ volatile("" : "+r"(i));
 		hash = tracer_mix(hash, tracer->words[i]);
+	}
 	tracer->hash = hash;
 	return true;
 }

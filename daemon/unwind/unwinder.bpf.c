@@ -129,6 +129,15 @@ STEP_INLINE bool read_user_registers(Registers *registers, const char *saved)
 }
 #endif
 
+/* Apart, since a chain of calls may use only 512 bytes of stack, and this takes half of that. */
+__noinline int load_registers(void)
+{
+	Workspace *work = workspace();
+	return work &&
+	       read_user_registers(&work->miss.registers,
+				   (const void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+}
+
 /* The position of the last of `count` sorted items whose first field is at most `value`. */
 #define SEARCH(arena, Item, first, count, value, bits)                                 \
 	({                                                                             \
@@ -390,21 +399,15 @@ STEP_INLINE bool needs_stretches(const Workspace *work)
 	return work->stretches && work->walk.outcome != KERNEL_WALK_WHOLE;
 }
 
-__noinline int trace_runtime(void)
-{
-	Workspace *work = workspace();
-	if (work)
-		trace_walk(&work->miss.registers);
-	return true;
-}
-
 /* Gives whether it made a trace too. */
 STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
 {
 	KernelWalk *walk = &work->walk;
 	uint64_t runtime = trace_prepare(&shared->arena, &shared->trace_keys);
 	work->stretches = runtime_has_stretches(runtime) ? STRETCHES_UNTRACED : STRETCHES_NONE;
-	bool is_traced = runtime < RUNTIME_COUNT && !work->stretches && trace_runtime();
+	bool is_traced = runtime < RUNTIME_COUNT && !work->stretches;
+	if (is_traced)
+		trace_walk(&work->miss.registers);
 	if (shared->by_frame_pointers) {
 		walk->outcome = KERNEL_WALK_CHAINED;
 		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);
@@ -416,7 +419,8 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
 		walk->outcome = KERNEL_WALK_MISSED;
 	if (needs_stretches(work)) {
 		fetch_registers();
-		is_traced = trace_runtime();
+		trace_walk(&work->miss.registers);
+		is_traced = true;
 	}
 	if (work->stretches == STRETCHES_WANTED) {
 		work->stretches = STRETCHES_TRACED;
@@ -437,8 +441,7 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work)
 	work->miss.cut = CUT_NOT_MAPPED;
 	registers->in_memory = 0;
 	registers->is_return = false;
-	bool is_64_bit = read_user_registers(
-		registers, (const void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	bool is_64_bit = load_registers();
 	walk->kernel_pid = bpf_get_current_pid_tgid() >> 32;
 	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
 	walk->outcome = KERNEL_WALK_TRUNCATED;

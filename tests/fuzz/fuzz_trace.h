@@ -43,8 +43,7 @@ static inline void fuzz_trace(const RuntimeTarget *target, const uint8_t *data, 
 	TraceRequest request = { .target = target,
 				 .tid = 1,
 				 .thread_pointer = FUZZ_THREAD,
-				 .read = fuzz_read,
-				 .memory = &memory };
+				 .memory = { fuzz_read, &memory } };
 	g_autoptr(UserTracer) tracer = user_tracer_new();
 	g_autoptr(GBytes) raw = user_tracer_trace(tracer, &request);
 	g_autoptr(FunctionCache) functions = function_cache_new(&request.keys, fuzz_wrap, 1 << 20);

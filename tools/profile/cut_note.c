@@ -50,6 +50,10 @@ static const struct {
 				 "Leave out the event's modifier p." },
 	[CUT_REGISTER_UNKNOWN] = { "register-unknown",
 				   "an unwind rule needs a register that was not sampled" },
+	[CUT_RUNTIME_FRAME] = { "runtime-frame",
+				"a runtime's frame was half made, or could not be read" },
+	[CUT_VIRTUAL_THREAD] = { "virtual-thread",
+				 "a virtual thread keeps its outer frames on the heap" },
 };
 
 const char *cut_reason_name(CutReason reason)

@@ -207,10 +207,8 @@ TRACER_FUNCTION int java_step_stub(Tracer *tracer, JavaWalk *walk, uint64_t name
 }
 
 /* For a pc in the code cache, outside the interpreter. */
-TRACER_FUNCTION int java_step_blob(Tracer *tracer, JavaWalk *walk)
+TRACER_INLINE JavaStep java_step_blob(Tracer *tracer, JavaWalk *walk)
 {
-	if (!tracer || !walk)
-		return JAVA_STEP_FAILED;
 	JavaStep step;
 	bool is_stub = false;
 	if (walk->position == JAVA_AT_RETURN && java_site_holds(tracer, walk)) {
