@@ -17,7 +17,8 @@ enum {
 static const Command command = {
 	.name = "tally annotate",
 	.usage = "[OPTION...] [SYMBOL]",
-	.summary = "Shows the samples beside the source lines or instructions that they fell on.\n"
+	.summary = "Shows the samples beside the source lines or instructions that they fell on,\n"
+		   "and what each call cost.\n"
 		   "SYMBOL is a name or a glob. Without it, you get the hottest few functions.",
 	.examples = "  tally annotate\n"
 		    "  tally annotate --source --assembly parse_line\n"
@@ -171,19 +172,23 @@ static bool write_tree(Annotator *annotator, const GPtrArray *functions, const c
 
 static bool annotate(const Options *options, SelectOptions *select, GError **error)
 {
-	g_autoptr(Profile) profile = reading_profile(
-		&command, select, (Detail){ .flags = DETAIL_ADDRESSES | DETAIL_FOR_PEOPLE }, error);
+	bool with_calls = !options->output_directory;
+	Detail detail = { .flags = DETAIL_ADDRESSES | DETAIL_FOR_PEOPLE |
+				   (with_calls ? DETAIL_STACKS : 0) };
+	g_autoptr(Profile) profile = reading_profile(&command, select, detail, error);
 	if (!profile)
 		return false;
 	profile_lead_with_sampled_event(profile);
-	g_autoptr(Annotator) annotator = annotator_new(profile, &options->paths);
+	g_autoptr(Annotator) annotator =
+		with_calls ? annotator_new_with_calls(profile, &options->paths)
+			   : annotator_new(profile, &options->paths);
 	const char *symbol = options->symbols ? options->symbols[0] : NULL;
 	g_autoptr(GPtrArray) functions = annotator_functions(annotator, symbol);
 	if (functions->len == 0) {
 		if (symbol && profile->row_count)
 			g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
 				    "no sample fell in a function that matches '%s'\n"
-				    "tally report lists those that have samples of their own.",
+				    "tally report --inclusive lists those that ran.",
 				    symbol);
 		else
 			g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,

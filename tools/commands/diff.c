@@ -5,7 +5,7 @@ static const Command command = {
 	.usage = "[OPTION...] [BEFORE [AFTER]]",
 	.summary =
 		"Shows what changed between two sessions, the last two recordings or two ranges\n"
-		"of time, and whether that is more than noise.",
+		"of time, and whether that is more than noise. For two commands, use tally compare.",
 	.examples =
 		"  tally record --repeat 5 -- ./old; tally record --repeat 5 -- ./new; tally diff\n"
 		"  tally diff baseline/ change/ --inclusive --fail-above 5\n"

@@ -156,6 +156,16 @@ static Coverage coverage_of(const Profile *profile)
 	return coverage;
 }
 
+/* Notes are printed above the lines, before those have been looked for. */
+static void seek_debug_files(Profile *profile)
+{
+	for (uint32_t i = 0; i < profile->image_count; i++) {
+		DebugImage *image = profile_debug_image(profile, i);
+		if (image && profile->images[i].info.kind == IMAGE_USER)
+			debug_image_has_lines(image);
+	}
+}
+
 GPtrArray *profile_notes(Profile *profile)
 {
 	NoteList *notes = note_list_new();
@@ -174,6 +184,8 @@ GPtrArray *profile_notes(Profile *profile)
 		describe_interpreter(profile, values, notes);
 	}
 	DebugInfo *debug = profile_debug_info(profile);
+	if (debug && profile->detail.flags & DETAIL_ADDRESSES)
+		seek_debug_files(profile);
 	for (const char *const *note = debug ? debug_info_notes(debug) : NULL; note && *note;
 	     note++)
 		note_list_add(notes, DEBUG_INFO_WEIGHT, "%s", *note);

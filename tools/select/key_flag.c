@@ -35,5 +35,7 @@ bool keys_parse(const char *typed, Keys *keys, GError **error)
 			return reject_key(*word, error);
 		append_key(keys, key);
 	}
+	if (keys_find(keys, KEY_ADDRESS) >= 0)
+		append_key(keys, KEY_SYMBOL);
 	return keys->count || reject_key(typed, error);
 }

@@ -50,5 +50,5 @@ def test_readers_end_with_the_stored_names(root, workload, tmp_path, operation):
     for name in "report", "export":
         assert results[name].returncode == 0 and "sixty" in results[name].stdout
     assert "split.c:" not in results["report"].stdout
-    for name in "export", "annotate":
-        assert "does not answer" in results[name].stdout + results[name].stderr
+    for result in results.values():
+        assert "does not answer" in result.stdout + result.stderr

@@ -86,6 +86,7 @@ static void reap_command(Runs *runs, RunTimes *times)
 	if (times) {
 		times->user = nanoseconds(usage.ru_utime);
 		times->system = nanoseconds(usage.ru_stime);
+		times->waits = (uint64_t)usage.ru_nvcsw;
 	}
 }
 
@@ -179,7 +180,7 @@ void runs_await_command(Runs *runs)
 {
 	if (runs->watch.signals_for_us <= 1 &&
 	    watch_until_over(&runs->watch, NULL, NULL, UINT64_MAX) == WATCH_EXITED)
-		reap_command(runs, NULL);
+		reap_command(runs, &runs->times);
 	else
 		runs->status = 128 + runs->watch.signal;
 }

@@ -21,6 +21,7 @@ typedef struct {
 	uint64_t elapsed;
 	bool followed; /* a command or processes, whose CPU times these are: */
 	uint64_t user, system;
+	uint64_t waits; /* how often a command blocked */
 } RunTimes;
 
 void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTotals *totals,

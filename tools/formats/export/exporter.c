@@ -5,8 +5,10 @@
 #include "tools/formats/export/folded.h"
 #include "tools/formats/export/gmon.h"
 #include "tools/formats/export/html.h"
+#include "tools/formats/export/llvm_sample.h"
 #include "tools/formats/export/pprof.h"
 #include "tools/formats/export/svg.h"
+#include "tools/formats/export/symbol_order.h"
 #include "tools/profile/counters.h"
 #include "tools/profile/notes.h"
 
@@ -22,13 +24,17 @@ static const Exporter exporters[] = {
 	{ "callgrind", "for KCachegrind and callgrind_annotate", CALLGRIND_DETAIL, false, false,
 	  callgrind_write },
 	{ "gmon", "one program's samples, for gprof", GMON_DETAIL, true, true, gmon_write },
+	{ "llvm-sample", "for clang's -fprofile-sample-use", LLVM_SAMPLE_DETAIL, false, true,
+	  llvm_sample_write },
+	{ "symbol-order", "for lld's --symbol-ordering-file", SYMBOL_ORDER_DETAIL, false, true,
+	  symbol_order_write },
 };
 
 char *exporter_list(void)
 {
 	GString *list = g_string_new(NULL);
 	for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++)
-		g_string_append_printf(list, "%s  %-11s%s", i ? "\n" : "", exporters[i].name,
+		g_string_append_printf(list, "%s  %-14s%s", i ? "\n" : "", exporters[i].name,
 				       exporters[i].summary);
 	return g_string_free(list, FALSE);
 }

@@ -6,6 +6,7 @@
 struct Annotator {
 	Profile *profile;
 	Sources *sources;
+	CallCosts *costs;      /* or NULL */
 	Weight *frame_weights; /* by frame, then event */
 	Weight *function_weights;
 	GArray *frames;	   /* of HotFrame, by function and offset */
@@ -36,6 +37,14 @@ static int hottest_first(gconstpointer a, gconstpointer b, gpointer data)
 	return weights_compare(left->weights, right->weights, ((const Profile *)data)->event_count);
 }
 
+static void list_frame(Annotator *annotator, uint32_t frame, bool *listed)
+{
+	size_t events = annotator->profile->event_count;
+	HotFrame hot = { frame, &annotator->frame_weights[frame * events] };
+	g_array_append_val(annotator->frames, hot);
+	listed[frame] = true;
+}
+
 static void gather_frames(Annotator *annotator)
 {
 	Profile *profile = annotator->profile;
@@ -48,11 +57,14 @@ static void gather_frames(Annotator *annotator)
 		weight_add(&annotator->frame_weights[frame * events + row->event], row->weight);
 		weight_add(&annotator->function_weights[function * events + row->event],
 			   row->weight);
-		if (listed[frame])
-			continue;
-		listed[frame] = true;
-		HotFrame hot = { frame, &annotator->frame_weights[frame * events] };
-		g_array_append_val(annotator->frames, hot);
+		if (!listed[frame])
+			list_frame(annotator, frame, listed);
+	}
+	for (uint32_t i = 0; annotator->costs && i < profile->node_count; i++) {
+		uint32_t frame = profile->nodes[i].frame;
+		if (!listed[frame] &&
+		    call_costs_of_function(annotator->costs, profile->frames[frame].function))
+			list_frame(annotator, frame, listed);
 	}
 	g_array_sort_with_data(annotator->frames, by_function_and_offset, profile);
 }
@@ -76,13 +88,14 @@ static void gather_functions(Annotator *annotator)
 	g_array_sort_with_data(annotator->functions, hottest_first, profile);
 }
 
-Annotator *annotator_new(Profile *profile, const SourcePaths *paths)
+static Annotator *build(Profile *profile, const SourcePaths *paths, CallCosts *costs)
 {
 	size_t events = profile->event_count;
 	Annotator *annotator = g_new(Annotator, 1);
 	*annotator = (Annotator){
 		.profile = profile,
 		.sources = sources_new(paths),
+		.costs = costs,
 		.frame_weights = g_new0(Weight, profile->frame_count * events),
 		.function_weights = g_new0(Weight, profile->function_count * events),
 		.frames = g_array_new(false, false, sizeof(HotFrame)),
@@ -93,8 +106,19 @@ Annotator *annotator_new(Profile *profile, const SourcePaths *paths)
 	return annotator;
 }
 
+Annotator *annotator_new(Profile *profile, const SourcePaths *paths)
+{
+	return build(profile, paths, NULL);
+}
+
+Annotator *annotator_new_with_calls(Profile *profile, const SourcePaths *paths)
+{
+	return build(profile, paths, call_costs_new(profile));
+}
+
 void annotator_free(Annotator *annotator)
 {
+	g_clear_pointer(&annotator->costs, call_costs_free);
 	sources_free(annotator->sources);
 	g_free(annotator->frame_weights);
 	g_free(annotator->function_weights);
@@ -113,10 +137,24 @@ Sources *annotator_sources(const Annotator *annotator)
 	return annotator->sources;
 }
 
+const CallCosts *annotator_costs(const Annotator *annotator, const HotFunction *function)
+{
+	const CallCosts *costs = annotator->costs;
+	return costs && call_costs_are_notable(costs, function->function) ? costs : NULL;
+}
+
+bool weights_are_empty(const Weight *weights, uint32_t event_count)
+{
+	for (uint32_t event = 0; event < event_count; event++)
+		if (weights[event].samples || weights[event].value)
+			return false;
+	return true;
+}
+
 static bool has_name(Profile *profile, const HotFunction *function, const char *pattern)
 {
-	return !pattern ||
-	       symbol_matches(pattern, profile_function_name(profile, function->function));
+	return pattern ? symbol_matches(pattern, profile_function_name(profile, function->function))
+		       : !weights_are_empty(function->weights, profile->event_count);
 }
 
 static bool inlines_name(Profile *profile, const HotFunction *function, const char *pattern)
@@ -136,7 +174,8 @@ GPtrArray *annotator_functions(Annotator *annotator, const char *pattern)
 	bool (*const tests[])(Profile *, const HotFunction *, const char *) = { has_name,
 										inlines_name };
 	GPtrArray *found = g_ptr_array_new();
-	for (size_t test = 0; test < G_N_ELEMENTS(tests) && found->len == 0; test++) {
+	for (size_t test = 0; test < (pattern ? G_N_ELEMENTS(tests) : 1) && found->len == 0;
+	     test++) {
 		for (guint i = 0; i < annotator->functions->len; i++) {
 			HotFunction *function =
 				&g_array_index(annotator->functions, HotFunction, i);

@@ -1,7 +1,7 @@
 /* A profile's samples, found by the function or source file that they fell in. */
 #pragma once
 
-#include "tools/profile/profile.h"
+#include "tools/views/annotate/call_costs.h"
 #include "tools/views/annotate/sources.h"
 
 typedef struct Annotator Annotator;
@@ -21,18 +21,23 @@ typedef struct {
 
 /* The profile needs DETAIL_ADDRESSES. It and `paths`, which may be NULL, outlive the annotator. */
 Annotator *annotator_new(Profile *profile, const SourcePaths *paths);
+/* With DETAIL_STACKS too, this one also knows the places that called others, and their costs. */
+Annotator *annotator_new_with_calls(Profile *profile, const SourcePaths *paths);
 void annotator_free(Annotator *annotator);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotator, annotator_free)
 
 Profile *annotator_profile(const Annotator *annotator);
 Sources *annotator_sources(const Annotator *annotator);
+/* NULL without calls, and for a function whose callees took next to none of its time. */
+const CallCosts *annotator_costs(const Annotator *annotator, const HotFunction *function);
 
 /*
  * The functions that were running in a sample, the hottest first: an array of HotFunction pointers.
  * A pattern keeps those that symbol_matches() or, if there are none, those where samples fell in an
- * inlined function that does.
+ * inlined function that does. It also finds functions that only called others.
  */
 GPtrArray *annotator_functions(Annotator *annotator, const char *pattern);
 
 /* For sorting: the larger first, by the first event in which they differ. */
 int weights_compare(const Weight *left, const Weight *right, uint32_t event_count);
+bool weights_are_empty(const Weight *weights, uint32_t event_count);

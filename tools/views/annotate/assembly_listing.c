@@ -55,10 +55,20 @@ static uint64_t distance_of(const Lister *lister, const HotFrame *hot)
 	return distance - (frame->is_return && distance);
 }
 
-/* By instruction: its weights, or NULL. */
-static Weight **weigh(Lister *lister, const GArray *instructions)
+typedef struct {
+	Weight *weights; /* NULL without samples */
+	uint64_t total;
+} InstructionSum;
+
+static uint64_t total_of(const Lister *lister, const HotFrame *hot)
 {
-	Weight **weights = g_new0(Weight *, instructions->len);
+	const CallCosts *costs = annotator_costs(lister->annotator, lister->hot);
+	return costs ? call_costs_of_frame(costs, hot->frame) : 0;
+}
+
+static InstructionSum *weigh(Lister *lister, const GArray *instructions)
+{
+	InstructionSum *sums = g_new0(InstructionSum, instructions->len);
 	guint at = 0;
 	for (size_t i = 0; i < lister->hot->frame_count; i++) {
 		const HotFrame *frame = &lister->hot->frames[i];
@@ -68,17 +78,18 @@ static Weight **weigh(Lister *lister, const GArray *instructions)
 		while (at + 1 < instructions->len &&
 		       g_array_index(instructions, Instruction, at + 1).address <= address)
 			at++;
-		listing_sum(lister->listing, &weights[at], frame->weights);
+		listing_sum(lister->listing, &sums[at].weights, frame->weights);
+		sums[at].total += total_of(lister, frame);
 	}
-	return weights;
+	return sums;
 }
 
 /* By instruction: whether it is within `context` of one with samples. */
-static bool *near_samples(Weight *const *weights, guint count, uint64_t context)
+static bool *near_samples(const InstructionSum *sums, guint count, uint64_t context)
 {
 	bool *near = g_new0(bool, count);
 	for (uint64_t i = 0, marked = 0; i < count; i++) {
-		if (!weights[i])
+		if (!sums[i].weights)
 			continue;
 		uint64_t first = i - MIN(i, context);
 		/* A gap of one instruction would take as much room as the instruction. */
@@ -115,7 +126,7 @@ static void add_source_line(Lister *lister, SourceFrame place)
 }
 
 static void add_instruction(Lister *lister, Targets *targets, const Instruction *instruction,
-			    const Weight *weights, bool with_source)
+			    InstructionSum sum, bool with_source)
 {
 	SourceFrame place = locate(lister, instruction->address);
 	if (with_source)
@@ -128,7 +139,8 @@ static void add_instruction(Lister *lister, Targets *targets, const Instruction 
 		     targets_is_inside(targets, instruction->target);
 	listing_add(lister->listing, (Line){ .kind = LINE_INSTRUCTION,
 					     .text = text,
-					     .weights = weights,
+					     .weights = sum.weights,
+					     .total = sum.total,
 					     .file = place.file,
 					     .number = place.line,
 					     .address = instruction->address,
@@ -143,13 +155,12 @@ static void add_instructions(Lister *lister, const GArray *instructions,
 	const char *name = profile_function_name(lister->profile, lister->hot->function);
 	g_autoptr(Targets) targets =
 		targets_new(lister->debug, lister->range, name, lister->address);
-	g_autofree Weight **weights = weigh(lister, instructions);
-	g_autofree bool *shown =
-		near_samples(weights, instructions->len, options->assembly_context);
+	g_autofree InstructionSum *sums = weigh(lister, instructions);
+	g_autofree bool *shown = near_samples(sums, instructions->len, options->assembly_context);
 	for (guint i = 0; i < instructions->len; i++) {
 		if (shown[i]) {
 			add_instruction(lister, targets,
-					&g_array_index(instructions, Instruction, i), weights[i],
+					&g_array_index(instructions, Instruction, i), sums[i],
 					options->source);
 		} else if (i == 0 || shown[i - 1]) {
 			listing_add(lister->listing, (Line){ .kind = LINE_GAP });
@@ -168,6 +179,7 @@ static void add_bare_addresses(Lister *lister, bool with_source)
 			add_source_line(lister, place);
 		listing_add(lister->listing, (Line){ .kind = LINE_INSTRUCTION,
 						     .weights = frame->weights,
+						     .total = total_of(lister, frame),
 						     .file = place.file,
 						     .number = place.line,
 						     .address = address });

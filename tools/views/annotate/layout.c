@@ -11,6 +11,7 @@ enum {
 	TAB_WIDTH = 8,
 	SAMPLES_WIDTH = 8,
 	SHARE_WIDTH = 8,
+	TIME_WIDTH = 8,
 	MNEMONIC_WIDTH = 7,
 	HOT_PERCENT = 10,
 	WARM_PERCENT = 1,
@@ -49,11 +50,26 @@ static char *share_heading(const Columns *columns, uint32_t event)
 	return text_as_printable(columns->profile->events[event].name);
 }
 
+static void append_total(GString *text, const Columns *columns, const Line *line)
+{
+	const char *unit = columns->profile->events[0].unit;
+	if (!line)
+		g_string_append_printf(text, "%*s", SHARE_WIDTH + 1 + TIME_WIDTH, "With callees");
+	else if (line->total)
+		g_string_append_printf(text, "%*.1f%% %*s", SHARE_WIDTH - 1,
+				       percent_of(line->total, columns->listing->total), TIME_WIDTH,
+				       amount_of(line->total, unit).text);
+	else
+		g_string_append_printf(text, "%*s", SHARE_WIDTH + 1 + TIME_WIDTH, "");
+}
+
 /* The headings for a NULL line. */
 static char *figures_of(const Columns *columns, const Line *line)
 {
 	const Listing *listing = columns->listing;
 	GString *text = g_string_new(NULL);
+	if (listing->total)
+		append_total(text, columns, line);
 	for (uint32_t event = 0; event < listing->event_count; event++) {
 		g_autofree char *heading = share_heading(columns, event);
 		int width = MAX(SHARE_WIDTH, text_width(heading) + 2);
@@ -119,7 +135,9 @@ Style style_of_share(double percent)
 static Row row_of(const Columns *columns, const Line *line)
 {
 	uint64_t value = (line->weights ? line->weights[0].value : 0) + line->inlined;
-	Row row = { .percent = percent_of(value, columns->listing->weights[0].value),
+	const Listing *listing = columns->listing;
+	Row row = { .percent = listing->total ? percent_of(line->total, listing->total)
+					      : percent_of(value, listing->weights[0].value),
 		    .place.style = STYLE_DIM };
 	row.figures = (Span){ style_of_share(row.percent), figures_of(columns, line) };
 	char place[sizeof "0123456789abcdef"] = "";
@@ -203,6 +221,11 @@ static void print_title(const Listing *listing, const Profile *profile, const ch
 				   amount_count(weight.samples).text,
 				   percent_of(weight.value, event->total.value));
 	}
+	if (listing->total)
+		terminal_paragraph(terminal, STYLE_PLAIN, 2,
+				   "%s with its callees, %.1f%% of the total",
+				   amount_of(listing->total, profile->events[0].unit).text,
+				   percent_of(listing->total, profile->events[0].total.value));
 	fputc('\n', terminal->out);
 }
 

@@ -71,8 +71,8 @@ static bool has_readable_source(Annotator *annotator, const HotFunction *functio
 	return false;
 }
 
-Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
-			     const ListingOptions *options)
+static Listing *list_function(Annotator *annotator, const HotFunction *function,
+			      const ListingOptions *options)
 {
 	Profile *profile = annotator_profile(annotator);
 	Listing *listing = listing_new(profile->event_count);
@@ -101,5 +101,23 @@ Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
 			"see the assembly.",
 			image->name);
 	}
+	return listing;
+}
+
+Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
+			     const ListingOptions *options)
+{
+	/* Where calls cost nothing worth showing, the places that made them are left out. */
+	const CallCosts *costs = annotator_costs(annotator, function);
+	uint32_t events = annotator_profile(annotator)->event_count;
+	g_autofree HotFrame *frames = g_new(HotFrame, function->frame_count);
+	HotFunction shown = { function->function, function->weights, frames, 0 };
+	for (const HotFrame *hot = function->frames; hot < function->frames + function->frame_count;
+	     hot++)
+		if (!weights_are_empty(hot->weights, events) ||
+		    (costs && call_costs_of_frame(costs, hot->frame)))
+			frames[shown.frame_count++] = *hot;
+	Listing *listing = list_function(annotator, &shown, options);
+	listing->total = costs ? call_costs_of_function(costs, function->function) : 0;
 	return listing;
 }

@@ -17,6 +17,7 @@ typedef struct {
 	const char *text;
 	const Weight *weights; /* one for each event; NULL when nothing was sampled here */
 	uint64_t inlined;      /* the first event's value in calls that were inlined at this line */
+	uint64_t total;	       /* and in all that ran here or was called from here */
 	const char *file;      /* NULL and 0 when unknown */
 	uint32_t number;
 	uint64_t address; /* the rest is for instructions */
@@ -28,6 +29,7 @@ typedef struct {
 typedef struct {
 	GArray *lines;	 /* of Line */
 	Weight *weights; /* of the whole function or file, for each event */
+	uint64_t total;	 /* the first event's value with callees; 0 where those are not shown */
 	uint32_t event_count;
 	GStringChunk *strings;
 	GPtrArray *owned;

@@ -5,7 +5,7 @@
 
 typedef struct {
 	Weight *weights;
-	uint64_t inlined;
+	uint64_t inlined, total;
 } LineSum;
 
 typedef struct {
@@ -22,7 +22,8 @@ typedef struct {
 	Listing *shared;  /* NULL gives each file a listing of its own */
 	GPtrArray *files; /* of FileSum */
 	GHashTable *by_path;
-	Weight *unplaced; /* on no known line */
+	LineSum unplaced;	/* on no known line */
+	const CallCosts *costs; /* or NULL */
 } Sums;
 
 static void file_sum_free(gpointer data)
@@ -35,7 +36,7 @@ static void file_sum_free(gpointer data)
 static Sums sums_start(Annotator *annotator, Listing *shared)
 {
 	return (Sums){ annotator, shared, g_ptr_array_new_with_free_func(file_sum_free),
-		       g_hash_table_new(g_str_hash, g_str_equal), NULL };
+		       .by_path = g_hash_table_new(g_str_hash, g_str_equal) };
 }
 
 static void sums_end(Sums *sums)
@@ -91,6 +92,13 @@ static bool recurs(const Call *calls, size_t level, size_t count)
 	return false;
 }
 
+static LineSum *add_call(Sums *sums, const Call *call)
+{
+	LineSum *line = line_of(file_of(sums, call), call->line);
+	line->total += sums->costs ? call_costs_of_line(sums->costs, call) : 0;
+	return line;
+}
+
 static void add_frame(Sums *sums, const HotFrame *frame)
 {
 	size_t count;
@@ -102,17 +110,18 @@ static void add_frame(Sums *sums, const HotFrame *frame)
 		const Call *call = &calls[level];
 		bool matters = !sums->shared || call->file == calls[0].file;
 		if (matters && is_placed(call) && !recurs(calls, level, count))
-			line_of(file_of(sums, call), call->line)->inlined +=
-				frame->weights[0].value;
+			add_call(sums, call)->inlined += frame->weights[0].value;
 	}
 
 	const Call *leaf = &calls[count - 1];
 	if (is_placed(leaf)) {
 		FileSum *file = file_of(sums, leaf);
 		listing_sum(file->listing, &file->weights, frame->weights);
-		listing_sum(file->listing, &line_of(file, leaf->line)->weights, frame->weights);
+		listing_sum(file->listing, &add_call(sums, leaf)->weights, frame->weights);
 	} else if (sums->shared) {
-		listing_sum(sums->shared, &sums->unplaced, frame->weights);
+		listing_sum(sums->shared, &sums->unplaced.weights, frame->weights);
+		sums->unplaced.total +=
+			sums->costs ? call_costs_of_frame(sums->costs, frame->frame) : 0;
 	}
 	if (sums->shared && is_placed(&calls[0]))
 		file_of(sums, &calls[0])->start_line = calls[0].start_line ?: calls[0].line;
@@ -140,6 +149,7 @@ static void add_lines(FileSum *file, const SourceFile *source, uint64_t first, u
 						   .text = source_file_line(source, number),
 						   .weights = sum ? sum->weights : NULL,
 						   .inlined = sum ? sum->inlined : 0,
+						   .total = sum ? sum->total : 0,
 						   .file = file->path,
 						   .number = number });
 	}
@@ -177,6 +187,7 @@ bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunctio
 			uint32_t context)
 {
 	g_auto(Sums) sums = sums_start(annotator, listing);
+	sums.costs = annotator_costs(annotator, function);
 	for (size_t i = 0; i < function->frame_count; i++)
 		add_frame(&sums, &function->frames[i]);
 	if (sums.files->len == 0)
@@ -184,10 +195,11 @@ bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunctio
 	g_ptr_array_sort(sums.files, own_then_hottest);
 	for (guint i = 0; i < sums.files->len; i++)
 		add_file(sums.files->pdata[i], annotator_sources(annotator), context);
-	if (sums.unplaced)
+	if (sums.unplaced.weights)
 		listing_add(listing, (Line){ .kind = LINE_SOURCE,
 					     .text = "(code that belongs to no line)",
-					     .weights = sums.unplaced });
+					     .weights = sums.unplaced.weights,
+					     .total = sums.unplaced.total });
 	return true;
 }
 

@@ -14,9 +14,10 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 	const Change *total = &comparison->total;
 	bool by_time = comparison->before.by_time;
 	bool by_host = g_strcmp0(comparison->before.profile->origin.collector, "fleet") == 0;
-	const char *fix = by_time   ? "Compare longer ranges."
-			  : by_host ? "Each host is a run, so compare more hosts."
-				    : "Record each side with --repeat 5 or more.";
+	const char *fix =
+		by_time	  ? "Compare longer ranges."
+		: by_host ? "Each host is a run, so compare more hosts."
+			  : "Run both with tally compare, or record each with --repeat 5 or more.";
 	if (!comparison->repeated)
 		add_note(
 			notes,
@@ -29,12 +30,25 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 			 by_time ? "slices of time" : "runs", fix);
 
 	const Series *after = &comparison->after;
-	if (by_time && fabs(after->unit / after->size - 1) > NOTABLE_SCALING)
+	if (by_time && !after->as_shares && fabs(after->unit / after->size - 1) > NOTABLE_SCALING)
 		add_note(
 			notes,
 			"The baseline covers %s and the new profile %s, so its figures are scaled by %.3g.",
 			amount_time(after->unit).text, amount_time(after->size).text,
 			after->unit / after->size);
+}
+
+static void describe_drift(const Comparison *comparison, GPtrArray *notes)
+{
+	const Profile *before = comparison->before.profile;
+	if (comparison->interleaved || comparison->before.by_time || comparison->by.shares ||
+	    g_strcmp0(before->origin.collector, "fleet") == 0 ||
+	    !g_str_equal(comparison_unit(comparison), "ns"))
+		return;
+	add_note(
+		notes,
+		"The runs were not interleaved, so drift in the machine's speed may explain the change. "
+		"tally compare 'OLD' 'NEW' rules that out, and --shares leaves the speed aside.");
 }
 
 static void add_difference(GString *list, const char *what, const char *before, const char *after)
@@ -76,9 +90,6 @@ static void describe_differences(const Comparison *comparison, GPtrArray *notes)
 	add_difference(list, "kernel", old->kernel_release, new->kernel_release);
 	if (list->len)
 		add_note(notes, "The two sides were recorded differently: %s.", list->str);
-	if (before->event_count > 1)
-		add_note(notes, "This compares %s. --event takes another.",
-			 comparison_event(comparison)->name);
 }
 
 static void describe_precision(const char *side, const Profile *profile, GPtrArray *notes)
@@ -88,7 +99,7 @@ static void describe_precision(const char *side, const Profile *profile, GPtrArr
 		add_note(notes, "%s: %s", side, precision);
 }
 
-static void describe_sides(const Comparison *comparison, GPtrArray *notes)
+void comparison_describe_sides(const Comparison *comparison, GPtrArray *notes)
 {
 	g_autoptr(GPtrArray) before = profile_notes(comparison->before.profile);
 	g_autoptr(GPtrArray) after = profile_notes(comparison->after.profile);
@@ -111,6 +122,10 @@ GPtrArray *comparison_caveats(const Comparison *comparison)
 	describe_precision("After", comparison->after.profile, notes);
 	describe_noise(comparison, notes);
 	describe_differences(comparison, notes);
-	describe_sides(comparison, notes);
+	describe_drift(comparison, notes);
+	if (comparison->before.profile->event_count > 1)
+		add_note(notes, "This compares %s. --event takes another.",
+			 comparison_event(comparison)->name);
+	comparison_describe_sides(comparison, notes);
 	return notes;
 }

@@ -5,3 +5,5 @@
 
 /* An array of sentences. */
 GPtrArray *comparison_caveats(const Comparison *comparison);
+/* Adds only what each recording says of itself. */
+void comparison_describe_sides(const Comparison *comparison, GPtrArray *notes);

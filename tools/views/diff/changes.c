@@ -1,6 +1,7 @@
 #include "tools/views/diff/changes.h"
 
 #include "tools/cli/amount.h"
+#include "tools/formats/export/html.h"
 #include "tools/views/diff/caveats.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/key_columns.h"
@@ -9,14 +10,10 @@
 
 #define CHANGES_CUTOFF ((Cutoff){ .threshold = 0.5, .limit = 25 })
 
-static Amount amount_in(const Comparison *comparison, double value)
-{
-	return amount_of(value, comparison_event(comparison)->unit);
-}
-
 static char *signed_amount(const Comparison *comparison, double amount)
 {
-	return g_strconcat(amount < 0 ? "-" : "+", amount_in(comparison, fabs(amount)).text, NULL);
+	return g_strconcat(amount < 0 ? "-" : "+", comparison_amount(comparison, fabs(amount)).text,
+			   NULL);
 }
 
 static char *relative_text(const Change *change)
@@ -40,9 +37,7 @@ static Style style_of(const Comparison *comparison, const Change *change)
 
 static const char *verdict_of(const Comparison *comparison, const Change *change)
 {
-	if (is_significant(comparison, change))
-		return "significant";
-	return change->beyond_sampling_error ? "unproven" : "noise";
+	return is_significant(comparison, change) ? "significant" : "not proven";
 }
 
 static bool reaches(const Comparison *comparison, const Change *change, Cutoff cutoff)
@@ -57,9 +52,9 @@ static void print_side(const Comparison *comparison, const char *label, const Se
 	g_autofree char *origin = profile_origin_text(series->profile);
 	g_autofree char *spread =
 		g_strdup_printf("; %s vary by %s", series->by_time ? "slices" : "runs",
-				amount_in(comparison, total.deviation).text);
+				comparison_amount(comparison, total.deviation).text);
 	terminal_paragraph(terminal, STYLE_DIM, strlen(label), "%s%s%s", label, origin,
-			   total.logarithms.count > 1 ? spread : "");
+			   total.logarithms.count > 1 && !series->as_shares ? spread : "");
 }
 
 static void print_heading(const Comparison *comparison, Terminal *terminal)
@@ -67,11 +62,15 @@ static void print_heading(const Comparison *comparison, Terminal *terminal)
 	const Change *total = &comparison->total;
 	g_autofree char *relative = relative_text(total);
 	bool per_run = comparison->repeated && !comparison->before.by_time;
-	terminal_paragraph(terminal, STYLE_BOLD, 0, "%s -> %s of %s%s (%s, %s)",
-			   amount_in(comparison, total->before.mean).text,
-			   amount_in(comparison, total->after.mean).text,
-			   comparison_event(comparison)->name, per_run ? " a run" : "", relative,
-			   verdict_of(comparison, total));
+	if (comparison->by.shares)
+		terminal_paragraph(terminal, STYLE_BOLD, 0, "Shares of each side's %s",
+				   comparison_event(comparison)->name);
+	else
+		terminal_paragraph(terminal, STYLE_BOLD, 0, "%s -> %s of %s%s (%s, %s)",
+				   comparison_amount(comparison, total->before.mean).text,
+				   comparison_amount(comparison, total->after.mean).text,
+				   comparison_event(comparison)->name, per_run ? " a run" : "",
+				   relative, verdict_of(comparison, total));
 	print_side(comparison, "Before: ", &comparison->before, total->before, terminal);
 	print_side(comparison, "After:  ", &comparison->after, total->after, terminal);
 	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
@@ -79,17 +78,16 @@ static void print_heading(const Comparison *comparison, Terminal *terminal)
 	fputc('\n', terminal->out);
 }
 
-static void print_changes(const Comparison *comparison, Cutoff cutoff, FILE *out)
+void changes_print_table(const Comparison *comparison, Cutoff cutoff, Terminal *terminal)
 {
-	g_autoptr(Terminal) terminal = terminal_open(out, true);
-	print_heading(comparison, terminal);
+	cutoff = cutoff_resolve(cutoff, FORMAT_TEXT, CHANGES_CUTOFF);
 	g_autoptr(TextTable) table = text_table_new();
 	text_table_column(table, (TextColumn){ "before", .right = true });
 	text_table_column(table, (TextColumn){ "after", .right = true });
 	text_table_column(table, (TextColumn){ "change", .right = true, .optional = true });
 	text_table_column(table, (TextColumn){ .right = true });
 	text_table_column(table, (TextColumn){ .heading = "verdict" });
-	g_autoptr(KeyColumns) keys = key_columns_new(table, &comparison->keys);
+	g_autoptr(KeyColumns) keys = key_columns_new(table, &comparison->by.keys);
 	size_t hidden = 0;
 	for (size_t i = 0; i < comparison->changes->len; i++) {
 		const Change *change = &g_array_index(comparison->changes, Change, i);
@@ -99,9 +97,9 @@ static void print_changes(const Comparison *comparison, Cutoff cutoff, FILE *out
 		}
 		Style style = style_of(comparison, change);
 		text_table_cell(table, STYLE_PLAIN, "%s",
-				amount_in(comparison, change->before.mean).text);
+				comparison_amount(comparison, change->before.mean).text);
 		text_table_cell(table, STYLE_PLAIN, "%s",
-				amount_in(comparison, change->after.mean).text);
+				comparison_amount(comparison, change->after.mean).text);
 		text_table_take(table, style, signed_amount(comparison, change_amount(change)));
 		text_table_take(table, style, relative_text(change));
 		text_table_cell(table, style, "%s", verdict_of(comparison, change));
@@ -119,7 +117,8 @@ static void print_changes(const Comparison *comparison, Cutoff cutoff, FILE *out
 	if (comparison->repeated)
 		terminal_paragraph(
 			terminal, STYLE_DIM, 0,
-			"Verdicts: Welch's t-test between %s, at %g%% for all %u rows together.",
+			"Verdicts: %s t-test between %s, at %g%% for all %u rows together.",
+			comparison->interleaved ? "a paired" : "Welch's",
 			comparison->before.by_time ? "slices of time" : "runs",
 			100 * SIGNIFICANCE_LEVEL, comparison->changes->len);
 }
@@ -152,11 +151,12 @@ static json_object *head_document(const Comparison *comparison, const GPtrArray 
 {
 	json_object *head = json_document_new();
 	json_set_text(head, "event", comparison_event(comparison)->name);
-	json_set_text(head, "unit", comparison_event(comparison)->unit);
+	json_set_text(head, "unit", comparison_unit(comparison));
 	json_set_text(head, "noise_from",
 		      !comparison->repeated	   ? NULL
 		      : comparison->before.by_time ? "slices"
 						   : "runs");
+	json_set(head, "interleaved", json_object_new_boolean(comparison->interleaved));
 	json_set(head, "before", side_object(&comparison->before, comparison->total.before));
 	json_set(head, "after", side_object(&comparison->after, comparison->total.after));
 	json_object *total = json_object_new_object();
@@ -166,15 +166,13 @@ static json_object *head_document(const Comparison *comparison, const GPtrArray 
 	return head;
 }
 
-static void write_changes(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out)
+void changes_write_rows(const Comparison *comparison, json_object *head, Format format,
+			Cutoff cutoff, FILE *out)
 {
-	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
-	if (format == FORMAT_CSV)
-		notes_print_aside(caveats);
-	g_autoptr(json_object) head = head_document(comparison, caveats);
+	cutoff = cutoff_resolve(cutoff, format, CHANGES_CUTOFF);
 	static const char *const figures[] = { "before",  "after",	 "change", "percent",
 					       "p_value", "significant", NULL };
-	g_auto(GStrv) fields = keys_field_names(&comparison->keys, figures);
+	g_auto(GStrv) fields = keys_field_names(&comparison->by.keys, figures);
 	g_autoptr(RowWriter) writer =
 		row_writer_open(out, format, head, (const char *const *)fields);
 	for (size_t i = 0; i < comparison->changes->len; i++) {
@@ -183,7 +181,7 @@ static void write_changes(const Comparison *comparison, Format format, Cutoff cu
 			continue;
 		json_object *row = json_object_new_object();
 		json_set_text(row, "event", comparison_event(comparison)->name);
-		keys_set_fields(row, &comparison->keys, change->values);
+		keys_set_fields(row, &comparison->by.keys, change->values);
 		set_change(row, comparison, change);
 		row_writer_add(writer, row);
 	}
@@ -191,39 +189,28 @@ static void write_changes(const Comparison *comparison, Format format, Cutoff cu
 
 void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out)
 {
-	cutoff = cutoff_resolve(cutoff, format, CHANGES_CUTOFF);
-	if (format == FORMAT_TEXT)
-		print_changes(comparison, cutoff, out);
-	else
-		write_changes(comparison, format, cutoff, out);
-}
-
-static char *regression_text(const Comparison *comparison, const Change *change, double percent)
-{
-	double growth = percent_of(change_amount(change), comparison->total.before.mean);
-	if (!change_stands_out(change) || growth <= percent)
-		return NULL;
-	GString *text = g_string_new(change == &comparison->total ? "the total " : "");
-	for (size_t i = 0; change != &comparison->total && i < comparison->keys.count; i++) {
-		if (comparison->keys.keys[i] == KEY_DEFINITION && !change->values[i].text)
-			continue;
-		g_autofree char *value =
-			key_value_text(comparison->keys.keys[i], change->values[i]);
-		g_string_append_printf(text, "%s ", value);
+	if (format == FORMAT_TEXT) {
+		g_autoptr(Terminal) terminal = terminal_open(out, true);
+		print_heading(comparison, terminal);
+		changes_print_table(comparison, cutoff, terminal);
+		return;
 	}
-	g_string_append_printf(
-		text,
-		"grew by %s, which is %.1f%% of the baseline's total and above the limit of %g%%%s",
-		amount_in(comparison, change_amount(change)).text, growth, percent,
-		comparison->repeated ? "" : " (judged by sampling error alone)");
-	return g_string_free(text, FALSE);
+	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
+	if (format == FORMAT_CSV)
+		notes_print_aside(caveats);
+	g_autoptr(json_object) head = head_document(comparison, caveats);
+	changes_write_rows(comparison, head, format, cutoff, out);
 }
 
-char *changes_regression(const Comparison *comparison, double percent)
+static HtmlSide side_of(const Comparison *comparison, const Series *series)
 {
-	char *text = regression_text(comparison, &comparison->total, percent);
-	for (size_t i = 0; !text && i < comparison->changes->len; i++)
-		text = regression_text(comparison, &g_array_index(comparison->changes, Change, i),
-				       percent);
-	return text;
+	double unit = series->as_shares ? comparison->before.size : series->unit;
+	return (HtmlSide){ series->profile, series->event, unit / series->size };
+}
+
+bool changes_write_page(const Comparison *comparison, const GPtrArray *notes, FILE *out,
+			GError **error)
+{
+	return html_write_diff(side_of(comparison, &comparison->before),
+			       side_of(comparison, &comparison->after), notes, out, error);
 }

@@ -1,6 +1,8 @@
-/* A comparison as text, JSON or CSV. */
+/* A comparison as text, JSON, CSV or a page. */
 #pragma once
 
+#include "tools/cli/json.h"
+#include "tools/cli/terminal.h"
 #include "tools/views/diff/comparison.h"
 #include "tools/views/report/cutoff.h"
 
@@ -9,5 +11,11 @@
 /* The threshold is on a change, as a share of the larger total. */
 void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out);
 
-/* What grew beyond noise by `percent` of the baseline's total, as a sentence to free, or NULL. */
-char *changes_regression(const Comparison *comparison, double percent);
+/* The rows alone: as a table, or for JSON added to `head`. */
+void changes_print_table(const Comparison *comparison, Cutoff cutoff, Terminal *terminal);
+void changes_write_rows(const Comparison *comparison, json_object *head, Format format,
+			Cutoff cutoff, FILE *out);
+
+/* `notes` are sentences. */
+bool changes_write_page(const Comparison *comparison, const GPtrArray *notes, FILE *out,
+			GError **error);

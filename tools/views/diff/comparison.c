@@ -6,15 +6,16 @@
 #include "tools/profile/intern_table.h"
 #include "tools/query/query.h"
 #include "tools/views/diff/path_tails.h"
+#include "tools/views/diff/source_lines.h"
 
 #include <math.h>
 
 /* The runs of a recording share the state of the machine, so repeating cannot average it out. */
 #define DRIFT 0.005
 
-Detail comparison_detail(const Keys *keys, bool inclusive)
+Detail comparison_detail(const CompareBy *by)
 {
-	Detail detail = keys_grouping_detail(keys, inclusive);
+	Detail detail = keys_grouping_detail(&by->keys, by->inclusive || by->for_gate);
 	/* The old binary is often gone, and then all inlined calls would look new. */
 	detail.flags &= ~DETAIL_INLINES;
 	detail.flags |= DETAIL_RUN | DETAIL_FIRST_EVENT;
@@ -23,17 +24,22 @@ Detail comparison_detail(const Keys *keys, bool inclusive)
 }
 
 /*
- * An item of `matched` is the key values that it is found by, those that are shown, and then a
- * weight for each part of before and of after.
+ * An item of `matched` is the key values that it is found by, those that are shown, its growth
+ * with callees, and then a weight for each part of before and of after.
  */
 static KeyValue *shown_values_of(const InternTable *matched, uint32_t index)
 {
 	return (KeyValue *)((char *)intern_table_item(matched, index) + matched->key_size);
 }
 
+static double *growth_of(const InternTable *matched, uint32_t index)
+{
+	return (double *)((char *)shown_values_of(matched, index) + matched->key_size);
+}
+
 static Weight *weights_of(const InternTable *matched, uint32_t index)
 {
-	return (Weight *)((char *)shown_values_of(matched, index) + matched->key_size);
+	return (Weight *)(growth_of(matched, index) + 1);
 }
 
 static bool is_path(Key key, KeyValue value)
@@ -64,10 +70,11 @@ static KeyValue lasting_value(Comparison *comparison, Key key, KeyValue value)
 
 static Grouping *group_side(const Comparison *comparison, const Series *series, PathTails *tails)
 {
-	const Keys *keys = &comparison->keys;
+	const Keys *keys = &comparison->by.keys;
 	GroupColumns columns = { series->part_count, series_part_of, series };
-	Grouping *grouping =
-		profile_group_in_columns(series->profile, keys, comparison->inclusive, &columns);
+	Grouping *grouping = profile_group_in_columns(
+		series->profile, keys, comparison->by.inclusive || comparison->by.for_gate,
+		&columns);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		const KeyValue *values = grouping_get(grouping, rank).values;
@@ -79,29 +86,51 @@ static Grouping *group_side(const Comparison *comparison, const Series *series, 
 	return grouping;
 }
 
-/* Gives the estimate of the side's total. */
-static Estimate add_side(Comparison *comparison, const Series *series, const Grouping *grouping,
-			 const PathTails *tails, InternTable *matched)
+/* Rows of both sides, as they are found by their keys. */
+typedef struct {
+	InternTable rows;
+	PathTails *tails;
+	MovedLines *moved; /* NULL unless lines are a key */
+	Weight totals[2 * SERIES_MOST_PARTS];
+} Matching;
+
+static uint32_t match_group(Comparison *comparison, Matching *matching, Group group, bool is_before)
 {
-	const Keys *keys = &comparison->keys;
-	size_t first_part = series == &comparison->before ? 0 : comparison->before.part_count;
-	Weight totals[SERIES_MOST_PARTS] = { 0 };
+	const Keys *keys = &comparison->by.keys;
+	KeyValue values[KEY_COUNT], lasting[KEY_COUNT];
+	for (size_t i = 0; i < keys->count; i++) {
+		Key key = keys->keys[i];
+		values[i] = common_value(comparison, matching->tails, key, group.values[i]);
+		if (key == KEY_LINE && is_before)
+			values[i].number = moved_lines_get(
+				matching->moved, group.values[keys_find(keys, KEY_FILE)].text,
+				values[i].number);
+		lasting[i] = lasting_value(comparison, key, values[i]);
+	}
+	uint32_t index = intern_table_add(&matching->rows, lasting);
+	memcpy(shown_values_of(&matching->rows, index), values, matching->rows.key_size);
+	return index;
+}
+
+static void add_side(Comparison *comparison, Matching *matching, const Series *series,
+		     const Grouping *grouping)
+{
+	bool is_before = series == &comparison->before;
+	size_t first_part = is_before ? 0 : comparison->before.part_count;
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);
-		KeyValue values[KEY_COUNT], lasting[KEY_COUNT];
-		for (size_t i = 0; i < keys->count; i++) {
-			values[i] = common_value(comparison, tails, keys->keys[i], group.values[i]);
-			lasting[i] = lasting_value(comparison, keys->keys[i], values[i]);
-		}
-		uint32_t index = intern_table_add(matched, lasting);
-		memcpy(shown_values_of(matched, index), values, matched->key_size);
-		Weight *weights = weights_of(matched, index) + first_part;
+		uint32_t index = match_group(comparison, matching, group, is_before);
+		Weight *weights = weights_of(&matching->rows, index) + first_part;
+		const Weight *shown = comparison->by.inclusive ? group.total : group.self;
+		double with_callees = 0;
 		for (uint32_t part = 0; part < series->part_count; part++) {
-			weight_add(&weights[part], group.total[part]);
-			weight_add(&totals[part], group.self[part]);
+			weight_add(&weights[part], shown[part]);
+			weight_add(&matching->totals[first_part + part], group.self[part]);
+			with_callees +=
+				(double)group.total[part].value * series->unit / series->size;
 		}
+		*growth_of(&matching->rows, index) += is_before ? -with_callees : with_callees;
 	}
-	return series_estimate(series, totals);
 }
 
 /*
@@ -124,19 +153,32 @@ static double sampling_variance(const Comparison *comparison, const Series *seri
 	return pow(estimate.mean / samples, 2) * variance + pow(DRIFT * estimate.mean, 2);
 }
 
-/* `share` is its part of the significance level. */
-static void test(const Comparison *comparison, Change *change, double share)
+static void estimate_sides(const Comparison *comparison, Change *change, const Weight *parts)
 {
-	Estimate before = change->before, after = change->after;
-	double of_sampling =
-		normal_p_value(change_amount(change),
-			       sampling_variance(comparison, &comparison->before, before) +
-				       sampling_variance(comparison, &comparison->after, after));
-	/* One outlier can pull the mean against the rest. */
-	bool agree =
-		(after.logarithms.mean > before.logarithms.mean) == (change_amount(change) > 0);
-	double p_value =
-		fmax(agree ? welch_p_value(before.logarithms, after.logarithms) : 1, of_sampling);
+	change->before = series_estimate(&comparison->before, parts);
+	change->after = series_estimate(&comparison->after, parts + comparison->before.part_count);
+}
+
+/* One outlier can pull the mean against the rest, and then nothing is proven. */
+static double p_value_of_parts(const Comparison *comparison, const Change *change,
+			       const Weight *parts)
+{
+	bool grew = change_amount(change) > 0;
+	if (comparison->interleaved)
+		return series_paired_p_value(&comparison->before, parts, &comparison->after,
+					     parts + comparison->before.part_count, grew);
+	Moments before = change->before.logarithms, after = change->after.logarithms;
+	return (after.mean > before.mean) == grew ? welch_p_value(before, after) : 1;
+}
+
+/* `share` is its part of the significance level. */
+static void test(const Comparison *comparison, Change *change, const Weight *parts, double share)
+{
+	double of_sampling = normal_p_value(
+		change_amount(change),
+		sampling_variance(comparison, &comparison->before, change->before) +
+			sampling_variance(comparison, &comparison->after, change->after));
+	double p_value = fmax(p_value_of_parts(comparison, change, parts), of_sampling);
 	change->p_value = share > 0 ? MIN(p_value / share, 1) : 1;
 	change->beyond_sampling_error = of_sampling < share * SIGNIFICANCE_LEVEL;
 }
@@ -149,39 +191,54 @@ static int compare_changes(const void *left, const void *right, void *context)
 		return change_stands_out(a) ? -1 : 1;
 	double of_a = fabs(change_amount(a)), of_b = fabs(change_amount(b));
 	return of_a != of_b ? (of_a < of_b) - (of_a > of_b)
-			    : keys_compare(&comparison->keys, a->values, b->values);
+			    : keys_compare(&comparison->by.keys, a->values, b->values);
+}
+
+static void match_sides(Comparison *comparison, Matching *matching)
+{
+	const Series *before = &comparison->before, *after = &comparison->after;
+	g_autoptr(PathTails) tails = matching->tails = path_tails_new();
+	g_autoptr(MovedLines) moved = matching->moved =
+		keys_find(&comparison->by.keys, KEY_LINE) < 0
+			? NULL
+			: moved_lines_new(before->profile, after->profile);
+	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
+	g_autoptr(Grouping) of_after = group_side(comparison, after, tails);
+	add_side(comparison, matching, before, of_before);
+	add_side(comparison, matching, after, of_after);
 }
 
 static void find_changes(Comparison *comparison)
 {
-	const Series *before = &comparison->before, *after = &comparison->after;
-	size_t key_size = comparison->keys.count * sizeof(KeyValue);
-	g_auto(InternTable) matched = intern_table_make(
-		2 * key_size + (before->part_count + after->part_count) * sizeof(Weight), key_size);
+	size_t key_size = comparison->by.keys.count * sizeof(KeyValue);
+	size_t parts = comparison->before.part_count + comparison->after.part_count;
+	Matching matching = { .rows = intern_table_make(2 * key_size + sizeof(double) +
+								parts * sizeof(Weight),
+							key_size) };
+	match_sides(comparison, &matching);
+	g_auto(InternTable) rows = matching.rows;
+
 	Change *total = &comparison->total;
-	g_autoptr(PathTails) tails = path_tails_new();
-	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
-	g_autoptr(Grouping) of_after = group_side(comparison, after, tails);
-	total->before = add_side(comparison, before, of_before, tails, &matched);
-	total->after = add_side(comparison, after, of_after, tails, &matched);
+	estimate_sides(comparison, total, matching.totals);
 	comparison->repeated =
 		total->before.logarithms.count > 1 || total->after.logarithms.count > 1;
-	test(comparison, total, 0.5);
+	test(comparison, total, matching.totals, 0.5);
 
-	g_array_set_size(comparison->changes, matched.count);
+	g_autofree Change *changes = g_new0(Change, rows.count);
 	double all_rows = 0;
-	for (uint32_t i = 0; i < matched.count; i++) {
-		Change *change = &g_array_index(comparison->changes, Change, i);
-		memcpy(change->values, shown_values_of(&matched, i), key_size);
-		change->before = series_estimate(before, weights_of(&matched, i));
-		change->after =
-			series_estimate(after, weights_of(&matched, i) + before->part_count);
-		all_rows += change->before.mean + change->after.mean;
+	for (uint32_t i = 0; i < rows.count; i++) {
+		memcpy(changes[i].values, shown_values_of(&rows, i), key_size);
+		changes[i].growth_with_callees = *growth_of(&rows, i);
+		estimate_sides(comparison, &changes[i], weights_of(&rows, i));
+		all_rows += changes[i].before.mean + changes[i].after.mean;
 	}
-	for (uint32_t i = 0; i < matched.count; i++) {
-		Change *change = &g_array_index(comparison->changes, Change, i);
-		test(comparison, change,
-		     0.5 * (change->before.mean + change->after.mean) / all_rows);
+	for (uint32_t i = 0; i < rows.count; i++) {
+		double size = changes[i].before.mean + changes[i].after.mean;
+		/* For a gate, functions that only call others are grouped too. */
+		if (size <= 0 && !changes[i].before.samples && !changes[i].after.samples)
+			continue;
+		test(comparison, &changes[i], weights_of(&rows, i), 0.5 * size / all_rows);
+		g_array_append_val(comparison->changes, changes[i]);
 	}
 	g_array_sort_with_data(comparison->changes, compare_changes, comparison);
 }
@@ -199,31 +256,45 @@ static bool find_event(const Profile *profile, const char *side, const char *nam
 	return false;
 }
 
-static bool is_daemons(const Profile *profile)
+static bool is_from(const Profile *profile, const char *collector)
 {
-	return g_strcmp0(profile->origin.collector, "daemon") == 0;
+	return g_strcmp0(profile->origin.collector, collector) == 0;
 }
 
-Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bool inclusive,
-			   bool by_time, GError **error)
+/* As `tally compare` records them: as many runs, on one machine, over the same time. */
+static bool are_interleaved(const Profile *before, const Profile *after)
+{
+	return is_from(before, "record") && is_from(after, "record") && before->run_count > 1 &&
+	       before->run_count == after->run_count &&
+	       g_strcmp0(before->origin.host, after->origin.host) == 0 &&
+	       MAX(before->start, after->start) + (int64_t)before->origin.resolution <
+		       MIN(before->end, after->end);
+}
+
+Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by, GError **error)
 {
 	if (!before->inclusion)
 		profile_lead_with_sampled_event(before);
 	const char *name = before->event_count ? before->events[0].name : "any event";
 	uint32_t before_event, after_event;
 	if (!find_event(before, "the baseline", name, &before_event, error) ||
-	    !find_event(after, "the new profile", name, &after_event, error))
+	    !find_event(after, "the new profile", name, &after_event, error) ||
+	    (keys_find(&by->keys, KEY_FILE) >= 0 && !source_lines_check(before, after, error)))
 		return NULL;
 
-	by_time = (by_time || (is_daemons(before) && is_daemons(after))) &&
-		  profile_bucket_count(before) && profile_bucket_count(after);
+	bool by_time = (by->by_time || (is_from(before, "daemon") && is_from(after, "daemon"))) &&
+		       profile_bucket_count(before) && profile_bucket_count(after);
 	Comparison *comparison = g_new(Comparison, 1);
-	*comparison = (Comparison){ .keys = *keys,
-				    .inclusive = inclusive,
+	*comparison = (Comparison){ .by = *by,
+				    .interleaved = !by_time && are_interleaved(before, after),
 				    .before = series_make(before, before_event, by_time),
 				    .after = series_make(after, after_event, by_time),
 				    .changes = g_array_new(FALSE, TRUE, sizeof(Change)),
 				    .texts = g_string_chunk_new(1 << 16) };
+	if (by->shares) {
+		series_use_shares(&comparison->before);
+		series_use_shares(&comparison->after);
+	}
 	comparison->after.unit = comparison->before.unit;
 	comparison->after.sample_value = comparison->before.sample_value;
 	find_changes(comparison);
@@ -235,4 +306,13 @@ void comparison_free(Comparison *comparison)
 	g_array_unref(comparison->changes);
 	g_string_chunk_free(comparison->texts);
 	g_free(comparison);
+}
+
+Amount comparison_amount(const Comparison *comparison, double value)
+{
+	if (!comparison->by.shares)
+		return amount_of(value, comparison_unit(comparison));
+	Amount amount;
+	g_snprintf(amount.text, sizeof amount.text, "%.1f%%", value);
+	return amount;
 }

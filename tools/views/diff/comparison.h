@@ -1,29 +1,38 @@
 /*
  * What changed between two profiles, and whether that is more than noise.
  *
- * A change must pass two tests: Welch's, on the logarithms of the runs or slices of time, and one
- * of sampling error. SIGNIFICANCE_LEVEL is shared out, so that it bounds the chance of any false
- * alarm at all: half goes to the total, and half to the rows in proportion to their size (a
- * weighted Bonferroni correction). So thousands of tiny rows do not blunt the test of a hot one.
+ * A change must pass two tests: one on the logarithms of the runs or slices of time (Welch's, or a
+ * paired one for runs that were interleaved), and one of sampling error. SIGNIFICANCE_LEVEL is
+ * shared out, so that it bounds the chance of any false alarm at all: half goes to the total, and
+ * half to the rows in proportion to their size (a weighted Bonferroni correction). So thousands of
+ * tiny rows do not blunt the test of a hot one.
  */
 #pragma once
 
+#include "tools/cli/amount.h"
 #include "tools/profile/keys.h"
 #include "tools/views/diff/series.h"
 
-#define SIGNIFICANCE_LEVEL 0.01
+typedef struct {
+	Keys keys;
+	bool inclusive;
+	bool by_time;  /* rates over the time that the baseline covers, as for a daemon's samples */
+	bool shares;   /* percentages of each side's total */
+	bool for_gate; /* sets growth_with_callees */
+} CompareBy;
 
 typedef struct {
 	KeyValue values[KEY_COUNT];
 	Estimate before, after;
 	double p_value; /* corrected; of sampling error alone unless the comparison is `repeated` */
 	bool beyond_sampling_error;
+	double growth_with_callees;
 } Change;
 
 typedef struct {
-	Keys keys;
-	bool inclusive;
+	CompareBy by;
 	Series before, after;
+	bool interleaved;
 	bool repeated; /* a side has several observations, so noise can be judged */
 	Change total;
 	GArray *changes; /* the significant first, and then the largest */
@@ -31,17 +40,18 @@ typedef struct {
 } Comparison;
 
 /* What it needs of both profiles. */
-Detail comparison_detail(const Keys *keys, bool inclusive);
+Detail comparison_detail(const CompareBy *by);
 
 /*
- * Compares the first event of `before` with its namesake, as the mean of a run. With `by_time`, and
- * for the daemon's samples, it compares rates instead, over the time that `before` covers. Fails if
- * either side has no samples. The profiles must outlive it.
+ * Compares the first event of `before` with its namesake, as the mean of a run. Fails if either
+ * side has no samples, or lacks lines that the other has. The profiles must outlive it.
  */
-Comparison *comparison_new(Profile *before, Profile *after, const Keys *keys, bool inclusive,
-			   bool by_time, GError **error);
+Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+/* One of its figures, for people. */
+Amount comparison_amount(const Comparison *comparison, double value);
 
 static inline double change_amount(const Change *change)
 {
@@ -56,4 +66,10 @@ static inline bool change_stands_out(const Change *change)
 static inline const ProfileEvent *comparison_event(const Comparison *comparison)
 {
 	return &comparison->before.profile->events[comparison->before.event];
+}
+
+/* Of the figures in its changes. */
+static inline const char *comparison_unit(const Comparison *comparison)
+{
+	return comparison->by.shares ? "%" : comparison_event(comparison)->unit;
 }

@@ -5,13 +5,14 @@
 #include "tools/select/key_flag.h"
 #include "tools/views/diff/caveats.h"
 #include "tools/views/diff/changes.h"
+#include "tools/views/diff/gate.h"
 
 G_DEFINE_QUARK(tally_regression_error, regression_error)
 
 struct Diff {
 	char *by, *threshold, *limit, *fail_above;
-	int inclusive;
-	struct poptOption table[6];
+	int inclusive, shares;
+	struct poptOption row_table[5], table[4];
 
 	Format format;
 	Keys keys;
@@ -22,7 +23,7 @@ struct Diff {
 Diff *diff_new(void)
 {
 	Diff *diff = g_new0(Diff, 1);
-	const struct poptOption table[G_N_ELEMENTS(diff->table)] = {
+	const struct poptOption row_table[G_N_ELEMENTS(diff->row_table)] = {
 		{ "by", 0, POPT_ARG_STRING, &diff->by, 0, KEYS_HELP " (default: symbol)",
 		  "KEY,..." },
 		{ "inclusive", 0, POPT_ARG_NONE, &diff->inclusive, 0,
@@ -31,10 +32,16 @@ Diff *diff_new(void)
 		  "hide changes below this share of the total", "PERCENT" },
 		{ "limit", 'n', POPT_ARG_STRING, &diff->limit, 0,
 		  "show only the first N rows; 0 for all", "N" },
+	};
+	const struct poptOption table[G_N_ELEMENTS(diff->table)] = {
+		{ "shares", 0, POPT_ARG_NONE, &diff->shares, 0,
+		  "compare shares of the total, which a slower machine leaves alone", NULL },
 		{ "fail-above", 0, POPT_ARG_STRING, &diff->fail_above, 0,
 		  "exit with 3 if the total or a row grew significantly by this share of the baseline's total",
 		  "PERCENT" },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = diff->row_table },
 	};
+	memcpy(diff->row_table, row_table, sizeof row_table);
 	memcpy(diff->table, table, sizeof table);
 	return diff;
 }
@@ -55,6 +62,13 @@ struct poptOption diff_options(Diff *diff)
 	};
 }
 
+struct poptOption diff_row_options(Diff *diff)
+{
+	return (struct poptOption){
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, diff->row_table, 0, "Which rows to show:", NULL
+	};
+}
+
 bool diff_parse(Diff *diff, Format format, GError **error)
 {
 	diff->format = format;
@@ -64,9 +78,25 @@ bool diff_parse(Diff *diff, Format format, GError **error)
 		percent_parse("--fail-above", diff->fail_above, &diff->most_growth, error));
 }
 
+Format diff_format(const Diff *diff)
+{
+	return diff->format;
+}
+
+Cutoff diff_cutoff(const Diff *diff)
+{
+	return diff->cutoff;
+}
+
+static CompareBy compare_by(const Diff *diff, bool by_time)
+{
+	return (CompareBy){ diff->keys, diff->inclusive, by_time, diff->shares, diff->fail_above };
+}
+
 Detail diff_detail(const Diff *diff)
 {
-	Detail detail = comparison_detail(&diff->keys, diff->inclusive);
+	CompareBy by = compare_by(diff, false);
+	Detail detail = comparison_detail(&by);
 	if (diff->format == FORMAT_HTML) {
 		detail.flags = (detail.flags & ~DETAIL_WITHOUT_CODE) | HTML_DIFF_FLAGS;
 		detail.inclusive_keys = 0;
@@ -74,9 +104,13 @@ Detail diff_detail(const Diff *diff)
 	return detail;
 }
 
-static HtmlSide side_of(const Series *series)
+Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool by_time,
+			 GError **error)
 {
-	return (HtmlSide){ series->profile, series->event, series->unit / series->size };
+	CompareBy by = compare_by(diff, by_time);
+	if (diff->format == FORMAT_TEXT)
+		by.keys = keys_with_definitions(&by.keys);
+	return comparison_new(before, after, &by, error);
 }
 
 static bool write_comparison(const Diff *diff, const Comparison *comparison, FILE *out,
@@ -87,22 +121,19 @@ static bool write_comparison(const Diff *diff, const Comparison *comparison, FIL
 		return true;
 	}
 	g_autoptr(GPtrArray) caveats = comparison_caveats(comparison);
-	return html_write_diff(side_of(&comparison->before), side_of(&comparison->after), caveats,
-			       out, error);
+	return changes_write_page(comparison, caveats, out, error);
 }
 
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
 		GError **error)
 {
-	Keys keys = diff->format == FORMAT_TEXT ? keys_with_definitions(&diff->keys) : diff->keys;
-	g_autoptr(Comparison) comparison =
-		comparison_new(before, after, &keys, diff->inclusive, by_time, error);
+	g_autoptr(Comparison) comparison = diff_compare(diff, before, after, by_time, error);
 	g_autoptr(Destination) destination = comparison ? destination_open(path, error) : NULL;
 	if (!destination || !write_comparison(diff, comparison, destination->out, error) ||
 	    !destination_commit(destination, error))
 		return false;
 	g_autofree char *regression =
-		diff->fail_above ? changes_regression(comparison, diff->most_growth) : NULL;
+		diff->fail_above ? gate_find_regression(comparison, diff->most_growth) : NULL;
 	if (regression)
 		g_set_error_literal(error, REGRESSION_ERROR, 0, regression);
 	return !regression;

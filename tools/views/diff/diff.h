@@ -3,7 +3,8 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/format.h"
-#include "tools/profile/profile.h"
+#include "tools/views/diff/comparison.h"
+#include "tools/views/report/cutoff.h"
 
 enum {
 	EXIT_REGRESSION = 3
@@ -19,16 +20,23 @@ Diff *diff_new(void);
 void diff_free(Diff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diff, diff_free)
 
-/* A row for a command's popt table: --by, --inclusive, --threshold, --limit and --fail-above. */
+/* Rows for a command's popt table: all its flags, or those that only choose the rows. */
 struct poptOption diff_options(Diff *diff);
+struct poptOption diff_row_options(Diff *diff);
 
 /* Call after command_parse(). Any format will do. Fails with a usage error. */
 bool diff_parse(Diff *diff, Format format, GError **error);
 
+Format diff_format(const Diff *diff);
+Cutoff diff_cutoff(const Diff *diff);
+
 /* What it needs of both profiles. */
 Detail diff_detail(const Diff *diff);
 
-/* To stdout or `path`. For `by_time`, see comparison_new(). */
+/* As comparison_new(). For `by_time`, see CompareBy. */
+Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool by_time,
+			 GError **error);
+/* Compares, writes to stdout or `path`, and applies the gate. */
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
 		GError **error);
 

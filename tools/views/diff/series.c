@@ -38,6 +38,20 @@ Series series_make(Profile *profile, uint32_t event, bool by_time)
 	return series;
 }
 
+void series_use_shares(Series *series)
+{
+	const Profile *profile = series->profile;
+	memset(series->sizes, 0, sizeof series->sizes);
+	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count; row++)
+		if (row->event == series->event)
+			series->sizes[series_part_of(series, row)] += (double)row->weight.value;
+	Weight total = profile->events[series->event].total;
+	series->as_shares = true;
+	series->size = (double)total.value;
+	series->unit = 100;
+	series->sample_value = series->unit * series->part_count / (double)MAX(total.samples, 1);
+}
+
 uint32_t series_part_of(const void *data, const ProfileRow *row)
 {
 	const Series *series = data;
@@ -45,6 +59,11 @@ uint32_t series_part_of(const void *data, const ProfileRow *row)
 		return NO_INDEX;
 	return (series->by_time ? profile_bucket_of(series->profile, row) : row->run) %
 	       series->part_count;
+}
+
+static double observe(const Series *series, const Weight *parts, uint32_t part)
+{
+	return (double)parts[part].value * series->unit / MAX(series->sizes[part], 1);
 }
 
 Estimate series_estimate(const Series *series, const Weight *parts)
@@ -61,8 +80,7 @@ Estimate series_estimate(const Series *series, const Weight *parts)
 		/* A sliver at the edge of the range counts in the mean, but is too noisy to
 		 * observe. */
 		if (2 * series->sizes[part] >= largest)
-			observations[count++] =
-				(double)parts[part].value * series->unit / series->sizes[part];
+			observations[count++] = observe(series, parts, part);
 	}
 	Estimate estimate = { .mean = (double)sum.value * series->unit / series->size,
 			      .deviation = sqrt(moments_of(observations, count).variance),
@@ -71,4 +89,17 @@ Estimate series_estimate(const Series *series, const Weight *parts)
 		observations[i] = log(observations[i] + series->sample_value);
 	estimate.logarithms = moments_of(observations, MAX(count, 1));
 	return estimate;
+}
+
+double series_paired_p_value(const Series *before, const Weight *before_parts, const Series *after,
+			     const Weight *after_parts, bool grew)
+{
+	double ratios[SERIES_MOST_PARTS];
+	for (uint32_t part = 0; part < before->part_count; part++)
+		ratios[part] = log((observe(after, after_parts, part) + after->sample_value) /
+				   (observe(before, before_parts, part) + before->sample_value));
+	TrimmedMean centre = trimmed_mean_of(ratios, before->part_count);
+	if (centre.mean == 0 || (centre.mean > 0) != grew)
+		return 1;
+	return centre.error > 0 ? student_p_value(centre.mean / centre.error, centre.degrees) : 0;
 }

@@ -15,8 +15,9 @@ typedef struct {
 	Profile *profile;
 	uint32_t event;
 	bool by_time;
+	bool as_shares;
 	uint32_t part_count;
-	double sizes[SERIES_MOST_PARTS]; /* of each part: runs, or ns during which sampling ran */
+	double sizes[SERIES_MOST_PARTS]; /* of each part: runs, ns of sampling, or all its weight */
 	double size;			 /* their sum */
 	double unit;			 /* the size that estimates are for */
 	double sample_value;		 /* about what one sample adds to an observation */
@@ -34,8 +35,15 @@ typedef struct {
 /* The unit starts as one run, or the whole time. */
 Series series_make(Profile *profile, uint32_t event, bool by_time);
 
+/* Makes estimates percentages of the total. */
+void series_use_shares(Series *series);
+
 /* `data` is a Series. NO_INDEX for a row of another event. */
 uint32_t series_part_of(const void *data, const ProfileRow *row);
 
 /* From a weight for each part. */
 Estimate series_estimate(const Series *series, const Weight *parts);
+
+/* Whether the two sides' parts differ, when each is paired with the other side's of its number. */
+double series_paired_p_value(const Series *before, const Weight *before_parts, const Series *after,
+			     const Weight *after_parts, bool grew);

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 enum {
 	MOST_TERMS = 500
@@ -15,6 +16,29 @@ Moments moments_of(const double *values, size_t count)
 	for (size_t i = 0; count > 1 && i < count; i++)
 		moments.variance += pow(values[i] - moments.mean, 2) / (double)(count - 1);
 	return moments;
+}
+
+static int ascending(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+	return (a > b) - (a < b);
+}
+
+TrimmedMean trimmed_mean_of(double *values, size_t count)
+{
+	/* Trimming five values would leave too few to judge their spread by. */
+	size_t cut = count > 5 ? count / 5 : 0, kept = count - 2 * cut;
+	qsort(values, count, sizeof *values, ascending);
+	TrimmedMean result = { .mean = moments_of(values + cut, kept).mean,
+			       .degrees = (double)(kept - 1) };
+	for (size_t i = 0; i < cut; i++) {
+		values[i] = values[cut];
+		values[count - 1 - i] = values[count - 1 - cut];
+	}
+	if (kept > 1)
+		result.error = sqrt(moments_of(values, count).variance * (double)(count - 1) /
+				    (double)(kept * (kept - 1)));
+	return result;
 }
 
 /* The regularized incomplete beta function, by its continued fraction and Lentz's method. */
@@ -44,6 +68,21 @@ static double incomplete_beta(double a, double b, double x)
 double student_p_value(double t, double degrees)
 {
 	return incomplete_beta(degrees / 2, 0.5, degrees / (degrees + t * t));
+}
+
+double student_quantile(double p_value, double degrees)
+{
+	double low = 0, high = 1;
+	while (student_p_value(high, degrees) > p_value)
+		high *= 2;
+	while (high - low > 1e-9 * high) {
+		double middle = (low + high) / 2;
+		if (student_p_value(middle, degrees) > p_value)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
 }
 
 double welch_p_value(Moments a, Moments b)

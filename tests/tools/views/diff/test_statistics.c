@@ -16,6 +16,18 @@ TEST(student_agrees_with_closed_forms_and_tables)
 }
 END_TEST
 
+TEST(quantile_and_trimmed_mean_agree_with_tables)
+{
+	ck_assert_double_eq_tol(student_quantile(0.01, 1), 63.657, 1e-3);
+	ck_assert_double_eq_tol(student_quantile(0.05, 8), 2.306, 1e-3);
+	/* Without its ends this is 2, 4, 6, 8; with those moved in, its squares add up to 38. */
+	TrimmedMean trimmed = trimmed_mean_of((double[]){ 900, 4, 2, -70, 8, 6 }, 6);
+	ck_assert_double_eq_tol(trimmed.mean, 5, 1e-12);
+	ck_assert_double_eq_tol(trimmed.error, sqrt(38.0 / (4 * 3)), 1e-12);
+	ck_assert_double_eq(trimmed.degrees, 3);
+}
+END_TEST
+
 TEST(one_observation_on_each_side_tests_nothing)
 {
 	Moments one = { .mean = 10, .count = 1 }, other = { .mean = 20, .count = 1 };

@@ -1,0 +1,76 @@
+"""Verdicts on work.c, about 50 ms a run, beside a neighbour whose load comes and goes.
+
+The neighbour is a process for each CPU that copies memory for 0.1 to 3 s, and then rests as long.
+Each row is 40 comparisons (TALLY_BENCH_COMPARISONS). A regression is called when the gate fails:
+`compare --max-time 20s --fail-above 0`, or `record --repeat 10` of each side and then
+`diff --fail-above 0`.
+"""
+
+import contextlib
+import multiprocessing
+import os
+import random
+import time
+
+from harness import compile_program, record, tally
+
+COMPARISONS = int(os.environ.get("TALLY_BENCH_COMPARISONS", 40))
+ROUNDS = 100
+
+
+def come_and_go():
+    choose = random.Random(1)
+    memory = bytearray(32 << 20)
+    while True:
+        until = time.monotonic() + choose.uniform(0.1, 3)
+        while time.monotonic() < until:
+            bytes(memory)
+        time.sleep(choose.uniform(0.1, 3))
+
+
+@contextlib.contextmanager
+def neighbour():
+    processes = [multiprocessing.Process(target=come_and_go) for _ in os.sched_getaffinity(0)]
+    for process in processes:
+        process.start()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.kill()
+            process.join()
+
+
+def fails_gate(*arguments):
+    result = tally(*arguments, "--fail-above", 0, status=None)
+    assert result.returncode in (0, 3, 4), result.stderr
+    return result.returncode == 3
+
+
+def measure(figures, scratch):
+    work = compile_program("work.c", scratch / "work")
+    session = scratch / "session"
+
+    def by_compare(rounds):
+        commands = f"{work} {ROUNDS}", f"{work} {rounds}"
+        return fails_gate("compare", "-d", session, "--max-time", "20s", *commands)
+
+    def by_diff(rounds):
+        for side in ROUNDS, rounds:
+            record(session, work, side, options=["--repeat", 10])
+        return fails_gate("diff", "-d", session)
+
+    cases = [
+        ("one program against itself", ROUNDS, dict(at_most=COMPARISONS // 40)),
+        ("5% more work", ROUNDS * 105 // 100, dict(at_least=COMPARISONS * 36 // 40)),
+        ("12% less work", ROUNDS * 88 // 100, dict(at_most=0)),
+    ]
+    with neighbour():
+        for case, rounds, target in cases:
+            start = time.monotonic()
+            calls = sum(by_compare(rounds) for _ in range(COMPARISONS))
+            seconds = (time.monotonic() - start) / COMPARISONS
+            figures.value(f"{case}: regressions called by compare", calls, "", **target)
+            figures.value(f"{case}: mean time that compare took", seconds, "s")
+            calls = sum(by_diff(rounds) for _ in range(COMPARISONS))
+            figures.value(f"{case}: regressions called by record and diff", calls, "")

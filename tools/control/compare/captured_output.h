@@ -1,0 +1,16 @@
+/* Holds what a command prints, to be shown if it fails. The command's input is empty. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct CapturedOutput CapturedOutput;
+
+CapturedOutput *captured_output_new(GError **error);
+void captured_output_free(CapturedOutput *output);
+
+/* Descriptors for the command's stdin, stdout and stderr. */
+const int *captured_output_stdio(const CapturedOutput *output);
+
+void captured_output_reset(CapturedOutput *output);
+/* Its last few kilobytes, to be freed. */
+char *captured_output_end(const CapturedOutput *output);
