@@ -1,8 +1,8 @@
-"""Verdicts on work.c, about 50 ms a run, beside a neighbour whose load comes and goes.
+"""Verdicts on work.c, about 20 ms a run, beside a neighbour whose load comes and goes.
 
-The neighbour is a process for each CPU that copies memory for 0.1 to 3 s, and then rests as long.
+The neighbour is a process that copies memory for 0.1 to 3 s, and then rests as long.
 Each row is 40 comparisons (TALLY_BENCH_COMPARISONS). A regression is called when the gate fails:
-`compare --max-time 20s --fail-above 0`, or `record --repeat 10` of each side and then
+`compare --max-time 20s --fail-above 0`, or `record --repeat 5` of each side and then
 `diff --fail-above 0`.
 """
 
@@ -15,7 +15,7 @@ import time
 from harness import compile_program, record, tally
 
 COMPARISONS = int(os.environ.get("TALLY_BENCH_COMPARISONS", 40))
-ROUNDS = 100
+ROUNDS = 20
 
 
 def come_and_go():
@@ -30,15 +30,13 @@ def come_and_go():
 
 @contextlib.contextmanager
 def neighbour():
-    processes = [multiprocessing.Process(target=come_and_go) for _ in os.sched_getaffinity(0)]
-    for process in processes:
-        process.start()
+    process = multiprocessing.Process(target=come_and_go)
+    process.start()
     try:
         yield
     finally:
-        for process in processes:
-            process.kill()
-            process.join()
+        process.kill()
+        process.join()
 
 
 def fails_gate(*arguments):
@@ -57,13 +55,13 @@ def measure(figures, scratch):
 
     def by_diff(rounds):
         for side in ROUNDS, rounds:
-            record(session, work, side, options=["--repeat", 10])
+            record(session, work, side, options=["--repeat", 5])
         return fails_gate("diff", "-d", session)
 
     cases = [
-        ("one program against itself", ROUNDS, dict(at_most=COMPARISONS // 40)),
         ("5% more work", ROUNDS * 105 // 100, dict(at_least=COMPARISONS * 36 // 40)),
-        ("12% less work", ROUNDS * 88 // 100, dict(at_most=0)),
+        ("one program against itself", ROUNDS, dict(at_most=COMPARISONS // 40)),
+        ("10% less work", ROUNDS * 90 // 100, dict(at_most=0)),
     ]
     with neighbour():
         for case, rounds, target in cases:

@@ -19,6 +19,7 @@ static const struct {
 	const char *summary;
 } commands[] = {
 	{ "Collect", "record", "profile a program, a running process, a cgroup or the machine" },
+	{ NULL, "compare", "run two commands in turns, and say which is slower and where" },
 	{ NULL, "stat", "count events instead of sampling them" },
 	{ NULL, "start", "start the daemon, which profiles the machine until it is stopped" },
 	{ NULL, "stop", "stop the daemon" },

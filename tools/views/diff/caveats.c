@@ -17,7 +17,7 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 	const char *fix =
 		by_time	  ? "Compare longer ranges."
 		: by_host ? "Each host is a run, so compare more hosts."
-			  : "Run both with tally compare, or record each with --repeat 5 or more.";
+			  : "Record each side with --repeat 5 or more.";
 	if (!comparison->repeated)
 		add_note(
 			notes,
@@ -120,9 +120,13 @@ GPtrArray *comparison_caveats(const Comparison *comparison)
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 	describe_precision("Before", comparison->before.profile, notes);
 	describe_precision("After", comparison->after.profile, notes);
+	/* Text shows only the first notes. Single runs prove nothing, with drift or without. */
+	if (comparison->repeated)
+		describe_drift(comparison, notes);
 	describe_noise(comparison, notes);
 	describe_differences(comparison, notes);
-	describe_drift(comparison, notes);
+	if (!comparison->repeated)
+		describe_drift(comparison, notes);
 	if (comparison->before.profile->event_count > 1)
 		add_note(notes, "This compares %s. --event takes another.",
 			 comparison_event(comparison)->name);
