@@ -98,8 +98,19 @@ Thread *thread_new(const Thread *facts)
 		.tid = facts->tid,
 		.comm = g_strdup(facts->comm),
 		.cgroup = g_strdup(facts->cgroup),
+		.user = g_strdup(facts->user),
+		.host_name = g_strdup(facts->host_name),
 	};
 	return thread;
+}
+
+void thread_set_names(Thread *thread, const char *user, const char *host_name)
+{
+	g_autofree char *old_user = (char *)thread->user;
+	g_autofree char *old_name = (char *)thread->host_name;
+	thread->user = g_strdup(user);
+	thread->host_name = g_strdup(host_name);
+	thread->is_named = true;
 }
 
 Thread *thread_ref(Thread *thread)
@@ -114,5 +125,7 @@ void thread_unref(Thread *thread)
 	process_unref(thread->process);
 	g_free((char *)thread->comm);
 	g_free((char *)thread->cgroup);
+	g_free((char *)thread->user);
+	g_free((char *)thread->host_name);
 	g_free(box_of(thread));
 }

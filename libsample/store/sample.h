@@ -51,11 +51,17 @@ typedef struct {
 	Process *process;
 	uint32_t tid;
 	const char *comm;
-	const char *cgroup; /* from the root of the hierarchy; NULL when unknown */
+	const char *cgroup;    /* from the root of the hierarchy; NULL when unknown */
+	const char *user;      /* a name, or else a uid; likewise */
+	const char *host_name; /* what the host calls its pod or container; likewise */
+	bool is_named;	       /* by thread_set_names() */
 } Thread;
 
 /* Copies the strings of `facts`, and takes a reference to its process. */
 Thread *thread_new(const Thread *facts);
+/* The one change that a Thread allows: once, on the writer's thread, before the writer has seen it.
+ */
+void thread_set_names(Thread *thread, const char *user, const char *host_name);
 Thread *thread_ref(Thread *thread);
 void thread_unref(Thread *thread);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Thread, thread_unref)

@@ -34,7 +34,8 @@ typedef struct {
 	uint32_t process;
 	uint32_t tid;
 	const char *comm;
-	const char *cgroup; /* NULL when unknown */
+	const char *cgroup; /* these are as a Thread's, and NULL when unknown */
+	const char *user, *host_name;
 } StoredThread;
 
 typedef struct {

@@ -169,8 +169,8 @@ static void start_process(Machine *machine, uint32_t cpu, uint64_t now, Thread *
 		.pid = machine->next_pid, .start_time = now, .executable = program->path });
 	for (size_t i = 0; i < THREADS_PER_CPU; i++) {
 		thread_unref(threads[i]);
-		threads[i] = thread_new(
-			&(Thread){ process, machine->next_pid++, program->comm, program->cgroup });
+		threads[i] = thread_new(&(Thread){ process, machine->next_pid++, program->comm,
+						   .cgroup = program->cgroup });
 	}
 }
 

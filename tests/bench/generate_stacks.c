@@ -75,7 +75,7 @@ static bool generate(const char *directory, int samples, int stack_count, GError
 		image_new(&(ImageInfo){ .kind = IMAGE_NAMES, .path = "/bin/server" }, NULL, NULL);
 	g_autoptr(Process) process =
 		process_new(&(Process){ .pid = 100, .executable = "/bin/server" });
-	g_autoptr(Thread) thread = thread_new(&(Thread){ process, 100, "server", NULL });
+	g_autoptr(Thread) thread = thread_new(&(Thread){ process, 100, "server", .cgroup = NULL });
 	g_autofree Stack *stacks = make_stacks(random, image, stack_count);
 
 	Header header = { .resolution = NS_PER_SECOND / 100,

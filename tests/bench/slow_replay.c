@@ -70,7 +70,7 @@ static bool replay(GArray *stacks, Writer *writer, GError **error)
 	g_autoptr(GHashTable) images =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)image_unref);
 	g_autoptr(Process) process = process_new(&(Process){ .pid = 1 });
-	g_autoptr(Thread) thread = thread_new(&(Thread){ process, 1, "replay", NULL });
+	g_autoptr(Thread) thread = thread_new(&(Thread){ process, 1, "replay", .cgroup = NULL });
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	for (uint64_t tick = RATE; stacks->len && tick < 3600 * RATE; tick++) {
 		guint pick = g_rand_int_range(random, 0, (gint32)stacks->len);

@@ -12,6 +12,10 @@ static uint64_t *hash_threads(const Tables *tables, uint64_t file)
 		const StoredThread *thread = &tables->threads[i];
 		uint64_t hash = hash_text(file, tables->processes[thread->process].executable);
 		hashes[i] = hash_text(hash_text(hash, thread->comm), thread->cgroup);
+		/* The keys of the first release's files must stay as they were. */
+		if (thread->user || thread->host_name)
+			hashes[i] =
+				hash_text(hash_text(hashes[i], thread->user), thread->host_name);
 	}
 	return hashes;
 }
@@ -50,29 +54,42 @@ MinuteRows minute_rows_make(void)
 						       offsetof(MinuteRow, samples)) };
 }
 
+static void add_row(MinuteRows *rows, MinuteRow row, bool is_new)
+{
+	if (is_new)
+		rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
+	MinuteRow *sum = intern_table_item(&rows->sums, intern_table_add(&rows->sums, &row));
+	row.samples += sum->samples;
+	row.value += sum->value;
+	*sum = row;
+}
+
+static int64_t end_of_minute(int64_t time)
+{
+	return time + MIN(NS_PER_MINUTE - time % NS_PER_MINUTE, INT64_MAX - time);
+}
+
 void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, const ContentIds *ids,
 		      uint64_t sent_rows)
 {
+	const Header *header = reader_header(reader);
 	rows->new_samples = 0;
 	rows->first_new_minute = UINT32_MAX;
 	g_autofree uint64_t *threads = hash_threads(tables, ids->file);
 	size_t count;
 	for (const StoredRow *batch; (batch = reader_next_rows(reader, &count));) {
-		for (const StoredRow *stored = batch; stored < batch + count; stored++) {
-			MinuteRow row =
-				minute_row_of(stored, reader_header(reader), tables, ids, threads);
-			bool is_shown =
-				counter_is_of_event(reader_header(reader), row.counter, NULL);
-			rows->samples += is_shown ? row.samples : 0;
-			if (rows->stored_rows++ >= sent_rows) {
-				rows->first_new_minute = MIN(rows->first_new_minute, row.minute);
-				rows->new_samples += is_shown ? row.samples : 0;
+		for (size_t i = 0; i < count; i++) {
+			StoredRow row = batch[i], part;
+			bool is_new = rows->stored_rows++ >= sent_rows;
+			if (counter_is_of_event(header, row.counter, NULL)) {
+				rows->samples += row.count;
+				rows->new_samples += is_new ? row.count : 0;
 			}
-			MinuteRow *sum =
-				intern_table_item(&rows->sums, intern_table_add(&rows->sums, &row));
-			row.samples += sum->samples;
-			row.value += sum->value;
-			*sum = row;
+			while (row_take_part(&row, end_of_minute(row.time), header->resolution,
+					     &part))
+				add_row(rows, minute_row_of(&part, header, tables, ids, threads),
+					is_new);
+			add_row(rows, minute_row_of(&row, header, tables, ids, threads), is_new);
 		}
 	}
 }
@@ -82,13 +99,23 @@ void minute_rows_clear(MinuteRows *rows)
 	intern_table_clear(&rows->sums);
 }
 
-static void put_labels(GString *out, char *const *labels, const Header *header,
-		       const MinuteRow *row)
+/* Nothing for a NULL `value`. */
+static void put_label(GString *out, const char *start, const char *value)
 {
-	bool on_request = !counter_is_of_event(header, row->counter, NULL);
-	put_texts(out, labels, on_request);
-	if (on_request)
-		put_text(out, ON_REQUEST_LABEL);
+	if (!value)
+		return;
+	put_length(out, strlen(start) + strlen(value));
+	put_bytes(out, start, strlen(start));
+	put_bytes(out, value, strlen(value));
+}
+
+static void put_labels(GString *out, char *const *labels, const StoredThread *thread,
+		       bool on_request)
+{
+	put_texts(out, labels, on_request + !!thread->user + !!thread->host_name);
+	put_label(out, ON_REQUEST_LABEL, on_request ? "" : NULL);
+	put_label(out, USER_LABEL, thread->user);
+	put_label(out, NAME_LABEL, thread->host_name);
 }
 
 void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,
@@ -100,7 +127,7 @@ void minute_row_put(GString *out, const MinuteRow *row, const Header *header, co
 	put_unsigned(out, row->minute % 60, 1);
 	put_unsigned(out, row->series, 8);
 	put_text(out, header->host);
-	put_labels(out, labels, header, row);
+	put_labels(out, labels, thread, !counter_is_of_event(header, row->counter, NULL));
 	put_text(out, header->counters[row->counter].name);
 	put_text(out, header->counters[row->counter].unit);
 	put_text(out, process->executable);

@@ -96,6 +96,7 @@ bool decode_threads(Decoder *decoder, Cursors *in)
 	uint32_t count;
 	if (!decoder_open_segment(in, decoder->threads, &thread, MAX_THREADS, &count, NULL))
 		return false;
+	bool has_owners = cursor_left(&in->in[THREAD_OWNERS]);
 	for (uint64_t process = 0, tid = 0; count--;) {
 		process += take_signed(in, THREAD_NUMBERS);
 		thread.process = known_id(decoder->processes, process);
@@ -103,6 +104,10 @@ bool decode_threads(Decoder *decoder, Cursors *in)
 		thread.tid = tid;
 		thread.comm = take_string(in, THREAD_TEXTS, MAX_TEXT_LENGTH) ?: "";
 		thread.cgroup = take_string(in, THREAD_TEXTS, MAX_TEXT_LENGTH);
+		if (has_owners) {
+			thread.user = take_string(in, THREAD_OWNERS, MAX_TEXT_LENGTH);
+			thread.host_name = take_string(in, THREAD_OWNERS, MAX_TEXT_LENGTH);
+		}
 		if (cursors_failed(in))
 			return false;
 		g_array_append_val(decoder->threads, thread);

@@ -162,7 +162,8 @@ static uint32_t process_id(Catalog *catalog, Process *process, unsigned generati
 static uint32_t first_with_label(Catalog *catalog, const Thread *thread, uint32_t id)
 {
 	GString *text = g_string_new(NULL);
-	const char *parts[] = { thread->comm, thread->cgroup, thread->process->executable };
+	const char *parts[] = { thread->comm, thread->cgroup, thread->process->executable,
+				thread->user, thread->host_name };
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
 		g_string_append_c(g_string_append(text, parts[i] ?: ""), 0);
 	g_autoptr(GBytes) label = g_string_free_to_bytes(text);
@@ -189,6 +190,8 @@ uint32_t catalog_thread_id(Catalog *catalog, Thread *thread)
 	put_signed(out, THREAD_NUMBERS, (uint64_t)thread->tid - catalog->last_tid);
 	put_string(out, THREAD_TEXTS, thread->comm, MAX_TEXT_LENGTH);
 	put_string(out, THREAD_TEXTS, thread->cgroup, MAX_TEXT_LENGTH);
+	put_string(out, THREAD_OWNERS, thread->user, MAX_TEXT_LENGTH);
+	put_string(out, THREAD_OWNERS, thread->host_name, MAX_TEXT_LENGTH);
 	catalog->last_process = process;
 	catalog->last_tid = thread->tid;
 	return id;
@@ -224,7 +227,8 @@ bool catalog_is_due(const Catalog *catalog)
 	size_t size = text_size(&catalog->images, IMAGE_PATHS) +
 		      text_size(&catalog->processes, PROCESS_TEXTS) +
 		      text_size(&catalog->processes, PROCESS_COMMS) +
-		      text_size(&catalog->threads, THREAD_TEXTS);
+		      text_size(&catalog->threads, THREAD_TEXTS) +
+		      text_size(&catalog->threads, THREAD_OWNERS);
 	return size > DUE_SIZE ||
 	       catalog->images.next_id - catalog->images.first_new_id > DUE_IMAGES;
 }

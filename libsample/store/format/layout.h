@@ -77,6 +77,7 @@ enum {
 enum {
 	THREAD_NUMBERS = 1,
 	THREAD_TEXTS,
+	THREAD_OWNERS,
 };
 
 enum {

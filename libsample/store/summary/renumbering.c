@@ -102,7 +102,8 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 
 static uint64_t hash_label(const Tables *tables, const StoredThread *thread)
 {
-	return hash_text(hash_text(hash_text(0, thread->comm), thread->cgroup),
+	uint64_t owners = hash_text(hash_text(0, thread->user), thread->host_name);
+	return hash_text(hash_text(hash_text(owners, thread->comm), thread->cgroup),
 			 tables->processes[thread->process].executable);
 }
 
@@ -129,8 +130,9 @@ static uint32_t define_thread(Renumbering *ids, const StoredThread *stored)
 		catalog_put(ids->catalog, ids->packer, ids->clock);
 	ids->clock = clock;
 
-	g_autoptr(Thread) thread = thread_new(&(Thread){
-		process_at(ids, stored->process, 0), stored->tid, stored->comm, stored->cgroup });
+	g_autoptr(Thread) thread = thread_new(
+		&(Thread){ process_at(ids, stored->process, 0), stored->tid, stored->comm,
+			   stored->cgroup, stored->user, .host_name = stored->host_name });
 	uint32_t id = catalog_thread_id(ids->catalog, thread);
 	if (process->exited)
 		catalog_add_exit(ids->catalog, thread->process,

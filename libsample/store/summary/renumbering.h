@@ -25,7 +25,7 @@ void renumbering_begin(Renumbering *ids, const Tables *tables);
 void renumbering_end(Renumbering *ids);
 
 uint32_t renumbering_thread(Renumbering *ids, uint32_t thread);
-/* The one thread that stands for all with this one's comm, cgroup and executable. */
+/* The one thread that stands for all with this one's comm, cgroup, owners and executable. */
 uint32_t renumbering_label(Renumbering *ids, uint32_t thread);
 /* Functions are coded most briefly when their frames are asked for in order. */
 FrameKey renumbering_key(Renumbering *ids, uint32_t frame);

@@ -92,8 +92,8 @@ Scene *scene_new(uint32_t seed, WriterOptions options)
 	for (uint32_t i = 0; i < SCENE_THREADS; i++) {
 		g_autoptr(Process) process = process_new(
 			&(Process){ .pid = 100 + i / 2, .start_time = 5, .executable = "/bin/a" });
-		scene->threads[i] = thread_new(
-			&(Thread){ process, 100 + i, i % 2 ? "odd" : "even", i ? "/slice" : NULL });
+		scene->threads[i] = thread_new(&(Thread){ process, 100 + i, i % 2 ? "odd" : "even",
+							  .cgroup = i ? "/slice" : NULL });
 	}
 	scene_restart(scene, options);
 	return scene;

@@ -238,7 +238,8 @@ TEST(a_name_past_the_limit_is_cut)
 	g_autoptr(Scene) scene = scene_new(4, (WriterOptions){ 0 });
 	g_autofree char *name = g_strnfill(MAX_TEXT_LENGTH + 1, 'x');
 	thread_unref(scene->threads[0]);
-	scene->threads[0] = thread_new(&(Thread){ scene->threads[1]->process, 1, name, NULL });
+	scene->threads[0] =
+		thread_new(&(Thread){ scene->threads[1]->process, 1, name, .cgroup = NULL });
 	writer_add(scene->writer, &(Sample){ .thread = scene->threads[0], .count = 1 });
 	g_autoptr(GBytes) file = small_file(scene);
 	g_autoptr(Reader) reader = reader_open_bytes(file, "f", NULL);

@@ -162,7 +162,7 @@ TEST(images_and_processes_keep_their_facts)
 	g_autoptr(Image) image = image_new(&info, NULL, NULL);
 	g_autoptr(Process) child = process_new(
 		&(Process){ 9, 2000, 1, scene->threads[0]->process, "/bin/b", "b --now", "job" });
-	g_autoptr(Thread) thread = thread_new(&(Thread){ child, 9, "b", NULL });
+	g_autoptr(Thread) thread = thread_new(&(Thread){ child, 9, "b", .cgroup = NULL });
 	scene_add_one(scene, thread, &(Frame){ image, 0, true }, 1);
 	writer_flush(scene->writer, true, NULL);
 	writer_add_exit(scene->writer, child, 3000);
@@ -199,7 +199,7 @@ TEST(a_flush_lets_go_of_what_nobody_else_holds)
 	int released = 0;
 	Image *image = image_new(&(ImageInfo){ .path = "/gone" }, &released, count_release);
 	g_autoptr(Process) process = process_new(&(Process){ .pid = 1 });
-	Thread *thread = thread_new(&(Thread){ process, 1, "short", NULL });
+	Thread *thread = thread_new(&(Thread){ process, 1, "short", .cgroup = NULL });
 	scene_add_one(scene, thread, &(Frame){ image, 8, false }, 1);
 	image_unref(image);
 	thread_unref(thread);

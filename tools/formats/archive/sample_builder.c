@@ -80,9 +80,9 @@ static Thread *thread_at(SampleBuilder *builder, uint32_t index)
 {
 	const StoredThread *stored = &builder->tables->threads[index];
 	if (!builder->threads[index])
-		builder->threads[index] =
-			thread_new(&(Thread){ process_at(builder, stored->process), stored->tid,
-					      stored->comm, stored->cgroup });
+		builder->threads[index] = thread_new(
+			&(Thread){ process_at(builder, stored->process), stored->tid, stored->comm,
+				   stored->cgroup, stored->user, .host_name = stored->host_name });
 	return builder->threads[index];
 }
 

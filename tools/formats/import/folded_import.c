@@ -70,7 +70,7 @@ static Thread *thread_named(Folded *folded, const char *comm)
 {
 	Thread *thread = g_hash_table_lookup(folded->threads, comm);
 	if (!thread) {
-		thread = thread_new(&(Thread){ folded->process, UNKNOWN_ID, comm, NULL });
+		thread = thread_new(&(Thread){ folded->process, UNKNOWN_ID, comm, .cgroup = NULL });
 		g_hash_table_insert(folded->threads, (char *)thread->comm, thread);
 	}
 	return thread;

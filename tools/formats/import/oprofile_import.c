@@ -28,7 +28,7 @@ static Thread *thread_of(Oprofile *oprofile, const OprofileName *name)
 		g_hash_table_insert(oprofile->processes, g_steal_pointer(&process_key), process);
 	}
 	g_autofree char *comm = g_path_get_basename(program->name);
-	thread = thread_new(&(Thread){ process, name->tid, comm, NULL });
+	thread = thread_new(&(Thread){ process, name->tid, comm, .cgroup = NULL });
 	g_hash_table_insert(oprofile->threads, g_steal_pointer(&thread_key), thread);
 	return thread;
 }

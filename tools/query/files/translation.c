@@ -163,8 +163,8 @@ static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
 	if (!*mapped) {
 		const StoredThread *stored = &self->tables->threads[index];
 		ProfileThread thread = { map_process(self, stored->process), stored->tid,
-					 stored->comm, stored->cgroup, .user = NULL };
-		profile_name_owners(self->profile, &thread, NULL);
+					 stored->comm, stored->cgroup, .user = stored->user };
+		profile_name_owners(self->profile, &thread, stored->host_name);
 		*mapped = 1 + (waits ? profile_add_waiting_thread
 				     : profile_add_thread)(self->profile, &thread);
 	}

@@ -167,8 +167,8 @@ TEST(files_too_varied_for_one_summary_get_several)
 	g_autoptr(Scene) scene = scene_new(8, (WriterOptions){ .file_age = NS_PER_SECOND });
 	for (uint32_t i = 1; i <= 4 * 6000; i++) {
 		g_autofree char *comm = g_strdup_printf("worker-%u", i);
-		g_autoptr(Thread) thread =
-			thread_new(&(Thread){ scene->threads[0]->process, i, comm, NULL });
+		g_autoptr(Thread) thread = thread_new(
+			&(Thread){ scene->threads[0]->process, i, comm, .cgroup = NULL });
 		scene_add_one(scene, thread, NULL, 0);
 		if (i % 6000 == 0)
 			scene_run(scene, 1, 0);
