@@ -1,5 +1,6 @@
 #include "daemon/collect/outlet.h"
 
+#include "daemon/collect/processes/owner_names.h"
 #include "daemon/collect/waits/wait_reasons.h"
 
 #include <stdatomic.h>
@@ -23,6 +24,7 @@ typedef struct {
 struct Outlet {
 	Writer *writer;
 	WaitReasons *reasons;
+	OwnerNames *owners; /* NULL in a replay, whose samples may be of another host */
 	GThread *thread;
 	GAsyncQueue *full;
 	GAsyncQueue *spare;
@@ -36,6 +38,8 @@ static void write_sample(Outlet *outlet, Sample *sample, Frame *frames)
 	sample->frames = frames;
 	if (sample->wait == WAIT_OTHER)
 		sample->wait = wait_reasons_of_stack(outlet->reasons, frames, sample->depth);
+	if (outlet->owners)
+		owner_names_give(outlet->owners, sample->thread);
 	writer_add(outlet->writer, sample);
 }
 
@@ -87,6 +91,7 @@ Outlet *outlet_new(Writer *writer, bool at_once)
 	outlet->full = g_async_queue_new();
 	outlet->spare = g_async_queue_new_full(g_free);
 	outlet->held_losses = g_array_new(FALSE, FALSE, sizeof(Loss));
+	outlet->owners = at_once ? NULL : owner_names_new();
 	if (!at_once)
 		outlet->thread = g_thread_new("tally-writer", write_blocks, outlet);
 	return outlet;
@@ -207,6 +212,7 @@ void outlet_free(Outlet *outlet)
 	g_async_queue_unref(outlet->full);
 	g_async_queue_unref(outlet->spare);
 	g_array_unref(outlet->held_losses);
+	g_clear_pointer(&outlet->owners, owner_names_free);
 	wait_reasons_free(outlet->reasons);
 	g_free(outlet);
 }

@@ -20,6 +20,7 @@ LiveProcess *live_process_fork(LiveProcess *parent, uint32_t pid, uint64_t time)
 {
 	LiveProcess *child = live_process_new(pid, time);
 	live_process_set_parent(child, parent);
+	child->user = process_user_inherit(&parent->user);
 	child->facts.executable = g_strdup(parent->facts.executable);
 	child->facts.arguments = g_strdup(parent->facts.arguments);
 	child->state = parent->state == PROCESS_KNOWN ? PROCESS_KNOWN : PROCESS_UNREAD;
@@ -35,6 +36,7 @@ LiveProcess *live_process_exec(const LiveProcess *before)
 	process->facts.exec_number = before->facts.exec_number + 1;
 	process->facts.parent = before->facts.parent ? process_ref(before->facts.parent) : NULL;
 	process->ancestors = before->ancestors;
+	process->user = process_user_inherit(&before->user);
 	return process;
 }
 
@@ -165,10 +167,12 @@ Thread *task_stored(Task *task)
 		g_clear_pointer(&task->stored, thread_unref);
 	if (!task->stored) {
 		const char *comm = task_comm(task);
-		task->stored = thread_new(&(Thread){ .process = process,
-						     .tid = task->tid,
-						     .comm = *comm ? comm : "[unknown]",
-						     .cgroup = task->cgroup });
+		task->stored = thread_new(&(Thread){
+			.process = process,
+			.tid = task->tid,
+			.comm = *comm ? comm : "[unknown]",
+			.cgroup = task->cgroup,
+			.user = *task->process->user.uid ? task->process->user.uid : NULL });
 	}
 	return task->stored;
 }

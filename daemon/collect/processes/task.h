@@ -3,6 +3,7 @@
 
 #include "daemon/collect/budget.h"
 #include "daemon/collect/processes/address_space.h"
+#include "daemon/collect/processes/process_user.h"
 #include "daemon/runtimes/runtime.h"
 #include "libsample/store/sample.h"
 
@@ -24,6 +25,7 @@ typedef struct {
 	bool in_exec;	    /* so its registers are still those of the program before */
 	unsigned threads;   /* that have not exited */
 	char comm[64];	    /* for threads whose own name is unknown */
+	ProcessUser user;
 
 	AddressSpace *space;
 	uint64_t generation; /* rises with each change of `space`; unique among processes */

@@ -92,10 +92,19 @@ Task *tasks_find_or_add(Tasks *tasks, uint32_t pid, uint32_t tid)
 	return add_task(tasks, find_process(tasks, pid), tid, "");
 }
 
+static void check_user(const Tasks *tasks, LiveProcess *process)
+{
+	const Machine *machine = tasks->sources->machine;
+	if (!machine->replay && !process->ended &&
+	    process_user_update(&process->user, machine->procfs, process->facts.pid))
+		g_clear_pointer(&process->stored, process_unref);
+}
+
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	Task *task = tasks_find_or_add(tasks, pid, tid);
 	budget_touch(&tasks->spaces, &task->process->space_item);
+	check_user(tasks, task->process);
 	if (task->process->state == PROCESS_UNREAD)
 		tasks_start_reading(tasks, task->process);
 	return task;

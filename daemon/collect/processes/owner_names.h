@@ -1,0 +1,15 @@
+/*
+ * Names the users, pods and containers of threads, while the host still has them. It reads the
+ * host's own files, so it is for the writer's thread and never for the one that drains the rings.
+ */
+#pragma once
+
+#include "libsample/store/sample.h"
+
+typedef struct OwnerNames OwnerNames;
+
+OwnerNames *owner_names_new(void);
+void owner_names_free(OwnerNames *names);
+
+/* Does nothing the second time. The thread's `user` is a uid in decimal, or NULL. */
+void owner_names_give(OwnerNames *names, Thread *thread);
