@@ -19,6 +19,7 @@ pytest_plugins = ["skips"]
 @pytest.fixture(autouse=True, scope="session")
 def private_environment(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["TALLY_BUILD_CACHE_SIZE"] = "0"  # so that a binary which a test removes is gone
     for name in "DEBUGINFOD_URLS", "MAKEFLAGS", "MAKELEVEL":
         os.environ.pop(name, None)
 
@@ -94,10 +95,14 @@ def conda_program():
 
 
 @pytest.fixture(scope="session")
-def guest(tmp_path_factory):
-    """An x86-64 guest with two CPUs and this machine's /usr. Put back what a test changes."""
+def x86_host():
     if os.uname().machine != "x86_64":
         pytest.skip("needs an x86-64 host")
+
+
+@pytest.fixture(scope="session")
+def guest(x86_host, tmp_path_factory):
+    """An x86-64 guest with two CPUs and this machine's /usr. Put back what a test changes."""
     with Guest("amd64", "/usr", BUILD, tmp_path_factory.mktemp("guest")) as machine:
         yield machine
 

@@ -12,7 +12,7 @@ import pytest
 from harness import need
 
 
-def _lets_users_sample():
+def lets_users_sample():
     return Path("/proc/sys/kernel/perf_event_paranoid").read_text() == "2\n"
 
 
@@ -23,7 +23,7 @@ EXCUSES = {
     "the msr PMU": lambda: not Path("/sys/bus/event_source/devices/msr").exists(),
     "overlayfs": lambda: "overlay" not in Path("/proc/filesystems").read_text(),
     "FUSE": lambda: not Path("/dev/fuse").exists(),
-    "perf_event_paranoid": lambda: not _lets_users_sample(),
+    "perf_event_paranoid": lambda: not lets_users_sample(),
     # Debian drops old kernels. This is said only after its index was read.
     "the mirror no longer has": lambda: True,
 }
@@ -34,7 +34,7 @@ def _is_excused(reason):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("user_sampling") and not _lets_users_sample():
+    if item.get_closest_marker("user_sampling") and not lets_users_sample():
         pytest.skip("needs perf_event_paranoid = 2; test-all runs it in a guest")
     for marker in item.iter_markers("needs"):
         for program in marker.args:

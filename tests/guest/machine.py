@@ -144,5 +144,11 @@ class Guest:
         assert status in (None, code), f"{script}: {code}\n{stderr}"
         return subprocess.CompletedProcess(script, code, stdout, stderr)
 
+    def fetch(self, path):
+        """A copy on the host of a session in the guest."""
+        copy = self.shared / f"session-{self.jobs}"
+        self.run(f"mkdir {copy}; cp {path}/*.tally {copy}")
+        return copy
+
     def json(self, script):
         return json.loads(self.run(script).stdout)
