@@ -49,6 +49,7 @@ include libsample/cgroup/local.am
 include libsample/store/local.am
 include libsample/control/local.am
 include daemon/local.am
+include daemon/alloc/local.am
 include daemon/collect/local.am
 include daemon/record/local.am
 include daemon/unwind/local.am

@@ -179,6 +179,12 @@ static const Setting table[] = {
 	  "leave out the frames of interpreted and managed languages" },
 	{ "off-cpu", 0, FOR_BOTH, NULL, parse_switch, FIELD(off_cpu), NULL,
 	  "also record the time that threads spend blocked" },
+	{ "alloc", 0, FOR_RECORD, NULL, parse_switch, FIELD(alloc), NULL,
+	  "sample what CMD allocates and still holds, in place of CPU time" },
+	{ "growth", 0, FOR_RECORD, NULL, parse_switch, FIELD(growth), NULL,
+	  "sample first touches of anonymous memory, in place of CPU time" },
+	{ "no-growth", 0, FOR_DAEMON, NULL, parse_switch, FIELD(no_growth), NULL,
+	  "do not sample first touches of anonymous memory" },
 	{ "pid", 'p', FOR_BOTH, "PID,...", add_pids, FIELD(pids), clear_pids,
 	  "sample running processes, and those that they start" },
 	{ "per-thread", 0, FOR_BOTH, NULL, parse_switch, FIELD(per_thread), NULL,
@@ -212,6 +218,7 @@ Settings *settings_new(SettingsUser user)
 		.user = user,
 		.directory = g_strdup(user == FOR_DAEMON ? DAEMON_DIRECTORY : RECORD_DIRECTORY),
 		.events = g_ptr_array_new_with_free_func(g_free),
+		.growth = user == FOR_DAEMON,
 		.stack_size = MAX_STACK_SIZE,
 		.flush_interval = 10 * SECOND,
 		.pids = g_array_new(FALSE, FALSE, sizeof(pid_t)),
@@ -262,6 +269,12 @@ uint64_t settings_frequency(const Settings *settings)
 	return settings->frequency
 		       ?: settings->user == FOR_DAEMON ? DAEMON_FREQUENCY
 						       : RECORD_FREQUENCY;
+}
+
+bool settings_sample_events(const Settings *settings)
+{
+	return settings->user == FOR_DAEMON || settings->events->len || settings->off_cpu ||
+	       !(settings->alloc || settings->growth);
 }
 
 struct SettingFlags {

@@ -35,6 +35,8 @@ typedef struct {
 	UnwinderPreference unwinder;
 	uint64_t stack_size; /* of a stack copy */
 	bool off_cpu;
+	bool alloc;
+	bool growth, no_growth;
 	bool per_thread;
 	bool no_runtimes;
 	bool append;
@@ -64,6 +66,9 @@ bool settings_set(Settings *settings, const char *name, const char *value, GErro
 
 /* How often to sample an event that does not say so itself, when `period` is 0. */
 uint64_t settings_frequency(const Settings *settings);
+
+/* Whether the default event or those named are sampled, and not memory alone. */
+bool settings_sample_events(const Settings *settings);
 
 /* The flags of one command line, kept so that they can be laid over a configuration file. */
 typedef struct SettingFlags SettingFlags;

@@ -1,6 +1,7 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/collector_parts.h"
 #include "daemon/collect/named_image.h"
+#include "libsample/store/memory_events.h"
 
 enum {
 	TIDIES_PER_CHECK = 10,
@@ -30,6 +31,10 @@ static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
 {
 	Collector *collector = context;
 	runtime_stacks_update(collector->runtimes, process);
+	if (collector->allocations)
+		allocations_end_process(collector->allocations, process, time);
+	if (collector->growth)
+		growth_end_process(collector->growth, process->facts.pid, time);
 	if (time && process->stored && !outlet_is_full(collector->outlet))
 		outlet_call(collector->outlet, write_exit,
 			    &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
@@ -79,6 +84,17 @@ static void set_up_code(Collector *collector, const CollectorOptions *options)
 					    .keep_arguments = options->keep_arguments };
 }
 
+static void set_up_memory(Collector *collector, const Header *header)
+{
+	for (uint32_t i = 0; i < header->counter_count && !collector->machine.replay; i++) {
+		if (g_strcmp0(header->counters[i].name, ALLOC_EVENT) == 0)
+			collector->allocations = allocations_new(collector->outlet, i);
+		if (g_strcmp0(header->counters[i].name, GROWTH_EVENT) == 0)
+			collector->growth = growth_new(&collector->machine, collector->loader,
+						       collector->outlet, i);
+	}
+}
+
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
 {
 	Collector *collector = g_new0(Collector, 1);
@@ -90,6 +106,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 							 .data = collector->names });
 	collector->outlet = outlet_new(collector->writer, machine->replay);
 	set_up_code(collector, options);
+	set_up_memory(collector, header);
 	collector->tasks = tasks_new(&collector->sources, collector->memory_limit / 4,
 				     on_process_ended, collector);
 	collector->cgroups = cgroup_names_new(machine);
@@ -141,6 +158,8 @@ void collector_finish(Collector *collector)
 	start_naming(collector);
 	held_files_close_all(collector->held);
 	runtime_stacks_tidy(collector->runtimes);
+	if (collector->allocations)
+		allocations_finish(collector->allocations);
 	g_clear_pointer(&collector->outlet, outlet_free);
 }
 
@@ -150,6 +169,8 @@ void collector_free(Collector *collector)
 	writer_free(collector->writer);
 	g_string_chunk_free(collector->names);
 	g_clear_pointer(&collector->waits, waits_free);
+	g_clear_pointer(&collector->allocations, allocations_free);
+	g_clear_pointer(&collector->growth, growth_free);
 	resolver_free(collector->resolver);
 	g_clear_pointer(&collector->bpf_stacks, bpf_stacks_free);
 	g_clear_pointer(&collector->kernel, kernel_map_free);
@@ -186,6 +207,8 @@ void collector_trim(Collector *collector)
 void collector_attach(Collector *collector, uint32_t pid)
 {
 	tasks_find(collector->tasks, pid, pid);
+	if (collector->growth)
+		residents_attach(growth_residents(collector->growth), pid);
 	if (collector->waits)
 		waits_attach(collector->waits, pid);
 }
@@ -193,6 +216,24 @@ void collector_attach(Collector *collector, uint32_t pid)
 void collector_doubt_mappings(Collector *collector, uint64_t time)
 {
 	collector->doubted_until = time;
+}
+
+void collector_doubt_memory(Collector *collector, const RecordSource *source, uint64_t time)
+{
+	if (source->role == SOURCE_FREES)
+		allocations_doubt(collector->allocations, time);
+	else
+		growth_forget_mappings(collector->growth);
+}
+
+bool collector_is_behind(const Collector *collector)
+{
+	return !resolver_has_room(collector->resolver) || outlet_is_full(collector->outlet);
+}
+
+const Allocations *collector_allocations(const Collector *collector)
+{
+	return collector->allocations;
 }
 
 int collector_fd(const Collector *collector)
@@ -211,6 +252,8 @@ bool collector_advance(Collector *collector, uint64_t time)
 		start_naming(collector);
 	if (collector->waits)
 		waits_advance(collector->waits);
+	if (collector->growth)
+		residents_advance(growth_residents(collector->growth));
 	collector_trim(collector);
 	uint64_t resolved = MIN(time, resolver_waiting_since(collector->resolver));
 	return held_files_advance(collector->held, resolved) ||
@@ -229,6 +272,8 @@ void collector_tidy(Collector *collector, uint64_t now)
 	held_files_check(collector->held, now);
 	generated_codes_close(&collector->generated, resolver_waiting_since(collector->resolver));
 	kernel_map_expire(collector->kernel);
+	if (collector->growth)
+		residents_tick(growth_residents(collector->growth));
 	runtime_stacks_tidy(collector->runtimes);
 	if (collector->waits)
 		waits_probe(collector->waits, now);

@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 
 typedef struct Collector Collector;
+typedef struct Allocations Allocations;
 
 typedef enum {
 	SOURCE_SAMPLES,	    /* and any other records */
@@ -21,13 +22,22 @@ typedef enum {
 	SOURCE_WAIT_STACKS, /* samples just before such a switch; any may be missing */
 	SOURCE_USER_STACKS, /* what the in-kernel unwinder found, just before each of those samples
 			     */
+	SOURCE_FREES,	    /* marks of the preloaded library that need no stack */
 } SourceRole;
+
+/* What the samples of SOURCE_SAMPLES stand for. */
+typedef enum {
+	SAMPLES_OF_EVENTS,
+	SAMPLES_OF_ALLOCATIONS, /* they are that library's marks */
+	SAMPLES_OF_GROWTH,	/* they are page faults, among records of mappings of data */
+} SampleMeaning;
 
 /* The counter that wrote a record, which decides its layout. */
 typedef struct {
 	struct perf_event_attr attr;
 	uint32_t counter; /* its index in the session's header; unused where it takes no samples */
 	SourceRole role;
+	SampleMeaning meaning;
 } RecordSource;
 
 typedef struct {
@@ -69,6 +79,13 @@ void collector_attach(Collector *collector, uint32_t pid);
  * then get no user frames, and after it every process is read from /proc again.
  */
 void collector_doubt_mappings(Collector *collector, uint64_t time);
+
+/* The same for the records of SOURCE_FREES, and the mappings of SAMPLES_OF_GROWTH. */
+void collector_doubt_memory(Collector *collector, const RecordSource *source, uint64_t time);
+/* Whether it should get no more samples until it has caught up, if they can wait. */
+bool collector_is_behind(const Collector *collector);
+/* NULL unless the header has their counters. */
+const Allocations *collector_allocations(const Collector *collector);
 
 /* Polls as readable when something has been loaded: call collector_advance() then. */
 int collector_fd(const Collector *collector);

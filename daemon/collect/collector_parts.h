@@ -2,6 +2,8 @@
 #pragma once
 
 #include "daemon/collect/collector.h"
+#include "daemon/collect/memory/allocations.h"
+#include "daemon/collect/memory/growth.h"
 #include "daemon/collect/stacks/bpf_stacks.h"
 #include "daemon/collect/waits/waits.h"
 
@@ -28,7 +30,9 @@ struct Collector {
 	KernelMap *kernel;     /* NULL in a replay */
 	BpfStacks *bpf_stacks; /* NULL without the in-kernel unwinder */
 	Resolver *resolver;
-	Waits *waits;		/* NULL without off-CPU */
+	Waits *waits;		  /* NULL without off-CPU */
+	Allocations *allocations; /* these two are NULL unless the header has their counters */
+	Growth *growth;
 	uint64_t doubted_until; /* 0 while the mappings are believed */
 	uint64_t tidies;
 	uint64_t records;

@@ -41,6 +41,16 @@ static void end_doubt(Collector *collector, uint64_t time)
 	}
 }
 
+/* False if the sample turns out to stand for nothing. */
+static bool weigh(Collector *collector, const RecordSource *source, const TallySample *sample,
+		  RawSample *raw)
+{
+	if (source->meaning == SAMPLES_OF_ALLOCATIONS)
+		return allocations_take_stack(collector->allocations, sample, raw);
+	return source->meaning != SAMPLES_OF_GROWTH ||
+	       growth_take_fault(collector->growth, sample, raw);
+}
+
 static void take_sample(Collector *collector, const RecordSource *source,
 			const struct perf_event_header *record)
 {
@@ -48,6 +58,10 @@ static void take_sample(Collector *collector, const RecordSource *source,
 	TallySample sample = { .size = sizeof sample };
 	if (!tally_sample_decode(attr, record, &sample)) {
 		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
+		return;
+	}
+	if (source->role == SOURCE_FREES) {
+		allocations_take_mark(collector->allocations, &sample);
 		return;
 	}
 	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
@@ -80,7 +94,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 	}
 	if (source->role == SOURCE_WAIT_STACKS) {
 		waits_take_stack(collector->waits, &raw);
-	} else {
+	} else if (weigh(collector, source, &sample, &raw)) {
 		collector->totals[source->counter].samples++;
 		collector->totals[source->counter].weight += raw.sample.weight;
 		resolver_add(collector->resolver, &raw);
@@ -89,7 +103,8 @@ static void take_sample(Collector *collector, const RecordSource *source,
 
 static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
 {
-	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS)
+	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS ||
+	    source->role == SOURCE_FREES)
 		return;
 	add_loss(collector, source, record->stamp.time,
 		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
@@ -112,25 +127,42 @@ static bool is_one_process(uint32_t pid)
 	return pid != 0 && pid != UNKNOWN_ID;
 }
 
+static void take_comm(Collector *collector, const CommRecord *comm, uint64_t time)
+{
+	tasks_comm(collector->tasks, comm, time);
+	if (comm->exec && collector->allocations)
+		allocations_exec(collector->allocations, comm);
+	if (comm->exec && collector->growth)
+		growth_exec(collector->growth, comm->pid);
+}
+
 static void take_side_record(Collector *collector, const RecordSource *source,
 			     const struct perf_event_header *header, const SideRecord *record)
 {
 	uint64_t time = record->stamp.time;
+	/* A counter that asks for mappings gets these too, as the side band has. */
+	if (source->meaning == SAMPLES_OF_GROWTH &&
+	    (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT))
+		return;
 	end_doubt(collector, time);
 	switch (header->type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		if (record->map.executable && is_one_process(record->map.pid))
 			tasks_map(collector->tasks, &record->map, time);
+		if (collector->growth)
+			growth_map(collector->growth, &record->map);
 		break;
 	case PERF_RECORD_COMM:
 		if (is_one_process(record->comm.pid))
-			tasks_comm(collector->tasks, &record->comm, time);
+			take_comm(collector, &record->comm, time);
 		break;
 	case PERF_RECORD_FORK:
 		if (!is_one_process(record->task.pid))
 			break;
 		tasks_fork(collector->tasks, &record->task);
+		if (collector->growth)
+			growth_fork(collector->growth, &record->task);
 		if (collector->waits)
 			waits_fork(collector->waits, &record->task);
 		break;

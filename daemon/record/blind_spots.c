@@ -113,7 +113,8 @@ void blind_spots_describe(const BlindSpots *spots, uint64_t timed, GPtrArray *no
 	for (guint i = 0; i < spots->plan->counters->len; i++) {
 		const PlannedCounter *counter = plan_counter(spots->plan, i);
 		SourceRole role = counter->source.role;
-		if (counter->follows_threads && (role == SOURCE_SAMPLES || role == SOURCE_SWITCHES))
+		if (counter->follows_threads && counter->source.meaning == SAMPLES_OF_EVENTS &&
+		    (role == SOURCE_SAMPLES || role == SOURCE_SWITCHES))
 			describe_counter(spots, counter, timed, notes);
 	}
 }

@@ -3,6 +3,7 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/merge.h"
 #include "daemon/record/host.h"
+#include "daemon/record/memory_counters.h"
 #include "daemon/record/ring_sizes.h"
 #include "daemon/unwind/walk.h"
 
@@ -11,8 +12,12 @@ enum {
 	OWN_TIMER,
 	OWN_SWITCHES,
 	OWN_OUTPUT,
+	OWN_FAULTS,
+	OWN_WATCH,
 };
-#define OWN_EVENTS "dummy,cpu-clock,context-switches,bpf-output"
+#define OWN_EVENTS                                                                   \
+	"dummy,cpu-clock,context-switches,bpf-output,minor-faults,mem:" G_STRINGIFY( \
+		MARK_PAGE) "/8:w"
 
 enum {
 	USUAL_MHZ = 2000
@@ -221,6 +226,42 @@ static void pick_tree_from_whole_cpus(Plan *plan)
 		put_on_whole_cpus(&g_array_index(plan->counters, PlannedCounter, 0));
 }
 
+static PlannedCounter *add_watch(const Planner *planner, WatchedWord word, RingKind ring,
+				 SourceRole role)
+{
+	PlannedCounter *counter = add_counter(planner, own_event(planner, OWN_WATCH),
+					      TALLY_EXCLUDE_KERNEL | TALLY_EXCLUDE_HV, ring, role);
+	counter->source.counter = planner->plan->infos->len;
+	memory_watch_word(&counter->source.attr, word);
+	return counter;
+}
+
+static void add_allocations(const Planner *planner)
+{
+	RecordSource *source =
+		&add_watch(planner, WATCH_WITH_STACK, RING_SAMPLES, SOURCE_SAMPLES)->source;
+	source->meaning = SAMPLES_OF_ALLOCATIONS;
+	ask_for_stacks(planner, &source->attr);
+	add_watch(planner, WATCH_PLAIN, RING_FREES, SOURCE_FREES);
+	memory_add_alloc_infos(planner->plan->infos);
+}
+
+static void add_growth(const Planner *planner)
+{
+	const Settings *settings = planner->settings;
+	GArray *infos = planner->plan->infos;
+	RecordSource *source = &add_counter(planner, own_event(planner, OWN_FAULTS), 0,
+					    infos->len ? RING_GROWTH : RING_SAMPLES, SOURCE_SAMPLES)
+					->source;
+	source->counter = infos->len;
+	source->meaning = SAMPLES_OF_GROWTH;
+	ask_for_stacks(planner, &source->attr);
+	memory_sample_faults(&source->attr, settings, !planner->limits->no_page_sizes);
+	memory_add_growth_infos(infos, &source->attr,
+				levels_of(&source->attr) |
+					(settings->user == FOR_DAEMON ? COUNTS_ON_REQUEST : 0));
+}
+
 static void add_off_cpu(const Planner *planner)
 {
 	const PlanLimits *limits = planner->limits;
@@ -269,7 +310,12 @@ Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventLis
 
 	Planner planner = { plan, settings, scope, limits };
 	add_side_band(&planner);
-	add_groups(&planner, events);
+	if (settings_sample_events(settings))
+		add_groups(&planner, events);
+	if (settings->alloc)
+		add_allocations(&planner);
+	if (settings->growth && !settings->no_growth)
+		add_growth(&planner);
 	plan->per_thread_asked = settings->per_thread;
 	if (scope_is_of_threads(scope) && !limits->per_thread)
 		pick_tree_from_whole_cpus(plan);

@@ -1,6 +1,7 @@
 /* The counters that settings call for, as perf_event_attrs, before any is opened. */
 #pragma once
 
+#include "daemon/alloc/protocol.h"
 #include "daemon/collect/collector.h"
 #include "daemon/record/scope.h"
 
@@ -11,6 +12,8 @@ typedef enum {
 	RING_SAMPLES,
 	RING_SWITCHES,
 	RING_WAIT_STACKS, /* read only with the others, so that its size bounds the cost */
+	RING_FREES,
+	RING_GROWTH, /* unless nothing else is sampled */
 	RING_KIND_COUNT,
 } RingKind;
 
@@ -28,6 +31,7 @@ typedef struct {
 	bool per_thread;     /* processes are not to be sampled by counters on whole CPUs */
 	bool no_cycles;	     /* the timer stands in */
 	bool no_cgroup_ids;  /* the kernel has no perf_event controller */
+	bool no_page_sizes;  /* before Linux 5.11 */
 	uint64_t ring_bytes; /* for each CPU, all rings together */
 } PlanLimits;
 
@@ -45,7 +49,8 @@ typedef struct {
 	GArray *counters; /* of PlannedCounter; the side band first, the unwinder's output last */
 	GArray *infos;	  /* of CounterInfo, for the header */
 	size_t ring_bytes[RING_KIND_COUNT];
-	uint32_t stack_size; /* of a copy; 0 when none is taken */
+	uint32_t stack_size;		 /* of a copy; 0 when none is taken */
+	uint32_t mark_room[WATCH_COUNT]; /* for a Pace */
 	KernelUnwinder *unwinder;
 	bool picks_tree; /* the scope is some processes, but counters see them all */
 	bool per_thread_asked;

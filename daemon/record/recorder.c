@@ -1,6 +1,7 @@
 #include "daemon/record/recorder.h"
 
 #include "daemon/collect/clock.h"
+#include "daemon/collect/memory/allocations.h"
 #include "daemon/record/host.h"
 #include "daemon/record/scope_tracker.h"
 #include "libevents/target.h"
@@ -13,6 +14,8 @@
 #define SIDE_BAND_REST (10 * MILLISECOND)
 /* The ring of stacks at context switches wakes nobody. */
 #define OFF_CPU_DRAIN_INTERVAL (50 * MILLISECOND)
+/* Marks on many CPUs may use up their room and wake nobody, and residents must be read soon. */
+#define MEMORY_DRAIN_INTERVAL (10 * MILLISECOND)
 /* How long a flush that someone waits for lets samples wait for their files. */
 #define FLUSH_TIMEOUT (500 * MILLISECOND)
 
@@ -139,6 +142,8 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 					      recorder->options.gaps, now);
 	recorder->next_tick = now + TICK;
 	recorder->next_flush = now + settings->flush_interval;
+	if (recorder->options.pacer)
+		pacer_start(recorder->options.pacer, sampler->plan->mark_room);
 	TallyError cause;
 	if (!counters_enable(sampler->counters, &cause))
 		return events_error_set(error, &cause);
@@ -149,6 +154,9 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 
 static void drain(Recorder *recorder)
 {
+	Pacer *pacer = recorder->options.pacer;
+	if (pacer)
+		pacer_begin_reading(pacer);
 	/* A reading of /proc that has just come in is trusted once the records have caught up. */
 	for (int round = 0; round < 2; round++) {
 		recorder->drained = clock_now();
@@ -156,6 +164,8 @@ static void drain(Recorder *recorder)
 		if (!collector_advance(recorder->collector, recorder->drained))
 			break;
 	}
+	if (pacer && !collector_is_behind(recorder->collector))
+		pacer_end_reading(pacer);
 }
 
 static void write_note(Writer *writer, void *note)
@@ -249,12 +259,15 @@ static void keep_schedule(Recorder *recorder)
 static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t count,
 			   uint64_t deadline)
 {
+	const Settings *settings = recorder->options.settings;
 	uint64_t now = clock_now();
 	bool resting = now < recorder->side_band_rests_until;
 	if (resting)
 		deadline = MIN(deadline, recorder->side_band_rests_until);
-	if (recorder->options.settings->off_cpu)
+	if (settings->off_cpu)
 		deadline = MIN(deadline, recorder->drained + OFF_CPU_DRAIN_INTERVAL);
+	if (settings->user == FOR_RECORD && (settings->alloc || settings->growth))
+		deadline = MIN(deadline, recorder->drained + MEMORY_DRAIN_INTERVAL);
 	polls[POLL_SAMPLES] = (struct pollfd){ ring_reader_samples_fd(recorder->rings), POLLIN, 0 };
 	polls[POLL_SIDE_BAND] =
 		(struct pollfd){ resting ? -1 : ring_reader_side_band_fd(recorder->rings), POLLIN,
@@ -344,6 +357,14 @@ Writer *recorder_stop(Recorder *recorder)
 	ring_reader_report_losses(recorder->rings, recorder->drained);
 	collector_close_waits(recorder->collector, recorder->drained);
 	mark_progress(recorder);
+	if (recorder->options.pacer)
+		pacer_stop(recorder->options.pacer);
 	collector_finish(recorder->collector);
+	const Allocations *allocations = collector_allocations(recorder->collector);
+	guint first_new = recorder->notes->len;
+	if (allocations)
+		allocations_describe(allocations, recorder->notes);
+	for (guint i = first_new; i < recorder->notes->len; i++)
+		writer_add_note(collector_writer(recorder->collector), recorder->notes->pdata[i]);
 	return collector_writer(recorder->collector);
 }

@@ -6,6 +6,7 @@
 
 #include "daemon/collect/collector.h"
 #include "daemon/record/gap_list.h"
+#include "daemon/record/pacer.h"
 #include "daemon/settings.h"
 
 typedef struct Recorder Recorder;
@@ -15,6 +16,7 @@ typedef struct {
 	pid_t command;		  /* held before its exec; 0 for none */
 	const char *command_name; /* for FACT_COMMAND; may be NULL */
 	const char *cache;	  /* a directory for kernel symbols; NULL for none */
+	Pacer *pacer;		  /* for --alloc, else NULL; must outlive the recorder */
 	GapList *gaps;		  /* gains those that are stored; must outlive the recorder */
 	/* Called about once a second, with the way to the writer. May be NULL. */
 	void (*on_tick)(void *context, Outlet *outlet);

@@ -49,12 +49,14 @@ static const struct perf_event_header *peek_ring(void *data)
 	return tally_ring_peek(queue->ring);
 }
 
-/* A side-band ring that has been too full for one more record may have lost some. */
+/* A ring that has been too full for one more record may have lost some that others depend on. */
 static void consume_ring(void *data)
 {
 	const Queue *queue = data;
 	TallyRing *ring = queue->ring;
-	if (queue->owner->ring != RING_SIDE_BAND) {
+	const RecordSource *source = &queue->owner->source;
+	bool is_of_memory = source->role == SOURCE_FREES || source->meaning == SAMPLES_OF_GROWTH;
+	if (queue->owner->ring != RING_SIDE_BAND && !is_of_memory) {
 		tally_ring_consume(ring);
 		return;
 	}
@@ -65,6 +67,10 @@ static void consume_ring(void *data)
 		return;
 	RingReader *reader = queue->reader;
 	uint64_t now = clock_now();
+	if (is_of_memory) {
+		collector_doubt_memory(reader->collector, source, now);
+		return;
+	}
 	collector_doubt_mappings(reader->collector, now);
 	blind_spots_doubt(reader->blind_spots, now);
 	reader->lost_forks = reader->needs_verifying = reader->tree;
@@ -102,7 +108,8 @@ void ring_reader_index(RingReader *reader)
 				add_ring(reader, ring, open);
 		}
 		const RecordSource *source = &open->planned->source;
-		if (reader->sampler->readers && source->role == SOURCE_SAMPLES)
+		if (reader->sampler->readers && source->role == SOURCE_SAMPLES &&
+		    open->planned->ring == RING_SAMPLES)
 			pinned_readers_follow(reader->sampler->readers, open->set, &source->attr);
 	}
 }
@@ -232,7 +239,8 @@ static void take_record(void *context, const void *ring_owner, uint64_t id,
 
 static gboolean is_crowded(void *ring, void *queue, void *context G_GNUC_UNUSED)
 {
-	return ((Queue *)queue)->owner->ring == RING_SAMPLES &&
+	RingKind kind = ((Queue *)queue)->owner->ring;
+	return (kind == RING_SAMPLES || kind == RING_GROWTH) &&
 	       tally_ring_unread(ring) > tally_ring_size(ring) / 2;
 }
 

@@ -8,10 +8,18 @@ enum {
 	KIB = 1024,
 	UNKNOWN_RATE = 4000, /* samples a second to allow for, where a period leaves it open */
 	SAMPLES_IN_SMALL_RING = 16,
+	MEMORY_RATE = 1000, /* where samples are paced, or have a ring of their own */
+	/* In bytes, of a mark without a stack, and of one with a stack that BPF walked. */
+	PLAIN_MARK = 96,
+	LEAST_WALKED_MARK = 400,
+	/* The stacks that BPF could not finish wait in a ring of their own. */
+	MOST_WALKED_MARKS = 64,
 };
 
 static uint64_t rate_of(const PlannedCounter *counter)
 {
+	if (counter->source.meaning == SAMPLES_OF_ALLOCATIONS || counter->ring == RING_GROWTH)
+		return MEMORY_RATE;
 	if (counter->source.attr.freq)
 		return counter->source.attr.sample_freq;
 	return counter->timer_period ? SECOND / counter->timer_period + 1 : UNKNOWN_RATE;
@@ -31,7 +39,8 @@ static void choose_ring_sizes(Plan *plan, uint64_t stack_size)
 	for (guint i = 0; i < plan->counters->len; i++) {
 		const PlannedCounter *counter = plan_counter(plan, i);
 		plan->ring_bytes[counter->ring] = 128 * KIB;
-		if (counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS)
+		if ((counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS) ||
+		    (counter->ring == RING_GROWTH && plan->unwinder))
 			rate += rate_of(counter);
 	}
 	size_t least = copies ? 1024 * KIB : 128 * KIB;
@@ -39,6 +48,8 @@ static void choose_ring_sizes(Plan *plan, uint64_t stack_size)
 		power_of_two_from(CLAMP(rate * sample_size / 9, least, 32 * KIB * KIB));
 	if (plan->picks_tree)
 		plan->ring_bytes[RING_SIDE_BAND] = 512 * KIB;
+	if (plan->ring_bytes[RING_GROWTH])
+		plan->ring_bytes[RING_GROWTH] = copies ? 2048 * KIB : 256 * KIB;
 	if (plan->ring_bytes[RING_SWITCHES])
 		plan->ring_bytes[RING_SWITCHES] = 2048 * KIB;
 	if (plan->ring_bytes[RING_WAIT_STACKS])
@@ -62,11 +73,23 @@ static void fit_rings(Plan *plan, uint64_t allowed)
 	}
 }
 
+/* Marks may fill half a ring. Gives the bytes after which those with stacks must wake us. */
+static size_t set_mark_room(Plan *plan)
+{
+	size_t half = plan->ring_bytes[RING_SAMPLES] / 2;
+	size_t room = plan->stack_size ? half / (plan->stack_size + KIB)
+				       : MIN(half / KIB / 4, MOST_WALKED_MARKS);
+	plan->mark_room[WATCH_WITH_STACK] = MAX(room, 1);
+	plan->mark_room[WATCH_PLAIN] = plan->ring_bytes[RING_FREES] / 2 / PLAIN_MARK;
+	return room * (plan->stack_size ?: LEAST_WALKED_MARK) / 3;
+}
+
 void ring_sizes_choose(Plan *plan, uint64_t stack_size, uint64_t allowed)
 {
 	choose_ring_sizes(plan, stack_size);
 	fit_rings(plan, allowed);
 	plan->stack_size = MIN(stack_size, plan->ring_bytes[RING_SAMPLES] / SAMPLES_IN_SMALL_RING);
+	size_t marks_watermark = plan->ring_bytes[RING_FREES] ? set_mark_room(plan) : 0;
 	for (guint i = 0; i < plan->counters->len; i++) {
 		PlannedCounter *counter = &g_array_index(plan->counters, PlannedCounter, i);
 		struct perf_event_attr *attr = &counter->source.attr;
@@ -74,5 +97,7 @@ void ring_sizes_choose(Plan *plan, uint64_t stack_size, uint64_t allowed)
 			attr->sample_stack_user = plan->stack_size;
 		attr->wakeup_watermark =
 			counter->ring == RING_SIDE_BAND ? 1 : plan->ring_bytes[counter->ring] / 4;
+		if (marks_watermark && counter->ring == RING_SAMPLES)
+			attr->wakeup_watermark = marks_watermark;
 	}
 }

@@ -2,6 +2,7 @@
 
 #include "daemon/collect/clock.h"
 #include "daemon/record/record_times.h"
+#include "daemon/unwind/kernel_layout.h"
 #include "libevents/access.h"
 #include "libevents/internal/hierarchy.h"
 
@@ -84,15 +85,20 @@ static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError *
 	PlanLimits *limits = &sampler->limits;
 	if (limits->stacks == STACKS_NONE)
 		return true;
+	/* Before Linux 6.6, arm64 does not step over a watchpoint that has a BPF program. */
 	char *obstacle = settings->unwinder == PREFER_COPY ? g_strdup("--unwinder=copy was given")
-							   : unwinder_obstacle(sampler->events);
+			 : settings->alloc && !HOST_IS_X86
+				 ? g_strdup("on arm64, --alloc copies stacks")
+				 : unwinder_obstacle(sampler->events);
 	if (obstacle)
 		return do_without_unwinder(sampler, settings, obstacle, error);
 	g_autoptr(GError) cause = NULL;
 	KernelUnwinderOptions options = {
 		.by_frame_pointers = limits->stacks == STACKS_FP,
 		.with_switches = settings->off_cpu,
-		.sample_interval = settings->period ? 0 : SECOND / settings_frequency(settings)
+		.sample_interval = settings->period || !settings_sample_events(settings)
+					   ? 0
+					   : SECOND / settings_frequency(settings)
 	};
 	limits->unwinder = kernel_unwinder_load(&options, &cause);
 	return !cause || do_without_unwinder(sampler, settings, g_strdup(cause->message), error);
@@ -116,6 +122,8 @@ static bool narrow(PlanLimits *limits, const Plan *plan, const PlannedCounter *f
 		limit = &limits->user_only;
 	else if (error->kind == TALLY_ERROR_UNSUPPORTED && plan_event_is_cycles(failed->event))
 		limit = &limits->no_cycles;
+	else if (error->number == EINVAL && attr->sample_type & PERF_SAMPLE_DATA_PAGE_SIZE)
+		limit = &limits->no_page_sizes;
 	else if (error->number == EINVAL && attr->sample_type & PERF_SAMPLE_CGROUP)
 		limit = &limits->no_cgroup_ids;
 	if (!limit || *limit)
@@ -204,6 +212,10 @@ GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
 		g_ptr_array_add(notes,
 				g_strdup("Blocked time is by thread only: stacks and reasons "
 					 "at context switches take sudo."));
+	if (limits->no_page_sizes && settings->user == FOR_RECORD)
+		g_ptr_array_add(notes,
+				g_strdup("Before Linux 5.11, growth-bytes counts a huge page "
+					 "as a small one."));
 	if (cgroups_are_version_1())
 		g_ptr_array_add(
 			notes,

@@ -84,7 +84,8 @@ Status gather_status(const LiveSession *live, const Settings *settings)
 		.scope = describe_scope(settings),
 	};
 	status.totals = live_session_totals(live, &status.write_failure);
-	for (size_t i = 0; i < header->counter_count; i++)
-		status.events[i] = g_utf8_make_valid(header->counters[i].name, -1);
+	for (size_t i = 0, shown = 0; i < header->counter_count; i++)
+		if (!(header->counters[i].flags & COUNTS_ON_REQUEST))
+			status.events[shown++] = g_utf8_make_valid(header->counters[i].name, -1);
 	return status;
 }

@@ -39,10 +39,24 @@ Amount amount_time(double nanoseconds)
 	return amount;
 }
 
+Amount amount_bytes(double bytes)
+{
+	static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB" };
+	size_t i = 0;
+	for (; i + 1 < G_N_ELEMENTS(units) && bytes >= 999.5; i++)
+		bytes /= 1000;
+	int decimals = i == 0 || bytes >= 99.95 ? 0 : bytes >= 9.995 ? 1 : 2;
+	Amount amount;
+	g_snprintf(amount.text, sizeof amount.text, "%.*f %s", decimals, bytes, units[i]);
+	return amount;
+}
+
 Amount amount_of(double value, const char *unit)
 {
 	if (g_strcmp0(unit, "ns") == 0)
 		return amount_time(value);
+	if (g_strcmp0(unit, "bytes") == 0)
+		return amount_bytes(value);
 	return amount_count(value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX);
 }
 

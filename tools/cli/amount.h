@@ -13,7 +13,10 @@ Amount amount_count(uint64_t count);
 /* Three figures: 850 us, 12.5 ms, 1.20 s, 312 s, 45.0 min, 16.2 h. */
 Amount amount_time(double nanoseconds);
 
-/* A time if `unit` is "ns", else a count. */
+/* Three figures, in powers of 1,000: 512 B, 4.10 kB, 268 MB. */
+Amount amount_bytes(double bytes);
+
+/* A time if `unit` is "ns", a size if it is "bytes", else a count. */
 Amount amount_of(double value, const char *unit);
 
 /* 0 to 100; 0 when `whole` is. */

@@ -13,6 +13,7 @@ static const Command command = {
 		   "tally_data/previous. It exits with the status of CMD.",
 	.examples = "  tally record -- make -j8 && tally report\n"
 		    "  tally record -p 1234 --duration 30s --off-cpu\n"
+		    "  tally record --alloc -- ./server && tally report -e live-bytes\n"
 		    "  sudo tally record -a --duration 10s\n"
 		    "  tally record --repeat 5 -e cycles,page-faults -- ./benchmark\n",
 	.takes_operands = true,
@@ -26,6 +27,12 @@ static bool check(const Recording *recording, int repeat, GError **error)
 	const char *mistake = NULL;
 	if (!recording->argv[0] && scopes == 0)
 		mistake = "say what to sample: a command, -p PID, -a or --cgroup PATH";
+	else if (settings->alloc && (scopes || !recording->argv[0]))
+		mistake = "--alloc follows only a command that it starts: for others, use --growth";
+	else if (settings->alloc &&
+		 (settings->call_graph == CALL_GRAPH_NONE || tally_cpus_count(&settings->cpus)))
+		mistake =
+			"--alloc needs stacks and all CPUs: leave out --call-graph none and --cpus";
 	else if (repeat < 1 || repeat > MAX_REPEAT)
 		mistake = "--repeat takes a number from 1 to 10000";
 	else if (!recording->argv[0] && (repeat > 1 || recording->user))

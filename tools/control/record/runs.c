@@ -3,6 +3,7 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
 #include "daemon/event_text.h"
+#include "tools/control/record/preload.h"
 
 #include <unistd.h>
 
@@ -11,6 +12,8 @@ bool runs_init(Runs *runs, const Recording *recording, GError **error)
 	*runs = (Runs){ .recording = recording };
 	if (!recording->argv[0])
 		return true;
+	if (recording->settings->alloc && !(runs->pacer = preload_prepare(recording->user, error)))
+		return false;
 	TallyError cause;
 	TallyLaunchOptions options = { sizeof options, recording->argv, recording->user,
 				       recording->stdio };
@@ -22,6 +25,7 @@ void runs_clear(Runs *runs)
 {
 	g_clear_pointer(&runs->session, session_close);
 	g_clear_pointer(&runs->launch, tally_launch_free);
+	g_clear_pointer(&runs->pacer, pacer_free);
 	summary_clear(&runs->summary);
 }
 
@@ -57,6 +61,7 @@ static Recorder *start_recorder(Runs *runs, GError **error)
 				    .command = runs->launch ? tally_launch_pid(runs->launch) : 0,
 				    .command_name = name,
 				    .cache = cache,
+				    .pacer = runs->pacer,
 				    .gaps = &runs->summary.gaps };
 	g_autoptr(Recorder) recorder = recorder_open(&options, error);
 	if (!recorder)

@@ -7,6 +7,7 @@
 typedef struct {
 	const Recording *recording;
 	TallyLaunch *launch; /* NULL when there is no command */
+	Pacer *pacer;	     /* NULL without --alloc */
 	Watch watch;	     /* the caller sets its `signals`, after runs_init() */
 	Session *session;    /* unless the caller sets it, opened once there are counters */
 	bool replaces;	     /* what the session holds is retired once the first run has started */

@@ -39,6 +39,14 @@ void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTot
 	coverage->user_time += times->user;
 	coverage->system_time += times->system;
 
+	const Allocations *allocations = collector_allocations(recorder_collector(recorder));
+	if (allocations) {
+		AllocTotals run = allocations_totals(allocations);
+		summary->memory.made += run.made;
+		summary->memory.unfreed += run.unfreed;
+		summary->memory.peak = MAX(summary->memory.peak, run.peak);
+	}
+
 	const Header *header = recorder_header(recorder);
 	uint32_t timer = header_timer(header);
 	coverage_add_counters(coverage, header);
@@ -74,6 +82,11 @@ static char *describe_totals(const Summary *summary, const Settings *settings)
 	uint64_t cpu = coverage->user_time + coverage->system_time ?: coverage->sampled_time;
 	if (cpu)
 		g_string_append_printf(text, ", %s CPU", amount_time(cpu).text);
+	if (settings->alloc)
+		g_string_append_printf(text, "; %s allocated, %s at the peak, %s never freed",
+				       amount_bytes(summary->memory.made).text,
+				       amount_bytes(summary->memory.peak).text,
+				       amount_bytes(summary->memory.unfreed).text);
 	g_string_append_printf(text, "; %s %s, %s lost", amount_count(coverage->samples).text,
 			       settings->off_cpu	? "samples and waits"
 			       : coverage->samples == 1 ? "sample"

@@ -1,6 +1,7 @@
 /* What `tally record` says when it is done. */
 #pragma once
 
+#include "daemon/collect/memory/allocations.h"
 #include "daemon/record/recorder.h"
 #include "tools/control/record/recording.h"
 #include "tools/profile/unseen.h"
@@ -8,6 +9,7 @@
 typedef struct {
 	unsigned runs;
 	Coverage coverage;
+	AllocTotals memory;
 	uint64_t elapsed; /* ns */
 	uint64_t bytes;
 	const char *unwinder;

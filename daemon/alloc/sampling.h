@@ -1,0 +1,44 @@
+/*
+ * Chooses the allocations to sample, and their weights. A thread's bytes are cut into windows, and
+ * one byte of each is picked at random: the allocation that holds it stands for the whole window.
+ * One as large as a window stands for itself. So the expected weight of each is its size.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	SAMPLING_WINDOW = 256 << 10
+};
+
+typedef struct {
+	uint64_t before_pick; /* bytes, but less than a window, so that large ones are noticed */
+	uint64_t beyond;      /* what that leaves out */
+	uint64_t after_pick;  /* to the end of the pick's window */
+	uint64_t random;      /* 0 before the thread's first allocation */
+	uint64_t stops;	      /* calls of sampling_weigh() */
+} Sampling;
+
+extern __thread Sampling sampling;
+
+/* True for nearly all allocations. Give the others to sampling_weigh(). */
+static inline bool sampling_passes(size_t size)
+{
+	if (__builtin_expect(size > sampling.before_pick, false))
+		return false;
+	sampling.before_pick -= size;
+	return true;
+}
+
+/* 0 if it is not sampled after all. `caller` is the address that the allocator returns to. */
+uint64_t sampling_weigh(const void *block, size_t size, const void *caller);
+/* Of one that was sampled. */
+void sampling_note_free(const void *block);
+
+/* It changes with each allocation of this thread that has a size. */
+static inline uint64_t sampling_position(void)
+{
+	return (sampling.stops << 32) + sampling.before_pick;
+}

@@ -1,0 +1,25 @@
+/* The recorder's side of a Pace: it lets the preloaded library go on as its marks are read. */
+#pragma once
+
+#include "daemon/alloc/protocol.h"
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct Pacer Pacer;
+
+/* Processes of `user` may join it. */
+Pacer *pacer_new(uid_t user, GError **error);
+/* Those that remain no longer wait. */
+void pacer_free(Pacer *pacer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pacer, pacer_free)
+
+/* For PACE_VARIABLE. */
+char *pacer_address(const Pacer *pacer);
+
+void pacer_start(Pacer *pacer, const uint32_t room[WATCH_COUNT]);
+void pacer_stop(Pacer *pacer);
+
+/* Around each reading of the rings. Leave out the second to keep the processes waiting. */
+void pacer_begin_reading(Pacer *pacer);
+void pacer_end_reading(Pacer *pacer);
