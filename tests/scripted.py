@@ -8,15 +8,21 @@ from harness import BUILD
 
 START = 1_700_002_800  # on the hour
 PERIOD = 20_000_000
-FUTEX, SLEEP = 2, 3
+OTHER, FUTEX, SLEEP, DISK, SOCKET, RUN_QUEUE, CHILD, THROTTLED = range(1, 9)
 APP, LIBC = "/opt/shop/bin/shop", "/usr/lib/libc.so.6"
+
+
+def _stack_fields(stack):
+    frames = [frame if isinstance(frame, tuple) else (APP, frame) for frame in reversed(stack)]
+    return [len(frames), *sum(frames, ())]
 
 
 class ScriptedSession:
     """Its last file is being written until the `with` ends."""
 
-    def __init__(self, path, host="host"):
+    def __init__(self, path, host="host", waits_on_request=False):
         command = [BUILD / "tests" / "scripted_session", path, host]
+        command += ["on-request"] * waits_on_request
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def __enter__(self):
@@ -50,12 +56,18 @@ class ScriptedSession:
         WAITS is True for a futex, or a WaitReason. SECONDS is the weight, if not COUNT periods.
         TRUNCATED is True, or a CutReason.
         """
-        frames = [frame if isinstance(frame, tuple) else (APP, frame) for frame in reversed(stack)]
         wait = FUTEX if waits is True else int(waits)
         who = [pid, tid or pid, parent, comm, cgroup, exe]
         weight = [count, count * PERIOD if seconds is None else round(seconds * 1e9)]
-        calls = [int(truncated), len(frames), *sum(frames, ())]
+        calls = [int(truncated), *_stack_fields(stack)]
         self._send("sample", START + second, wait, *who, *weight, *calls)
+
+    def wait(self, since, until, stack, kind=FUTEX, waker=None, ended=True, **who):
+        """One wait. WAKER is the name and the stack of a thread of pid 99."""
+        self._send("lasting", round((until - since) * 1e9))
+        if waker:
+            self._send("waker", 99, 99, 0, waker[0], "/shop", APP, *_stack_fields(waker[1]))
+        self.add(since, stack, int(ended), waits=kind, seconds=until - since, **who)
 
     def sampling(self, since, until):
         self._send("sampling", START + since, START + until)

@@ -4,6 +4,8 @@
  *
  *   sample SECONDS WAIT PID TID PARENT COMM CGROUP EXECUTABLE COUNT WEIGHT TRUNCATED DEPTH,
  *          and DEPTH times IMAGE FUNCTION
+ *   lasting NS          the next sample is one wait of that length
+ *   waker PID TID PARENT COMM CGROUP EXECUTABLE DEPTH, and frames: who ended the next sample
  *   sampling SECONDS SECONDS
  *   fact KEY VALUE
  *   lose SECONDS COUNT
@@ -12,6 +14,7 @@
  *
  * Frames come leaf first. A sample with a WAIT is of off-cpu, and others of cpu-clock. PARENT is
  * the pid of an earlier sample, or 0. A file covers ten minutes. Each use adds a run to DIR.
+ * With a third argument, off-cpu is shown only on request.
  *
  * An IMAGE such as [python] is a runtime's, and its FUNCTION is NAME|FILE|FIRST_LINE|LINE. One that
  * ends in "vm" is an interpreter. The FUNCTION ?N is code without a name, for the reason N.
@@ -31,6 +34,7 @@ typedef struct {
 	GHashTable *images;
 	GHashTable *processes; /* the latest of each pid */
 	GPtrArray *names;      /* a function starts at MOST_LINES times its index here */
+	Sample next;	       /* what is known of the next sample so far */
 } Script;
 
 static const char *next_text(void)
@@ -103,11 +107,8 @@ static void add_gap(Script *script)
 	writer_add_gap(script->writer, &gap);
 }
 
-static void add_sample(Script *script)
+static Thread *next_thread(Script *script)
 {
-	Sample sample = { .time = next_number() * NS_PER_SECOND };
-	sample.wait = next_number();
-	sample.counter = sample.wait != WAIT_NONE;
 	Process program = { .pid = next_number(), .start_time = 1 };
 	Thread facts = { .tid = next_number() };
 	program.parent = g_hash_table_lookup(script->processes, GUINT_TO_POINTER(next_number()));
@@ -116,28 +117,47 @@ static void add_sample(Script *script)
 	program.executable = next_text();
 	facts.process = process_new(&program);
 	g_hash_table_insert(script->processes, GUINT_TO_POINTER(program.pid), facts.process);
-	g_autoptr(Thread) thread = thread_new(&facts);
-	sample.thread = thread;
-	sample.cpu = facts.tid % 4;
+	return thread_new(&facts);
+}
+
+static Frame *next_stack(Script *script, size_t *depth)
+{
+	*depth = next_number();
+	Frame *frames = g_new(Frame, *depth);
+	for (size_t i = 0; i < *depth; i++)
+		frames[i] = next_frame(script);
+	return frames;
+}
+
+static void add_sample(Script *script)
+{
+	Sample sample = script->next;
+	script->next = (Sample){ 0 };
+	sample.time = next_number() * NS_PER_SECOND;
+	sample.wait = next_number();
+	sample.counter = sample.wait != WAIT_NONE;
+	g_autoptr(Thread) thread = sample.thread = next_thread(script);
+	sample.cpu = thread->tid % 4;
 	sample.count = next_number();
 	sample.weight = next_number();
 	sample.cut = next_number();
-	sample.depth = next_number();
-	g_autofree Frame *frames = g_new(Frame, sample.depth);
-	for (size_t i = 0; i < sample.depth; i++)
-		frames[i] = next_frame(script);
+	g_autofree Frame *frames = next_stack(script, &sample.depth);
 	sample.frames = frames;
 	writer_add(script->writer, &sample);
+	g_clear_pointer(&sample.waker, thread_unref);
+	g_free((Frame *)sample.waker_frames);
 }
 
 int main(int argc, char **argv)
 {
 	g_autoptr(Session) session =
-		argc == 3 ? session_open(argv[1], SESSION_PRIVATE, NULL) : NULL;
+		argc >= 3 ? session_open(argv[1], SESSION_PRIVATE, NULL) : NULL;
 	if (!session)
 		return EXIT_FAILURE;
-	const CounterInfo counters[] = { { .name = "cpu-clock", .unit = "ns", .period = PERIOD },
-					 { .name = "off-cpu", .unit = "ns" } };
+	const CounterInfo counters[] = {
+		{ .name = "cpu-clock", .unit = "ns", .period = PERIOD },
+		{ .name = "off-cpu", .unit = "ns", .flags = argc > 3 ? COUNTS_ON_REQUEST : 0 }
+	};
 	Header header = { .host = argv[2],
 			  .resolution = NS_PER_SECOND,
 			  .counter_count = G_N_ELEMENTS(counters),
@@ -151,11 +171,17 @@ int main(int argc, char **argv)
 	writer_set_clock(writer, (ClockPair){ 0, 0 });
 	g_autoptr(GHashTable) processes =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)process_unref);
-	Script script = { writer, images, processes, names };
+	Script script = { writer, images, processes, names, .next = { 0 } };
 
 	for (const char *verb; (verb = next_text());) {
 		if (g_str_equal(verb, "sample")) {
 			add_sample(&script);
+		} else if (g_str_equal(verb, "lasting")) {
+			script.next.duration = next_number();
+			script.next.longest_ms = script.next.duration / 1000000;
+		} else if (g_str_equal(verb, "waker")) {
+			script.next.waker = next_thread(&script);
+			script.next.waker_frames = next_stack(&script, &script.next.waker_depth);
 		} else if (g_str_equal(verb, "sampling")) {
 			uint64_t start = next_number() * NS_PER_SECOND;
 			writer_add_interval(writer, start, next_number() * NS_PER_SECOND);

@@ -13,7 +13,8 @@ enum {
 
 struct ProfileTables {
 	GStringChunk *strings;
-	InternTable events, images, functions, frames, nodes, process_keys, threads, rows, arcs;
+	InternTable events, images, functions, frames, nodes, process_keys, threads, wakers, rows,
+		arcs;
 	GArray *processes; /* in step with `process_keys` */
 };
 
@@ -44,6 +45,7 @@ Profile *profile_new(Detail detail)
 		.process_keys = intern_table_make(sizeof(ProcessKey), sizeof(ProcessKey)),
 		.processes = g_array_new(FALSE, FALSE, sizeof(ProfileProcess)),
 		.threads = intern_table_make(sizeof(ProfileThread), sizeof(ProfileThread)),
+		.wakers = intern_table_make(sizeof(ProfileWaker), sizeof(ProfileWaker)),
 		.rows = intern_table_make(sizeof(ProfileRow), offsetof(ProfileRow, weight)),
 		.arcs = intern_table_make(sizeof(ProfileArc), offsetof(ProfileArc, weight)),
 	};
@@ -69,7 +71,8 @@ void profile_free(Profile *profile)
 	g_clear_pointer(&profile->inclusion, inclusion_free);
 	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
 			       &tables->frames,	 &tables->nodes,  &tables->process_keys,
-			       &tables->threads, &tables->rows,	  &tables->arcs };
+			       &tables->threads, &tables->wakers, &tables->rows,
+			       &tables->arcs };
 	for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
 		intern_table_clear(all[i]);
 	g_array_unref(tables->processes);
@@ -145,7 +148,7 @@ uint32_t profile_add_event(Profile *profile, const ProfileEvent *event)
 		*added = *event;
 		added->name = name;
 		added->unit = profile_intern(profile, event->unit);
-		added->total = added->unfocused = (Weight){ 0 };
+		added->total = added->unfocused = added->idle = (Weight){ 0 };
 	}
 	profile->events = table->items;
 	profile->event_count = table->count;
@@ -298,6 +301,7 @@ static uint32_t add_thread(Profile *profile, const ProfileThread *thread, unsign
 		.cgroup = flags & DETAIL_CGROUP ? profile_intern(profile, thread->cgroup) : NULL,
 		.service = flags & DETAIL_SERVICE ? profile_intern(profile, thread->service) : NULL,
 		.user = flags & DETAIL_USER ? profile_intern(profile, thread->user) : NULL,
+		.waker = thread->waker,
 	};
 	InternTable *table = &profile->tables->threads;
 	uint32_t index = intern_table_add(table, &key);
@@ -317,6 +321,18 @@ uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *threa
 	return add_thread(profile, thread, profile->detail.flags | more);
 }
 
+uint32_t profile_add_waker(Profile *profile, const ProfileWaker *waker)
+{
+	ProfileWaker key = *waker;
+	key.comm = profile_intern(profile, waker->comm);
+	key.executable = profile_intern(profile, waker->executable);
+	InternTable *table = &profile->tables->wakers;
+	uint32_t index = intern_table_add(table, &key);
+	profile->wakers = table->items;
+	profile->waker_count = table->count;
+	return index;
+}
+
 uint32_t profile_add_row(Profile *profile, const ProfileRow *row)
 {
 	int64_t bucket = profile->detail.bucket_length;
@@ -329,11 +345,13 @@ uint32_t profile_add_row(Profile *profile, const ProfileRow *row)
 	key.run = wants(profile, DETAIL_RUN) ? row->run : 0;
 	key.wait = wants(profile, DETAIL_WAIT) || row->wait == WAIT_NONE ? row->wait : WAIT_OTHER;
 	key.cut = wants(profile, DETAIL_STACKS) ? row->cut : CUT_NONE;
+	key.idle = row->idle;
 
 	InternTable *table = &profile->tables->rows;
 	uint32_t index = intern_table_add(table, &key);
 	ProfileRow *sum = intern_table_item(table, index);
 	weight_add(&sum->weight, row->weight);
+	sum->longest_ms = MAX(sum->longest_ms, row->longest_ms);
 	ProfileEvent *event = intern_table_item(&profile->tables->events, row->event);
 	weight_add(&event->total, row->weight);
 	profile->rows = table->items;
@@ -346,6 +364,11 @@ void profile_add_unfocused(Profile *profile, uint32_t event, Weight weight)
 	if (event != NO_INDEX)
 		weight_add(&((ProfileEvent *)profile->tables->events.items)[event].unfocused,
 			   weight);
+}
+
+void profile_leave_out_idle(Profile *profile, uint32_t event, Weight weight)
+{
+	weight_add(&((ProfileEvent *)profile->tables->events.items)[event].idle, weight);
 }
 
 void profile_add_arc(Profile *profile, const ProfileArc *arc)

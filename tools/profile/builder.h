@@ -36,10 +36,12 @@ uint32_t profile_add_process(Profile *profile, const ProfileProcess *process);
 uint32_t profile_add_thread(Profile *profile, const ProfileThread *thread);
 /* With DETAIL_WAITING_THREADS, the thread for rows of blocked time. */
 uint32_t profile_add_waiting_thread(Profile *profile, const ProfileThread *thread);
+uint32_t profile_add_waker(Profile *profile, const ProfileWaker *waker);
 /* Adds to the weight of an equal row, and to the event's total. */
 uint32_t profile_add_row(Profile *profile, const ProfileRow *row);
 /* For samples that only --focus or --ignore left out. `event` may be NO_INDEX. */
 void profile_add_unfocused(Profile *profile, uint32_t event, Weight weight);
+void profile_leave_out_idle(Profile *profile, uint32_t event, Weight weight);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
 
 /* Keeps a reference to `debug`, which then gives lines and, if `inlines`, inlined calls. */

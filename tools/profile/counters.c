@@ -38,11 +38,13 @@ bool counter_is_of_event(const Header *header, uint32_t counter, const char *eve
 
 uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter)
 {
-	return profile_add_event(profile, &(ProfileEvent){ .name = counter->name ?: UNKNOWN_NAME,
-							   .unit = counter->unit,
-							   .period = counter->period,
-							   .frequency = counter->frequency,
-							   .unit_mask = counter->unit_mask });
+	return profile_add_event(
+		profile, &(ProfileEvent){ .name = counter->name ?: UNKNOWN_NAME,
+					  .unit = counter->unit,
+					  .period = counter->period,
+					  .frequency = counter->frequency,
+					  .unit_mask = counter->unit_mask,
+					  .on_request = counter->flags & COUNTS_ON_REQUEST });
 }
 
 uint32_t profile_add_wall_event(Profile *profile)

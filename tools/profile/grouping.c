@@ -11,7 +11,8 @@ struct Grouping {
 	uint32_t column_count;
 	bool inclusive;
 	InternTable groups;
-	GArray *depths; /* of each group in the stacks, if it is inclusive */
+	GArray *depths;	 /* of each group in the stacks, if it is inclusive */
+	GArray *longest; /* in ms, of each group up to the last that has a wait */
 	uint32_t *order;
 };
 
@@ -24,6 +25,12 @@ static Weight *self_of(const Grouping *grouping, uint32_t group)
 static Weight *total_of(const Grouping *grouping, uint32_t group)
 {
 	return self_of(grouping, group) + (grouping->inclusive ? grouping->column_count : 0);
+}
+
+static uint32_t longest_of(const Grouping *grouping, uint32_t group)
+{
+	return group < grouping->longest->len ? g_array_index(grouping->longest, uint32_t, group)
+					      : 0;
 }
 
 static uint32_t find_group(Grouping *grouping, const ProfileRow *row, uint32_t frame,
@@ -49,6 +56,10 @@ static void add_rows(Grouping *grouping, const GroupColumns *columns)
 		uint32_t group =
 			find_group(grouping, row, profile_row_frame(profile, row), SELF_LEVEL);
 		weight_add(&self_of(grouping, group)[column], row->weight);
+		if (row->longest_ms > longest_of(grouping, group)) {
+			g_array_set_size(grouping->longest, grouping->groups.count);
+			g_array_index(grouping->longest, uint32_t, group) = row->longest_ms;
+		}
 	}
 }
 
@@ -95,6 +106,7 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 				.column_count = column_count,
 				.inclusive = inclusive,
 				.depths = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
+				.longest = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 				.groups = intern_table_make(key_size + weights_size, key_size) };
 	add_rows(grouping, columns);
 	if (inclusive)
@@ -122,6 +134,7 @@ void grouping_free(Grouping *grouping)
 {
 	intern_table_clear(&grouping->groups);
 	g_array_unref(grouping->depths);
+	g_array_unref(grouping->longest);
 	g_free(grouping->order);
 	g_free(grouping);
 }
@@ -166,5 +179,5 @@ Group grouping_get(const Grouping *grouping, size_t rank)
 {
 	uint32_t group = grouping->order[rank];
 	return (Group){ intern_table_item(&grouping->groups, group), self_of(grouping, group),
-			total_of(grouping, group) };
+			total_of(grouping, group), longest_of(grouping, group) };
 }

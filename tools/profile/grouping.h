@@ -9,6 +9,7 @@ typedef struct {
 	const KeyValue *values; /* one for each key */
 	const Weight *self;	/* one for each event */
 	const Weight *total;	/* with callees, recursion counted once; `self` unless inclusive */
+	uint32_t longest_ms;	/* of its own waits; 0 when unknown */
 } Group;
 
 /* What a group has separate weights for. A row in column NO_INDEX is left out. */

@@ -1,6 +1,7 @@
 #include "tools/profile/intake.h"
 
 #include "tools/profile/builder.h"
+#include "tools/profile/idleness.h"
 #include "tools/profile/stack_editor.h"
 #include "tools/profile/waiting.h"
 
@@ -9,6 +10,7 @@ struct Intake {
 	Profile *profile;
 	uint32_t source_root;
 	StackEditor *editor; /* NULL if no rule applies */
+	IdleJudge *judge;    /* NULL without DETAIL_IDLE_APART */
 	WeighedStacks tree;  /* the editor's, or else the source's */
 	uint32_t *nodes;     /* by node of the tree; only with DETAIL_STACKS */
 	GArray *leaves;	     /* by frame of the profile */
@@ -36,6 +38,12 @@ bool intake_needs_runtime_stacks(Detail detail)
 	return needs_editing(detail, true);
 }
 
+bool intake_needs_wait_stacks(Detail detail)
+{
+	return !(detail.flags & DETAIL_WITHOUT_CODE) ||
+	       detail.flags & (DETAIL_IDLE_APART | DETAIL_WAKER);
+}
+
 Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 {
 	Intake *intake = g_new(Intake, 1);
@@ -46,6 +54,8 @@ Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 			    .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
 	if (needs_editing(profile->detail, tree->has_runtime))
 		intake->editor = stack_editor_new(profile, tree);
+	if (profile->detail.flags & DETAIL_IDLE_APART)
+		intake->judge = idle_judge_new(profile, tree);
 	if (profile->detail.flags & DETAIL_STACKS)
 		intake->nodes = g_new0(uint32_t, tree->count + 1);
 	return intake;
@@ -54,6 +64,7 @@ Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 void intake_free(Intake *intake)
 {
 	g_clear_pointer(&intake->editor, stack_editor_free);
+	g_clear_pointer(&intake->judge, idle_judge_free);
 	g_free(intake->nodes);
 	g_array_unref(intake->leaves);
 	g_array_unref(intake->path);
@@ -115,10 +126,30 @@ static uint32_t map_edited(Intake *intake, EditedStack stack, bool waits)
 	return map_node(intake, stack.leaf);
 }
 
+static bool is_idle(Intake *intake, const ProfileRow *row, uint32_t node)
+{
+	return row->wait != WAIT_NONE && intake->judge &&
+	       row->event == profile_off_cpu_event(intake->profile) &&
+	       idle_judge_is_idle(intake->judge, row, node);
+}
+
+/* What programs read of an event that was asked for by the recording stays whole. */
+static bool leaves_out_idle(const Profile *profile, uint32_t event)
+{
+	unsigned flags = profile->detail.flags;
+	return !(flags & DETAIL_WAITING_THREADS) &&
+	       (flags & DETAIL_FOR_PEOPLE || profile->events[event].on_request);
+}
+
 uint32_t intake_add(Intake *intake, const ProfileRow *row, SourceStack stack)
 {
 	Profile *profile = intake->profile;
 	ProfileRow added = *row;
+	added.idle = is_idle(intake, row, stack.node);
+	if (added.idle && leaves_out_idle(profile, row->event)) {
+		profile_leave_out_idle(profile, row->event, row->weight);
+		return NO_INDEX;
+	}
 	bool is_empty =
 		profile->detail.flags & DETAIL_WITHOUT_CODE || stack.node == intake->source_root;
 	if (is_empty) {

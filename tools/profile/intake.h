@@ -14,6 +14,9 @@ bool intake_needs_stacks(Detail detail);
 /* Whether one with runtime frames must, since a runtime's machinery is charged to them. */
 bool intake_needs_runtime_stacks(Detail detail);
 
+/* Whether it must for waits, even with DETAIL_WITHOUT_CODE. */
+bool intake_needs_wait_stacks(Detail detail);
+
 /* Copies `tree`. Its nodes must outlive the intake. */
 Intake *intake_new(Profile *profile, const WeighedStacks *tree);
 void intake_free(Intake *intake);
@@ -25,7 +28,7 @@ typedef struct {
 	uint32_t frame; /* that the row is charged to: see profile_row_frame() */
 } SourceStack;
 
-/* `row` lacks only its stack. Gives the node of the profile that the row got. */
+/* `row` lacks only its stack. Gives its node in the profile, or NO_INDEX if it is left out. */
 uint32_t intake_add(Intake *intake, const ProfileRow *row, SourceStack stack);
 /* Completes the inclusive sums of the rows so far. More may follow. */
 void intake_flush(Intake *intake);

@@ -28,6 +28,11 @@ static const struct {
 	[KEY_SERVICE] = { "service", .detail = DETAIL_SERVICE },
 	[KEY_USER] = { "user", .detail = DETAIL_USER },
 	[KEY_WAIT] = { "wait", .detail = DETAIL_WAIT },
+	[KEY_WAKER] = { "waker", .detail = DETAIL_WAKER },
+	[KEY_WAKER_SYMBOL] = { "waker_symbol", .detail = DETAIL_WAKER },
+	[KEY_WAKER_PROCESS] = { "waker_process", .detail = DETAIL_WAKER },
+	[KEY_WAKER_PID] = { "waker_pid", .detail = DETAIL_WAKER, .is_number = true },
+	[KEY_WAKER_TID] = { "waker_tid", .detail = DETAIL_WAKER, .is_number = true },
 	[KEY_HOST] = { "host", .detail = DETAIL_HOST },
 	[KEY_NAMESPACE] = { "namespace", .is_code = true },
 	[KEY_DEFINITION] = { "definition", .is_code = true },
@@ -181,10 +186,21 @@ static const char *container_of(Profile *profile, const char *cgroup)
 	return *ids.container ? profile_intern(profile, ids.container) : NULL;
 }
 
+static const char *waker_symbol(Profile *profile, const ProfileWaker *waker)
+{
+	return waker->frame == NO_INDEX
+		       ? NULL
+		       : profile_function_name(profile, profile->frames[waker->frame].function);
+}
+
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
 {
 	const ProfileThread *thread = &profile->threads[row->thread];
 	const ProfileProcess *process = &profile->processes[thread->process];
+	static const ProfileWaker nobody = { .pid = UNKNOWN_ID,
+					     .tid = UNKNOWN_ID,
+					     .frame = NO_INDEX };
+	const ProfileWaker *waker = thread->waker ? &profile->wakers[thread->waker - 1] : &nobody;
 	switch (key) {
 	case KEY_PROCESS:
 		return text_value(profile_intern(profile, path_last_part(process->executable)));
@@ -206,6 +222,16 @@ KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row)
 		return text_value(thread->user);
 	case KEY_WAIT:
 		return text_value(wait_reason_name(row->wait));
+	case KEY_WAKER:
+		return text_value(waker->comm);
+	case KEY_WAKER_SYMBOL:
+		return text_value(waker_symbol(profile, waker));
+	case KEY_WAKER_PROCESS:
+		return text_value(profile_intern(profile, path_last_part(waker->executable)));
+	case KEY_WAKER_PID:
+		return key_value_of_id(waker->pid);
+	case KEY_WAKER_TID:
+		return key_value_of_id(waker->tid);
 	case KEY_HOST:
 		return text_value(process->host);
 	default:

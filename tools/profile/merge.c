@@ -23,6 +23,7 @@ static uint32_t *merge_events(Profile *profile, const Profile *part)
 	for (uint32_t i = 0; i < part->event_count; i++) {
 		events[i] = profile_add_event(profile, &part->events[i]);
 		profile_add_unfocused(profile, events[i], part->events[i].unfocused);
+		profile_leave_out_idle(profile, events[i], part->events[i].idle);
 	}
 	return events;
 }
@@ -61,7 +62,13 @@ static uint32_t *merge_nodes(Profile *profile, const Profile *part, const uint32
 	return nodes;
 }
 
-static uint32_t *merge_threads(Profile *profile, const Profile *part)
+static uint32_t merge_waker(Profile *profile, ProfileWaker waker, const uint32_t *frames)
+{
+	waker.frame = waker.frame == NO_INDEX ? NO_INDEX : frames[waker.frame];
+	return profile_add_waker(profile, &waker);
+}
+
+static uint32_t *merge_threads(Profile *profile, const Profile *part, const uint32_t *frames)
 {
 	g_autofree uint32_t *processes = g_new(uint32_t, part->process_count);
 	for (uint32_t i = 0; i < part->process_count; i++) {
@@ -73,6 +80,9 @@ static uint32_t *merge_threads(Profile *profile, const Profile *part)
 	for (uint32_t i = 0; i < part->thread_count; i++) {
 		ProfileThread thread = part->threads[i];
 		thread.process = processes[thread.process];
+		if (thread.waker)
+			thread.waker =
+				1 + merge_waker(profile, part->wakers[thread.waker - 1], frames);
 		/* This keeps the most, and the part has dropped what was not to be kept. */
 		threads[i] = profile_add_waiting_thread(profile, &thread);
 	}
@@ -119,7 +129,7 @@ void profile_merge(Profile *profile, const Profile *part)
 	maps.events = merge_events(profile, part);
 	maps.frames = merge_frames(profile, part);
 	maps.nodes = merge_nodes(profile, part, maps.frames);
-	maps.threads = merge_threads(profile, part);
+	maps.threads = merge_threads(profile, part, maps.frames);
 	merge_rows(profile, part, &maps);
 	if (part->inclusion)
 		merge_totals(profile, part, &maps);

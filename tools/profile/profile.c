@@ -33,6 +33,7 @@ const char *wait_reason_name(WaitReason wait)
 		[WAIT_SOCKET_OR_PIPE] = "socket or pipe",
 		[WAIT_RUN_QUEUE] = "run queue",
 		[WAIT_CHILD] = "child",
+		[WAIT_THROTTLED] = "throttled",
 	};
 	return names[wait < G_N_ELEMENTS(names) ? wait : WAIT_OTHER];
 }

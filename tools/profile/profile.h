@@ -31,15 +31,19 @@ typedef enum {
 	DETAIL_WAIT = 1 << 8, /* without it, every wait is WAIT_OTHER */
 	DETAIL_RUN = 1 << 9,
 	DETAIL_HOST = 1 << 10,
-	DETAIL_WAITING_THREADS = 1 << 11, /* comm and tid, for rows of blocked time alone */
-	DETAIL_WITHOUT_CODE = 1 << 12,	  /* not even leaves: every stack is "[unknown]" */
-	DETAIL_CALLERS = 1 << 13,	  /* with no selection, every frame, though in no stack */
-	DETAIL_FIRST_EVENT = 1 << 14,	  /* runs that lack the first event are left out */
-	DETAIL_INLINES = 1 << 15,	  /* DETAIL_ADDRESSES, unless --no-inline is given */
+	/* For rows of blocked time alone: comm, tid and waker. Idle waits are marked, and stay. */
+	DETAIL_WAITING_THREADS = 1 << 11,
+	DETAIL_WITHOUT_CODE = 1 << 12, /* not even leaves: every stack is "[unknown]" */
+	DETAIL_CALLERS = 1 << 13,      /* with no selection, every frame, though in no stack */
+	DETAIL_FIRST_EVENT = 1 << 14,  /* runs that lack the first event are left out */
+	DETAIL_INLINES = 1 << 15,      /* DETAIL_ADDRESSES, unless --no-inline is given */
 	DETAIL_FOR_PEOPLE = 1 << 16, /* an estimate will do, where an exact answer would be slow */
 	DETAIL_EXACT = 1 << 17,	     /* a view must fail rather than take a subsample of its own */
 	DETAIL_BY_VALUE =
 		1 << 18, /* a format with one number for a stack gives no count of samples */
+	DETAIL_WAKER = 1 << 24,
+	/* Idle waits are marked. For people, or if their event is on request, they are left out. */
+	DETAIL_IDLE_APART = 1 << 25,
 } DetailFlag;
 
 /* How stacks are edited as they are read. The patterns are borrowed for the life of the profile. */
@@ -95,6 +99,8 @@ typedef struct {
 	uint64_t unit_mask;
 	Weight total;	  /* of its rows */
 	Weight unfocused; /* what only --focus or --ignore left out */
+	Weight idle;	  /* of the idle waits that were left out */
+	bool on_request;  /* it is always collected, but shown only when it is named */
 } ProfileEvent;
 
 typedef struct {
@@ -131,12 +137,23 @@ typedef struct {
 	uint32_t parent; /* a process with a lower index, or NO_INDEX */
 } ProfileProcess;
 
+/* The thread that ended a wait or, in a run queue, ran instead. */
+typedef struct {
+	const char *comm;
+	const char *executable;
+	uint32_t pid, tid;
+	uint64_t
+		frame; /* chosen as for a wait, or NO_INDEX; this wide so that no padding follows */
+} ProfileWaker;
+
 typedef struct {
 	uint32_t process;
 	uint32_t tid;
 	const char *comm;
 	const char *cgroup;
 	const char *service, *user;
+	uint64_t
+		waker; /* of the rows that have this thread, plus one; or 0. Wide, like the above */
 } ProfileThread;
 
 /* No two rows differ in weight alone. They are in no order. */
@@ -149,7 +166,10 @@ typedef struct {
 	uint32_t run;	/* counts from 0, with DETAIL_RUN */
 	uint8_t wait;	/* WaitReason */
 	uint8_t cut;	/* CutReason, kept with DETAIL_STACKS */
+	bool idle;	/* a wait for work, with DETAIL_IDLE_APART */
+	bool woken;	/* another thread may have ended the wait; for intake_add(), and not kept */
 	Weight weight;
+	uint32_t longest_ms; /* the whole length of its longest wait, or 0 */
 } ProfileRow;
 
 /* One call, from a source that has no stacks. Arcs count in no total. */
@@ -165,6 +185,7 @@ typedef struct {
 typedef struct {
 	const char *source; /* for people: the session's directory, the archive or the server */
 	const char *command;
+	const char *selection; /* the flags that chose and edited the samples, where known */
 	const char *host;
 	const char *architecture;
 	const char *kernel_release;
@@ -198,10 +219,11 @@ typedef struct Profile {
 	const ProfileNode *nodes;
 	const ProfileProcess *processes;
 	const ProfileThread *threads;
+	const ProfileWaker *wakers;
 	const ProfileRow *rows;
 	const ProfileArc *arcs;
 	uint32_t event_count, image_count, function_count, frame_count, node_count;
-	uint32_t process_count, thread_count, row_count, arc_count;
+	uint32_t process_count, thread_count, waker_count, row_count, arc_count;
 
 	Detail detail;	    /* with the bucket_length that was chosen */
 	int64_t start, end; /* of the time covered, in ns since the epoch; 0 when unknown */

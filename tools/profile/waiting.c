@@ -1,48 +1,29 @@
 #include "tools/profile/waiting.h"
 
-typedef enum {
-	CLAIM_SCHEDULER,
-	CLAIM_KERNEL,
-	CLAIM_LIBRARY,
-	CLAIM_PROGRAM,
-} Claim;
+#include "tools/profile/code_owner.h"
 
 /* The frame with the best claim to a wait so far, going outwards. */
 typedef struct {
 	uint32_t frame;
-	Claim claim;
+	CodeOwner owner;
 } Claimant;
 
-static bool is_system_library(const ImageInfo *image)
+static void consider(Claimant *best, uint32_t frame, const ImageInfo *image,
+		     const Function *function)
 {
-	static const char *const prefixes[] = { "libc.so",  "libc-2.",	"libpthread",
-						"ld-linux", "ld-musl-", "libstdc++.so",
-						"libc++.so" };
-	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-		if (g_str_has_prefix(path_last_part(image->path), prefixes[i]))
-			return true;
-	return image->kind == IMAGE_VDSO;
-}
-
-static void consider(Claimant *best, uint32_t frame, const ImageInfo *image, const char *name)
-{
-	Claim claim = CLAIM_KERNEL;
-	if (!image_is_kernel(image))
-		claim = is_system_library(image) ? CLAIM_LIBRARY : CLAIM_PROGRAM;
-	else if (!name || strstr(name, "schedule") || strstr(name, "_switch"))
-		claim = CLAIM_SCHEDULER;
-	if (claim > best->claim)
-		*best = (Claimant){ frame, claim };
+	CodeOwner owner = code_owner(image, function);
+	if (owner > best->owner)
+		*best = (Claimant){ frame, owner };
 }
 
 uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf)
 {
-	Claimant best = { nodes[leaf].frame, CLAIM_SCHEDULER };
-	for (uint32_t node = leaf; node != NO_INDEX && best.claim < CLAIM_PROGRAM;
+	Claimant best = { nodes[leaf].frame, OWNER_SCHEDULER };
+	for (uint32_t node = leaf; node != NO_INDEX && best.owner < OWNER_PROGRAM;
 	     node = nodes[node].parent) {
 		uint32_t frame = nodes[node].frame;
 		consider(&best, frame, &profile_frame_image(profile, frame)->info,
-			 profile_frame_function(profile, frame)->range.name);
+			 &profile_frame_function(profile, frame)->range);
 	}
 	return best.frame;
 }
@@ -69,12 +50,12 @@ static bool is_machinery(const Tables *tables, uint32_t node)
 
 uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits, bool in_runtime)
 {
-	Claimant best = { row->frame, CLAIM_SCHEDULER };
+	Claimant best = { row->frame, OWNER_SCHEDULER };
 	if (!waits &&
 	    !(in_runtime && tables->images[tables->frames[row->frame].image].holds_runtime))
 		return row->frame;
 	/* A row of a file's totals has no stack. */
-	for (uint32_t node = row->node; node > ROOT_NODE && best.claim < CLAIM_PROGRAM;
+	for (uint32_t node = row->node; node > ROOT_NODE && best.owner < OWNER_PROGRAM;
 	     node = tables->nodes[node].parent) {
 		if (in_runtime && is_machinery(tables, node))
 			continue;
@@ -84,7 +65,7 @@ uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits
 		consider(&best, tables->nodes[node].frame, &tables->images[frame->image],
 			 frame->function == NO_FUNCTION
 				 ? NULL
-				 : tables->functions[frame->function].function.name);
+				 : &tables->functions[frame->function].function);
 	}
 	return best.frame;
 }

@@ -10,7 +10,7 @@
 /*
  * The frame that a row counts as its own. That is its leaf, but every wait ends in the scheduler,
  * which tells nobody anything: a wait is charged to the innermost frame of the program, or failing
- * that of libc and the like, or of the kernel outside the scheduler.
+ * that of the next owner in code_owner.h.
  */
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row);
 /* The same for a wait whose stack is among other nodes, which have the profile's frames. */

@@ -3,6 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/profile/buckets.h"
 #include "tools/profile/builder.h"
+#include "tools/profile/waiting.h"
 
 /* The rest of 256 MB is for reading the answer and for showing it. */
 #define ANSWER_MAX_SIZE ((size_t)112 << 20)
@@ -30,9 +31,22 @@ bool query_check_size(size_t size, GError **error)
 	return size <= ANSWER_MAX_SIZE;
 }
 
+/* Telling idle waits takes their stacks, which sums of all events by thread or time can do without.
+ */
+static bool sets_idle_apart(const Query *query)
+{
+	const Selection *selection = &query->selection;
+	bool wanted = !selection->events && !(query->detail.flags & DETAIL_WITHOUT_CODE);
+	for (char **event = selection->events; event && *event; event++)
+		wanted |= g_ascii_strcasecmp(*event, OFF_CPU_EVENT) == 0;
+	return wanted && !selection->idle;
+}
+
 Profile *query_new_profile(const Query *query)
 {
-	return profile_new(detail_with_inlines(query->detail, !query->selection.no_inline));
+	Detail detail = detail_with_inlines(query->detail, !query->selection.no_inline);
+	detail.flags |= sets_idle_apart(query) ? DETAIL_IDLE_APART : 0;
+	return profile_new(detail);
 }
 
 bool query_check_buckets(const Profile *profile, GError **error)

@@ -60,7 +60,7 @@ bool selection_has_filter(const Selection *selection)
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
 		if (selection_patterns(selection, filter))
 			return true;
-	return selection->pids || selection->tids || selection->cpus;
+	return selection->pids || selection->tids || selection->cpus || selection->waits;
 }
 
 bool selection_looks_at(const Selection *selection, SampleText text)

@@ -20,7 +20,9 @@ typedef struct {
 	GStrv images, excluded_images;
 	GStrv focus, ignore;
 
-	GStrv labels; /* KEY=VALUE, of which a pushed sample must have each */
+	GStrv labels;	/* KEY=VALUE, of which a pushed sample must have each */
+	unsigned waits; /* a bit for each WaitReason that passes; 0 passes every sample */
+	int idle;	/* waits for work count like any other */
 	int no_inline;
 	bool native; /* a runtime's machinery counts for its own image, and not for its caller's */
 } Selection;

@@ -2,6 +2,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/waiting.h"
 #include "tools/select/labels.h"
 #include "tools/select/rule_flags.h"
 #include "tools/select/server_flags.h"
@@ -11,7 +12,7 @@
 struct TypedOptions {
 	Places places;
 	char *since, *until;
-	GStrv events, pids, tids, cpus;
+	GStrv events, pids, tids, cpus, waits;
 	int exact, estimate;
 	RuleFlags rules;
 	ServerFlags server;
@@ -31,7 +32,7 @@ SelectOptions *select_options_new(void)
 void select_options_free(SelectOptions *options)
 {
 	struct TypedOptions *typed = options->typed;
-	GStrv lists[] = { typed->events, typed->pids, typed->tids, typed->cpus };
+	GStrv lists[] = { typed->events, typed->pids, typed->tids, typed->cpus, typed->waits };
 	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
 		g_strfreev(lists[i]);
 	g_free(typed->since);
@@ -66,6 +67,10 @@ static void add_filter_flags(SelectOptions *options)
 	add_flag(options, "tid", 0, POPT_ARG_ARGV, &typed->tids, "only these threads", "N,...");
 	add_flag(options, "cpu", 0, POPT_ARG_ARGV, &typed->cpus, "only these CPUs, such as 0-3,8",
 		 "LIST");
+	add_flag(options, "wait", 0, POPT_ARG_ARGV, &typed->waits,
+		 "only waits of these kinds: futex, disk, run-queue...", "KIND,...");
+	add_flag(options, "idle", 0, POPT_ARG_NONE, &options->selection.idle,
+		 "show the waits of threads that are waiting for work too", NULL);
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
 		if (filter->flag)
 			add_flag(options, filter->flag, 0, POPT_ARG_ARGV,
@@ -168,6 +173,8 @@ bool select_options_parse(SelectOptions *options, GError **error)
 	Selection *selection = &options->selection;
 	if (typed->events)
 		selection->events = event_list_split(typed->events);
+	else if (typed->waits || selection->idle)
+		selection->events = g_strdupv((char *[]){ OFF_CPU_EVENT, NULL });
 	const char *mistake = mistake_in(options);
 	if (mistake) {
 		g_set_error_literal(error, USAGE_ERROR, 0, mistake);
@@ -184,6 +191,7 @@ bool select_options_parse(SelectOptions *options, GError **error)
 	       id_list_parse("--pid", typed->pids, &selection->pids, error) &&
 	       id_list_parse("--tid", typed->tids, &selection->tids, error) &&
 	       id_list_parse("--cpu", typed->cpus, &selection->cpus, error) &&
+	       wait_list_parse(typed->waits, &selection->waits, error) &&
 	       rule_flags_parse(&options->typed->rules, error) && parse_server(options, error);
 }
 
@@ -192,7 +200,11 @@ Query select_options_query(const SelectOptions *options, Detail detail)
 	detail = rule_flags_apply(&options->typed->rules, detail);
 	if (options->accuracy == ACCURACY_EXACT)
 		detail.flags |= DETAIL_EXACT;
-	return (Query){ options->selection, detail, options->accuracy };
+	Query query = { options->selection, detail, options->accuracy };
+	static const char *const waits[] = { OFF_CPU_EVENT, NULL };
+	if (detail.flags & DETAIL_WAKER && !query.selection.events)
+		query.selection.events = (GStrv)waits;
+	return query;
 }
 
 static void append_flag(GString *text, const char *flag, const char *value)
@@ -214,4 +226,29 @@ char *select_options_place_text(const SelectOptions *options)
 	append_flag(text, "--credentials", options->typed->server.credentials_file);
 	append_flag(text, "--ca-file", server->ca_file);
 	return g_string_free(text, FALSE);
+}
+
+static void append_each(GString *text, const char *flag, char *const *values)
+{
+	g_autofree char *dashed = g_strconcat("--", flag, NULL);
+	for (; values && *values; values++)
+		append_flag(text, dashed, *values);
+}
+
+char *select_options_filter_text(const SelectOptions *options)
+{
+	const struct TypedOptions *typed = options->typed;
+	GString *text = g_string_new(NULL);
+	for (const TextFilter *filter = text_filters; filter->matches; filter++)
+		if (filter->flag)
+			append_each(text, filter->flag,
+				    selection_patterns(&options->selection, filter));
+	append_each(text, "pid", typed->pids);
+	append_each(text, "tid", typed->tids);
+	append_each(text, "cpu", typed->cpus);
+	append_each(text, "wait", typed->waits);
+	append_each(text, "label", options->selection.labels);
+	append_each(text, "hide", typed->rules.hide);
+	append_each(text, "fold", typed->rules.fold);
+	return g_strchug(g_string_free(text, FALSE));
 }

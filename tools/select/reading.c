@@ -2,6 +2,7 @@
 
 #include "libsample/control/control.h"
 #include "libsample/store/session.h"
+#include "tools/profile/builder.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -100,5 +101,9 @@ Profile *reading_profile(const Command *command, SelectOptions *options, Detail 
 		return NULL;
 	g_autoptr(QueryStore) store = query_store_open(&options->location, error);
 	Query query = select_options_query(options, detail);
-	return store ? reading_ask(command, store, &query, error) : NULL;
+	Profile *profile = store ? reading_ask(command, store, &query, error) : NULL;
+	g_autofree char *filters = select_options_filter_text(options);
+	if (profile && *filters)
+		profile->origin.selection = profile_intern(profile, filters);
+	return profile;
 }

@@ -3,6 +3,7 @@
 #include "libsample/units/times.h"
 #include "libsample/units/units.h"
 #include "tools/cli/command.h"
+#include "tools/profile/profile.h"
 
 enum {
 	MOST_IDS = 1 << 16
@@ -101,4 +102,44 @@ bool range_parse(const char *prefix, const char *since, const char *until, Selec
 	if (selection->until == start)
 		g_set_error(error, USAGE_ERROR, 0, "the range is empty: %suntil is +0", prefix);
 	return selection->until > start;
+}
+
+/* WAIT_NONE for no kind. Either half of "socket or pipe" will do. */
+static WaitReason wait_named(const char *typed)
+{
+	g_autofree char *name = g_strstrip(g_strdelimit(g_ascii_strdown(typed, -1), "-_", ' '));
+	if (g_str_equal(name, "socket") || g_str_equal(name, "pipe"))
+		return WAIT_SOCKET_OR_PIPE;
+	for (WaitReason wait = WAIT_OTHER; wait < WAIT_REASON_COUNT; wait++)
+		if (g_str_equal(name, wait_reason_name(wait)))
+			return wait;
+	return WAIT_NONE;
+}
+
+static bool reject_wait(const char *typed, GError **error)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (WaitReason wait = WAIT_OTHER; wait < WAIT_REASON_COUNT; wait++) {
+		g_autofree char *name = g_strdelimit(g_strdup(wait_reason_name(wait)), " ", '-');
+		g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+	}
+	g_set_error(error, USAGE_ERROR, 0, "--wait: '%s' is not a kind of wait\nThe kinds are %s.",
+		    typed, names->str);
+	return false;
+}
+
+bool wait_list_parse(GStrv typed, unsigned *waits, GError **error)
+{
+	if (!typed)
+		return true;
+	g_autofree char *list = g_strjoinv(",", typed);
+	g_auto(GStrv) words = g_strsplit(list, ",", -1);
+	for (char **word = words; *word; word++) {
+		WaitReason wait = wait_named(*word);
+		if (wait != WAIT_NONE)
+			*waits |= 1U << wait;
+		else if (*g_strstrip(*word))
+			return reject_wait(*word, error);
+	}
+	return *waits || reject_wait(list, error);
 }

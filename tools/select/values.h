@@ -5,6 +5,8 @@
 
 /* Lists such as "0-3,8". `*ids` is left alone if `typed` is NULL. */
 bool id_list_parse(const char *option, GStrv typed, GArray **ids, GError **error);
+/* Lists such as "futex,run-queue", as Selection.waits has them. */
+bool wait_list_parse(GStrv typed, unsigned *waits, GError **error);
 /* Commas between the slashes of "cpu/event=1,umask=2/" belong to the name. */
 GStrv event_list_split(GStrv typed);
 

@@ -171,6 +171,9 @@ bool conditions_make(ClickHouse *server, const Selection *selection, const Overv
 	append_numbers(conditions->sql, "pid", selection->pids);
 	append_numbers(conditions->sql, "tid", selection->tids);
 	append_numbers(conditions->sql, "cpu", selection->cpus);
+	if (selection->waits)
+		g_string_append_printf(conditions->sql, " AND bitTest(toUInt32(%u), wait)",
+				       selection->waits);
 	if (selection->hosts)
 		append_hosts(conditions, overview->hosts);
 

@@ -55,6 +55,7 @@ static void choose_code_keys(SumQuery *query, Profile *profile, const Conditions
 	bool by_stack = selection_looks_at(conditions->selection, TEXT_SYMBOL);
 	bool by_image = selection_looks_at(conditions->selection, TEXT_IMAGE);
 	if (profile->detail.flags & DETAIL_WITHOUT_CODE && !by_stack &&
+	    !(waits && intake_needs_wait_stacks(profile->detail)) &&
 	    !(by_image && (waits || conditions->has_runtime_code)))
 		return;
 	query->keys[COLUMN_LEAF] = "leaf";

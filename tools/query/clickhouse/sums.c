@@ -111,6 +111,7 @@ static ProfileRow row_of(Loader *loader, const Sum *sum)
 			   .cpu = cpu == UNKNOWN_CPU ? UNKNOWN_ID : cpu,
 			   .wait = sum->numbers[COLUMN_WAIT],
 			   .cut = known_cut(sum->numbers[COLUMN_TRUNCATED]),
+			   .woken = sum->weight.samples > 0,
 			   .weight = sum->weight };
 	if (profile->detail.flags & DETAIL_RUN)
 		row.run = GPOINTER_TO_UINT(g_hash_table_lookup(
@@ -143,8 +144,7 @@ static void add_sum(Loader *loader, Intake *intake, Sum *sum, uint32_t node)
 	for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
 		if ((row.event = events[i]) == NO_INDEX)
 			continue;
-		intake_add(intake, &row, stack);
-		if (estimated)
+		if (intake_add(intake, &row, stack) != NO_INDEX && estimated)
 			uncertainty_add(&loader->uncertainty, row.event, row.weight.value);
 	}
 	profile->coverage.samples += row.weight.samples;
@@ -222,6 +222,11 @@ static bool add_sums(Loader *loader, ClickHouse *server, GBytes *sums, GError **
 
 Profile *sums_load(ClickHouse *server, const Query *query, GError **error)
 {
+	if (query->detail.flags & DETAIL_WAKER) {
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED,
+			    "wakers are not pushed to the server\nAsk the host's own session.");
+		return NULL;
+	}
 	const Selection *selection = &query->selection;
 	g_autoptr(Profile) profile = query_new_profile(query);
 	/* Two hosts may each have a process of one pid. */

@@ -88,6 +88,13 @@ static bool thread_passes(Filter *filter, uint32_t index)
 	return filter->threads[index] & PASSES;
 }
 
+static bool wait_passes(const Filter *filter, const StoredRow *row)
+{
+	unsigned wanted = filter->selection->waits;
+	return !wanted || (counter_is_off_cpu(&filter->header->counters[row->counter]) &&
+			   wanted & 1U << (row->wait ?: WAIT_OTHER));
+}
+
 static bool image_passes(Filter *filter, const StoredRow *row)
 {
 	const Selection *wanted = filter->selection;
@@ -160,7 +167,7 @@ bool filter_accepts_unfocused(Filter *filter, const StoredRow *row)
 {
 	return filter->counters[row->counter] &&
 	       (!filter->has_filter ||
-		(thread_passes(filter, row->thread) &&
+		(thread_passes(filter, row->thread) && wait_passes(filter, row) &&
 		 id_passes(filter->selection->cpus, row->cpu) && image_passes(filter, row)));
 }
 

@@ -23,14 +23,16 @@ ReadDetail pass_read_detail(const Pass *pass, Detail wanted, const Header *heade
 		detail |= READ_IDS;
 	if (wanted.bucket_length)
 		detail |= READ_TIMES;
+	if (waits && intake_needs_wait_stacks(wanted))
+		detail |= READ_STACKS | READ_LEAVES;
+	if (waits && wanted.flags & (DETAIL_WAITING_THREADS | DETAIL_WAKER))
+		detail |= READ_IDS;
 	if (wanted.flags & DETAIL_WITHOUT_CODE)
 		return detail;
 	if (wanted.flags & DETAIL_STACKS)
 		detail |= READ_ARCS;
-	if (waits || intake_needs_stacks(wanted))
+	if (intake_needs_stacks(wanted))
 		detail |= READ_STACKS;
-	if (waits && wanted.flags & DETAIL_WAITING_THREADS)
-		detail |= READ_IDS;
 	return detail | READ_LEAVES;
 }
 

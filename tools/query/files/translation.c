@@ -12,6 +12,7 @@ struct Translation {
 	const Tables *tables;
 	SharedDebug *debug;
 	bool waits[HEADER_MAX_COUNTERS];
+	bool knows_wakers; /* so a wait without one was ended by no thread */
 	uint32_t *images, *functions, *frames, *processes, *threads, *waiting_threads;
 	uint32_t *stand_ins; /* from a function to one of its frames in the file */
 	Intake *intake;
@@ -101,6 +102,8 @@ Translation *translation_new(Profile *profile, const Header *header, const Table
 	self->intake = intake_new(profile,
 				  &(WeighedStacks){ tables->nodes, tables->node_count, ROOT_NODE,
 						    map_frame, self, can_hide_machinery(tables) });
+	self->knows_wakers =
+		header->version > 1 && g_strcmp0(tables_fact(tables, FACT_UNWINDER), "bpf") == 0;
 	for (size_t i = 0; i < header->counter_count; i++)
 		self->waits[i] = counter_is_off_cpu(&header->counters[i]);
 	for (size_t i = 0; i < tables->function_count; i++) {
@@ -171,6 +174,35 @@ static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
 	return *mapped - 1;
 }
 
+static uint32_t add_waker(Translation *self, const StoredRow *row)
+{
+	const Tables *tables = self->tables;
+	const StoredThread *thread = &tables->threads[row->waker];
+	const StoredProcess *process = &tables->processes[thread->process];
+	ProfileWaker waker = { thread->comm ?: UNKNOWN_NAME, process->executable, process->pid,
+			       thread->tid, NO_INDEX };
+	if (row->waker_node > ROOT_NODE) {
+		StoredRow stack = { .node = row->waker_node,
+				    .frame = tables->nodes[row->waker_node].frame };
+		waker.frame =
+			map_frame(self, stored_row_frame(tables, &stack, true,
+							 !self->profile->detail.rules.native));
+	}
+	return profile_add_waker(self->profile, &waker);
+}
+
+static uint32_t map_waiting_thread(Translation *self, const StoredRow *row)
+{
+	Profile *profile = self->profile;
+	uint32_t index = map_thread(self, row->thread, true);
+	if (row->waker == NO_WAKER ||
+	    !(profile->detail.flags & (DETAIL_WAKER | DETAIL_WAITING_THREADS)))
+		return index;
+	ProfileThread thread = profile->threads[index];
+	thread.waker = 1 + add_waker(self, row);
+	return profile_add_waiting_thread(profile, &thread);
+}
+
 /* The advice for unnamed code depends on the program that ran it. */
 static void remember_executable(Translation *self, const StoredRow *row, uint32_t stack)
 {
@@ -196,11 +228,27 @@ static void add_arc(Translation *self, const StoredRow *row, uint32_t event)
 	profile_add_arc(self->profile, &arc);
 }
 
-void translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run)
+/* A wait may lie over several buckets of time. This leaves in `added` its part in the last one. */
+static void add_earlier_buckets(Translation *self, StoredRow rest, ProfileRow *added,
+				SourceStack stack)
+{
+	int64_t length = self->profile->detail.bucket_length;
+	StoredRow part;
+	while (rest.time <= INT64_MAX - length &&
+	       row_take_part(&rest, rest.time - rest.time % length + length,
+			     self->header->resolution, &part)) {
+		added->weight = (Weight){ part.count, part.weight };
+		intake_add(self->intake, added, stack);
+		added->time = rest.time;
+	}
+	added->weight = (Weight){ rest.count, rest.weight };
+}
+
+bool translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run)
 {
 	if (row->is_arc) {
 		add_arc(self, row, event);
-		return;
+		return true;
 	}
 	bool waits = self->waits[row->counter];
 	ProfileRow added = { .time = row->time,
@@ -209,11 +257,18 @@ void translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 			     .run = run,
 			     .wait = waits && row->wait == WAIT_NONE ? WAIT_OTHER : row->wait,
 			     .cut = row->cut,
-			     .weight = { row->count, row->weight } };
-	added.thread = map_thread(self, row->thread, waits);
+			     .woken = row->waker != NO_WAKER || (row->count && !self->knows_wakers),
+			     .weight = { row->count, row->weight },
+			     .longest_ms = row->longest_ms };
+	added.thread = waits ? map_waiting_thread(self, row) : map_thread(self, row->thread, false);
 	bool seeks_wait = waits && !(self->profile->detail.flags & DETAIL_WITHOUT_CODE);
 	SourceStack stack = { row->node, stored_row_frame(self->tables, row, seeks_wait, false) };
-	remember_executable(self, row, intake_add(self->intake, &added, stack));
+	if (row->more_slots && self->profile->detail.bucket_length)
+		add_earlier_buckets(self, *row, &added, stack);
+	uint32_t node = intake_add(self->intake, &added, stack);
+	if (node != NO_INDEX)
+		remember_executable(self, row, node);
+	return node != NO_INDEX;
 }
 
 void translation_add_all_frames(Translation *self)

@@ -13,7 +13,8 @@ void translation_free(Translation *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Translation, translation_free)
 
 /* `row` may be an arc. */
-void translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run);
+/* False for an idle wait that is left out. */
+bool translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run);
 void translation_add_all_frames(Translation *self);
 /* Call it after the last row. */
 void translation_finish(Translation *self);

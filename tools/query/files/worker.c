@@ -20,6 +20,7 @@ typedef struct {
 	Translation *translation;
 	Subsampler *subsampler; /* NULL to keep every row */
 	bool is_exact;		/* for this query, whatever its rows say */
+	uint64_t resolution;
 	CounterEvents events[HEADER_MAX_COUNTERS];
 } OpenFile;
 
@@ -39,8 +40,7 @@ static void add_to_event(OpenFile *open, const StoredRow *row, uint32_t event)
 {
 	if (event == NO_INDEX)
 		return;
-	translation_add(open->translation, row, event, open->file->run);
-	if (row->estimated)
+	if (translation_add(open->translation, row, event, open->file->run) && row->estimated)
 		uncertainty_add(&open->worker->uncertainty, event, row->weight);
 }
 
@@ -51,6 +51,15 @@ static void add_row(OpenFile *open, const StoredRow *row)
 	add_to_event(open, row, open->events[row->counter].wall);
 }
 
+/* A wait is counted where it ends, so one that outlasts the range would be time in no wait at all.
+ */
+static bool outlasts_range(const OpenFile *open, const StoredRow *row)
+{
+	int64_t last = row->time + (int64_t)(row->more_slots * open->resolution);
+	return row->longest_ms && !row->count && row->wait != WAIT_RUN_QUEUE &&
+	       (uint64_t)open->worker->pass->selection->until - last <= open->resolution;
+}
+
 static void take_row(OpenFile *open, StoredRow row)
 {
 	Profile *profile = open->worker->profile;
@@ -58,6 +67,7 @@ static void take_row(OpenFile *open, StoredRow row)
 	if (to.own == NO_INDEX && to.wall == NO_INDEX)
 		return;
 	row.estimated &= !open->is_exact;
+	row.count += outlasts_range(open, &row);
 	uint64_t samples = row.is_arc ? 0 : row.count;
 	if (!filter_accepts(open->filter, &row)) {
 		open->worker->uncertainty.met_estimate |= row.estimated;
@@ -98,7 +108,13 @@ static void take_rows(Worker *worker, PassFile *file, Reader *reader, const Tabl
 	g_autoptr(Subsampler) subsampler =
 		pass->samples_per_draw > 1 ? subsampler_new(header, pass->samples_per_draw) : NULL;
 	bool is_exact = header->summary.level && pass->plan->parts[file->part].exact;
-	OpenFile open = { worker, file, filter, translation, subsampler, .is_exact = is_exact };
+	OpenFile open = { worker,
+			  file,
+			  filter,
+			  translation,
+			  subsampler,
+			  .is_exact = is_exact,
+			  .resolution = header->resolution };
 	choose_events(&open, header);
 
 	uint32_t timer = header_timer(header);

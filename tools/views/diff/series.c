@@ -1,8 +1,20 @@
 #include "tools/views/diff/series.h"
 
 #include "tools/profile/buckets.h"
+#include "tools/profile/waiting.h"
 
 #include <math.h>
+
+/* Waits are timed, and only shorter ones than this are sampled. */
+#define WAIT_PER_SAMPLE (NS_PER_SECOND / 100)
+
+/* One long wait is as sure as the many samples that its time would take. */
+static uint64_t effective_samples(const Series *series, Weight weight)
+{
+	const char *event = series->profile->events[series->event].name;
+	bool has_waits = g_str_equal(event, OFF_CPU_EVENT) || g_str_equal(event, WALL_EVENT);
+	return has_waits ? MAX(weight.samples, weight.value / WAIT_PER_SAMPLE) : weight.samples;
+}
 
 static void measure_slices(Series *series)
 {
@@ -33,7 +45,8 @@ Series series_make(Profile *profile, uint32_t event, bool by_time)
 	series.size = MAX(series.size, 1);
 	series.unit = by_time ? series.size : 1;
 	Weight total = profile->events[event].total;
-	series.sample_value = (double)total.value / (double)MAX(total.samples, 1) *
+	series.sample_value = (double)total.value /
+			      (double)MAX(effective_samples(&series, total), 1) *
 			      (by_time ? series.part_count : 1);
 	return series;
 }
@@ -84,7 +97,7 @@ Estimate series_estimate(const Series *series, const Weight *parts)
 	}
 	Estimate estimate = { .mean = (double)sum.value * series->unit / series->size,
 			      .deviation = sqrt(moments_of(observations, count).variance),
-			      .samples = sum.samples };
+			      .samples = effective_samples(series, sum) };
 	for (size_t i = 0; i < count; i++)
 		observations[i] = log(observations[i] + series->sample_value);
 	estimate.logarithms = moments_of(observations, MAX(count, 1));

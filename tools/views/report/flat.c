@@ -16,6 +16,7 @@ typedef struct {
 	bool inclusive;
 	uint32_t *events; /* those that have columns */
 	uint32_t event_count;
+	bool has_longest;
 	uint64_t bar_scale; /* the value of a full bar; 0 for no bars */
 } Layout;
 
@@ -30,8 +31,13 @@ static void add_columns(TextTable *table, const Layout *layout)
 			share_columns_add(table, "self", event);
 	}
 	if (layout->event_count == 1 && !layout->inclusive)
-		text_table_column(table,
-				  (TextColumn){ "samples", .right = true, .optional = true });
+		text_table_column(table, (TextColumn){ layout->events[0] == profile_off_cpu_event(
+										    layout->profile)
+							       ? "waits"
+							       : "samples",
+						       .right = true, .optional = true });
+	if (layout->has_longest)
+		text_table_column(table, (TextColumn){ "longest", .right = true });
 	if (layout->bar_scale)
 		text_table_column(table, (TextColumn){ .optional = true });
 }
@@ -49,6 +55,8 @@ static void add_weights(TextTable *table, const Layout *layout, Group group)
 	Weight first = group.total[layout->events[0]];
 	if (layout->event_count == 1 && !layout->inclusive)
 		text_table_cell(table, STYLE_DIM, "%s", amount_count(first.samples).text);
+	if (layout->has_longest)
+		longest_cell_add(table, group.longest_ms);
 	if (layout->bar_scale)
 		text_table_take(
 			table, STYLE_DIM,
@@ -86,6 +94,9 @@ static void print_table(const Question *question, Profile *profile, Layout *layo
 	grouping_sort(grouping, first);
 	if (terminal->width && layout->event_count == 1)
 		layout->bar_scale = grouping_get(grouping, 0).total[first].value;
+	for (size_t rank = 0; !layout->inclusive && rank < grouping_count(grouping); rank++)
+		layout->has_longest |= first == profile_off_cpu_event(profile) &&
+				       grouping_get(grouping, rank).longest_ms;
 
 	g_autoptr(TextTable) table = text_table_new();
 	add_columns(table, layout);
@@ -134,6 +145,27 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 		blocked_print(question, profile, terminal);
 }
 
+/* Idle waits have a column after the events', so that they count in no row's rank. */
+static uint32_t column_of(const void *profile, const ProfileRow *row)
+{
+	return row->idle ? ((const Profile *)profile)->event_count : row->event;
+}
+
+static Weight with_idle(const Profile *profile, const Weight *columns, uint32_t event)
+{
+	Weight weight = columns[event];
+	if (event == profile_off_cpu_event(profile))
+		weight_add(&weight, columns[profile->event_count]);
+	return weight;
+}
+
+static void set_wait_fields(json_object *row, const Profile *profile, Group group)
+{
+	json_set_known_count(row, "longest", group.longest_ms * UINT64_C(1000000));
+	if (profile->detail.flags & DETAIL_IDLE_APART)
+		json_set_count(row, "idle_value", group.total[profile->event_count].value);
+}
+
 static void write_event(const Question *question, const Profile *profile, const Grouping *grouping,
 			uint32_t index, RowWriter *writer)
 {
@@ -141,7 +173,7 @@ static void write_event(const Question *question, const Profile *profile, const 
 	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, FLAT_CUTOFF);
 	for (size_t rank = 0; rank < grouping_count(grouping) && cutoff.limit; rank++) {
 		Group group = grouping_get(grouping, rank);
-		Weight weight = group.total[index];
+		Weight weight = with_idle(profile, group.total, index);
 		if ((!weight.samples && !weight.value) ||
 		    percent_of(weight.value, event->total.value) < cutoff.threshold)
 			continue;
@@ -151,7 +183,10 @@ static void write_event(const Question *question, const Profile *profile, const 
 		weight_set_fields(row, weight, event->total.value);
 		whole_set_field(row, event, weight.value);
 		if (question->inclusive)
-			weight_set_self_fields(row, group.self[index], event->total.value);
+			weight_set_self_fields(row, with_idle(profile, group.self, index),
+					       event->total.value);
+		if (index == profile_off_cpu_event(profile))
+			set_wait_fields(row, profile, group);
 		row_writer_add(writer, row);
 		cutoff.limit--;
 	}
@@ -164,7 +199,9 @@ static bool flat_write(const Question *question, Profile *profile, FILE *out,
 	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
 	g_auto(GStrv) fields =
 		keys_field_names(&question->keys, question->inclusive ? inclusive : flat);
-	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
+	g_autoptr(Grouping) grouping = profile_group_in_columns(
+		profile, &question->keys, question->inclusive,
+		&(GroupColumns){ profile->event_count + 1, column_of, profile });
 	g_autoptr(RowWriter) writer =
 		heading_open_rows(profile, out, question->format, (const char *const *)fields);
 	for (uint32_t event = 0; event < profile->event_count; event++) {

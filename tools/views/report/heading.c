@@ -15,6 +15,9 @@ char *event_total_text(const ProfileEvent *event)
 	Weight total = event->total;
 	if (!event_is_time(event) && total.value == total.samples)
 		return g_strdup_printf("%s %s", amount_count(total.value).text, event->name);
+	if (total.value && !total.samples && g_str_equal(event->name, OFF_CPU_EVENT))
+		return g_strdup_printf("%s of %s in waits that had not ended",
+				       amount_time((double)total.value).text, event->name);
 	return g_strdup_printf("%s %s%s in %s %s%s", amount_of(total.value, event->unit).text,
 			       event_is_time(event) ? "of " : "", event->name,
 			       amount_count(total.samples).text,
@@ -79,6 +82,9 @@ static char *totals_text(const Profile *profile)
 			g_string_append_printf(totals, ", %.1f%% of all %s",
 					       percent_of(event->total.value, event_whole(event)),
 					       amount_of(event_whole(event), event->unit).text);
+		if (event->idle.value)
+			g_string_append_printf(totals, ", and %s idle (--idle shows that)",
+					       amount_time((double)event->idle.value).text);
 	}
 	return g_string_free(totals, FALSE);
 }
@@ -149,6 +155,8 @@ json_object *heading_document(Profile *profile)
 		json_set_count(entry, "samples", event->total.samples);
 		json_set_count(entry, "value", event->total.value);
 		json_set_count(entry, "whole_value", event_whole(event));
+		if (event->idle.value)
+			json_set_count(entry, "idle_left_out", event->idle.value);
 		json_set_known_count(entry, "frequency", event->frequency);
 		json_set_known_count(entry, "period", event->period);
 		json_object_array_add(events, entry);

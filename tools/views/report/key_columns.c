@@ -21,6 +21,7 @@ static Cut cut_of(Key key)
 {
 	switch (key) {
 	case KEY_SYMBOL:
+	case KEY_WAKER_SYMBOL:
 		return CUT_SYMBOL;
 	case KEY_LINE:
 	case KEY_FILE:

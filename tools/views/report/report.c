@@ -2,6 +2,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/profile/pattern.h"
+#include "tools/profile/wait_places.h"
 #include "tools/select/key_flag.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/view.h"
@@ -112,7 +113,7 @@ static Detail view_detail(const Report *report)
 	}
 	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
 	if (question->default_keys && !question->inclusive && question->format == FORMAT_TEXT)
-		detail.flags |= DETAIL_WAIT | DETAIL_WAITING_THREADS;
+		detail.flags |= WAIT_PLACES_DETAIL;
 	return detail;
 }
 
@@ -133,6 +134,8 @@ bool report_write(const Report *report, Profile *profile, FILE *out, GError **er
 	heading_print(profile, terminal);
 	if (profile->row_count)
 		report->view->print(&report->question, profile, terminal);
+	else if (profile->event_count && profile->events[0].idle.value)
+		terminal_paragraph(terminal, STYLE_PLAIN, 0, "All of the waits were idle.");
 	else if (profile->coverage.unselected)
 		terminal_paragraph(
 			terminal, STYLE_PLAIN, 0,

@@ -6,6 +6,8 @@
 
 #define HOT_PERCENT 10.0
 #define WARM_PERCENT 2.0
+/* From here on, whole milliseconds have all the digits that an amount shows. */
+#define PRECISE_MS 100
 
 bool event_is_time(const ProfileEvent *event)
 {
@@ -89,4 +91,14 @@ void whole_set_field(json_object *row, const ProfileEvent *event, uint64_t value
 {
 	if (event->unfocused.value)
 		json_set_real(row, "whole_percent", percent_of(value, event_whole(event)));
+}
+
+void longest_cell_add(TextTable *table, uint32_t longest_ms)
+{
+	if (longest_ms >= PRECISE_MS)
+		text_table_cell(table, STYLE_PLAIN, "%s", amount_time(longest_ms * 1e6).text);
+	else if (longest_ms)
+		text_table_cell(table, STYLE_PLAIN, "%u ms", longest_ms);
+	else
+		text_table_cell(table, STYLE_DIM, "-");
 }

@@ -30,3 +30,6 @@ uint64_t event_whole(const ProfileEvent *event);
 void whole_column_add(TextTable *table, const ProfileEvent *event);
 void whole_cell_add(TextTable *table, const ProfileEvent *event, uint64_t value);
 void whole_set_field(json_object *row, const ProfileEvent *event, uint64_t value);
+
+/* The length of the longest wait, which is unknown if it is 0. */
+void longest_cell_add(TextTable *table, uint32_t longest_ms);

@@ -26,10 +26,10 @@ def test_a_contended_lock_shows_above_an_idle_pool(session):
     text = tally("report", "-d", session, "--event", "off-cpu").stdout
     _, active, idle = [[line.split() for line in part.splitlines()] for part in text.split("\n\n")]
     assert active[2:] == [
-        "75.0% 3.00 s 500 shop 7 futex shop take_lock".split(),
-        "25.0% 1.00 s 10 shop 7 sleep shop rest".split(),
+        "75.0% 3.00 s 500 1 shop 7 futex shop take_lock".split(),
+        "25.0% 1.00 s 10 1 shop 7 sleep shop rest".split(),
     ]
-    assert idle[2:] == ["32 10.0 s pool 100 futex shop wait_for_work".split()]
+    assert idle[2:] == ["320 s 32 pool 100 futex shop wait_for_work".split()]
 
 
 def test_a_bare_report_shows_cpu_time_and_then_blocked_time(session):
@@ -44,7 +44,8 @@ def test_json_has_the_usual_keys_and_all_the_time(session):
         "take_lock": 3e9,
         "rest": 1e9,
     }
-    assert list(rows[0]) == ["event", "image", "symbol", "samples", "value", "percent"]
+    assert list(rows[0])[:6] == ["event", "image", "symbol", "samples", "value", "percent"]
+    assert [row["idle_value"] for row in rows] == [0, 0, 320e9]
 
 
 def test_waits_are_charged_to_the_program_in_every_view(session):
@@ -70,4 +71,4 @@ def test_a_hung_process_shows_where_it_is_stuck(tmp_path):
     with ScriptedSession(tmp_path / "s") as script:
         script.add(0, LOCK, 0, waits=True, seconds=0.5)
     text = tally("report", "-d", tmp_path / "s", "--event", "off-cpu").stdout
-    assert "Idle or stuck" in text and text.endswith("take_lock\n")
+    assert "had not ended" in text and "Idle" not in text and text.endswith("take_lock\n")

@@ -1,0 +1,16 @@
+/* Whose code a frame is, which decides the function that a wait is named by. */
+#pragma once
+
+#include "libsample/store/tables.h"
+
+/* Each has a better claim to a wait than those before it. */
+typedef enum {
+	OWNER_SCHEDULER,
+	OWNER_KERNEL,
+	OWNER_SYSTEM,	/* libc and the like */
+	OWNER_LANGUAGE, /* the standard library of the program's language */
+	OWNER_PROGRAM,
+} CodeOwner;
+
+/* `function` is as it was recorded, and may be NULL. */
+CodeOwner code_owner(const ImageInfo *image, const Function *function);
