@@ -192,10 +192,9 @@ TRACER_FUNCTION int java_step_stub(Tracer *tracer, JavaWalk *walk, uint64_t name
 		return JAVA_STEP_AT_BARRIER;
 	if (!tracer_add_stub(tracer, java_blob_name(walk)))
 		return JAVA_STEP_TOO_DEEP;
+	if (is_sample && name == JAVA_NAME_ADAPTERS)
+		return java_step_adapter(tracer, walk);
 	if (!is_sample || !java_find_stub_shape(tracer, walk)) {
-		if (is_sample && name == JAVA_NAME_ADAPTERS)
-			return java_step_between_frames(tracer, walk) ? JAVA_STEP_TAKEN
-								      : JAVA_STEP_FAILED;
 		walk->shape = java_whole_frame(java_blob_frame_size(walk));
 		if (!walk->shape.size)
 			walk->shape = java_frame_by_pointer(walk);

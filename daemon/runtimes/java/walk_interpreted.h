@@ -66,7 +66,7 @@ TRACER_INLINE bool java_is_innermost(const JavaWalk *walk)
 	uint64_t last_sp = java_slot(walk, JAVA_SLOT_LAST_SP);
 	if ((int64_t)last_sp < 0) /* later releases count words from the frame pointer */
 		last_sp = walk->fp + 8 * last_sp;
-	return !last_sp || last_sp - walk->sp < 16;
+	return !last_sp || last_sp - walk->sp <= 16;
 }
 
 TRACER_FUNCTION int java_step_interpreted(Tracer *tracer, JavaWalk *walk)

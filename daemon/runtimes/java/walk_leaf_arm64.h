@@ -15,7 +15,8 @@ enum {
 #define JAVA_RET 0xd65f03c0U
 #define JAVA_PUSH_RECORD 0xa9bf7bfdU /* stp x29, x30, [sp, #-16]! */
 #define JAVA_POP_RECORD 0xa8c17bfdU  /* ldp x29, x30, [sp], #16 */
-#define JAVA_SET_FP 0x910003fdU	     /* mov x29, sp */
+#define JAVA_BRANCH_TO_REGISTER (0xd61f0000U >> 10)
+#define JAVA_SET_FP 0x910003fdU /* mov x29, sp */
 
 TRACER_INLINE uint32_t java_instruction(const JavaWalk *walk, int64_t distance)
 {
@@ -137,7 +138,7 @@ TRACER_INLINE uint64_t java_sender_register(const Tracer *tracer, const JavaWalk
 						: tracer->registers.values[19];
 }
 
-/* On the way into a frame, the interpreter and its adapters have the caller in registers. */
+/* On the way into a frame, the interpreter has the caller in registers. */
 TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
 {
 	if (!tracer || !walk)
@@ -148,4 +149,22 @@ TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
 		return false;
 	java_return_to(walk, pc, sp, walk->fp);
 	return true;
+}
+
+/* An adapter notes the stack pointer in the interpreter's register before it moves it. */
+TRACER_INLINE JavaStep java_step_adapter(Tracer *tracer, JavaWalk *walk)
+{
+	enum {
+		LARGEST_GROWTH = 16 + 256 * 8 /* for the most arguments that a method can have */
+	};
+	uint64_t noted = java_sender_register(tracer, walk);
+	java_read_code(tracer, walk);
+	bool has_moved = false;
+	for (int64_t back = 1; back <= JAVA_CODE_AROUND &&
+			       java_instruction(walk, -back) >> 10 != JAVA_BRANCH_TO_REGISTER;
+	     back++)
+		has_moved |= java_is_sub_sp(java_instruction(walk, -back));
+	java_return_to(walk, java_leaf_return_address(tracer, walk),
+		       has_moved && noted - walk->sp < LARGEST_GROWTH ? noted : walk->sp, walk->fp);
+	return JAVA_STEP_TAKEN;
 }

@@ -139,7 +139,7 @@ TRACER_FUNCTION int java_find_stub_shape(Tracer *tracer, JavaWalk *walk)
 }
 
 /*
- * Between two frames, the interpreter and its adapters have the caller's stack pointer in r13 on
+ * Between two frames, the interpreter has the caller's stack pointer in r13 on
  * the way in and in rbx on the way out. The return address is on the stack, or in rax or r13.
  */
 TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
@@ -161,6 +161,23 @@ TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
 		return false;
 	java_return_to(walk, pc, sp, fp);
 	return true;
+}
+
+/* An adapter takes the return address into rax, notes the stack pointer in r13, and then moves it.
+ */
+TRACER_FUNCTION int java_step_adapter(Tracer *tracer, JavaWalk *walk)
+{
+	if (!tracer || !walk || !java_read_code(tracer, walk, walk->pc))
+		return JAVA_STEP_FAILED;
+	const uint64_t *registers = tracer->registers.values;
+	if (!java_is_return_address(tracer, walk, registers[X86_RAX])) {
+		walk->shape = JAVA_NO_FRAME;
+		return java_step_by_shape(tracer, walk);
+	}
+	bool has_noted = java_opcode(walk, 0) != 0x4c8bec; /* mov r13, rsp */
+	java_return_to(walk, registers[X86_RAX],
+		       has_noted ? registers[JAVA_BYTECODE_REGISTER] : walk->sp, walk->fp);
+	return JAVA_STEP_TAKEN;
 }
 
 /* Where the interpreter has its caller's stack pointer, until its new frame does. */
