@@ -84,9 +84,8 @@ TRACER_FUNCTION int java_find_code_cache(Tracer *tracer, JavaWalk *walk)
 		return false;
 	const JavaTarget *target = &walk->target;
 	const JavaLayout *layout = &target->layout;
-	uint64_t queue = tracer_word(tracer, target->interpreter);
-	walk->interpreter_start = tracer_word(tracer, queue + layout->queue_start);
-	walk->interpreter_size = (uint32_t)tracer_word(tracer, queue + layout->queue_size);
+	walk->interpreter_queue = tracer_word(tracer, target->interpreter);
+	walk->interpreter_start = tracer_word(tracer, walk->interpreter_queue + layout->queue_start);
 	walk->call_stub_return = tracer_word(tracer, target->call_stub_return);
 
 	uint64_t items = target->heaps, count = 1;

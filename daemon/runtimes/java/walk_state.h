@@ -99,9 +99,12 @@ typedef struct {
 	/* These hold for as long as the same JVM is traced. */
 	JavaTarget target;
 	JavaHeap heaps[JAVA_MAX_HEAPS];
-	uint64_t interpreter_start, interpreter_size, interpreter_name;
+	uint64_t interpreter_queue, interpreter_start, interpreter_name;
 	uint64_t call_stub_return;
 	uint64_t thread_slot; /* from the thread pointer, where a JavaThread was last found */
+
+	/* The JVM gives back the end of this room once it has filled the rest. */
+	uint64_t interpreter_size;
 
 	/* The frame that is next. */
 	uint64_t pc, sp, fp;

@@ -23,10 +23,11 @@ def java_frames(stack):
 
 
 def traces_of(output):
-    """The callers of `work`, outermost first. The JVM adds a number to a hidden class's name."""
+    """The callers of `work`, outermost first. Hidden classes have a number and, in Java 8, false lines."""
     traces = set()
     for line in output.splitlines():
-        frames = re.sub(r"/(0x)?[0-9a-f]+\.", ".", line).rstrip(";").split(";")
+        frames = re.sub(r"/(0x)?[0-9a-f]+\.", ".", line)
+        frames = re.sub(r":1\d{6};", ":0;", frames).rstrip(";").split(";")
         traces.add(tuple(reversed(frames[1:])))
     return traces
 

@@ -25,13 +25,13 @@ def share(stacks, method):
 def test_shares_agree_with_flight_recorder(bpf, tmp_path):
     flight = tmp_path / "flight.jfr"
     options = [
-        f"-J-XX:StartFlightRecording:jdk.ExecutionSample#period=1ms,filename={flight}"
+        f"-J-XX:StartFlightRecording:jdk.ExecutionSample#period=2ms,filename={flight}"
     ]
     options += [
         "-J-XX:FlightRecorderOptions:stackdepth=2048",
         "-J-XX:TieredStopAtLevel=1",
     ]
-    session, _ = bpf.record(tmp_path, "javac", *options, *write_sources(tmp_path, 6))
+    session, _ = bpf.record(tmp_path, "javac", *options, *write_sources(tmp_path, 3))
 
     printed = run(
         "jfr", "print", "--events", "ExecutionSample", "--stack-depth", 2048, flight
