@@ -1,7 +1,7 @@
 /* What the targets of runtimes share: the input as a process's memory, traced and then named. */
 #pragma once
 
-#include "daemon/runtimes/interleave.h"
+#include "daemon/runtimes/splice.h"
 #include "daemon/runtimes/user_tracer.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -36,6 +36,19 @@ static inline void fuzz_check_names(const MixedStack *stack)
 	}
 }
 
+/* The words from address 0x20 on are the pc, the stack pointer, the frame pointer and the rest. */
+static inline void fuzz_registers(Cursor memory, Registers *registers)
+{
+	cursor_skip(&memory, 0x20);
+	registers->pc = cursor_u64(&memory);
+	uint64_t sp = cursor_u64(&memory), fp = cursor_u64(&memory), rest = cursor_u64(&memory);
+	for (size_t i = 0; i < MACHINE_MAX_REGISTERS; i++)
+		registers->values[i] = rest;
+	registers->values[machine_sp(HOST_MACHINE)] = sp;
+	registers->values[machine_fp(HOST_MACHINE)] = fp;
+	registers->known = UINT32_MAX;
+}
+
 /* The native stack is cut, and has two frames of the interpreter's loop. */
 static inline void fuzz_trace(const RuntimeTarget *target, const uint8_t *data, size_t size)
 {
@@ -44,6 +57,7 @@ static inline void fuzz_trace(const RuntimeTarget *target, const uint8_t *data, 
 				 .tid = 1,
 				 .thread_pointer = FUZZ_THREAD,
 				 .memory = { fuzz_read, &memory } };
+	fuzz_registers(memory, &request.registers);
 	g_autoptr(UserTracer) tracer = user_tracer_new();
 	g_autoptr(GBytes) raw = user_tracer_trace(tracer, &request);
 	g_autoptr(FunctionCache) functions = function_cache_new(&request.keys, fuzz_wrap, 1 << 20);
@@ -59,7 +73,11 @@ static inline void fuzz_trace(const RuntimeTarget *target, const uint8_t *data, 
 			     .room = G_N_ELEMENTS(frames),
 			     .cut = CUT_UNKNOWN,
 			     .places = places };
-	interleave(&stack, &(Interpreter){ *target, .loop = { { 1, 3 } } }, trace, functions);
+	if (runtime_has_stretches(target->runtime))
+		splice_stretches(&stack, trace, functions);
+	else
+		interleave(&stack, &(Interpreter){ *target, .loop = { { 1, 3 } } }, trace,
+			   functions);
 	fuzz_check_names(&stack);
 	image_unref(native);
 }

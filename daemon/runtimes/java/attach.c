@@ -115,7 +115,8 @@ static void find_parts(Lookup *lookup, JavaPart *parts)
 		(JavaPart){ outside, .offset = need(lookup, "nmethod::_scopes_pcs_offset") };
 	if (outside) {
 		parts[JAVA_PART_SCOPES] = parts[JAVA_PART_PC_DESCS_END] =
-			(JavaPart){ outside, .offset = need(lookup, "nmethod::_scopes_data_offset") };
+			(JavaPart){ outside,
+				    .offset = need(lookup, "nmethod::_scopes_data_offset") };
 	} else {
 		parts[JAVA_PART_PC_DESCS_END].offset =
 			need(lookup, "nmethod::_dependencies_offset");

@@ -92,7 +92,8 @@ TRACER_FUNCTION int java_walk(Tracer *tracer, JavaWalk *walk, const JavaTarget *
 			return false;
 		}
 	}
-	walk->interpreter_size = (uint32_t)tracer_word(tracer, walk->interpreter_queue + walk->target.layout.queue_size);
+	walk->interpreter_size = (uint32_t)tracer_word(
+		tracer, walk->interpreter_queue + walk->target.layout.queue_size);
 	if (java_start(tracer, walk) && java_open_stretch(tracer, walk) == JAVA_GO_ON)
 		tracer_repeat(TRACE_MAX_FRAMES + 2 * TRACE_MAX_STRETCHES, java_visit_frame,
 			      &(TracerLoop){ tracer, walk });

@@ -85,7 +85,8 @@ TRACER_FUNCTION int java_find_code_cache(Tracer *tracer, JavaWalk *walk)
 	const JavaTarget *target = &walk->target;
 	const JavaLayout *layout = &target->layout;
 	walk->interpreter_queue = tracer_word(tracer, target->interpreter);
-	walk->interpreter_start = tracer_word(tracer, walk->interpreter_queue + layout->queue_start);
+	walk->interpreter_start =
+		tracer_word(tracer, walk->interpreter_queue + layout->queue_start);
 	walk->call_stub_return = tracer_word(tracer, target->call_stub_return);
 
 	uint64_t items = target->heaps, count = 1;

@@ -23,7 +23,7 @@ def java_frames(stack):
 
 
 def traces_of(output):
-    """The callers of `work`, outermost first. Hidden classes have a number and, in Java 8, false lines."""
+    """The callers of `work`, outermost first, without the numbers and lines of hidden classes."""
     traces = set()
     for line in output.splitlines():
         frames = re.sub(r"/(0x)?[0-9a-f]+\.", ".", line)
@@ -37,13 +37,8 @@ def judge_shapes(stacks, output):
     traces, seen = traces_of(output), Counter()
     for stack, count in stacks.items():
         frames = java_frames(stack)
-        if [frame.name for frame in frames[-2:]] == [
-            "shop.Shapes.work",
-            "shop.Shapes.spin",
-        ]:
-            assert (
-                tuple(f"{frame.name}:{frame.line}" for frame in frames[:-2]) in traces
-            )
+        if [frame.name for frame in frames[-2:]] == ["shop.Shapes.work", "shop.Shapes.spin"]:
+            assert tuple(f"{frame.name}:{frame.line}" for frame in frames[:-2]) in traces
             assert frames[-1].file == "shop/Shapes.java"
             seen[frames[-3].name.split(".")[-1]] += count
     assert seen.keys() == set(SHAPES)
@@ -60,11 +55,7 @@ def judge_calls(stacks):
         ):
             continue
         for caller, name in zip([None] + names, names):
-            assert (
-                name not in CALLERS
-                or CALLERS[name] == caller
-                or (stack.cut and not caller)
-            )
+            assert name not in CALLERS or CALLERS[name] == caller or (stack.cut and not caller)
         total += count
         whole += count * (names[:1] == ["Calls.main"])
     assert total > 200
