@@ -3,6 +3,7 @@
 #include "libsample/store/header.h"
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
+#include "tools/profile/waiting.h"
 
 #include <math.h>
 
@@ -57,6 +58,8 @@ const char *flame_title(const Profile *profile)
 GPtrArray *flame_facts(const Profile *profile, double margin)
 {
 	GPtrArray *facts = g_ptr_array_new_with_free_func(g_free);
+	if (profile->origin.selection)
+		g_ptr_array_add(facts, g_strdup(profile->origin.selection));
 	if (profile->origin.host)
 		g_ptr_array_add(facts, g_strdup(profile->origin.host));
 	g_autoptr(GDateTime) start =
@@ -85,5 +88,12 @@ GPtrArray *flame_facts(const Profile *profile, double margin)
 				g_strdup_printf("%.1f%% of all %s", percent_of(selected, all),
 						profile->events[0].name));
 	}
+	uint32_t waits = profile_off_cpu_event(profile);
+	if (waits != NO_INDEX && profile->events[waits].idle.value)
+		g_ptr_array_add(
+			facts,
+			g_strdup_printf(
+				"without %s of idle waits",
+				amount_time((double)profile->events[waits].idle.value).text));
 	return facts;
 }

@@ -86,6 +86,7 @@ typedef struct {
 	size_t side_count;
 	const char *title;
 	const GPtrArray *warnings;
+	const HtmlVerdicts *verdicts; /* NULL for one profile */
 } Page;
 
 static char *describe_side(const char *name, const FlameSide *side)
@@ -124,6 +125,21 @@ static json_object *describe_page(const Page *page, const Flame *flame)
 	return about;
 }
 
+static void set_verdicts(json_object *about, const Flame *flame, const HtmlVerdicts *verdicts)
+{
+	json_set_text(about, "verdict", verdicts->total);
+	json_object *functions = json_object_object_get(about, "functions");
+	json_object *self = json_set_array(functions, "selfVerdict");
+	json_object *total = json_set_array(functions, "totalVerdict");
+	for (guint i = 0; i < flame->labels->len; i++) {
+		const char *name = ((const FlameLabel *)flame->labels->pdata[i])->name;
+		json_object_array_add(self, json_text(g_hash_table_lookup(verdicts->self, name)));
+		json_object_array_add(total,
+				      json_text(i ? g_hash_table_lookup(verdicts->inclusive, name)
+						  : verdicts->total));
+	}
+}
+
 /* False, with nothing written, if it would be too large. */
 static bool try_page(const Page *page, uint32_t draws, FILE *out)
 {
@@ -138,6 +154,8 @@ static bool try_page(const Page *page, uint32_t draws, FILE *out)
 		return false;
 	g_autoptr(json_object) about = describe_page(page, flame);
 	g_autoptr(GByteArray) columns = html_data_encode(flame, about);
+	if (page->verdicts)
+		set_verdicts(about, flame, page->verdicts);
 	size_t size;
 	const char *json = json_object_to_json_string_length(about, JSON_C_TO_STRING_PLAIN, &size);
 	g_autofree char *packed_about = pack(json, size);
@@ -168,16 +186,16 @@ static bool write_within_limit(const Page *page, FILE *out, GError **error)
 bool html_write(Profile *profile, FILE *out, GError **error)
 {
 	g_autoptr(GPtrArray) warnings = profile_notes(profile);
-	Page page = { { { profile, NO_INDEX, 1 } }, 1, flame_title(profile), warnings };
+	Page page = { { { profile, NO_INDEX, 1 } }, 1, flame_title(profile), warnings, NULL };
 	return write_within_limit(&page, out, error);
 }
 
-bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
-		     GError **error)
+bool html_write_diff(HtmlSide before, HtmlSide after, const HtmlVerdicts *verdicts,
+		     const GPtrArray *warnings, FILE *out, GError **error)
 {
 	const char *old = flame_title(before.profile), *new = flame_title(after.profile);
 	g_autofree char *title =
 		g_str_equal(old, new) ? g_strdup(new) : g_strdup_printf("%s → %s", old, new);
-	Page page = { { before, after }, 2, title, warnings };
+	Page page = { { before, after }, 2, title, warnings, verdicts };
 	return write_within_limit(&page, out, error);
 }

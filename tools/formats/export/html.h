@@ -6,12 +6,13 @@
 #include <stdio.h>
 
 /* What the page can show. It makes do with less: without time, for one, it has no strip. */
-#define HTML_DETAIL                                                                         \
-	{                                                                                   \
-		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_FOR_PEOPLE, \
-		.most_buckets = 500                                                         \
+#define HTML_DETAIL                                                                   \
+	{                                                                             \
+		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_TID | \
+			 DETAIL_FOR_PEOPLE,                                           \
+		.most_buckets = 500                                                   \
 	}
-#define HTML_DIFF_FLAGS (DETAIL_STACKS | DETAIL_COMM | DETAIL_EXECUTABLE)
+#define HTML_DIFF_FLAGS (DETAIL_STACKS | DETAIL_COMM | DETAIL_EXECUTABLE | DETAIL_WAIT)
 
 /* A page that would pass 5 MB is drawn from a subsample, or under DETAIL_EXACT refused. */
 bool html_write(Profile *profile, FILE *out, GError **error);
@@ -22,6 +23,15 @@ typedef struct {
 	double scale;	/* for its values, to make the sides comparable */
 } HtmlSide;
 
+/*
+ * Each is "significant", "unproven" for a change that is only beyond the error of sampling, or
+ * "noise". The tables have them by the name of a symbol.
+ */
+typedef struct {
+	const char *total;
+	GHashTable *self, *inclusive;
+} HtmlVerdicts;
+
 /* Compares one event of each. `warnings` are sentences. */
-bool html_write_diff(HtmlSide before, HtmlSide after, const GPtrArray *warnings, FILE *out,
-		     GError **error);
+bool html_write_diff(HtmlSide before, HtmlSide after, const HtmlVerdicts *verdicts,
+		     const GPtrArray *warnings, FILE *out, GError **error);

@@ -2,6 +2,7 @@
 
 #include "tools/cli/printable.h"
 #include "tools/formats/export/flame_style.h"
+#include "tools/profile/intern_table.h"
 
 #define NS_PER_MS 1000000
 
@@ -116,44 +117,74 @@ static json_object *describe_timeline(Timeline timeline)
 	return object;
 }
 
-static uint32_t add_series(Catalogue *series, Catalogue *processes, const Flame *flame, size_t side,
-			   const ProfileRow *row)
+/* The lists that cells refer to. A series is what the page's menus can tell apart. */
+typedef struct {
+	Catalogue series, processes, threads;
+} Lists;
+
+static void lists_end(Lists *lists)
+{
+	catalogue_end(&lists->series);
+	catalogue_end(&lists->processes);
+	catalogue_end(&lists->threads);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lists, lists_end)
+
+static json_object *name_with_id(const char *name, const char *id_key, uint32_t id)
+{
+	json_object *entry = json_object_new_object();
+	json_set(entry, "name", printable_text(name));
+	json_set(entry, id_key, id == UNKNOWN_ID ? NULL : json_object_new_int64(id));
+	return entry;
+}
+
+static uint32_t add_series(Lists *lists, const Flame *flame, size_t side, const ProfileRow *row)
 {
 	const Profile *profile = flame->sides[side].profile;
-	uint32_t pid = profile->processes[profile->threads[row->thread].process].pid;
-	json_object *process = json_object_new_object();
-	json_set(process, "name", printable_text(flame_process_name(profile, row)));
-	bool has_pid = pid != UNKNOWN_ID && flame->side_count == 1;
-	json_set(process, "pid", has_pid ? json_object_new_int64(pid) : NULL);
+	const ProfileThread *thread = &profile->threads[row->thread];
+	bool compares = flame->side_count > 1;
+	json_object *process =
+		name_with_id(flame_process_name(profile, row), "pid",
+			     compares ? UNKNOWN_ID : profile->processes[thread->process].pid);
+	json_object *named_thread = name_with_id(thread->comm ?: UNKNOWN_NAME, "tid",
+						 compares ? UNKNOWN_ID : thread->tid);
 
 	json_object *entry = json_object_new_object();
 	json_set_count(entry, "side", side);
-	json_set_count(entry, "event", flame->side_count == 1 ? row->event : 0);
-	json_set_count(entry, "process", catalogue_add(processes, process));
-	return catalogue_add(series, entry);
+	json_set_count(entry, "event", compares ? 0 : row->event);
+	json_set_count(entry, "process", catalogue_add(&lists->processes, process));
+	json_set_count(entry, "thread", catalogue_add(&lists->threads, named_thread));
+	json_set_text(entry, "wait", wait_reason_name(row->wait));
+	return catalogue_add(&lists->series, entry);
 }
+
+typedef struct {
+	uint32_t thread, event, wait;
+	uint32_t series; /* plus one */
+} KnownSeries;
 
 static GArray *gather_cells(const Flame *flame, Timeline timeline, json_object *about)
 {
-	g_auto(Catalogue) processes = catalogue_start(about, "processes");
-	g_auto(Catalogue) series = catalogue_start(about, "series");
+	g_auto(Lists) lists = { catalogue_start(about, "series"),
+				catalogue_start(about, "processes"),
+				catalogue_start(about, "threads") };
 	GArray *cells = g_array_new(false, false, sizeof(Cell));
 	const PathEnd *end = flame->ends;
 	for (size_t side = 0; side < flame->side_count; side++) {
-		const Profile *profile = flame->sides[side].profile;
-		/* By thread and event, the series plus one. */
-		g_autofree uint32_t *known =
-			g_new0(uint32_t, (size_t)profile->thread_count * profile->event_count);
+		g_auto(InternTable) seen =
+			intern_table_make(sizeof(KnownSeries), offsetof(KnownSeries, series));
 		for (guint i = 0; i < flame->sides[side].rows->len; i++, end++) {
 			FlameRow drawn = g_array_index(flame->sides[side].rows, FlameRow, i);
 			const ProfileRow *row = drawn.row;
-			uint32_t *slot =
-				&known[(size_t)row->thread * profile->event_count + row->event];
-			if (!*slot)
-				*slot = add_series(&series, &processes, flame, side, row) + 1;
+			KnownSeries key = { row->thread, row->event, row->wait, 0 };
+			KnownSeries *known =
+				intern_table_item(&seen, intern_table_add(&seen, &key));
+			if (!known->series)
+				known->series = 1 + add_series(&lists, flame, side, row);
 			uint32_t slice =
 				timeline.count ? (row->time - timeline.start) / timeline.step : 0;
-			Cell cell = { end->last, *slot - 1, slice, end->self, drawn.weight };
+			Cell cell = { end->last, known->series - 1, slice, end->self,
+				      drawn.weight };
 			g_array_append_val(cells, cell);
 		}
 	}

@@ -19,6 +19,8 @@ enum {
 	CHARACTER_WIDTH = 67, /* of the 11 pixel monospaced font */
 	FEWEST_CHARACTERS = 3,
 	MOST_TITLE_CHARACTERS = 100,
+	LEGEND_HEIGHT = 260,
+	SWATCH_SIZE = 100,
 };
 
 typedef struct {
@@ -109,6 +111,28 @@ static void write_box(FILE *out, const Flame *flame, uint32_t node, Position pos
 	fputs("</g>\n", out);
 }
 
+static void write_legend(FILE *out, int y)
+{
+	static const FlameLabel entries[] = {
+		{ "programs", "", FLAME_USER, false },
+		{ "inlined", "", FLAME_USER, true },
+		{ "kernel", "", FLAME_KERNEL, false },
+		{ "generated or interpreted", "", FLAME_GENERATED, false },
+	};
+	int x = MARGIN;
+	for (const FlameLabel *entry = entries; entry < entries + G_N_ELEMENTS(entries); entry++) {
+		fprintf(out, "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" fill=\"%s\"/>", x,
+			y, SWATCH_SIZE, SWATCH_SIZE, flame_colour(entry).text);
+		x += SWATCH_SIZE + LABEL_MARGIN;
+		fprintf(out, "<text x=\"%d\" y=\"%d\"%s>%s</text>\n", x, y + SWATCH_SIZE - BOX_GAP,
+			entry->inlined ? " font-style=\"italic\"" : "", entry->name);
+		x += (int)strlen(entry->name) * CHARACTER_WIDTH + 2 * MARGIN;
+	}
+	fprintf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"end\" fill=\"#5d6773\">%s</text>\n",
+		PICTURE_WIDTH - MARGIN, y + SWATCH_SIZE - BOX_GAP,
+		"Callees are below their callers, by name. Width is share.");
+}
+
 bool svg_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 {
 	g_auto(FlameSide) side = flame_side_make(profile, 0, 0);
@@ -126,11 +150,13 @@ bool svg_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 		rows = MAX(rows, positions[node].depth + 1);
 	}
 
-	write_heading(out, profile, HEADING_HEIGHT + rows * ROW_HEIGHT + MARGIN);
+	int bottom = HEADING_HEIGHT + (int)rows * ROW_HEIGHT + MARGIN;
+	write_heading(out, profile, bottom + LEGEND_HEIGHT);
 	for (guint i = 0; i < visible->len; i++) {
 		uint32_t node = g_array_index(visible, uint32_t, i);
 		write_box(out, flame, node, positions[node]);
 	}
+	write_legend(out, bottom);
 	fputs("</svg>\n", out);
 	return true;
 }

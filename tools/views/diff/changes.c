@@ -208,9 +208,39 @@ static HtmlSide side_of(const Comparison *comparison, const Series *series)
 	return (HtmlSide){ series->profile, series->event, unit / series->size };
 }
 
+static const char *page_verdict(const Comparison *comparison, const Change *change)
+{
+	if (is_significant(comparison, change))
+		return "significant";
+	return change->beyond_sampling_error ? "unproven" : "noise";
+}
+
+/* A page has every function, whatever keys the rows have. */
+static GHashTable *verdicts_by_symbol(const Comparison *comparison, bool inclusive)
+{
+	GHashTable *verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	CompareBy by = { { 1, { KEY_SYMBOL } },
+			 inclusive,
+			 comparison->by.by_time,
+			 comparison->by.shares,
+			 false };
+	g_autoptr(Comparison) own =
+		comparison_new(comparison->before.profile, comparison->after.profile, &by, NULL);
+	for (size_t i = 0; own && i < own->changes->len; i++) {
+		const Change *change = &g_array_index(own->changes, Change, i);
+		g_hash_table_insert(verdicts, g_strdup(change->values[0].text),
+				    (char *)page_verdict(own, change));
+	}
+	return verdicts;
+}
+
 bool changes_write_page(const Comparison *comparison, const GPtrArray *notes, FILE *out,
 			GError **error)
 {
+	g_autoptr(GHashTable) self = verdicts_by_symbol(comparison, false);
+	g_autoptr(GHashTable) inclusive = verdicts_by_symbol(comparison, true);
+	HtmlVerdicts verdicts = { page_verdict(comparison, &comparison->total), self, inclusive };
 	return html_write_diff(side_of(comparison, &comparison->before),
-			       side_of(comparison, &comparison->after), notes, out, error);
+			       side_of(comparison, &comparison->after), &verdicts, notes, out,
+			       error);
 }

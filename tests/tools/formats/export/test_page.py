@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 from harness import SOURCE, compile_program, record, report_rows, run, tally
+from scripted import DISK, LIBC, ScriptedSession
 
 pytestmark = pytest.mark.heavy
 
@@ -77,6 +78,9 @@ def test_boxes_are_as_wide_as_their_share(page):
         ("v8::internal::(anonymous namespace)::Invoke(int)", "v8::internal::Invoke"),
         ("core::iter::sum::<Vec<u8>>::inner", "core::iter::sum::inner"),
         ("std::map<int, std::pair<A, B> >::find(int const&) const", "std::map::find"),
+        ("std::operator< <char, std::allocator<char> >", "std::operator<"),
+        ("A<int>::operator<<(std::pair<B, C>)", "A::operator<<"),
+        ("Less<T>::operator()(T)", "Less::operator()"),
     ],
 )
 def test_a_narrow_box_has_the_name_without_its_brackets(name, short):
@@ -104,9 +108,11 @@ def test_the_inverted_graph_merges_a_leaf_across_its_callers(page):
     "search, matched",
     [
         ("PARSE ", "Matched 500 (50.0%)"),
-        ("^(lex|copy)$", "Matched 750 (75.0%)"),
+        ("/^(lex|copy)$/", "Matched 750 (75.0%)"),
         ("operator[]", "Matched 100 (10.0%)"),
-        ("lex(", "No match"),
+        ("/lex(/", "No match"),
+        ("operator||", "No match"),
+        ("operator()", "No match"),
     ],
 )
 def test_a_search_counts_each_stack_once(page, search, matched):
@@ -224,9 +230,9 @@ def test_dragging_on_the_strip_selects_a_time(visit, workload, tmp_path):
 def test_each_event_has_its_own_graph(visit, workload, tmp_path):
     options = ["-e", "cpu-clock,page-faults"]
     page = visit(exported(record(tmp_path / "session", workload("split.c"), 0.2, options=options)))
-    assert " ms in " in page.find("#total").text
+    assert " ms of cpu-clock in " in page.find("#total").text
     page.find("#event option[value='page-faults']").click()
-    assert re.fullmatch(r"[\d,]+ in [\d,]+ samples", page.find("#total").text)
+    assert re.match(r"[\d,]+ page-faults", page.find("#total").text)
 
 
 def test_a_comparison_is_red_where_time_grew_and_blue_where_it_shrank(visit, tmp_path):
@@ -234,7 +240,7 @@ def test_a_comparison_is_red_where_time_grew_and_blue_where_it_shrank(visit, tmp
     after = imported(tmp_path / "b", "new;main;grew 300\nnew;main;same 100\nnew;main;young 100\n")
     (tmp_path / "diff.html").write_text(tally("diff", before, after, "--format", "html").stdout)
     page = visit(tmp_path / "diff.html")
-    assert page.find("#total").text == "300 → 500 (+66.7%)"
+    assert re.fullmatch(r"300 → 500 \(\+66.7%\) \w+: not proven", page.find("#total").text)
     assert page.point(0.4, 2)[:2] == ["grew", "100 → 300 (+200.0%)"]
     gone, grew, same = (page.colour(across, 2) for across in (0.05, 0.4, 0.75))
     assert gone[2] > gone[0] + 100 and grew[0] > grew[2] + 100 and same[0] == same[2]
@@ -258,3 +264,76 @@ def test_inlined_calls_do_not_look_new_when_the_old_binary_is_gone(visit, tmp_pa
     tally("diff", "before", "after", "--format", "html", "-o", "diff.html", cwd=tmp_path)
     names = visit(tmp_path / "diff.html", "#view=functions").texts("td.function")
     assert "work" in names and "mix" not in names
+
+
+def test_a_search_steps_to_each_place_however_narrow(visit, tmp_path):
+    stacks = "app;main;hot 100000\napp;main;a;rare 2\napp;main;b;rare 1\n"
+    page = visit(exported(imported(tmp_path, stacks)))
+    page.press("/", "rare")
+    assert page.find("#places").text == "2 places"
+    page.press(ENTER)
+    assert [page.point(0.5, depth)[0] for depth in (3, 4)] == ["a", "rare"]
+    page.press("n")
+    assert (page.find("#places").text, page.point(0.5, 3)[0]) == ("2 of 2 places", "b")
+    page.press("2", "1")
+    assert page.point(0.5, 3)[0] == "b"
+
+
+def test_escape_leaves_the_search_and_the_menu_in_every_view(page):
+    page.press("3", "/", "lex", ESCAPE, "p", ESCAPE, "2")
+    assert page.fragment() == "#view=inverted"
+
+
+def test_a_name_can_be_read_whole(page):
+    page.click(0.9, 2)
+    page.press("c")
+    assert page.find("#whole-name").get_attribute("value") == HOSTILE
+
+
+@pytest.fixture(scope="module")
+def waits(tmp_path_factory):
+    path = tmp_path_factory.mktemp("waits") / "session"
+    scheduler = ("[kernel]", "schedule")
+    with ScriptedSession(path) as script:
+        script.sampling(0, 10)
+        script.wait(1, 9, ["main", "lookup", (LIBC, "pthread_mutex_lock"), scheduler], tid=8)
+        script.wait(2, 4, ["main", "save", (LIBC, "fsync"), scheduler], DISK, tid=9)
+        script.wait(5, 6, ["main", ("/opt/libdb.so", "save"), scheduler], DISK, tid=9)
+    return exported(path, "--event", "off-cpu", "--comm", "shop")
+
+
+def test_waits_are_listed_as_in_the_report(visit, waits):
+    page = visit(waits, "#view=functions")
+    assert page.find("#total").text == "11.0 s of off-cpu in 3 waits"
+    assert "--comm shop" in page.find("#facts").text
+    assert page.find("#peak").text == "Threads at once: up to 2.0"
+    assert page.texts("td.function")[:3] == ["lookup", "save", "save"]
+    assert page.texts("td.wait")[:3] == ["futex", "disk", "disk"]
+    page.find("#wait option[value='disk']").click()
+    assert page.find("#total").text.startswith("3.00 s")
+    page.find("#rows tr:nth-child(2) button").click()
+    assert page.find("#matched").text == "Matched 1.00 s (33.3%)"
+
+
+def test_a_thread_can_be_chosen(visit, waits):
+    page = visit(waits)
+    page.find(
+        f"#thread option:nth-child({1 + page.texts('#thread option').index('shop, tid 8')})"
+    ).click()
+    assert page.find("#total").text.startswith("8.00 s")
+
+
+def test_a_change_within_the_noise_is_not_red(visit, tmp_path):
+    before = imported(tmp_path / "a", "app;main;f 100\napp;main;g 100\n")
+    after = imported(tmp_path / "b", "app;main;f 110\napp;main;g 90\n")
+    tally("diff", before, after, "--format", "html", "-o", tmp_path / "diff.html")
+    page = visit(tmp_path / "diff.html")
+    assert len(set(page.colour(0.2, 2))) == 1
+    page.press("3")
+    assert page.texts("td.self_change")[0] == "+10+10.0%not proven"
+    assert page.texts("td.more, td.less") == []
+    size = page.driver.get_window_size()
+    page.driver.set_window_size(700, size["height"])
+    width = page.find("td.function").rect["width"]
+    page.driver.set_window_size(**size)
+    assert width >= 200

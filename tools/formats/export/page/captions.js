@@ -1,6 +1,6 @@
 // The words around the graph: the heading, the totals, and what the pointer is on.
 import { byId, make } from "./dom.js";
-import { amount, change, percent } from "./words.js";
+import { amount, change, percent, verdictText } from "./words.js";
 
 /** @typedef {import("./data.js").About} About */
 /** @typedef {import("./weights.js").Weights} Weights */
@@ -28,12 +28,29 @@ function measureOf({ value, before }, { unit, compares, total }) {
   return `${amount(value, unit)} (${percent(value, total.value[0])})`;
 }
 
-/** @param {Weights} weights */
-export function showTotal({ total, unit, compares }) {
+/**
+ * @param {Weights} weights
+ * @param {string | undefined} verdict
+ */
+export function showTotal({ total, event, unit, compares }, verdict) {
+  const [value, before] = [total.value[0], total.before[0]];
+  const counted = `${amount(total.samples[0], "")} ${event === "off-cpu" ? "waits" : "samples"}`;
+  const name = unit === "ns" ? `of ${event}` : event;
+  const isPlainCount = unit !== "ns" && value === total.samples[0];
   byId("total", HTMLElement).textContent = compares
-    ? change(total.before[0], total.value[0], unit)
-    : `${amount(total.value[0], unit)} in ${amount(total.samples[0], "")} samples`;
-  byId("empty", HTMLElement).hidden = total.value[0] + total.before[0] > 0;
+    ? `${change(before, value, unit)} ${name}${verdict ? `: ${verdictText(verdict)}` : ""}`
+    : `${amount(value, unit)} ${name}${isPlainCount ? "" : ` in ${counted}`}`;
+  byId("empty", HTMLElement).hidden = value + before > 0;
+}
+
+/**
+ * @param {number} count Of the places that the search found.
+ * @param {number} current The index of the one that is zoomed to, or -1.
+ */
+export function showPlaces(count, current) {
+  byId("stepper", HTMLElement).hidden = !count;
+  const places = `${amount(count, "")} ${count === 1 ? "place" : "places"}`;
+  byId("places", HTMLElement).textContent = current < 0 ? places : `${current + 1} of ${places}`;
 }
 
 /**
@@ -56,7 +73,10 @@ export function showMatched(matched, weights) {
 export function showBox({ functions, images }, weights, box) {
   const parts = [measureOf(box, weights)];
   if (box.own) parts.push(`self ${measureOf(box.own, weights)}`);
-  if (!weights.compares) parts.push(`${amount(box.samples, "")} samples`);
+  const counted = weights.event === "off-cpu" ? "waits" : "samples";
+  const verdict = verdictText(functions.totalVerdict?.[box.fn]);
+  if (!weights.compares) parts.push(`${amount(box.samples, "")} ${counted}`);
+  if (verdict) parts.push(`in all of its calls: ${verdict}`);
   if (functions.kind[box.fn] === "inlined") parts.push("inlined");
   parts.push(images[functions.image[box.fn]]);
   const name = byId("name", HTMLElement);

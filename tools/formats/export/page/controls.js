@@ -1,41 +1,16 @@
 // The toolbar and the keys that work anywhere on the page.
 import { byId } from "./dom.js";
+import { listProcesses, listThreads, listWaits } from "./menus.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./state.js").State} State */
 /** @typedef {(changes: Partial<State>, isStep?: boolean) => void} Update */
 
 const VIEWS = ["flame", "inverted", "functions"];
-const MOST_PIDS = 200;
-const UNFILTERED = { zoom: "", search: "", range: "", process: "", pid: "" };
-
-/**
- * Lists processes by name, and by pid where a name has several, the busiest first.
- * @param {Profile} profile
- * @param {HTMLSelectElement} menu
- */
-function listProcesses({ about, cells }, menu) {
-  const samples = new Float64Array(about.processes.length);
-  for (let i = 0; i < about.cells; i++)
-    samples[about.series[cells.series[i]].process] += cells.samples[i];
-  const busiest = [...samples.keys()].sort((a, b) => samples[b] - samples[a]);
-
-  /** @type {Map<string, {samples: number, count: number, pids: number[]}>} */
-  const names = new Map();
-  busiest.forEach((process, rank) => {
-    const { name, pid } = about.processes[process];
-    const group = names.get(name) ?? { samples: 0, count: 0, pids: [] };
-    names.set(name, group);
-    group.samples += samples[process];
-    group.count++;
-    if (pid !== null && rank < MOST_PIDS) group.pids.push(pid);
-  });
-  for (const [name, { count, pids }] of [...names].sort((a, b) => b[1].samples - a[1].samples)) {
-    menu.add(new Option(name, `:${name}`));
-    if (count === 1) continue;
-    for (const pid of pids) menu.add(new Option(`\u2003${name}, pid ${pid}`, `${pid}:${name}`));
-  }
-}
+const UNFILTERED = {
+  zoom: "", invertedZoom: "", search: "", only: "", range: "",
+  process: "", pid: "", thread: "", wait: "",
+};
 
 /**
  * @param {string} id
@@ -50,33 +25,60 @@ function otherTheme() {
   return getComputedStyle(document.documentElement).colorScheme === "dark" ? "light" : "dark";
 }
 
+/** Gives the keys back to the graph or the table. */
+export function focusView() {
+  const graph = byId("graph", HTMLElement);
+  (graph.hidden ? byId("table", HTMLElement) : graph).focus();
+}
+
+/** Shows the name that the footer has, whole and selected. */
+function showWholeName() {
+  const text = byId("whole-name", HTMLTextAreaElement);
+  text.value = byId("name", HTMLElement).textContent ?? "";
+  byId("name-dialog", HTMLDialogElement).showModal();
+  text.select();
+}
+
 export class Controls {
   /**
    * @param {Profile} profile
    * @param {Update} update
+   * @param {(direction: number) => void} step To the next or the previous match.
    */
-  constructor(profile, update) {
+  constructor(profile, update, step) {
     this.update = update;
+    this.step = step;
+    this.series = profile.about.series;
     this.search = byId("search", HTMLInputElement);
     this.processes = byId("process", HTMLSelectElement);
+    this.threads = byId("thread", HTMLSelectElement);
+    this.waits = byId("wait", HTMLSelectElement);
     this.events = byId("event", HTMLSelectElement);
     this.reset = byId("reset", HTMLButtonElement);
-    this.help = byId("help", HTMLDialogElement);
 
     listProcesses(profile, this.processes);
+    listThreads(profile, this.threads);
+    listWaits(profile, this.waits);
     for (const { name } of profile.about.events) this.events.add(new Option(name, name));
     this.events.hidden = profile.about.events.length < 2;
 
-    for (const view of VIEWS) onClick(`show-${view}`, () => update({ view, zoom: "" }));
-    this.search.addEventListener("input", () => update({ search: this.search.value }, false));
-    this.events.addEventListener("change", () => update({ event: this.events.value }));
+    for (const view of VIEWS) onClick(`show-${view}`, () => update({ view }));
+    this.search.addEventListener("input", () =>
+      update({ search: this.search.value, only: "" }, false)
+    );
+    this.events.addEventListener("change", () => update({ event: this.events.value, wait: "" }));
+    this.threads.addEventListener("change", () => update({ thread: this.threads.value }));
+    this.waits.addEventListener("change", () => update({ wait: this.waits.value }));
     this.processes.addEventListener("change", () => {
       const [pid, ...name] = this.processes.value.split(":");
       update({ pid, process: name.join(":") });
     });
     onClick("reset", () => update(UNFILTERED));
     onClick("theme", () => update({ theme: otherTheme() }, false));
-    onClick("show-help", () => this.help.showModal());
+    onClick("show-help", () => byId("help", HTMLDialogElement).showModal());
+    onClick("name", showWholeName);
+    onClick("next", () => step(1));
+    onClick("previous", () => step(-1));
     document.addEventListener("keydown", (event) => this.press(event));
   }
 
@@ -89,6 +91,9 @@ export class Controls {
       byId(`show-${view}`, HTMLElement).setAttribute("aria-pressed", `${view === state.view}`);
     if (this.search.value !== state.search) this.search.value = state.search;
     this.processes.value = `${state.pid}:${state.process}`;
+    this.threads.value = state.thread;
+    this.waits.value = state.wait;
+    this.waits.hidden = !this.series.some((series) => series.event === event && series.wait);
     this.events.selectedIndex = event;
     this.reset.disabled = !Object.entries(state).some(([key, value]) => key in UNFILTERED && value);
     document.documentElement.dataset.theme = state.theme;
@@ -96,18 +101,19 @@ export class Controls {
 
   /** @param {KeyboardEvent} event */
   press(event) {
-    if (event.altKey || event.ctrlKey || event.metaKey || this.help.open) return;
+    if (event.altKey || event.ctrlKey || event.metaKey) return;
+    if (document.querySelector("dialog[open]")) return;
     const { key, target } = event;
-    if (target === this.search) {
-      if (key === "Escape") this.update({ search: "" }, false);
-      if (key === "Escape" || key === "Enter") byId("graph", HTMLElement).focus();
+    if (target === this.search || target instanceof HTMLSelectElement) {
+      if (target === this.search && key === "Escape") this.update({ search: "", only: "" }, false);
+      if (target === this.search && key === "Enter") this.step(event.shiftKey ? -1 : 1);
+      if (key === "Escape" || (target === this.search && key === "Enter")) focusView();
       return;
     }
-    if (target instanceof HTMLSelectElement && key !== "Escape") return;
     /** @type {Record<string, string>} */
     const buttons = {
       1: "show-flame", 2: "show-inverted", 3: "show-functions",
-      t: "theme", "?": "show-help", Escape: "reset",
+      n: "next", N: "previous", c: "name", t: "theme", "?": "show-help", Escape: "reset",
     };
     if (key === "/") this.search.select();
     else if (key === "p") this.processes.focus();

@@ -9,11 +9,22 @@
  * @property {number[]} scales One for a profile; for a comparison, before and after.
  * @property {Timeline | null} timeline
  * @property {{name: string, pid: number | null}[]} processes
- * @property {{side: number, event: number, process: number}[]} series
+ * @property {{name: string, tid: number | null}[]} threads
+ * @property {Series[]} series
+ * @property {string} [verdict] Of a comparison's total.
  * @property {string[]} images
  * @property {Functions} functions
  * @property {number} nodes
  * @property {number} cells
+ */
+
+/**
+ * @typedef {object} Series
+ * @property {number} side
+ * @property {number} event
+ * @property {number} process
+ * @property {number} thread
+ * @property {string | null} wait
  */
 
 /**
@@ -30,6 +41,8 @@
  * @property {number[]} image
  * @property {string[]} kind
  * @property {string[]} colour
+ * @property {(string | null)[]} [selfVerdict] In a comparison, as in html.h.
+ * @property {(string | null)[]} [totalVerdict] The same with --inclusive.
  */
 
 /**

@@ -1,18 +1,24 @@
 // Ties the parts together: each change of state redraws the page from that state alone.
 import { callTree, invertedTree } from "./boxes.js";
-import { showBox, showHeading, showMatched, showTotal } from "./captions.js";
-import { Controls } from "./controls.js";
+import { showBox, showHeading, showMatched, showPlaces, showTotal } from "./captions.js";
+import { Controls, focusView } from "./controls.js";
 import { readProfile } from "./data.js";
 import { byId } from "./dom.js";
 import { Graph } from "./graph.js";
-import { exactSearch, findFunctions, findStacks, weighStacks } from "./search.js";
+import { findFunctions, findPlaces, findStacks, weighStacks, zoomTo } from "./search.js";
 import { rangeOf, readState, writeState, zoomOf } from "./state.js";
 import { Strip } from "./strip.js";
 import { FunctionTable } from "./table.js";
 import { eventOf, weigh, weighSlices } from "./weights.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
-/** @typedef {{found: boolean[], sum: ReturnType<weighStacks>, slices: Float64Array}} Match */
+/**
+ * @typedef {object} Match
+ * @property {boolean[]} found By function.
+ * @property {number[]} places Nodes.
+ * @property {ReturnType<weighStacks>} sum
+ * @property {Float64Array} slices
+ */
 
 /**
  * @template T
@@ -37,22 +43,32 @@ class Page {
     this.state = readState();
     this.weightsFor = remembered(() => weigh(profile, this.state));
     this.slicesFor = remembered(() => weighSlices(profile, this.weights, null));
-    this.matchFor = remembered(() => this.match());
+    this.matchFor = remembered(() => this.findMatch());
     this.treeFor = remembered(() =>
       this.inverted ? invertedTree(profile, this.weights) : callTree(profile, this.weights)
     );
 
-    this.controls = new Controls(profile, (changes, isStep) => this.update(changes, isStep));
+    this.controls = new Controls(
+      profile,
+      (changes, isStep) => this.update(changes, isStep),
+      (direction) => this.step(direction)
+    );
     this.strip =
       timeline && new Strip(timeline, (range) => this.update({ range: range?.join("-") ?? "" }));
     this.graph = new Graph(
-      (box) => this.update({ zoom: box.lineage.slice(1).map(({ fn }) => fn).join(".") }),
+      (box) => {
+        const zoom = box.lineage.slice(1).map(({ fn }) => fn).join(".");
+        this.update(this.inverted ? { invertedZoom: zoom } : { zoom });
+      },
       (box) => showBox(profile.about, this.weights, box ?? this.zoomed)
     );
     this.table = new FunctionTable(
       profile,
       (sort) => this.update({ sort }, false),
-      (fn) => this.update({ view: "flame", zoom: "", search: exactSearch(functions.name[fn]) })
+      (fn) => {
+        this.state = { ...this.state, zoom: "", search: functions.name[fn], only: `${fn}` };
+        this.step(1);
+      }
     );
   }
 
@@ -62,8 +78,37 @@ class Page {
 
   /** @returns {import("./weights.js").Weights} */
   get weights() {
-    const { event, process, pid, range } = this.state;
-    return this.weightsFor(event, process, pid, range);
+    return this.weightsFor(...this.filters, this.state.range);
+  }
+
+  /** @returns {string[]} What chooses the series. */
+  get filters() {
+    const { event, process, pid, thread, wait } = this.state;
+    return [event, process, pid, thread, wait];
+  }
+
+  /** @returns {Match | null} */
+  get match() {
+    return this.matchFor(this.state.search, this.state.only, this.weights);
+  }
+
+  /** @returns {number} Which of the match's places the flame graph is zoomed to, or -1. */
+  get place() {
+    const { profile, state } = this;
+    if (!state.zoom || !this.match) return -1;
+    const last = Number(state.zoom.split(".").pop());
+    return this.match.places.findIndex(
+      (node) => profile.nodes.fn[node] === last && zoomTo(profile, node) === state.zoom
+    );
+  }
+
+  /** @param {number} direction 1 for the next place of the match, -1 for the one before. */
+  step(direction) {
+    const places = this.match?.places ?? [];
+    if (!places.length) return;
+    const from = direction < 0 ? Math.max(this.place, 0) : this.place;
+    const node = places[(from + direction + places.length) % places.length];
+    this.update({ view: "flame", zoom: zoomTo(this.profile, node) });
   }
 
   /** @returns {Box} */
@@ -72,32 +117,34 @@ class Page {
   }
 
   /** @returns {Match | null} */
-  match() {
+  findMatch() {
     const { profile, weights } = this;
-    const found = findFunctions(profile.about.functions.name, this.state.search);
+    const found = findFunctions(profile.about.functions.name, this.state);
     if (!found) return null;
     const stacks = findStacks(profile, found);
     const slices = weighSlices(profile, weights, stacks);
-    return { found, sum: weighStacks(weights, stacks), slices };
+    const places = findPlaces(profile, weights, found);
+    return { found, places, sum: weighStacks(weights, stacks), slices };
   }
 
   /** @type {import("./controls.js").Update} */
   update(changes, isStep = true) {
     this.state = { ...this.state, ...changes };
     this.draw();
-    if (changes.view) byId(changes.view === "functions" ? "table" : "graph", HTMLElement).focus();
+    if (changes.view) focusView();
     writeState(this.state, isStep);
   }
 
   draw() {
-    const { profile, state, weights } = this;
-    const match = this.matchFor(state.search, weights);
+    const { profile, state, weights, match } = this;
     const found = match && match.found;
     const isTable = state.view === "functions";
     this.controls.show(state, eventOf(profile, state));
-    showTotal(weights);
+    const isWhole = !this.filters.some(Boolean);
+    showTotal(weights, isWhole ? profile.about.verdict : undefined);
+    showPlaces(match?.places.length ?? 0, this.place);
     showMatched(match && match.sum, weights);
-    const slices = this.slicesFor(state.event, state.process, state.pid);
+    const slices = this.slicesFor(...this.filters);
     this.strip?.show(slices, match?.slices ?? slices, weights.unit, rangeOf(state));
     byId("table", HTMLElement).hidden = !isTable;
     byId("graph", HTMLElement).hidden = byId("details", HTMLElement).hidden = isTable;
@@ -112,7 +159,7 @@ async function start() {
   const page = new Page(await readProfile(about, columns));
   showHeading(page.profile.about);
   page.draw();
-  byId("graph", HTMLElement).focus();
+  focusView();
   addEventListener("resize", () => page.draw());
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => page.draw());
   addEventListener("popstate", () => {

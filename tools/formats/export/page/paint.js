@@ -44,12 +44,15 @@ export function layOut(zoomed, width) {
 }
 
 /**
- * Red for more and blue for less, at full strength from double or half.
+ * Red for more and blue for less, at full strength from double or half. Noise stays grey.
  * @param {Box} box
+ * @param {import("./data.js").Functions} functions
  * @returns {string}
  */
-function changeColour({ value, before }) {
-  const strength = Math.min((2 * Math.abs(value - before)) / Math.max(value, before, 1), 1);
+function changeColour({ fn, value, before }, { selfVerdict, totalVerdict }) {
+  const isNoise = [selfVerdict, totalVerdict].every((of) => (of?.[fn] ?? "noise") === "noise");
+  const size = Math.min((2 * Math.abs(value - before)) / Math.max(value, before, 1), 1);
+  const strength = isNoise ? 0 : size;
   const full = value > before ? [244, 132, 120] : [116, 172, 240];
   return `rgb(${full.map((channel) => Math.round(218 + (channel - 218) * strength))})`;
 }
@@ -92,7 +95,8 @@ export function paintRows(canvas, { functions, zoomed, found, compares }, rows, 
       context.fillStyle = faded;
       if (called > 3) context.fillRect(x, y + ROW_HEIGHT, called - 1, 3);
       const isFaded = found ? !found[box.fn] : box.depth < zoomed.depth;
-      context.fillStyle = isFaded ? faded : compares ? changeColour(box) : functions.colour[box.fn];
+      const colour = compares ? changeColour(box, functions) : functions.colour[box.fn];
+      context.fillStyle = isFaded ? faded : colour;
       context.fillRect(x, y, width > 3 ? width - 1 : width, ROW_HEIGHT - 1);
       if (width < NARROWEST_LABEL) continue;
       context.font = functions.kind[box.fn] === "inlined" ? `italic ${upright}` : upright;

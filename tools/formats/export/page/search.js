@@ -4,32 +4,52 @@
 /** @typedef {import("./weights.js").Weights} Weights */
 
 /**
- * Text is looked for as typed, in any case, so that `operator[]` needs no escapes. If no name holds
- * it, it is taken as a regular expression.
+ * Text is looked for as typed, in any case. Only between slashes is it a regular expression.
  * @param {string[]} names
- * @param {string} search
+ * @param {import("./state.js").State} state
  * @returns {boolean[] | null} By function; null for no search.
  */
-export function findFunctions(names, search) {
+export function findFunctions(names, { search, only }) {
   const text = search.trim();
   if (!text) return null;
+  if (only) return names.map((_, fn) => `${fn}` === only);
+  const expression = /^\/(.+)\/$/.exec(text);
   const lowerCase = text.toLowerCase();
-  const literal = names.map((name) => name.toLowerCase().includes(lowerCase));
-  if (literal.includes(true)) return literal;
+  if (!expression) return names.map((name) => name.toLowerCase().includes(lowerCase));
   try {
-    const pattern = new RegExp(text, "i");
+    const pattern = new RegExp(expression[1], "i");
     return names.map((name) => pattern.test(name));
   } catch (incomplete) {
-    return literal;
+    return names.map(() => false);
   }
 }
 
 /**
- * @param {string} name
- * @returns {string} A search for that name and no other.
+ * @param {Profile} profile
+ * @param {Weights} weights
+ * @param {boolean[]} found
+ * @returns {number[]} The nodes where stacks first enter a found function, the largest first.
  */
-export function exactSearch(name) {
-  return `^${name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+export function findPlaces({ about, nodes }, { total }, found) {
+  /** @type {(node: number) => number} */
+  const size = (node) => total.value[node] + total.before[node];
+  const places = [];
+  for (let node = 1; node < about.nodes; ) {
+    if (found[nodes.fn[node]] && size(node)) places.push(node);
+    node = found[nodes.fn[node]] ? nodes.end[node] : node + 1;
+  }
+  return places.sort((a, b) => size(b) - size(a));
+}
+
+/**
+ * @param {Profile} profile
+ * @param {number} node
+ * @returns {string} The state's `zoom` that leads to it.
+ */
+export function zoomTo({ nodes }, node) {
+  const path = [];
+  for (let at = node; at; at = nodes.parent[at]) path.push(nodes.fn[at]);
+  return path.reverse().join(".");
 }
 
 /**

@@ -5,9 +5,13 @@ const DEFAULT_STATE = {
   event: "", // a name; the first by default
   process: "", // a name
   pid: "",
+  thread: "", // a number in the page's list
+  wait: "", // a kind of wait
   range: "", // slices of time: FIRST-LAST
   zoom: "", // the functions on the way to a box, by number, with dots between
+  invertedZoom: "",
   search: "",
+  only: "", // the one function that the search stands for, by number
   sort: "", // a column of the table, after "-" for the reverse of its usual order
   theme: "", // "light" or "dark"; the system's by default
 };
@@ -47,5 +51,6 @@ export function rangeOf(state) {
  * @returns {number[]}
  */
 export function zoomOf(state) {
-  return state.zoom ? state.zoom.split(".").map(Number) : [];
+  const zoom = state.view === "inverted" ? state.invertedZoom : state.zoom;
+  return zoom ? zoom.split(".").map(Number) : [];
 }

@@ -1,7 +1,7 @@
 // The table of functions.
 import { byId, make } from "./dom.js";
-import { weighFunctions } from "./weights.js";
-import { amount, baseName, percent, signedAmount } from "./words.js";
+import { waitsOfFunctions, weighFunctions } from "./weights.js";
+import { amount, baseName, percent, relativeChange, signedAmount, verdictText } from "./words.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./weights.js").Weights} Weights */
@@ -43,17 +43,46 @@ function textColumn(heading, textOf, cell) {
 }
 
 /**
- * @param {ReturnType<typeof weighFunctions>} sums
- * @param {Weights} weights
+ * @param {string} heading
+ * @param {import("./weights.js").Sums} sums
+ * @param {(string | null)[] | undefined} verdicts
+ * @param {string} unit
+ * @returns {Column}
+ */
+function changeColumn(heading, { value, before }, verdicts, unit) {
+  /** @type {(fn: number) => HTMLElement} */
+  const cell = (fn) => {
+    const verdict = verdicts?.[fn] ?? "";
+    const change = value[fn] - before[fn];
+    const colour = verdict !== "significant" ? "" : change > 0 ? "more" : "less";
+    const relative = make("span", "", relativeChange(before[fn], value[fn]));
+    const word = make("span", "verdict", verdictText(verdict));
+    return make("td", `change ${colour}`, signedAmount(change, unit), relative, word);
+  };
+  return { ...numberColumn(heading, (fn) => value[fn] - before[fn], cell), cell };
+}
+
+/**
+ * @param {Map<number, string>} waits By function.
  * @returns {Column[]}
  */
-function numberColumns({ self, total }, { unit, compares, total: nodeTotals }) {
+function waitColumns(waits) {
+  /** @type {(fn: number) => string} */
+  const kinds = (fn) => waits.get(fn) ?? "";
+  return waits.size ? [textColumn("Wait", kinds, (fn) => make("td", "", kinds(fn)))] : [];
+}
+
+/**
+ * @param {ReturnType<typeof weighFunctions>} sums
+ * @param {Weights} weights
+ * @param {import("./data.js").Functions} functions
+ * @returns {Column[]}
+ */
+function numberColumns({ self, total }, { event, unit, compares, total: nodeTotals }, functions) {
   const whole = nodeTotals.value[0];
   /** @type {(value: number) => HTMLElement} */
   const plain = (value) => make("td", "", amount(value, unit));
-  /** @type {(value: number) => HTMLElement} */
-  const signed = (value) =>
-    make("td", value > 0 ? "more" : value < 0 ? "less" : "", signedAmount(value, unit));
+  const counted = event === "off-cpu" ? "Waits" : "Samples";
   /** @type {(value: number) => HTMLElement} */
   const share = (value) => {
     const cell = make("td", "share", amount(value, unit), make("span", "", percent(value, whole)));
@@ -64,13 +93,27 @@ function numberColumns({ self, total }, { unit, compares, total: nodeTotals }) {
     return [
       numberColumn("Self", (fn) => self.value[fn], share),
       numberColumn("Total", (fn) => total.value[fn], share),
-      numberColumn("Samples", (fn) => self.samples[fn], (n) => make("td", "", amount(n, ""))),
+      numberColumn(counted, (fn) => self.samples[fn], (n) => make("td", "", amount(n, ""))),
     ];
-  return Object.entries({ Self: self, Total: total }).flatMap(([name, { value, before }]) => [
-    numberColumn(`${name} change`, (fn) => value[fn] - before[fn], signed),
-    numberColumn(`${name} before`, (fn) => before[fn], plain),
-    numberColumn(`${name} after`, (fn) => value[fn], plain),
-  ]);
+  return [
+    changeColumn("Self change", self, functions.selfVerdict, unit),
+    numberColumn("Self before", (fn) => self.before[fn], plain),
+    numberColumn("Self after", (fn) => self.value[fn], plain),
+    changeColumn("Total change", total, functions.totalVerdict, unit),
+    numberColumn("Total before", (fn) => total.before[fn], plain),
+    numberColumn("Total after", (fn) => total.value[fn], plain),
+  ];
+}
+
+/**
+ * @param {Column} column
+ * @param {number} fn
+ * @returns {HTMLElement} With its column's key as a class, as its heading has.
+ */
+function markedCell(column, fn) {
+  const cell = column.cell(fn);
+  cell.classList.add(column.key);
+  return cell;
 }
 
 export class FunctionTable {
@@ -105,11 +148,11 @@ export class FunctionTable {
       const link = make("button", `link ${functions.kind[fn]}`, swatch, functions.name[fn]);
       link.title = functions.name[fn];
       link.addEventListener("click", () => this.onChoose(fn));
-      return make("td", "function", link);
+      return make("td", "", link);
     };
     /** @type {(fn: number) => HTMLElement} */
     const imageCell = (fn) =>
-      Object.assign(make("td", "image", baseName(imageOf(fn))), { title: imageOf(fn) });
+      Object.assign(make("td", "", baseName(imageOf(fn))), { title: imageOf(fn) });
     return [
       textColumn("Function", (fn) => functions.name[fn], nameCell),
       textColumn("Image", (fn) => baseName(imageOf(fn)), imageCell),
@@ -140,9 +183,14 @@ export class FunctionTable {
    * @param {string} sort
    */
   show(weights, found, sort) {
-    const { kind } = this.profile.about.functions;
+    const { functions } = this.profile.about;
+    const { kind } = functions;
     const sums = weighFunctions(this.profile, weights);
-    this.columns = [...numberColumns(sums, weights), ...this.nameColumns()];
+    this.columns = [
+      ...numberColumns(sums, weights, functions),
+      ...waitColumns(waitsOfFunctions(this.profile, weights)),
+      ...this.nameColumns(),
+    ];
     const direction = sort.startsWith("-") ? -1 : 1;
     const named = this.columns.find(({ key }) => key === sort.replace("-", ""));
     const sorting = named ?? this.columns[0];
@@ -162,7 +210,7 @@ export class FunctionTable {
   addRows() {
     const shown = this.body.rows.length;
     for (const fn of this.listed.slice(shown, shown + ROWS_AT_ONCE))
-      this.body.append(make("tr", "", ...this.columns.map(({ cell }) => cell(fn))));
+      this.body.append(make("tr", "", ...this.columns.map((column) => markedCell(column, fn))));
     const left = this.listed.length - this.body.rows.length;
     this.more.hidden = left === 0;
     this.more.textContent = `Show more (${amount(left, "")} left)`;

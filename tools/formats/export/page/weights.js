@@ -15,6 +15,8 @@ import { rangeOf } from "./state.js";
  * @property {Sums} self By node.
  * @property {Sums} total By node, with all that it calls.
  * @property {Float64Array} scales By series: 0 for those that are filtered out.
+ * @property {[number, number]} range The first and last slice.
+ * @property {string} event
  * @property {string} unit
  * @property {boolean} compares
  */
@@ -74,6 +76,7 @@ function addUpwards(parent, sums) {
 export function weigh(profile, state) {
   const { about, nodes, cells } = profile;
   const event = eventOf(profile, state);
+  /** @type {[number, number]} */
   const range = rangeOf(state) ?? [0, about.timeline?.count ?? 0];
   const compares = about.scales.length > 1;
   /** @type {(side: number, scale: number) => Float64Array} */
@@ -81,7 +84,10 @@ export function weigh(profile, state) {
     Float64Array.from(about.series, (series) => {
       const { name, pid } = about.processes[series.process];
       const isChosen =
-        (!state.process || name === state.process) && (!state.pid || `${pid}` === state.pid);
+        (!state.process || name === state.process) &&
+        (!state.pid || `${pid}` === state.pid) &&
+        (!state.thread || `${series.thread}` === state.thread) &&
+        (!state.wait || series.wait === state.wait);
       return isChosen && series.event === event && series.side === side ? scale : 0;
     });
 
@@ -103,7 +109,8 @@ export function weigh(profile, state) {
     total[name] = ending[name].slice();
     addUpwards(nodes.parent, total[name]);
   }
-  return { ending, self: sumAt(cells.self), total, scales, unit: about.events[event]?.unit ?? "", compares };
+  const { name = "", unit = "" } = about.events[event] ?? {};
+  return { ending, self: sumAt(cells.self), total, scales, range, event: name, unit, compares };
 }
 
 /**
@@ -143,4 +150,25 @@ export function weighFunctions({ about, nodes }, weights) {
     }
   }
   return { self, total };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Weights} weights
+ * @returns {Map<number, string>} By function, the kinds of its own waits, the longest first.
+ */
+export function waitsOfFunctions({ about, nodes, cells }, { scales, range }) {
+  /** @type {Map<number, Map<string, number>>} */
+  const sums = new Map();
+  for (let i = 0; i < about.cells; i++) {
+    const { wait } = about.series[cells.series[i]];
+    const slice = cells.slice[i];
+    if (!wait || !scales[cells.series[i]] || slice < range[0] || slice > range[1]) continue;
+    const fn = nodes.fn[cells.self[i]];
+    const kinds = sums.get(fn) ?? new Map();
+    sums.set(fn, kinds.set(wait, (kinds.get(wait) ?? 0) + cells.value[i]));
+  }
+  /** @type {(kinds: Map<string, number>) => string} */
+  const list = (kinds) => [...kinds].sort((a, b) => b[1] - a[1]).map(([kind]) => kind).join(", ");
+  return new Map([...sums].map(([fn, kinds]) => [fn, list(kinds)]));
 }

@@ -23,7 +23,8 @@ export function amount(value, unit) {
  * @returns {string}
  */
 export function signedAmount(value, unit) {
-  return (value > 0 ? "+" : value < 0 ? "−" : "") + amount(Math.abs(value), unit);
+  const whole = Math.round(Math.abs(value));
+  return (!whole ? "" : value > 0 ? "+" : "−") + amount(whole, unit);
 }
 
 /**
@@ -39,13 +40,31 @@ export function percent(part, whole) {
 /**
  * @param {number} before
  * @param {number} after
+ * @returns {string}
+ */
+export function relativeChange(before, after) {
+  if (!before) return after ? "new" : "";
+  const size = percent(Math.abs(after - before), before);
+  return parseFloat(size) ? `${after < before ? "−" : "+"}${size}` : "0.0%";
+}
+
+/**
+ * @param {number} before
+ * @param {number} after
  * @param {string} unit
  * @returns {string}
  */
 export function change(before, after, unit) {
   const both = `${amount(before, unit)} → ${amount(after, unit)}`;
-  if (!before) return both;
-  return `${both} (${after < before ? "−" : "+"}${percent(Math.abs(after - before), before)})`;
+  return before ? `${both} (${relativeChange(before, after)})` : both;
+}
+
+/**
+ * @param {string | null | undefined} verdict
+ * @returns {string} As tally diff words it.
+ */
+export function verdictText(verdict) {
+  return !verdict ? "" : verdict === "significant" ? verdict : "not proven";
 }
 
 /**
@@ -62,11 +81,19 @@ export function baseName(path) {
  * @returns {string[]}
  */
 export function shorterNames(name) {
-  let plain = name.slice(0, 2000).replace(/ \([^()]*:\d+\)$/, "");
+  // The brackets in an operator's name pair with nothing, so it is set aside meanwhile.
+  const operator = /\boperator(<=>|<<=?|>>=?|[<>]=?|->\*?|\(\))( (?=<))?/g;
+  /** @type {string[]} */
+  const operators = [];
+  let plain = name
+    .slice(0, 2000)
+    .replace(/ \([^()]*:\d+\)$/, "")
+    .replace(operator, (_, sign) => `operator@${operators.push(sign) - 1}`);
   for (let longer = ""; longer !== plain; ) {
     longer = plain;
-    plain = plain.replace(/(?<=[\w:])(?<!operator)(<[^<>]*>|\([^()]*\)( const)?)/g, "");
+    plain = plain.replace(/(?<=[\w:])(<[^<>]*>|\([^()]*\)( const)?)/g, "");
   }
+  plain = plain.replace(/operator@(\d+)/g, (_, index) => `operator${operators[index]}`);
   const scopes = plain.split("::").filter(Boolean);
   return [name, scopes.join("::"), scopes.slice(-2).join("::"), scopes.slice(-1).join("")];
 }
