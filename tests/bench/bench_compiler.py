@@ -1,4 +1,4 @@
-"""What clang and lld make of tally's profiles, as `tally compare --max-time 60s` measures it.
+"""What clang and lld make of tally's profiles, as `tally compare --max-time 30s` measures it.
 
 Each program is built with `clang -O2`, recorded once at 4,000 Hz, and built again with the exported
 profile. enough.c is the example from zlib's documentation. It is trained on `enough 200 9 15`, and
@@ -25,7 +25,9 @@ def measure(figures, scratch):
             flags = [*FLAGS, f"{flag}{profile}"]
             tuned = compile_program(source, scratch / "tuned", *flags, compiler="clang")
             commands = f"{plain} {arguments}", f"{tuned} {arguments}"
-            result = tally_json("compare", "-d", scratch / "compared", *commands)
+            result = tally_json(
+                "compare", "-d", scratch / "compared", "--max-time", "30s", *commands
+            )
             interval = "% ({low:+.1f} to {high:+.1f}, {verdict})".format(**result)
             name = source.rsplit("/", 1)[-1]
             figures.value(f"{name} with {form}", round(result["change"], 1), interval)

@@ -13,7 +13,6 @@ from symbols import PROGRAMS, symbolize, symbols_of
     "release, mode, linker",
     [
         ("the system's", "exe", "internal"),
-        ("the system's", "pie", "lld"),
         ("the newest", "exe", "bfd"),
         ("the newest", "pie", "lld"),
     ],

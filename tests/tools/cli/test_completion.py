@@ -59,6 +59,7 @@ def complete(request, tmp_path_factory):
         ("tally report --format j", "son"),
         ("tally stat --format=c", "sv"),
         ("tally export --format fol", "ded"),
+        ("tally export --format llvm", "-sample"),
         ("tally record --call-graph d", "warf"),
         ("tally stat -e faults,task-c", "lock"),
         ("tally report -d sess", "ion-folder"),
