@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import os
 import pytest
 from harness import BUILD, run
 
@@ -21,8 +20,3 @@ def old():
     if not (BUILD / "opreport").exists():
         pytest.skip("needs ./configure --enable-oprofile-names")
     return lambda name, *arguments, **options: run(BUILD / name, *arguments, **options)
-
-
-@pytest.fixture(autouse=True, scope="session")
-def no_kept_builds():
-    os.environ["TALLY_BUILD_CACHE_SIZE"] = "0"
