@@ -185,6 +185,8 @@ static const Setting table[] = {
 	  "sample first touches of anonymous memory, in place of CPU time" },
 	{ "no-growth", 0, FOR_DAEMON, NULL, parse_switch, FIELD(no_growth), NULL,
 	  "do not sample first touches of anonymous memory" },
+	{ "no-waits", 0, FOR_DAEMON, NULL, parse_switch, FIELD(no_waits), NULL,
+	  "do not keep the waits of threads, which -e off-cpu shows" },
 	{ "pid", 'p', FOR_BOTH, "PID,...", add_pids, FIELD(pids), clear_pids,
 	  "sample running processes, and those that they start" },
 	{ "per-thread", 0, FOR_BOTH, NULL, parse_switch, FIELD(per_thread), NULL,

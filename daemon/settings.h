@@ -37,6 +37,7 @@ typedef struct {
 	bool off_cpu;
 	bool alloc;
 	bool growth, no_growth;
+	bool no_waits;
 	bool per_thread;
 	bool no_runtimes;
 	bool append;

@@ -95,6 +95,26 @@ static void set_up_memory(Collector *collector, const Header *header)
 	}
 }
 
+static void set_up_waits(Collector *collector, const CollectorOptions *options, uint32_t counter)
+{
+	WaitSources *sources = &collector->wait_sources;
+	*sources = (WaitSources){ .machine = &collector->machine,
+				  .loader = collector->loader,
+				  .tasks = collector->tasks,
+				  .cgroups = collector->cgroups,
+				  .resolver = collector->resolver,
+				  .runtimes = collector->runtimes,
+				  .outlet = collector->outlet,
+				  .counter = counter };
+	if ((collector->tracker = options->tracker))
+		collector->tracked_waits = tracked_waits_new(
+			sources,
+			&(TrackedWaitsOptions){ options->tracker, options->sees_all_processes,
+						.keeps_cpus = !options->is_daemon });
+	else
+		collector->switch_waits = switch_waits_new(sources, options->by_cgroup);
+}
+
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
 {
 	Collector *collector = g_new0(Collector, 1);
@@ -125,16 +145,9 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 				    .pool_bytes = collector->memory_limit / 2,
 				    .code_used = options->unwinder ? bpf_stacks_teach : NULL,
 				    .context = collector->bpf_stacks });
-	if (options->off_cpu)
-		collector->waits = waits_new(&(WaitsOptions){ .machine = machine,
-							      .loader = collector->loader,
-							      .tasks = collector->tasks,
-							      .cgroups = collector->cgroups,
-							      .resolver = collector->resolver,
-							      .runtimes = collector->runtimes,
-							      .outlet = collector->outlet,
-							      .counter = header->counter_count - 1,
-							      .by_cgroup = options->by_cgroup });
+	for (uint32_t i = 0; i < header->counter_count; i++)
+		if (g_strcmp0(header->counters[i].name, "off-cpu") == 0)
+			set_up_waits(collector, options, i);
 	return collector;
 }
 
@@ -153,6 +166,8 @@ void collector_finish(Collector *collector)
 	held_files_close_all(collector->held);
 	generated_codes_close(&collector->generated, UINT64_MAX);
 	loader_stop(collector->loader);
+	if (collector->tracked_waits)
+		tracked_waits_finish(collector->tracked_waits);
 	/* Those last jobs may have found stacks, and opened files. */
 	resolver_give_up(collector->resolver, UINT64_MAX);
 	start_naming(collector);
@@ -168,9 +183,10 @@ void collector_free(Collector *collector)
 	collector_finish(collector);
 	writer_free(collector->writer);
 	g_string_chunk_free(collector->names);
-	g_clear_pointer(&collector->waits, waits_free);
 	g_clear_pointer(&collector->allocations, allocations_free);
 	g_clear_pointer(&collector->growth, growth_free);
+	g_clear_pointer(&collector->switch_waits, switch_waits_free);
+	g_clear_pointer(&collector->tracked_waits, tracked_waits_free);
 	resolver_free(collector->resolver);
 	g_clear_pointer(&collector->bpf_stacks, bpf_stacks_free);
 	g_clear_pointer(&collector->kernel, kernel_map_free);
@@ -209,8 +225,8 @@ void collector_attach(Collector *collector, uint32_t pid)
 	tasks_find(collector->tasks, pid, pid);
 	if (collector->growth)
 		residents_attach(growth_residents(collector->growth), pid);
-	if (collector->waits)
-		waits_attach(collector->waits, pid);
+	if (collector->switch_waits)
+		switch_waits_attach(collector->switch_waits, pid);
 }
 
 void collector_doubt_mappings(Collector *collector, uint64_t time)
@@ -250,10 +266,12 @@ bool collector_advance(Collector *collector, uint64_t time)
 		runtime_stacks_advance(collector->runtimes);
 	if (atomic_exchange(&collector->names_demanded, false))
 		start_naming(collector);
-	if (collector->waits)
-		waits_advance(collector->waits);
 	if (collector->growth)
 		residents_advance(growth_residents(collector->growth));
+	if (collector->switch_waits)
+		switch_waits_advance(collector->switch_waits);
+	if (collector->tracked_waits)
+		tracked_waits_advance(collector->tracked_waits);
 	collector_trim(collector);
 	uint64_t resolved = MIN(time, resolver_waiting_since(collector->resolver));
 	return held_files_advance(collector->held, resolved) ||
@@ -262,7 +280,8 @@ bool collector_advance(Collector *collector, uint64_t time)
 
 bool collector_is_waiting(const Collector *collector, uint64_t time)
 {
-	return resolver_waiting_since(collector->resolver) < time;
+	return resolver_waiting_since(collector->resolver) < time ||
+	       (collector->tracked_waits && tracked_waits_are_busy(collector->tracked_waits));
 }
 
 void collector_tidy(Collector *collector, uint64_t now)
@@ -275,14 +294,40 @@ void collector_tidy(Collector *collector, uint64_t now)
 	if (collector->growth)
 		residents_tick(growth_residents(collector->growth));
 	runtime_stacks_tidy(collector->runtimes);
-	if (collector->waits)
-		waits_probe(collector->waits, now);
+	if (collector->switch_waits)
+		switch_waits_probe(collector->switch_waits, now);
+	if (collector->tracker)
+		wait_tracker_adapt(collector->tracker, now);
+}
+
+typedef struct {
+	Collector *collector;
+	void (*drain)(void *context);
+	void *context;
+} Sweep;
+
+static void take_swept(void *data, const void *reports, size_t size)
+{
+	const Sweep *sweep = data;
+	sweep->drain(sweep->context);
+	tracked_waits_take_swept(sweep->collector->tracked_waits, reports, size);
+}
+
+void collector_sweep_waits(Collector *collector, uint64_t least_age, void (*drain)(void *context),
+			   void *context)
+{
+	uint64_t start = clock_now();
+	if (!collector->tracker || !wait_tracker_sweep(collector->tracker, least_age, take_swept,
+						       &(Sweep){ collector, drain, context }))
+		return;
+	drain(context);
+	tracked_waits_end_sweep(collector->tracked_waits, start);
 }
 
 void collector_close_waits(Collector *collector, uint64_t time)
 {
-	if (collector->waits)
-		waits_close(collector->waits, time);
+	if (collector->switch_waits)
+		switch_waits_close(collector->switch_waits, time);
 	runtime_stacks_tidy(collector->runtimes);
 	start_naming(collector);
 }

@@ -7,6 +7,7 @@
 
 #include "daemon/collect/machine.h"
 #include "daemon/collect/outlet.h"
+#include "daemon/collect/waits/wait_tracker.h"
 #include "daemon/runtimes/pinned_readers.h"
 #include "daemon/unwind/kernel_unwinder.h"
 
@@ -16,13 +17,15 @@ typedef struct Collector Collector;
 typedef struct Allocations Allocations;
 
 typedef enum {
-	SOURCE_SAMPLES,	    /* and any other records */
-	SOURCE_SIDE_BAND,   /* mappings, names, forks and exits */
-	SOURCE_SWITCHES,    /* records of context switches, which time the waits */
-	SOURCE_WAIT_STACKS, /* samples just before such a switch; any may be missing */
-	SOURCE_USER_STACKS, /* what the in-kernel unwinder found, just before each of those samples
-			     */
-	SOURCE_FREES,	    /* marks of the preloaded library that need no stack */
+	SOURCE_SAMPLES,	     /* and any other records */
+	SOURCE_SIDE_BAND,    /* mappings, names, forks and exits */
+	SOURCE_SWITCHES,     /* records of context switches, which time the waits */
+	SOURCE_WAIT_STACKS,  /* samples just before such a switch; any may be missing */
+	SOURCE_USER_STACKS,  /* what the in-kernel unwinder found, just before each of those samples
+			      */
+	SOURCE_WAIT_REPORTS, /* the wait tracker's, each after what its unwinder found */
+	SOURCE_IGNORED,
+	SOURCE_FREES, /* marks of the preloaded library that need no stack */
 } SourceRole;
 
 /* What the samples of SOURCE_SAMPLES stand for. */
@@ -47,8 +50,10 @@ typedef struct {
 	bool no_runtimes;	  /* leaves out their frames */
 	bool is_daemon;		  /* then it keeps less in memory, and loads more again */
 	bool keep_arguments;
-	bool off_cpu;	/* then the last counter of the header takes the waits */
-	bool by_cgroup; /* the records of a thread stop when it is moved to another */
+	/* For the waits, where the header has the counter off-cpu. NULL to go by switch records. */
+	WaitTracker *tracker;
+	bool sees_all_processes; /* in its records of mappings */
+	bool by_cgroup;		 /* the records of a thread stop when it is moved to another */
 } CollectorOptions;
 
 /* Starts a run in `session`, which must outlive the collector. */
@@ -96,6 +101,12 @@ bool collector_is_waiting(const Collector *collector, uint64_t time);
 
 /* Lets go of what is no longer needed. Call it about once a second. */
 void collector_tidy(Collector *collector, uint64_t now);
+/*
+ * Finds the waits that have gone on for `least_age` ns, and charges them as their stacks are read.
+ * It calls `drain`, which must feed all records up to the present.
+ */
+void collector_sweep_waits(Collector *collector, uint64_t least_age, void (*drain)(void *context),
+			   void *context);
 /* Before a flush: passes on how long threads have waited up to `time`, and sends for names. */
 void collector_close_waits(Collector *collector, uint64_t time);
 

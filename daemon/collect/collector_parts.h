@@ -5,7 +5,8 @@
 #include "daemon/collect/memory/allocations.h"
 #include "daemon/collect/memory/growth.h"
 #include "daemon/collect/stacks/bpf_stacks.h"
-#include "daemon/collect/waits/waits.h"
+#include "daemon/collect/waits/switch_waits.h"
+#include "daemon/collect/waits/tracked_waits.h"
 
 #include <stdatomic.h>
 
@@ -30,9 +31,12 @@ struct Collector {
 	KernelMap *kernel;     /* NULL in a replay */
 	BpfStacks *bpf_stacks; /* NULL without the in-kernel unwinder */
 	Resolver *resolver;
-	Waits *waits;		  /* NULL without off-CPU */
 	Allocations *allocations; /* these two are NULL unless the header has their counters */
 	Growth *growth;
+	WaitSources wait_sources;
+	WaitTracker *tracker;
+	TrackedWaits *tracked_waits; /* at most one of these two is not NULL */
+	SwitchWaits *switch_waits;
 	uint64_t doubted_until; /* 0 while the mappings are believed */
 	uint64_t tidies;
 	uint64_t records;

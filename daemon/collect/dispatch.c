@@ -65,7 +65,15 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		return;
 	}
 	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
-	if (source->role == SOURCE_USER_STACKS) {
+	StackReport report;
+	bool is_report = source->role == SOURCE_WAIT_REPORTS &&
+			 wait_report_decode(sample.raw, sample.raw_size, &report);
+	if (is_report && !wait_report_has_user_stack(&report)) {
+		tracked_waits_take(collector->tracked_waits, &report, sample.cpu, NULL);
+		return;
+	}
+	if (source->role == SOURCE_USER_STACKS ||
+	    (source->role == SOURCE_WAIT_REPORTS && !is_report)) {
 		if (!trace_sources_note(traces, &sample))
 			bpf_stacks_note(collector->bpf_stacks, &sample);
 		return;
@@ -92,8 +100,10 @@ static void take_sample(Collector *collector, const RecordSource *source,
 		raw.progress = USER_TRUNCATED;
 		raw.sample.cut = CUT_MAPPINGS_LOST;
 	}
-	if (source->role == SOURCE_WAIT_STACKS) {
-		waits_take_stack(collector->waits, &raw);
+	if (is_report) {
+		tracked_waits_take(collector->tracked_waits, &report, sample.cpu, &raw);
+	} else if (source->role == SOURCE_WAIT_STACKS) {
+		switch_waits_take_stack(collector->switch_waits, &raw);
 	} else if (weigh(collector, source, &sample, &raw)) {
 		collector->totals[source->counter].samples++;
 		collector->totals[source->counter].weight += raw.sample.weight;
@@ -104,7 +114,7 @@ static void take_sample(Collector *collector, const RecordSource *source,
 static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
 {
 	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS ||
-	    source->role == SOURCE_FREES)
+	    source->role == SOURCE_FREES || source->role == SOURCE_WAIT_REPORTS)
 		return;
 	add_loss(collector, source, record->stamp.time,
 		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
@@ -163,20 +173,21 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 		tasks_fork(collector->tasks, &record->task);
 		if (collector->growth)
 			growth_fork(collector->growth, &record->task);
-		if (collector->waits)
-			waits_fork(collector->waits, &record->task);
+		if (collector->switch_waits)
+			switch_waits_fork(collector->switch_waits, &record->task);
 		break;
 	case PERF_RECORD_EXIT:
 		if (!is_one_process(record->task.pid))
 			break;
-		if (collector->waits)
-			waits_exit(collector->waits, &record->task);
+		if (collector->switch_waits)
+			switch_waits_exit(collector->switch_waits, &record->task);
 		tasks_exit(collector->tasks, &record->task);
 		break;
 	case PERF_RECORD_SWITCH:
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		if (source->role == SOURCE_SWITCHES)
-			waits_switch(collector->waits, &record->stamp, header->misc);
+			switch_waits_take_switch(collector->switch_waits, &record->stamp,
+						 header->misc);
 		break;
 	case PERF_RECORD_KSYMBOL:
 		take_kernel_symbol(collector, &record->symbol);
@@ -200,6 +211,8 @@ void collector_feed(Collector *collector, const RecordSource *source,
 		    const struct perf_event_header *record)
 {
 	SideRecord decoded;
+	if (source->role == SOURCE_IGNORED)
+		return;
 	if (record->type == PERF_RECORD_SAMPLE)
 		take_sample(collector, source, record);
 	else if (side_record_decode(&source->attr, record, &decoded))

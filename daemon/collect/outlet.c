@@ -17,7 +17,7 @@ typedef struct {
 } Block;
 
 typedef struct {
-	OutletCall *function; /* NULL for a sample, which its frames follow */
+	OutletCall *function; /* NULL for a sample, which its frames and its waker's follow */
 	size_t size;
 } Entry;
 
@@ -33,14 +33,17 @@ struct Outlet {
 	GArray *held_losses;
 };
 
-static void write_sample(Outlet *outlet, Sample *sample, Frame *frames)
+static void write_sample(Outlet *outlet, Sample sample, const Frame *frames)
 {
-	sample->frames = frames;
-	if (sample->wait == WAIT_OTHER)
-		sample->wait = wait_reasons_of_stack(outlet->reasons, frames, sample->depth);
+	sample.frames = frames;
+	sample.waker_frames = frames + sample.depth;
+	if (sample.wait)
+		wait_reasons_apply(outlet->reasons, &sample);
 	if (outlet->owners)
-		owner_names_give(outlet->owners, sample->thread);
-	writer_add(outlet->writer, sample);
+		owner_names_give(outlet->owners, sample.thread);
+	if (outlet->owners && sample.waker)
+		owner_names_give(outlet->owners, sample.waker);
+	writer_add(outlet->writer, &sample);
 }
 
 /* A sample holds one reference for each run of frames in one image. */
@@ -60,9 +63,10 @@ static void write_block(Outlet *outlet, Block *block)
 		}
 		Sample *sample = (Sample *)(entry + 1);
 		Frame *frames = (Frame *)(sample + 1);
-		write_sample(outlet, sample, frames);
+		write_sample(outlet, *sample, frames);
 		thread_unref(sample->thread);
-		for (size_t i = 0; i < sample->depth; i++)
+		g_clear_pointer(&sample->waker, thread_unref);
+		for (size_t i = 0; i < sample->depth + sample->waker_depth; i++)
 			if (starts_run(frames, i))
 				image_unref(frames[i].image);
 	}
@@ -173,12 +177,16 @@ void outlet_add(Outlet *outlet, const Sample *sample)
 						 .count = sample->count });
 		return;
 	}
-	Sample *copy = add_entry(outlet, NULL, sizeof *sample + sample->depth * sizeof(Frame));
+	size_t depth = sample->depth + sample->waker_depth;
+	Sample *copy = add_entry(outlet, NULL, sizeof *sample + depth * sizeof(Frame));
 	*copy = *sample;
 	thread_ref(copy->thread);
+	if (copy->waker)
+		thread_ref(copy->waker);
 	Frame *frames = (Frame *)(copy + 1);
-	for (size_t i = 0; i < sample->depth; i++) {
-		frames[i] = sample->frames[i];
+	for (size_t i = 0; i < depth; i++) {
+		frames[i] = i < sample->depth ? sample->frames[i]
+					      : sample->waker_frames[i - sample->depth];
 		if (starts_run(frames, i))
 			image_ref(frames[i].image);
 	}

@@ -11,8 +11,8 @@ Outlet *outlet_new(Writer *writer, bool at_once);
 void outlet_free(Outlet *outlet);
 
 /*
- * Copies the sample. When the queue is full, it is stored as LOSS_QUEUE instead. A wait of
- * WAIT_OTHER gets a better reason if its kernel frames tell one.
+ * Copies the sample. When the queue is full, it is stored as LOSS_QUEUE instead. A wait goes
+ * through wait_reasons_apply().
  */
 void outlet_add(Outlet *outlet, const Sample *sample);
 /* Losses that come while the queue is full are summed. */

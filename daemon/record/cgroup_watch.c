@@ -81,3 +81,8 @@ void cgroup_watch_accept(CgroupWatch *watch, size_t index)
 {
 	watch->watched[index].sampled = watch->watched[index].present;
 }
+
+uint64_t cgroup_watch_id(const CgroupWatch *watch, size_t index)
+{
+	return watch->watched[index].sampled;
+}

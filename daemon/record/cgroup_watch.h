@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct CgroupWatch CgroupWatch;
 
@@ -24,3 +25,5 @@ void cgroup_watch_update(CgroupWatch *watch);
 CgroupState cgroup_watch_state(const CgroupWatch *watch, size_t index);
 /* Its counters have been reopened since the last update. */
 void cgroup_watch_accept(CgroupWatch *watch, size_t index);
+/* That of the one that is sampled. */
+uint64_t cgroup_watch_id(const CgroupWatch *watch, size_t index);

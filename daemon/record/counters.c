@@ -15,11 +15,6 @@ const OpenCounter *counters_get(const Counters *counters, size_t index)
 	return index < counters->open->len ? open_at(counters, index) : NULL;
 }
 
-static const PlannedCounter *unwinder_output(const Plan *plan)
-{
-	return plan->unwinder ? plan_counter(plan, plan->counters->len - 1) : NULL;
-}
-
 /* Where there are processes to keep out, or a timer whose BPF program the kernel may skip. */
 static SampleFilter *load_filter(const Plan *plan, const Scope *scope,
 				 const PlannedCounter *planned)
@@ -65,8 +60,10 @@ static bool open_part(Counters *counters, const Scope *scope, size_t part,
 {
 	const Plan *plan = counters->plan;
 	size_t first = counters->open->len;
-	for (guint i = 0; i < plan->counters->len - !!plan->unwinder; i++) {
+	for (guint i = 0; i < plan->counters->len; i++) {
 		const PlannedCounter *planned = plan_counter(plan, i);
+		if (planned->output_map >= 0)
+			break;
 		TallyCounterSet *leader = planned->leader == i
 						  ? NULL
 						  : open_at(counters, first + planned->leader)->set;
@@ -80,26 +77,30 @@ static bool open_part(Counters *counters, const Scope *scope, size_t part,
 	return true;
 }
 
-static bool attach_unwinder(Counters *counters, const TallyCpus *cpus, TallyError *error)
+static bool attach_unwinder(Counters *counters, TallyError *error)
 {
-	const KernelUnwinder *unwinder = counters->plan->unwinder;
+	int program = kernel_unwinder_program_fd(counters->plan->unwinder);
 	for (guint i = 0; i < counters->open->len; i++) {
 		const OpenCounter *open = open_at(counters, i);
-		SourceRole role = open->planned->source.role;
-		int program = role == SOURCE_SAMPLES ? kernel_unwinder_program_fd(unwinder)
-						     : kernel_unwinder_switch_program_fd(unwinder);
-		if ((role == SOURCE_SAMPLES || role == SOURCE_WAIT_STACKS) && !open->filter &&
+		if (open->planned->source.role == SOURCE_SAMPLES && !open->filter &&
 		    !tally_counter_set_attach_bpf(open->set, program, error))
 			return false;
 	}
-	OpenCounter output = { .planned = unwinder_output(counters->plan), .part = UNWINDER_PART };
-	TallyCounterSetOptions options = { sizeof options, .cpus = cpus,
-					   .event = output.planned->event };
-	output.set = tally_counter_set_open(&output.planned->source.attr, &options, error);
+	return true;
+}
+
+static bool open_output(Counters *counters, const PlannedCounter *planned, const TallyCpus *cpus,
+			TallyError *error)
+{
+	if (planned->source.role == SOURCE_USER_STACKS && !attach_unwinder(counters, error))
+		return false;
+	OpenCounter output = { .planned = planned, .part = OUTPUT_PART };
+	TallyCounterSetOptions options = { sizeof options, .cpus = cpus, .event = planned->event };
+	output.set = tally_counter_set_open(&planned->source.attr, &options, error);
 	if (!output.set)
 		return false;
 	g_array_append_val(counters->open, output);
-	return tally_counter_set_store(output.set, kernel_unwinder_output_fd(unwinder), error);
+	return tally_counter_set_store(output.set, planned->output_map, error);
 }
 
 static bool covers(const TallyCpus *wide, const TallyCpus *narrow)
@@ -135,10 +136,11 @@ Counters *counters_open(const Plan *plan, const Scope *scope, const PlannedCount
 	bool opened = true;
 	for (size_t part = 0; opened && part < scope_part_count(scope); part++)
 		opened = open_part(counters, scope, part, failed, error);
-	if (opened && plan->unwinder &&
-	    !attach_unwinder(counters, scope_part(scope, 0).cpus, error)) {
-		*failed = unwinder_output(plan);
-		opened = false;
+	for (guint i = 0; opened && i < plan->counters->len; i++) {
+		const PlannedCounter *planned = plan_counter(plan, i);
+		opened = planned->output_map < 0 ||
+			 open_output(counters, planned, scope_part(scope, 0).cpus, error);
+		*failed = opened ? NULL : planned;
 	}
 	for (guint i = 0; opened && i < counters->open->len; i++)
 		opened = give_rings(counters, i, error);
@@ -171,7 +173,7 @@ bool counters_enable(Counters *counters, TallyError *error)
 void counters_disable(Counters *counters)
 {
 	for (guint i = counters->open->len; i-- > 0;)
-		if (open_at(counters, i)->planned != unwinder_output(counters->plan))
+		if (open_at(counters, i)->part != OUTPUT_PART)
 			tally_counter_set_disable(open_at(counters, i)->set, NULL);
 }
 

@@ -4,8 +4,8 @@
 #include "daemon/record/plan.h"
 #include "daemon/record/sample_filter.h"
 
-/* The part of the unwinder's output, which serves all the others. */
-#define UNWINDER_PART SIZE_MAX
+/* The part of the BPF programs' outputs, which serve all the others. */
+#define OUTPUT_PART SIZE_MAX
 
 /* A planned counter, on one part of the scope. */
 typedef struct {

@@ -47,9 +47,11 @@ static PlannedCounter *add_counter(const Planner *planner, const TallyEvent *eve
 				   RingKind ring, SourceRole role)
 {
 	GArray *counters = planner->plan->counters;
-	PlannedCounter counter = {
-		.source.role = role, .ring = ring, .event = event, .leader = counters->len
-	};
+	PlannedCounter counter = { .source.role = role,
+				   .ring = ring,
+				   .event = event,
+				   .leader = counters->len,
+				   .output_map = -1 };
 	flags |= TALLY_DISABLED | TALLY_SAMPLE_ID_ALL | TALLY_WATERMARK;
 	counter.follows_threads = scope_is_of_threads(planner->scope);
 	if (counter.follows_threads)
@@ -262,21 +264,44 @@ static void add_growth(const Planner *planner)
 					(settings->user == FOR_DAEMON ? COUNTS_ON_REQUEST : 0));
 }
 
-static void add_off_cpu(const Planner *planner)
+/* It is on all the time on every CPU, and holds only what BPF programs write. */
+static void add_output(const Planner *planner, RingKind ring, SourceRole role, int map)
 {
-	const PlanLimits *limits = planner->limits;
-	uint32_t index = planner->plan->infos->len;
+	PlannedCounter *output =
+		add_counter(planner, own_event(planner, OWN_OUTPUT), 0, ring, role);
+	struct perf_event_attr *attr = &output->source.attr;
+	put_on_whole_cpus(output);
+	output->output_map = map;
+	attr->disabled = false;
+	attr->sample_type |= PERF_SAMPLE_RAW;
+	attr->sample_period = 1;
+}
+
+static void add_switches(const Planner *planner, uint32_t index)
+{
 	add_counter(planner, own_event(planner, OWN_DUMMY),
 		    TALLY_CONTEXT_SWITCH | TALLY_EXCLUDE_KERNEL, RING_SWITCHES, SOURCE_SWITCHES)
 		->source.counter = index;
-	if (!limits->user_only) {
-		RingKind ring = limits->unwinder ? RING_SAMPLES : RING_WAIT_STACKS;
-		PlannedCounter *stacks = add_counter(planner, own_event(planner, OWN_SWITCHES), 0,
-						     ring, SOURCE_WAIT_STACKS);
-		stacks->source.counter = index;
-		stacks->source.attr.sample_period = 1;
-		ask_for_stacks(planner, &stacks->source.attr);
-		stacks->source.attr.sample_type |= PERF_SAMPLE_CALLCHAIN; /* it tells the reason */
+	if (planner->limits->user_only)
+		return;
+	PlannedCounter *stacks = add_counter(planner, own_event(planner, OWN_SWITCHES), 0,
+					     RING_WAIT_STACKS, SOURCE_WAIT_STACKS);
+	stacks->source.counter = index;
+	stacks->source.attr.sample_period = 1;
+	ask_for_stacks(planner, &stacks->source.attr);
+	stacks->source.attr.sample_type |= PERF_SAMPLE_CALLCHAIN; /* it tells the reason */
+}
+
+static void add_off_cpu(const Planner *planner)
+{
+	const PlanLimits *limits = planner->limits;
+	if (limits->tracker) {
+		add_output(planner, RING_WAIT_REPORTS, SOURCE_WAIT_REPORTS,
+			   wait_tracker_reports_fd(limits->tracker));
+		add_output(planner, RING_INTERRUPTS, SOURCE_IGNORED,
+			   wait_tracker_interrupts_fd(limits->tracker));
+	} else {
+		add_switches(planner, planner->plan->infos->len);
 	}
 	CounterInfo stored = { .name = "off-cpu",
 			       .unit = "ns",
@@ -284,20 +309,9 @@ static void add_off_cpu(const Planner *planner)
 			       .type = PERF_TYPE_SOFTWARE,
 			       .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
 			       .period = 1,
-			       .flags = COUNTS_USER | (limits->user_only ? 0 : COUNTS_KERNEL) };
+			       .flags = COUNTS_USER | (limits->user_only ? 0 : COUNTS_KERNEL) |
+					(planner->settings->off_cpu ? 0 : COUNTS_ON_REQUEST) };
 	g_array_append_val(planner->plan->infos, stored);
-}
-
-/* It is on all the time on every CPU, and holds only what the other counters' samples write. */
-static void add_unwinder_output(const Planner *planner)
-{
-	PlannedCounter *output = add_counter(planner, own_event(planner, OWN_OUTPUT), 0,
-					     RING_SAMPLES, SOURCE_USER_STACKS);
-	struct perf_event_attr *attr = &output->source.attr;
-	put_on_whole_cpus(output);
-	attr->disabled = false;
-	attr->sample_type |= PERF_SAMPLE_RAW;
-	attr->sample_period = 1;
 }
 
 Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
@@ -316,13 +330,15 @@ Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventLis
 		add_allocations(&planner);
 	if (settings->growth && !settings->no_growth)
 		add_growth(&planner);
+	plan->is_daemon = settings->user == FOR_DAEMON;
 	plan->per_thread_asked = settings->per_thread;
 	if (scope_is_of_threads(scope) && !limits->per_thread)
 		pick_tree_from_whole_cpus(plan);
-	if (settings->off_cpu)
+	if (settings->off_cpu || limits->tracker)
 		add_off_cpu(&planner);
 	if ((plan->unwinder = limits->unwinder))
-		add_unwinder_output(&planner);
+		add_output(&planner, RING_SAMPLES, SOURCE_USER_STACKS,
+			   kernel_unwinder_output_fd(plan->unwinder));
 	ring_sizes_choose(plan, copies_stacks(&planner) ? settings->stack_size : 0,
 			  limits->ring_bytes);
 	return plan;

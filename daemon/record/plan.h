@@ -14,6 +14,8 @@ typedef enum {
 	RING_WAIT_STACKS, /* read only with the others, so that its size bounds the cost */
 	RING_FREES,
 	RING_GROWTH, /* unless nothing else is sampled */
+	RING_WAIT_REPORTS,
+	RING_INTERRUPTS, /* unpolled; each of its records makes the kernel interrupt itself */
 	RING_KIND_COUNT,
 } RingKind;
 
@@ -27,6 +29,7 @@ typedef enum {
 typedef struct {
 	StackMethod stacks;
 	KernelUnwinder *unwinder; /* NULL when stacks are the kernel's callchains, or copied */
+	WaitTracker *tracker;	  /* NULL unless it times the waits */
 	bool user_only;
 	bool per_thread;     /* processes are not to be sampled by counters on whole CPUs */
 	bool no_cycles;	     /* the timer stands in */
@@ -40,13 +43,14 @@ typedef struct {
 	RingKind ring;
 	uint64_t timer_period; /* in ns; 0 unless it is a clock */
 	const TallyEvent *event;
+	int output_map; /* the BPF array that it goes in, for one that programs write to; else -1 */
 	bool follows_threads;  /* else it is on whole CPUs, or on a cgroup there */
 	bool suits_whole_cpus; /* it would sample some processes better from there */
 	size_t leader; /* an index into the plan: its own, unless it follows another in a group */
 } PlannedCounter;
 
 typedef struct {
-	GArray *counters; /* of PlannedCounter; the side band first, the unwinder's output last */
+	GArray *counters; /* of PlannedCounter; the side band first, the outputs last */
 	GArray *infos;	  /* of CounterInfo, for the header */
 	size_t ring_bytes[RING_KIND_COUNT];
 	uint32_t stack_size;		 /* of a copy; 0 when none is taken */
@@ -54,6 +58,7 @@ typedef struct {
 	KernelUnwinder *unwinder;
 	bool picks_tree; /* the scope is some processes, but counters see them all */
 	bool per_thread_asked;
+	bool is_daemon;
 	TallyEventList *own_events;
 } Plan;
 

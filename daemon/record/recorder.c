@@ -18,6 +18,10 @@
 #define MEMORY_DRAIN_INTERVAL (10 * MILLISECOND)
 /* How long a flush that someone waits for lets samples wait for their files. */
 #define FLUSH_TIMEOUT (500 * MILLISECOND)
+/* Such a flush takes in the waits that have gone on for this long. */
+#define NOTABLE_WAIT (20 * MILLISECOND)
+/* Other flushes do so only now and then, since that means a look at every thread. */
+#define FLUSHES_PER_SWEEP 3
 
 enum {
 	POLL_SAMPLES,
@@ -41,6 +45,7 @@ struct Recorder {
 
 	uint64_t drained; /* the time up to which the rings have been read */
 	uint64_t next_tick, next_flush, side_band_rests_until;
+	unsigned flushes_since_sweep;
 
 	GMutex lock; /* for what the writer's thread reports: */
 	WriterTotals totals;
@@ -93,6 +98,11 @@ const char *recorder_unwinder(const Recorder *recorder)
 	return sampler_unwinder(recorder->sampler);
 }
 
+char *recorder_why_no_waits(const Recorder *recorder)
+{
+	return sampler_why_no_waits(recorder->sampler, recorder->options.settings);
+}
+
 const GPtrArray *recorder_notes(const Recorder *recorder)
 {
 	return recorder->notes;
@@ -117,6 +127,33 @@ static void write_facts(const Recorder *recorder, Writer *writer)
 		writer_add_note(writer, recorder->notes->pdata[i]);
 }
 
+static void drain(Recorder *recorder)
+{
+	Pacer *pacer = recorder->options.pacer;
+	if (pacer)
+		pacer_begin_reading(pacer);
+	/* A reading of /proc that has just come in is trusted once the records have caught up. */
+	for (int round = 0; round < 2; round++) {
+		recorder->drained = clock_now();
+		ring_reader_drain(recorder->rings, recorder->drained);
+		if (!collector_advance(recorder->collector, recorder->drained))
+			break;
+	}
+	if (pacer && !collector_is_behind(recorder->collector))
+		pacer_end_reading(pacer);
+}
+
+static void drain_for_sweep(void *recorder)
+{
+	drain(recorder);
+}
+
+static void sweep_waits(Recorder *recorder, uint64_t least_age)
+{
+	recorder->flushes_since_sweep = 0;
+	collector_sweep_waits(recorder->collector, least_age, drain_for_sweep, recorder);
+}
+
 bool recorder_start(Recorder *recorder, Session *session, GError **error)
 {
 	const Settings *settings = recorder->options.settings;
@@ -131,7 +168,8 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 				     .no_runtimes = settings->no_runtimes,
 				     .is_daemon = settings->user == FOR_DAEMON,
 				     .keep_arguments = settings->keep_arguments,
-				     .off_cpu = settings->off_cpu,
+				     .tracker = sampler->limits.tracker,
+				     .sees_all_processes = sampler->scope->kind == SCOPE_SYSTEM,
 				     .by_cgroup = sampler->scope->kind == SCOPE_CGROUPS };
 	recorder->collector = collector_new(&options, session, recorder->header);
 	write_facts(recorder, collector_writer(recorder->collector));
@@ -149,23 +187,10 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 		return events_error_set(error, &cause);
 	for (size_t part = 0; part < scope_part_count(sampler->scope); part++)
 		scope_attach(sampler->scope, part, recorder->collector);
+	if (sampler->limits.tracker)
+		wait_tracker_start(sampler->limits.tracker);
+	sweep_waits(recorder, UINT64_MAX);
 	return true;
-}
-
-static void drain(Recorder *recorder)
-{
-	Pacer *pacer = recorder->options.pacer;
-	if (pacer)
-		pacer_begin_reading(pacer);
-	/* A reading of /proc that has just come in is trusted once the records have caught up. */
-	for (int round = 0; round < 2; round++) {
-		recorder->drained = clock_now();
-		ring_reader_drain(recorder->rings, recorder->drained);
-		if (!collector_advance(recorder->collector, recorder->drained))
-			break;
-	}
-	if (pacer && !collector_is_behind(recorder->collector))
-		pacer_end_reading(pacer);
 }
 
 static void write_note(Writer *writer, void *note)
@@ -249,6 +274,8 @@ static void keep_schedule(Recorder *recorder)
 	}
 	if (now >= recorder->next_flush) {
 		recorder->next_flush = now + settings->flush_interval;
+		if (!stalled && ++recorder->flushes_since_sweep >= FLUSHES_PER_SWEEP)
+			sweep_waits(recorder, settings->flush_interval);
 		if (!stalled)
 			queue_flush(recorder, &(Flush){ .recorder = recorder,
 							.sync = settings->user == FOR_DAEMON });
@@ -264,7 +291,7 @@ static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t coun
 	bool resting = now < recorder->side_band_rests_until;
 	if (resting)
 		deadline = MIN(deadline, recorder->side_band_rests_until);
-	if (settings->off_cpu)
+	if (recorder->sampler->plan->ring_bytes[RING_SWITCHES])
 		deadline = MIN(deadline, recorder->drained + OFF_CPU_DRAIN_INTERVAL);
 	if (settings->user == FOR_RECORD && (settings->alloc || settings->growth))
 		deadline = MIN(deadline, recorder->drained + MEMORY_DRAIN_INTERVAL);
@@ -311,6 +338,7 @@ int recorder_run(Recorder *recorder, const int *fds, size_t count, uint64_t dead
 /* Drains, and goes on collecting while samples from before now wait for their files. */
 static void catch_up(Recorder *recorder)
 {
+	sweep_waits(recorder, NOTABLE_WAIT);
 	drain(recorder);
 	uint64_t asked = clock_now();
 	struct pollfd polls[OWN_POLLS];
@@ -353,6 +381,9 @@ const Collector *recorder_collector(const Recorder *recorder)
 Writer *recorder_stop(Recorder *recorder)
 {
 	counters_disable(recorder->sampler->counters);
+	sweep_waits(recorder, 0);
+	if (recorder->sampler->limits.tracker)
+		wait_tracker_stop(recorder->sampler->limits.tracker);
 	drain(recorder);
 	ring_reader_report_losses(recorder->rings, recorder->drained);
 	collector_close_waits(recorder->collector, recorder->drained);

@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 const Header *recorder_header(const Recorder *recorder);
 /* "bpf", "copy", "fp" or "none". */
 const char *recorder_unwinder(const Recorder *recorder);
+/* As sampler_why_no_waits(). */
+char *recorder_why_no_waits(const Recorder *recorder);
 /* Sentences on what is not sampled, as of the last flush. They are stored too. */
 const GPtrArray *recorder_notes(const Recorder *recorder);
 

@@ -83,7 +83,7 @@ static void add_ring(RingReader *reader, TallyRing *ring, const OpenCounter *own
 	g_hash_table_insert(reader->queues, ring, queue);
 	merge_add(reader->merge, queue, owner);
 	RingKind kind = owner->planned->ring;
-	if (kind != RING_WAIT_STACKS)
+	if (kind != RING_WAIT_STACKS && kind != RING_INTERRUPTS)
 		epoll_ctl(kind == RING_SIDE_BAND ? reader->side_band_poll : reader->samples_poll,
 			  EPOLL_CTL_ADD, tally_ring_fd(ring),
 			  &(struct epoll_event){ .events = EPOLLIN });

@@ -54,6 +54,10 @@ static void choose_ring_sizes(Plan *plan, uint64_t stack_size)
 		plan->ring_bytes[RING_SWITCHES] = 2048 * KIB;
 	if (plan->ring_bytes[RING_WAIT_STACKS])
 		plan->ring_bytes[RING_WAIT_STACKS] = copies ? 8192 * KIB : 256 * KIB;
+	if (plan->ring_bytes[RING_WAIT_REPORTS]) {
+		plan->ring_bytes[RING_WAIT_REPORTS] = plan->is_daemon ? 256 * KIB : 2048 * KIB;
+		plan->ring_bytes[RING_INTERRUPTS] = plan->ring_bytes[RING_WAIT_REPORTS] / 8;
+	}
 }
 
 static void fit_rings(Plan *plan, uint64_t allowed)
@@ -95,8 +99,9 @@ void ring_sizes_choose(Plan *plan, uint64_t stack_size, uint64_t allowed)
 		struct perf_event_attr *attr = &counter->source.attr;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 			attr->sample_stack_user = plan->stack_size;
-		attr->wakeup_watermark =
-			counter->ring == RING_SIDE_BAND ? 1 : plan->ring_bytes[counter->ring] / 4;
+		bool each_wakes =
+			counter->ring == RING_SIDE_BAND || counter->ring == RING_INTERRUPTS;
+		attr->wakeup_watermark = each_wakes ? 1 : plan->ring_bytes[counter->ring] / 4;
 		if (marks_watermark && counter->ring == RING_SAMPLES)
 			attr->wakeup_watermark = marks_watermark;
 	}

@@ -70,6 +70,7 @@ static char *unwinder_obstacle(const TallyEventList *events)
 static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char *reason,
 				GError **error)
 {
+	g_clear_pointer(&sampler->limits.tracker, wait_tracker_free);
 	g_clear_pointer(&sampler->limits.unwinder, kernel_unwinder_free);
 	sampler->unwinder_reason = reason;
 	if (settings->unwinder == PREFER_BPF)
@@ -95,13 +96,55 @@ static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError *
 	g_autoptr(GError) cause = NULL;
 	KernelUnwinderOptions options = {
 		.by_frame_pointers = limits->stacks == STACKS_FP,
-		.with_switches = settings->off_cpu,
 		.sample_interval = settings->period || !settings_sample_events(settings)
 					   ? 0
 					   : SECOND / settings_frequency(settings)
 	};
 	limits->unwinder = kernel_unwinder_load(&options, &cause);
 	return !cause || do_without_unwinder(sampler, settings, g_strdup(cause->message), error);
+}
+
+static bool wants_waits(const Settings *settings)
+{
+	return settings->off_cpu || (settings->user == FOR_DAEMON && !settings->no_waits &&
+				     !tally_cpus_count(&settings->cpus));
+}
+
+/* Owns `reason`. Records of switches then time the waits, and those need copies of stacks. */
+static bool do_without_tracker(Sampler *sampler, const Settings *settings, char *reason,
+			       GError **error)
+{
+	g_clear_pointer(&sampler->limits.tracker, wait_tracker_free);
+	sampler->tracker_reason = reason;
+	return !settings->off_cpu ||
+	       do_without_unwinder(sampler, settings,
+				   g_strconcat("it cannot time waits: ", reason, NULL), error);
+}
+
+static bool choose_tracker(Sampler *sampler, const Settings *settings, GError **error)
+{
+	static const TrackedScope scopes[] = { [SCOPE_COMMAND] = TRACK_COMMAND,
+					       [SCOPE_PIDS] = TRACK_PROCESSES,
+					       [SCOPE_CGROUPS] = TRACK_CGROUPS,
+					       [SCOPE_SYSTEM] = TRACK_ALL };
+	const Scope *scope = sampler->scope;
+	if (!wants_waits(settings) || !sampler->limits.unwinder)
+		return true;
+	g_autoptr(GError) cause = NULL;
+	WaitTracker *tracker = sampler->limits.tracker = wait_tracker_load(
+		&(WaitTrackerOptions){ .unwinder = sampler->limits.unwinder,
+				       .is_daemon = settings->user == FOR_DAEMON,
+				       .scope = scopes[scope->kind],
+				       .scope_size = scope->pids->len + scope->cgroups->len,
+				       .time_offset = time_offset_read() },
+		&cause);
+	if (!tracker)
+		return do_without_tracker(sampler, settings, g_strdup(cause->message), error);
+	for (guint i = 0; i < scope->pids->len; i++)
+		wait_tracker_name(tracker, g_array_index(scope->pids, uint32_t, i), 0);
+	for (guint i = 0; i < scope->cgroups->len; i++)
+		wait_tracker_name(tracker, cgroup_watch_id(sampler->cgroups, i), 0);
+	return true;
 }
 
 /* Gives up whatever may have caused the failure. False when nothing is left to give up. */
@@ -146,6 +189,9 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 		if (failed && failed->source.role == SOURCE_USER_STACKS) {
 			if (!do_without_unwinder(sampler, settings, g_strdup(cause.message), error))
 				return false;
+		} else if (failed && failed->output_map >= 0) {
+			if (!do_without_tracker(sampler, settings, g_strdup(cause.message), error))
+				return false;
 		} else if (!narrow(&sampler->limits, sampler->plan, failed, &cause)) {
 			return events_error_set(error, &cause);
 		}
@@ -166,6 +212,8 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 	if (!scope_is_of_threads(sampler->scope) || !sampler->limits.per_thread)
 		sampler->hotplug = tally_hotplug_open(NULL);
 	sampler->cgroups = cgroup_watch_new(sampler->scope->cgroups);
+	if (!choose_tracker(sampler, settings, error))
+		return NULL;
 
 	/* A thread that starts meanwhile may or may not inherit counters, so start again. */
 	int attempts = sampler->scope->kind == SCOPE_PIDS ? ATTACH_ATTEMPTS : 1;
@@ -183,12 +231,14 @@ void sampler_close(Sampler *sampler)
 	g_clear_pointer(&sampler->readers, pinned_readers_free);
 	g_clear_pointer(&sampler->counters, counters_close);
 	g_clear_pointer(&sampler->plan, plan_free);
+	g_clear_pointer(&sampler->limits.tracker, wait_tracker_free);
 	kernel_unwinder_free(sampler->limits.unwinder);
 	g_clear_pointer(&sampler->cgroups, cgroup_watch_free);
 	g_clear_pointer(&sampler->scope, scope_free);
 	tally_hotplug_close(sampler->hotplug);
 	tally_event_list_free(sampler->events);
 	g_free(sampler->unwinder_reason);
+	g_free(sampler->tracker_reason);
 	g_free(sampler);
 }
 
@@ -197,6 +247,19 @@ const char *sampler_unwinder(const Sampler *sampler)
 	if (sampler->limits.stacks == STACKS_DWARF)
 		return sampler->limits.unwinder ? "bpf" : "copy";
 	return sampler->limits.stacks == STACKS_FP ? "fp" : "none";
+}
+
+char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings)
+{
+	if (sampler->limits.tracker || settings->off_cpu)
+		return NULL;
+	if (!wants_waits(settings))
+		return g_strdup_printf("%s was given",
+				       settings->no_waits ? "--no-waits" : "--cpus");
+	if (sampler->tracker_reason)
+		return g_strdup(sampler->tracker_reason);
+	return g_strconcat("they need the in-kernel unwinder, and ",
+			   sampler->unwinder_reason ?: "--call-graph=none was given", NULL);
 }
 
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
@@ -209,9 +272,17 @@ GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)
 				g_strdup("This machine has no hardware counters, so the timer "
 					 "(cpu-clock) stood in for cycles."));
 	if (limits->user_only && settings->off_cpu)
-		g_ptr_array_add(notes,
-				g_strdup("Blocked time is by thread only: stacks and reasons "
-					 "at context switches take sudo."));
+		g_ptr_array_add(
+			notes,
+			g_strdup(
+				"Waits shorter than a second are by thread only. With sudo they get "
+				"stacks and reasons too, with wakers, throttling and the delay after a wake-up."));
+	else if (settings->off_cpu && !limits->tracker)
+		g_ptr_array_add(
+			notes,
+			g_strdup(
+				"Waits have no wakers or throttling, and the delay after a wake-up "
+				"counts as blocked: those need --unwinder=bpf."));
 	if (limits->no_page_sizes && settings->user == FOR_RECORD)
 		g_ptr_array_add(notes,
 				g_strdup("Before Linux 5.11, growth-bytes counts a huge page "

@@ -14,6 +14,7 @@ typedef struct {
 	PinnedReaders *readers; /* NULL unless runtimes are read beside copies of stacks */
 	CgroupWatch *cgroups;
 	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */
+	char *tracker_reason; /* why waits are not timed there, though they are wanted; else NULL */
 } Sampler;
 
 /* `command` is as for scope_new(). */
@@ -25,3 +26,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_close)
 const char *sampler_unwinder(const Sampler *sampler);
 /* Sentences on what was asked for and is not done. */
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings);
+/* For the daemon: a clause from g_malloc(), or NULL if waits are kept. */
+char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings);

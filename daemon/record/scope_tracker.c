@@ -92,7 +92,7 @@ static bool reopen_on(ScopeTracker *tracker, const TallyCpus *cpus, TallyError *
 	for (size_t i = 0; opened && i < scope_part_count(sampler->scope); i++)
 		if (!tracker->cgroup_count || !tracker->cgroups[i].problem)
 			opened = counters_reopen(sampler->counters, i, cpus, error);
-	opened = opened && counters_reopen(sampler->counters, UNWINDER_PART, cpus, error);
+	opened = opened && counters_reopen(sampler->counters, OUTPUT_PART, cpus, error);
 	ring_reader_index(tracker->reader);
 	return opened;
 }
@@ -134,7 +134,11 @@ static char *take_up_cgroup(ScopeTracker *tracker, size_t index)
 	if (!opened)
 		return g_strdup_printf("the cgroup %s is back, but is not sampled: %s", name,
 				       error.message);
+	uint64_t former = cgroup_watch_id(sampler->cgroups, index);
 	cgroup_watch_accept(sampler->cgroups, index);
+	if (sampler->limits.tracker)
+		wait_tracker_name(sampler->limits.tracker, cgroup_watch_id(sampler->cgroups, index),
+				  former);
 	scope_tracker_mark(tracker, clock_now());
 	scope_attach(sampler->scope, index, tracker->collector);
 	return NULL;

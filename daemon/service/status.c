@@ -30,6 +30,7 @@ static const struct {
 	{ "problems", LIST, offsetof(Status, problems) },
 	{ "repairs", LIST, offsetof(Status, repairs) },
 	{ "unwinder", TEXT, offsetof(Status, unwinder) },
+	{ "waits", TEXT, offsetof(Status, waits) },
 	{ "scope", TEXT, offsetof(Status, scope) },
 	{ "write-failure", TEXT, offsetof(Status, write_failure) },
 	{ "reload-failure", TEXT, offsetof(Status, reload_failure) },

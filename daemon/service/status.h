@@ -20,6 +20,7 @@ typedef struct {
 	GStrv repairs;
 	char *unwinder;
 	char *scope;
+	char *waits;	      /* "on", or else why they are not kept */
 	char *write_failure;  /* why the last flush failed */
 	char *reload_failure; /* why the last reload did */
 } Status;

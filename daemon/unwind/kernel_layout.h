@@ -103,16 +103,6 @@ typedef struct {
 	Rule rule;
 } __attribute__((aligned(64))) CachedRule;
 
-enum {
-	SWITCH_RATE_BITS = 8
-};
-
-/* How often a thread, or a whole CPU, has switched in one window of time. */
-typedef struct {
-	uint64_t window; /* for a thread, with its id */
-	uint64_t count;
-} SwitchRate;
-
 /* The chunk of the stack that was read last. One read costs as much as ten steps. */
 typedef struct Memory {
 	uint64_t start;
@@ -137,6 +127,5 @@ typedef struct {
 	uint64_t stretches; /* a StretchState */
 	KernelWalk walk;
 	StackWindow window;
-	SwitchRate cpu_switches, thread_switches[1 << SWITCH_RATE_BITS];
 	CachedRule cache[1 << RULE_CACHE_BITS];
 } Workspace;

@@ -25,7 +25,7 @@ enum {
 struct KernelUnwinder {
 	struct bpf_object *object;
 	struct ring_buffer *doorbell;
-	int program_fd, switch_program_fd, output_fd, doorbell_fd;
+	int program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
 	uint64_t quiet_time; /* while it is learning */
 	uint8_t stack[SPILL_MAX_CHUNKS][STACK_CHUNK];
@@ -65,25 +65,41 @@ static int ignore_ring(void *context, void *data, size_t size)
 	return 0;
 }
 
+static bool size_workspaces(struct bpf_object *object)
+{
+	int cpus = libbpf_num_possible_cpus();
+	return cpus > 0 &&
+	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_work"),
+					 cpus) &&
+	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_traces"),
+					 cpus);
+}
+
+bool kernel_unwinder_share(const KernelUnwinder *unwinder, struct bpf_object *object)
+{
+	const char *const names[] = { "tally_shared", "tally_doorbell" };
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object, names[i]),
+				      bpf_object__find_map_fd_by_name(unwinder->object, names[i])))
+			return false;
+	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "tally_unwind"), false);
+	return size_workspaces(object);
+}
+
 /* False with errno set. */
-static bool load(KernelUnwinder *unwinder, bool with_switches)
+static bool load(KernelUnwinder *unwinder)
 {
 	libbpf_set_print(NULL);
 	struct bpf_object *object = unwinder->object =
 		bpf_object__open_mem(program, sizeof program, NULL);
-	int cpus = libbpf_num_possible_cpus();
-	if (!object || cpus < 0)
+	if (!object)
 		return false;
 	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
-	struct bpf_program *on_switch = bpf_object__find_program_by_name(object, "tally_switch");
-	if (bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_work"), cpus) ||
-	    bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_traces"), cpus) ||
-	    bpf_map__set_max_entries(doorbell, getpagesize()) ||
-	    bpf_program__set_autoload(on_switch, with_switches) || bpf_object__load(object))
+	if (!size_workspaces(object) || bpf_map__set_max_entries(doorbell, getpagesize()) ||
+	    bpf_object__load(object))
 		return false;
 	unwinder->program_fd =
 		bpf_program__fd(bpf_object__find_program_by_name(object, "tally_unwind"));
-	unwinder->switch_program_fd = bpf_program__fd(on_switch);
 	unwinder->output_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
 	unwinder->doorbell_fd = bpf_map__fd(doorbell);
 
@@ -107,7 +123,7 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 		return NULL;
 	}
 	g_autoptr(KernelUnwinder) unwinder = g_new0(KernelUnwinder, 1);
-	if (!load(unwinder, options->with_switches)) {
+	if (!load(unwinder)) {
 		int number = errno;
 		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(number),
 				    reason_for(number));
@@ -147,11 +163,6 @@ void kernel_unwinder_free(KernelUnwinder *unwinder)
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder)
 {
 	return unwinder->program_fd;
-}
-
-int kernel_unwinder_switch_program_fd(const KernelUnwinder *unwinder)
-{
-	return unwinder->switch_program_fd;
 }
 
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder)

@@ -9,8 +9,7 @@
 typedef struct KernelUnwinder KernelUnwinder;
 
 typedef struct {
-	bool by_frame_pointers; /* and not by rules */
-	bool with_switches;
+	bool by_frame_pointers;	  /* and not by rules */
 	uint64_t sample_interval; /* roughly, in ns */
 } KernelUnwinderOptions;
 
@@ -21,11 +20,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelUnwinder, kernel_unwinder_free)
 
 /* To attach to sampling counters. At each sample it writes a KernelWalk, as raw data. */
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder);
-/* The same for context switches, if asked for. It drops most samples of a thread that makes many.
- */
-int kernel_unwinder_switch_program_fd(const KernelUnwinder *unwinder);
 /* The array in which to store each CPU's bpf-output counter. */
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);
+
+/* Readies another object that walks stacks, before it is loaded, to use this one's rules. */
+struct bpf_object;
+bool kernel_unwinder_share(const KernelUnwinder *unwinder, struct bpf_object *object);
 
 /* Readable from a miss until it is answered, so that rules are supplied without delay. */
 int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder);

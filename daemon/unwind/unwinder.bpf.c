@@ -487,30 +487,3 @@ int tally_unwind(void *context)
 {
 	return report_stack(context);
 }
-
-/* The first `allowance` of a window pass. The rest pass by a falling chance, to favour no site. */
-STEP_INLINE bool is_within_rate(SwitchRate *rate, uint64_t window, uint64_t allowance)
-{
-	rate->count = rate->window == window ? rate->count + 1 : 1;
-	rate->window = window;
-	return bpf_get_prandom_u32() % rate->count < allowance;
-}
-
-SEC("perf_event")
-int tally_switch(void *context)
-{
-	enum {
-		WINDOW_BITS = 26, /* 67 ms */
-		THREAD_ALLOWANCE = 32,
-		CPU_ALLOWANCE = 256,
-	};
-	Workspace *work = workspace();
-	uint64_t window = bpf_ktime_get_ns() >> WINDOW_BITS;
-	uint32_t tid = bpf_get_current_pid_tgid();
-	if (!work ||
-	    !is_within_rate(&work->thread_switches[arena_hash(tid, SWITCH_RATE_BITS)],
-			    window << 32 | tid, THREAD_ALLOWANCE) ||
-	    !is_within_rate(&work->cpu_switches, window, CPU_ALLOWANCE))
-		return DROP_SAMPLE;
-	return report_stack(context);
-}

@@ -1,24 +1,27 @@
-/* Where the threads of a process are blocked, found without disturbing them. It may block. */
+/* Where a thread is blocked, found without disturbing it. */
 #pragma once
 
+#include "daemon/collect/waits/wait_sources.h"
+#include "daemon/collect/waits/wait_stack.h"
 #include "daemon/runtimes/user_tracer.h"
-#include "libsample/store/sample.h"
 
 typedef struct {
 	uint32_t tid;
 	WaitReason reason;
-	/* Without the right to trace the process, there is no stack. */
-	uint64_t stack_pointer, program_counter;
-	GBytes *stack;
-	GBytes *trace; /* NULL unless blocked_thread_trace() got one */
+	uint64_t runs;	     /* how often it had been given a CPU; 0 if unknown */
+	Registers registers; /* their pc is 0 without the right to trace the process */
+	GBytes *stack;	     /* these may be NULL */
+	GBytes *trace;
 } BlockedThread;
 
-/*
- * Looks at threads from the end of `tids`, an array of uint32_t, and takes them off it. It stops
- * once their stacks take about 512 KiB. Gives an array of BlockedThread.
- */
-GArray *blocked_threads_read(const char *procfs, uint32_t pid, GArray *tids);
+void blocked_thread_clear(BlockedThread *thread);
 
-/* Adds the frames of the thread's runtime, if it is still where it was found. */
-void blocked_thread_trace(const char *procfs, BlockedThread *thread, const RuntimeTarget *target,
-			  TraceKeys keys);
+/* These two may block. The first fills in what /proc says of the tid, or is false if it runs. */
+bool blocked_thread_locate(const char *procfs, uint32_t pid, BlockedThread *thread);
+/* Reads its stack, and the frames of `runtime` unless that is NULL. False if it has run since. */
+bool blocked_thread_read(const char *procfs, BlockedThread *thread, const RuntimeTarget *runtime,
+			 TraceKeys keys);
+
+/* Has it unwound. `raw` gives the task, and any frames in the kernel. */
+WaitStack *blocked_thread_stack(const BlockedThread *thread, const WaitSources *sources,
+				RawSample raw);

@@ -1,23 +1,37 @@
 #include "daemon/collect/waits/wait_probes.h"
 
+#include "daemon/collect/proc_files.h"
+
 #include <inttypes.h>
 
 enum {
-	MAX_RUNNING = 4
+	MAX_RUNNING = 4,
+	BATCH_BYTES = 512 << 10,
 };
 
+/* Threads of one process, so that one that is stuck holds up no other. */
 typedef struct {
 	WaitProbes *probes; /* only for finishing */
-	ProbeTarget target;
 	char *procfs;
-	GArray *tids; /* those that are left; NULL until they are listed */
-	GArray *threads;
+	ProbeTarget common; /* what they share */
+	GArray *left;	    /* of Subject; NULL until the process's threads are listed */
+	GArray *read;
 } Probe;
+
+typedef struct {
+	uint64_t id, since;
+	BlockedThread thread;
+} Subject;
+
+static GArray *subjects_new(void)
+{
+	return g_array_new(FALSE, FALSE, sizeof(Subject));
+}
 
 static void free_probe(void *data)
 {
 	Probe *probe = data;
-	g_clear_pointer(&probe->tids, g_array_unref);
+	g_clear_pointer(&probe->left, g_array_unref);
 	g_free(probe->procfs);
 	g_free(probe);
 }
@@ -27,29 +41,62 @@ void wait_probes_clear(WaitProbes *probes)
 	g_queue_clear_full(&probes->waiting, free_probe);
 }
 
-void wait_probes_add(WaitProbes *probes, ProbeTarget target)
+static bool can_join(const Probe *probe, const ProbeTarget *target)
 {
-	Probe *probe = g_new(Probe, 1);
-	*probe = (Probe){ probes, target, .procfs = g_strdup(probes->machine->procfs) };
-	if (target.tid)
-		probe->tids =
-			g_array_append_val(g_array_new(FALSE, FALSE, sizeof(uint32_t)), target.tid);
-	g_queue_push_tail(&probes->waiting, probe);
-	wait_probes_advance(probes);
+	const ProbeTarget *common = &probe->common;
+	return common->thread.tid && target->thread.tid && common->pid == target->pid &&
+	       common->has_runtime == target->has_runtime &&
+	       (!target->has_runtime ||
+		memcmp(&common->runtime, &target->runtime, sizeof target->runtime) == 0);
+}
+
+void wait_probes_add(WaitProbes *probes, const ProbeTarget *target)
+{
+	Probe *probe = g_queue_peek_tail(&probes->waiting);
+	if (!probe || !can_join(probe, target)) {
+		probe = g_new(Probe, 1);
+		*probe = (Probe){ probes, g_strdup(probes->sources->machine->procfs), *target,
+				  .left = target->thread.tid ? subjects_new() : NULL };
+		g_queue_push_tail(&probes->waiting, probe);
+	}
+	probe->common.keys = target->keys;
+	if (probe->left)
+		g_array_append_vals(probe->left,
+				    &(Subject){ target->id, target->since, target->thread }, 1);
+}
+
+static GArray *list_threads(const Probe *probe)
+{
+	g_autofree char *directory =
+		g_strdup_printf("%s/%" PRIu32 "/task", probe->procfs, probe->common.pid);
+	g_autoptr(GArray) tids = proc_list_ids(directory);
+	GArray *subjects = subjects_new();
+	for (guint i = 0; i < tids->len; i++)
+		g_array_append_vals(
+			subjects, &(Subject){ .thread.tid = g_array_index(tids, uint32_t, i) }, 1);
+	return subjects;
 }
 
 static void run_probe(void *job)
 {
 	Probe *probe = job;
-	g_autofree char *directory =
-		g_strdup_printf("%s/%" PRIu32 "/task", probe->procfs, probe->target.pid);
-	if (!probe->tids)
-		probe->tids = proc_list_ids(directory);
-	probe->threads = blocked_threads_read(probe->procfs, probe->target.pid, probe->tids);
-	for (guint i = 0; probe->target.has_runtime && i < probe->threads->len; i++)
-		blocked_thread_trace(probe->procfs,
-				     &g_array_index(probe->threads, BlockedThread, i),
-				     &probe->target.runtime, probe->target.keys);
+	const ProbeTarget *common = &probe->common;
+	probe->left = probe->left ?: list_threads(probe);
+	probe->read = subjects_new();
+	for (size_t bytes = 0; probe->left->len && bytes < BATCH_BYTES;) {
+		Subject subject = g_array_index(probe->left, Subject, probe->left->len - 1);
+		g_array_set_size(probe->left, probe->left->len - 1);
+		BlockedThread *thread = &subject.thread;
+		if (!common->is_located &&
+		    !blocked_thread_locate(probe->procfs, common->pid, thread))
+			continue;
+		if (!blocked_thread_read(probe->procfs, thread,
+					 common->has_runtime ? &common->runtime : NULL,
+					 common->keys))
+			continue;
+		bytes += sizeof subject + (thread->stack ? g_bytes_get_size(thread->stack) : 0);
+		g_array_append_val(probe->read, subject);
+	}
 }
 
 static void finish_probe(void *job)
@@ -57,11 +104,16 @@ static void finish_probe(void *job)
 	Probe *probe = job;
 	WaitProbes *probes = probe->probes;
 	probes->running--;
-	g_autoptr(GArray) threads = probe->threads;
-	for (guint i = 0; i < threads->len; i++)
-		probes->found(probes->context, &probe->target,
-			      &g_array_index(threads, BlockedThread, i));
-	if (probe->tids->len)
+	g_autoptr(GArray) read = probe->read;
+	ProbeTarget target = probe->common;
+	for (guint i = 0; i < read->len; i++) {
+		Subject *subject = &g_array_index(read, Subject, i);
+		target.id = subject->id;
+		target.since = subject->since;
+		probes->found(probes->context, &target, &subject->thread);
+		blocked_thread_clear(&subject->thread);
+	}
+	if (probe->left->len)
 		g_queue_push_tail(&probes->waiting, probe);
 	else
 		free_probe(probe);
@@ -71,8 +123,8 @@ void wait_probes_advance(WaitProbes *probes)
 {
 	static const JobKind kind = { run_probe, finish_probe };
 	while (probes->waiting.length && probes->running < MAX_RUNNING &&
-	       resolver_has_room(probes->resolver)) {
+	       resolver_has_room(probes->sources->resolver)) {
 		probes->running++;
-		loader_submit(probes->loader, &kind, g_queue_pop_head(&probes->waiting));
+		loader_submit(probes->sources->loader, &kind, g_queue_pop_head(&probes->waiting));
 	}
 }

@@ -1,16 +1,16 @@
 /*
- * Has loaders look in /proc for the stacks of blocked threads: a few at a time, and no faster than
- * the resolver takes them, since each comes with a copy of its stack.
+ * Has loaders read the stacks of blocked threads: a few batches at a time, and no faster than the
+ * resolver takes them, since each comes with a copy of its stack.
  */
 #pragma once
 
-#include "daemon/collect/stacks/resolver.h"
 #include "daemon/collect/waits/blocked_threads.h"
 
 typedef struct {
 	uint32_t pid;
-	uint32_t tid;	/* 0 for all */
-	uint64_t since; /* the caller's own */
+	uint64_t id, since;   /* the caller's own */
+	bool is_located;      /* else /proc is asked where the thread is */
+	BlockedThread thread; /* at least its tid, where 0 stands for all of the process's */
 	bool has_runtime;
 	RuntimeTarget runtime;
 	TraceKeys keys;
@@ -18,9 +18,8 @@ typedef struct {
 
 /* Start it with all but the last two. */
 typedef struct {
-	const Machine *machine;
-	Loader *loader;
-	const Resolver *resolver;
+	const WaitSources *sources;
+	/* Not for a thread that has run meanwhile. */
 	void (*found)(void *context, const ProbeTarget *target, const BlockedThread *thread);
 	void *context;
 	GQueue waiting;
@@ -30,6 +29,7 @@ typedef struct {
 /* After loader_stop(). */
 void wait_probes_clear(WaitProbes *probes);
 
-void wait_probes_add(WaitProbes *probes, ProbeTarget target);
+/* Copies `target`. It waits for wait_probes_advance(). */
+void wait_probes_add(WaitProbes *probes, const ProbeTarget *target);
 /* Starts as many as there is room for. */
 void wait_probes_advance(WaitProbes *probes);

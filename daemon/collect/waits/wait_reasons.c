@@ -51,14 +51,39 @@ WaitReason wait_reason_of_function(const char *name)
 	return WAIT_OTHER;
 }
 
+/* What a function says of a stack that wakes a thread. */
+typedef enum {
+	ROLE_NONE,
+	ROLE_WAKES,
+	ROLE_INTERRUPT,
+	ROLE_THREAD_ENTRY, /* where the kernel's work for the running thread starts */
+} WakerRole;
+
+static const struct {
+	const char *pattern;
+	WakerRole role;
+} roles[] = {
+	{ "try_to_wake_up", ROLE_WAKES },	 { "*sysvec_*", ROLE_INTERRUPT },
+	{ "*common_interrupt", ROLE_INTERRUPT }, { "*irq_exit*", ROLE_INTERRUPT },
+	{ "el[01]_interrupt", ROLE_INTERRUPT },	 { "el[01]?_64_[fi][ir]q*", ROLE_INTERRUPT },
+	{ "do_syscall_64", ROLE_THREAD_ENTRY },	 { "do_fast_syscall_32", ROLE_THREAD_ENTRY },
+	{ "do_int80_*", ROLE_THREAD_ENTRY },	 { "el0_svc*", ROLE_THREAD_ENTRY },
+	{ "kthread", ROLE_THREAD_ENTRY },	 { "ret_from_fork", ROLE_THREAD_ENTRY },
+};
+
+typedef struct {
+	WaitReason reason;
+	WakerRole role;
+} Meaning;
+
 struct WaitReasons {
-	GHashTable *by_offset; /* in the kernel proper */
+	GHashTable *by_offset; /* of Meaning, in the kernel proper */
 };
 
 WaitReasons *wait_reasons_new(void)
 {
 	WaitReasons *reasons = g_new(WaitReasons, 1);
-	reasons->by_offset = g_hash_table_new(NULL, NULL);
+	reasons->by_offset = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	return reasons;
 }
 
@@ -68,25 +93,59 @@ void wait_reasons_free(WaitReasons *reasons)
 	g_free(reasons);
 }
 
-static WaitReason reason_of_frame(WaitReasons *reasons, Frame frame)
+static Meaning meaning_of(WaitReasons *reasons, Frame frame)
 {
+	if (frame.image->info.kind != IMAGE_KERNEL)
+		return (Meaning){ WAIT_OTHER, ROLE_NONE };
 	uint64_t offset = frame.offset - frame.is_return;
-	WaitReason reason =
-		GPOINTER_TO_UINT(g_hash_table_lookup(reasons->by_offset, GSIZE_TO_POINTER(offset)));
-	if (reason != WAIT_NONE)
-		return reason;
+	Meaning *meaning = g_hash_table_lookup(reasons->by_offset, GSIZE_TO_POINTER(offset));
+	if (meaning)
+		return *meaning;
 	Function function;
 	bool named = named_image_function(frame.image, offset, &function) && function.name;
-	reason = named ? wait_reason_of_function(function.name) : WAIT_OTHER;
-	g_hash_table_insert(reasons->by_offset, GSIZE_TO_POINTER(offset), GUINT_TO_POINTER(reason));
-	return reason;
+	meaning = g_new(Meaning, 1);
+	*meaning =
+		(Meaning){ named ? wait_reason_of_function(function.name) : WAIT_OTHER, ROLE_NONE };
+	for (size_t i = 0; named && !meaning->role && i < G_N_ELEMENTS(roles); i++)
+		if (fnmatch(roles[i].pattern, function.name, 0) == 0)
+			meaning->role = roles[i].role;
+	g_hash_table_insert(reasons->by_offset, GSIZE_TO_POINTER(offset), meaning);
+	return *meaning;
 }
 
-WaitReason wait_reasons_of_stack(WaitReasons *reasons, const Frame *frames, size_t depth)
+static bool is_in_kernel(Frame frame)
 {
-	WaitReason reason = WAIT_OTHER;
-	for (size_t i = 0; i < depth && reason == WAIT_OTHER; i++)
-		if (frames[i].image->info.kind == IMAGE_KERNEL)
-			reason = reason_of_frame(reasons, frames[i]);
-	return reason;
+	return frame.image->info.kind == IMAGE_KERNEL || frame.image->info.kind == IMAGE_MODULE;
+}
+
+/* How many of a waker's frames to leave out, or SIZE_MAX unless they show that it was at work. */
+static size_t frames_that_wake(WaitReasons *reasons, const Frame *frames, size_t depth)
+{
+	size_t waking = 0, kernel_depth = 0;
+	bool was_at_work = false;
+	while (kernel_depth < depth && is_in_kernel(frames[kernel_depth])) {
+		WakerRole role = meaning_of(reasons, frames[kernel_depth++]).role;
+		if (role == ROLE_INTERRUPT)
+			return SIZE_MAX;
+		waking = role == ROLE_WAKES ? kernel_depth : waking;
+		was_at_work |= role == ROLE_THREAD_ENTRY;
+	}
+	if (!was_at_work)
+		return SIZE_MAX;
+	return kernel_depth < depth ? kernel_depth : waking;
+}
+
+void wait_reasons_apply(WaitReasons *reasons, Sample *sample)
+{
+	for (size_t i = 0; i < sample->depth && sample->wait == WAIT_OTHER; i++)
+		sample->wait = meaning_of(reasons, sample->frames[i]).reason;
+	if (!sample->waker || sample->wait == WAIT_RUN_QUEUE)
+		return;
+	size_t skipped = frames_that_wake(reasons, sample->waker_frames, sample->waker_depth);
+	if (skipped == SIZE_MAX) {
+		sample->waker = NULL;
+		return;
+	}
+	sample->waker_frames += skipped;
+	sample->waker_depth -= skipped;
 }

@@ -12,5 +12,8 @@ typedef struct WaitReasons WaitReasons;
 WaitReasons *wait_reasons_new(void);
 void wait_reasons_free(WaitReasons *reasons);
 
-/* The innermost kernel frame that tells a reason decides. */
-WaitReason wait_reasons_of_stack(WaitReasons *reasons, const Frame *frames, size_t depth);
+/*
+ * Gives a wait of WAIT_OTHER the reason that its innermost telling kernel frame has. Takes away a
+ * waker that was merely interrupted, as by a timer, and of another the frames that only woke.
+ */
+void wait_reasons_apply(WaitReasons *reasons, Sample *sample);

@@ -1,4 +1,4 @@
-/* The stack that a thread waits in. Time can be charged to it before its frames are resolved. */
+/* The stack of a thread that waits, or that ends a wait. It can be used before it is resolved. */
 #pragma once
 
 #include "daemon/collect/outlet.h"
@@ -7,9 +7,15 @@
 typedef struct WaitStack WaitStack;
 
 /* Passes `raw` to the resolver. With WAIT_OTHER, the kernel frames are left to tell the reason. */
-WaitStack *wait_stack_new(Resolver *resolver, RawSample *raw, WaitReason reason, Outlet *outlet);
+WaitStack *wait_stack_new(Resolver *resolver, RawSample *raw, WaitReason reason);
+/* These two pass over NULL. */
 WaitStack *wait_stack_ref(WaitStack *stack);
 void wait_stack_unref(WaitStack *stack);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaitStack, wait_stack_unref)
 
-/* Sends `sample` with these frames, once they are known. */
-void wait_stack_charge(WaitStack *stack, const Sample *charge);
+bool wait_stack_is_resolved(const WaitStack *stack);
+/* Whether it was cut only because the collector was busy. */
+bool wait_stack_was_hurried(const WaitStack *stack);
+
+/* Sends `charge` with the frames of these stacks, once they are known. Either may be NULL. */
+void wait_stack_charge(WaitStack *stack, WaitStack *waker, const Sample *charge, Outlet *outlet);

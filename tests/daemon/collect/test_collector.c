@@ -24,8 +24,8 @@ static Rig rig_new(void)
 		    .records = g_byte_array_new(),
 		    .time = clock_now() + 2 * SECOND };
 	rig.session = session_open(rig.root, SESSION_PRIVATE, NULL);
-	CollectorOptions options = { .machine = { EM_X86_64, NULL, rig.root, rig.root, NULL, NULL },
-				     .off_cpu = true };
+	CollectorOptions options = { .machine = { EM_X86_64, NULL, rig.root, rig.root, NULL,
+						  NULL } };
 	Header header = fake_header(true);
 	rig.collector = collector_new(&options, rig.session, &header);
 	return rig;

@@ -125,6 +125,8 @@ def test_cgroup_is_followed_when_it_and_its_parent_are_made_again(cgroup, worklo
             assert spin_and_count(daemon, service, workload) > 25
             gaps = [(gap["reason"], gap["subject"]) for gap in daemon.status()["gaps"]]
             assert gaps == [("cgroup-gone", service.name)] * 2
+            told = " ".join(tally("info", "-d", daemon.directory).stdout.split())
+            assert f"the cgroup {service.name}" in told
             stacks = folded_stacks(daemon.directory, "--cgroup", service.name)
             assert sum(n for stack, n in stacks.items() if "spin" in stack) > 75
 

@@ -54,6 +54,11 @@ static void print_losses(const Status *status, FILE *out)
 			   amount_count(status->totals.lost[LOSS_SIDE_BAND]).text);
 }
 
+static bool keeps_waits(const Status *status)
+{
+	return g_strcmp0(status->waits, "on") == 0;
+}
+
 static void print_sampling(const Status *status, FILE *out)
 {
 	g_autofree char *events = status->events ? g_strjoinv(", ", status->events) : g_strdup("");
@@ -64,6 +69,10 @@ static void print_sampling(const Status *status, FILE *out)
 	g_autofree char *memory = describe_size(status->memory);
 	print_line(out, "Events", "%s %s; unwinder %s", events, rate,
 		   status->unwinder ?: "unknown");
+	if (keeps_waits(status))
+		print_line(out, "Waits", "kept; see tally report -e off-cpu");
+	else if (status->waits)
+		print_line(out, "Waits", "not kept: %s", status->waits);
 	print_line(out, "Scope", "%s", status->scope ?: "unknown");
 	print_line(out, "Samples", "%s, of which %s with truncated stacks",
 		   amount_count(status->totals.samples).text,
@@ -195,6 +204,7 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 	json_set_count(document, "max_age", status->max_age);
 	json_set_text(document, "write_error", status->write_failure);
 	json_set_text(document, "reload_error", status->reload_failure);
+	json_set(document, "waits", json_object_new_boolean(keeps_waits(status)));
 	set_texts(document, "notes", status->notes);
 	set_texts(document, "problems", status->problems);
 	set_texts(document, "repairs", status->repairs);

@@ -95,13 +95,12 @@ def waits_seen_by_perf(data, tid):
 
 
 @pytest.mark.needs("perf")
-@pytest.mark.parametrize("unwinder", UNWINDERS)
-def test_totals_hold_when_switches_are_very_frequent(unwinder, root, workload, tmp_path):
+def test_totals_by_switch_records_hold_when_those_are_very_frequent(root, workload, tmp_path):
     """A thread's own clocks cannot judge this: they count part of each switch as running."""
     data, session = tmp_path / "perf.data", tmp_path / "session"
     perf = "perf record -q -N -B --no-bpf-event -e dummy --switch-events -k monotonic -m 8M".split()
     command = [*perf, "-o", data, "taskset", "-c", 0, workload(WAITING), "ping-pong"]
-    tid = int(tally("record", "-d", session, "--off-cpu", "--unwinder", unwinder, *command).stdout)
+    tid = int(tally("record", "-d", session, "--off-cpu", "--unwinder=copy", *command).stdout)
     waits = waits_seen_by_perf(data, tid)
     (row,) = report_rows(session, "--event", "off-cpu", "--by", "tid", "--tid", tid)
     assert row["samples"] == len(waits) >= 30000

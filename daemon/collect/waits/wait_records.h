@@ -1,0 +1,117 @@
+/* What wait_tracker.bpf.c reports, and the memory by which it is steered. Times are in ns. */
+#pragma once
+
+#include "daemon/unwind/registers.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Tells these records from the unwinder's and from traces, which share their ring. */
+#define WAIT_TAG (UINT64_MAX - 1)
+
+enum {
+	WAIT_KERNEL_DEPTH = 48,
+	COMM_SIZE = 16,
+};
+
+/* The parts of one stay off the CPU, in their order. Any may be empty. */
+typedef enum {
+	PART_BLOCKED,
+	PART_THROTTLED,
+	PART_QUEUED,
+	PART_COUNT
+} WaitPart;
+
+typedef enum {
+	REPORT_WAIT_ENDED,
+	REPORT_WAKER, /* of its report, only `time` is set, and the waiter's `id` and `since` */
+	REPORT_EXEC,
+	REPORT_THREAD_ENDED,
+	REPORT_SWEEP,
+} ReportKind;
+
+typedef struct {
+	uint64_t total;	 /* since the thread got its id, with `length` */
+	uint64_t count;	 /* likewise, of waits that began in this part and have ended */
+	uint64_t length; /* in the wait that is reported */
+	/* How much of that, from its end, its own stack stands for. The rest is an earlier one's.
+	 */
+	uint64_t stacked;
+} PartReport;
+
+/* One thread's totals, and its latest wait. As totals only grow, a lost report loses no time. */
+typedef struct {
+	uint64_t tag;
+	uint64_t id; /* of the thread, and never another's */
+	uint64_t cgroup;
+	uint64_t time;
+	uint64_t started;   /* when it got its id */
+	uint64_t previous;  /* the time of its last report, sweeps aside */
+	uint64_t since;	    /* when the wait began; `time` if there is none */
+	uint32_t pid, tid;  /* in our pid namespace */
+	uint32_t sequence;  /* how many reports of ended waits the thread has made */
+	uint8_t kind;	    /* a ReportKind */
+	uint8_t long_parts; /* a bit for each part whose stack stands for no later waits */
+	bool in_io;
+	bool has_stack; /* it is the start of a StackReport, or in a sweep of a PlaceReport */
+	PartReport parts[PART_COUNT];
+} WaitReport;
+
+typedef struct {
+	uint64_t depth;
+	uint64_t frames[WAIT_KERNEL_DEPTH]; /* the leaf first */
+} KernelStack;
+
+/* A thread that had a hand in another's wait. */
+typedef struct {
+	uint32_t pid, tid; /* 0 outside our pid namespace */
+	uint64_t cgroup;
+	bool exists, is_in_scope;
+	char comm[COMM_SIZE];
+} OtherThread;
+
+typedef struct {
+	WaitReport report;
+	bool has_user_stack; /* then the unwinder's record of that comes just before */
+	OtherThread other;   /* the waker; else the thread that ran just before the waiter */
+	KernelStack kernel;  /* cut to its depth */
+} StackReport;
+
+/* Where a thread is that still waits. */
+typedef struct {
+	WaitReport report;
+	uint64_t runs; /* how often it has been given a CPU, as in /proc/TID/schedstat */
+	Registers registers;
+	bool is_64_bit;
+	KernelStack kernel;
+} PlaceReport;
+
+typedef enum {
+	TRACK_ALL,
+	TRACK_CGROUPS,
+	TRACK_PROCESSES, /* and all that they start */
+	TRACK_COMMAND,	 /* likewise, from its exec */
+} TrackedScope;
+
+/* Which waits get a stack. */
+typedef struct {
+	/* Every wait of this length does. Shorter ones are sampled, about this far apart. */
+	uint64_t spacing;
+	uint64_t least_long;  /* one of this length does, about once in each `spacing` of time */
+	uint64_t first_point; /* how much a new thread waits before its first sample */
+	uint64_t checkpoint;  /* a thread that switches reports its totals this often */
+	uint64_t burst;	      /* the stacks that one CPU may take in 67 ms */
+} StackPolicy;
+
+typedef struct {
+	StackPolicy policy;
+	int64_t time_offset; /* our monotonic clock less the kernel's */
+	uint32_t is_on;
+	uint32_t scope;	      /* a TrackedScope */
+	uint32_t scope_epoch; /* it rises when the cgroups have changed */
+	uint64_t least_swept; /* a sweep leaves a wait alone that is younger */
+	uint64_t pid_namespace, pid_level;
+	uint64_t last_id __attribute__((aligned(64)));
+	uint64_t stacks_taken;
+	bool has_seen_throttling;
+} WaitControl;

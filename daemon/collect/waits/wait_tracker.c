@@ -1,0 +1,231 @@
+#include "daemon/collect/waits/wait_tracker.h"
+
+#include "daemon/collect/clock.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#ifdef HAVE_BPF
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#endif
+
+typedef struct {
+	StackPolicy finest;
+	uint64_t most_spacing;
+	unsigned stacks_per_cpu; /* in a second */
+} StackBudget;
+
+static const StackBudget daemon_budget = {
+	{ .spacing = 20 * MILLISECOND,
+	  .least_long = MILLISECOND,
+	  .first_point = 10 * MILLISECOND,
+	  .checkpoint = 250 * MILLISECOND,
+	  .burst = 64 },
+	.most_spacing = 2 * SECOND,
+	.stacks_per_cpu = 50,
+};
+
+static const StackBudget recording_budget = {
+	{ .spacing = MILLISECOND,
+	  .least_long = MILLISECOND / 10,
+	  .checkpoint = 10 * MILLISECOND,
+	  .burst = 512 },
+	.most_spacing = 100 * MILLISECOND,
+	.stacks_per_cpu = 2000,
+};
+
+enum {
+	MAX_HOOKS = 8,
+	LEAST_BUDGETED_CPUS = 2,
+	SWEEP_PAGES = 8, /* the kernel's own buffer, so that no report is split */
+};
+
+struct WaitTracker {
+	struct bpf_object *object;
+	struct bpf_link *hooks[MAX_HOOKS], *sweep;
+	struct bpf_program *throttling_program; /* NULL once it has been attached */
+	struct bpf_link *throttling_hook;
+	int reports_fd, interrupts_fd, scope_fd;
+	volatile WaitControl *control;
+	const StackBudget *budget;
+	double stacks_allowed; /* in a second */
+	uint64_t adapted_at, stacks_before;
+};
+
+#ifdef HAVE_BPF
+
+static const uint8_t program[] __attribute__((aligned(8))) = {
+#include "daemon/collect/waits/wait_tracker.bpf.inc"
+};
+
+/* False with errno set. */
+static bool load(WaitTracker *tracker, const WaitTrackerOptions *options)
+{
+	struct bpf_object *object = tracker->object =
+		bpf_object__open_mem(program, sizeof program, NULL);
+	if (!object || !kernel_unwinder_share(options->unwinder, object) ||
+	    bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_scope"),
+				     options->scope_size + 1) ||
+	    bpf_object__load(object))
+		return false;
+	tracker->reports_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
+	tracker->interrupts_fd = bpf_object__find_map_fd_by_name(object, "tally_interrupt");
+	tracker->scope_fd = bpf_object__find_map_fd_by_name(object, "tally_scope");
+	void *control = mmap(NULL, sizeof(WaitControl), PROT_READ | PROT_WRITE, MAP_SHARED,
+			     bpf_object__find_map_fd_by_name(object, "tally_control"), 0);
+	if (control == MAP_FAILED)
+		return false;
+	tracker->control = control;
+
+	tracker->throttling_program = bpf_object__find_program_by_name(object, "tally_queued");
+	struct bpf_link **hook = tracker->hooks;
+	struct bpf_program *each;
+	bpf_object__for_each_program(each, object)
+	{
+		bool is_sweep = bpf_program__expected_attach_type(each) == BPF_TRACE_ITER;
+		struct bpf_link **link = is_sweep ? &tracker->sweep : hook++;
+		if (bpf_program__autoload(each) && each != tracker->throttling_program &&
+		    !(*link = bpf_program__attach(each)))
+			return false;
+	}
+	return true;
+}
+
+WaitTracker *wait_tracker_load(const WaitTrackerOptions *options, GError **error)
+{
+	struct utsname kernel;
+	uname(&kernel);
+	/* There, a wake-up is delivered by a thread and not by an interrupt. */
+	if (strstr(kernel.version, "PREEMPT_RT")) {
+		g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS,
+				    "it does not work on a real-time kernel");
+		return NULL;
+	}
+	g_autoptr(WaitTracker) tracker = g_new0(WaitTracker, 1);
+	if (!load(tracker, options)) {
+		int number = errno;
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(number),
+			    "the kernel refused its BPF programs (%s)", g_strerror(number));
+		return NULL;
+	}
+	tracker->budget = options->is_daemon ? &daemon_budget : &recording_budget;
+	tracker->stacks_allowed = (double)tracker->budget->stacks_per_cpu *
+				  (double)MAX(sysconf(_SC_NPROCESSORS_ONLN), LEAST_BUDGETED_CPUS);
+	tracker->control->policy = tracker->budget->finest;
+	tracker->control->scope = options->scope;
+	tracker->control->time_offset = options->time_offset;
+	return g_steal_pointer(&tracker);
+}
+
+/* Hosts that never throttle are spared one hook on every wake-up. */
+static void follow_throttling(WaitTracker *tracker)
+{
+	if (tracker->throttling_program && tracker->control->has_seen_throttling)
+		tracker->throttling_hook =
+			bpf_program__attach(g_steal_pointer(&tracker->throttling_program));
+}
+
+void wait_tracker_name(WaitTracker *tracker, uint64_t id, uint64_t former)
+{
+	bpf_map_delete_elem(tracker->scope_fd, &former);
+	bpf_map_update_elem(tracker->scope_fd, &id, &(bool){ true }, BPF_ANY);
+	tracker->control->scope_epoch++;
+}
+
+bool wait_tracker_sweep(WaitTracker *tracker, uint64_t least_age, SweepSink *sink, void *context)
+{
+	tracker->control->least_swept = least_age;
+	int sweep = bpf_iter_create(bpf_link__fd(tracker->sweep));
+	if (sweep < 0)
+		return false;
+	size_t room = SWEEP_PAGES * (size_t)getpagesize();
+	g_autofree void *reports = g_malloc(room);
+	ssize_t size;
+	while ((size = read(sweep, reports, room)) > 0 || (size && errno == EAGAIN))
+		if (size > 0)
+			sink(context, reports, (size_t)size);
+	close(sweep);
+	return size == 0;
+}
+
+#else
+
+WaitTracker *wait_tracker_load(const WaitTrackerOptions *options G_GNUC_UNUSED, GError **error)
+{
+	g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_NOSYS, "tally was built without BPF");
+	return NULL;
+}
+
+static void follow_throttling(WaitTracker *tracker G_GNUC_UNUSED)
+{
+}
+
+void wait_tracker_name(WaitTracker *tracker G_GNUC_UNUSED, uint64_t id G_GNUC_UNUSED,
+		       uint64_t former G_GNUC_UNUSED)
+{
+}
+
+bool wait_tracker_sweep(WaitTracker *tracker G_GNUC_UNUSED, uint64_t least_age G_GNUC_UNUSED,
+			SweepSink *sink G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+	return false;
+}
+
+#endif
+
+void wait_tracker_free(WaitTracker *tracker)
+{
+	if (tracker->control)
+		munmap((void *)tracker->control, sizeof(WaitControl));
+#ifdef HAVE_BPF
+	for (size_t i = 0; i < MAX_HOOKS; i++)
+		bpf_link__destroy(tracker->hooks[i]);
+	bpf_link__destroy(tracker->sweep);
+	bpf_link__destroy(tracker->throttling_hook);
+	bpf_object__close(tracker->object);
+#endif
+	g_free(tracker);
+}
+
+int wait_tracker_reports_fd(const WaitTracker *tracker)
+{
+	return tracker->reports_fd;
+}
+
+int wait_tracker_interrupts_fd(const WaitTracker *tracker)
+{
+	return tracker->interrupts_fd;
+}
+
+void wait_tracker_start(WaitTracker *tracker)
+{
+	tracker->adapted_at = clock_now();
+	tracker->control->is_on = true;
+}
+
+void wait_tracker_stop(WaitTracker *tracker)
+{
+	tracker->control->is_on = false;
+}
+
+uint64_t wait_tracker_checkpoint(const WaitTracker *tracker)
+{
+	return tracker->budget->finest.checkpoint;
+}
+
+void wait_tracker_adapt(WaitTracker *tracker, uint64_t now)
+{
+	follow_throttling(tracker);
+	uint64_t stacks = tracker->control->stacks_taken;
+	double seconds = (double)(now - tracker->adapted_at) / SECOND;
+	double load =
+		(double)(stacks - tracker->stacks_before) / (seconds * tracker->stacks_allowed);
+	tracker->adapted_at = now;
+	tracker->stacks_before = stacks;
+	volatile uint64_t *spacing = &tracker->control->policy.spacing;
+	uint64_t wanted = (uint64_t)((double)*spacing * CLAMP(load, 0.5, 8));
+	*spacing = CLAMP(wanted, tracker->budget->finest.spacing, tracker->budget->most_spacing);
+}
