@@ -57,6 +57,14 @@ def test_user_gets_blocked_time_by_thread(home):
     assert row["comm"] == "sleep" and row["value"] > 0.199e9
 
 
+@pytest.mark.user_sampling
+def test_user_gets_the_stack_and_kind_of_a_long_wait(home):
+    as_user(home, "./tally-record", "--off-cpu", "sleep", 1.5)
+    row = report_rows(home / "tally_data", "--event", "off-cpu", "--by", "image,wait")[0]
+    assert row["image"].endswith("/sleep") and row["wait"] == "sleep"
+    assert row["value"] > 1.499e9
+
+
 def test_refusal_gives_the_fix_and_best_effort_runs_the_command(home, cgroup):
     command = ["./tally-record", "--cgroup", cgroup.name, "sh", "-c", "echo ran; exit 4"]
     refused = as_user(home, *command, status=125)
