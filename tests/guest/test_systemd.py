@@ -17,7 +17,7 @@ SHOP = ["--cgroup", "/system.slice/shop.service"]
 
 
 def build_packages(folder):
-    """Without optimization, which is quick to build. `make check-release` builds them as shipped."""
+    """Without optimization, to be quick. `make check-release` builds them as shipped."""
     names = run("git", "ls-files", "-co", "--exclude-standard", cwd=SOURCE).stdout.splitlines()
     (folder / "tally").mkdir()
     present = [name for name in names if os.path.lexists(SOURCE / name)]

@@ -1,4 +1,4 @@
-"""Debian's kernel lets no ordinary user sample until it is told to, so that is tested in a guest."""
+"""Debian's kernel lets no ordinary user sample unless told to, so that is tested in a guest."""
 
 import re
 import sys

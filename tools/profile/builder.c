@@ -54,6 +54,7 @@ Profile *profile_new(Detail detail)
 	profile->detail = detail;
 	profile->gaps = g_array_new(FALSE, FALSE, sizeof(TimeRange));
 	profile->gap_causes = g_array_new(FALSE, FALSE, sizeof(Gap));
+	profile->residents = g_array_new(FALSE, FALSE, sizeof(ProfileResident));
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
 	profile->remarks = g_ptr_array_new();
 	profile->names = profile_names_new();
@@ -80,6 +81,7 @@ void profile_free(Profile *profile)
 	g_free(tables);
 	g_array_unref(profile->gaps);
 	g_array_unref(profile->gap_causes);
+	g_array_unref(profile->residents);
 	g_ptr_array_unref(profile->damage);
 	g_ptr_array_unref(profile->remarks);
 	g_free(profile);
@@ -385,6 +387,26 @@ void profile_add_arc(Profile *profile, const ProfileArc *arc)
 	weight_add(&sum->weight, arc->weight);
 	profile->arcs = table->items;
 	profile->arc_count = table->count;
+}
+
+static void empty_table(InternTable *table)
+{
+	g_auto(InternTable) old = *table;
+	*table = intern_table_make(old.item_size, old.key_size);
+}
+
+void profile_replace_events(Profile *profile, const ProfileEvent *event)
+{
+	empty_table(&profile->tables->events);
+	empty_table(&profile->tables->rows);
+	empty_table(&profile->tables->arcs);
+	profile->event_count = profile->row_count = profile->arc_count = 0;
+	profile_add_event(profile, event);
+}
+
+void profile_set_total(Profile *profile, uint32_t event, Weight total)
+{
+	((ProfileEvent *)intern_table_item(&profile->tables->events, event))->total = total;
 }
 
 /* Their keys change, so they are put in a new table. */

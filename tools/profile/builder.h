@@ -19,6 +19,10 @@ void profile_add_gap_cause(Profile *profile, const Gap *gap);
 uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
 /* It changes places with event 0. Not for a profile of inclusive sums. */
 void profile_put_event_first(Profile *profile, uint32_t event);
+/* It becomes the only one, and all rows go. Not for a profile of inclusive sums either. */
+void profile_replace_events(Profile *profile, const ProfileEvent *event);
+/* For an event whose rows do not add up. */
+void profile_set_total(Profile *profile, uint32_t event, Weight total);
 uint32_t profile_add_image(Profile *profile, const ImageInfo *info);
 void profile_set_image_executable(Profile *profile, uint32_t image, const char *executable);
 /* A name whose source is NAMES_IMPORTED is printed as it is. */

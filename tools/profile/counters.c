@@ -28,12 +28,29 @@ static bool names_counter(const char *typed, const char *name)
 
 bool counter_is_of_event(const Header *header, uint32_t counter, const char *event)
 {
+	static const char *const live_parts[] = { ALLOC_EVENT, FREED_EVENT, EXITED_EVENT, NULL };
 	if (!event)
 		return !(header->counters[counter].flags & COUNTS_ON_REQUEST);
 	if (g_ascii_strcasecmp(event, WALL_EVENT) == 0)
 		return counter_is_off_cpu(&header->counters[counter]) ||
 		       counter == header_timer(header);
-	return names_counter(event, header->counters[counter].name);
+	const char *name = header->counters[counter].name;
+	if (g_ascii_strcasecmp(event, LIVE_EVENT) == 0)
+		return name && g_strv_contains(live_parts, name);
+	return names_counter(event, name);
+}
+
+uint32_t profile_find_event(const Profile *profile, const char *name)
+{
+	for (uint32_t i = 0; i < profile->event_count; i++)
+		if (g_str_equal(profile->events[i].name, name))
+			return i;
+	return NO_INDEX;
+}
+
+bool event_is_bytes(const ProfileEvent *event)
+{
+	return g_strcmp0(event->unit, BYTES_UNIT) == 0;
 }
 
 uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter)

@@ -1,6 +1,7 @@
 /* The counters that took the samples, and the profile's events that they count in. */
 #pragma once
 
+#include "libsample/store/memory_events.h"
 #include "tools/profile/profile.h"
 
 bool counter_is_off_cpu(const CounterInfo *counter);
@@ -8,6 +9,10 @@ bool counter_is_off_cpu(const CounterInfo *counter);
 uint32_t header_timer(const Header *header);
 /* Whether the samples of a counter belong to `event`, as people type it; NULL if none was. */
 bool counter_is_of_event(const Header *header, uint32_t counter, const char *event);
+
+/* NO_INDEX when it has none of that name. */
+uint32_t profile_find_event(const Profile *profile, const char *name);
+bool event_is_bytes(const ProfileEvent *event);
 
 uint32_t profile_add_counter_event(Profile *profile, const CounterInfo *counter);
 uint32_t profile_add_wall_event(Profile *profile);

@@ -44,6 +44,9 @@ typedef enum {
 	DETAIL_WAKER = 1 << 24,
 	/* Idle waits are marked. For people, or if their event is on request, they are left out. */
 	DETAIL_IDLE_APART = 1 << 25,
+	/* A level is given for each bucket, and its rows do not add up. */
+	DETAIL_EACH_LEVEL = 1 << 26,
+	DETAIL_RESIDENTS = 1 << 27,
 } DetailFlag;
 
 /* How stacks are edited as they are read. The patterns are borrowed for the life of the profile. */
@@ -97,6 +100,7 @@ typedef struct {
 	uint64_t period;    /* events per sample, or 0 */
 	uint64_t frequency; /* samples per second, or 0 */
 	uint64_t unit_mask;
+	bool is_level;	  /* what was held at a moment, and not a sum over time */
 	Weight total;	  /* of its rows */
 	Weight unfocused; /* what only --focus or --ignore left out */
 	Weight idle;	  /* of the idle waits that were left out */
@@ -181,6 +185,16 @@ typedef struct {
 	Weight weight;
 } ProfileArc;
 
+/* What one process touched of new memory, beside the change in what it has resident. */
+typedef struct {
+	const char *host, *name;
+	uint32_t pid;
+	bool is_measured; /* else `change` is unknown */
+	bool exited;	  /* after that change */
+	uint64_t touched;
+	int64_t change;
+} ProfileResident;
+
 /* Where and how the samples were taken, by the newest file read. Unknown is NULL or 0. */
 typedef struct {
 	const char *source; /* for people: the session's directory, the archive or the server */
@@ -234,6 +248,7 @@ typedef struct Profile {
 	bool has_generated_names; /* in any frame, even one that was not loaded */
 	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
 	GArray *gap_causes;	  /* of Gap, oldest first: what the collector said that it missed */
+	GArray *residents;   /* of ProfileResident, the most touched first, with DETAIL_RESIDENTS */
 	const char *nearest; /* if nothing passed the selection, sentences on what would; or NULL */
 	GPtrArray *remarks;  /* sentences that the collector stored, or that reading gave rise to */
 	uint64_t losses[LOSS_REASON_COUNT];

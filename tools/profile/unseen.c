@@ -27,6 +27,7 @@ void coverage_add_counters(Coverage *coverage, const Header *header)
 		coverage->has_off_cpu |= counter_is_off_cpu(&header->counters[i]);
 	uint32_t timer = header_timer(header);
 	const CounterInfo *main = &header->counters[timer == NO_INDEX ? 0 : timer];
+	coverage->of_memory = g_strcmp0(main->unit, BYTES_UNIT) == 0;
 	coverage->by_period = !main->frequency;
 	if ((main->flags & (COUNTS_USER | COUNTS_KERNEL)) == COUNTS_USER) {
 		coverage->kernel_excluded = true;
@@ -78,8 +79,8 @@ static void describe_uncovered(const Coverage *coverage, NoteList *notes)
 static void describe_waiting(const Coverage *coverage, NoteList *notes)
 {
 	double used = MAX(cpu_time(coverage), coverage->sampled_time);
-	if (coverage->has_off_cpu || coverage->wall_time < NOTABLE_WALL_TIME ||
-	    coverage->wall_time < WAITING_FACTOR * used)
+	if (coverage->has_off_cpu || coverage->of_memory ||
+	    coverage->wall_time < NOTABLE_WALL_TIME || coverage->wall_time < WAITING_FACTOR * used)
 		return;
 	note_list_add(
 		notes, 100 - percent_of(used, coverage->wall_time),

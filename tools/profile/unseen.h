@@ -24,6 +24,7 @@ typedef struct {
 
 	bool kernel_excluded;
 	bool kernel_declined; /* by the event's own modifiers, and not for lack of privilege */
+	bool of_memory;	      /* and of no time */
 	bool has_off_cpu;
 	bool by_period;	     /* the rate was given as a count of events, and not as a frequency */
 	bool frame_pointers; /* stacks were taken by frame pointers alone */

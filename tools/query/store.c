@@ -4,7 +4,9 @@
 #include "tools/profile/intake.h"
 #include "tools/query/clickhouse/server_source.h"
 #include "tools/query/files/local_source.h"
+#include "tools/query/levels.h"
 #include "tools/query/nearest.h"
+#include "tools/query/residents.h"
 
 struct QueryStore {
 	QuerySource *source;
@@ -96,7 +98,9 @@ Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *w
 	if (!query_store_settle_times(store, &settled.selection, error))
 		return NULL;
 	g_autoptr(GError) failure = NULL;
-	Profile *profile = store->source->answer(store->source, &settled, watcher, &failure);
+	Profile *profile = levels_answer(store->source, &settled, watcher, &failure);
+	if (profile && !residents_add(store->source, &settled, watcher, profile, &failure))
+		g_clear_pointer(&profile, profile_free);
 	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
 		name_ways_to_ask_less(store, query, error);
 	else if (failure)

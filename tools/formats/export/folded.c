@@ -2,6 +2,7 @@
 
 #include "tools/cli/printable.h"
 #include "tools/profile/call_path.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
 
@@ -96,7 +97,7 @@ static InternTable merge_rows(Folder *folder, bool by_value)
 static void write_lines(Folder *folder, FILE *out)
 {
 	const ProfileEvent *event = &folder->profile->events[0];
-	bool by_value = folder->profile->detail.flags & DETAIL_BY_VALUE ||
+	bool by_value = folder->profile->detail.flags & DETAIL_BY_VALUE || event_is_bytes(event) ||
 			g_str_equal(event->name, OFF_CPU_EVENT) ||
 			g_str_equal(event->name, WALL_EVENT);
 	bool in_time = by_value && g_strcmp0(event->unit, "ns") == 0;

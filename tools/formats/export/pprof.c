@@ -4,6 +4,7 @@
 #include "tools/formats/export/frame_graph.h"
 #include "tools/formats/export/main_image.h"
 #include "tools/formats/export/pprof_stream.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/notes.h"
 
 enum {
@@ -33,8 +34,17 @@ static Pprof__ValueType value_type(Pprof *pprof, const char *type, const char *u
 
 static Pprof__ValueType event_type(Pprof *pprof, const ProfileEvent *event)
 {
-	return value_type(pprof, g_str_equal(event->name, "cpu-clock") ? "cpu" : event->name,
-			  g_str_equal(event->unit, "ns") ? "nanoseconds" : "count");
+	/* The names that pprof's users and its own flags know. */
+	static const char *const names[][2] = { { "cpu-clock", "cpu" },
+						{ ALLOC_EVENT, "alloc_space" },
+						{ LIVE_EVENT, "inuse_space" } };
+	const char *name = event->name;
+	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+		name = g_str_equal(name, names[i][0]) ? names[i][1] : name;
+	return value_type(pprof, name,
+			  g_str_equal(event->unit, "ns") ? "nanoseconds"
+			  : event_is_bytes(event)	 ? "bytes"
+							 : "count");
 }
 
 /* CPU time gets the types of Go's own profiles, which its compiler and `pprof -proto` ask for. */

@@ -55,7 +55,8 @@ Filter *filter_new(const Selection *selection, const Header *header, const Table
 			    .nodes = g_malloc0(tables->node_count),
 			    .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
 	for (uint32_t i = 0; i < header->counter_count; i++)
-		filter->counters[i] = selection_has_counter(selection, header, i);
+		filter->counters[i] =
+			!selection->events || selection_has_counter(selection, header, i);
 	return filter;
 }
 

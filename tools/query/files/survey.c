@@ -59,6 +59,23 @@ static bool fail_for_range(const Survey *survey, const Selection *selection, con
 	return false;
 }
 
+static bool is_bookkeeping(const char *name)
+{
+	return g_strv_contains(
+		(const char *[]){ EXITED_EVENT, ROSE_EVENT, FELL_EVENT, LAST_RESIDENT_EVENT, NULL },
+		name);
+}
+
+static const char *advice_for(const char *typed)
+{
+	g_autofree char *event = g_ascii_strdown(typed, -1);
+	if (g_strv_contains((const char *[]){ WALL_EVENT, OFF_CPU_EVENT, NULL }, event))
+		return "\nRecord with --off-cpu to keep the time spent blocked.";
+	if (g_strv_contains((const char *[]){ ALLOC_EVENT, LIVE_EVENT, PEAK_EVENT, NULL }, event))
+		return "\nRecord with --alloc to keep allocations.";
+	return g_str_equal(event, GROWTH_EVENT) ? "\nRecord with --growth to keep that." : "";
+}
+
 static bool fail_for_event(const Survey *survey, const char *event, const char *source,
 			   GError **error)
 {
@@ -67,18 +84,17 @@ static bool fail_for_event(const Survey *survey, const char *event, const char *
 		const Header *header = survey->headers->pdata[i];
 		for (size_t counter = 0; counter < header->counter_count; counter++) {
 			const char *name = header->counters[counter].name;
-			if (name &&
+			if (g_strcmp0(name, FREED_EVENT) == 0)
+				name = LIVE_EVENT;
+			if (name && !is_bookkeeping(name) &&
 			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
 				g_ptr_array_add(names, (char *)name);
 		}
 	}
 	g_ptr_array_add(names, NULL);
 	g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-	bool waits =
-		!g_ascii_strcasecmp(event, WALL_EVENT) || !g_ascii_strcasecmp(event, OFF_CPU_EVENT);
 	g_set_error(error, QUERY_ERROR, QUERY_ERROR_EVENT, "%s has no event '%s', only %s%s",
-		    source, event, list,
-		    waits ? "\nRecord with --off-cpu to keep the time spent blocked." : "");
+		    source, event, list, advice_for(event));
 	return false;
 }
 

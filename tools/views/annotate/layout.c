@@ -3,6 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/counters.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -74,14 +75,17 @@ static char *figures_of(const Columns *columns, const Line *line)
 		g_autofree char *heading = share_heading(columns, event);
 		int width = MAX(SHARE_WIDTH, text_width(heading) + 2);
 		Weight weight = line && line->weights ? line->weights[event] : (Weight){ 0 };
+		bool in_bytes = event_is_bytes(&columns->profile->events[event]);
+		Amount amount = in_bytes ? amount_bytes((double)weight.value)
+					 : amount_count(weight.samples);
 		if (!line)
 			g_string_append_printf(text, "%*s%*s", width, heading, SAMPLES_WIDTH + 1,
-					       "Samples");
+					       in_bytes ? "Bytes" : "Samples");
 		else if (weight.samples || weight.value)
 			g_string_append_printf(
 				text, "%*.1f%% %*s", width - 1,
 				percent_of(weight.value, listing->weights[event].value),
-				SAMPLES_WIDTH, amount_count(weight.samples).text);
+				SAMPLES_WIDTH, amount.text);
 		else
 			g_string_append_printf(text, "%*s", width + 1 + SAMPLES_WIDTH, "");
 	}

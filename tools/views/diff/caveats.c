@@ -115,6 +115,14 @@ void comparison_describe_sides(const Comparison *comparison, GPtrArray *notes)
 		add_note(notes, "After: %s", (const char *)after->pdata[i]);
 }
 
+/* Of one run's level, which no other run could confirm. */
+static bool is_of_two_moments(const Comparison *comparison)
+{
+	return comparison_event(comparison)->is_level &&
+	       g_strcmp0(comparison->before.profile->origin.source,
+			 comparison->after.profile->origin.source) == 0;
+}
+
 GPtrArray *comparison_caveats(const Comparison *comparison)
 {
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -123,7 +131,8 @@ GPtrArray *comparison_caveats(const Comparison *comparison)
 	/* Text shows only the first notes. Single runs prove nothing, with drift or without. */
 	if (comparison->repeated)
 		describe_drift(comparison, notes);
-	describe_noise(comparison, notes);
+	if (!is_of_two_moments(comparison))
+		describe_noise(comparison, notes);
 	describe_differences(comparison, notes);
 	if (!comparison->repeated)
 		describe_drift(comparison, notes);

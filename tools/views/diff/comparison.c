@@ -248,7 +248,7 @@ static bool find_event(const Profile *profile, const char *side, const char *nam
 {
 	for (*index = 0; *index < profile->event_count; ++*index)
 		if (g_str_equal(profile->events[*index].name, name) &&
-		    profile->events[*index].total.value)
+		    (profile->events[*index].total.value || profile->events[*index].is_level))
 			return true;
 	g_set_error(error, QUERY_ERROR, QUERY_ERROR_EMPTY,
 		    "nothing to compare: %s, in %s, has no %ssamples of %s", side,
@@ -282,8 +282,10 @@ Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by,
 	    (keys_find(&by->keys, KEY_FILE) >= 0 && !source_lines_check(before, after, error)))
 		return NULL;
 
+	/* A level is of one moment, so the lengths of the ranges do not matter. */
 	bool by_time = (by->by_time || (is_from(before, "daemon") && is_from(after, "daemon"))) &&
-		       profile_bucket_count(before) && profile_bucket_count(after);
+		       !before->events[before_event].is_level && profile_bucket_count(before) &&
+		       profile_bucket_count(after);
 	Comparison *comparison = g_new(Comparison, 1);
 	*comparison = (Comparison){ .by = *by,
 				    .interleaved = !by_time && are_interleaved(before, after),

@@ -2,8 +2,10 @@
 
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/notes.h"
 #include "tools/profile/waiting.h"
+#include "tools/views/report/resident_table.h"
 #include "tools/views/report/weight_columns.h"
 
 enum {
@@ -13,14 +15,14 @@ enum {
 char *event_total_text(const ProfileEvent *event)
 {
 	Weight total = event->total;
-	if (!event_is_time(event) && total.value == total.samples)
+	if (!event_is_time(event) && !event_is_bytes(event) && total.value == total.samples)
 		return g_strdup_printf("%s %s", amount_count(total.value).text, event->name);
 	if (total.value && !total.samples && g_str_equal(event->name, OFF_CPU_EVENT))
 		return g_strdup_printf("%s of %s in waits that had not ended",
 				       amount_time((double)total.value).text, event->name);
 	return g_strdup_printf("%s %s%s in %s %s%s", amount_of(total.value, event->unit).text,
-			       event_is_time(event) ? "of " : "", event->name,
-			       amount_count(total.samples).text,
+			       event_is_time(event) || event_is_bytes(event) ? "of " : "",
+			       event->name, amount_count(total.samples).text,
 			       g_str_equal(event->name, OFF_CPU_EVENT) ? "wait" : "sample",
 			       total.samples == 1 ? "" : "s");
 }
@@ -152,6 +154,7 @@ json_object *heading_document(Profile *profile)
 		json_object *entry = json_object_new_object();
 		json_set_text(entry, "name", event->name);
 		json_set_text(entry, "unit", event->unit);
+		json_set(entry, "level", json_object_new_boolean(event->is_level));
 		json_set_count(entry, "samples", event->total.samples);
 		json_set_count(entry, "value", event->total.value);
 		json_set_count(entry, "whole_value", event_whole(event));
@@ -163,6 +166,7 @@ json_object *heading_document(Profile *profile)
 	}
 	g_autoptr(GPtrArray) notes = profile_notes(profile);
 	json_set_notes(document, notes);
+	resident_table_set(document, profile);
 	return document;
 }
 

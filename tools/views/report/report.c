@@ -5,6 +5,7 @@
 #include "tools/profile/wait_places.h"
 #include "tools/select/key_flag.h"
 #include "tools/views/report/heading.h"
+#include "tools/views/report/resident_table.h"
 #include "tools/views/report/view.h"
 
 struct Report {
@@ -120,6 +121,8 @@ static Detail view_detail(const Report *report)
 Detail report_detail(const Report *report)
 {
 	Detail detail = view_detail(report);
+	if (report->question.format != FORMAT_CSV)
+		detail.flags |= DETAIL_RESIDENTS;
 	if (report->question.format == FORMAT_TEXT)
 		detail.flags |= DETAIL_FOR_PEOPLE;
 	return detail;
@@ -142,6 +145,10 @@ bool report_write(const Report *report, Profile *profile, FILE *out, GError **er
 			"No samples match the selection. To see what there is, leave it out and add "
 			"--by comm,pid,image.");
 	else
-		terminal_paragraph(terminal, STYLE_PLAIN, 0, "No samples were taken.");
+		terminal_paragraph(terminal, STYLE_PLAIN, 0,
+				   profile->events[0].is_level
+					   ? "Nothing that was sampled was still held."
+					   : "No samples were taken.");
+	resident_table_print(profile, terminal);
 	return true;
 }

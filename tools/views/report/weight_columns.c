@@ -1,6 +1,7 @@
 #include "tools/views/report/weight_columns.h"
 
 #include "tools/cli/amount.h"
+#include "tools/profile/counters.h"
 
 #include <math.h>
 
@@ -17,7 +18,9 @@ bool event_is_time(const ProfileEvent *event)
 void share_columns_add(TextTable *table, const char *heading, const ProfileEvent *event)
 {
 	text_table_column(table, (TextColumn){ .heading = heading, .right = true });
-	text_table_column(table, (TextColumn){ .heading = event_is_time(event) ? "time" : "count",
+	text_table_column(table, (TextColumn){ .heading = event_is_time(event)	  ? "time"
+							  : event_is_bytes(event) ? "bytes"
+										  : "count",
 					       .right = true,
 					       .optional = true });
 }

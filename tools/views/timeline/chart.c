@@ -2,6 +2,7 @@
 
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
+#include "tools/profile/counters.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/key_columns.h"
 #include "tools/views/report/weight_columns.h"
@@ -44,6 +45,8 @@ static bool is_gap(const Interval *interval)
 /* The rate of a sliver at the edge of a gap is mostly noise, so slivers cannot set the scale. */
 static double height_of(const Chart *chart, const Interval *interval)
 {
+	if (chart->profile->events[0].is_level)
+		return (double)interval->weight.value;
 	return (double)interval->weight.value /
 	       MAX((double)interval->sampled, (double)chart->profile->detail.bucket_length / 4);
 }
@@ -52,13 +55,17 @@ static void add_interval(const Chart *chart, const Interval *interval)
 {
 	double rate = interval_rate(interval);
 	text_table_take(chart->table, STYLE_PLAIN, moment_text(chart, interval->start));
-	if (isnan(rate))
+	const ProfileEvent *event = &chart->profile->events[0];
+	if (event->is_level)
+		text_table_cell(chart->table, STYLE_PLAIN, "%s",
+				amount_of((double)interval->weight.value, event->unit).text);
+	else if (isnan(rate))
 		text_table_cell(chart->table, STYLE_DIM, "-");
-	else if (event_is_time(&chart->profile->events[0]))
+	else if (event_is_time(event))
 		text_table_cell(chart->table, STYLE_PLAIN, "%.2f", rate);
 	else
 		text_table_cell(chart->table, STYLE_PLAIN, "%s",
-				amount_of(rate * NS_PER_SECOND, NULL).text);
+				amount_of(rate * NS_PER_SECOND, event->unit).text);
 	double highest = height_of(chart, chart->busiest);
 	text_table_take(
 		chart->table, interval == chart->busiest ? STYLE_RED : STYLE_CYAN,
@@ -91,12 +98,17 @@ static void print_advice(const Chart *chart, const char *session, Terminal *term
 {
 	g_autofree char *since = moment_text(chart, chart->busiest->start);
 	g_autofree char *until = moment_text(chart, chart->busiest->end);
-	terminal_paragraph(terminal, STYLE_DIM, 0, "Each line is %s. To see the busiest:",
-			   amount_time((double)chart->profile->detail.bucket_length).text);
+	const ProfileEvent *event = &chart->profile->events[0];
+	terminal_paragraph(terminal, STYLE_DIM, 0, "Each line is %s. To see the %s:",
+			   amount_time((double)chart->profile->detail.bucket_length).text,
+			   event->is_level ? "highest" : "busiest");
+	g_autofree char *flag =
+		event_is_bytes(event) ? g_strconcat(" -e ", event->name, NULL) : NULL;
 	/* Never broken, so that it can be pasted. */
 	Terminal unbounded = { .out = terminal->out };
-	terminal_paragraph(&unbounded, STYLE_PLAIN, 0, "  tally report%s --since '%s' --until '%s'",
-			   session, since, until);
+	terminal_paragraph(&unbounded, STYLE_PLAIN, 0,
+			   "  tally report%s%s --since '%s' --until '%s'", session, flag ?: "",
+			   since, until);
 }
 
 static void print_chart(Profile *profile, const Keys *keys, const GArray *intervals,
@@ -107,7 +119,8 @@ static void print_chart(Profile *profile, const Keys *keys, const GArray *interv
 	const ProfileEvent *event = &profile->events[0];
 	g_autoptr(TextTable) table = text_table_new();
 	text_table_column(table, (TextColumn){ .heading = "start" });
-	text_table_column(table, (TextColumn){ !event_is_time(event)		       ? "a second"
+	text_table_column(table, (TextColumn){ event->is_level			       ? "held"
+					       : !event_is_time(event)		       ? "a second"
 					       : event->frequency || event->period > 1 ? "CPUs"
 										       : "threads",
 					       .right = true });
@@ -161,7 +174,9 @@ static void write_rows(Profile *profile, const Keys *keys, const GArray *interva
 			 gap ? NULL : json_object_new_uint64(interval->weight.samples));
 		json_set(row, "value", gap ? NULL : json_object_new_uint64(interval->weight.value));
 		json_set_real(row, "rate",
-			      interval_rate(interval) * (event_is_time(event) ? 1 : NS_PER_SECOND));
+			      event->is_level ? NAN
+					      : interval_rate(interval) *
+							(event_is_time(event) ? 1 : NS_PER_SECOND));
 		keys_set_fields(row, keys, interval->top_value ? interval->top : NULL);
 		json_set_known_count(row, "top_value", interval->top_value);
 		row_writer_add(writer, row);

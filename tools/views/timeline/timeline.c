@@ -15,7 +15,7 @@ enum {
 Detail timeline_detail(const Keys *keys, int64_t length)
 {
 	Detail detail = keys_grouping_detail(keys, false);
-	detail.flags |= DETAIL_FIRST_EVENT;
+	detail.flags |= DETAIL_FIRST_EVENT | DETAIL_EACH_LEVEL;
 	detail.bucket_length = length;
 	detail.most_buckets = length ? MOST_INTERVALS : SCREENFUL;
 	return detail;

@@ -3,6 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/counters.h"
 #include "tools/profile/grouping.h"
 #include "tools/profile/naming.h"
 #include "tools/profile/symbol_tree.h"
@@ -142,7 +143,9 @@ static void add_list(Sheet *sheet, Profile *profile, const View *view)
 	}
 	g_array_sort_with_data(entries, compare_entries, (gpointer)&view->order);
 
-	const char *amount = g_str_equal(profile->events[0].unit, "ns") ? "Time" : "Count";
+	const char *amount = g_str_equal(profile->events[0].unit, "ns") ? "Time"
+			     : event_is_bytes(&profile->events[0])	? "Bytes"
+									: "Count";
 	if (of_functions)
 		add_headings(sheet, g_strdup_printf("%7s %7s %10s", "Self", "Total", amount),
 			     "Image", "Function");

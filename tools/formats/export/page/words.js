@@ -2,16 +2,19 @@
 
 /** @type {[string, number][]} */
 const TIME_UNITS = [["h", 3600e9], ["min", 60e9], ["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
+/** @type {[string, number][]} */
+const BYTE_UNITS = [["TB", 1e12], ["GB", 1e9], ["MB", 1e6], ["kB", 1e3]];
 const THOUSANDS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /**
  * @param {number} value
- * @param {string} unit "ns" for time; anything else is a count.
+ * @param {string} unit "ns" for time, or "bytes"; anything else is a count.
  * @returns {string}
  */
 export function amount(value, unit) {
-  if (unit !== "ns" || value === 0) return THOUSANDS.format(value);
-  const usable = TIME_UNITS.slice(value < 1000e9 ? 2 : 0);
+  if (unit === "bytes" && value < 999.5) return `${THOUSANDS.format(value)} B`;
+  if ((unit !== "ns" && unit !== "bytes") || value === 0) return THOUSANDS.format(value);
+  const usable = unit === "bytes" ? BYTE_UNITS : TIME_UNITS.slice(value < 1000e9 ? 2 : 0);
   const [name, size] = usable.find(([, length]) => value >= length * 0.9995) ?? ["ns", 1];
   const scaled = value / size;
   return `${scaled.toFixed(scaled < 9.995 ? 2 : scaled < 99.95 ? 1 : 0)} ${name}`;

@@ -1,0 +1,11 @@
+/*
+ * Answers for live-bytes, which is stored as its changes: what was allocated, what was freed, and
+ * what processes held when they ended. It is worked out above the sources, so all of them have it.
+ */
+#pragma once
+
+#include "tools/query/source.h"
+
+/* As the source's own answer, which it is unless the query or the samples call for live-bytes. */
+Profile *levels_answer(QuerySource *source, const Query *query, const Watcher *watcher,
+		       GError **error);

@@ -1,0 +1,9 @@
+/* What became of the memory that processes touched. Without growth-bytes, these add nothing. */
+#pragma once
+
+#include "tools/cli/json.h"
+#include "tools/cli/terminal.h"
+#include "tools/profile/profile.h"
+
+void resident_table_print(const Profile *profile, Terminal *terminal);
+void resident_table_set(json_object *document, const Profile *profile);
