@@ -10,6 +10,8 @@ enum {
 	SPARE_DIVISOR = 3,
 	/* ...which raise each towards an eighth of them. */
 	FLOOR_DIVISOR = 8,
+	/* A counter that is shown only on request takes none from the others, and gets a quarter. */
+	ON_REQUEST_DIVISOR = 4,
 };
 
 typedef struct {
@@ -107,20 +109,31 @@ static double all_draws(const Strata *strata, const double *rates, double least)
 	return draws;
 }
 
-void strata_share_out(Strata *strata, size_t draws)
+/* Turns each counter's size into its draws for a unit of size. Gives the draws of all. */
+static double share_among_counters(const Header *header, double draws, double *rates)
 {
-	double rates[HEADER_MAX_COUNTERS] = { 0 }, counters = 0;
-	for (size_t i = 1; i < strata->all->len; i++) {
-		const Stratum *stratum = stratum_at(strata, i);
-		counters += rates[stratum->counter] == 0;
-		rates[stratum->counter] += stratum->size;
+	double shown = 0, all = 0;
+	for (size_t i = 0; i < header->counter_count; i++)
+		shown += rates[i] > 0 && !(header->counters[i].flags & COUNTS_ON_REQUEST);
+	for (size_t i = 0; i < header->counter_count; i++) {
+		if (rates[i] <= 0)
+			continue;
+		bool on_request = header->counters[i].flags & COUNTS_ON_REQUEST;
+		double share = draws / (on_request ? ON_REQUEST_DIVISOR : shown);
+		rates[i] = share / rates[i];
+		all += share;
 	}
-	for (size_t i = 0; i < HEADER_MAX_COUNTERS; i++)
-		rates[i] = rates[i] > 0 ? (double)draws / counters / rates[i] : 0;
+	return all;
+}
 
+void strata_share_out(Strata *strata, const Header *header, size_t draws)
+{
+	double rates[HEADER_MAX_COUNTERS] = { 0 };
+	for (size_t i = 1; i < strata->all->len; i++)
+		rates[stratum_at(strata, i)->counter] += stratum_at(strata, i)->size;
+	double most = share_among_counters(header, (double)draws, rates) + (double)draws / SPARE_DIVISOR;
 	size_t least = draws / FLOOR_DIVISOR;
-	size_t most = draws + draws / SPARE_DIVISOR;
-	while (least > 1 && all_draws(strata, rates, (double)least) > (double)most)
+	while (least > 1 && all_draws(strata, rates, (double)least) > most)
 		least = least * 7 / 8;
 	for (size_t i = 1; i < strata->all->len; i++) {
 		Stratum *stratum = stratum_at(strata, i);

@@ -19,7 +19,7 @@ void strata_begin(Strata *strata, const Tables *tables);
 
 /* First count all rows of all files, then share out about `draws`, and then draw from each file. */
 void strata_count(Strata *strata, const StoredRow *row);
-void strata_share_out(Strata *strata, size_t draws);
+void strata_share_out(Strata *strata, const Header *header, size_t draws);
 
 /* Adds to `drawn` the row of any cell that this one ends. Cells are `width` times as wide as usual.
  */

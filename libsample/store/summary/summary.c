@@ -180,7 +180,7 @@ static bool add_to_subsample(Draft *draft, const Input *input, void *data G_GNUC
 static bool put_subsample(Draft *draft, GError **error)
 {
 	Subsample *subsample = &draft->subsample;
-	strata_share_out(subsample->strata, draft->request->draws);
+	strata_share_out(subsample->strata, draft->header, draft->request->draws);
 	if (!read_sources(draft, READ_SAMPLES, add_to_subsample, NULL, error))
 		return false;
 	draft->info.kept = subsample->kept;

@@ -10,6 +10,7 @@ enum {
 	QUICK_WITH_STACKS = 200000,
 	QUICK_WITH_CODE = 800000,
 	QUICK_WITHOUT_CODE = 8000000,
+	WORTH_SUMMARIES = 2 * QUICK_WITHOUT_CODE,
 
 	/* Where a filter leaves a wider margin than this, a larger subsample is read. */
 	WIDE_MARGIN = 2,
@@ -157,6 +158,10 @@ static Profile *attempt(Loader *loader, GError **error)
 		return NULL;
 	profile->precision = uncertainty_precision(&uncertainty, profile);
 	profile->precision.thinned_until = plan->thinned.end;
+	if (query_may_estimate(loader->query) && !plan->archived && !has_summaries(plan) &&
+	    plan->samples > WORTH_SUMMARIES)
+		profile_add_remark(profile, "This range has no summaries, so all of it was read. "
+					    "tally compact adds them.");
 	if (loader->query->accuracy == ACCURACY_EXACT && profile->precision.estimated) {
 		fail_for_exact(plan, error);
 		return NULL;
