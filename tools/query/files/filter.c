@@ -82,7 +82,7 @@ static bool thread_passes(Filter *filter, uint32_t index)
 			      selection_passes(wanted, TEXT_HOST, filter->header->host) &&
 			      selection_passes(wanted, TEXT_COMM, thread->comm) &&
 			      selection_passes(wanted, TEXT_CGROUP, thread->cgroup) &&
-			      selection_passes_service(wanted, thread->cgroup, NULL) &&
+			      selection_passes_service(wanted, thread->cgroup, thread->host_name) &&
 			      selection_passes(wanted, TEXT_PROCESS, process->executable);
 		filter->threads[index] = KNOWN | (passes ? PASSES : 0);
 	}
