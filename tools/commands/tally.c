@@ -29,6 +29,7 @@ static const struct {
 	{ "Ask", "report", "where the time went, by function, line, process or call tree" },
 	{ NULL, "annotate", "samples beside the source or the assembly" },
 	{ NULL, "diff", "what changed between two profiles" },
+	{ NULL, "explain", "what was unusual: when, in which service and in which function" },
 	{ NULL, "timeline", "CPU use over time" },
 	{ NULL, "top", "a live view" },
 	{ NULL, "info", "what a session holds, and what it missed" },

@@ -1,0 +1,112 @@
+"""tally explain on a made-up host, whose incidents are known to the second."""
+
+import shlex
+
+import pytest
+from harness import generate_day, tally, tally_json
+from scripted import LIBC, START, ScriptedSession
+
+VM, DISK, SOCKET = "/usr/bin/vm", 4, 5
+WEB = dict(pid=10, comm="gunicorn", cgroup="/system.slice/web.service", exe=VM)
+DATABASE = dict(pid=20, comm="db", cgroup="/system.slice/db.service", exe="/opt/db")
+HANDLE = [(VM, "main"), ("[python]", "handle|/srv/web.py|1|2"), (VM, "interpret")]
+REGEX = [
+    *HANDLE,
+    ("[python]", "validate_email|/srv/web.py|5|6"),
+    ("[python]", "match|/usr/lib/python3.11/re/__init__.py|163|166"),
+    (VM, "sre_match"),
+]
+POLL = ["wait_for_events", (LIBC, "epoll_wait")]
+
+
+def write_host(path, seconds):
+    """A slow regex from 40 to 50 s, a lock from 300 to 308 s, and slow writes from 500 s on."""
+    with ScriptedSession(path) as script:
+        script.sampling(0, seconds)
+        for second in range(seconds):
+            script.add(second, [*HANDLE, ("[python]", "render|/srv/web.py|9|9")], 8, **WEB)
+            script.add(second, ["main", "query"], 5 + second % 3, **DATABASE)
+            if second % 20 == 7:
+                script.add(second, ["main", "vacuum"], 50, **DATABASE)
+            if 40 <= second < 50:
+                script.add(second, REGEX, 40, **WEB)
+            for tid in range(21, 25):
+                place = "lock_table" if 300 <= second < 308 else "fetch_remote_rows"
+                stack = ["main", "query", place, *POLL]
+                script.add(second, stack, waits=SOCKET, seconds=0.9, tid=tid, **DATABASE)
+            if second >= 500:
+                stack = ["main", "write_log", (LIBC, "fsync")]
+                script.add(second, stack, waits=DISK, seconds=0.5, **DATABASE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    return write_host(tmp_path_factory.mktemp("explain") / "session", 590)
+
+
+def findings_in(session, *options):
+    return tally_json("explain", "-d", session, *options)["findings"]
+
+
+def outline(finding):
+    times = finding["start"] - START, finding["end"] - START
+    return finding["kind"], finding["service"], finding["symbol"], *times
+
+
+def test_each_incident_is_found_with_its_own_function_and_the_largest_is_first(host):
+    assert list(map(outline, findings_in(host))) == [
+        ("wait", "db.service", "write_log", 500, 590),
+        ("wait", "db.service", "lock_table", 300, 308),
+        ("cpu", "web.service", "validate_email", 40, 50),
+    ]
+
+
+def test_sentences_say_how_much(host):
+    writes, lock, regex = (finding["text"] for finding in findings_in(host))
+    assert " on  db.service: 1 thread waited 45.0 s for the disk in write_log" in writes
+    assert lock.endswith("4 threads waited 28.8 s in lock_table (usually none)")
+    assert regex.endswith("validate_email took 0.80 CPUs (usually none)")
+    assert lock in " ".join(tally("explain", "-d", host).stdout.split("\n"))
+
+
+def test_each_command_shows_the_function(host):
+    for finding in findings_in(host):
+        assert finding["symbol"] in tally(*shlex.split(finding["command"])[1:]).stdout
+
+
+@pytest.mark.parametrize(
+    "options, symbols",
+    [
+        (f"--at @{START + 304}", ["lock_table"]),
+        ("--at +3m", []),
+        ("--since +35s --until +1m", ["validate_email"]),
+        ("--since +550s", ["write_log"]),
+        ("--service web", ["validate_email"]),
+    ],
+)
+def test_a_moment_or_a_selection_narrows_it_and_keeps_the_baseline(host, options, symbols):
+    assert [finding["symbol"] for finding in findings_in(host, *options.split())] == symbols
+
+
+def test_a_steady_host_has_nothing_unusual(tmp_path):
+    generate_day(tmp_path, "--cpus", 4, "--busy", 30, "--duration", "10m")
+    assert findings_in(tmp_path) == []
+    assert "Nothing was unusual" in tally("explain", "-d", tmp_path).stdout
+
+
+def test_too_little_history_is_not_called_steady(tmp_path):
+    assert "30 are needed" in tally("explain", "-d", write_host(tmp_path, 10), status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "options, status, cause",
+    [
+        ("--at whenever", 2, "--at"),
+        ("--at +1m --since +2m", 2, "not both"),
+        ("--at 2020-01-01", 1, "holds"),
+        ("--service wbe", 1, "web.service"),
+    ],
+)
+def test_mistakes_are_named(host, options, status, cause):
+    assert cause in tally("explain", "-d", host, *options.split(), status=status).stderr

@@ -1,0 +1,37 @@
+/* Finds where a series of rates was well above what went before. tally-explain(1) has the method.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+	double *rates; /* an amount a second, for each interval; NAN where nothing was sampling */
+	size_t count;
+	double seconds; /* of an interval */
+	double grain;	/* the amount that one sample stands for, which tells the noise */
+} RateSeries;
+
+/* What is too small a rise to mention. */
+typedef struct {
+	double rate;   /* above the usual */
+	double amount; /* likewise, in all */
+	double ratio;  /* to the usual */
+} LeastRise;
+
+/* [start, end), as indexes of intervals. */
+typedef struct {
+	size_t start, end;
+} Stretch;
+
+typedef struct {
+	Stretch when;
+	Stretch baseline; /* a quiet one before it */
+	double rate, usual;
+} Episode;
+
+/* Adds to `episodes`, of Episode. One that lasts long may have others inside it. */
+void episodes_find(const RateSeries *series, LeastRise least, GArray *episodes);
+
+/* For a series that is known to hold one rise above `usual`: where that lies. It may be empty. */
+Stretch episode_locate(const RateSeries *series, double usual);

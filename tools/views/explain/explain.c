@@ -1,0 +1,180 @@
+#include "tools/views/explain/explain.h"
+
+#include "tools/profile/waiting.h"
+#include "tools/views/explain/wording.h"
+
+#define MINUTE (60 * NS_PER_SECOND)
+#define LEAST_HISTORY (25 * NS_PER_SECOND)
+/* A rise of CPU time that begins this near a slower deploy is the same finding. */
+#define SAME_START (15 * NS_PER_SECOND)
+
+enum {
+	MOST_FINDINGS = 12
+};
+
+static bool overlap(TimeRange a, TimeRange b)
+{
+	return a.start < b.end && b.start < a.end;
+}
+
+static bool add_deploys(const Inquiry *inquiry, Explanation *explanation, GError **error)
+{
+	g_autoptr(GArray) deploys = deploys_find(inquiry, error);
+	for (size_t i = 0; deploys && i < deploys->len; i++) {
+		const Deploy *deploy = &g_array_index(deploys, Deploy, i);
+		if (!overlap(deploy->after, explanation->range))
+			continue;
+		Finding finding;
+		if (!finding_of_deploy(inquiry, deploy, &finding, error))
+			return false;
+		g_array_append_val(explanation->findings, finding);
+		/* What changed nothing is news only at its time. */
+		if (!finding.importance && deploy->after.start < explanation->range.start)
+			g_array_set_size(explanation->findings, explanation->findings->len - 1);
+	}
+	return deploys;
+}
+
+/* By a slower deploy, or as the wait for a CPU of the service that is using them up. */
+static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
+{
+	for (size_t i = 0; !rise->wait && i < findings->len; i++) {
+		const Finding *finding = &g_array_index(findings, Finding, i);
+		if (g_str_equal(finding->kind, "deploy") && finding->importance &&
+		    !g_strcmp0(finding->service, rise->service) &&
+		    ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval)
+			return true;
+	}
+	for (size_t i = 0; rise->wait == WAIT_RUN_QUEUE && i < rises->len; i++) {
+		const Rise *other = &g_array_index(rises, Rise, i);
+		if (!other->wait && !g_strcmp0(other->service, rise->service) &&
+		    overlap(other->when, rise->when))
+			return true;
+	}
+	return false;
+}
+
+static int compare_rises(const void *left, const void *right)
+{
+	const Rise *a = left, *b = right;
+	return (a->excess < b->excess) - (a->excess > b->excess);
+}
+
+static bool find_rises(const Inquiry *inquiry, GArray *rises, Explanation *explanation,
+		       GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	if (!rises_find(inquiry, NULL, rises, error))
+		return false;
+	if (rises_find(inquiry, OFF_CPU_EVENT, rises, &failure))
+		return true;
+	if (!g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	g_ptr_array_add(explanation->notes,
+			g_strdup("Waits were not recorded, so only CPU time was judged."));
+	return true;
+}
+
+static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError **error)
+{
+	g_autoptr(GArray) rises = rises_new();
+	if (!find_rises(inquiry, rises, explanation, error))
+		return false;
+	g_array_sort(rises, compare_rises);
+	size_t count = 0;
+	for (size_t i = 0; i < rises->len; i++) {
+		Rise *rise = &g_array_index(rises, Rise, i);
+		if (!overlap(rise->when, explanation->range) ||
+		    is_told_otherwise(rise, rises, explanation->findings) ||
+		    ++count > MOST_FINDINGS)
+			continue;
+		Finding finding;
+		if (!rise_refine(inquiry, rise, error) ||
+		    !finding_of_rise(inquiry, rise, &finding, error))
+			return false;
+		g_array_append_val(explanation->findings, finding);
+	}
+	if (count > MOST_FINDINGS)
+		g_ptr_array_add(
+			explanation->notes,
+			g_strdup_printf("%zu smaller findings are left out. A shorter range, "
+					"or --service, shows them.",
+					count - MOST_FINDINGS));
+	return true;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+	const Finding *a = left, *b = right;
+	return (a->importance < b->importance) - (a->importance > b->importance);
+}
+
+/* Narrows `range` to what is held of it. */
+static bool find_held(const Inquiry *inquiry, TimeRange *range, GError **error)
+{
+	g_autoptr(Profile) profile = inquiry_ask(inquiry, (Scope){ .range = *range },
+						 (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
+	if (!profile)
+		return false;
+	*range = (TimeRange){ profile->start, profile->end };
+	if (!profile->end)
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_RANGE,
+			    "the samples in %s have no times", profile->origin.source);
+	else if (g_strcmp0(profile->events[0].unit, "ns") != 0)
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_EVENT,
+			    "%s is of %s, and only CPU time and waits can be explained",
+			    profile->origin.source, profile->events[0].name);
+	else if (!profile->row_count && profile->coverage.unselected)
+		g_set_error(error, QUERY_ERROR, QUERY_ERROR_EMPTY,
+			    "no samples match the selection%s%s", profile->nearest ? "\n" : "",
+			    profile->nearest ?: "");
+	else
+		return true;
+	return false;
+}
+
+static bool explain_with(Inquiry *inquiry, TimeRange history, Explanation *explanation,
+			 GError **error)
+{
+	inquiry->history = history;
+	g_ptr_array_set_size(explanation->notes, 0);
+	if (!find_held(inquiry, &inquiry->history, error))
+		return false;
+	if (inquiry->history.end - inquiry->history.start < LEAST_HISTORY) {
+		g_set_error(
+			error, QUERY_ERROR, QUERY_ERROR_RANGE,
+			"there are too few seconds of samples to tell what is usual: 30 are needed\n"
+			"To see what ran in them, use tally report.");
+		return false;
+	}
+	if (!add_deploys(inquiry, explanation, error) || !add_rises(inquiry, explanation, error))
+		return false;
+	g_array_sort(explanation->findings, compare_findings);
+	return true;
+}
+
+bool explain(Inquiry inquiry, int64_t moment, Explanation *explanation, GError **error)
+{
+	const Selection *selection = &inquiry.query.selection;
+	TimeRange range = { selection->since, selection->until };
+	if (moment != NO_MOMENT)
+		range = (TimeRange){ moment - MINUTE, MIN(moment, INT64_MAX - MINUTE) + MINUTE };
+	*explanation =
+		(Explanation){ findings_new(), g_ptr_array_new_with_free_func(g_free), range };
+	if (!find_held(&inquiry, &explanation->range, error))
+		return false;
+
+	range = explanation->range;
+	int64_t end = range.end + (moment == NO_MOMENT ? 0 : 5 * MINUTE);
+	int64_t start = range.start - MAX(15 * MINUTE, (range.end - range.start) / 2);
+	if (!explain_with(&inquiry, (TimeRange){ start, end }, explanation, error))
+		return false;
+	/* What began long before the moment looks usual beside the last few minutes. */
+	if (moment == NO_MOMENT || explanation->findings->len ||
+	    inquiry.history.start > start + MINUTE)
+		return true;
+	return explain_with(&inquiry, (TimeRange){ moment - 360 * MINUTE, end }, explanation,
+			    error);
+}

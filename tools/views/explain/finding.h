@@ -1,0 +1,32 @@
+/* One thing that was unusual, and how findings are shown. */
+#pragma once
+
+#include "libsample/store/header.h"
+#include "tools/cli/format.h"
+
+#include <stdio.h>
+
+typedef struct {
+	const char *kind; /* "cpu", "wait" or "deploy" */
+	TimeRange when;
+	bool goes_on;  /* to the end of what was read */
+	char *service; /* these two may be NULL */
+	char *symbol;
+	char *sentence; /* who and how much */
+	char *command;	/* which shows the evidence */
+	double importance;
+} Finding;
+
+/* An array of Finding, which frees their strings. */
+GArray *findings_new(void);
+
+typedef struct {
+	GArray *findings; /* the most important first */
+	GPtrArray *notes; /* sentences on what could not be judged */
+	TimeRange range;  /* that was judged */
+} Explanation;
+
+void explanation_clear(Explanation *explanation);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Explanation, explanation_clear)
+
+void explanation_write(const Explanation *explanation, Format format, FILE *out);

@@ -1,0 +1,32 @@
+/* What the parts of one explanation share: where they ask, and about what. */
+#pragma once
+
+#include "tools/query/store.h"
+
+typedef struct {
+	QueryStore *store;
+	const Watcher *watcher; /* may be NULL */
+	Query query;		/* the user's filters and accuracy */
+	const char *place;	/* flags for suggested commands, each after a space */
+	TimeRange history;	/* all that is looked at */
+} Inquiry;
+
+/* Some of its samples. */
+typedef struct {
+	const char *event;   /* NULL for those that are shown unasked */
+	const char *service; /* NULL for all */
+	TimeRange range;
+} Scope;
+
+/* Stacks may be estimated, unless the user wants none to be. */
+Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError **error);
+
+/* A Detail's fields for up to `most` intervals of the range, of a second or longer. */
+Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most);
+
+/* "tally NAME", with the flags that select the scope. */
+GString *inquiry_command(const Inquiry *inquiry, const char *name, Scope scope);
+/* Nothing for a NULL `value`. */
+void command_append_flag(GString *command, const char *flag, const char *value);
+/* " --PREFIXsince T --PREFIXuntil T" */
+void command_append_range(GString *command, const char *prefix, TimeRange range);

@@ -1,0 +1,221 @@
+#include "tools/views/explain/rises.h"
+
+#include "tools/profile/buckets.h"
+#include "tools/profile/intern_table.h"
+#include "tools/views/explain/episodes.h"
+
+#include <math.h>
+
+enum {
+	MOST_INTERVALS = 1500
+};
+
+static const LeastRise least_of_cpu = { .rate = 0.15, .amount = 1, .ratio = 1.3 };
+static const LeastRise least_of_waits = { .rate = 0.25, .amount = 1.5, .ratio = 2 };
+
+/* What one series is of. */
+typedef struct {
+	const char *service;
+	uint32_t wait;
+	uint32_t stack; /* NO_INDEX for all */
+
+	Weight total;
+	uint32_t last_entry; /* plus one */
+} Subject;
+
+typedef struct {
+	uint32_t row;
+	uint32_t previous; /* of the same subject, plus one */
+} Entry;
+
+/* A profile's rows by subject, so that one series at a time is in memory. */
+typedef struct {
+	Profile *profile;
+	InternTable subjects;
+	GArray *entries;
+	double *sampled; /* the seconds of each interval */
+	RateSeries series;
+} SeriesSet;
+
+static void series_set_clear(SeriesSet *set)
+{
+	g_clear_pointer(&set->profile, profile_free);
+	intern_table_clear(&set->subjects);
+	g_clear_pointer(&set->entries, g_array_unref);
+	g_free(set->sampled);
+	g_free(set->series.rates);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SeriesSet, series_set_clear)
+
+static void add_entry(SeriesSet *set, uint32_t index, uint32_t stack)
+{
+	const ProfileRow *row = &set->profile->rows[index];
+	Subject key = { set->profile->threads[row->thread].service, row->wait, .stack = stack };
+	Subject *subject =
+		intern_table_item(&set->subjects, intern_table_add(&set->subjects, &key));
+	g_array_append_val(set->entries, ((Entry){ index, subject->last_entry }));
+	subject->last_entry = set->entries->len;
+	weight_add(&subject->total, row->weight);
+}
+
+/* A thread that goes from waiting for work to waiting for a lock may change only its stack. */
+static bool tells_by_stack(WaitReason wait)
+{
+	return wait == WAIT_FUTEX || wait == WAIT_SOCKET_OR_PIPE || wait == WAIT_OTHER;
+}
+
+static bool series_set_read(const Inquiry *inquiry, Scope scope, bool by_stack, SeriesSet *set,
+			    GError **error)
+{
+	unsigned flags = DETAIL_WAIT | (by_stack ? DETAIL_STACKS : DETAIL_WITHOUT_CODE);
+	Profile *profile = set->profile = inquiry_ask(
+		inquiry, scope, detail_with_intervals(flags, scope.range, MOST_INTERVALS), error);
+	if (!profile)
+		return false;
+	size_t count = profile_bucket_count(profile);
+	set->series =
+		(RateSeries){ g_new(double, count), count,
+			      .seconds = (double)profile->detail.bucket_length / NS_PER_SECOND };
+	set->sampled = g_new(double, count);
+	for (size_t i = 0; i < count; i++)
+		set->sampled[i] =
+			(double)profile_sampled_time(profile, profile_bucket(profile, i)) /
+			NS_PER_SECOND;
+	set->subjects = intern_table_make(sizeof(Subject), offsetof(Subject, total));
+	set->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+	for (uint32_t i = 0; count && i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		/* A parent that waits for its children says nothing that they do not. */
+		if (row->event != 0 || !row->time || row->wait == WAIT_CHILD)
+			continue;
+		add_entry(set, i, NO_INDEX);
+		if (by_stack && tells_by_stack(row->wait))
+			add_entry(set, i, row->stack);
+	}
+	return true;
+}
+
+/* In seconds. Waits are measured and not sampled, so only a subsample makes them grainy. */
+static double grain_of(const Profile *profile, const Subject *subject)
+{
+	Weight all = profile->events[0].total;
+	double mean = (double)all.value / (double)MAX(all.samples, 1) / NS_PER_SECOND;
+	return mean * (MAX(profile->precision.samples_per_draw, 1) - (subject->wait != WAIT_NONE));
+}
+
+static const RateSeries *series_of(SeriesSet *set, const Subject *subject)
+{
+	RateSeries *series = &set->series;
+	for (size_t i = 0; i < series->count; i++)
+		series->rates[i] = set->sampled[i] >= series->seconds / 2 ? 0 : NAN;
+	for (uint32_t link = subject->last_entry; link;) {
+		Entry entry = g_array_index(set->entries, Entry, link - 1);
+		const ProfileRow *row = &set->profile->rows[entry.row];
+		size_t index = profile_bucket_of(set->profile, row);
+		if (!isnan(series->rates[index]))
+			series->rates[index] +=
+				(double)row->weight.value / NS_PER_SECOND / set->sampled[index];
+		link = entry.previous;
+	}
+	series->grain = grain_of(set->profile, subject);
+	return series;
+}
+
+static TimeRange range_of(const Profile *profile, Stretch stretch)
+{
+	return (TimeRange){ MAX(profile_bucket(profile, stretch.start).start, profile->start),
+			    MIN(profile_bucket(profile, stretch.end).start, profile->end) };
+}
+
+static void rise_clear(void *rise)
+{
+	g_free(((Rise *)rise)->service);
+}
+
+GArray *rises_new(void)
+{
+	GArray *rises = g_array_new(FALSE, FALSE, sizeof(Rise));
+	g_array_set_clear_func(rises, rise_clear);
+	return rises;
+}
+
+/* One that begins well inside another is a matter of its own. */
+static bool is_same_matter(const Rise *a, const Rise *b)
+{
+	int64_t slack = MAX(10 * NS_PER_SECOND, 2 * a->interval);
+	return a->wait == b->wait && !g_strcmp0(a->service, b->service) &&
+	       a->when.start < b->when.end && b->when.start < a->when.end &&
+	       ABS(a->when.start - b->when.start) <= slack;
+}
+
+static void add_rise(GArray *rises, Rise rise)
+{
+	for (size_t i = 0; i < rises->len; i++) {
+		Rise *known = &g_array_index(rises, Rise, i);
+		if (!is_same_matter(known, &rise))
+			continue;
+		rise.service = known->service;
+		*known = rise.excess > known->excess ? rise : *known;
+		return;
+	}
+	rise.service = g_strdup(rise.service);
+	g_array_append_val(rises, rise);
+}
+
+static void add_rises(SeriesSet *set, const char *event, const Subject *subject, GArray *rises)
+{
+	LeastRise least = event ? least_of_waits : least_of_cpu;
+	if ((double)subject->total.value < least.amount * NS_PER_SECOND)
+		return;
+	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
+	episodes_find(series_of(set, subject), least, episodes);
+	for (size_t i = 0; i < episodes->len; i++) {
+		Episode episode = g_array_index(episodes, Episode, i);
+		TimeRange when = range_of(set->profile, episode.when);
+		add_rise(rises,
+			 (Rise){ .event = event,
+				 .service = (char *)subject->service,
+				 .wait = subject->wait,
+				 .when = when,
+				 .baseline = range_of(set->profile, episode.baseline),
+				 .goes_on = episode.when.end + 2 >= set->series.count,
+				 .interval = set->profile->detail.bucket_length,
+				 .is_of_one_stack = subject->stack != NO_INDEX,
+				 .usual = episode.usual,
+				 .excess = (episode.rate - episode.usual) *
+					   (double)(when.end - when.start) / NS_PER_SECOND });
+	}
+}
+
+bool rises_find(const Inquiry *inquiry, const char *event, GArray *rises, GError **error)
+{
+	g_auto(SeriesSet) set = { 0 };
+	if (!series_set_read(inquiry, (Scope){ event, NULL, inquiry->history }, event != NULL, &set,
+			     error))
+		return false;
+	for (uint32_t i = 0; i < set.subjects.count; i++)
+		add_rises(&set, event, intern_table_item(&set.subjects, i), rises);
+	return true;
+}
+
+bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
+{
+	if (rise->interval <= NS_PER_SECOND || rise->is_of_one_stack)
+		return true;
+	TimeRange around = { rise->when.start - rise->interval, rise->when.end + rise->interval };
+	g_auto(SeriesSet) set = { 0 };
+	if (!series_set_read(inquiry, (Scope){ rise->event, rise->service, around }, false, &set,
+			     error))
+		return false;
+	for (uint32_t i = 0; i < set.subjects.count; i++) {
+		const Subject *subject = intern_table_item(&set.subjects, i);
+		if (subject->wait != rise->wait || g_strcmp0(subject->service, rise->service))
+			continue;
+		Stretch found = episode_locate(series_of(&set, subject), rise->usual);
+		if (found.start < found.end)
+			rise->when = range_of(set.profile, found);
+	}
+	rise->baseline.end =
+		MAX(MIN(rise->baseline.end, rise->when.start), rise->baseline.start + 1);
+	return true;
+}

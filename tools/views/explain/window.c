@@ -1,0 +1,247 @@
+#include "tools/views/explain/window.h"
+
+#include "tools/profile/buckets.h"
+#include "tools/profile/intern_table.h"
+#include "tools/profile/keys.h"
+#include "tools/views/explain/own_code.h"
+
+#include <math.h>
+
+/* A function accounts for a rise if it has this much of it. */
+#define MOST_OF_IT 0.6
+/* A function that grew this many times is as new as one that never ran. */
+#define AS_GOOD_AS_NEW 10.0
+#define CERTAIN_DEVIATIONS 5
+
+typedef struct {
+	const char *name;
+	CodeRank rank;
+	Weight weight;
+	double distances;  /* from the leaf, times the weight, summed */
+	uint32_t last_row; /* plus one, so that recursion counts once */
+} Tally;
+
+struct Window {
+	Profile *profile;
+	double seconds;
+	GArray *rows;	     /* the indexes of those that it is about */
+	GHashTable *tallies; /* by name, which it does not own */
+	Weight total;
+};
+
+/* `by_symbol` spares most look-ups by name. */
+static Tally *tally_of(Window *window, GPtrArray *by_symbol, const Call *call)
+{
+	if (call->symbol >= by_symbol->len)
+		g_ptr_array_set_size(by_symbol, (int)call->symbol + 1);
+	Tally **tally = (Tally **)&by_symbol->pdata[call->symbol];
+	if (!*tally)
+		*tally = g_hash_table_lookup(window->tallies, call->name);
+	if (!*tally) {
+		*tally = g_new(Tally, 1);
+		**tally = (Tally){ call->name, .rank = code_rank(window->profile, call) };
+		g_hash_table_insert(window->tallies, (char *)call->name, *tally);
+	}
+	return *tally;
+}
+
+static void add_row(Window *window, GPtrArray *by_symbol, uint32_t index)
+{
+	Profile *profile = window->profile;
+	const ProfileRow *row = &profile->rows[index];
+	g_array_append_val(window->rows, index);
+	weight_add(&window->total, row->weight);
+	unsigned distance = 0;
+	for (uint32_t node = row->stack; node != NO_INDEX; node = profile->nodes[node].parent) {
+		size_t count;
+		const Call *calls =
+			profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		for (; count-- > 0; distance++) {
+			Tally *tally = tally_of(window, by_symbol, &calls[count]);
+			if (tally->last_row == index + 1)
+				continue;
+			tally->last_row = index + 1;
+			weight_add(&tally->weight, row->weight);
+			tally->distances += (double)distance * (double)row->weight.value;
+		}
+	}
+}
+
+Window *window_read(const Inquiry *inquiry, Scope scope, WaitReason wait, GError **error)
+{
+	Detail detail = { .flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_EXECUTABLE |
+				   (wait ? DETAIL_WAIT | DETAIL_TID : 0) };
+	/* A server has no wakers. */
+	detail.flags |= wait && query_store_path(inquiry->store) ? DETAIL_WAKER : 0;
+	Profile *profile = inquiry_ask(inquiry, scope, detail, error);
+	if (!profile)
+		return NULL;
+	Window *window = g_new(Window, 1);
+	*window = (Window){
+		profile,
+		MAX((double)profile_sampled_time(profile, scope.range) / NS_PER_SECOND, 1),
+		g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+	};
+	g_autoptr(GPtrArray) by_symbol = g_ptr_array_new();
+	for (uint32_t i = 0; i < profile->row_count; i++) {
+		const ProfileRow *row = &profile->rows[i];
+		if (row->event == 0 && row->wait == wait &&
+		    !g_strcmp0(profile->threads[row->thread].service, scope.service))
+			add_row(window, by_symbol, i);
+	}
+	return window;
+}
+
+void window_free(Window *window)
+{
+	g_hash_table_unref(window->tallies);
+	g_array_unref(window->rows);
+	profile_free(window->profile);
+	g_free(window);
+}
+
+/* Of the rate that the weight gives. */
+static double variance_of(const Window *window, Weight weight)
+{
+	double rate = (double)weight.value / window->seconds;
+	return rate * rate / (double)MAX(weight.samples, 1) *
+	       MAX(window->profile->precision.samples_per_draw, 1);
+}
+
+static Change change_of(const Window *during, Weight now, const Window *before, Weight then)
+{
+	Change change = { .rate = (double)now.value / during->seconds,
+			  .usual = (double)then.value / before->seconds,
+			  .total = (double)now.value };
+	change.is_certain =
+		change.rate - change.usual >
+		CERTAIN_DEVIATIONS * sqrt(variance_of(during, now) + variance_of(before, then));
+	return change;
+}
+
+Change window_total_change(const Window *during, const Window *before)
+{
+	return change_of(during, during->total, before, before->total);
+}
+
+typedef struct {
+	Change change;
+	CodeRank rank;
+	double distance;
+} Candidate;
+
+static double rise_of(const Candidate *candidate)
+{
+	return candidate->change.rate - candidate->change.usual;
+}
+
+static double growth_of(const Candidate *candidate)
+{
+	Change change = candidate->change;
+	return change.rate / MAX(change.usual, change.rate / AS_GOOD_AS_NEW);
+}
+
+static GArray *list_candidates(const Window *during, const Window *before)
+{
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+	GHashTableIter each;
+	g_hash_table_iter_init(&each, during->tallies);
+	for (const Tally *now; g_hash_table_iter_next(&each, NULL, (void **)&now);) {
+		const Tally *then = g_hash_table_lookup(before->tallies, now->name);
+		Candidate candidate = {
+			change_of(during, now->weight, before, then ? then->weight : (Weight){ 0 }),
+			now->rank, now->distances / (double)MAX(now->weight.value, 1)
+		};
+		candidate.change.function = now->name;
+		if (now->rank != RANK_UNNAMED && rise_of(&candidate) > 0)
+			g_array_append_val(candidates, candidate);
+	}
+	return candidates;
+}
+
+/* Drops those whose score is below `share` of the best. */
+static void keep_best(GArray *candidates, double (*score)(const Candidate *), double share)
+{
+	Candidate *all = (Candidate *)candidates->data;
+	double best = 0;
+	for (size_t i = 0; i < candidates->len; i++)
+		best = MAX(best, score(&all[i]));
+	size_t kept = 0;
+	for (size_t i = 0; i < candidates->len; i++)
+		if (score(&all[i]) >= share * best)
+			all[kept++] = all[i];
+	g_array_set_size(candidates, kept);
+}
+
+static double rank_of(const Candidate *candidate)
+{
+	return candidate->rank;
+}
+
+static double nearness_of(const Candidate *candidate)
+{
+	return 1 / (1 + candidate->distance);
+}
+
+Change window_find_rise(const Window *during, const Window *before)
+{
+	g_autoptr(GArray) candidates = list_candidates(during, before);
+	keep_best(candidates, rise_of, MOST_OF_IT);
+	keep_best(candidates, rank_of, 1);
+	/* A helper that all waits end in rises too, but by a smaller factor than its guilty caller.
+	 */
+	keep_best(candidates, growth_of, MOST_OF_IT);
+	keep_best(candidates, nearness_of, 1);
+	Change total = window_total_change(during, before);
+	const Candidate *best = (const Candidate *)candidates->data;
+	return candidates->len && rise_of(best) >= MOST_OF_IT / 2 * (total.rate - total.usual)
+		       ? best->change
+		       : total;
+}
+
+static bool passes_through(Profile *profile, uint32_t node, const char *function)
+{
+	for (; function && node != NO_INDEX; node = profile->nodes[node].parent) {
+		size_t count;
+		const Call *calls =
+			profile_frame_calls(profile, profile->nodes[node].frame, &count);
+		while (count-- > 0)
+			if (calls[count].name == function)
+				return true;
+	}
+	return !function;
+}
+
+/* The text that the rows with most of `total` have for a key, or NULL. */
+static const char *prevailing(Profile *profile, const GPtrArray *rows, uint64_t total, Key key)
+{
+	g_auto(InternTable) sums = intern_table_make(2 * sizeof(KeyValue), sizeof(KeyValue));
+	for (size_t i = 0; i < rows->len; i++) {
+		const ProfileRow *row = rows->pdata[i];
+		KeyValue value = key_of_row(profile, key, row);
+		KeyValue *sum = intern_table_item(&sums, intern_table_add(&sums, &value));
+		if ((sum[1].number += row->weight.value) > total / 2)
+			return value.text;
+	}
+	return NULL;
+}
+
+Participants window_participants(const Window *window, const char *function)
+{
+	Profile *profile = window->profile;
+	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
+	uint64_t total = 0;
+	for (size_t i = 0; i < window->rows->len; i++) {
+		const ProfileRow *row = &profile->rows[g_array_index(window->rows, uint32_t, i)];
+		if (!passes_through(profile, row->stack, function))
+			continue;
+		g_ptr_array_add(rows, (void *)row);
+		g_hash_table_add(tids, GUINT_TO_POINTER(profile->threads[row->thread].tid));
+		total += row->weight.value;
+	}
+	return (Participants){ g_hash_table_size(tids), prevailing(profile, rows, total, KEY_PROCESS),
+			       prevailing(profile, rows, total, KEY_WAKER),
+			       prevailing(profile, rows, total, KEY_WAKER_SYMBOL) };
+}

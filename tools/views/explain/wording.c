@@ -1,0 +1,174 @@
+#include "tools/views/explain/wording.h"
+
+#include "tools/cli/amount.h"
+#include "tools/views/explain/window.h"
+
+#include <math.h>
+
+/* A usual rate below this share of the present one is called none. */
+#define NEXT_TO_NONE 0.01
+/* What counts as slower after a deploy: a factor, and a share of the service's CPU time. */
+#define SLOWER 1.3
+#define NOTABLE_SHARE 0.05
+#define LONGEST_COMPARISON (600 * NS_PER_SECOND)
+
+enum {
+	BUILD_ID_SHOWN = 6
+};
+
+/* The service, and the program too where its name does not tell. */
+static GString *start_sentence(const char *service, const char *program)
+{
+	GString *text = g_string_new(service ?: program ?: "the host");
+	if (service && program && !strstr(service, program))
+		g_string_append_printf(text, " (%s)", program);
+	return g_string_append(text, ": ");
+}
+
+static double in_cpus(double rate)
+{
+	return rate / NS_PER_SECOND;
+}
+
+static void append_cpu_use(GString *text, Change change)
+{
+	g_string_append_printf(text, "%.2f CPUs (usually ", in_cpus(change.rate));
+	if (change.usual < NEXT_TO_NONE * change.rate)
+		g_string_append(text, "none)");
+	else
+		g_string_append_printf(text, "%.2f)", in_cpus(change.usual));
+}
+
+static const char *wait_phrase(WaitReason wait)
+{
+	switch (wait) {
+	case WAIT_RUN_QUEUE:
+		return " for a CPU";
+	case WAIT_THROTTLED:
+		return " for the cgroup's CPU quota";
+	case WAIT_DISK:
+		return " for the disk";
+	default:
+		return "";
+	}
+}
+
+static void append_waiting(GString *text, Change change, Participants who, WaitReason wait)
+{
+	g_string_append_printf(
+		text, "%s thread%s waited %s%s%s%s (usually %s)",
+		amount_count(who.thread_count).text, who.thread_count == 1 ? "" : "s",
+		amount_time(change.total).text, wait_phrase(wait), change.function ? " in " : "",
+		change.function ?: "",
+		change.usual < NEXT_TO_NONE * change.rate
+			? "none"
+			: amount_time(change.total * change.usual / change.rate).text);
+}
+
+static void append_waker(GString *text, Participants who, WaitReason wait)
+{
+	if (!who.waker)
+		return;
+	g_string_append_printf(text, wait == WAIT_RUN_QUEUE ? ", while %s ran" : ", released by %s",
+			       who.waker);
+	if (who.waker_symbol)
+		g_string_append_printf(text, " in %s", who.waker_symbol);
+}
+
+static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const char *function)
+{
+	GString *command = inquiry_command(inquiry, "report",
+					   (Scope){ rise->event, rise->service, rise->when });
+	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
+	command_append_flag(command, "--wait", kind ? g_strdelimit(kind, " ", '-') : NULL);
+	if (rise->wait)
+		command_append_flag(command, "--focus", function);
+	else if (function)
+		command_append_flag(command, "--callees", function);
+	return g_string_free(command, FALSE);
+}
+
+bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error)
+{
+	g_autoptr(Window) during = window_read(
+		inquiry, (Scope){ rise->event, rise->service, rise->when }, rise->wait, error);
+	g_autoptr(Window) before =
+		during ? window_read(inquiry, (Scope){ rise->event, rise->service, rise->baseline },
+				     rise->wait, error)
+		       : NULL;
+	if (!before)
+		return false;
+	Change change = window_find_rise(during, before);
+	Participants who = window_participants(during, change.function);
+	GString *text = start_sentence(rise->service, who.program);
+	if (rise->wait) {
+		append_waiting(text, change, who, rise->wait);
+		append_waker(text, who, rise->wait);
+	} else {
+		g_string_append_printf(text, "%s took ", change.function ?: "it");
+		append_cpu_use(text, change);
+	}
+	*finding = (Finding){ .kind = rise->wait ? "wait" : "cpu",
+			      .when = rise->when,
+			      .goes_on = rise->goes_on,
+			      .service = g_strdup(rise->service),
+			      .symbol = g_strdup(change.function),
+			      .sentence = g_string_free(text, FALSE),
+			      .command = evidence_of_rise(inquiry, rise, change.function),
+			      .importance = rise->excess };
+	return true;
+}
+
+static bool is_slower(Change change, Change all)
+{
+	return change.is_certain && change.rate >= SLOWER * change.usual &&
+	       change.rate - change.usual >= NOTABLE_SHARE * all.rate;
+}
+
+static char *describe_deploy(const Deploy *deploy, const Change *slower)
+{
+	GString *text = start_sentence(deploy->service, deploy->program);
+	const char *function = slower ? slower->function ?: "it" : NULL;
+	if (slower && slower->usual < NEXT_TO_NONE * slower->rate) {
+		g_string_append_printf(text, "%s takes ", function);
+		append_cpu_use(text, *slower);
+		g_string_append(text, " since ");
+	} else if (slower) {
+		g_string_append_printf(text, "%s takes %.1fx the CPU since ", function,
+				       slower->rate / slower->usual);
+	}
+	g_string_append_printf(text, "build %.*s replaced %.*s%s", BUILD_ID_SHOWN,
+			       deploy->new_build, BUILD_ID_SHOWN, deploy->old_build,
+			       slower ? "" : ", and takes no more CPU as far as can be told");
+	return g_string_free(text, FALSE);
+}
+
+bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *finding,
+		       GError **error)
+{
+	Scope old = { NULL, deploy->service, deploy->before };
+	Scope new = { NULL, deploy->service, deploy->after };
+	old.range.start = MAX(old.range.start, old.range.end - LONGEST_COMPARISON);
+	new.range.end = MIN(new.range.end, new.range.start + LONGEST_COMPARISON);
+	g_autoptr(Window) before = window_read(inquiry, old, WAIT_NONE, error);
+	g_autoptr(Window) after = before ? window_read(inquiry, new, WAIT_NONE, error) : NULL;
+	if (!after)
+		return false;
+	Change change = window_find_rise(after, before);
+	bool slower = is_slower(change, window_total_change(after, before));
+	GString *command = inquiry_command(inquiry, "diff", new);
+	command_append_range(command, "before-", old.range);
+	g_string_append(command, " --inclusive");
+	double seconds = (double)(deploy->after.end - deploy->after.start) / NS_PER_SECOND;
+	*finding = (Finding){
+		.kind = "deploy",
+		.when = deploy->after,
+		.goes_on = true,
+		.service = g_strdup(deploy->service),
+		.symbol = slower ? g_strdup(change.function) : NULL,
+		.sentence = describe_deploy(deploy, slower ? &change : NULL),
+		.command = g_string_free(command, FALSE),
+		.importance = slower ? in_cpus(change.rate - change.usual) * seconds : 0,
+	};
+	return true;
+}

@@ -1,0 +1,11 @@
+/* Finds the function behind a rise or a deploy, and puts it all in a sentence and a command. */
+#pragma once
+
+#include "tools/views/explain/deploys.h"
+#include "tools/views/explain/finding.h"
+#include "tools/views/explain/rises.h"
+
+bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error);
+/* Its `symbol` is NULL unless the new build takes clearly more CPU somewhere. */
+bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *finding,
+		       GError **error);
