@@ -26,7 +26,7 @@ static bool check_selection(const Selection *selection, const char *at, GError *
 {
 	const char *mistake = NULL;
 	if (selection->events)
-		mistake = "--event does not apply: both CPU time and waits are looked at";
+		mistake = "--event does not apply: CPU time, waits and memory are all looked at";
 	else if (at && selection_has_range(selection))
 		mistake = "give --at, or --since and --until, not both";
 	if (mistake)

@@ -10,7 +10,8 @@ enum {
 	SPARE_DIVISOR = 3,
 	/* ...which raise each towards an eighth of them. */
 	FLOOR_DIVISOR = 8,
-	/* A counter that is shown only on request takes none from the others, and gets a quarter. */
+	/* A counter that is shown only on request takes none from the others, and gets a quarter.
+	 */
 	ON_REQUEST_DIVISOR = 4,
 };
 
@@ -131,7 +132,8 @@ void strata_share_out(Strata *strata, const Header *header, size_t draws)
 	double rates[HEADER_MAX_COUNTERS] = { 0 };
 	for (size_t i = 1; i < strata->all->len; i++)
 		rates[stratum_at(strata, i)->counter] += stratum_at(strata, i)->size;
-	double most = share_among_counters(header, (double)draws, rates) + (double)draws / SPARE_DIVISOR;
+	double most =
+		share_among_counters(header, (double)draws, rates) + (double)draws / SPARE_DIVISOR;
 	size_t least = draws / FLOOR_DIVISOR;
 	while (least > 1 && all_draws(strata, rates, (double)least) > most)
 		least = least * 7 / 8;

@@ -7,7 +7,7 @@
 
 enum {
 	/* How many samples two cores read in about a second, by what is done with them. */
-	QUICK_WITH_STACKS = 200000,
+	QUICK_WITH_STACKS = 80000,
 	QUICK_WITH_CODE = 800000,
 	QUICK_WITHOUT_CODE = 8000000,
 	WORTH_SUMMARIES = 2 * QUICK_WITHOUT_CODE,

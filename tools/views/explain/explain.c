@@ -1,6 +1,5 @@
 #include "tools/views/explain/explain.h"
 
-#include "tools/profile/waiting.h"
 #include "tools/views/explain/wording.h"
 
 #define MINUTE (60 * NS_PER_SECOND)
@@ -38,7 +37,7 @@ static bool add_deploys(const Inquiry *inquiry, Explanation *explanation, GError
 /* By a slower deploy, or as the wait for a CPU of the service that is using them up. */
 static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
 {
-	for (size_t i = 0; !rise->wait && i < findings->len; i++) {
+	for (size_t i = 0; rise->signal == &cpu_signal && i < findings->len; i++) {
 		const Finding *finding = &g_array_index(findings, Finding, i);
 		if (g_str_equal(finding->kind, "deploy") && finding->importance &&
 		    !g_strcmp0(finding->service, rise->service) &&
@@ -47,7 +46,7 @@ static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArra
 	}
 	for (size_t i = 0; rise->wait == WAIT_RUN_QUEUE && i < rises->len; i++) {
 		const Rise *other = &g_array_index(rises, Rise, i);
-		if (!other->wait && !g_strcmp0(other->service, rise->service) &&
+		if (other->signal == &cpu_signal && !g_strcmp0(other->service, rise->service) &&
 		    overlap(other->when, rise->when))
 			return true;
 	}
@@ -57,24 +56,54 @@ static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArra
 static int compare_rises(const void *left, const void *right)
 {
 	const Rise *a = left, *b = right;
-	return (a->excess < b->excess) - (a->excess > b->excess);
+	double first = a->excess * a->signal->importance,
+	       second = b->excess * b->signal->importance;
+	return (first < second) - (first > second);
 }
 
-static bool find_rises(const Inquiry *inquiry, GArray *rises, Explanation *explanation,
-		       GError **error)
+/* `missing` is the note for samples that lack the signal's event. */
+static bool find_if_recorded(const Inquiry *inquiry, const Signal *signal, const char *missing,
+			     GArray *rises, GPtrArray *notes, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	if (!rises_find(inquiry, NULL, rises, error))
-		return false;
-	if (rises_find(inquiry, OFF_CPU_EVENT, rises, &failure))
+	if (rises_find(inquiry, signal, rises, &failure))
 		return true;
 	if (!g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
-	g_ptr_array_add(explanation->notes,
-			g_strdup("Waits were not recorded, so only CPU time was judged."));
+	g_ptr_array_add(notes, g_strdup(missing));
 	return true;
+}
+
+/* Of the memory that was touched, only what stayed resident counts. */
+static bool drop_churn(const Inquiry *inquiry, GArray *rises, TimeRange range, GError **error)
+{
+	for (size_t i = rises->len; i-- > 0;) {
+		Rise *rise = &g_array_index(rises, Rise, i);
+		double kept;
+		if (rise->signal != &memory_signal || !overlap(rise->when, range))
+			continue;
+		if (!rise_find_kept_memory(inquiry, rise, &kept, error))
+			return false;
+		kept /= memory_signal.unit;
+		if (kept < MAX(memory_signal.least.amount, rise->excess / 4))
+			g_array_remove_index(rises, i);
+		else
+			rise->excess = kept;
+	}
+	return true;
+}
+
+static bool find_rises(const Inquiry *inquiry, GArray *rises, Explanation *explanation,
+		       GError **error)
+{
+	return rises_find(inquiry, &cpu_signal, rises, error) &&
+	       find_if_recorded(inquiry, &wait_signal, "Waits were not recorded.", rises,
+				explanation->notes, error) &&
+	       find_if_recorded(inquiry, &memory_signal, "The growth of memory was not recorded.",
+				rises, explanation->notes, error) &&
+	       drop_churn(inquiry, rises, explanation->range, error);
 }
 
 static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError **error)

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-	const char *kind; /* "cpu", "wait" or "deploy" */
+	const char *kind; /* "cpu", "wait", "memory" or "deploy" */
 	TimeRange when;
 	bool goes_on;  /* to the end of what was read */
 	char *service; /* these two may be NULL */

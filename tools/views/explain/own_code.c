@@ -27,8 +27,8 @@ CodeRank code_rank(Profile *profile, const Call *call)
 {
 	const ProfileFunction *holder = profile_frame_function(profile, call->frame);
 	const ImageInfo *image = &profile->images[holder->image].info;
-	Function function =
-		call->inlined ? (Function){ .name = call->name, .file = call->file } : holder->range;
+	Function function = call->inlined ? (Function){ .name = call->name, .file = call->file }
+					  : holder->range;
 	if (!function.name || g_str_equal(function.name, UNKNOWN_NAME))
 		return RANK_UNNAMED;
 	if (image_is_kernel(image))

@@ -1,8 +1,9 @@
 #include "tools/views/explain/rises.h"
 
+#include "libsample/store/memory_events.h"
 #include "tools/profile/buckets.h"
 #include "tools/profile/intern_table.h"
-#include "tools/views/explain/episodes.h"
+#include "tools/profile/waiting.h"
 
 #include <math.h>
 
@@ -10,8 +11,12 @@ enum {
 	MOST_INTERVALS = 1500
 };
 
-static const LeastRise least_of_cpu = { .rate = 0.15, .amount = 1, .ratio = 1.3 };
-static const LeastRise least_of_waits = { .rate = 0.25, .amount = 1.5, .ratio = 2 };
+/* Resident memory is measured only now and then, and what is given back is given back soon. */
+#define SETTLING_TIME (15 * NS_PER_SECOND)
+
+const Signal cpu_signal = { "cpu", NULL, NS_PER_SECOND, { 0.15, 1, 1.3 }, 1 };
+const Signal wait_signal = { "wait", OFF_CPU_EVENT, NS_PER_SECOND, { 0.25, 1.5, 2 }, 1 };
+const Signal memory_signal = { "memory", GROWTH_EVENT, 1e6, { 0.3, 20, 1.5 }, 0.05 };
 
 /* What one series is of. */
 typedef struct {
@@ -30,6 +35,7 @@ typedef struct {
 
 /* A profile's rows by subject, so that one series at a time is in memory. */
 typedef struct {
+	const Signal *signal;
 	Profile *profile;
 	InternTable subjects;
 	GArray *entries;
@@ -95,11 +101,12 @@ static bool series_set_read(const Inquiry *inquiry, Scope scope, bool by_stack, 
 	return true;
 }
 
-/* In seconds. Waits are measured and not sampled, so only a subsample makes them grainy. */
-static double grain_of(const Profile *profile, const Subject *subject)
+/* Waits are measured and not sampled, so only a subsample makes them grainy. */
+static double grain_of(const SeriesSet *set, const Subject *subject)
 {
+	const Profile *profile = set->profile;
 	Weight all = profile->events[0].total;
-	double mean = (double)all.value / (double)MAX(all.samples, 1) / NS_PER_SECOND;
+	double mean = (double)all.value / (double)MAX(all.samples, 1) / set->signal->unit;
 	return mean * (MAX(profile->precision.samples_per_draw, 1) - (subject->wait != WAIT_NONE));
 }
 
@@ -114,10 +121,10 @@ static const RateSeries *series_of(SeriesSet *set, const Subject *subject)
 		size_t index = profile_bucket_of(set->profile, row);
 		if (!isnan(series->rates[index]))
 			series->rates[index] +=
-				(double)row->weight.value / NS_PER_SECOND / set->sampled[index];
+				(double)row->weight.value / set->signal->unit / set->sampled[index];
 		link = entry.previous;
 	}
-	series->grain = grain_of(set->profile, subject);
+	series->grain = grain_of(set, subject);
 	return series;
 }
 
@@ -143,7 +150,7 @@ GArray *rises_new(void)
 static bool is_same_matter(const Rise *a, const Rise *b)
 {
 	int64_t slack = MAX(10 * NS_PER_SECOND, 2 * a->interval);
-	return a->wait == b->wait && !g_strcmp0(a->service, b->service) &&
+	return a->signal == b->signal && a->wait == b->wait && !g_strcmp0(a->service, b->service) &&
 	       a->when.start < b->when.end && b->when.start < a->when.end &&
 	       ABS(a->when.start - b->when.start) <= slack;
 }
@@ -162,10 +169,10 @@ static void add_rise(GArray *rises, Rise rise)
 	g_array_append_val(rises, rise);
 }
 
-static void add_rises(SeriesSet *set, const char *event, const Subject *subject, GArray *rises)
+static void add_rises(SeriesSet *set, const Subject *subject, GArray *rises)
 {
-	LeastRise least = event ? least_of_waits : least_of_cpu;
-	if ((double)subject->total.value < least.amount * NS_PER_SECOND)
+	LeastRise least = set->signal->least;
+	if ((double)subject->total.value < least.amount * set->signal->unit)
 		return;
 	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
 	episodes_find(series_of(set, subject), least, episodes);
@@ -173,7 +180,7 @@ static void add_rises(SeriesSet *set, const char *event, const Subject *subject,
 		Episode episode = g_array_index(episodes, Episode, i);
 		TimeRange when = range_of(set->profile, episode.when);
 		add_rise(rises,
-			 (Rise){ .event = event,
+			 (Rise){ .signal = set->signal,
 				 .service = (char *)subject->service,
 				 .wait = subject->wait,
 				 .when = when,
@@ -187,14 +194,14 @@ static void add_rises(SeriesSet *set, const char *event, const Subject *subject,
 	}
 }
 
-bool rises_find(const Inquiry *inquiry, const char *event, GArray *rises, GError **error)
+bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GError **error)
 {
-	g_auto(SeriesSet) set = { 0 };
-	if (!series_set_read(inquiry, (Scope){ event, NULL, inquiry->history }, event != NULL, &set,
-			     error))
+	g_auto(SeriesSet) set = { .signal = signal };
+	if (!series_set_read(inquiry, (Scope){ signal->event, NULL, inquiry->history },
+			     signal == &wait_signal, &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++)
-		add_rises(&set, event, intern_table_item(&set.subjects, i), rises);
+		add_rises(&set, intern_table_item(&set.subjects, i), rises);
 	return true;
 }
 
@@ -203,9 +210,9 @@ bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
 	if (rise->interval <= NS_PER_SECOND || rise->is_of_one_stack)
 		return true;
 	TimeRange around = { rise->when.start - rise->interval, rise->when.end + rise->interval };
-	g_auto(SeriesSet) set = { 0 };
-	if (!series_set_read(inquiry, (Scope){ rise->event, rise->service, around }, false, &set,
-			     error))
+	g_auto(SeriesSet) set = { .signal = rise->signal };
+	if (!series_set_read(inquiry, (Scope){ rise->signal->event, rise->service, around }, false,
+			     &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++) {
 		const Subject *subject = intern_table_item(&set.subjects, i);
@@ -217,5 +224,21 @@ bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
 	}
 	rise->baseline.end =
 		MAX(MIN(rise->baseline.end, rise->when.start), rise->baseline.start + 1);
+	return true;
+}
+
+bool rise_find_kept_memory(const Inquiry *inquiry, const Rise *rise, double *bytes, GError **error)
+{
+	*bytes = 0;
+	for (int sign = 1; sign >= -1; sign -= 2) {
+		Scope scope = { sign > 0 ? ROSE_EVENT : FELL_EVENT,
+				rise->service,
+				{ rise->when.start, rise->when.end + SETTLING_TIME } };
+		g_autoptr(Profile) profile = inquiry_ask(
+			inquiry, scope, (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
+		if (!profile)
+			return false;
+		*bytes += sign * (double)profile->events[0].total.value;
+	}
 	return true;
 }

@@ -1,25 +1,40 @@
-/* Finds when a service used much more CPU, or waited much longer, than it had before. */
+/* Finds when a service used much more CPU or memory, or waited much longer, than it had before. */
 #pragma once
 
+#include "tools/views/explain/episodes.h"
 #include "tools/views/explain/inquiry.h"
 
+/* Something that can rise. Its amounts are in seconds, or in megabytes. */
 typedef struct {
+	const char *kind;  /* of its findings */
 	const char *event; /* NULL for CPU time */
-	char *service;	   /* NULL when samples have no cgroup */
+	double unit;	   /* the weight of an amount of one */
+	LeastRise least;
+	double importance; /* of an amount of one */
+} Signal;
+
+extern const Signal cpu_signal, wait_signal, memory_signal;
+
+typedef struct {
+	const Signal *signal;
+	char *service; /* NULL when samples have no cgroup */
 	WaitReason wait;
 	TimeRange when, baseline;
 	bool goes_on;
 	int64_t interval; /* how exactly `when` is known, in ns */
 	bool is_of_one_stack;
-	double usual;  /* in CPUs or threads */
-	double excess; /* in seconds */
+	double usual;  /* an amount a second */
+	double excess; /* an amount */
 } Rise;
 
 /* An array of Rise, which frees their strings. */
 GArray *rises_new(void);
 
-/* Adds those of an event. Of a service's rises that overlap, only the largest of a kind is added.
+/* Adds those of a signal. Of a service's rises that overlap, only the largest of a kind is added.
  */
-bool rises_find(const Inquiry *inquiry, const char *event, GArray *rises, GError **error);
+bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GError **error);
 /* Looks again, at shorter intervals, for when it began and ended. */
 bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error);
+/* By how many bytes its service's resident memory had grown a little after it. It may be negative.
+ */
+bool rise_find_kept_memory(const Inquiry *inquiry, const Rise *rise, double *bytes, GError **error);

@@ -241,7 +241,8 @@ Participants window_participants(const Window *window, const char *function)
 		g_hash_table_add(tids, GUINT_TO_POINTER(profile->threads[row->thread].tid));
 		total += row->weight.value;
 	}
-	return (Participants){ g_hash_table_size(tids), prevailing(profile, rows, total, KEY_PROCESS),
+	return (Participants){ g_hash_table_size(tids),
+			       prevailing(profile, rows, total, KEY_PROCESS),
 			       prevailing(profile, rows, total, KEY_WAKER),
 			       prevailing(profile, rows, total, KEY_WAKER_SYMBOL) };
 }

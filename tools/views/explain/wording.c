@@ -77,8 +77,8 @@ static void append_waker(GString *text, Participants who, WaitReason wait)
 
 static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const char *function)
 {
-	GString *command = inquiry_command(inquiry, "report",
-					   (Scope){ rise->event, rise->service, rise->when });
+	GString *command = inquiry_command(
+		inquiry, "report", (Scope){ rise->signal->event, rise->service, rise->when });
 	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
 	command_append_flag(command, "--wait", kind ? g_strdelimit(kind, " ", '-') : NULL);
 	if (rise->wait)
@@ -90,12 +90,13 @@ static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const ch
 
 bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error)
 {
-	g_autoptr(Window) during = window_read(
-		inquiry, (Scope){ rise->event, rise->service, rise->when }, rise->wait, error);
-	g_autoptr(Window) before =
-		during ? window_read(inquiry, (Scope){ rise->event, rise->service, rise->baseline },
-				     rise->wait, error)
-		       : NULL;
+	/* A helper that idle threads always waited in is not what a new wait is about. */
+	Inquiry with_idle = *inquiry;
+	with_idle.query.selection.idle = true;
+	Scope now = { rise->signal->event, rise->service, rise->when };
+	Scope then = { rise->signal->event, rise->service, rise->baseline };
+	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, error);
+	g_autoptr(Window) before = during ? window_read(&with_idle, then, rise->wait, error) : NULL;
 	if (!before)
 		return false;
 	Change change = window_find_rise(during, before);
@@ -104,18 +105,23 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 	if (rise->wait) {
 		append_waiting(text, change, who, rise->wait);
 		append_waker(text, who, rise->wait);
+	} else if (rise->signal == &memory_signal) {
+		g_string_append_printf(text, "resident memory grew by %s",
+				       amount_bytes(rise->excess * memory_signal.unit).text);
+		if (change.function)
+			g_string_append_printf(text, ", first touched in %s", change.function);
 	} else {
 		g_string_append_printf(text, "%s took ", change.function ?: "it");
 		append_cpu_use(text, change);
 	}
-	*finding = (Finding){ .kind = rise->wait ? "wait" : "cpu",
+	*finding = (Finding){ .kind = rise->signal->kind,
 			      .when = rise->when,
 			      .goes_on = rise->goes_on,
 			      .service = g_strdup(rise->service),
 			      .symbol = g_strdup(change.function),
 			      .sentence = g_string_free(text, FALSE),
 			      .command = evidence_of_rise(inquiry, rise, change.function),
-			      .importance = rise->excess };
+			      .importance = rise->excess * rise->signal->importance };
 	return true;
 }
 

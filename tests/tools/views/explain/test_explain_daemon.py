@@ -11,7 +11,7 @@ from own_cgroup import OwnCgroup
 pytestmark = pytest.mark.heavy
 
 
-def test_a_busy_function_a_lock_and_a_slower_deploy(daemon, workload):
+def test_a_busy_function_a_lock_a_leak_and_a_slower_deploy(daemon, workload):
     builds = workload("checkout.c"), workload("checkout.c", "-DDISCOUNT_MS=8")
     daemon.start()
     with contextlib.ExitStack() as stack:
@@ -22,6 +22,8 @@ def test_a_busy_function_a_lock_and_a_slower_deploy(daemon, workload):
         searcher, cacher, old = (group.start(builds[0]) for group in (search, cache, checkout))
         time.sleep(30)
         cacher.send_signal(signal.SIGUSR2)
+        cacher.send_signal(signal.SIGALRM)
+        searcher.send_signal(signal.SIGHUP)
         old.kill()
         checkout.start(builds[1])
         time.sleep(6)
@@ -33,5 +35,6 @@ def test_a_busy_function_a_lock_and_a_slower_deploy(daemon, workload):
     found = {(f["kind"], f["service"].split("-")[0], f["symbol"]): f["text"] for f in findings}
     assert ("cpu", "search", "rebuild_index") in found
     assert "x the CPU since build" in found["deploy", "checkout", "apply_discounts"]
+    assert [key for key in found if key[0] == "memory"] == [("memory", "search", "remember_cart")]
     assert "3 threads waited" in found["wait", "cache", "lookup"]
     assert "compact_cache" in found["wait", "cache", "lookup"]
