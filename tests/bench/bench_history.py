@@ -114,6 +114,8 @@ def measure_store(figures, store, seconds):
     exact = ["report", "-d", store, "--inclusive", "--exact", *between(ODD_START, 10 * MINUTE)]
     peer = median_cost(TALLY, *exact).wall
     measure_views(figures, store, seconds, peer)
+    explaining = median_cost(TALLY, "explain", "-d", store, *between(0, DAY)).wall
+    figures.ratio("explaining a steady day", explaining, "ten minutes", peer, "s", at_most=4)
     measure_margin(figures, store)
     if release := os.environ.get("TALLY_BENCH_RELEASE"):
         measure_exact(figures, store, release)

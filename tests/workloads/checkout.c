@@ -59,8 +59,11 @@ STEP void compact_cache(void)
 
 STEP void remember_cart(void)
 {
-	for (int i = 0; i < 100; i++, usleep(20000))
-		memset(NEW_MEGABYTE, 1, MEGABYTE);
+	for (int i = 0; i < 100; i++, usleep(20000)) {
+		volatile char *cart = NEW_MEGABYTE;
+		for (int at = 0; at < MEGABYTE; at += 4096)
+			cart[at] = 1;
+	}
 }
 
 STEP void render_page(void)

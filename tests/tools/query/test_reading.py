@@ -1,4 +1,4 @@
-"""Answers do not depend on the number of cores, and times may count from the start."""
+"""Reading gives one answer on any number of cores, within its memory, and from relative times."""
 
 import os
 
@@ -36,3 +36,15 @@ def test_times_with_a_plus_count_from_the_start(session):
     assert report_rows(session, "--until", "+90s") == report_rows(
         session, "--until", f"@{START + 90}"
     )
+
+
+@pytest.mark.heavy
+def test_stacks_that_do_not_fit_are_refused_or_estimated_within_the_memory(whole, tmp_path):
+    def tree(*options, status):
+        measured = ["time", "-f", "%M", "-o", tmp_path / "peak", TALLY, "report", "-d", whole]
+        result = run(*measured, "--tree", *options, status=status)
+        assert int((tmp_path / "peak").read_text().split()[-1]) * 1024 < 256e6
+        return result
+
+    assert "Add --estimate" in tree("--exact", status=1).stderr
+    assert "margin" in tree("--estimate", status=0).stdout

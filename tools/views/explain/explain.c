@@ -4,7 +4,7 @@
 
 #define MINUTE (60 * NS_PER_SECOND)
 #define LEAST_HISTORY (25 * NS_PER_SECOND)
-/* A rise of CPU time that begins this near a slower deploy is the same finding. */
+/* What begins this near in one service, such as a rise and a deploy, is one matter. */
 #define SAME_START (15 * NS_PER_SECOND)
 
 enum {
@@ -55,10 +55,8 @@ static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArra
 
 static int compare_rises(const void *left, const void *right)
 {
-	const Rise *a = left, *b = right;
-	double first = a->excess * a->signal->importance,
-	       second = b->excess * b->signal->importance;
-	return (first < second) - (first > second);
+	double a = rise_importance(left), b = rise_importance(right);
+	return (a < b) - (a > b);
 }
 
 /* `missing` is the note for samples that lack the signal's event. */
@@ -134,20 +132,40 @@ static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError *
 	return true;
 }
 
+/* While a service is busier, its threads mostly wait for its own work. */
+static void put_waits_after_work(GArray *findings)
+{
+	Finding *all = (Finding *)findings->data, *end = all + findings->len;
+	for (Finding *wait = all; wait < end; wait++)
+		for (const Finding *work = all; work < end; work++)
+			if (wait->kind == wait_signal.kind && work->kind == cpu_signal.kind &&
+			    !g_strcmp0(wait->service, work->service) &&
+			    ABS(wait->when.start - work->when.start) <= SAME_START &&
+			    overlap(wait->when, work->when))
+				wait->importance = MIN(wait->importance, work->importance / 2);
+}
+
 static int compare_findings(const void *left, const void *right)
 {
 	const Finding *a = left, *b = right;
 	return (a->importance < b->importance) - (a->importance > b->importance);
 }
 
-/* Narrows `range` to what is held of it. */
-static bool find_held(const Inquiry *inquiry, TimeRange *range, GError **error)
+static void *copy_text(const void *text, G_GNUC_UNUSED void *data)
+{
+	return g_strdup(text);
+}
+
+/* Narrows `range` to what is held of it. `damage`, unless NULL, gets what could not be read. */
+static bool find_held(const Inquiry *inquiry, TimeRange *range, GPtrArray *damage, GError **error)
 {
 	g_autoptr(Profile) profile = inquiry_ask(inquiry, (Scope){ .range = *range },
 						 (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
 	if (!profile)
 		return false;
 	*range = (TimeRange){ profile->start, profile->end };
+	if (damage)
+		g_ptr_array_extend(damage, profile->damage, copy_text, NULL);
 	if (!profile->end)
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_RANGE,
 			    "the samples in %s have no times", profile->origin.source);
@@ -169,7 +187,7 @@ static bool explain_with(Inquiry *inquiry, TimeRange history, Explanation *expla
 {
 	inquiry->history = history;
 	g_ptr_array_set_size(explanation->notes, 0);
-	if (!find_held(inquiry, &inquiry->history, error))
+	if (!find_held(inquiry, &inquiry->history, explanation->notes, error))
 		return false;
 	if (inquiry->history.end - inquiry->history.start < LEAST_HISTORY) {
 		g_set_error(
@@ -180,6 +198,7 @@ static bool explain_with(Inquiry *inquiry, TimeRange history, Explanation *expla
 	}
 	if (!add_deploys(inquiry, explanation, error) || !add_rises(inquiry, explanation, error))
 		return false;
+	put_waits_after_work(explanation->findings);
 	g_array_sort(explanation->findings, compare_findings);
 	return true;
 }
@@ -192,7 +211,7 @@ bool explain(Inquiry inquiry, int64_t moment, Explanation *explanation, GError *
 		range = (TimeRange){ moment - MINUTE, MIN(moment, INT64_MAX - MINUTE) + MINUTE };
 	*explanation =
 		(Explanation){ findings_new(), g_ptr_array_new_with_free_func(g_free), range };
-	if (!find_held(&inquiry, &explanation->range, error))
+	if (!find_held(&inquiry, &explanation->range, NULL, error))
 		return false;
 
 	range = explanation->range;

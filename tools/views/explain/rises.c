@@ -134,6 +134,13 @@ static TimeRange range_of(const Profile *profile, Stretch stretch)
 			    MIN(profile_bucket(profile, stretch.end).start, profile->end) };
 }
 
+double rise_importance(const Rise *rise)
+{
+	/* One busy thread makes many wait for a CPU, and a thread sleeps by its own choice. */
+	bool is_lesser = rise->wait == WAIT_RUN_QUEUE || rise->wait == WAIT_SLEEP;
+	return rise->excess * rise->signal->importance / (is_lesser ? 4 : 1);
+}
+
 static void rise_clear(void *rise)
 {
 	g_free(((Rise *)rise)->service);

@@ -27,6 +27,9 @@ typedef struct {
 	double excess; /* an amount */
 } Rise;
 
+/* Roughly the seconds that it cost. */
+double rise_importance(const Rise *rise);
+
 /* An array of Rise, which frees their strings. */
 GArray *rises_new(void);
 

@@ -213,18 +213,29 @@ static bool passes_through(Profile *profile, uint32_t node, const char *function
 	return !function;
 }
 
-/* The text that the rows with most of `total` have for a key, or NULL. */
-static const char *prevailing(Profile *profile, const GPtrArray *rows, uint64_t total, Key key)
+/* The value that the rows with most of the weight have for a key, or else an unknown one. */
+static KeyValue prevailing(Profile *profile, const GPtrArray *rows, Key key)
 {
+	uint64_t total = 0;
+	for (size_t i = 0; i < rows->len; i++)
+		total += ((const ProfileRow *)rows->pdata[i])->weight.value;
 	g_auto(InternTable) sums = intern_table_make(2 * sizeof(KeyValue), sizeof(KeyValue));
 	for (size_t i = 0; i < rows->len; i++) {
 		const ProfileRow *row = rows->pdata[i];
 		KeyValue value = key_of_row(profile, key, row);
 		KeyValue *sum = intern_table_item(&sums, intern_table_add(&sums, &value));
 		if ((sum[1].number += row->weight.value) > total / 2)
-			return value.text;
+			return value;
 	}
-	return NULL;
+	return (KeyValue){ .number = key_is_number(key) ? UNKNOWN_NUMBER : 0 };
+}
+
+/* Waiters for one lock hand it to each other, and so would hide who held it first. */
+static void drop_handovers(Profile *profile, GPtrArray *rows, const char *function)
+{
+	for (size_t i = rows->len; function && i-- > 0;)
+		if (key_of_row(profile, KEY_WAKER_SYMBOL, rows->pdata[i]).text == function)
+			g_ptr_array_remove_index_fast(rows, i);
 }
 
 Participants window_participants(const Window *window, const char *function)
@@ -232,17 +243,18 @@ Participants window_participants(const Window *window, const char *function)
 	Profile *profile = window->profile;
 	g_autoptr(GPtrArray) rows = g_ptr_array_new();
 	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
-	uint64_t total = 0;
 	for (size_t i = 0; i < window->rows->len; i++) {
 		const ProfileRow *row = &profile->rows[g_array_index(window->rows, uint32_t, i)];
 		if (!passes_through(profile, row->stack, function))
 			continue;
 		g_ptr_array_add(rows, (void *)row);
 		g_hash_table_add(tids, GUINT_TO_POINTER(profile->threads[row->thread].tid));
-		total += row->weight.value;
 	}
-	return (Participants){ g_hash_table_size(tids),
-			       prevailing(profile, rows, total, KEY_PROCESS),
-			       prevailing(profile, rows, total, KEY_WAKER),
-			       prevailing(profile, rows, total, KEY_WAKER_SYMBOL) };
+	Participants who = { g_hash_table_size(tids),
+			     .program = prevailing(profile, rows, KEY_PROCESS).text };
+	drop_handovers(profile, rows, function);
+	who.waker = prevailing(profile, rows, KEY_WAKER).text;
+	who.waker_symbol = prevailing(profile, rows, KEY_WAKER_SYMBOL).text;
+	who.waker_pid = (uint32_t)prevailing(profile, rows, KEY_WAKER_PID).number;
+	return who;
 }

@@ -29,6 +29,7 @@ typedef struct {
 	unsigned thread_count;
 	/* Each is that of most of their weight, or else NULL. */
 	const char *program, *waker, *waker_symbol;
+	uint32_t waker_pid; /* or UNKNOWN_ID */
 } Participants;
 
 Participants window_participants(const Window *window, const char *function);

@@ -69,8 +69,10 @@ static void append_waker(GString *text, Participants who, WaitReason wait)
 {
 	if (!who.waker)
 		return;
-	g_string_append_printf(text, wait == WAIT_RUN_QUEUE ? ", while %s ran" : ", released by %s",
-			       who.waker);
+	g_string_append(text, wait == WAIT_RUN_QUEUE ? ", behind " : ", released by ");
+	g_string_append(text, who.waker);
+	if (who.waker_pid != UNKNOWN_ID)
+		g_string_append_printf(text, " (pid %u)", who.waker_pid);
 	if (who.waker_symbol)
 		g_string_append_printf(text, " in %s", who.waker_symbol);
 }
@@ -81,10 +83,8 @@ static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const ch
 		inquiry, "report", (Scope){ rise->signal->event, rise->service, rise->when });
 	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
 	command_append_flag(command, "--wait", kind ? g_strdelimit(kind, " ", '-') : NULL);
-	if (rise->wait)
-		command_append_flag(command, "--focus", function);
-	else if (function)
-		command_append_flag(command, "--callees", function);
+	command_append_flag(command, rise->signal == &cpu_signal ? "--callees" : "--callers",
+			    function);
 	return g_string_free(command, FALSE);
 }
 
@@ -121,7 +121,7 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 			      .symbol = g_strdup(change.function),
 			      .sentence = g_string_free(text, FALSE),
 			      .command = evidence_of_rise(inquiry, rise, change.function),
-			      .importance = rise->excess * rise->signal->importance };
+			      .importance = rise_importance(rise) };
 	return true;
 }
 
