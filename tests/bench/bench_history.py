@@ -1,8 +1,8 @@
 """Reports on a generated day of 16 busy CPUs at 49 Hz, after `tally compact` and before thinning.
 
-TALLY_BENCH_LARGE=1 makes it ten days. The peer is an exact inclusive report of ten minutes. Each view
-is timed as text, with its default accuracy, on ranges that start at an odd second, and the slowest
-range is shown. The margin is checked on inclusive shares above 1%, against exact reports.
+TALLY_BENCH_LARGE=1 makes it ten days. The peer is an exact inclusive report of ten minutes. Each
+view is timed as text, with its default accuracy, on ranges that start at an odd second, and the
+slowest range is shown. The margin is checked on inclusive shares above 1%, against exact reports.
 TALLY_BENCH_RELEASE names the first release's `tally`, to compare exact reports with.
 """
 
@@ -75,13 +75,13 @@ def measure_exact(figures, store, release):
     """The first release reads these files once they claim its version."""
     old = store.with_name("version1")
     old.mkdir()
-    for path in sorted(store.glob("*.tally"))[:30]:
+    for path in sorted(store.glob("*.tally"))[:10]:
         with open(shutil.copy(path, old), "r+b") as file:
             file.seek(8)
             file.write(b"\x01")
     words = ["report", "-d", old, "--inclusive", "--format", "csv"]
     ours, theirs = (median_cost(program, *words, runs=3).wall for program in (TALLY, release))
-    figures.ratio("exact inclusive report of an hour", ours, "first release", theirs, "s", 1 / 3)
+    figures.ratio("exact inclusive, 20 minutes", ours, "first release", theirs, "s", 1 / 3)
 
 
 def whole_hours_in(size, store, seconds):
