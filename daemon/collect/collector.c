@@ -123,7 +123,8 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	collector->names = g_string_chunk_new(16 << 10);
 	collector->writer = writer_new(session, header,
 				       &(WriterOptions){ .find_functions = named_image_functions,
-							 .data = collector->names });
+							 .data = collector->names,
+							 .rounds_waits = options->is_daemon });
 	collector->outlet = outlet_new(collector->writer, machine->replay);
 	set_up_code(collector, options);
 	set_up_memory(collector, header);

@@ -194,6 +194,19 @@ static void intern_waker_stacks(Encoder *encoder)
 	}
 }
 
+static void round_waits(GArray *rows)
+{
+	for (size_t i = 0; i < rows->len; i++) {
+		StoredRow *row = &g_array_index(rows, StoredRow, i);
+		if (!row->wait || row->more_slots)
+			continue;
+		uint64_t unit = 1;
+		while (row->weight / unit >= 1000)
+			unit *= 10;
+		row->weight = (row->weight + unit / 2) / unit * unit;
+	}
+}
+
 static void merge_totals(Encoder *encoder)
 {
 	rows_merge(encoder->totals);
@@ -235,6 +248,8 @@ void encoder_put(Encoder *encoder, Packer *packer, ClockPair clock)
 	intern_stacks(encoder);
 	intern_waker_stacks(encoder);
 	rows_merge(encoder->batch);
+	if (encoder->options->rounds_waits)
+		round_waits(encoder->batch);
 	Columns out = { 0 };
 	TimeRange span = rows_put(&out, encoder->batch, encoder->resolution, first_new);
 	stack_tree_put(encoder->stacks, packer, span);

@@ -6,7 +6,7 @@
 enum {
 	FILE_MAGIC_SIZE = 8,
 	PREAMBLE_SIZE = 16, /* the magic, the version and the salt */
-	MAX_COLUMNS = 15,
+	MAX_COLUMNS = 16,
 };
 
 /* A reader refuses what goes past these. */
@@ -125,6 +125,7 @@ enum {
 	ROW_LONGEST,
 	ROW_WAKERS,
 	ROW_WAKER_STACKS,
+	ROW_WEIGHT_ZEROS,
 };
 
 /* The byte that adds one node to a stack. */

@@ -9,6 +9,7 @@ enum {
 	KIND_WAIT_MASK = 15,
 	KIND_COUNTER_SHIFT = 6,
 	KIND_ESTIMATED = HEADER_MAX_COUNTERS << KIND_COUNTER_SHIFT,
+	MAX_WEIGHT_ZEROS = 19,
 };
 
 /* What the groups of a segment are coded against. */
@@ -93,8 +94,28 @@ static void learn_weight(Context *context, const StoredRow *row, uint64_t surpri
 		context->unit_weight = row->count ? row->weight / row->count : 0;
 }
 
+static void put_weight(Columns *out, Context *context, const StoredRow *row)
+{
+	uint64_t surprise = row->weight - row->count * context->unit_weight;
+	put_signed(out, ROW_WEIGHTS, surprise);
+	learn_weight(context, row, surprise);
+}
+
+static void take_weight(Cursors *in, Context *context, StoredRow *row)
+{
+	uint64_t surprise = take_signed(in, ROW_WEIGHTS);
+	row->weight = row->count * context->unit_weight + surprise;
+	learn_weight(context, row, surprise);
+}
+
+/* No row predicts the weight of a wait, but it is often a round number. */
 static void put_wait(Columns *out, const StoredRow *row)
 {
+	uint64_t digits = row->weight, zeros = 0;
+	for (; digits && digits % 10 == 0; digits /= 10)
+		zeros++;
+	put_number(out, ROW_WEIGHTS, digits);
+	put_number(out, ROW_WEIGHT_ZEROS, zeros);
 	put_number(out, ROW_MORE_SLOTS, row->more_slots);
 	put_number(out, ROW_LONGEST, row->longest_ms);
 	put_number(out, ROW_WAKERS, row->waker);
@@ -104,9 +125,13 @@ static void put_wait(Columns *out, const StoredRow *row)
 
 static void take_wait(Cursors *in, StoredRow *row)
 {
-	row->more_slots = take_number_or(in, ROW_MORE_SLOTS, 0);
-	row->longest_ms = take_number_or(in, ROW_LONGEST, 0);
-	row->waker = take_number_or(in, ROW_WAKERS, 0);
+	row->weight = take_number(in, ROW_WEIGHTS);
+	uint64_t zeros = take_number(in, ROW_WEIGHT_ZEROS);
+	for (uint64_t i = 0; i < zeros && i < MAX_WEIGHT_ZEROS; i++)
+		row->weight *= 10;
+	row->more_slots = take_number(in, ROW_MORE_SLOTS);
+	row->longest_ms = take_number(in, ROW_LONGEST);
+	row->waker = take_number(in, ROW_WAKERS);
 	row->waker_node = row->waker ? take_number(in, ROW_WAKER_STACKS) : 0;
 }
 
@@ -124,12 +149,11 @@ static size_t put_rows(Columns *out, Context *context, const StoredRow *rows, si
 		if (!is_new)
 			put_split(out, ROW_STACKS_LOW, row->node - last);
 		last = row->node;
-		uint64_t surprise = row->weight - row->count * context->unit_weight;
 		put_number(out, ROW_COUNTS, row->count);
-		put_signed(out, ROW_WEIGHTS, surprise);
-		learn_weight(context, row, surprise);
 		if (row->wait)
 			put_wait(out, row);
+		else
+			put_weight(out, context, row);
 		put++;
 	}
 	return put;
@@ -207,12 +231,11 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 			row.node += take_split(in, ROW_STACKS_LOW);
 		else
 			row.node = context->next_new++;
-		uint64_t surprise = take_signed(in, ROW_WEIGHTS);
 		row.count = take_number(in, ROW_COUNTS);
-		row.weight = row.count * context->unit_weight + surprise;
-		learn_weight(context, &row, surprise);
-		if (row.wait)
+		if (row.wait && cursor_left(&in->in[ROW_WEIGHT_ZEROS]))
 			take_wait(in, &row);
+		else
+			take_weight(in, context, &row);
 		rows[i] = row;
 	}
 	return old_count + new_count;

@@ -66,7 +66,7 @@ def chunks(data):
         packed, unpacked = body.bytes(size), ctypes.create_string_buffer(sum(sizes))
         assert ZSTD.ZSTD_decompress(unpacked, sum(sizes), packed, len(packed)) == sum(sizes)
         content = Column(unpacked.raw)
-        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 15]
+        yield kind, [Column(content.bytes(size)) for size in sizes + [0] * 16]
 
 
 class SampleFile:
@@ -186,15 +186,18 @@ class SampleFile:
                     stack += c[6].byte() + (c[7].number() << 8)
                 else:
                     stack, next_new = next_new, next_new + 1
-                count, surprise = c[8].number(), c[9].signed()
-                weight = (count * unit + surprise) % 2**64
-                if surprise:
-                    unit = weight // count if count else 0
-                wait = self._wait(c) if group[3] >> 2 & 15 else None
+                count, wait = c[8].number(), None
+                if group[3] >> 2 & 15 and c[15].data:
+                    weight, wait = c[9].number() * 10 ** c[15].number(), self._wait(c)
+                else:
+                    surprise = c[9].signed()
+                    weight = (count * unit + surprise) % 2**64
+                    if surprise:
+                        unit = weight // count if count else 0
                 self.rows.append(Row(*group, stack, count, weight, wait))
 
     def _wait(self, c):
-        more_slots, longest, waker = (c[column].number_or(0) for column in (11, 12, 13))
+        more_slots, longest, waker = (c[column].number() for column in (11, 12, 13))
         return Wait(more_slots, longest, waker, c[14].number() if waker else 0)
 
     def names(self, stack):

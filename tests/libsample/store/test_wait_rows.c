@@ -70,6 +70,19 @@ TEST(any_range_has_just_the_part_of_each_wait_that_lies_in_it)
 }
 END_TEST
 
+TEST(rounding_keeps_three_digits_of_a_slot_and_all_of_whole_ones)
+{
+	g_autoptr(Scene) scene = scene_new(3, (WriterOptions){ .rounds_waits = true });
+	Sample wait = wait_of(scene, 2 * NS_PER_SECOND - 123456789, 1234 * NS_PER_SECOND);
+	writer_add(scene->writer, &wait);
+	scene_close(scene);
+	g_auto(Readout) readout = scene_read(scene, ALL_TIME, READ_SAMPLES);
+	ck_assert_uint_eq(readout.weight, 123000000 + 1233 * NS_PER_SECOND + 877000000);
+	g_auto(Readout) first = scene_read(scene, seconds(1, 2), READ_SAMPLES);
+	ck_assert_uint_eq(first.weight, 123000000);
+}
+END_TEST
+
 /* Waker N has the frame at offset 100 N, and ends waits of up to N ms. */
 static void check_wakers(Reader *reader)
 {

@@ -225,7 +225,7 @@ static void find_once_known(Image *image G_GNUC_UNUSED, const uint64_t *offsets 
 TEST(generated_code_is_named_when_its_map_appears)
 {
 	bool known = false;
-	g_autoptr(Scene) scene = scene_new(9, (WriterOptions){ find_once_known, &known, 0, 0, 0 });
+	g_autoptr(Scene) scene = scene_new(9, (WriterOptions){ find_once_known, .data = &known });
 	g_autoptr(Image) jit = image_new(&(ImageInfo){ IMAGE_JIT, .path = "[jit]" }, NULL, NULL);
 	scene_add_one(scene, scene->threads[0], &(Frame){ jit, 20, false }, 1);
 	writer_flush(scene->writer, false, NULL);
