@@ -73,7 +73,7 @@ typedef struct {
 typedef struct {
 	WaitReport report;
 	bool has_user_stack; /* then the unwinder's record of that comes just before */
-	OtherThread other;   /* the waker; else the thread that ran just before the waiter */
+	OtherThread other;   /* the waker; else the one that last had a long turn in its place */
 	KernelStack kernel;  /* cut to its depth */
 } StackReport;
 

@@ -52,7 +52,7 @@ struct sched_entity {
 
 struct sched_info {
 	unsigned long pcount;
-	unsigned long long run_delay, last_queued;
+	unsigned long long run_delay, last_arrival, last_queued;
 };
 
 struct task_struct {
@@ -169,6 +169,12 @@ static __always_inline uint64_t run_delay_on_arrival(const struct task_struct *t
 	uint64_t queued_at = task->sched_info.last_queued;
 	return task->sched_info.run_delay +
 	       (queued_at ? task->se.cfs_rq->rq->clock - queued_at : 0);
+}
+
+/* Of the task that is now giving up its CPU. */
+static __always_inline uint64_t length_of_turn(const struct task_struct *task)
+{
+	return task->se.cfs_rq->rq->clock - task->sched_info.last_arrival;
 }
 
 static __always_inline bool kernel_can_throttle(void)

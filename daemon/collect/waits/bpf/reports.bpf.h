@@ -1,0 +1,165 @@
+/* Adds up a wait that has ended, and reports it if it is chosen. */
+#pragma once
+
+#include "daemon/collect/waits/bpf/choice.bpf.h"
+#include "daemon/collect/waits/bpf/timing.bpf.h"
+#include "daemon/unwind/unwinder.bpf.c"
+
+#define BRIEF_WAIT (100 * MICROSECOND)
+
+static __noinline void fill_report(const WaitControl *control, const ThreadState *thread,
+				   const struct task_struct *task, WaitReport *report)
+{
+	report->tag = WAIT_TAG;
+	report->id = thread->id;
+	report->started = thread->started;
+	report->previous = thread->reported_at;
+	report->cgroup = cgroup_id(cgroup_state(task));
+	report->pid = id_in_namespace(task->group_leader, control);
+	report->tid = id_in_namespace(task, control);
+	report->sequence = thread->sequence;
+	report->in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
+	report->long_parts = report->has_stack = 0;
+	for (int part = 0; part < PART_COUNT; part++)
+		report->parts[part] = (PartReport){ .total = thread->parts[part].total,
+						    .count = thread->parts[part].count };
+}
+
+static __noinline void describe_other(const WaitControl *control, struct task_struct *task,
+				      OtherThread *other)
+{
+	const ThreadState *thread = state_of(task);
+	other->exists = task->pid != 0;
+	other->pid = id_in_namespace(task->group_leader, control);
+	other->tid = id_in_namespace(task, control);
+	other->cgroup = cgroup_id(cgroup_state(task));
+	other->is_in_scope = other->pid && other->tid && thread && thread->id;
+	bpf_probe_read_kernel(other->comm, sizeof other->comm, task->comm);
+}
+
+/* So that a long delay is not put down to whichever brief kernel thread came last. */
+static __noinline void note_hog(const WaitControl *control, struct task_struct *task, uint64_t now)
+{
+	CpuState *cpu = only_value(&tally_cpus);
+	if (!cpu)
+		return;
+	describe_other(control, task, &cpu->hog);
+	cpu->hog_until = now ?: time_now(control);
+}
+
+static __always_inline void set_depth(KernelStack *stack, long bytes)
+{
+	stack->depth = bytes > 0 ? bytes / sizeof *stack->frames : 0;
+}
+
+static __always_inline void send_stack_report(void *context, StackReport *report)
+{
+	uint64_t depth = report->kernel.depth;
+	if (depth <= WAIT_KERNEL_DEPTH)
+		bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, report,
+				      __builtin_offsetof(StackReport, kernel.frames) + 8 * depth);
+}
+
+/* The context of sched_switch. */
+typedef struct {
+	uint64_t is_preemption;
+	struct task_struct *previous, *next;
+	uint64_t previous_state;
+} Switch;
+
+typedef struct {
+	uint64_t since, now;
+	uint64_t lengths[PART_COUNT];
+} EndedWait;
+
+static __noinline void report_wait(Switch *context, WaitControl *control, ThreadState *thread,
+				   const EndedWait *wait)
+{
+	CpuState *cpu = only_value(&tally_cpus);
+	if (!cpu)
+		return;
+	bool is_busy = has_taken_too_many(control, cpu, wait->now);
+	bool was_placed = thread->placed == wait->since;
+	/* Until it leaves clone(), a thread has no frames, and is no sample of its later waits. */
+	bool is_newborn = thread->first_sp && thread->first_sp == user_stack_pointer(context->next);
+	uint64_t stacked[PART_COUNT], long_parts = 0;
+	for (int part = 0; part < PART_COUNT; part++) {
+		uint64_t length = stacked[part] = wait->lengths[part];
+		if (was_placed || is_long(control, thread, length, wait->now, is_busy))
+			long_parts |= 1 << part;
+		else
+			stacked[part] = is_newborn ? 0
+						   : draw_sample(control, &thread->parts[part],
+								 length, is_busy);
+	}
+	bool has_stack = stacked[PART_BLOCKED] | stacked[PART_THROTTLED] | stacked[PART_QUEUED];
+	if (!has_stack && wait->now - thread->reported_at < control->policy.checkpoint)
+		return;
+
+	struct task_struct *task = context->next;
+	WaitReport *report = &cpu->waiter.report;
+	thread->sequence++;
+	cpu->pending_task = 0;
+	fill_report(control, thread, task, report);
+	thread->reported_at = wait->now;
+	report->kind = REPORT_WAIT_ENDED;
+	report->time = wait->now;
+	report->since = wait->since;
+	report->long_parts = long_parts;
+	report->has_stack = has_stack;
+	for (int part = 0; part < PART_COUNT; part++) {
+		report->parts[part].length = wait->lengths[part];
+		report->parts[part].stacked = stacked[part];
+	}
+	if (!has_stack) {
+		bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, report,
+				      sizeof *report);
+		return;
+	}
+	if (long_parts && wait->now - wait->since < control->policy.spacing)
+		spend_credit(control, thread, wait->now);
+	count_stack(control, cpu);
+	if (cpu->hog_until > wait->now - wait->lengths[PART_QUEUED])
+		cpu->waiter.other = cpu->hog;
+	else
+		describe_other(control, context->previous, &cpu->waiter.other);
+	cpu->waiter.has_user_stack = !is_newborn;
+	if (wait->lengths[PART_THROTTLED])
+		control->has_seen_throttling = true;
+	KernelStack *kernel = &cpu->waiter.kernel;
+	set_depth(kernel, bpf_get_task_stack(task, kernel->frames, sizeof kernel->frames, 0));
+	cpu->pending_task = (uint64_t)task;
+	cpu->pending_switches = switch_count(task);
+	bpf_perf_event_output(context, &tally_interrupt, BPF_F_CURRENT_CPU, &report->sequence,
+			      sizeof report->sequence);
+}
+
+static __always_inline void end_wait(Switch *context, WaitControl *control, ThreadState *thread,
+				     uint64_t now)
+{
+	EndedWait wait = { thread->since, now, { 0 } };
+	thread->since = 0;
+	if (now < wait.since)
+		return;
+	split_wait(thread, context->next, wait.since, now, wait.lengths);
+	if (thread->woken != wait.since)
+		thread->parts[PART_BLOCKED].count++;
+	else if (wait.lengths[PART_THROTTLED])
+		thread->parts[PART_THROTTLED].count++;
+	else
+		thread->parts[PART_QUEUED].count++;
+
+	bool is_usual = now - thread->reported_at < control->policy.checkpoint;
+	for (int part = 0; part < PART_COUNT; part++) {
+		thread->parts[part].total += wait.lengths[part];
+		is_usual &= !may_want_stack(control, &thread->parts[part], wait.lengths[part]);
+	}
+	thread->is_hasty = wait.lengths[PART_BLOCKED] < BRIEF_WAIT &&
+			   thread->parts[PART_BLOCKED].to_point > (int64_t)MILLISECOND;
+	if (!is_usual) {
+		report_wait(context, control, thread, &wait);
+		return;
+	}
+	for (int part = 0; part < PART_COUNT; part++)
+		thread->parts[part].to_point -= wait.lengths[part];
+}
