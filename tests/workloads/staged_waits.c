@@ -17,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -73,9 +74,29 @@ static NOINLINE void *compact_cache(void *name)
 	return NULL;
 }
 
-/* Prints the kernel's CPU time and run-queue delay, and the thread's lifetime. */
+typedef struct {
+	double time, ran, delayed;
+} Accounts;
+
+/* It tries again if the thread waited between the clock and the file. */
+static Accounts read_accounts(void)
+{
+	Accounts accounts;
+	do {
+		FILE *file = fopen("/proc/thread-self/schedstat", "r");
+		sched_yield(); /* brings its CPU time up to date */
+		accounts.time = now();
+		if (!file || fscanf(file, "%lf %lf", &accounts.ran, &accounts.delayed) != 2)
+			exit(1);
+		fclose(file);
+	} while (now() - accounts.time > 0.001);
+	return (Accounts){ accounts.time, accounts.ran / 1e9, accounts.delayed / 1e9 };
+}
+
+/* Prints the kernel's CPU time and run-queue delay, and the thread's lifetime and id. */
 static NOINLINE void *compete(void *name)
 {
+	Accounts first = read_accounts();
 	pthread_setname_np(pthread_self(), name);
 	while (now() < end) {
 		for (double until = now() + 0.0005; now() < until;)
@@ -83,12 +104,9 @@ static NOINLINE void *compete(void *name)
 		if (strcmp(name, "napper") == 0)
 			usleep(1000);
 	}
-	FILE *file = fopen("/proc/thread-self/schedstat", "r");
-	double ran, delayed;
-	if (!file || fscanf(file, "%lf %lf", &ran, &delayed) != 2)
-		exit(1);
-	printf("%s %f %f %f\n", (char *)name, ran / 1e9, delayed / 1e9,
-	       now() - end + amount / 1e3);
+	Accounts last = read_accounts();
+	printf("%s %f %f %f %d\n", (char *)name, last.ran, last.delayed,
+	       last.time - first.time + first.ran + first.delayed, gettid());
 	return NULL;
 }
 
@@ -100,10 +118,21 @@ static void stay_on_one_cpu(void)
 	sched_setaffinity(0, sizeof one, &one);
 }
 
+/* The rest of the machine then gets little of its CPU. It takes privilege. */
+static void take_precedence(void)
+{
+	setsid();
+	int group = open("/proc/self/autogroup", O_WRONLY);
+	if (group >= 0)
+		dprintf(group, "-20");
+	setpriority(PRIO_PROCESS, 0, -20);
+}
+
 /* Under SCHED_BATCH, a thread that wakes must wait for its turn. */
 static void starve(void)
 {
 	stay_on_one_cpu();
+	take_precedence();
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
 	end = now() + amount / 1e3;
 	pthread_t threads[] = { start(compete, "napper"), start(compete, "hog0"),

@@ -13,8 +13,6 @@ from harness import TALLY, folded_stacks, report_rows, run, tally
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon, wait_for
 
-FIRST = "echo -20 > /proc/self/autogroup; renice -n -20 $$ > /dev/null"
-
 
 @pytest.fixture(params=["record", "daemon"])
 def observe(request, staged, daemon, tmp_path):
@@ -52,17 +50,16 @@ def test_range_in_the_middle_of_a_wait_has_its_part(staged, tmp_path):
 
 def test_run_queue_agrees_with_schedstat_and_all_adds_up_to_the_lifetime(observe):
     session, threads = observe("starve", 1000)
-    waits = waits_by(session, "comm,wait")
-    for name, (ran, delayed, lifetime) in threads.items():
-        assert waits[name, "run queue"] == pytest.approx(delayed, rel=0.05)
-        off_cpu = sum(seconds for (comm, _), seconds in waits.items() if comm == name)
+    waits = waits_by(session, "tid,wait")
+    for ran, delayed, lifetime, tid in threads.values():
+        assert waits[tid, "run queue"] == pytest.approx(delayed, rel=0.05)
+        off_cpu = sum(seconds for (each, _), seconds in waits.items() if each == tid)
         assert ran + off_cpu == pytest.approx(lifetime, rel=0.02)
     assert threads["napper"][1] > 0.1
 
 
 def test_run_queue_names_what_ran_instead(staged, tmp_path):
-    """At that priority, nothing else on the machine gets much of the CPU."""
-    record_staged(tmp_path, "setsid", "-w", "sh", "-c", f"{FIRST}; exec {staged} starve 1000")
+    record_staged(tmp_path, staged, "starve", 1000)
     instead = waits_by(tmp_path, "waker", "--comm", "napper", "--wait", "run-queue")
     assert instead["hog0"] + instead["hog1"] > sum(instead.values()) / 2
 
