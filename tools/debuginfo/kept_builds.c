@@ -14,12 +14,15 @@
 
 #define SIZE_VARIABLE "TALLY_BUILD_CACHE_SIZE"
 #define DEFAULT_SIZE "1GiB"
+/* Finding sources means reading debug info, which for a large program is slow. */
+#define SOURCES_TIME (G_TIME_SPAN_SECOND / 4)
 
 enum {
 	/* One file may take this part of the cache. */
 	LARGEST_PART = 4,
 	/* A large file without debug info is likely a downloaded runtime, which nobody rebuilds. */
 	LARGEST_WITHOUT_DWARF = 16 << 20,
+	LARGEST_SOURCE = 1 << 20,
 };
 
 static char *cache_directory(void)
@@ -49,6 +52,13 @@ char *kept_build_path(const ImageInfo *image, const char *suffix)
 	return g_strdup_printf("%s/%s-%" PRIu64 "%s", directory, identity, image->size, suffix);
 }
 
+char *kept_source_path(const ImageInfo *image, const char *source)
+{
+	g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, source, -1);
+	g_autofree char *suffix = g_strdup_printf("-%.32s.source", hash);
+	return kept_build_path(image, suffix);
+}
+
 static bool is_own(const struct stat *status)
 {
 	const char *invoker = geteuid() == 0 ? g_getenv("SUDO_UID") : NULL;
@@ -56,27 +66,75 @@ static bool is_own(const struct stat *status)
 	       (invoker && status->st_uid == g_ascii_strtoull(invoker, NULL, 10));
 }
 
-/* `file` may be NULL. Gives whether it was copied. */
-static bool copy(const ElfFile *file, const ImageInfo *image, const char *suffix, uint64_t largest)
+static bool is_newer(const struct stat *a, const struct stat *b)
 {
-	struct stat status;
-	if (!file || fstat(elf_file_fd(file), &status) != 0 || !is_own(&status) ||
-	    (uint64_t)status.st_size > largest)
+	return a->st_mtim.tv_sec != b->st_mtim.tv_sec ? a->st_mtim.tv_sec > b->st_mtim.tv_sec
+						      : a->st_mtim.tv_nsec > b->st_mtim.tv_nsec;
+}
+
+/* Gives whether it was copied. */
+static bool copy(int from, const char *path, uint64_t largest)
+{
+	struct stat status, afterwards;
+	if (fstat(from, &status) != 0 || !is_own(&status) || (uint64_t)status.st_size > largest)
 		return false;
-	g_autofree char *path = kept_build_path(image, suffix);
 	g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
 	int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return false;
 	off_t done = 0;
-	while (done < status.st_size &&
-	       sendfile(fd, elf_file_fd(file), &done, status.st_size - done) > 0)
+	while (done < status.st_size && sendfile(fd, from, &done, status.st_size - done) > 0)
 		;
-	bool kept = close(fd) == 0 && done == status.st_size && elf_file_is_unchanged(file) &&
-		    rename(draft, path) == 0;
+	bool kept = close(fd) == 0 && done == status.st_size && fstat(from, &afterwards) == 0 &&
+		    !is_newer(&afterwards, &status) && rename(draft, path) == 0;
 	if (!kept)
 		unlink(draft);
 	return kept;
+}
+
+/* `file` may be NULL. */
+static bool copy_elf(const ElfFile *file, const ImageInfo *image, const char *suffix,
+		     uint64_t largest)
+{
+	g_autofree char *path = kept_build_path(image, suffix);
+	return file && elf_file_is_unchanged(file) && copy(elf_file_fd(file), path, largest);
+}
+
+/* One that was edited after the build is no longer what the lines refer to. */
+static void copy_source(TimedOpener *opener, const char *source, const ImageInfo *image,
+			const struct stat *binary)
+{
+	int fd = g_str_has_prefix(source, "/usr/include/") || path_is_of_system(source)
+			 ? -1
+			 : timed_opener_open(opener, source, NULL);
+	if (fd < 0)
+		return;
+	struct stat status;
+	g_autofree char *path = kept_source_path(image, source);
+	if (fstat(fd, &status) == 0 && !is_newer(&status, binary))
+		copy(fd, path, LARGEST_SOURCE);
+	close(fd);
+}
+
+static void copy_sources(DebugImage *image, const ElfFile *binary, const SampledBuild *build)
+{
+	struct stat status;
+	if (fstat(elf_file_fd(binary), &status) != 0)
+		return;
+	TimedOpener *opener = timed_opener_new();
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	int64_t deadline = g_get_monotonic_time() + SOURCES_TIME;
+	for (size_t i = 0; i < build->offsets->len; i++) {
+		const SourceFrame *chain;
+		size_t count = debug_image_locate(image, g_array_index(build->offsets, uint64_t, i),
+						  &chain);
+		for (const SourceFrame *place = chain; place < chain + count; place++)
+			if (place->file && g_hash_table_add(seen, (char *)place->file))
+				copy_source(opener, place->file, build->image, &status);
+		if (g_hash_table_size(seen) && g_get_monotonic_time() > deadline)
+			break;
+	}
+	timed_opener_free(opener);
 }
 
 /* Marks its copies as recent. False when there is none. */
@@ -91,21 +149,24 @@ static bool refresh(const ImageInfo *image)
 	return found;
 }
 
-static bool keep(DebugInfo *debug, const ImageInfo *info, uint64_t largest)
+static bool keep(DebugInfo *debug, const SampledBuild *build, uint64_t largest)
 {
+	const ImageInfo *info = build->image;
 	DebugImage *image = debug_info_image(debug, info);
 	ElfFile *binary = debug_image_binary(image, NULL);
 	ElfFile *debug_file = binary ? debug_image_debug_file(image) : NULL;
-	if (!copy(binary, info, "", debug_file ? largest : MIN(largest, LARGEST_WITHOUT_DWARF)))
+	if (!copy_elf(binary, info, "", debug_file ? largest : MIN(largest, LARGEST_WITHOUT_DWARF)))
 		return false;
 	if (debug_file != binary)
-		copy(debug_file, info, ".debug", largest);
+		copy_elf(debug_file, info, ".debug", largest);
 	if (debug_file && elf_file_section(debug_file, ".debug_addr"))
-		copy(debug_image_package(image, &(Identity){ 0 }), info, ".dwp", largest);
+		copy_elf(debug_image_package(image, &(Identity){ 0 }), info, ".dwp", largest);
+	if (debug_file)
+		copy_sources(image, binary, build);
 	return true;
 }
 
-bool kept_builds_add(const GPtrArray *images, GError **error)
+bool kept_builds_add(const SampledBuild *builds, size_t count, GError **error)
 {
 	const char *typed = g_getenv(SIZE_VARIABLE);
 	uint64_t size;
@@ -116,12 +177,12 @@ bool kept_builds_add(const GPtrArray *images, GError **error)
 	g_autofree char *directory = cache_directory();
 	g_autoptr(DebugInfo) debug = debug_info_new(&(DebugOptions){ .no_downloads = true }, NULL);
 	bool grew = false;
-	for (size_t i = 0; size && i < images->len; i++) {
-		const ImageInfo *image = images->pdata[i];
+	for (size_t i = 0; size && i < count; i++) {
+		const ImageInfo *image = builds[i].image;
 		g_autofree char *path = kept_build_path(image, "");
 		if (path && image->size <= size / LARGEST_PART && !refresh(image) &&
 		    private_cache_prepare(directory))
-			grew |= keep(debug, image, size / LARGEST_PART);
+			grew |= keep(debug, &builds[i], size / LARGEST_PART);
 	}
 	if (grew)
 		private_cache_trim(directory, size);

@@ -1,6 +1,7 @@
 /*
- * Copies of the user's own sampled binaries, so that a recording still has lines and code after a
- * rebuild. They lie in the user's cache directory, and the least recently recorded go first.
+ * Copies of the user's own sampled binaries and sources, so that a recording can still be read
+ * after a rebuild. They lie in the user's cache directory, and the least recently recorded go
+ * first.
  */
 #pragma once
 
@@ -14,8 +15,13 @@ bool path_is_of_system(const char *path);
 /* Where a copy would be, to be freed; NULL for an image that cannot have one. */
 char *kept_build_path(const ImageInfo *image, const char *suffix);
 
-/*
- * `images` holds ImageInfo pointers. What cannot be copied is left out: it fails only for a wrong
- * TALLY_BUILD_CACHE_SIZE.
- */
-bool kept_builds_add(const GPtrArray *images, GError **error);
+/* The same for a source file, by the path that the image's debug info gives. */
+char *kept_source_path(const ImageInfo *image, const char *source);
+
+typedef struct {
+	const ImageInfo *image;
+	GArray *offsets; /* of uint64_t: the places whose source files are worth keeping */
+} SampledBuild;
+
+/* What cannot be copied is left out: it fails only for a wrong TALLY_BUILD_CACHE_SIZE. */
+bool kept_builds_add(const SampledBuild *builds, size_t count, GError **error);

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import compile_program, record, report_rows, tally
+from harness import WORKLOADS, compile_program, record, report_rows, tally
 from symbols import split_debug_info
 
 
@@ -32,12 +32,26 @@ def test_old_build_has_lines_after_a_rebuild(cache, tmp_path, separate_debug_fil
     assert hottest_file(session).endswith(("split.c", ".h"))
     listing = tally("annotate", "-d", session, "sixty")
     assert "split.c" in listing.stdout and "recorded" not in listing.stdout + listing.stderr
-    assert len(list(cache.iterdir())) == 1 + separate_debug_file
+    assert len(list(cache.glob("*.debug"))) == separate_debug_file
     assert all(path.stat().st_mode & 0o077 == 0 for path in [cache, *cache.iterdir()])
 
 
+def test_old_run_is_annotated_with_the_source_that_it_was_built_from(cache, tmp_path):
+    source = tmp_path / "work.c"
+    source.write_text((WORKLOADS / "work.c").read_text())
+    session = record(tmp_path / "session", compile_program(source, tmp_path / "work"), 60)
+    before = tally("annotate", "-d", session, "main").stdout
+    source.write_text("/* edited */\n" * 30 + source.read_text())
+    compile_program(source, tmp_path / "work")
+    after = tally("annotate", "-d", session, "main").stdout.splitlines()
+    assert [line for line in after if "a copy from the time" not in line] == before.splitlines()
+    assert "store(check(" in before and len(after) == len(before.splitlines()) + 1
+
+
 def test_least_recently_recorded_builds_go_first(cache, workload, tmp_path, monkeypatch):
-    original = workload("split.c", "-Wl,--build-id=none").read_bytes()
+    original = workload(
+        "split.c", "-Wl,--build-id=none", f"-ffile-prefix-map={WORKLOADS}=/gone"
+    ).read_bytes()
     monkeypatch.setenv("TALLY_BUILD_CACHE_SIZE", str(4 * len(original) + 100))
     program = tmp_path / "split"
     for step, build in enumerate([0, 1, 2, 3, 0, 4]):

@@ -18,7 +18,7 @@ typedef struct {
 	uint64_t address; /* of the function's start */
 
 	SourceFrame place;   /* the source line that was listed last */
-	GHashTable *checked; /* the source files that have had their warnings */
+	GHashTable *sources; /* SourceFile by path, once it has had its warnings */
 } Lister;
 
 static GArray *read_instructions(Lister *lister, Syntax syntax, GError **error)
@@ -112,12 +112,15 @@ static void add_source_line(Lister *lister, SourceFrame place)
 	if (!place.file || !place.line ||
 	    (place.file == lister->place.file && place.line == lister->place.line))
 		return;
-	const SourceFile *source = sources_get(annotator_sources(lister->annotator), place.file);
 	Line line = { .kind = LINE_FILE, .text = place.file, .file = place.file };
 	if (place.file != lister->place.file)
 		listing_add(lister->listing, line);
-	if (g_hash_table_add(lister->checked, (gpointer)place.file))
-		listing_check_source(lister->listing, source, lister->image);
+	const SourceFile *source = g_hash_table_lookup(lister->sources, place.file);
+	if (!source) {
+		source = listing_find_source(lister->listing, annotator_sources(lister->annotator),
+					     place.file, lister->image);
+		g_hash_table_insert(lister->sources, (gpointer)place.file, (gpointer)source);
+	}
 	line.kind = LINE_SOURCE;
 	line.text = source_file_line(source, place.line);
 	line.number = place.line;
@@ -196,7 +199,7 @@ void listing_add_assembly(Listing *listing, Annotator *annotator, const HotFunct
 	}
 	const ProfileFunction *recorded = &profile->functions[function->function];
 	const ProfileImage *image = &profile->images[recorded->image];
-	g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
 	Lister lister = { .listing = listing,
 			  .annotator = annotator,
 			  .profile = profile,
@@ -205,7 +208,7 @@ void listing_add_assembly(Listing *listing, Annotator *annotator, const HotFunct
 			  .image = image,
 			  .debug = debug_info_image(profile_debug_info(profile), &image->info),
 			  .address = profile_image_address(image, recorded->range.start),
-			  .checked = checked };
+			  .sources = sources };
 
 	g_autoptr(GError) error = NULL;
 	g_autoptr(GArray) instructions = read_instructions(&lister, options->syntax, &error);

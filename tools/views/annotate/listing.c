@@ -1,3 +1,4 @@
+#include "tools/debuginfo/kept_builds.h"
 #include "tools/profile/symbols.h"
 #include "tools/views/annotate/listing_parts.h"
 
@@ -50,13 +51,35 @@ void listing_sum(Listing *listing, Weight **sum, const Weight *weights)
 		weight_add(&(*sum)[event], weights[event]);
 }
 
-void listing_check_source(Listing *listing, const SourceFile *source, const ProfileImage *image)
+static bool have_same_lines(const SourceFile *a, const SourceFile *b)
 {
+	for (uint32_t number = 1; number <= MAX(a->lines->len, b->lines->len); number++)
+		if (!g_str_equal(source_file_line(a, number), source_file_line(b, number)))
+			return false;
+	return true;
+}
+
+const SourceFile *listing_find_source(Listing *listing, Sources *sources, const char *path,
+				      const ProfileImage *image)
+{
+	const SourceFile *source = sources_get(sources, path);
+	g_autofree char *kept_path = source->path ? kept_source_path(&image->info, path) : NULL;
+	const SourceFile *kept = kept_path ? sources_get(sources, kept_path) : NULL;
+	if (kept && kept->path && have_same_lines(source, kept))
+		return source;
+	if (kept && kept->path) {
+		listing_warn(listing,
+			     "This source is newer than %s, so a copy from the time of "
+			     "the recording is shown.",
+			     image->name);
+		return kept;
+	}
 	if (!source->path)
 		listing_warn(listing, "No source: %s.", source->problem);
 	else if (image->info.mtime && source->mtime > image->info.mtime)
 		listing_warn(listing, "This source is newer than %s, so its lines may have moved.",
 			     image->name);
+	return source;
 }
 
 static bool has_readable_source(Annotator *annotator, const HotFunction *function)

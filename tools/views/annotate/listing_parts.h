@@ -12,8 +12,12 @@ void listing_warn(Listing *listing, const char *format, ...) G_GNUC_PRINTF(2, 3)
 /* Adds `weights` to `*sum`, which starts as NULL and is then the listing's to free. */
 void listing_sum(Listing *listing, Weight **sum, const Weight *weights);
 
-/* Warns of a file that is missing, or was changed after `image` was built. */
-void listing_check_source(Listing *listing, const SourceFile *source, const ProfileImage *image);
+/*
+ * The source as `image` was built from it, where a copy was kept. It warns of a file that is
+ * missing or has changed.
+ */
+const SourceFile *listing_find_source(Listing *listing, Sources *sources, const char *path,
+				      const ProfileImage *image);
 
 /* The source lines that a function's samples fell on. False, adding nothing, if none is known. */
 bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunction *function,

@@ -158,10 +158,10 @@ static void add_lines(FileSum *file, const SourceFile *source, uint64_t first, u
 /* Lines past the end of the file, as all are when it is missing, are listed only if sampled. */
 static void add_file(FileSum *file, Sources *sources, uint64_t context)
 {
-	const SourceFile *source = sources_get(sources, file->path);
 	listing_add(file->listing,
 		    (Line){ .kind = LINE_FILE, .text = file->path, .file = file->path });
-	listing_check_source(file->listing, source, file->image);
+	const SourceFile *source =
+		listing_find_source(file->listing, sources, file->path, file->image);
 	if (file->start_line && source->path)
 		line_of(file, file->start_line);
 

@@ -2,10 +2,8 @@
 
 #include "tools/profile/buckets.h"
 #include "tools/profile/counters.h"
-#include "tools/profile/grouping.h"
-#include "tools/profile/intern_table.h"
 #include "tools/query/query.h"
-#include "tools/views/diff/path_tails.h"
+#include "tools/views/diff/matching.h"
 #include "tools/views/diff/source_lines.h"
 
 #include <math.h>
@@ -21,116 +19,6 @@ Detail comparison_detail(const CompareBy *by)
 	detail.flags |= DETAIL_RUN | DETAIL_FIRST_EVENT;
 	detail.most_buckets = SERIES_MOST_SLICES;
 	return detail;
-}
-
-/*
- * An item of `matched` is the key values that it is found by, those that are shown, its growth
- * with callees, and then a weight for each part of before and of after.
- */
-static KeyValue *shown_values_of(const InternTable *matched, uint32_t index)
-{
-	return (KeyValue *)((char *)intern_table_item(matched, index) + matched->key_size);
-}
-
-static double *growth_of(const InternTable *matched, uint32_t index)
-{
-	return (double *)((char *)shown_values_of(matched, index) + matched->key_size);
-}
-
-static Weight *weights_of(const InternTable *matched, uint32_t index)
-{
-	return (Weight *)(growth_of(matched, index) + 1);
-}
-
-static bool is_path(Key key, KeyValue value)
-{
-	return (key == KEY_IMAGE || key == KEY_FILE) && value.text;
-}
-
-static KeyValue common_value(Comparison *comparison, const PathTails *tails, Key key,
-			     KeyValue value)
-{
-	if (is_path(key, value))
-		value.text = path_tails_get(tails, value.text);
-	if (!key_is_number(key) && value.text)
-		value.text = g_string_chunk_insert_const(comparison->texts, value.text);
-	return value;
-}
-
-/* A script's function stays the same when its file is deployed elsewhere, or is edited above it. */
-static KeyValue lasting_value(Comparison *comparison, Key key, KeyValue value)
-{
-	if (key != KEY_DEFINITION || !value.text)
-		return value;
-	const char *name = path_last_part(value.text), *line = strrchr(name, ':');
-	g_autofree char *file = g_strndup(name, line ? (size_t)(line - name) : strlen(name));
-	value.text = g_string_chunk_insert_const(comparison->texts, file);
-	return value;
-}
-
-static Grouping *group_side(const Comparison *comparison, const Series *series, PathTails *tails)
-{
-	const Keys *keys = &comparison->by.keys;
-	GroupColumns columns = { series->part_count, series_part_of, series };
-	Grouping *grouping = profile_group_in_columns(
-		series->profile, keys, comparison->by.inclusive || comparison->by.for_gate,
-		&columns);
-	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
-		const KeyValue *values = grouping_get(grouping, rank).values;
-		for (size_t i = 0; i < keys->count; i++)
-			if (is_path(keys->keys[i], values[i]))
-				g_ptr_array_add(paths, (char *)values[i].text);
-	}
-	path_tails_add_side(tails, paths);
-	return grouping;
-}
-
-/* Rows of both sides, as they are found by their keys. */
-typedef struct {
-	InternTable rows;
-	PathTails *tails;
-	MovedLines *moved; /* NULL unless lines are a key */
-	Weight totals[2 * SERIES_MOST_PARTS];
-} Matching;
-
-static uint32_t match_group(Comparison *comparison, Matching *matching, Group group, bool is_before)
-{
-	const Keys *keys = &comparison->by.keys;
-	KeyValue values[KEY_COUNT], lasting[KEY_COUNT];
-	for (size_t i = 0; i < keys->count; i++) {
-		Key key = keys->keys[i];
-		values[i] = common_value(comparison, matching->tails, key, group.values[i]);
-		if (key == KEY_LINE && is_before)
-			values[i].number = moved_lines_get(
-				matching->moved, group.values[keys_find(keys, KEY_FILE)].text,
-				values[i].number);
-		lasting[i] = lasting_value(comparison, key, values[i]);
-	}
-	uint32_t index = intern_table_add(&matching->rows, lasting);
-	memcpy(shown_values_of(&matching->rows, index), values, matching->rows.key_size);
-	return index;
-}
-
-static void add_side(Comparison *comparison, Matching *matching, const Series *series,
-		     const Grouping *grouping)
-{
-	bool is_before = series == &comparison->before;
-	size_t first_part = is_before ? 0 : comparison->before.part_count;
-	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
-		Group group = grouping_get(grouping, rank);
-		uint32_t index = match_group(comparison, matching, group, is_before);
-		Weight *weights = weights_of(&matching->rows, index) + first_part;
-		const Weight *shown = comparison->by.inclusive ? group.total : group.self;
-		double with_callees = 0;
-		for (uint32_t part = 0; part < series->part_count; part++) {
-			weight_add(&weights[part], shown[part]);
-			weight_add(&matching->totals[first_part + part], group.self[part]);
-			with_callees +=
-				(double)group.total[part].value * series->unit / series->size;
-		}
-		*growth_of(&matching->rows, index) += is_before ? -with_callees : with_callees;
-	}
 }
 
 /*
@@ -194,50 +82,29 @@ static int compare_changes(const void *left, const void *right, void *context)
 			    : keys_compare(&comparison->by.keys, a->values, b->values);
 }
 
-static void match_sides(Comparison *comparison, Matching *matching)
-{
-	const Series *before = &comparison->before, *after = &comparison->after;
-	g_autoptr(PathTails) tails = matching->tails = path_tails_new();
-	g_autoptr(MovedLines) moved = matching->moved =
-		keys_find(&comparison->by.keys, KEY_LINE) < 0
-			? NULL
-			: moved_lines_new(before->profile, after->profile);
-	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
-	g_autoptr(Grouping) of_after = group_side(comparison, after, tails);
-	add_side(comparison, matching, before, of_before);
-	add_side(comparison, matching, after, of_after);
-}
-
 static void find_changes(Comparison *comparison)
 {
-	size_t key_size = comparison->by.keys.count * sizeof(KeyValue);
-	size_t parts = comparison->before.part_count + comparison->after.part_count;
-	Matching matching = { .rows = intern_table_make(2 * key_size + sizeof(double) +
-								parts * sizeof(Weight),
-							key_size) };
-	match_sides(comparison, &matching);
-	g_auto(InternTable) rows = matching.rows;
-
+	g_autoptr(Matching) matching = matching_new(comparison);
+	uint32_t count = matching_count(matching);
 	Change *total = &comparison->total;
-	estimate_sides(comparison, total, matching.totals);
+	estimate_sides(comparison, total, matching_totals(matching));
 	comparison->repeated =
 		total->before.logarithms.count > 1 || total->after.logarithms.count > 1;
-	test(comparison, total, matching.totals, 0.5);
+	test(comparison, total, matching_totals(matching), 0.5);
 
-	g_autofree Change *changes = g_new0(Change, rows.count);
+	g_autofree Change *changes = g_new0(Change, count);
 	double all_rows = 0;
-	for (uint32_t i = 0; i < rows.count; i++) {
-		memcpy(changes[i].values, shown_values_of(&rows, i), key_size);
-		changes[i].growth_with_callees = *growth_of(&rows, i);
-		estimate_sides(comparison, &changes[i], weights_of(&rows, i));
+	for (uint32_t i = 0; i < count; i++) {
+		changes[i] = matching_change(matching, i);
+		estimate_sides(comparison, &changes[i], matching_weights(matching, i));
 		all_rows += changes[i].before.mean + changes[i].after.mean;
 	}
-	for (uint32_t i = 0; i < rows.count; i++) {
+	for (uint32_t i = 0; i < count; i++) {
 		double size = changes[i].before.mean + changes[i].after.mean;
 		/* For a gate, functions that only call others are grouped too. */
 		if (size <= 0 && !changes[i].before.samples && !changes[i].after.samples)
 			continue;
-		test(comparison, &changes[i], weights_of(&rows, i), 0.5 * size / all_rows);
+		test(comparison, &changes[i], matching_weights(matching, i), 0.5 * size / all_rows);
 		g_array_append_val(comparison->changes, changes[i]);
 	}
 	g_array_sort_with_data(comparison->changes, compare_changes, comparison);

@@ -1,11 +1,13 @@
 """`tally compare` on real runs. How often its verdicts are right is in test_verdict.c."""
 
 import json
+import os
+import shutil
 import signal
 import subprocess
 
 import pytest
-from harness import TALLY, record, report_rows, tally, tally_json
+from harness import BUILD, TALLY, record, report_rows, run, tally, tally_json
 from own_daemon import wait_for
 
 
@@ -103,3 +105,13 @@ def test_signal_ends_it_and_leaves_nothing(tmp_path):
 def test_mistakes_are_refused_before_anything_runs(tmp_path, arguments, status, words):
     assert words in tally("compare", *arguments, cwd=tmp_path, status=status).stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.user_sampling
+def test_user_without_privilege_gets_a_verdict_and_functions(root, work, public_path):
+    for program in BUILD / "tally-compare", work:
+        shutil.copy(program, public_path)
+    user = ["setpriv", "--reuid=54321", "--regid=54321", "--clear-groups", "./tally-compare"]
+    environment = {**os.environ, "XDG_CACHE_HOME": str(public_path / "cache")}
+    result = run(*user, "-r", 6, "./work 20", "./work 20 300", cwd=public_path, env=environment)
+    assert result.stdout.startswith("B is slower") and "audit" in result.stdout
