@@ -2,8 +2,8 @@
 
 The neighbour is a process that copies memory for 0.1 to 3 s, and then rests as long.
 Each row is 40 comparisons (TALLY_BENCH_COMPARISONS). A regression is called when the gate fails:
-`compare --max-time 20s --fail-above 0`, or `record --repeat 5` of each side and then
-`diff --fail-above 0`.
+`compare --fail-above 0`, or `record --repeat 5` of each side and then `diff --fail-above 0`.
+TALLY_BENCH_MAX_TIME replaces compare's time limit of 60 s.
 """
 
 import contextlib
@@ -15,6 +15,7 @@ import time
 from harness import compile_program, record, tally
 
 COMPARISONS = int(os.environ.get("TALLY_BENCH_COMPARISONS", 40))
+MAX_TIME = os.environ.get("TALLY_BENCH_MAX_TIME", "60s")
 ROUNDS = 20
 
 
@@ -51,7 +52,7 @@ def measure(figures, scratch):
 
     def by_compare(rounds):
         commands = f"{work} {ROUNDS}", f"{work} {rounds}"
-        return fails_gate("compare", "-d", session, "--max-time", "20s", *commands)
+        return fails_gate("compare", "-d", session, "--max-time", MAX_TIME, *commands)
 
     def by_diff(rounds):
         for side in ROUNDS, rounds:
