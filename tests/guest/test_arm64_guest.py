@@ -104,3 +104,10 @@ def test_chain_has_exactly_the_expected_stack(arm64_guest, unwinder, flag):
     burning = {";".join(stack): count for stack, count in stacks.items() if stack[-1] == "burn"}
     right = sum(count for stack, count in burning.items() if CHAIN.fullmatch(stack))
     assert right > 300 and right >= 0.995 * sum(burning.values()), burning
+
+
+def test_allocations_are_marked_and_followed(arm64_guest):
+    program = compile_for_arm64("memory/sites.c", arm64_guest.shared / "sites", "-fno-builtin")
+    arm64_guest.run(f"cp {program} /tmp; tally record --alloc -d alloc -- ./sites relatives")
+    rows = arm64_guest.json("tally report -d alloc -e live-bytes --format json")["rows"]
+    assert [row["value"] for row in rows[:2]] == [30_000_000, 10_000_000]

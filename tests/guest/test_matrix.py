@@ -1,4 +1,7 @@
-"""The main job on each kernel, with the programs and the samples on each kind of file system."""
+"""
+The main job on each kernel, with programs on each kind of file system. Starting a collector takes
+an emulator long, so each kernel has one recording and one daemon.
+"""
 
 import re
 
@@ -6,11 +9,41 @@ import pytest
 from guest.kernels import KERNELS
 from guest.machine import Guest
 from guest.steady import assert_whole_stacks
-from harness import BUILD, compile_program, tally_json
+from harness import BUILD, compile_program, report_rows, tally_json
 
 pytestmark = pytest.mark.heavy
 PLACES = {"ext4": "/ext4", "btrfs": "/btrfs", "overlayfs": "/ext4/overlay"}
+EACH_PLACE = f"for place in {' '.join(PLACES.values())}"
 on_each_file_system = pytest.mark.parametrize("place", PLACES.values(), ids=PLACES)
+
+# The programs of two snapshots differ in nothing but their bytes and their change time.
+SET_UP = """
+mount-new ext4 /ext4
+mount-new btrfs /btrfs
+mkdir /ext4/lower /app
+for place in /ext4 /btrfs /ext4/lower; do
+    for name in steady steady-early steady-late; do cp $SHARED/work $place/$name; done
+done
+mount-new overlay /ext4/overlay /ext4/lower
+
+cd /btrfs
+btrfs subvolume create first
+cp $SHARED/first first/steady
+btrfs subvolume snapshot first other
+cat $SHARED/other > other/steady
+touch -r first/steady other/steady
+test "$(stat -c '%i %s' first/steady)" = "$(stat -c '%i %s' other/steady)"
+for name in first other; do mount-new overlay /ext4/$name /btrfs/$name; done
+"""
+
+RECORDED = f"""
+{EACH_PLACE}; do $place/steady; done
+for twin in /btrfs/first /btrfs/other /ext4/first /ext4/other; do
+    unshare -m sh -ec "mount --bind $twin /app; exec /app/steady" &
+    echo $twin=$!
+done
+wait
+"""
 
 
 @pytest.fixture(
@@ -22,28 +55,37 @@ def machine(request, x86_host, tmp_path_factory):
     with Guest("amd64", "/usr", BUILD, scratch, request.param) as guest:
         for work in "work", "first", "other":
             compile_program("steady.c", guest.shared / work, f"-DWORK={work}")
-        guest.run(
-            """
-            mount-new ext4 /ext4
-            mount-new btrfs /btrfs
-            mkdir /ext4/lower
-            for place in /ext4 /btrfs /ext4/lower; do
-                for name in steady steady-early steady-late; do cp $SHARED/work $place/$name; done
-            done
-            mount-new overlay /ext4/overlay /ext4/lower
-            """
-        )
+        guest.run(SET_UP)
         yield guest
 
 
+@pytest.fixture(scope="module")
+def recording(machine):
+    """The session, and what the programs and the guest's own report printed."""
+    (machine.shared / "recorded.sh").write_text(RECORDED)
+    script = "cd /ext4/overlay; tally record -F 499 -- sh $SHARED/recorded.sh; tally report"
+    output = machine.run(script).stdout
+    return machine.fetch("/ext4/overlay/tally_data"), output
+
+
+def test_stacks_are_unwound_in_every_kernel_that_can(machine, recording):
+    info = tally_json("info", "-d", recording[0])
+    assert info["unwinder"] == ("copy" if machine.kernel == "5.10" else "bpf"), info
+
+
 @on_each_file_system
-def test_recording_has_whole_named_stacks(machine, place):
-    report = machine.run(f"cd {place}; tally record -F 499 -- ./steady; tally report").stdout
-    session = machine.fetch(f"{place}/tally_data")
+def test_recording_has_whole_named_stacks(recording, place):
+    session, output = recording
     assert_whole_stacks(session, f"{place}/steady")
-    assert re.search(r" steady +work\n", report)
-    unwinder = tally_json("info", "-d", session)["unwinder"]
-    assert unwinder == ("copy" if machine.kernel == "5.10" else "bpf")
+    assert re.search(r"steady +work\n", output)
+
+
+@pytest.mark.parametrize("parent", ["/btrfs", "/ext4"], ids=["snapshots", "overlays-of-them"])
+def test_programs_at_one_inode_and_one_path_keep_their_own_names(recording, parent):
+    session, output = recording
+    for work in "first", "other":
+        pid = re.search(rf"{parent}/{work}=(\d+)", output)[1]
+        assert_whole_stacks(session, "/app/steady", "--pid", pid, work=work)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +93,7 @@ def store(machine):
     """What the daemon saw of programs in each place, which began before and after it did."""
     machine.run(
         f"""
-        for place in {" ".join(PLACES.values())}; do
+        {EACH_PLACE}; do
             $place/steady-early /tmp/go > $place/ready &
             until test -s $place/ready; do sleep 0.1; done
         done
@@ -64,7 +106,7 @@ def store(machine):
         done
         touch /tmp/go
         wait
-        for place in {" ".join(PLACES.values())}; do $place/steady-late; done
+        {EACH_PLACE}; do $place/steady-late; done
         """
     )
     return machine.fetch("/btrfs/store")
@@ -76,37 +118,5 @@ def test_daemon_has_whole_named_stacks(store, place, program):
     assert_whole_stacks(store, f"{place}/{program}")
 
 
-@pytest.fixture(scope="module")
-def twins(machine):
-    """Two snapshots whose programs differ in nothing but their bytes and their change time."""
-    machine.run(
-        """
-        cd /btrfs
-        btrfs subvolume create first
-        cp $SHARED/first first/steady
-        btrfs subvolume snapshot first other
-        cat $SHARED/other > other/steady
-        touch -r first/steady other/steady
-        test "$(stat -c '%i %s' first/steady)" = "$(stat -c '%i %s' other/steady)"
-        for name in first other; do mount-new overlay /ext4/$name /btrfs/$name; done
-        mkdir /app
-        """
-    )
-    return machine
-
-
-@pytest.mark.parametrize("parent", ["/btrfs", "/ext4"], ids=["snapshots", "overlays-of-them"])
-def test_programs_at_one_inode_and_one_path_keep_their_own_names(twins, parent):
-    (twins.shared / "both.sh").write_text(
-        f"""
-        for name in first other; do
-            unshare -m sh -ec "mount --bind {parent}/$name /app; exec /app/steady" &
-            echo $!
-        done
-        wait
-        """
-    )
-    pids = twins.run(f"tally record -d {parent}/twins -F 499 -- sh $SHARED/both.sh").stdout.split()
-    session = twins.fetch(f"{parent}/twins")
-    for pid, work in zip(pids, ["first", "other"], strict=True):
-        assert_whole_stacks(session, "/app/steady", "--pid", pid, work=work)
+def test_daemon_samples_growth(store):
+    assert report_rows(store, "-e", "growth-bytes")
