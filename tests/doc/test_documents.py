@@ -133,3 +133,6 @@ def test_the_tutorial_finds_what_it_says(machine):
 
     assert re.search(r"symbol\n.*strcmp(.*\n)+3\n$", output_of("--fail-above"))
     assert "<canvas" in (machine.home / "change.html").read_text()
+
+    assert re.search(r" - +sessions +reply\n.* MB +sessions +log_in", output_of("report -d leak"))
+    assert re.search(r"100.0% .*current = malloc", output_of("live-bytes log_in"))
