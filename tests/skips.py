@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from harness import need
 
+_HUGE_PAGES = Path("/sys/kernel/mm/transparent_hugepage/enabled")
+
 
 def lets_users_sample():
     return Path("/proc/sys/kernel/perf_event_paranoid").read_text() == "2\n"
@@ -22,6 +24,7 @@ EXCUSES = {
     "two CPUs": lambda: len(os.sched_getaffinity(0)) < 2,
     "the msr PMU": lambda: not Path("/sys/bus/event_source/devices/msr").exists(),
     "overlayfs": lambda: "overlay" not in Path("/proc/filesystems").read_text(),
+    "transparent huge pages": lambda: "[never]" in _HUGE_PAGES.read_text(),
     "FUSE": lambda: not Path("/dev/fuse").exists(),
     "perf_event_paranoid": lambda: not lets_users_sample(),
     # Debian drops old kernels. This is said only after its index was read.

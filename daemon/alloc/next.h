@@ -9,11 +9,12 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-#define LIBC_FUNCTIONS(X)                                                                        \
-	X(malloc)                                                                                \
-	X(free)                                                                                  \
-	X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) \
-		X(mmap) X(munmap) X(mremap)
+#define LIBC_FUNCTIONS(X)                                                                      \
+	X(malloc)                                                                              \
+	X(free)                                                                                \
+	X(calloc)                                                                              \
+	X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mmap) \
+		X(munmap) X(mremap)
 
 typedef struct {
 #define MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */

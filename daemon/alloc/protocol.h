@@ -39,8 +39,12 @@ typedef enum {
 typedef struct {
 	uint64_t kind;
 	uint64_t address, size;
-	uint64_t weight; /* the bytes that it stands for */
+	uint64_t weight; /* see below */
 } Mark;
+
+/* A weight is bytes, and above those the number of times that thinning doubles them. */
+#define MARK_BYTES_BITS 56
+#define MARK_BYTES_MASK ((UINT64_C(1) << MARK_BYTES_BITS) - 1)
 
 #define MARK_REGISTERS 0xf
 

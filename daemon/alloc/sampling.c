@@ -1,5 +1,7 @@
 #include "daemon/alloc/sampling.h"
 
+#include "daemon/alloc/protocol.h"
+
 #include <time.h>
 
 enum {
@@ -71,9 +73,10 @@ static uint64_t thin(Site *site, uint64_t weight, uint64_t time)
 	if (picks < KEPT_IN_ROUND)
 		return weight;
 	secret = secret ?: mix(time);
-	uint64_t group = UINT64_C(1) << (32 - __builtin_clz(picks / KEPT_IN_ROUND));
+	uint64_t doublings = 32 - __builtin_clz(picks / KEPT_IN_ROUND);
+	uint64_t group = UINT64_C(1) << doublings;
 	uint64_t kept = mix(mix(secret + (uintptr_t)site + round) + picks - picks % group) % group;
-	return picks % group == kept ? weight * group : 0;
+	return picks % group == kept ? weight | doublings << MARK_BYTES_BITS : 0;
 }
 
 static uint16_t *site_of_block(const void *block)

@@ -32,7 +32,7 @@ static inline bool sampling_passes(size_t size)
 	return true;
 }
 
-/* 0 if it is not sampled after all. `caller` is the address that the allocator returns to. */
+/* A Mark's weight, or 0 for no sample. `caller` is the address that the allocator returns to. */
 uint64_t sampling_weigh(const void *block, size_t size, const void *caller);
 /* Of one that was sampled. */
 void sampling_note_free(const void *block);

@@ -25,14 +25,15 @@ typedef enum {
 			      */
 	SOURCE_WAIT_REPORTS, /* the wait tracker's, each after what its unwinder found */
 	SOURCE_IGNORED,
-	SOURCE_FREES, /* marks of the preloaded library that need no stack */
+	SOURCE_FREES,	  /* marks of the preloaded library that need no stack */
+	SOURCE_DATA_MAPS, /* mappings that hold no code, which tell what a page fault was on */
 } SourceRole;
 
 /* What the samples of SOURCE_SAMPLES stand for. */
 typedef enum {
 	SAMPLES_OF_EVENTS,
 	SAMPLES_OF_ALLOCATIONS, /* they are that library's marks */
-	SAMPLES_OF_GROWTH,	/* they are page faults, among records of mappings of data */
+	SAMPLES_OF_GROWTH,	/* they are page faults */
 } SampleMeaning;
 
 /* The counter that wrote a record, which decides its layout. */
@@ -85,7 +86,7 @@ void collector_attach(Collector *collector, uint32_t pid);
  */
 void collector_doubt_mappings(Collector *collector, uint64_t time);
 
-/* The same for the records of SOURCE_FREES, and the mappings of SAMPLES_OF_GROWTH. */
+/* The same for the records of SOURCE_FREES or SOURCE_DATA_MAPS. */
 void collector_doubt_memory(Collector *collector, const RecordSource *source, uint64_t time);
 /* Whether it should get no more samples until it has caught up, if they can wait. */
 bool collector_is_behind(const Collector *collector);

@@ -114,7 +114,8 @@ static void take_sample(Collector *collector, const RecordSource *source,
 static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
 {
 	if (source->role == SOURCE_WAIT_STACKS || source->role == SOURCE_USER_STACKS ||
-	    source->role == SOURCE_FREES || source->role == SOURCE_WAIT_REPORTS)
+	    source->role == SOURCE_FREES || source->role == SOURCE_DATA_MAPS ||
+	    source->role == SOURCE_WAIT_REPORTS)
 		return;
 	add_loss(collector, source, record->stamp.time,
 		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
@@ -151,7 +152,7 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 {
 	uint64_t time = record->stamp.time;
 	/* A counter that asks for mappings gets these too, as the side band has. */
-	if (source->meaning == SAMPLES_OF_GROWTH &&
+	if (source->role == SOURCE_DATA_MAPS &&
 	    (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT))
 		return;
 	end_doubt(collector, time);

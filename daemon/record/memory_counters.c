@@ -33,7 +33,6 @@ void memory_sample_faults(struct perf_event_attr *attr, const Settings *settings
 		attr->sample_period = settings->period;
 	attr->sample_type |= PERF_SAMPLE_ADDR | (with_page_sizes ? PERF_SAMPLE_DATA_PAGE_SIZE : 0);
 	attr->exclude_callchain_kernel = true;
-	attr->mmap_data = true;
 }
 
 /* All but the first are shown only on request. */

@@ -252,9 +252,14 @@ static void add_growth(const Planner *planner)
 {
 	const Settings *settings = planner->settings;
 	GArray *infos = planner->plan->infos;
-	RecordSource *source = &add_counter(planner, own_event(planner, OWN_FAULTS), 0,
-					    infos->len ? RING_GROWTH : RING_SAMPLES, SOURCE_SAMPLES)
-					->source;
+	add_counter(planner, own_event(planner, OWN_DUMMY), TALLY_EXCLUDE_KERNEL, RING_DATA_MAPS,
+		    SOURCE_DATA_MAPS)
+		->source.attr.mmap_data = true;
+	/* Only the order within a ring ties a sample to the stack that BPF wrote for it. */
+	RingKind ring = infos->len && copies_stacks(planner) ? RING_GROWTH : RING_SAMPLES;
+	RecordSource *source =
+		&add_counter(planner, own_event(planner, OWN_FAULTS), 0, ring, SOURCE_SAMPLES)
+			 ->source;
 	source->counter = infos->len;
 	source->meaning = SAMPLES_OF_GROWTH;
 	ask_for_stacks(planner, &source->attr);

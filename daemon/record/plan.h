@@ -13,7 +13,8 @@ typedef enum {
 	RING_SWITCHES,
 	RING_WAIT_STACKS, /* read only with the others, so that its size bounds the cost */
 	RING_FREES,
-	RING_GROWTH, /* unless nothing else is sampled */
+	RING_GROWTH, /* its copies of stacks, if they could crowd out other samples */
+	RING_DATA_MAPS,
 	RING_WAIT_REPORTS,
 	RING_INTERRUPTS, /* unpolled; each of its records makes the kernel interrupt itself */
 	RING_KIND_COUNT,

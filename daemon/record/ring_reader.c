@@ -55,7 +55,7 @@ static void consume_ring(void *data)
 	const Queue *queue = data;
 	TallyRing *ring = queue->ring;
 	const RecordSource *source = &queue->owner->source;
-	bool is_of_memory = source->role == SOURCE_FREES || source->meaning == SAMPLES_OF_GROWTH;
+	bool is_of_memory = source->role == SOURCE_FREES || source->role == SOURCE_DATA_MAPS;
 	if (queue->owner->ring != RING_SIDE_BAND && !is_of_memory) {
 		tally_ring_consume(ring);
 		return;

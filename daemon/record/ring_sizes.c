@@ -8,7 +8,7 @@ enum {
 	KIB = 1024,
 	UNKNOWN_RATE = 4000, /* samples a second to allow for, where a period leaves it open */
 	SAMPLES_IN_SMALL_RING = 16,
-	MEMORY_RATE = 1000, /* where samples are paced, or have a ring of their own */
+	MEMORY_RATE = 1000, /* where samples are paced, or far apart */
 	/* In bytes, of a mark without a stack, and of one with a stack that BPF walked. */
 	PLAIN_MARK = 96,
 	LEAST_WALKED_MARK = 400,
@@ -16,9 +16,10 @@ enum {
 	MOST_WALKED_MARKS = 64,
 };
 
-static uint64_t rate_of(const PlannedCounter *counter)
+static uint64_t rate_of(const Plan *plan, const PlannedCounter *counter)
 {
-	if (counter->source.meaning == SAMPLES_OF_ALLOCATIONS || counter->ring == RING_GROWTH)
+	if (counter->source.meaning == SAMPLES_OF_ALLOCATIONS ||
+	    (counter->source.meaning == SAMPLES_OF_GROWTH && plan->is_daemon))
 		return MEMORY_RATE;
 	if (counter->source.attr.freq)
 		return counter->source.attr.sample_freq;
@@ -39,9 +40,8 @@ static void choose_ring_sizes(Plan *plan, uint64_t stack_size)
 	for (guint i = 0; i < plan->counters->len; i++) {
 		const PlannedCounter *counter = plan_counter(plan, i);
 		plan->ring_bytes[counter->ring] = 128 * KIB;
-		if ((counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS) ||
-		    (counter->ring == RING_GROWTH && plan->unwinder))
-			rate += rate_of(counter);
+		if (counter->ring == RING_SAMPLES && counter->source.role != SOURCE_USER_STACKS)
+			rate += rate_of(plan, counter);
 	}
 	size_t least = copies ? 1024 * KIB : 128 * KIB;
 	plan->ring_bytes[RING_SAMPLES] =
@@ -49,7 +49,7 @@ static void choose_ring_sizes(Plan *plan, uint64_t stack_size)
 	if (plan->picks_tree)
 		plan->ring_bytes[RING_SIDE_BAND] = 512 * KIB;
 	if (plan->ring_bytes[RING_GROWTH])
-		plan->ring_bytes[RING_GROWTH] = copies ? 2048 * KIB : 256 * KIB;
+		plan->ring_bytes[RING_GROWTH] = 2048 * KIB;
 	if (plan->ring_bytes[RING_SWITCHES])
 		plan->ring_bytes[RING_SWITCHES] = 2048 * KIB;
 	if (plan->ring_bytes[RING_WAIT_STACKS])

@@ -1,12 +1,13 @@
 #include "daemon/collect/memory/allocations.h"
 
 #include "daemon/alloc/protocol.h"
-#include "daemon/alloc/sampling.h"
+#include "daemon/collect/clock.h"
 #include "daemon/collect/memory/held_ranges.h"
 #include "daemon/collect/memory/peak.h"
 
 enum {
 	PROGRAMS_NAMED = 3,
+	MOST_DOUBLINGS = 32,
 	NOT_STARTED = PROGRAM_GO + 1,
 };
 
@@ -23,6 +24,7 @@ typedef struct {
 	uint64_t peak_number;
 	/* A thinned sample stands for this many temporaries, which were not held all at once. */
 	uint64_t turns;
+	uint64_t time;
 } Owner;
 
 struct Allocations {
@@ -93,11 +95,18 @@ static void release_part(void *context, const HeldRange *part, RangeChange chang
 	Owner *owner = part->owner;
 	KeptRow row = { release->time, allocations->first_counter + release->counter, part->counts,
 			part->weight };
+	/* Taking a sample delays its free, so the others would seem to be held far too often. */
+	if (release->counter == ALLOC_FREED && owner->turns > 1 &&
+	    release->time - owner->time < SECOND) {
+		row.weight /= owner->turns;
+		kept_sample_add_row(owner->allocation, (KeptRow){ owner->time, row.counter, 0,
+								  part->weight - row.weight });
+	}
 	if (release->counter != ALLOC_PEAK)
 		kept_sample_add_row(owner->allocation, row);
 	if (release->counter == ALLOC_FREED)
 		allocations->freed += part->weight;
-	row.weight /= owner->turns;
+	row.weight = part->weight / owner->turns;
 	peak_remove(&allocations->peak, owner->peak_number, owner->allocation, row);
 	if (change == RANGE_GONE)
 		g_rc_box_release_full(owner, clear_owner);
@@ -139,7 +148,17 @@ static bool read_mark(const TallySample *sample, MarkKind first, MarkKind last, 
 		return false;
 	memcpy(mark, sample->registers, sizeof *mark);
 	return mark->kind >= first && mark->kind <= last && end_of(mark) > mark->address &&
-	       mark->weight < UINT64_C(1) << 56;
+	       mark->weight >> MARK_BYTES_BITS <= MOST_DOUBLINGS;
+}
+
+static uint64_t turns_of(const Mark *mark)
+{
+	return UINT64_C(1) << (mark->weight >> MARK_BYTES_BITS);
+}
+
+static uint64_t bytes_of(const Mark *mark)
+{
+	return (mark->weight & MARK_BYTES_MASK) * turns_of(mark);
 }
 
 static void hold(Allocations *allocations, const TallySample *sample, const Mark *mark,
@@ -147,12 +166,13 @@ static void hold(Allocations *allocations, const TallySample *sample, const Mark
 {
 	HeldRanges *ranges = free_range(allocations, sample, mark);
 	Owner *owner = g_rc_box_new(Owner);
-	uint64_t single = MAX(mark->size, SAMPLING_WINDOW);
-	uint64_t turns = MAX(mark->weight / single, 1);
-	*owner = (Owner){ kept_sample_ref(allocation),
-			  peak_add(&allocations->peak, mark->weight / turns, sample->time), turns };
+	uint64_t turns = turns_of(mark);
+	*owner =
+		(Owner){ kept_sample_ref(allocation),
+			 peak_add(&allocations->peak, mark->weight & MARK_BYTES_MASK, sample->time),
+			 turns, sample->time };
 	held_ranges_add(ranges,
-			&(HeldRange){ mark->address, end_of(mark), mark->weight, true, owner });
+			&(HeldRange){ mark->address, end_of(mark), bytes_of(mark), true, owner });
 	allocations->met_unfollowed |= mark->kind == MARK_UNFOLLOWED;
 	if (mark->kind == MARK_UNFOLLOWED || sample->time <= allocations->doubted_until)
 		free_range(allocations, sample, mark);
@@ -171,11 +191,11 @@ bool allocations_take_stack(Allocations *allocations, const TallySample *sample,
 		return false;
 	}
 	g_autoptr(KeptSample) allocation = kept_sample_new(allocations->outlet, true);
-	kept_sample_add_row(allocation,
-			    (KeptRow){ sample->time, allocations->first_counter, 1, mark.weight });
-	allocations->made += mark.weight;
+	kept_sample_add_row(allocation, (KeptRow){ sample->time, allocations->first_counter, 1,
+						   bytes_of(&mark) });
+	allocations->made += bytes_of(&mark);
 	hold(allocations, sample, &mark, allocation);
-	raw->sample.weight = mark.weight;
+	raw->sample.weight = bytes_of(&mark);
 	raw->sink = kept_sample_sink(allocation);
 	return true;
 }

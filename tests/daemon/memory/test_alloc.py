@@ -71,6 +71,8 @@ def test_leak_among_far_larger_temporaries_comes_first(sites, tmp_path, unwinder
     stack = folded_stacks(session, "-e", "live-bytes", "--no-inline").most_common(1)[0][0]
     assert stack[1] == "_start" and stack[-3:] == ("main", "hidden", "leak")
     assert bytes_by(session, "peak-bytes") == leak
+    levels = tally_json("timeline", "-d", session, "-e", "live-bytes", "--interval", "10ms")["rows"]
+    assert max(row["value"] or 0 for row in levels) < bytes_by(session, "live-bytes")["leak"] + MB
     assert notes(session) == ""
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from attaching import ready_process, recording
-from harness import record, report_rows, tally, tally_json
+from harness import folded_stacks, record, report_rows, tally, tally_json
 from own_daemon import wait_for
 from pytest import approx
 
@@ -66,6 +66,7 @@ def test_daemon_keeps_growth_but_shows_it_only_when_asked(touches, daemon):
         step(it)
         wait_for(lambda: resident_change(daemon.directory, it.pid) == approx(64 * MIB, rel=0.03))
     assert grown(daemon.directory) == EXPECTED
+    assert "[truncated]" not in str(folded_stacks(daemon.directory, "-e", "growth-bytes"))
     events = tally_json("report", "-d", daemon.directory)["events"]
     assert [event["name"] for event in events] == daemon.status()["events"] == ["cpu-clock"]
 

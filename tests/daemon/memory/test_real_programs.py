@@ -43,7 +43,7 @@ def test_python_functions_get_what_they_allocate(root, tmp_path):
     session = record(tmp_path / "s", *PROGRAMS["numpy"], options=["--alloc"])
     rows = report_rows(session, "-e", "alloc-bytes", "--inclusive", "--by", "image,symbol")
     (ours,) = (row for row in rows if (row["image"], row["symbol"]) == ("[python]", "arrays"))
-    assert ours["percent"] > 95
+    assert ours["value"] == approx(60 * 8 * 950_000, rel=0.1)  # the elements of a round
 
 
 def test_go_program_gets_advice(tmp_path):

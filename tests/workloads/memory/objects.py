@@ -13,9 +13,9 @@ def records():
 def arrays():
     import numpy
 
-    for _ in range(150):
-        values = numpy.arange(500_000, dtype=float)
-        numpy.sort(numpy.concatenate([values * 2, numpy.zeros(100_000)]))
+    for _ in range(60):
+        values = numpy.arange(200_000, dtype=float)
+        numpy.sort(numpy.concatenate([values * 2, numpy.zeros(50_000)]))
 
 
 arrays() if sys.argv[1:] == ["numpy"] else records()
