@@ -36,16 +36,21 @@ static bool is_standard_script(const Function *function)
 	       starts_with_any(function->file, files);
 }
 
-static bool is_standard_native(const ImageInfo *image, const char *name)
+static bool is_of_runtime(const ImageInfo *image)
 {
 	static const char *const libraries[] = { "libjava.so", "libjli.so", "libnet.so",
 						 "libnio.so", NULL };
+	return image->holds_runtime || is_of_python(image->path) ||
+	       starts_with_any(path_last_part(image->path), libraries);
+}
+
+static bool is_standard_native(const char *name)
+{
 	/* C++ and Rust, mangled and not, and then Go. */
 	static const char *const functions[] = { "_ZSt",     "_ZNSt",	  "_ZNKSt", "_ZN3std",
 						 "_ZN4core", "std::",	  "core::", "runtime.",
 						 "syscall.", "internal/", "sync.",  NULL };
-	return is_of_python(image->path) || starts_with_any(name, functions) ||
-	       starts_with_any(path_last_part(image->path), libraries);
+	return starts_with_any(name, functions);
 }
 
 CodeOwner code_owner(const ImageInfo *image, const Function *function)
@@ -55,9 +60,11 @@ CodeOwner code_owner(const ImageInfo *image, const Function *function)
 		return !name || strstr(name, "schedule") || strstr(name, "_switch")
 			       ? OWNER_SCHEDULER
 			       : OWNER_KERNEL;
+	if (is_of_runtime(image))
+		return OWNER_RUNTIME;
 	if (image->kind == IMAGE_RUNTIME)
 		return function && is_standard_script(function) ? OWNER_LANGUAGE : OWNER_PROGRAM;
 	if (is_of_system(image, name))
 		return OWNER_SYSTEM;
-	return is_standard_native(image, name) ? OWNER_LANGUAGE : OWNER_PROGRAM;
+	return is_standard_native(name) ? OWNER_LANGUAGE : OWNER_PROGRAM;
 }

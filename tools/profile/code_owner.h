@@ -8,6 +8,8 @@ typedef enum {
 	OWNER_SCHEDULER,
 	OWNER_KERNEL,
 	OWNER_SYSTEM,	/* libc and the like */
+	OWNER_RUNTIME,	/* an interpreter or virtual machine, and the native modules that it comes
+			   with */
 	OWNER_LANGUAGE, /* the standard library of the program's language */
 	OWNER_PROGRAM,
 } CodeOwner;

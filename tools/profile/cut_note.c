@@ -99,6 +99,8 @@ static const char *advise(const Coverage *coverage, CutReason reason, bool has_i
 	case CUT_RING_FULL:
 	case CUT_HANDOVER_LOST:
 	case CUT_MAPPINGS_LOST:
+		if (coverage->of_waits)
+			return NULL;
 		return coverage->by_period ? "A higher -c leaves more room."
 					   : "A lower -F leaves more room.";
 	default:

@@ -11,7 +11,7 @@ typedef enum {
 	SAYS_POLL = 1 << 3,
 	SAYS_PARK = 1 << 4,
 	SAYS_WORK = 1 << 5,
-	SAYS_MAIN = 1 << 6,
+	SAYS_SLEEP = 1 << 6,
 } Says;
 
 static const struct {
@@ -22,6 +22,7 @@ static const struct {
 	{ SAYS_LISTEN, " accept pause sigwait sigwaitinfo sigtimedwait sigsuspend kthread " },
 	{ SAYS_POLL, " poll ppoll epoll select pselect netpoll " },
 	{ SAYS_PARK, " idle idler park parked listen notesleep notetsleep notetsleepg sysmon " },
+	{ SAYS_SLEEP, " sleep " },
 	{ SAYS_WORK, " work worker workers job jobs task tasks pool queue event events loop " },
 };
 
@@ -87,7 +88,7 @@ static Says word_says(const char *word)
 static Says name_says(const char *name)
 {
 	g_autofree char *words = words_of(name);
-	Says says = g_str_equal(name, "main") ? SAYS_MAIN : 0;
+	Says says = 0;
 	if (g_strv_contains((const char *[]){ " wait ", " await ", " join ", NULL }, words))
 		says |= SAYS_PARK;
 	for (const char *start = words, *end; (end = strchr(start + 1, ' ')); start = end) {
@@ -98,8 +99,7 @@ static Says name_says(const char *name)
 }
 
 typedef struct {
-	const ImageInfo *image; /* until the next frame is looked at */
-	bool is_named;
+	bool is_script, is_named;
 	CodeOwner owner;
 	Says says;
 } Code;
@@ -124,7 +124,7 @@ static Code code_at(IdleJudge *judge, uint32_t node)
 			SAYS_KNOWN |
 			(is_named ? name_says(profile_function_name(profile, function)) : 0);
 	}
-	return (Code){ image, is_named, judge->owners->data[function],
+	return (Code){ image_is_script(image), is_named, judge->owners->data[function],
 		       judge->functions->data[function] };
 }
 
@@ -136,7 +136,7 @@ typedef struct {
 	Says in_own;
 	unsigned own_frames; /* the own function, and the program's frames outside it */
 	bool is_unnamed;     /* the own function is */
-	bool has_script;
+	bool has_script, has_runtime;
 } Evidence;
 
 static Evidence examine(IdleJudge *judge, uint32_t leaf)
@@ -145,16 +145,17 @@ static Evidence examine(IdleJudge *judge, uint32_t leaf)
 	Evidence seen = { 0 };
 	for (uint32_t node = leaf; tree->has_runtime && node != tree->root && !seen.has_script;
 	     node = tree->nodes[node].parent)
-		seen.has_script = image_is_script(code_at(judge, node).image);
+		seen.has_script = code_at(judge, node).is_script;
 	for (uint32_t node = leaf; node != tree->root; node = tree->nodes[node].parent) {
 		Code code = code_at(judge, node);
+		seen.has_runtime |= code.owner == OWNER_RUNTIME;
 		/* An interpreter builds its queues and its sleeps from locks. */
-		if (seen.has_script && code.image->holds_runtime)
+		seen.anywhere |= code.owner == OWNER_RUNTIME ? 0 : code.says;
+		if (code.owner == OWNER_RUNTIME && seen.has_script)
 			continue;
-		seen.anywhere |= code.says;
 		if (code.owner <= OWNER_SYSTEM)
 			seen.in_system |= code.says;
-		else if (code.owner == OWNER_LANGUAGE && !seen.own_frames)
+		else if (code.owner < OWNER_PROGRAM && !seen.own_frames)
 			seen.in_language |= code.says;
 		else if (code.owner == OWNER_PROGRAM && !seen.own_frames++) {
 			seen.in_own = code.says;
@@ -181,15 +182,15 @@ bool idle_judge_is_idle(IdleJudge *judge, const ProfileRow *row, uint32_t node)
 		return false;
 	if (is_said_to_be_idle(&seen))
 		return true;
-	if (!seen.own_frames || seen.has_script)
-		return false;
-	bool is_outermost = seen.own_frames == 1 && !row->cut;
-	if (row->wait == WAIT_FUTEX || seen.in_system & SAYS_POLL)
-		return is_outermost || seen.is_unnamed || !row->woken;
-	if (row->wait != WAIT_SLEEP && row->wait != WAIT_CHILD)
-		return false;
+	bool sleeps = row->wait == WAIT_SLEEP || seen.in_language & SAYS_SLEEP;
+	bool awaits_event = !sleeps && (row->wait == WAIT_FUTEX || seen.in_system & SAYS_POLL);
+	if (!seen.own_frames)
+		return awaits_event &&
+		       (seen.has_script ? !row->cut : seen.has_runtime && !row->woken);
+	bool is_routine = (seen.own_frames == 1 && !row->cut) || seen.is_unnamed;
+	if (awaits_event)
+		return !seen.has_script && (is_routine || !row->woken);
 	/* Whoever records a program that sleeps wants to see that; a host has dozens of them. */
-	if (seen.is_unnamed || seen.in_own & SAYS_MAIN)
-		return judge->profile->events[row->event].on_request;
-	return is_outermost;
+	return is_routine && (row->wait == WAIT_CHILD ||
+			      (sleeps && judge->profile->events[row->event].on_request));
 }

@@ -153,6 +153,7 @@ static Coverage coverage_of(const Profile *profile)
 	memcpy(coverage.cuts, profile->cuts, sizeof coverage.cuts);
 	memcpy(coverage.losses, profile->losses, sizeof coverage.losses);
 	coverage.imported = g_strcmp0(profile->origin.collector, "perf.data") == 0;
+	coverage.of_waits = profile->event_count == 1 && profile_off_cpu_event(profile) == 0;
 	return coverage;
 }
 

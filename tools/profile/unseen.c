@@ -92,6 +92,8 @@ static void describe_waiting(const Coverage *coverage, NoteList *notes)
 static const char *explain_losses(const Coverage *coverage)
 {
 	const uint64_t *losses = coverage->losses, half = coverage->lost / 2;
+	if (losses[LOSS_RING] > half && coverage->of_waits)
+		return " The kernel's buffer was full.";
 	if (losses[LOSS_RING] > half)
 		return coverage->by_period
 			       ? " The kernel's buffer was full: a higher -c loses fewer."

@@ -30,6 +30,7 @@ typedef struct {
 	bool frame_pointers; /* stacks were taken by frame pointers alone */
 	bool stack_copies;   /* stacks were unwound from a copy of limited size */
 	bool imported;	     /* perf recorded it, so its flags are the ones to advise */
+	bool of_waits;	     /* the profile is of them alone, so no rate of sampling is to blame */
 } Coverage;
 
 #define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))

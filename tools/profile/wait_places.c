@@ -60,10 +60,38 @@ static void add_row(Sums *sums, Profile *profile, const ProfileRow *row)
 		return;
 	WakerSum *sum = intern_table_item(&sums->wakers, intern_table_add(&sums->wakers, &key));
 	sum->value += row->weight.value;
-	if (sum->value > place->waker_value) {
-		place->waker = sum->waker;
-		place->waker_symbol = sum->symbol;
-		place->waker_value = sum->value;
+}
+
+/* A waker in the very function that waits was only next in line. */
+static bool hands_over(Sums *sums, const WakerSum *sum)
+{
+	const WaitPlace *place = intern_table_item(&sums->places, sum->place);
+	return place->wait != WAIT_RUN_QUEUE && sum->symbol == place->values[PLACE_SYMBOL].text;
+}
+
+static void name_waker(WaitPlace *place, const WakerSum *sum, uint64_t value)
+{
+	if (value <= place->waker_value)
+		return;
+	place->waker = sum->waker;
+	place->waker_symbol = sum->symbol;
+	place->waker_value = value;
+}
+
+static void choose_wakers(Sums *sums)
+{
+	if (!sums->wakers.count)
+		return;
+	const WakerSum *all = sums->wakers.items, *end = all + sums->wakers.count;
+	g_autofree uint64_t *handed_over = g_new0(uint64_t, sums->places.count);
+	for (const WakerSum *sum = all; sum < end; sum++)
+		handed_over[sum->place] += hands_over(sums, sum) ? sum->value : 0;
+	for (const WakerSum *sum = all; sum < end; sum++) {
+		WaitPlace *place = intern_table_item(&sums->places, sum->place);
+		/* The holder wakes one of the threads, so it has about that one's share. */
+		bool began_it = !hands_over(sums, sum) &&
+				2 * sum->value >= place->weight.value / place->thread_count;
+		name_waker(place, sum, sum->value + (began_it ? handed_over[sum->place] : 0));
 	}
 }
 
@@ -84,6 +112,7 @@ GArray *wait_places_find(Profile *profile)
 	for (uint32_t i = 0; i < profile->row_count; i++)
 		if (profile->rows[i].event == event && profile->rows[i].weight.value)
 			add_row(&sums, profile, &profile->rows[i]);
+	choose_wakers(&sums);
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(WaitPlace));
 	g_array_append_vals(places, sums.places.items, sums.places.count);
 	g_array_sort(places, largest_first);

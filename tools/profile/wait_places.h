@@ -25,7 +25,10 @@ typedef struct {
 	uint32_t longest_ms; /* 0 when unknown */
 	uint32_t thread_count;
 	uint32_t thread; /* one of them */
-	/* Who ended the most of its time, and how much. The texts are NULL when unknown. */
+	/*
+	 * Who ended the most of its time; NULL when unknown. Where its threads only passed on a
+	 * lock that another had held, it is that other one, and their hand-overs count as its.
+	 */
 	const char *waker, *waker_symbol;
 	uint64_t waker_value;
 } WaitPlace;

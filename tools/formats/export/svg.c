@@ -4,6 +4,7 @@
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
 #include "tools/formats/export/flame_style.h"
+#include "tools/profile/waiting.h"
 
 /* Lengths are in tenths of a pixel: whole numbers print alike in every locale. */
 enum {
@@ -73,10 +74,12 @@ static void write_heading(FILE *out, const Profile *profile, int height)
 	write_text(out, flame_title(profile), MOST_TITLE_CHARACTERS, CUT_END);
 
 	g_autoptr(GPtrArray) facts = flame_facts(profile, 0);
-	g_ptr_array_insert(facts, 0,
-			   g_strdup_printf("%s of %s in %s samples",
-					   amount_of(event->total.value, event->unit).text,
-					   event->name, amount_count(event->total.samples).text));
+	g_ptr_array_insert(
+		facts, 0,
+		g_strdup_printf("%s of %s in %s %s",
+				amount_of(event->total.value, event->unit).text, event->name,
+				amount_count(event->total.samples).text,
+				g_str_equal(event->name, OFF_CPU_EVENT) ? "waits" : "samples"));
 	g_ptr_array_add(facts, NULL);
 	g_autofree char *line = g_strjoinv(" · ", (char **)facts->pdata);
 	fprintf(out, "</text>\n<text x=\"%d\" y=\"440\" fill=\"#5d6773\">", MARGIN);

@@ -145,10 +145,17 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 		blocked_print(question, profile, terminal);
 }
 
-/* Idle waits have a column after the events', so that they count in no row's rank. */
-static uint32_t column_of(const void *profile, const ProfileRow *row)
+/* The first release's recordings keep the order that it gave them. */
+static bool ranks_idle_apart(const Profile *profile)
 {
-	return row->idle ? ((const Profile *)profile)->event_count : row->event;
+	return profile->detail.flags & DETAIL_IDLE_APART && profile->origin.format_version != 1;
+}
+
+/* Idle waits have a column after the events', so that they count in no row's rank. */
+static uint32_t column_of(const void *data, const ProfileRow *row)
+{
+	const Profile *profile = data;
+	return row->idle && ranks_idle_apart(profile) ? profile->event_count : row->event;
 }
 
 static Weight with_idle(const Profile *profile, const Weight *columns, uint32_t event)
@@ -162,7 +169,7 @@ static Weight with_idle(const Profile *profile, const Weight *columns, uint32_t 
 static void set_wait_fields(json_object *row, const Profile *profile, Group group)
 {
 	json_set_known_count(row, "longest", group.longest_ms * UINT64_C(1000000));
-	if (profile->detail.flags & DETAIL_IDLE_APART)
+	if (ranks_idle_apart(profile))
 		json_set_count(row, "idle_value", group.total[profile->event_count].value);
 }
 

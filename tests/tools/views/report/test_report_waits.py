@@ -59,6 +59,22 @@ def test_the_default_view_says_who_waited_for_whom(host):
     assert "1 thread waited 1.00 s for a CPU in work, while hog ran." in in_queue
 
 
+def test_a_lock_that_was_handed_on_is_put_down_to_its_holder(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.wait(0, 3, MUTEX, waker=JANITOR, tid=10)
+        for tid in range(11, 19):
+            script.wait(0, 3, MUTEX, waker=("web", MUTEX), tid=tid)
+    text = tally("report", "-d", tmp_path, *WAITS).stdout
+    assert "9 threads waited 27.0 s in lookup, released by janitor in compact_cache." in text
+    assert seconds(tmp_path, "--by", "waker", key="waker") == {"web": 24, "janitor": 3}
+
+
+def test_a_thread_in_the_standard_library_is_not_named_by_its_interpreter(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.wait(0, 1, [("/usr/bin/vm", "start"), *script_stack("[java]", PARK)])
+    assert list(seconds(tmp_path, *WAITS)) == ["jdk.internal.misc.Unsafe.park"]
+
+
 def test_wakers_are_keys(host):
     row = report_rows(host, "--by", "waker,waker_symbol,waker_pid")[0]
     assert (row["waker"], row["waker_symbol"], row["waker_pid"]) == ("janitor", "compact_cache", 99)
@@ -122,7 +138,7 @@ EPOLL, READ = (LIBC, "epoll_wait"), (LIBC, "read")
 CONDITION, NAP = (LIBC, "pthread_cond_wait"), (LIBC, "clock_nanosleep")
 THREADING = "/usr/lib/python3.11/threading.py"
 PARK = "jdk.internal.misc.Unsafe.park|Unsafe.java"
-# The stack, its kind, whether a thread ended it, and the function that it shows as, if not idle.
+# The stack, its kind, its waker (True for any), and the function that it shows as if not idle.
 CASES = [
     (["main", "LockAcquireExtended", "WaitEventSetWait", EPOLL], SOCKET, False, "WaitEventSetWait"),
     (["main", "secure_read", "WaitEventSetWait", EPOLL], SOCKET, True, None),
@@ -134,6 +150,13 @@ CASES = [
     (["main", "read_block", CONDITION], FUTEX, False, None),
     (["main", "get_result", CONDITION], FUTEX, True, "get_result"),
     ([(LIBC, "start_thread"), "serve", CONDITION], FUTEX, True, None),
+    (script_stack("[java]", "java.lang.ref.Handler.run|H.java"), FUTEX, True, None),
+    (
+        script_stack("[java]", "shop.Tick.run|T.java", "java.lang.Thread.sleep|T"),
+        FUTEX,
+        False,
+        None,
+    ),
     (["main", "?1", CONDITION], FUTEX, True, None),
     (["main", "retry_later", NAP], SLEEP, False, "retry_later"),
     (["main", NAP], SLEEP, False, None),
@@ -157,7 +180,9 @@ def test_the_idle_rule(tmp_path):
     with ScriptedSession(tmp_path, waits_on_request=True) as script:
         script.fact("unwinder", "bpf")
         for case, (stack, kind, woken, _) in enumerate(CASES):
-            script.wait(0, 5, stack, kind, waker=JANITOR if woken else None, tid=100 + case)
+            script.wait(
+                0, 5, stack, kind, waker=JANITOR if woken is True else woken, tid=100 + case
+            )
     expected = {100 + case: shown for case, (*_, shown) in enumerate(CASES) if shown}
     rows = report_rows(tmp_path, *WAITS, "--by", "tid,symbol")
     assert {row["tid"]: row["symbol"] for row in rows} == expected

@@ -28,15 +28,18 @@ export function findFunctions(names, { search, only }) {
  * @param {Profile} profile
  * @param {Weights} weights
  * @param {boolean[]} found
- * @returns {number[]} The nodes where stacks first enter a found function, the largest first.
+ * @returns {number[]} The nodes of found functions, without recursions, the largest first.
  */
 export function findPlaces({ about, nodes }, { total }, found) {
   /** @type {(node: number) => number} */
   const size = (node) => total.value[node] + total.before[node];
   const places = [];
-  for (let node = 1; node < about.nodes; ) {
-    if (found[nodes.fn[node]] && size(node)) places.push(node);
-    node = found[nodes.fn[node]] ? nodes.end[node] : node + 1;
+  const listedUntil = new Int32Array(found.length);
+  for (let node = 1; node < about.nodes; node++) {
+    const fn = nodes.fn[node];
+    if (!found[fn] || !size(node) || node < listedUntil[fn]) continue;
+    places.push(node);
+    listedUntil[fn] = nodes.end[node];
   }
   return places.sort((a, b) => size(b) - size(a));
 }
