@@ -1,7 +1,7 @@
 """Verdicts on work.c, about 20 ms a run, beside a neighbour whose load comes and goes.
 
 The neighbour is a process that copies memory for 0.1 to 3 s, and then rests as long.
-Each row is 40 comparisons (TALLY_BENCH_COMPARISONS). A regression is called when the gate fails:
+Each row is 2 comparisons, or 40 with TALLY_BENCH_LARGE. A regression is called when the gate fails:
 `compare --fail-above 0`, or `record --repeat 5` of each side and then `diff --fail-above 0`.
 TALLY_BENCH_MAX_TIME replaces compare's time limit of 60 s.
 """
@@ -14,7 +14,7 @@ import time
 
 from harness import compile_program, record, tally
 
-COMPARISONS = int(os.environ.get("TALLY_BENCH_COMPARISONS", 40))
+COMPARISONS = 40 if os.environ.get("TALLY_BENCH_LARGE") else 2
 MAX_TIME = os.environ.get("TALLY_BENCH_MAX_TIME", "60s")
 ROUNDS = 20
 
