@@ -167,7 +167,7 @@ SITE void in_handler(int signal)
 /* Signals land in the library itself, and their handler comes back into it. */
 static void interrupted(void)
 {
-	signal(SIGALRM, in_handler);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = in_handler }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 500 }, { 0, 500 } }, NULL);
 	for (int i = 0; i < 2000; i++) {
 		temporary(MIB);
