@@ -87,6 +87,15 @@ static inline int machine_register_slot(uint16_t machine, uint32_t number)
 	return number >= X86_R12 && number < X86_RIP ? (int)number - X86_R12 + 3 : -1;
 }
 
+/* For code that has pushed this much and made no frame, among code that keeps frame pointers. */
+static inline Rule frameless_leaf_rule(uint16_t machine, int32_t pushed)
+{
+	bool is_x86 = machine == MACHINE_X86_64;
+	return (Rule){ pushed + (is_x86 ? 8 : 0), RULE_FRAME_POINTER,
+		       .cfa_register = machine_sp(machine),
+		       .saved[SLOT_RETURN_ADDRESS] = is_x86 ? -1 : 0 };
+}
+
 /* arm64 signs return addresses in their top bits. Code lies below 2^48 unless it asks not to. */
 static inline uint64_t machine_code_address(uint16_t machine, uint64_t word)
 {

@@ -7,7 +7,7 @@
 
 typedef enum {
 	RULE_UNKNOWN,	    /* the CFI is damaged or could not be read */
-	RULE_FRAME_POINTER, /* there is no CFI */
+	RULE_FRAME_POINTER, /* there is no CFI; offsets, if any, are for a leaf without a frame */
 	RULE_END,	    /* the thread's entry */
 	RULE_OFFSETS,	    /* the CFA is a register plus an offset, and saves lie beside it */
 	RULE_GO,	    /* the frame pointer; offsets, if any, are for a leaf without one */

@@ -180,10 +180,10 @@ STEP_INLINE Step step_out_of_signal(Registers *registers, uint16_t machine, cons
 }
 
 /*
- * Go's CFI does not follow it from one stack to another, and its frame pointers do. They miss only
- * the caller of a leaf that has not set one, which is when they point just above its frame.
+ * Frame pointers miss the caller of a leaf that has not set one, which is when they point just above
+ * its frame. They are preferred in Go, whose CFI does not follow it from one stack to another.
  */
-STEP_INLINE bool is_go_leaf_without_record(const Registers *registers, uint16_t machine,
+STEP_INLINE bool is_leaf_without_record(const Registers *registers, uint16_t machine,
 					   const Rule *rule, uint64_t fp)
 {
 	uint64_t cfa = registers->values[machine_sp(machine)] + rule->cfa_offset;
@@ -239,7 +239,7 @@ STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 			return STEP_FAILED;
 		if (!fp)
 			return STEP_AT_ENTRY;
-		if (!is_go_leaf_without_record(registers, machine, rule, fp))
+		if (!is_leaf_without_record(registers, machine, rule, fp))
 			return step_by_frame_record(registers, machine, rule, memory, fp);
 	} else if (rule->kind != RULE_OFFSETS) {
 		return STEP_FAILED;

@@ -1,5 +1,7 @@
 #include "daemon/unwind/analysis/analysis.h"
 
+#include "daemon/unwind/analysis/frameless.h"
+
 #include <string.h>
 
 enum {
@@ -170,6 +172,8 @@ static bool keeps_frame_pointers(const Analysis *analysis)
 static void paint_rules(const Analysis *analysis, RuleKind otherwise, const AnalysisOutput *output)
 {
 	const Decoded *decoded = analysis->decoded;
+	g_autofree int32_t *pushed =
+		otherwise == RULE_FRAME_POINTER ? frameless_lines_find(decoded) : NULL;
 	const Rule unreached = { .kind = otherwise };
 	Rule current = unreached;
 	uint64_t start = decoded->address;
@@ -177,6 +181,8 @@ static void paint_rules(const Analysis *analysis, RuleKind otherwise, const Anal
 		bool is_end = line == decoded->count;
 		const FrameState *state = is_end ? NULL : paths_state(analysis->paths, line);
 		Rule rule = state ? frame_state_rule(state, decoded->machine) : unreached;
+		if (!state && !is_end && pushed && pushed[line] != NOT_FRAMELESS)
+			rule = frameless_leaf_rule(decoded->machine, pushed[line]);
 		if (!is_end && memcmp(&rule, &current, sizeof rule) == 0)
 			continue;
 		uint64_t end = decoded_address_of(decoded, line);
