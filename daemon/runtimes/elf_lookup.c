@@ -6,22 +6,27 @@
 
 enum {
 	MAX_TABLE_BYTES = 16 << 20,
+	MAX_CONSTANT_BYTES = 64 << 20,
 	BLOCK = 64 << 10,
 	MAX_FRAME_RECORDS = 1 << 20,
 };
 
-/* Most files are no runtime, so this takes no more memory than a block. */
-static bool mentions(const ElfFile *file, const ElfSection *strings, const char *name)
+/*
+ * The position in the file just after the first such bytes in a section, or 0. Most files are no
+ * runtime, so this takes no more memory than a block.
+ */
+static uint64_t find_end_of(const ElfFile *file, const ElfSection *section, const char *bytes,
+			    size_t size)
 {
-	size_t size = strlen(name) + 1;
 	g_autofree char *block = g_malloc(BLOCK);
-	for (uint64_t at = 0; at < strings->size; at += BLOCK - size) {
-		size_t got = elf_file_read_some(file, strings->offset + at, block,
-						MIN(BLOCK, strings->size - at));
-		if (memmem(block, got, name, size))
-			return true;
+	for (uint64_t at = 0; at < section->size; at += BLOCK - size) {
+		size_t got = elf_file_read_some(file, section->offset + at, block,
+						MIN(BLOCK, section->size - at));
+		const char *found = memmem(block, got, bytes, size);
+		if (found)
+			return section->offset + at + (found - block) + size;
 	}
-	return false;
+	return 0;
 }
 
 static void match_symbols(GBytes *symbols, GBytes *strings, const char *const *names, size_t count,
@@ -56,7 +61,7 @@ bool elf_lookup_symbols(const ElfFile *file, uint32_t table, const char *const *
 		return false;
 	const ElfSection *strings = &sections[symbols->link];
 	if (MAX(symbols->size, strings->size) > MAX_TABLE_BYTES ||
-	    !mentions(file, strings, names[0]))
+	    !find_end_of(file, strings, names[0], strlen(names[0]) + 1))
 		return false;
 	g_autoptr(GBytes) entries = elf_file_read_bytes(file, symbols->offset, symbols->size);
 	g_autoptr(GBytes) text = elf_file_read_bytes(file, strings->offset, strings->size);
@@ -70,6 +75,16 @@ bool elf_lookup_data(const ElfFile *file, uint64_t address, void *buffer, size_t
 	uint64_t offset;
 	return elf_file_offset_of(file, address, &offset) &&
 	       elf_file_read(file, offset, buffer, size);
+}
+
+bool elf_lookup_text_after(const ElfFile *file, const char *prefix, char *text, size_t size)
+{
+	const ElfSection *constants = elf_file_section(file, ".rodata");
+	uint64_t offset = constants && constants->size <= MAX_CONSTANT_BYTES
+				  ? find_end_of(file, constants, prefix, strlen(prefix))
+				  : 0;
+	text[offset ? elf_file_read_some(file, offset, text, size - 1) : 0] = '\0';
+	return offset != 0;
 }
 
 /* A function begins with no frame of its own, while a part of one has it from the start. */

@@ -13,5 +13,8 @@ bool elf_lookup_symbols(const ElfFile *file, uint32_t table, const char *const *
 /* The bytes that the file has for an address. */
 bool elf_lookup_data(const ElfFile *file, uint64_t address, void *buffer, size_t size);
 
+/* The rest of the first constant string that has `prefix` in it, cut to fit. */
+bool elf_lookup_text_after(const ElfFile *file, const char *prefix, char *text, size_t size);
+
 /* The rarely run code that gcc has split off from a function, even if stripped. May be empty. */
 Extent elf_lookup_cold_part(const ElfFile *file, Extent function);

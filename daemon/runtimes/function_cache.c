@@ -10,7 +10,8 @@ enum {
 typedef struct {
 	uint64_t fingerprint;
 	uint64_t serial;
-	size_t row_count;
+	uint32_t row_count;
+	bool places_are_lines;
 	LineRow rows[];
 } Cached;
 
@@ -56,8 +57,8 @@ FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t l
 	cache->wrap = wrap;
 	cache->limit = limit;
 	cache->name_bytes = g_atomic_rc_box_new0(size_t);
-	cache->text = (FunctionText){ g_string_new(NULL), g_string_new(NULL), 0,
-				      g_array_new(FALSE, FALSE, sizeof(LineRow)) };
+	cache->text = (FunctionText){ g_string_new(NULL), g_string_new(NULL),
+				      .lines = g_array_new(FALSE, FALSE, sizeof(LineRow)) };
 	for (size_t id = 0; id < GROUP_COUNT; id++) {
 		cache->current[id] = generation_new(cache, id);
 		cache->old[id] = generation_new(cache, id);
@@ -110,11 +111,13 @@ static void add_function(FunctionCache *cache, size_t group, uint64_t fingerprin
 	g_string_truncate(text->name, 0);
 	g_string_truncate(text->file, 0);
 	g_array_set_size(text->lines, 0);
+	text->places_are_lines = false;
 	if (!(group == STUBS ? describe_stub : runtime_get(group)->describe)(description, text))
 		return;
 	size_t row_bytes = text->lines->len * sizeof(LineRow);
 	Cached *cached = g_malloc(sizeof *cached + row_bytes);
-	*cached = (Cached){ fingerprint, ++cache->last_serial, text->lines->len };
+	*cached = (Cached){ fingerprint, ++cache->last_serial, text->lines->len,
+			    text->places_are_lines };
 	if (row_bytes)
 		memcpy(cached->rows, text->lines->data, row_bytes);
 	g_hash_table_add(generation->by_fingerprint, cached);
@@ -171,7 +174,7 @@ static uint32_t line_at(const Cached *cached, uint32_t place)
 		else
 			high = middle;
 	}
-	uint32_t line = low ? cached->rows[low - 1].line : 0;
+	uint32_t line = cached->places_are_lines ? place : low ? cached->rows[low - 1].line : 0;
 	return line >> FUNCTION_LINE_BITS ? 0 : line;
 }
 

@@ -31,7 +31,8 @@ typedef struct {
 typedef struct {
 	GString *name, *file; /* UTF-8 */
 	uint32_t first_line;
-	GArray *lines; /* of LineRow, in order of place */
+	GArray *lines;	       /* of LineRow, in order of place */
+	bool places_are_lines; /* then there are no rows */
 } FunctionText;
 
 /* Generated code without CFI or a frame pointer, with the frames of runtime_stub_rule(). */

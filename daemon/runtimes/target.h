@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/java/layout.h"
+#include "daemon/runtimes/php/layout.h"
 #include "daemon/runtimes/python/layout.h"
 
 #include <stdbool.h>
@@ -10,6 +11,7 @@
 typedef enum {
 	RUNTIME_PYTHON,
 	RUNTIME_JAVA,
+	RUNTIME_PHP,
 	RUNTIME_COUNT
 } RuntimeId;
 
@@ -26,5 +28,6 @@ typedef struct {
 	union {
 		PythonTarget python;
 		JavaTarget java;
+		PhpTarget php;
 	};
 } RuntimeTarget;

@@ -79,6 +79,30 @@ TRACER_INLINE uint64_t tracer_word(Tracer *tracer, uint64_t address)
 	return tracer_read(tracer, &word, sizeof word, address) ? word : 0;
 }
 
+/* The first bytes of one of the runtime's objects. Offsets are below 256. */
+typedef union {
+	uint8_t bytes[256];
+	uint32_t halves[64];
+	uint64_t words[32];
+} TracerObject;
+
+TRACER_INLINE uint64_t object_word(const TracerObject *object, uint8_t offset)
+{
+	return object->words[offset / 8];
+}
+
+TRACER_INLINE uint32_t object_half(const TracerObject *object, uint8_t offset)
+{
+	return object->halves[offset / 4];
+}
+
+/* Says that the frames are not to be believed. Always false. */
+TRACER_INLINE bool tracer_break(Tracer *tracer)
+{
+	tracer->header.outcome = TRACE_BROKEN;
+	return false;
+}
+
 TRACER_INLINE void tracer_begin(Tracer *tracer, uint16_t runtime, uint64_t bias)
 {
 	tracer->serial++;

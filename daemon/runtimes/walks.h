@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/java/walk.h"
+#include "daemon/runtimes/php/walk.h"
 #include "daemon/runtimes/python/walk.h"
 #include "daemon/runtimes/target.h"
 
@@ -11,6 +12,7 @@ typedef struct {
 	PythonWalk python;
 	Tracer tracer;
 	JavaWalk java;
+	PhpWalk php;
 } RuntimeWalks;
 
 /* Leaves the trace of a thread of `target` in the tracer. */
@@ -22,4 +24,6 @@ TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks)
 		python_walk(&walks->tracer, &walks->python, &target->python);
 	else if (target->runtime == RUNTIME_JAVA)
 		java_walk(&walks->tracer, &walks->java, &target->java);
+	else if (target->runtime == RUNTIME_PHP)
+		php_walk(&walks->tracer, &walks->php, &target->php);
 }

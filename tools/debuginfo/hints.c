@@ -82,8 +82,6 @@ char *hint_for_interpreter(const char *function)
 		{ "Perl_runops_standard",
 		  "Perl does not tell profilers the names of its functions." },
 		{ "luaV_execute", "Lua does not tell profilers the names of its functions." },
-		{ "execute_ex",
-		  "PHP functions have names only when compiled by its JIT, with opcache.jit_debug=16." },
 	};
 	for (size_t i = 0; function && i < G_N_ELEMENTS(interpreters); i++)
 		if (g_str_equal(function, interpreters[i].loop))

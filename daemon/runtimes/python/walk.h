@@ -32,7 +32,7 @@ typedef struct {
 	uint64_t has_one_interpreter;
 	uint64_t chain_count, chains_done;
 	PythonChain chain, chains[PYTHON_MAX_CHAINS];
-	PythonObject object;
+	TracerObject object;
 	PythonCodes codes;
 	PythonThread threads[1 << PYTHON_THREAD_BITS]; /* where each was last found */
 } PythonWalk;
@@ -50,10 +50,10 @@ TRACER_FUNCTION int python_try_state(Tracer *tracer, PythonWalk *walk, uint64_t 
 	const PythonLayout *layout = &walk->codes.target.layout;
 	if (!tracer_read(tracer, &walk->object, (uint8_t)(layout->thread_id + 8), state))
 		return false;
-	uint64_t thread = python_word(&walk->object, layout->thread_id);
+	uint64_t thread = object_word(&walk->object, layout->thread_id);
 	if (tracer->thread_pointer - thread >= PYTHON_THREAD_REACH)
 		return true;
-	PythonChain chain = { python_word(&walk->object, layout->thread_frame), 0 };
+	PythonChain chain = { object_word(&walk->object, layout->thread_frame), 0 };
 	if (layout->cframe_previous) {
 		chain.cframe = chain.frame;
 		chain.frame = tracer_word(tracer, chain.cframe + layout->cframe_frame);
@@ -83,7 +83,7 @@ static long python_visit_state(uint64_t index, TracerLoop *loop)
 		tracer->header.outcome = TRACE_BROKEN;
 		return true;
 	}
-	walk->state = python_word(&walk->object, layout->thread_next);
+	walk->state = object_word(&walk->object, layout->thread_next);
 	return walk->chain_count && walk->has_one_interpreter;
 }
 
@@ -104,12 +104,6 @@ TRACER_INLINE void python_find_chains(Tracer *tracer, PythonWalk *walk)
 			      &(TracerLoop){ tracer, walk });
 }
 
-TRACER_INLINE bool python_break(Tracer *tracer)
-{
-	tracer->header.outcome = TRACE_BROKEN;
-	return false;
-}
-
 /* Adds the frame in `walk->object`, unless a traceback would leave it out. False to stop. */
 TRACER_FUNCTION int python_add_frame(Tracer *tracer, PythonWalk *walk)
 {
@@ -119,25 +113,25 @@ TRACER_FUNCTION int python_add_frame(Tracer *tracer, PythonWalk *walk)
 	if (!tracer || !walk)
 		return false;
 	const PythonLayout *layout = &walk->codes.target.layout;
-	const PythonObject *frame = &walk->object;
-	uint64_t address = python_word(frame, layout->frame_code) & ~(uint64_t)TAG_BITS;
+	const TracerObject *frame = &walk->object;
+	uint64_t address = object_word(frame, layout->frame_code) & ~(uint64_t)TAG_BITS;
 	if (!python_find_code(tracer, &walk->codes, address))
-		return python_break(tracer);
+		return tracer_break(tracer);
 	const PythonCode *code = python_code_slot(&walk->codes, address);
 	if (layout->minor <= 10) {
-		int32_t last = (int32_t)python_half(frame, layout->frame_instruction);
+		int32_t last = (int32_t)object_half(frame, layout->frame_instruction);
 		uint32_t at = last < 0 ? 0 : (uint32_t)last << (layout->minor == 10);
 		return tracer_add(tracer, TRACE_FRAME_IN_OWN_LOOP, code->fingerprint, at);
 	}
 
 	uint64_t bytecode = address + layout->code_size;
-	uint64_t copy = layout->frame_copy ? python_half(frame, layout->frame_copy) : 0;
+	uint64_t copy = layout->frame_copy ? object_half(frame, layout->frame_copy) : 0;
 	if (copy)
 		bytecode = tracer_word(tracer, code->copies + 8 * (1 + copy));
 	/* Up to 3.12, a frame that has not begun points just before its first instruction. */
-	int64_t at = (int64_t)(python_word(frame, layout->frame_instruction) - bytecode);
+	int64_t at = (int64_t)(object_word(frame, layout->frame_instruction) - bytecode);
 	if (at < -2 || at > PYTHON_LONGEST_CODE)
-		return python_break(tracer);
+		return tracer_break(tracer);
 	if (at < (int64_t)code->first_traceable &&
 	    frame->bytes[layout->frame_owner] != PYTHON_OWNED_BY_GENERATOR)
 		return true;
@@ -152,7 +146,7 @@ TRACER_INLINE bool python_leave_cframe(Tracer *tracer, PythonWalk *walk)
 	walk->chain.cframe = tracer_word(tracer, inner + layout->cframe_previous);
 	if (!walk->chain.cframe ||
 	    tracer_word(tracer, walk->chain.cframe + layout->cframe_frame) != walk->chain.frame)
-		return python_break(tracer);
+		return tracer_break(tracer);
 	return tracer_add(tracer, TRACE_ANCHOR, inner, walk->chains_done - 1);
 }
 
@@ -162,7 +156,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 	if (!tracer || !walk)
 		return false;
 	const PythonLayout *layout = &walk->codes.target.layout;
-	const PythonObject *frame = &walk->object;
+	const TracerObject *frame = &walk->object;
 	if (!walk->chain.frame) {
 		if (walk->chains_done >= walk->chain_count)
 			return false;
@@ -170,8 +164,8 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 	}
 	uint64_t address = walk->chain.frame;
 	if (!tracer_read(tracer, &walk->object, layout->frame_size, address))
-		return python_break(tracer);
-	walk->chain.frame = python_word(frame, layout->frame_previous);
+		return tracer_break(tracer);
+	walk->chain.frame = object_word(frame, layout->frame_previous);
 
 	/* From 3.12, each loop begins with a frame that runs nothing, and lies on the C stack. */
 	if (layout->minor >= 12 && frame->bytes[layout->frame_owner] >= PYTHON_OWNED_BY_LOOP)
@@ -180,7 +174,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 		return false;
 	if (layout->frame_is_entry && frame->bytes[layout->frame_is_entry])
 		return python_leave_cframe(tracer, walk);
-	return walk->chain.frame || layout->minor <= 10 || python_break(tracer);
+	return walk->chain.frame || layout->minor <= 10 || tracer_break(tracer);
 }
 
 static long python_visit_frame(uint64_t index, TracerLoop *loop)
@@ -205,6 +199,6 @@ TRACER_FUNCTION int python_walk(Tracer *tracer, PythonWalk *walk, const PythonTa
 		return false;
 	tracer_repeat(3 * TRACE_MAX_FRAMES, python_visit_frame, &(TracerLoop){ tracer, walk });
 	if (walk->chain.frame && tracer->header.outcome == TRACE_WHOLE)
-		return python_break(tracer); /* it goes round in a circle */
+		return tracer_break(tracer); /* it goes round in a circle */
 	return true;
 }

@@ -13,23 +13,6 @@ enum {
 	PYTHON_HASHED_LINES = 128,
 };
 
-/* The first bytes of an object. Offsets are below 256. */
-typedef union {
-	uint8_t bytes[256];
-	uint32_t halves[64];
-	uint64_t words[32];
-} PythonObject;
-
-TRACER_INLINE uint64_t python_word(const PythonObject *object, uint8_t offset)
-{
-	return object->words[offset / 8];
-}
-
-TRACER_INLINE uint32_t python_half(const PythonObject *object, uint8_t offset)
-{
-	return object->halves[offset / 4];
-}
-
 /* The characters of a str, or the bytes of a bytes. */
 typedef struct {
 	uint64_t object, data;
@@ -47,7 +30,7 @@ typedef struct {
 
 typedef struct {
 	PythonTarget target; /* with the process's addresses */
-	PythonObject code, object;
+	TracerObject code, object;
 	PythonString name, file, lines;
 	PythonCode known[1 << PYTHON_CODE_BITS];
 } PythonCodes;
@@ -68,12 +51,12 @@ TRACER_FUNCTION int python_is_type(Tracer *tracer, PythonCodes *codes, uint64_t 
 	return true;
 }
 
-TRACER_INLINE bool python_read_object(Tracer *tracer, PythonCodes *codes, PythonObject *object,
+TRACER_INLINE bool python_read_object(Tracer *tracer, PythonCodes *codes, TracerObject *object,
 				      uint8_t size, uint64_t address, PythonType type)
 {
 	if (tracer_read(tracer, object, size, address))
 		return python_is_type(tracer, codes,
-				      python_word(object, codes->target.layout.object_type), type);
+				      object_word(object, codes->target.layout.object_type), type);
 	tracer->header.absent = address;
 	return false;
 }
@@ -93,11 +76,11 @@ TRACER_FUNCTION int python_find_string(Tracer *tracer, PythonCodes *codes, Pytho
 	string->object = 0;
 	if (!python_read_object(tracer, codes, &codes->object, start, address, type))
 		return false;
-	uint64_t length = python_word(&codes->object, layout->object_length);
+	uint64_t length = object_word(&codes->object, layout->object_length);
 	uint64_t width = 1, limit = PYTHON_MAX_LINES, hashed = PYTHON_HASHED_LINES;
 	if (type == PYTHON_TEXT) {
 		uint32_t state =
-			python_half(&codes->object, layout->text_state) >> layout->text_kind_bit;
+			object_half(&codes->object, layout->text_state) >> layout->text_kind_bit;
 		width = state & KIND;
 		if (!(state & COMPACT) || (width != 1 && width != 2 && width != 4))
 			return false;
@@ -133,7 +116,7 @@ TRACER_FUNCTION int python_describe(Tracer *tracer, PythonCodes *codes, uint64_t
 	if (!room || !codes)
 		return false;
 	const PythonLayout *layout = &codes->target.layout;
-	PythonFunction function = { python_half(&codes->code, layout->code_first_line),
+	PythonFunction function = { object_half(&codes->code, layout->code_first_line),
 				    layout->minor, codes->name.part, codes->file.part,
 				    codes->lines.part };
 	*(PythonFunction *)room = function;
@@ -152,17 +135,17 @@ TRACER_FUNCTION int python_describe(Tracer *tracer, PythonCodes *codes, uint64_t
 TRACER_INLINE uint64_t python_fingerprint(Tracer *tracer, PythonCodes *codes)
 {
 	const PythonLayout *layout = &codes->target.layout;
-	const PythonObject *code = &codes->code;
-	uint64_t file = python_word(code, layout->code_file);
-	if (!python_find_string(tracer, codes, &codes->name, python_word(code, layout->code_name),
+	const TracerObject *code = &codes->code;
+	uint64_t file = object_word(code, layout->code_file);
+	if (!python_find_string(tracer, codes, &codes->name, object_word(code, layout->code_name),
 				PYTHON_TEXT) ||
-	    !python_find_string(tracer, codes, &codes->lines, python_word(code, layout->code_lines),
+	    !python_find_string(tracer, codes, &codes->lines, object_word(code, layout->code_lines),
 				PYTHON_BYTES) ||
 	    ((!file || file != codes->file.object) &&
 	     !python_find_string(tracer, codes, &codes->file, file, PYTHON_TEXT)))
 		return 0;
 	uint64_t hash = tracer_mix(codes->name.hash,
-				   (uint64_t)python_half(code, layout->code_first_line) << 8 |
+				   (uint64_t)object_half(code, layout->code_first_line) << 8 |
 					   layout->minor);
 	hash = tracer_mix(tracer_mix(hash, codes->file.hash), codes->lines.hash) | 1;
 	return tracer_has_sent(tracer, hash) || python_describe(tracer, codes, hash) ? hash : 0;
@@ -187,9 +170,9 @@ TRACER_FUNCTION int python_find_code(Tracer *tracer, PythonCodes *codes, uint64_
 		return false;
 	code->address = address;
 	code->serial = tracer->serial;
-	code->copies = python_word(&codes->code, layout->code_copies);
+	code->copies = object_word(&codes->code, layout->code_copies);
 	code->first_traceable =
-		2 * (uint64_t)python_half(&codes->code, layout->code_first_traceable);
+		2 * (uint64_t)object_half(&codes->code, layout->code_first_traceable);
 	code->fingerprint = python_fingerprint(tracer, codes);
 	return true;
 }
