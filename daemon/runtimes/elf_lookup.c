@@ -122,3 +122,27 @@ Extent elf_lookup_cold_part(const ElfFile *file, Extent function)
 	}
 	return (Extent){ 0 };
 }
+
+/* The index of the unwind entries has a pair of 32-bit offsets for each, in order of address. */
+Extent elf_lookup_largest_gap(const ElfFile *file)
+{
+	enum {
+		HEADER_SIZE = 12
+	};
+	const ElfSection *index = elf_file_section(file, ".eh_frame_hdr");
+	g_autoptr(GBytes) bytes = index && index->size <= MAX_TABLE_BYTES
+					  ? elf_file_read_bytes(file, index->offset, index->size)
+					  : NULL;
+	if (!bytes)
+		return (Extent){ 0 };
+	Cursor table = cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	cursor_skip(&table, HEADER_SIZE);
+	Extent largest = { 0 }, next = { 0 };
+	while (cursor_left(&table)) {
+		next = (Extent){ next.end, index->address + (int32_t)cursor_u64(&table) };
+		if (next.start && next.end > next.start &&
+		    next.end - next.start > largest.end - largest.start)
+			largest = next;
+	}
+	return largest;
+}

@@ -16,5 +16,8 @@ bool elf_lookup_data(const ElfFile *file, uint64_t address, void *buffer, size_t
 /* The rest of the first constant string that has `prefix` in it, cut to fit. */
 bool elf_lookup_text_after(const ElfFile *file, const char *prefix, char *text, size_t size);
 
+/* The longest run of code without CFI, with the function before it. May be empty. */
+Extent elf_lookup_largest_gap(const ElfFile *file);
+
 /* The rarely run code that gcc has split off from a function, even if stripped. May be empty. */
 Extent elf_lookup_cold_part(const ElfFile *file, Extent function);

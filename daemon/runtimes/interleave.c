@@ -15,15 +15,36 @@ typedef struct {
 	bool is_cut;
 } Native;
 
-static bool is_loop(const Native *native, size_t index)
+void mixed_stack_add(MixedStack *stack, Frame frame)
 {
-	UserFrame frame = native->stack->places[index];
-	uint64_t address = frame.address - frame.is_return - native->interpreter->target.bias;
+	if (stack->depth < stack->room)
+		stack->frames[stack->depth++] = frame;
+	else
+		stack->cut = CUT_TOO_DEEP;
+}
+
+bool interpreter_loop_holds(const Interpreter *interpreter, UserFrame frame)
+{
+	uint64_t address = frame.address - frame.is_return - interpreter->target.bias;
 	for (size_t i = 0; i < INTERPRETER_LOOP_PARTS; i++)
-		if (address >= native->interpreter->loop[i].start &&
-		    address < native->interpreter->loop[i].end)
+		if (address >= interpreter->loop[i].start && address < interpreter->loop[i].end)
 			return true;
 	return false;
+}
+
+const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes *bytes)
+{
+	const TraceHeader *trace = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
+	bool is_own = trace && trace->bias == interpreter->target.bias &&
+		      trace->runtime == interpreter->target.runtime;
+	return is_own && trace->size && trace->outcome != TRACE_BROKEN ? trace : NULL;
+}
+
+static bool is_loop(const Native *native, size_t index)
+{
+	return interpreter_loop_holds(native->interpreter, native->stack->places[index]) ||
+	       (native->interpreter->jumps_to_generated_code &&
+		native->stack->frames[index].image->info.kind == IMAGE_JIT);
 }
 
 static size_t count_loops(const Native *native)
@@ -39,7 +60,7 @@ static bool is_named_by_map(const Native *native)
 {
 	for (size_t i = 0; i + 1 < native->depth; i++)
 		if (native->stack->frames[i + 1].image->info.kind == IMAGE_JIT &&
-		    is_loop(native, i))
+		    interpreter_loop_holds(native->interpreter, native->stack->places[i]))
 			return true;
 	return false;
 }
@@ -133,10 +154,8 @@ InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, 
 	Native native = { stack, interpreter, stack->depth, stack->cut != CUT_NONE };
 	if (!stack->depth || is_named_by_map(&native))
 		return INTERLEAVE_NOT_NEEDED;
-	const TraceHeader *trace = bytes ? g_bytes_get_data(bytes, NULL) : NULL;
-	if (!trace || !trace->size || trace->outcome == TRACE_BROKEN ||
-	    trace->bias != interpreter->target.bias ||
-	    trace->runtime != interpreter->target.runtime)
+	const TraceHeader *trace = interpreter_own_trace(interpreter, bytes);
+	if (!trace)
 		return count_loops(&native) ? INTERLEAVE_MISSED : INTERLEAVE_NOT_NEEDED;
 
 	g_autofree Group *groups = g_new(Group, trace->size / sizeof(TraceEntry));

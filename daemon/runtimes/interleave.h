@@ -22,6 +22,13 @@ typedef enum {
 	INTERLEAVE_MISSED, /* there is no trace, or it does not fit the stack, which is unchanged */
 } InterleaveOutcome;
 
+/* Adds the next outer frame, or cuts the stack if there is no room. */
+void mixed_stack_add(MixedStack *stack, Frame frame);
+
+bool interpreter_loop_holds(const Interpreter *interpreter, UserFrame frame);
+/* NULL unless it is a trace of that interpreter, with frames that are to be believed. */
+const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes *trace);
+
 /* `interpreter` has the process's bias. `trace` is from function_cache_learn(), or NULL. */
 InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, GBytes *trace,
 			     FunctionCache *functions);

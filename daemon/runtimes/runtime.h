@@ -16,7 +16,8 @@ typedef struct {
 	RuntimeTarget target;
 	/* The function that runs the language's frames, and what a compiler split off from it. */
 	Extent loop[INTERPRETER_LOOP_PARTS];
-	char refusal[128]; /* for a version that is not known, a note; else empty */
+	bool jumps_to_generated_code; /* from the loop, whose frame then shows as that code's */
+	char refusal[128];	      /* for a version that is not known, a note; else empty */
 	/* For a runtime that has Runtime.attach(): whether the target is complete. */
 	bool is_attached, is_attaching;
 	uint8_t attempts;

@@ -6,22 +6,15 @@ typedef struct {
 	FunctionCache *functions;
 } Splice;
 
-static void add_frame(MixedStack *stack, Frame frame)
-{
-	if (stack->depth < stack->room)
-		stack->frames[stack->depth++] = frame;
-	else
-		stack->cut = CUT_TOO_DEEP;
-}
-
 static void add_stretch(const Splice *splice, const Stretch *stretch)
 {
 	const TraceEntry *entries = (const void *)(splice->trace + 1);
 	size_t end = MIN((size_t)stretch->first_frame + stretch->frame_count,
 			 splice->trace->size / sizeof *entries);
 	for (size_t i = stretch->first_frame; i < end; i++)
-		add_frame(splice->stack, function_cache_frame(splice->functions,
-							      splice->trace->runtime, &entries[i]));
+		mixed_stack_add(splice->stack,
+				function_cache_frame(splice->functions, splice->trace->runtime,
+						     &entries[i]));
 }
 
 static bool has_generated_code(const MixedStack *stack)
@@ -50,7 +43,7 @@ InterleaveOutcome splice_stretches(MixedStack *stack, GBytes *bytes, FunctionCac
 		if (next < end && place.starts_stretch)
 			add_stretch(&splice, next++);
 		else
-			add_frame(stack, native[i]);
+			mixed_stack_add(stack, native[i]);
 	}
 	/* Where native frames were lost, those of the runtime outside them are still known. */
 	for (; stack->cut && stack->places[depth - 1].stack_pointer && next < end; next++)

@@ -1,4 +1,5 @@
 #include "daemon/runtimes/java/java.h"
+#include "daemon/runtimes/node/node.h"
 #include "daemon/runtimes/php/php.h"
 #include "daemon/runtimes/python/python.h"
 #include "daemon/runtimes/runtime.h"
@@ -11,6 +12,7 @@ static const Runtime runtimes[RUNTIME_COUNT] = {
 	[RUNTIME_JAVA] = { "[java]", java_recognise, java_function_decode, .attach = java_attach,
 			   .library = "libjvm.so" },
 	[RUNTIME_PHP] = { "[php]", php_recognise, .describe = php_function_decode },
+	[RUNTIME_NODE] = { "[js]", node_recognise, .describe = node_function_decode },
 };
 
 const Runtime *runtime_get(RuntimeId id)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/java/layout.h"
+#include "daemon/runtimes/node/layout.h"
 #include "daemon/runtimes/php/layout.h"
 #include "daemon/runtimes/python/layout.h"
 
@@ -12,14 +13,27 @@ typedef enum {
 	RUNTIME_PYTHON,
 	RUNTIME_JAVA,
 	RUNTIME_PHP,
+	RUNTIME_NODE,
 	RUNTIME_COUNT
 } RuntimeId;
 
-/* Whether its frames lie on the native stack. Else they are on a heap, and native frames run them.
- */
+typedef enum {
+	FRAMES_ON_HEAP,	     /* native frames run them: see interleave.h */
+	FRAMES_IN_STRETCHES, /* on the native stack, where only the runtime can walk them: splice.h
+			      */
+	FRAMES_WITH_RECORDS, /* on the native stack, with frame pointers: overlay.h */
+} RuntimeFrames;
+
+static inline RuntimeFrames runtime_frames(uint64_t runtime)
+{
+	return runtime == RUNTIME_JAVA	 ? FRAMES_IN_STRETCHES
+	       : runtime == RUNTIME_NODE ? FRAMES_WITH_RECORDS
+					 : FRAMES_ON_HEAP;
+}
+
 static inline bool runtime_has_stretches(uint64_t runtime)
 {
-	return runtime == RUNTIME_JAVA;
+	return runtime_frames(runtime) == FRAMES_IN_STRETCHES;
 }
 
 typedef struct {
@@ -29,5 +43,6 @@ typedef struct {
 		PythonTarget python;
 		JavaTarget java;
 		PhpTarget php;
+		NodeTarget node;
 	};
 } RuntimeTarget;

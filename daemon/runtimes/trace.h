@@ -47,6 +47,13 @@ typedef struct {
 	uint16_t size; /* of what follows, a multiple of 8 */
 } TraceEntry;
 
+/* How a TRACE_FUNCTION may say what was copied of a string. */
+typedef struct {
+	uint16_t size; /* in bytes */
+	uint8_t width; /* of a character */
+	uint8_t is_cut;
+} TraceText;
+
 /* Entries follow it, the leaf first, and then stretches likewise. */
 typedef struct {
 	uint64_t tag;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/java/walk.h"
+#include "daemon/runtimes/node/walk.h"
 #include "daemon/runtimes/php/walk.h"
 #include "daemon/runtimes/python/walk.h"
 #include "daemon/runtimes/target.h"
@@ -13,6 +14,7 @@ typedef struct {
 	Tracer tracer;
 	JavaWalk java;
 	PhpWalk php;
+	NodeWalk node;
 } RuntimeWalks;
 
 /* Leaves the trace of a thread of `target` in the tracer. */
@@ -26,4 +28,6 @@ TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks)
 		java_walk(&walks->tracer, &walks->java, &target->java);
 	else if (target->runtime == RUNTIME_PHP)
 		php_walk(&walks->tracer, &walks->php, &target->php);
+	else if (target->runtime == RUNTIME_NODE)
+		node_walk(&walks->tracer, &walks->node, &target->node);
 }

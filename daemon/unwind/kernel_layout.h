@@ -3,7 +3,7 @@
 
 #include "daemon/runtimes/trace.h"
 #include "daemon/unwind/arena.h"
-#include "daemon/unwind/registers.h"
+#include "daemon/unwind/leaf.h"
 
 /* An executable mapping. Rules are keyed by image, so that all processes share them. */
 typedef struct {
@@ -125,6 +125,7 @@ typedef enum {
 typedef struct {
 	KernelMiss miss;    /* its registers are those of the walk */
 	uint64_t stretches; /* a StretchState */
+	LeafSearch leaf;
 	KernelWalk walk;
 	StackWindow window;
 	CachedRule cache[1 << RULE_CACHE_BITS];

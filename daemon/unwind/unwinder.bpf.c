@@ -223,6 +223,64 @@ __noinline int cross_stretch(void)
 	return true;
 }
 
+static long read_byte(uint64_t index, LeafSearch **context)
+{
+	LeafSearch *search = *context;
+	bpf_probe_read_user(&search->code[at_most(index, sizeof search->code - 1)], 1,
+			    (const void *)(search->start + index));
+	return CONTINUE_LOOP;
+}
+
+static long look_for_sign(uint64_t index, LeafSearch **context)
+{
+	LeafSearch *search = *context;
+	search->signs |= leaf_sign_at(search, at_most(index, sizeof search->code - 4));
+	return CONTINUE_LOOP;
+}
+
+/* Whether the leaf's return address is the word at that place. See leaf.h. */
+STEP_INLINE bool leaf_returns_to(LeafSearch *search, const Registers *registers, uint64_t address,
+				 bool has_pushed)
+{
+	uint64_t call;
+	if (address >> 48 || !(address >> 16) ||
+	    bpf_probe_read_user(&call, sizeof call, (const void *)(address - sizeof call)) ||
+	    !x86_may_end_in_call(call))
+		return false;
+	if (has_pushed)
+		return true;
+	uint64_t start = registers->pc - LEAF_BEHIND;
+	search->start = start;
+	search->callee_at = x86_callee(call, address, registers) - start;
+	search->signs = 0;
+	/* A neighbouring page may not be mapped. */
+	if (bpf_probe_read_user(&search->code, sizeof search->code, (const void *)start))
+		bpf_loop(sizeof search->code, read_byte, &search, 0);
+	bpf_loop(sizeof search->code - 3, look_for_sign, &search, 0);
+	return leaf_is_frameless(search);
+}
+
+/* For a leaf without a rule of its own. False unless it has no frame, and has been stepped out of.
+ */
+__noinline int step_out_of_frameless_leaf(void)
+{
+	Workspace *work = workspace();
+	if (!HOST_IS_X86 || !work)
+		return false;
+	Registers *registers = &work->miss.registers;
+	uint64_t sp = registers->values[X86_RSP], fp = registers->values[X86_RBP], top[2];
+	if (fp <= sp || bpf_probe_read_user(top, sizeof top, (const void *)sp))
+		return false;
+	bool has_pushed = top[0] == fp;
+	uint64_t address = has_pushed ? top[1] : top[0];
+	if (!leaf_returns_to(&work->leaf, registers, address, has_pushed))
+		return false;
+	register_set(registers, X86_RSP, sp + (has_pushed ? 16 : 8));
+	step_return_to(registers, HOST_MACHINE, address);
+	work->miss.cut = CUT_NO_RULES;
+	return true;
+}
+
 /* The common path makes no call, since mitigations make a return cost more than all the rest. */
 static long visit_frame(uint64_t index, Workspace **context)
 {
@@ -252,6 +310,9 @@ static long visit_frame(uint64_t index, Workspace **context)
 					   registers->values[machine_sp(HOST_MACHINE)], false };
 	walk->depth = depth + 1;
 	if (may_start_stretch && cross_stretch())
+		return CONTINUE_LOOP;
+	if (!depth && cached->rule.kind == RULE_FRAME_POINTER && !cached->rule.cfa_offset &&
+	    step_out_of_frameless_leaf())
 		return CONTINUE_LOOP;
 	if (is_planted(registers, &cached->rule)) {
 		walk->depth -= !is_frame(registers, &cached->rule);

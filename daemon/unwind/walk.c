@@ -223,7 +223,8 @@ static bool record_frame(Walk *walk, const Code *code, UserStack *stack)
 		return false;
 	const Registers *registers = &walk->registers;
 	uint64_t sp = walk->chain_index ? 0 : registers->values[machine_sp(walk->machine)];
-	stack->frames[stack->depth++] = (UserFrame){ registers->pc, registers->is_return, .stack_pointer = sp };
+	stack->frames[stack->depth++] =
+		(UserFrame){ registers->pc, registers->is_return, .stack_pointer = sp };
 	return walk->recorded = true;
 }
 
@@ -236,6 +237,31 @@ static const Stretch *find_stretch(const Walk *walk, const Rule *rule, const Sta
 		if (stretch_starts_at(&copy->stretches[i], sp))
 			return &copy->stretches[i];
 	return NULL;
+}
+
+static bool is_code_at(const Memory *memory, uint64_t address, const CodeFinder *finder)
+{
+	uint64_t word;
+	return memory_read(memory, address, &word) &&
+	       finder->find(finder->context, word - 1).kind != CODE_NONE;
+}
+
+/* As leaf.h, for a leaf whose code is not at hand. */
+static void judge_generated_leaf(Walk *walk, Rule *rule, const Memory *memory,
+				 const CodeFinder *finder)
+{
+	uint64_t sp = walk->registers.values[X86_RSP], fp = walk->registers.values[X86_RBP], top;
+	if (walk->machine != MACHINE_X86_64 || fp <= sp || !memory_read(memory, sp, &top))
+		return;
+	if (top == fp && is_code_at(memory, sp + 8, finder))
+		*rule = frameless_leaf_rule(walk->machine, 8);
+	else
+		walk->may_lack_caller = is_code_at(memory, sp, finder);
+}
+
+static WalkOutcome end_at_entry(Walk *walk)
+{
+	return walk->may_lack_caller ? cut_for(walk, CUT_CALLER_UNSURE) : WALK_WHOLE;
 }
 
 WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *finder,
@@ -260,7 +286,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 		stack->frames[stack->depth - 1].is_return = follows_call(registers, &rule);
 		if (is_planted(registers, &rule)) {
 			stack->depth -= !is_frame(registers, &rule);
-			return registers->is_sure ? WALK_WHOLE : WALK_TRUNCATED;
+			return registers->is_sure ? end_at_entry(walk) : WALK_TRUNCATED;
 		}
 		const Stretch *stretch = find_stretch(walk, &rule, copy);
 		if (stretch) {
@@ -273,10 +299,12 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 		}
 		walk->cut = code.kind == CODE_RUNTIME_STUBS ? CUT_NO_RULES
 							   : code.cut ?: misstep_reason(&rule);
+		if (code.kind == CODE_WITHOUT_RULES && !code.cut && stack->depth == 1)
+			judge_generated_leaf(walk, &rule, &memory, finder);
 		missed = 0;
 		Step result = step_in(walk, &code, &rule, &memory);
 		if (result == STEP_AT_ENTRY)
-			return WALK_WHOLE;
+			return end_at_entry(walk);
 		if (result == STEP_FAILED)
 			return cut_for(walk, failure_reason(walk, &rule, &memory));
 	}
@@ -299,7 +327,8 @@ void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy)
 	size_t depth = stack->depth = MIN(copy->chain_length, WALK_MAX_FRAMES);
 	const uint64_t *chain = copy->chain;
 	for (size_t i = 0; i < depth; i++)
-		stack->frames[i] = (UserFrame){ machine_code_address(machine, chain[i]), .is_return = i > 0 };
+		stack->frames[i] =
+			(UserFrame){ machine_code_address(machine, chain[i]), .is_return = i > 0 };
 }
 
 WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)

@@ -61,6 +61,7 @@ typedef struct {
 	uint16_t machine;     /* EM_*; EM_NONE where only the leaf can be given */
 	bool recorded;	      /* the program counter is already among the frames */
 	bool is_late;	      /* the registers are from after the instruction at their pc */
+	bool may_lack_caller; /* that of the leaf */
 	uint32_t chain_index; /* once it follows the chain, that of the next return address */
 	uint64_t stack_start; /* the address of the first byte of the copy */
 	uint64_t first_fp;    /* where the chain starts */

@@ -30,5 +30,6 @@ typedef enum {
 	CUT_REGISTER_UNKNOWN = 22, /* a rule needs a register that the sample does not hold */
 	CUT_RUNTIME_FRAME = 23,	   /* a runtime's frame was half made, or could not be read */
 	CUT_VIRTUAL_THREAD = 24,   /* its outer frames are kept on the runtime's heap */
+	CUT_CALLER_UNSURE = 25, /* it is whole, but may lack the caller of a leaf without a frame */
 	CUT_REASON_COUNT
 } CutReason;

@@ -1,7 +1,7 @@
 /* What the targets of runtimes share: the input as a process's memory, traced and then named. */
 #pragma once
 
-#include "daemon/runtimes/splice.h"
+#include "daemon/runtimes/merge.h"
 #include "daemon/runtimes/user_tracer.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -73,11 +73,7 @@ static inline void fuzz_trace(const RuntimeTarget *target, const uint8_t *data, 
 			     .room = G_N_ELEMENTS(frames),
 			     .cut = CUT_UNKNOWN,
 			     .places = places };
-	if (runtime_has_stretches(target->runtime))
-		splice_stretches(&stack, trace, functions);
-	else
-		interleave(&stack, &(Interpreter){ *target, .loop = { { 1, 3 } } }, trace,
-			   functions);
+	runtime_merge(&stack, &(Interpreter){ *target, .loop = { { 1, 3 } } }, trace, functions);
 	fuzz_check_names(&stack);
 	image_unref(native);
 }

@@ -52,6 +52,8 @@ static const struct {
 				   "an unwind rule needs a register that was not sampled" },
 	[CUT_RUNTIME_FRAME] = { "runtime-frame",
 				"a runtime's frame was half made, or could not be read" },
+	[CUT_CALLER_UNSURE] = { "caller-unsure",
+				"generated code may have been sampled without a frame, which hides its caller" },
 	[CUT_VIRTUAL_THREAD] = { "virtual-thread",
 				 "a virtual thread keeps its outer frames on the heap" },
 };

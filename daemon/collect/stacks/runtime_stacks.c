@@ -3,7 +3,7 @@
 #include "daemon/collect/code/generated_code.h"
 #include "daemon/collect/code/mapped_file.h"
 #include "daemon/collect/stacks/attachment.h"
-#include "daemon/runtimes/splice.h"
+#include "daemon/runtimes/merge.h"
 #include "daemon/runtimes/thread_memory.h"
 
 #include <errno.h>
@@ -92,8 +92,8 @@ static bool is_traced(const LiveProcess *process)
 	const Interpreter *interpreter = process->interpreter;
 	if (!interpreter || !interpreter->is_attached || interpreter->refusal[0])
 		return false;
-	return !runtime_has_stretches(interpreter->target.runtime) || !process->generated ||
-	       !generated_code_is_listed(process->generated);
+	return runtime_frames(interpreter->target.runtime) == FRAMES_ON_HEAP ||
+	       !process->generated || !generated_code_is_listed(process->generated);
 }
 
 void runtime_stacks_update(RuntimeStacks *stacks, const LiveProcess *process)
@@ -119,7 +119,9 @@ void runtime_stacks_notice(RuntimeStacks *stacks, LiveProcess *process, const Ma
 {
 	uint64_t bias;
 	const Interpreter *found = mapped_file_interpreter(mapping, &bias);
-	if (!found || !stacks->options.is_on)
+	/* V8 maps its builtins a second time, which says nothing of where the rest is. */
+	if (!found || !stacks->options.is_on ||
+	    interpreter_loop_holds(found, (UserFrame){ .address = mapping->start - bias }))
 		return;
 	if (!process->interpreter || process->interpreter->target.bias != bias) {
 		g_clear_pointer(&process->interpreter, g_rc_box_release);
@@ -204,13 +206,12 @@ void runtime_stacks_add(RuntimeStacks *stacks, const Task *task, GBytes *trace, 
 	const LiveProcess *process = task->process;
 	if (!process->interpreter)
 		return;
-	bool has_stretches = runtime_has_stretches(process->interpreter->target.runtime);
+	RuntimeId runtime = process->interpreter->target.runtime;
 	/* An unwinder that has stepped over a stretch has left out its frames. */
-	if (!is_traced(process) && !(has_stretches && trace))
+	if (!is_traced(process) && !(runtime_has_stretches(runtime) && trace))
 		return;
 	InterleaveOutcome outcome =
-		has_stretches ? splice_stretches(stack, trace, stacks->functions)
-			      : interleave(stack, process->interpreter, trace, stacks->functions);
+		runtime_merge(stack, process->interpreter, trace, stacks->functions);
 	stacks->counts.traced += outcome == INTERLEAVE_DONE;
 	stacks->counts.missed += outcome == INTERLEAVE_MISSED;
 	budget_set(stacks->options.loading->budget, &stacks->item,

@@ -62,5 +62,6 @@ bool php_recognise(const ElfFile *file, Interpreter *interpreter)
 				  : "the releases from 8.1 to 8.5");
 	interpreter->loop[0] = symbols[LOOP];
 	interpreter->loop[1] = elf_lookup_cold_part(file, symbols[LOOP]);
+	interpreter->jumps_to_generated_code = true;
 	return true;
 }

@@ -1,21 +1,6 @@
 /* Decodes what the walk copied of a code object. */
 #include "daemon/runtimes/python/python.h"
-
-static bool decode_text(Cursor *cursor, PythonPart part, GString *text)
-{
-	if (part.width != 1 && part.width != 2 && part.width != 4)
-		return false;
-	Cursor characters = cursor_take(cursor, part.size);
-	while (cursor_left(&characters)) {
-		gunichar character = cursor_unsigned(&characters, part.width);
-		/* A path's bytes that are not UTF-8 are kept as lone surrogates. */
-		g_string_append_unichar(text, character && g_unichar_validate(character) ? character
-											 : 0xfffd);
-	}
-	if (part.is_cut)
-		g_string_append(text, "...");
-	return !characters.failed;
-}
+#include "daemon/runtimes/trace_text.h"
 
 static void add_row(GArray *lines, uint32_t place, int64_t line)
 {
@@ -102,8 +87,8 @@ bool python_function_decode(Cursor function, FunctionText *text)
 	if (!bytes)
 		return false;
 	memcpy(&head, bytes, sizeof head);
-	if (!decode_text(&function, head.name, text->name) ||
-	    !decode_text(&function, head.file, text->file))
+	if (!trace_text_decode(&function, head.name, text->name) ||
+	    !trace_text_decode(&function, head.file, text->file))
 		return false;
 	Cursor table = cursor_take(&function, head.lines.size);
 	text->first_line = head.first_line <= INT32_MAX ? head.first_line : 0;

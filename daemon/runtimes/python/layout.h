@@ -1,7 +1,7 @@
 /* Where one version of CPython keeps what a walk reads, and what the walk says of a function. */
 #pragma once
 
-#include <stdint.h>
+#include "daemon/runtimes/trace.h"
 
 /* Offsets in bytes. A member that a version lacks is 0. */
 typedef struct {
@@ -44,15 +44,9 @@ enum {
 	PYTHON_MAX_LINES = 16 << 10,
 };
 
-typedef struct {
-	uint16_t size; /* in bytes */
-	uint8_t width; /* of a character */
-	uint8_t is_cut;
-} PythonPart;
-
 /* A TRACE_FUNCTION. The bytes of the three parts follow it. A frame's number counts bytes too. */
 typedef struct {
 	uint32_t first_line;
 	uint32_t minor;
-	PythonPart name, file, lines;
+	TraceText name, file, lines;
 } PythonFunction;

@@ -17,7 +17,7 @@ enum {
 typedef struct {
 	uint64_t object, data;
 	uint64_t hash;
-	PythonPart part;
+	TraceText part;
 } PythonString;
 
 typedef struct {
@@ -90,7 +90,7 @@ TRACER_FUNCTION int python_find_string(Tracer *tracer, PythonCodes *codes, Pytho
 	if (length > INT32_MAX)
 		return false;
 	uint64_t size = length * width;
-	string->part = (PythonPart){ size < limit ? size : limit, width, size > limit };
+	string->part = (TraceText){ size < limit ? size : limit, width, size > limit };
 	string->data = address + start;
 	tracer->hash = tracer_mix(tracer->seed, length << 8 | width);
 	if (!tracer_hash(tracer, string->data, size < hashed ? size : hashed))

@@ -64,8 +64,13 @@ static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 
 static int32_t pushed_after(const Operation *operation, uint32_t sp, int32_t pushed)
 {
-	if (pushed < 0 || !(operation->writes >> sp & 1))
+	if (!(operation->writes >> sp & 1))
 		return pushed;
+	int32_t moved = operation->moved_count == 1 ? RETURN_IN_REGISTER - operation->moved[0] : 0;
+	if (pushed < 0)
+		return moved == pushed && !operation->loads ? 0 : pushed;
+	if (!pushed && moved && operation->loads)
+		return moved;
 	int64_t after = (int64_t)pushed - operation->amount;
 	bool is_known = operation->assignment == ASSIGNS_SUM && operation->destination == sp &&
 			operation->source == sp;

@@ -8,8 +8,11 @@
 #include "daemon/unwind/analysis/decoded.h"
 
 enum {
-	NOT_FRAMELESS = -1
+	NOT_FRAMELESS = -1,
+	/* Less the number of a register, which holds the return address while arguments are pushed.
+	 */
+	RETURN_IN_REGISTER = -3,
 };
 
-/* For each line, the bytes pushed since its function was called, or NOT_FRAMELESS. For g_free(). */
+/* For each line, the bytes pushed since its function was called, or one of those. For g_free(). */
 int32_t *frameless_lines_find(const Decoded *decoded);

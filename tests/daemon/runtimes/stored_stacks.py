@@ -6,7 +6,7 @@ from collections import Counter, namedtuple
 
 from libsample.store.format_reader import SampleFile
 
-Frame = namedtuple("Frame", "name file line image")
+Frame = namedtuple("Frame", "name file line image first_line")
 Stack = namedtuple("Stack", "frames cut event")  # the outermost frame first
 
 
@@ -14,7 +14,9 @@ def _frame(file, number):
     frame = file.frames[number]
     function = file.functions[frame.function]
     line = frame.offset - function.start if function.file else 0
-    return Frame(function.name, function.file, line, file.images[function.image].path)
+    return Frame(
+        function.name, function.file, line, file.images[function.image].path, function.line
+    )
 
 
 def stored_stacks(session, measure="count"):

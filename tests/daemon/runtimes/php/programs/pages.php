@@ -13,7 +13,7 @@ function now()
         + ($used['ru_utime.tv_usec'] + $used['ru_stime.tv_usec']) / 1e6;
 }
 
-function compile($twig) { $twig->compileSource(new Twig\Source(str_repeat(TEMPLATE, 8), 'new')); }
+function compile($twig) { $twig->compileSource(new Twig\Source(str_repeat(TEMPLATE, 8), 'list')); }
 function render($twig)
 {
     $items = array_map(fn($n) => ['name' => "item <$n>", 'price' => $n / 7], range(1, 1500));

@@ -1,0 +1,173 @@
+/*
+ * Names a function from its SharedFunctionInfo. V8 moves and frees those, but within a thread's
+ * heap it never gives two scripts one id, nor two functions of a script.
+ */
+#pragma once
+
+#include "daemon/runtimes/node/walk_lines.h"
+#include "daemon/runtimes/node/walk_text.h"
+
+enum {
+	NODE_KNOWN_BITS = 12,
+	NODE_NO_POSITION = -1,
+};
+
+/* A place in a function, as it was found in some earlier trace. */
+typedef struct {
+	uint64_t key;
+	uint64_t fingerprint;
+	uint32_t line;
+	uint32_t is_internal; /* a builtin without a name, which a stack trace leaves out */
+} NodeKnown;
+
+typedef struct {
+	NodeHeap heap;
+	/* Of the function that was opened last. */
+	uint64_t key;
+	uint64_t name_or_scope;
+	uint64_t script, source, script_name; /* pointers; the first is 0 for a builtin */
+	uint64_t start;			      /* its position in the script */
+	uint64_t name;			      /* a pointer, or 0 */
+	NodeText text;
+	NodeKnown known[1 << NODE_KNOWN_BITS];
+	NodeLines lines;
+} NodeFunctions;
+
+TRACER_INLINE void node_open_script(Tracer *tracer, NodeFunctions *functions, uint64_t script)
+{
+	NodeHeap *heap = &functions->heap;
+	if (script == functions->script)
+		return;
+	functions->script = script;
+	/* In older versions, a function that a debugger has looked at has its script one further.
+	 */
+	if (!node_read_as(tracer, heap, script, V8_SCRIPT_ID + 8, V8_SCRIPT) &&
+	    !node_read_as(tracer, heap, object_word(&heap->object, V8_DEBUG_INFO_SCRIPT),
+			  V8_SCRIPT_ID + 8, V8_SCRIPT)) {
+		functions->script = functions->lines.script.key = 0;
+		return;
+	}
+	functions->source = object_word(&heap->object, V8_SCRIPT_SOURCE);
+	functions->script_name = object_word(&heap->object, V8_SCRIPT_NAME);
+	functions->lines.script.line_offset =
+		node_integer(object_word(&heap->object, V8_SCRIPT_LINE_OFFSET));
+	functions->lines.script.key =
+		tracer_mix(tracer_mix(tracer_mix(tracer->seed, tracer->tid), script),
+			   object_word(&heap->object, V8_SCRIPT_ID));
+}
+
+/* False if no SharedFunctionInfo is there. */
+TRACER_FUNCTION int node_open_function(Tracer *tracer, NodeFunctions *functions, uint64_t shared)
+{
+	if (!tracer || !functions)
+		return false;
+	NodeHeap *heap = &functions->heap;
+	const NodeLayout *layout = &heap->target.layout;
+	if (!node_read_as(tracer, heap, shared, layout->shared_id + 4, V8_SHARED))
+		return false;
+	functions->name_or_scope = object_word(&heap->object, layout->shared_name);
+	uint64_t key = tracer_mix(tracer->seed + tracer->tid, functions->name_or_scope);
+	key = tracer_mix(key, object_half(&heap->object, layout->shared_id));
+	node_open_script(tracer, functions, object_word(&heap->object, layout->shared_script));
+	functions->key = tracer_mix(key, functions->lines.script.key);
+	return true;
+}
+
+/* A compiled function has its name and its start after the variables of its scope. */
+TRACER_FUNCTION int node_find_name(Tracer *tracer, NodeFunctions *functions)
+{
+	enum {
+		HAS_CLASS_VARIABLE = 1 << 10,
+		HAS_NAME = 3 << 12,
+		HAS_INFERRED_NAME = 1 << 14,
+		MAX_LISTED_NAMES = 75, /* more are in one table */
+	};
+	if (!tracer || !functions)
+		return false;
+	NodeHeap *heap = &functions->heap;
+	uint64_t scope = functions->name_or_scope;
+	functions->start = NODE_NO_POSITION;
+	functions->name = scope & 1 ? scope : 0;
+	if (!node_read_as(tracer, heap, scope, V8_SCOPE_START + 8, V8_SCOPE))
+		return true;
+
+	uint64_t at = heap->target.layout.scope_variables;
+	bool has_fixed_start = at > V8_SCOPE_START;
+	uint32_t flags = object_half(&heap->object, V8_SCOPE_FLAGS + (has_fixed_start ? 0 : 4));
+	uint64_t count = object_half(&heap->object, V8_SCOPE_LOCAL_COUNT + 4);
+	uint64_t start = object_word(&heap->object, V8_SCOPE_START);
+	at += 8 * (count + (count < MAX_LISTED_NAMES ? count : 1) + !!(flags & HAS_CLASS_VARIABLE));
+	functions->name = 0;
+	if (flags & HAS_NAME) {
+		functions->name = node_member(tracer, scope, at);
+		at += 16;
+	}
+	if (flags & HAS_INFERRED_NAME) {
+		uint64_t inferred = node_member(tracer, scope, at);
+		if (node_is_empty(tracer, heap, functions->name))
+			functions->name = node_is_empty(tracer, heap, inferred) ? 0 : inferred;
+		at += 8;
+	}
+	int32_t position = node_integer(has_fixed_start ? start : node_member(tracer, scope, at));
+	/* The function around a CommonJS module starts before its text. */
+	functions->start = position < 0 ? 0 : position;
+	return true;
+}
+
+/* Writes the open function where the trace takes one, and gives its fingerprint or 0. */
+TRACER_INLINE uint64_t node_describe(Tracer *tracer, NodeFunctions *functions, uint32_t first_line)
+{
+	NodeText *text = &functions->text;
+	uint64_t file = functions->script ? functions->script_name : 0;
+	NodeFunction function = { .first_line = first_line };
+	text->size = sizeof function;
+	tracer->hash = tracer_mix(tracer->seed, first_line);
+	if (!node_copy_text(tracer, &functions->heap, text, functions->name))
+		return 0;
+	function.name = text->part;
+	/* A script need not have a name, or one that can be read. */
+	if (!node_copy_text(tracer, &functions->heap, text, file))
+		text->part.size = 0;
+	function.file = text->part;
+
+	uint64_t hash = tracer->hash | 1;
+	uint8_t *room = tracer_function_room(tracer);
+	if (room && !tracer_has_sent(tracer, hash)) {
+		*(NodeFunction *)room = function;
+		tracer_add_function(tracer, hash, text->size);
+	}
+	return hash;
+}
+
+/* Fills in `known`, with a key only if a later trace could find out no more. */
+TRACER_FUNCTION int node_learn(Tracer *tracer, NodeFunctions *functions, NodeKnown *known,
+			       uint64_t key, uint64_t position)
+{
+	if (!tracer || !functions || !known)
+		return false;
+	NodeHeap *heap = &functions->heap;
+	NodeLines *lines = &functions->lines;
+	*known = (NodeKnown){ 0 };
+	node_find_name(tracer, functions);
+	known->is_internal = !functions->script && node_is_empty(tracer, heap, functions->name);
+	uint32_t first_line = 0;
+	if (functions->script &&
+	    node_find_string(tracer, heap, &lines->script.source, functions->source)) {
+		first_line = node_find_line(tracer, lines, functions->start);
+		known->line = node_find_line(tracer, lines, position);
+	}
+	known->fingerprint = node_describe(tracer, functions, first_line);
+	known->key = known->fingerprint && lines->blocks_left && !tracer->header.absent ? key : 0;
+	return true;
+}
+
+/* Adds a frame of the function that is open. False as tracer_add(). */
+TRACER_INLINE bool node_add_frame(Tracer *tracer, NodeFunctions *functions, uint64_t position)
+{
+	uint64_t key = tracer_mix(functions->key, position) | 1;
+	NodeKnown *known = &functions->known[key >> (64 - NODE_KNOWN_BITS)];
+	if (known->key != key || !tracer_has_sent(tracer, known->fingerprint))
+		node_learn(tracer, functions, known, key, position);
+	return known->is_internal ||
+	       tracer_add(tracer, TRACE_FRAME, known->fingerprint, known->line);
+}

@@ -1,0 +1,10 @@
+/* A name that a walk has copied from a runtime whose characters have a fixed width. */
+#pragma once
+
+#include "daemon/runtimes/trace.h"
+#include "libsample/image/cursor.h"
+
+#include <glib.h>
+
+/* Takes its bytes, and appends them as UTF-8. False if they are no such text. */
+bool trace_text_decode(Cursor *cursor, TraceText part, GString *text);

@@ -1,0 +1,149 @@
+"""JavaScript's frames on each long-term release of Node, against what V8 itself says."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from daemon.runtimes.judging import judge_churn
+from daemon.runtimes.node.nodes import PROGRAMS, VERSIONS, find_node, typescript_command
+from daemon.runtimes.stored_stacks import (
+    frames_in,
+    names_of,
+    stored_facts,
+    stored_stacks,
+    sums_by_names,
+)
+from daemon.runtimes.ways import Way
+from harness import tally
+
+JS = "[js]"
+SHAPES = "split methods callback generators promises größe_計算 deep".split()
+
+
+@pytest.fixture(params=[pytest.param(version, marks=pytest.mark.heavy) for version in VERSIONS])
+def node(request):
+    return find_node(request.param)
+
+
+def comparable(name, file, first_line):
+    """V8 works out the names of Node's own functions in more ways for a stack trace."""
+    return ("", file, first_line) if file.startswith("node:") else (name, file, first_line)
+
+
+def judge_shapes(stacks, output):
+    told = {tuple(comparable(*f) for f in json.loads(line)) for line in output.splitlines()}
+    found = Counter()
+    for stack, count in stacks.items():
+        frames = [comparable(f.name, f.file, f.first_line) for f in frames_in(JS, stack)]
+        names = [name for name, _, _ in frames]
+        if "spin" in names:
+            found[tuple(frames[: names.index("spin")])] += count
+    # The lines of a long script take a few samples to count.
+    unlined = {stack for stack in found if any(file and not line for _, file, line in stack)}
+    assert set(found) - unlined == told
+    assert sum(found[stack] for stack in unlined) < 0.05 * found.total()
+    return found
+
+
+def test_stacks_are_the_stack_traces_and_keep_their_shares(node, bpf, tmp_path):
+    session, output = bpf.record(tmp_path, node, PROGRAMS / "shapes.cjs", 0.08, *SHAPES)
+    found = judge_shapes(stored_stacks(session), output)
+    assert max(map(len, found)) > 990
+    three, one = (sum(n for s, n in found.items() if s[-1][0] == f) for f in ("three", "one"))
+    assert three / (three + one) == pytest.approx(0.75, abs=0.07)
+
+
+@pytest.mark.heavy
+@pytest.mark.user_sampling
+def test_without_privilege(unprivileged, tmp_path):
+    command = find_node("24"), PROGRAMS / "shapes.cjs", 0.3, "callback", "generators"
+    session, output = unprivileged.record(tmp_path, *command)
+    judge_shapes(stored_stacks(session), output)
+
+
+def test_inlined_functions_have_their_shares_and_lines(node, bpf, tmp_path):
+    options = ["--no-maglev"] * (node == find_node("24"))  # Its code says nothing of positions.
+    stacks = stored_stacks(
+        bpf.record(tmp_path, node, *options, PROGRAMS / "inlined.cjs", 0.6).session
+    )
+    places = Counter()
+    for stack, count in stacks.items():
+        frames = frames_in(JS, stack)
+        if "main" in [frame.name for frame in frames]:
+            places[tuple((frame.name, frame.line) for frame in frames[-2:])] += count
+    heavy, light = places[("both", 13), ("heavy", 5)], places[("both", 13), ("light", 9)]
+    assert heavy + light > 0.8 * places.total()
+    assert heavy / (heavy + light) == pytest.approx(0.75, abs=0.06)
+
+
+@pytest.mark.parametrize("tier", ["--no-opt --no-sparkplug", "--no-opt --always-sparkplug", ""])
+def test_leaf_without_a_frame_keeps_its_caller(node, tier, bpf, tmp_path):
+    options = *tier.split(), "--no-turbo-inlining", "--max-inlined-bytecode-size=0"
+    session, _ = bpf.record(tmp_path, node, *options, PROGRAMS / "leaves.cjs", 0.3)
+    names = sums_by_names(JS, stored_stacks(session))
+    inside = Counter({stack: count for stack, count in names.items() if "main" in stack})
+    assert sum(n for stack, n in inside.items() if "look_up" in stack) > 0.9 * inside.total()
+    assert {stack[-3:] for stack in inside if "tiny" in stack} == {("main", "look_up", "tiny")}
+
+
+def test_functions_that_are_moved_and_freed_keep_their_own_names(node, bpf, tmp_path):
+    command = node, "--max-semi-space-size=1", "--stress-compaction", PROGRAMS / "churn.cjs", 0.7
+    session, _ = bpf.record(tmp_path, *command, options=["-F", 2999])
+    assert judge_churn(JS, stored_stacks(session)) > 100
+
+
+def inclusive_shares(sums):
+    """Among the stacks inside the compiler."""
+    inside = {stack: n for stack, n in sums.items() if "executeCommandLine" in stack}
+    names = "createProgram", "parseSourceFile", "bindSourceFile", "checkSourceFile", "scan"
+    return {f: sum(n for s, n in inside.items() if f in s) / sum(inside.values()) for f in names}
+
+
+def read_cpu_profile(path):
+    profile, sums = json.loads(path.read_text()), Counter()
+    stacks = {profile["nodes"][0]["id"]: ()}
+    for entry in profile["nodes"]:
+        stacks[entry["id"]] += (entry["callFrame"]["functionName"],)
+        stacks.update({child: stacks[entry["id"]] for child in entry.get("children", [])})
+    sums.update(stacks[sample] for sample in profile["samples"])
+    return sums
+
+
+@pytest.mark.heavy
+def test_shares_in_typescript_agree_with_nodes_own_profiler(bpf, tmp_path):
+    options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
+    session, _ = bpf.record(tmp_path, *typescript_command("22", *options))
+    shares = inclusive_shares(sums_by_names(JS, stored_stacks(session)))
+    assert shares == pytest.approx(inclusive_shares(read_cpu_profile(tmp_path / "own")), abs=0.08)
+    facts = stored_facts(session)
+    assert int(facts["runtime-missed"]) < 0.1 * int(facts["runtime-stacks"])
+
+
+def test_unknown_version_gets_native_frames_and_one_note(bpf, workload, tmp_path):
+    session, _ = bpf.record(tmp_path, workload(PROGRAMS / "impostor.c", "-rdynamic"))
+    report = tally("report", "-d", session).stdout
+    (note,) = [line for line in report.splitlines() if "V8" in line]
+    assert "V8 12.9 has native frames only" in note
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("unwinder", ["bpf", "copy"])
+@pytest.mark.parametrize("tier", ["--no-opt --no-sparkplug", "--no-turbo-inlining --no-maglev"])
+def test_perf_map_keeps_its_names_and_no_caller_is_skipped(bpf, tmp_path, tier, unwinder):
+    options = *tier.split(), "--perf-basic-prof", "--interpreted-frames-native-stack"
+    options += "--no-logfile-per-isolate", "--logfile=/dev/null"
+    command = "sh", "-c", 'echo $$; exec "$@"', "sh", find_node("22"), *options
+    way = Way([], ["--unwinder", unwinder])
+    session, pid = way.record(tmp_path, *command, PROGRAMS / "leaves.cjs", 0.5)
+    Path(f"/tmp/perf-{int(pid)}.map").unlink()
+    whole, marked = Counter(), 0
+    for stack, count in stored_stacks(session).items():
+        names = tuple(n.split()[0] for n in names_of(stack) if n.startswith("JS:"))
+        if "JS:main" in names and stack.cut:
+            marked += count
+        elif "JS:main" in names:
+            whole[names[names.index("JS:main") + 1 :]] += count
+    assert sum(n for names, n in whole.items() if "JS:look_up" in names) > 0.93 * whole.total()
+    assert whole["JS:tiny",] < 0.01 * whole.total()
+    assert marked < whole.total() * (0.05 if unwinder == "bpf" else 1)
