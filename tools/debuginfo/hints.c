@@ -76,8 +76,6 @@ char *hint_for_interpreter(const char *function)
 		const char *loop;
 		const char *hint;
 	} interpreters[] = {
-		{ "Builtins_InterpreterEntryTrampoline",
-		  "For the names of JavaScript functions, run node with --perf-basic-prof --interpreted-frames-native-stack." },
 		{ "vm_exec_core", "Ruby functions have names only when compiled by --yjit-perf." },
 		{ "Perl_runops_standard",
 		  "Perl does not tell profilers the names of its functions." },
