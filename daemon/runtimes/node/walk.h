@@ -106,7 +106,7 @@ TRACER_INLINE uint64_t node_frame_function(Tracer *tracer, NodeWalk *walk)
 	const NodeFrame *frame = &walk->frame;
 	bool is_builtin = frame->context == 2 * (uint64_t)layout->builtin_exit;
 	/* C++ may save such values too, but it never calls a function directly. */
-	if (walk->fp - walk->sp < 3 * 8 ||
+	if (walk->fp - walk->sp < (is_builtin ? 8 : 3 * 8) ||
 	    node_is_in_cpp(&heap->target, machine_code_address(HOST_MACHINE, frame->caller_pc)) ||
 	    (!is_builtin && (frame->context % 8 != 1 || frame->argument_count >> 32 ||
 			     (uint32_t)frame->argument_count >= NODE_MAX_ARGUMENTS)) ||
