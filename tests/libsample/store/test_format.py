@@ -13,6 +13,10 @@ from libsample.store.format_reader import SampleFile
 # Neither it nor what is expected of it may ever change.
 FROZEN = Path(__file__).with_name("version1")
 EXPECTED = json.loads((FROZEN / "expected.json").read_text())
+# Likewise for version 2: a made-up run that was thinned to summaries, and then six seconds of the
+# daemon on checkout and mailer.py.
+FROZEN_2 = FROZEN.with_name("version2")
+EXPECTED_2 = json.loads((FROZEN_2 / "expected.json").read_text())
 
 
 def restricted(actual, expected):
@@ -29,6 +33,22 @@ def test_first_release_session_gives_the_same_answers(command, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     answer = tally_json(*command.split(), "-d", FROZEN)
     assert restricted(answer, EXPECTED[command]) == EXPECTED[command]
+
+
+@pytest.mark.parametrize("command", EXPECTED_2)
+def test_version_2_session_gives_the_same_answers(command, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    answer = tally_json(*command.split(), "-d", FROZEN_2)
+    assert restricted(answer, EXPECTED_2[command]) == EXPECTED_2[command]
+
+
+def test_second_reader_finds_a_summarys_totals_in_its_subsample():
+    summary = SampleFile(FROZEN_2 / "000001-000001-000008-4.summary")
+    rows = report_rows(FROZEN_2, "--event", "cpu-clock", "--until", "2024-01-01", "--by", "cgroup")
+    weights = Counter()
+    for row in (row for row in summary.rows if row.kind >> 6 & 255 == 0):
+        weights[summary.threads[row.thread][3]] += row.weight
+    assert weights == {row["cgroup"]: row["value"] for row in rows}
 
 
 @pytest.mark.parametrize(
