@@ -6,46 +6,66 @@
 #define DEVIATIONS 1.96
 #define WIDEST_DEVIATION 0.5
 
+/* Both are squares of weights. */
+typedef struct {
+	double variance;
+	double largest_passed_over;
+} EventUncertainty;
+
 Uncertainty uncertainty_make(void)
 {
-	return (Uncertainty){ .variances = g_array_new(FALSE, TRUE, sizeof(double)) };
+	return (Uncertainty){ .events = g_array_new(FALSE, TRUE, sizeof(EventUncertainty)) };
 }
 
 void uncertainty_clear(Uncertainty *uncertainty)
 {
-	g_clear_pointer(&uncertainty->variances, g_array_unref);
+	g_clear_pointer(&uncertainty->events, g_array_unref);
 }
 
-static double *variance_of(Uncertainty *uncertainty, uint32_t event)
+static EventUncertainty *event_at(Uncertainty *uncertainty, uint32_t event)
 {
-	if (event >= uncertainty->variances->len)
-		g_array_set_size(uncertainty->variances, event + 1);
-	return &g_array_index(uncertainty->variances, double, event);
+	if (event >= uncertainty->events->len)
+		g_array_set_size(uncertainty->events, event + 1);
+	return &g_array_index(uncertainty->events, EventUncertainty, event);
 }
 
 void uncertainty_add(Uncertainty *uncertainty, uint32_t event, uint64_t weight)
 {
-	*variance_of(uncertainty, event) += (double)weight * (double)weight;
+	event_at(uncertainty, event)->variance += (double)weight * (double)weight;
+}
+
+void uncertainty_pass_over(Uncertainty *uncertainty, uint32_t event, uint64_t weight)
+{
+	EventUncertainty *own = event_at(uncertainty, event);
+	own->largest_passed_over = MAX(own->largest_passed_over, (double)weight * (double)weight);
+	uncertainty->met_estimate = true;
 }
 
 void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other)
 {
 	uncertainty->met_estimate |= other->met_estimate;
-	for (uint32_t event = 0; event < other->variances->len; event++)
-		*variance_of(uncertainty, event) += g_array_index(other->variances, double, event);
+	for (uint32_t event = 0; event < other->events->len; event++) {
+		EventUncertainty *own = event_at(uncertainty, event);
+		EventUncertainty more = g_array_index(other->events, EventUncertainty, event);
+		own->variance += more.variance;
+		own->largest_passed_over = MAX(own->largest_passed_over, more.largest_passed_over);
+	}
 }
 
 Precision uncertainty_precision(const Uncertainty *uncertainty, const Profile *profile)
 {
 	Precision precision = { .estimated = uncertainty->met_estimate, .samples_per_draw = 1 };
-	for (uint32_t event = 0; event < uncertainty->variances->len; event++) {
+	for (uint32_t event = 0; event < uncertainty->events->len; event++) {
 		Weight total = profile->events[event].total;
 		if (!total.value)
 			continue;
-		double relative = g_array_index(uncertainty->variances, double, event) /
+		/* Where no draw was selected, one might well have been. */
+		EventUncertainty own = g_array_index(uncertainty->events, EventUncertainty, event);
+		double relative = (own.variance > 0 ? own.variance : own.largest_passed_over) /
 				  ((double)total.value * (double)total.value);
 		precision.margin =
-			MAX(precision.margin, 100 * DEVIATIONS * WIDEST_DEVIATION * sqrt(relative));
+			MAX(precision.margin,
+			    100 * MIN(DEVIATIONS * WIDEST_DEVIATION * sqrt(relative), 1));
 		precision.samples_per_draw =
 			MAX(precision.samples_per_draw, 1 + relative * (double)total.samples);
 	}

@@ -5,7 +5,7 @@
 
 typedef struct {
 	bool met_estimate; /* among the rows that were read, selected or not */
-	GArray *variances; /* of double, by event */
+	GArray *events;
 } Uncertainty;
 
 Uncertainty uncertainty_make(void);
@@ -14,6 +14,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Uncertainty, uncertainty_clear)
 
 /* An estimated row of that weight was added to the event. */
 void uncertainty_add(Uncertainty *uncertainty, uint32_t event, uint64_t weight);
+/* An estimated row was not selected, though samples that it stands for might have been. */
+void uncertainty_pass_over(Uncertainty *uncertainty, uint32_t event, uint64_t weight);
 void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other);
 /* For the profile that has all the rows. */
 Precision uncertainty_precision(const Uncertainty *uncertainty, const Profile *profile);

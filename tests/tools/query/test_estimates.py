@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness import GENERATED_START, report_rows, tally, tally_json
+from scripted import ScriptedSession, varied_session
 
 
 def at(second):
@@ -82,3 +83,14 @@ def test_archive_of_a_thinned_session_gives_the_same_estimate(thinned, tmp_path)
         answer = tally_json("report", "-d", tmp_path / "archive", *proxy)
         assert answer["estimated"] and answer["margin"] == pytest.approx(expected["margin"])
         assert shares(answer) == shares(expected)
+
+
+def test_no_draws_of_a_selection_do_not_read_as_no_samples(tmp_path):
+    varied_session(tmp_path, minutes=85)
+    tally("compact", "-d", tmp_path, "--max-size", "8K")
+    with ScriptedSession(tmp_path) as script:
+        script.add(6000, ["main", "late"])
+        script.add(6000, ["main", "late"], cgroup="/other")
+    report = ["report", "-d", tmp_path, "--event", "cpu-clock", "--focus", "late"]
+    assert tally_json(*report)["margin"] > 50
+    assert not tally_json(*report, "--service", "other")["estimated"]

@@ -8,6 +8,7 @@
 enum {
 	KNOWN = 1 << 2, /* above the marks of a stack */
 	PASSES = 1 << 3,
+	CGROUP_PASSES = 1 << 4,
 };
 
 struct Filter {
@@ -71,22 +72,29 @@ void filter_free(Filter *filter)
 	g_free(filter);
 }
 
-static bool thread_passes(Filter *filter, uint32_t index)
+static uint8_t judge_thread(Filter *filter, uint32_t index)
 {
 	if (!filter->threads[index]) {
 		const Selection *wanted = filter->selection;
 		const StoredThread *thread = &filter->tables->threads[index];
 		const StoredProcess *process = &filter->tables->processes[thread->process];
-		bool passes = id_passes(wanted->pids, process->pid) &&
+		bool in_cgroup =
+			selection_passes(wanted, TEXT_HOST, filter->header->host) &&
+			selection_passes(wanted, TEXT_CGROUP, thread->cgroup) &&
+			selection_passes_service(wanted, thread->cgroup, thread->host_name);
+		bool passes = in_cgroup && id_passes(wanted->pids, process->pid) &&
 			      id_passes(wanted->tids, thread->tid) &&
-			      selection_passes(wanted, TEXT_HOST, filter->header->host) &&
 			      selection_passes(wanted, TEXT_COMM, thread->comm) &&
-			      selection_passes(wanted, TEXT_CGROUP, thread->cgroup) &&
-			      selection_passes_service(wanted, thread->cgroup, thread->host_name) &&
 			      selection_passes(wanted, TEXT_PROCESS, process->executable);
-		filter->threads[index] = KNOWN | (passes ? PASSES : 0);
+		filter->threads[index] =
+			KNOWN | (in_cgroup ? CGROUP_PASSES : 0) | (passes ? PASSES : 0);
 	}
-	return filter->threads[index] & PASSES;
+	return filter->threads[index];
+}
+
+bool filter_accepts_cgroup(Filter *filter, const StoredRow *row)
+{
+	return judge_thread(filter, row->thread) & CGROUP_PASSES;
 }
 
 static bool wait_passes(const Filter *filter, const StoredRow *row)
@@ -168,7 +176,7 @@ bool filter_accepts_unfocused(Filter *filter, const StoredRow *row)
 {
 	return filter->counters[row->counter] &&
 	       (!filter->has_filter ||
-		(thread_passes(filter, row->thread) && wait_passes(filter, row) &&
+		(judge_thread(filter, row->thread) & PASSES && wait_passes(filter, row) &&
 		 id_passes(filter->selection->cpus, row->cpu) && image_passes(filter, row)));
 }
 

@@ -19,3 +19,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_free)
 bool filter_accepts(Filter *filter, const StoredRow *row);
 /* The same, without --focus and --ignore. */
 bool filter_accepts_unfocused(Filter *filter, const StoredRow *row);
+/* By its host and cgroup alone. */
+bool filter_accepts_cgroup(Filter *filter, const StoredRow *row);

@@ -113,7 +113,12 @@ static bool run_pass(Loader *loader, Pass pass, Profile *profile, Uncertainty *u
 	if (thins && request.draws && (profile->detail.flags & DETAIL_STACKS || loader->overflowed))
 		pass.samples_per_draw =
 			(double)pass.plan->samples / (double)(STACKS_PER_DRAW * request.draws);
-	return pass_run(&pass, profile, uncertainty, loader->watcher, error);
+	if (!pass_run(&pass, profile, uncertainty, loader->watcher, error))
+		return false;
+	/* A short range may fall between two draws. */
+	uncertainty->met_estimate |=
+		!pass.plan->exact && !profile->row_count && !profile->coverage.unselected;
+	return true;
 }
 
 static bool waits_need_own_pass(const Loader *loader, Pass pass, Detail detail)

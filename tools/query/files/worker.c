@@ -70,7 +70,10 @@ static void take_row(OpenFile *open, StoredRow row)
 	row.count += outlasts_range(open, &row);
 	uint64_t samples = row.is_arc ? 0 : row.count;
 	if (!filter_accepts(open->filter, &row)) {
-		open->worker->uncertainty.met_estimate |= row.estimated;
+		/* A summary's draw stands only for samples of its own cgroup. */
+		if (row.estimated && filter_accepts_cgroup(open->filter, &row))
+			uncertainty_pass_over(&open->worker->uncertainty, MIN(to.own, to.wall),
+					      row.weight);
 		profile->coverage.unselected += samples;
 		if (!row.is_arc && filter_accepts_unfocused(open->filter, &row)) {
 			profile_add_unfocused(profile, to.own, (Weight){ row.count, row.weight });
