@@ -51,7 +51,7 @@ def measure_views(figures, store, seconds, peer):
                 said = " ".join(tally(*words, *limits).stdout.split())
                 margins += map(float, re.findall(r"margin of ([\d.]+) points", said))
         figures.ratio(f"{name}, any range", max(walls), "ten minutes", peer, "s", at_most=2)
-    figures.value("widest margin of those", max(margins), "points", at_most=0.5)
+    figures.value("widest margin of those but the page", max(margins), "points", at_most=0.5)
     figures.value("peak memory of those", max(memory), "MB", at_most=256)
     figures.value("largest page", max(page_sizes), "MB", at_most=5)
 
