@@ -69,4 +69,4 @@ def test_model_and_store_have_no_flags_and_neither_print_nor_exit(folder):
 def test_model_opens_no_sample_files():
     headers = {header for _, header in includes("tools/profile")}
     stored = {header.split("/")[-1] for header in headers if header.startswith("libsample/store/")}
-    assert stored <= {"header.h", "reasons.h", "tables.h"}
+    assert stored <= {"header.h", "memory_events.h", "reasons.h", "tables.h"}
