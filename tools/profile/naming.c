@@ -1,5 +1,6 @@
 #include "tools/profile/naming.h"
 
+#include "libsample/image/jitdump.h"
 #include "tools/debuginfo/demangle.h"
 #include "tools/profile/profile.h"
 
@@ -9,6 +10,13 @@ bool image_has_code(const ImageInfo *image)
 {
 	return image->kind != IMAGE_ANONYMOUS && image->kind != IMAGE_JIT &&
 	       image->kind != IMAGE_NAMES && image->kind != IMAGE_RUNTIME;
+}
+
+uint64_t stored_frame_offset(const Tables *tables, uint32_t index)
+{
+	const StoredFrame *frame = &tables->frames[index];
+	bool is_generated = tables->images[frame->image].kind == IMAGE_JIT;
+	return is_generated ? frame->offset & JITDUMP_ADDRESS_MASK : frame->offset;
 }
 
 Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug *debug)
@@ -21,6 +29,8 @@ Function stored_frame_function(const Tables *tables, uint32_t index, SharedDebug
 		stored = tables->functions[frame->function].function;
 	stored.unnamed = frame->unnamed;
 	const ImageInfo *image = &tables->images[frame->image];
+	if (image->kind == IMAGE_JIT)
+		stored.start &= JITDUMP_ADDRESS_MASK;
 	if (stored.name || !image_has_code(image))
 		return stored;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&debug->lock);

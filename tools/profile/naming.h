@@ -4,6 +4,9 @@
 #include "libsample/store/tables.h"
 #include "tools/profile/shared_debug.h"
 
+/* A frame's offset as it is shown: for generated code, without the bits that tell its time. */
+uint64_t stored_frame_offset(const Tables *tables, uint32_t index);
+
 /*
  * The function that the session holds for a frame. Where that has no name, the one that `debug`
  * finds; where nothing is known at all, one without a name or size at the frame's offset.

@@ -125,7 +125,7 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 	namer_enter_image(namer, definitions, file->tables, frame->image);
 	Function function = stored_frame_function(file->tables, index, definitions->debug);
 	const char *symbol = namer_symbol(namer, image, &function);
-	uint64_t address = frame->offset;
+	uint64_t address = stored_frame_offset(file->tables, index);
 	image_info_address_of(image, frame->offset, &address);
 	const SourceFrame *chain = NULL;
 	size_t depth = 0;

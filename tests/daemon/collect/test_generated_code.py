@@ -65,6 +65,13 @@ def test_jitdump_that_is_flushed_only_at_exit_gives_no_wrong_name(jit, tmp_path)
         assert set(names_under(session, f"run_{name}")) - {"?"} == {name}
 
 
+def test_code_that_a_jitdump_does_not_list_shows_at_its_own_address(jit, tmp_path):
+    session = record_jit(tmp_path, jit, "empty-dump")
+    names = {row["symbol"] for row in report_rows(session, "--image", "*jit]")}
+    addresses = {int(name.removeprefix("[jit]+"), 16) for name in names}
+    assert max(addresses) < 1 << 48 and max(addresses) - min(addresses) < 64
+
+
 @pytest.mark.parametrize("mode", ["map", "memfd"])
 def test_perf_map_gives_the_newest_name(jit, tmp_path, mode):
     session = record_jit(tmp_path, jit, mode)

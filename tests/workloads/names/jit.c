@@ -1,6 +1,6 @@
 /*
- * jit map|dump|buffered-dump|memfd|silent: a JIT that runs `first` for a while, and then `second`
- * at the same address for twice as long. Each runs under a native function named after it.
+ * jit map|dump|buffered-dump|empty-dump|memfd|silent: a JIT that runs `first` for a while, and then
+ * `second` at the same address for twice as long. Each runs under a native function named after it.
  */
 #include <stdint.h>
 #include <stdio.h>
@@ -24,7 +24,7 @@ static const uint8_t loop[] = { 0x55, 0x48, 0x89, 0xe5, 0x48, 0xff, 0xcf, 0x75, 
 typedef struct {
 	char *writable, *code;
 	FILE *names;
-	int is_dump;
+	int is_dump, lists_nothing;
 	uint64_t count;
 } Jit;
 
@@ -39,6 +39,7 @@ static void open_names(Jit *jit, const char *mode)
 {
 	char path[64];
 	jit->is_dump = strstr(mode, "dump") != NULL;
+	jit->lists_nothing = strcmp(mode, "empty-dump") == 0;
 	snprintf(path, sizeof path, jit->is_dump ? "jit-%d.dump" : "/tmp/perf-%d.map", getpid());
 	jit->names = fopen(strcmp(mode, "silent") == 0 ? "/dev/null" : path, "w+");
 	puts(path);
@@ -57,6 +58,8 @@ static void compile(Jit *jit, const char *name)
 	memcpy(jit->writable, loop, sizeof loop);
 	__builtin___clear_cache(jit->code, jit->code + sizeof loop);
 	uint64_t address = (uintptr_t)jit->code;
+	if (jit->lists_nothing)
+		return;
 	if (!jit->is_dump) {
 		fprintf(jit->names, "%lx %zx %s\n", address, sizeof loop, name);
 		return;

@@ -69,7 +69,8 @@ static uint32_t map_frame(void *data, uint32_t index)
 		*mapped = 1 + profile_add_marker_frame(self->profile, DAMAGED_NAME);
 	else if (!*mapped)
 		*mapped = 1 + profile_add_frame(self->profile, map_function(self, index),
-						frame->offset, frame->is_return);
+						stored_frame_offset(self->tables, index),
+						frame->is_return);
 	self->frames[index] = *mapped;
 	return *mapped - 1;
 }
