@@ -52,12 +52,21 @@ struct Recorder {
 	char *failure;
 };
 
+/* While the command is still held, so that its first samples do not come before its walk. */
+static void expect_runtime(const Sampler *sampler, const RecorderOptions *options)
+{
+	RuntimeId runtime = runtime_likely_started_by(options->command_name ?: "");
+	if (sampler->limits.unwinder && runtime != RUNTIME_COUNT && !options->settings->no_runtimes)
+		kernel_unwinder_add_runtime(sampler->limits.unwinder, runtime);
+}
+
 Recorder *recorder_open(const RecorderOptions *options, GError **error)
 {
 	const Settings *settings = options->settings;
 	Sampler *sampler = sampler_open(settings, options->command, error);
 	if (!sampler)
 		return NULL;
+	expect_runtime(sampler, options);
 	Recorder *recorder = g_new0(Recorder, 1);
 	g_mutex_init(&recorder->lock);
 	recorder->options = *options;

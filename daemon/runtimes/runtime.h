@@ -65,6 +65,9 @@ const Runtime *runtime_get(RuntimeId id);
 /* NULL when the file holds no runtime; else for g_free(). It may block. */
 Interpreter *interpreter_recognise(const ElfFile *file);
 
+/* The runtime that a command of this name is likely to start, or RUNTIME_COUNT. */
+RuntimeId runtime_likely_started_by(const char *command);
+
 /* Whether a mapping of this path is of some runtime's `library`. */
 bool runtime_is_likely_in(const char *path);
 

@@ -30,6 +30,15 @@ Interpreter *interpreter_recognise(const ElfFile *file)
 	return NULL;
 }
 
+RuntimeId runtime_likely_started_by(const char *command)
+{
+#define RETURN_IF_NAMED(id, name)             \
+	if (g_str_has_prefix(command, #name)) \
+		return id;
+	FOR_EACH_RUNTIME(RETURN_IF_NAMED)
+	return RUNTIME_COUNT;
+}
+
 bool runtime_is_likely_in(const char *path)
 {
 	const char *name = strrchr(path, '/');

@@ -8,19 +8,24 @@
 
 #include <stdbool.h>
 
-/* The rows of table.c, and the cases of walks.h. */
+/* The rows of table.c. Each has a NAME_walk(), and its NAME in RuntimeTarget and RuntimeWalks. */
+#define FOR_EACH_RUNTIME(ROW)       \
+	ROW(RUNTIME_PYTHON, python) \
+	ROW(RUNTIME_JAVA, java)     \
+	ROW(RUNTIME_PHP, php)       \
+	ROW(RUNTIME_NODE, node)
+
+#define RUNTIME_ID(id, name) id,
 typedef enum {
-	RUNTIME_PYTHON,
-	RUNTIME_JAVA,
-	RUNTIME_PHP,
-	RUNTIME_NODE,
-	RUNTIME_COUNT
+	FOR_EACH_RUNTIME(RUNTIME_ID) RUNTIME_COUNT
 } RuntimeId;
+
+/* A set of runtimes has a bit for each. */
+#define ALL_RUNTIMES ((1U << RUNTIME_COUNT) - 1)
 
 typedef enum {
 	FRAMES_ON_HEAP,	     /* native frames run them: see interleave.h */
-	FRAMES_IN_STRETCHES, /* on the native stack, where only the runtime can walk them: splice.h
-			      */
+	FRAMES_IN_STRETCHES, /* on the native stack, for only the runtime to walk: splice.h */
 	FRAMES_WITH_RECORDS, /* on the native stack, with frame pointers: overlay.h */
 } RuntimeFrames;
 

@@ -63,9 +63,19 @@ TRACER_INLINE TraceWorkspace *trace_workspace(void)
 	return bpf_map_lookup_elem(&tally_traces, &cpu);
 }
 
-/* The runtime that the arena has for this process, or RUNTIME_COUNT. Call it before the rest. */
-TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys)
+/* The runtime that the arena has for this process, or RUNTIME_COUNT. It may be out of date. */
+TRACER_INLINE uint32_t trace_runtime(const Arena *arena)
 {
+	uint64_t position = arena_find(arena, key_of_target(bpf_get_current_pid_tgid() >> 32));
+	return position ? ((const RuntimeTarget *)arena_at(arena, position))->runtime
+			: RUNTIME_COUNT;
+}
+
+/* The same for sure, if it is among those `included`. Call it before the rest. */
+TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys, uint32_t included)
+{
+	if (!included)
+		return RUNTIME_COUNT;
 	uint64_t ids = bpf_get_current_pid_tgid();
 	uint64_t position = arena_find(arena, key_of_target(ids >> 32));
 	TraceWorkspace *work = position ? trace_workspace() : 0;
@@ -73,7 +83,8 @@ TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys)
 		return RUNTIME_COUNT;
 	bpf_probe_read_kernel(&work->walks.target, sizeof(RuntimeTarget),
 			      arena_at(arena, position));
-	if (!arena_is_live(arena, position) || work->walks.target.runtime >= RUNTIME_COUNT)
+	if (!arena_is_live(arena, position) || work->walks.target.runtime >= RUNTIME_COUNT ||
+	    !(included >> work->walks.target.runtime & 1))
 		return RUNTIME_COUNT;
 
 	Tracer *tracer = &work->walks.tracer;
@@ -85,13 +96,13 @@ TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys)
 }
 
 /* Walks the runtime's frames, from these registers. */
-TRACER_INLINE void trace_walk(const Registers *registers)
+TRACER_INLINE void trace_walk(const Registers *registers, uint32_t included)
 {
 	TraceWorkspace *work = trace_workspace();
 	if (!work)
 		return;
 	bpf_probe_read_kernel(&work->walks.tracer.registers, sizeof *registers, registers);
-	runtime_walks_trace(&work->walks);
+	runtime_walks_trace(&work->walks, included);
 }
 
 /* The stretch of that walk which starts at `sp`, or NULL. */

@@ -40,7 +40,7 @@ GBytes *user_tracer_trace(UserTracer *owner, const TraceRequest *request)
 	tracer->seed = tracer_mix(request->keys.secret, request->uid);
 	tracer->epoch = request->keys.epoch;
 	tracer->registers = request->registers;
-	runtime_walks_trace(&owner->walks);
+	runtime_walks_trace(&owner->walks, ALL_RUNTIMES);
 	return g_bytes_new((const char *)tracer + offsetof(Tracer, header), tracer_end(tracer));
 }
 

@@ -17,17 +17,13 @@ typedef struct {
 	NodeWalk node;
 } RuntimeWalks;
 
-/* Leaves the trace of a thread of `target` in the tracer. */
-TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks)
+/* Leaves the trace of a thread of `target` in the tracer, if its walk is one of those included. */
+TRACER_INLINE void runtime_walks_trace(RuntimeWalks *walks, uint32_t included)
 {
 	const RuntimeTarget *target = &walks->target;
 	tracer_begin(&walks->tracer, target->runtime, target->bias);
-	if (target->runtime == RUNTIME_PYTHON)
-		python_walk(&walks->tracer, &walks->python, &target->python);
-	else if (target->runtime == RUNTIME_JAVA)
-		java_walk(&walks->tracer, &walks->java, &target->java);
-	else if (target->runtime == RUNTIME_PHP)
-		php_walk(&walks->tracer, &walks->php, &target->php);
-	else if (target->runtime == RUNTIME_NODE)
-		node_walk(&walks->tracer, &walks->node, &target->node);
+#define WALK_IF_TARGET(id, name)                              \
+	if (included & 1U << (id) && target->runtime == (id)) \
+		name##_walk(&walks->tracer, &walks->name, &target->name);
+	FOR_EACH_RUNTIME(WALK_IF_TARGET)
 }

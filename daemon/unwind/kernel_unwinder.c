@@ -28,6 +28,7 @@ struct KernelUnwinder {
 	int program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
 	uint64_t quiet_time; /* while it is learning */
+	uint32_t tried_runtimes, refused_runtimes;
 	uint8_t stack[SPILL_MAX_CHUNKS][STACK_CHUNK];
 };
 
@@ -75,15 +76,59 @@ static bool size_workspaces(struct bpf_object *object)
 					 cpus);
 }
 
+/* Of the programs for samples, leaves only the one with that name, if any, to be loaded. */
+static struct bpf_program *choose_program(struct bpf_object *object, const char *name)
+{
+	struct bpf_program *chosen = NULL;
+	for (struct bpf_program *next = NULL; (next = bpf_object__next_program(object, next));)
+		if (g_strcmp0(bpf_program__name(next), name) == 0)
+			chosen = next;
+		else if (bpf_program__type(next) == BPF_PROG_TYPE_PERF_EVENT)
+			bpf_program__set_autoload(next, false);
+	return chosen;
+}
+
+static bool share_map(const KernelUnwinder *unwinder, struct bpf_map *map)
+{
+	return !bpf_map__reuse_fd(
+		map, bpf_object__find_map_fd_by_name(unwinder->object, bpf_map__name(map)));
+}
+
 bool kernel_unwinder_share(const KernelUnwinder *unwinder, struct bpf_object *object)
 {
 	const char *const names[] = { "tally_shared", "tally_doorbell" };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-		if (bpf_map__reuse_fd(bpf_object__find_map_by_name(object, names[i]),
-				      bpf_object__find_map_fd_by_name(unwinder->object, names[i])))
+		if (!share_map(unwinder, bpf_object__find_map_by_name(object, names[i])))
 			return false;
-	bpf_program__set_autoload(bpf_object__find_program_by_name(object, "tally_unwind"), false);
+	choose_program(object, NULL);
 	return size_workspaces(object);
+}
+
+static bool load_walk(const KernelUnwinder *unwinder, struct bpf_object *object, uint32_t runtime)
+{
+#define PROGRAM_NAME(id, name) [id] = "tally_" #name,
+	static const char *const names[] = { FOR_EACH_RUNTIME(PROGRAM_NAME) };
+	const struct bpf_program *chosen = choose_program(object, names[runtime]);
+	for (struct bpf_map *map = NULL; (map = bpf_object__next_map(object, map));)
+		if (!bpf_map__is_internal(map) && !share_map(unwinder, map))
+			return false;
+	if (bpf_object__load(object))
+		return false;
+	int fd = bpf_program__fd(chosen);
+	return !bpf_map__update_elem(bpf_object__find_map_by_name(object, "tally_programs"),
+				     &runtime, sizeof runtime, &fd, sizeof fd, BPF_ANY);
+}
+
+bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime)
+{
+	if (unwinder->tried_runtimes & 1U << runtime)
+		return !(unwinder->refused_runtimes & 1U << runtime);
+	unwinder->tried_runtimes |= 1U << runtime;
+	struct bpf_object *object = bpf_object__open_mem(program, sizeof program, NULL);
+	bool loaded = object && load_walk(unwinder, object, runtime);
+	bpf_object__close(object);
+	unwinder->refused_runtimes |= (uint32_t)!loaded << runtime;
+	return loaded;
 }
 
 /* False with errno set. */
@@ -94,12 +139,12 @@ static bool load(KernelUnwinder *unwinder)
 		bpf_object__open_mem(program, sizeof program, NULL);
 	if (!object)
 		return false;
+	const struct bpf_program *chosen = choose_program(object, "tally_unwind");
 	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
 	if (!size_workspaces(object) || bpf_map__set_max_entries(doorbell, getpagesize()) ||
 	    bpf_object__load(object))
 		return false;
-	unwinder->program_fd =
-		bpf_program__fd(bpf_object__find_program_by_name(object, "tally_unwind"));
+	unwinder->program_fd = bpf_program__fd(chosen);
 	unwinder->output_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
 	unwinder->doorbell_fd = bpf_map__fd(doorbell);
 
@@ -137,6 +182,12 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 }
 
 #else
+
+bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder G_GNUC_UNUSED,
+				 RuntimeId runtime G_GNUC_UNUSED)
+{
+	return false;
+}
 
 KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options G_GNUC_UNUSED,
 				     GError **error)

@@ -1,6 +1,7 @@
 /* The BPF program that walks user stacks, loaded, with the memory that it shares with us. */
 #pragma once
 
+#include "daemon/runtimes/target.h"
 #include "daemon/unwind/kernel_layout.h"
 #include "daemon/unwind/walk.h"
 
@@ -22,6 +23,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelUnwinder, kernel_unwinder_free)
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder);
 /* The array in which to store each CPU's bpf-output counter. */
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);
+
+/*
+ * Has it trace the processes of a runtime from now on. The first call for each takes the kernel
+ * some tens of milliseconds. False if the kernel refuses that runtime's walk.
+ */
+bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime);
 
 /* Readies another object that walks stacks, before it is loaded, to use this one's rules. */
 struct bpf_object;

@@ -38,6 +38,14 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } tally_doorbell SEC(".maps");
 
+/* By runtime, the program that has its walk, once that has been loaded. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, RUNTIME_COUNT);
+	__uint(key_size, sizeof(uint32_t));
+	__uint(value_size, sizeof(uint32_t));
+} tally_programs SEC(".maps");
+
 #define NO_CHUNK UINT64_MAX
 
 enum {
@@ -461,14 +469,14 @@ STEP_INLINE bool needs_stretches(const Workspace *work)
 }
 
 /* Gives whether it made a trace too. */
-STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
+STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, uint32_t runtimes)
 {
 	KernelWalk *walk = &work->walk;
-	uint64_t runtime = trace_prepare(&shared->arena, &shared->trace_keys);
+	uint64_t runtime = trace_prepare(&shared->arena, &shared->trace_keys, runtimes);
 	work->stretches = runtime_has_stretches(runtime) ? STRETCHES_UNTRACED : STRETCHES_NONE;
 	bool is_traced = runtime < RUNTIME_COUNT && !work->stretches;
 	if (is_traced)
-		trace_walk(&work->miss.registers);
+		trace_walk(&work->miss.registers, runtimes);
 	if (shared->by_frame_pointers) {
 		walk->outcome = KERNEL_WALK_CHAINED;
 		bpf_loop(WALK_MAX_FRAMES, follow_frame_pointer, &work, 0);
@@ -478,9 +486,9 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
 		visit_frames();
 	else
 		walk->outcome = KERNEL_WALK_MISSED;
-	if (needs_stretches(work)) {
+	if (runtimes && needs_stretches(work)) {
 		fetch_registers();
-		trace_walk(&work->miss.registers);
+		trace_walk(&work->miss.registers, runtimes);
 		is_traced = true;
 	}
 	if (work->stretches == STRETCHES_WANTED) {
@@ -493,7 +501,7 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work)
 }
 
 /* Gives the same. */
-STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work)
+STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t runtimes)
 {
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
@@ -514,18 +522,19 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work)
 		walk->frames[0] = (UserFrame){ .address = registers->pc };
 		walk->depth = 1;
 	} else {
-		return walk_native_and_runtime(shared, work);
+		return walk_native_and_runtime(shared, work, runtimes);
 	}
 	return false;
 }
 
-STEP_INLINE int report_stack(void *context)
+/* `runtimes` is a constant: the set of those whose walks the program is to have. */
+STEP_INLINE int report_stack(void *context, uint32_t runtimes)
 {
 	SharedMemory *shared = shared_memory();
 	Workspace *work = workspace();
 	if (!shared || !work)
 		return KEEP_SAMPLE;
-	if (walk_user_stack(shared, work))
+	if (walk_user_stack(shared, work, runtimes))
 		trace_report(context, &tally_output);
 
 	KernelWalk *walk = &work->walk;
@@ -546,5 +555,16 @@ STEP_INLINE int report_stack(void *context)
 SEC("perf_event")
 int tally_unwind(void *context)
 {
-	return report_stack(context);
+	const SharedMemory *shared = shared_memory();
+	if (shared)
+		bpf_tail_call(context, &tally_programs, trace_runtime(&shared->arena));
+	return report_stack(context, 0);
 }
+
+/* A walk takes longer to load than all the rest, so that is done only for a runtime that is met. */
+#define PROGRAM_WITH_WALK(id, name)                       \
+	SEC("perf_event") int tally_##name(void *context) \
+	{                                                 \
+		return report_stack(context, 1U << (id)); \
+	}
+FOR_EACH_RUNTIME(PROGRAM_WITH_WALK)

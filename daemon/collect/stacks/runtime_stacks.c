@@ -111,8 +111,16 @@ static void start_tracing(void *data, LiveProcess *process, int error)
 	stacks->attach_error = error ?: stacks->attach_error;
 	if (process->interpreter->refusal[0])
 		add_note(stacks, process->interpreter->refusal);
-	if (!process->ended)
-		runtime_stacks_update(stacks, process);
+	if (process->ended)
+		return;
+	KernelUnwinder *unwinder = stacks->options.unwinder;
+	RuntimeId runtime = process->interpreter->target.runtime;
+	if (unwinder && !process->interpreter->refusal[0] &&
+	    !kernel_unwinder_add_runtime(unwinder, runtime))
+		add_note(
+			stacks,
+			"An interpreter has native frames only: the kernel refused the BPF program that reads it. --unwinder=copy needs none.");
+	runtime_stacks_update(stacks, process);
 }
 
 void runtime_stacks_notice(RuntimeStacks *stacks, LiveProcess *process, const Mapping *mapping)

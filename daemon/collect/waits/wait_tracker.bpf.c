@@ -54,7 +54,7 @@ int tally_arrived(void *context)
 	cpu->pending_task = 0;
 	if (is_awaited) {
 		if (cpu->waiter.has_user_stack)
-			report_stack(context);
+			report_stack(context, ALL_RUNTIMES);
 		send_stack_report(context, &cpu->waiter);
 	}
 	return 0;
@@ -113,7 +113,7 @@ int tally_waking(struct task_struct **context)
 	set_depth(kernel, bpf_get_stack(context, kernel->frames, sizeof kernel->frames, 0));
 	report->has_user_stack = report->other.is_in_scope;
 	if (report->has_user_stack)
-		report_stack(context);
+		report_stack(context, ALL_RUNTIMES);
 	send_stack_report(context, report);
 	return 0;
 }
