@@ -4,4 +4,4 @@
 #include "daemon/runtimes/interleave.h"
 
 /* As interleave(), for a runtime whose frames lie on the native stack. */
-InterleaveOutcome splice_stretches(MixedStack *stack, GBytes *trace, FunctionCache *functions);
+InterleaveOutcome splice_stretches(MixedStack *stack, GBytes *bytes, FunctionCache *functions);

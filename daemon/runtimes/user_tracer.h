@@ -24,6 +24,6 @@ void user_tracer_free(UserTracer *tracer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UserTracer, user_tracer_free)
 
 /* A function is described in the first trace that has it, so keep all traces, in their order. */
-GBytes *user_tracer_trace(UserTracer *tracer, const TraceRequest *request);
+GBytes *user_tracer_trace(UserTracer *owner, const TraceRequest *request);
 /* Or else say that the last was thrown away. */
-void user_tracer_take_back(UserTracer *tracer);
+void user_tracer_take_back(UserTracer *owner);
