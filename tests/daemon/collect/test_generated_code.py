@@ -137,9 +137,10 @@ def test_node_in_its_own_namespaces_is_named_after_it_exits(root, tmp_path, flag
 
 
 @pytest.mark.heavy
-def test_node_without_its_flag_is_told_of_it(tmp_path):
+def test_node_needs_no_flag(tmp_path):
     session = record(tmp_path / "session", "node", "-e", FIBONACCI)
-    assert "--perf-basic-prof" in everything_said("report", "-d", session)
+    assert "--perf-basic-prof" not in everything_said("report", "-d", session)
+    assert any("outer" in stack and "fib" in stack for stack in folded_stacks(session))
 
 
 @pytest.mark.heavy
