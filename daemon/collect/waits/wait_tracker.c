@@ -85,10 +85,12 @@ static bool load(WaitTracker *tracker, const WaitTrackerOptions *options)
 	struct bpf_program *each;
 	bpf_object__for_each_program(each, object)
 	{
+		if (!bpf_program__autoload(each) || each == tracker->throttling_program)
+			continue;
 		bool is_sweep = bpf_program__expected_attach_type(each) == BPF_TRACE_ITER;
 		struct bpf_link **link = is_sweep ? &tracker->sweep : hook++;
-		if (bpf_program__autoload(each) && each != tracker->throttling_program &&
-		    !(*link = bpf_program__attach(each)))
+		*link = bpf_program__attach(each);
+		if (!*link)
 			return false;
 	}
 	return true;
