@@ -192,6 +192,19 @@ static uint32_t add_waker(Translation *self, const StoredRow *row)
 	return profile_add_waker(self->profile, &waker);
 }
 
+/* A process that ends wakes all of its threads, and releases none. */
+static bool was_woken(const Translation *self, const StoredRow *row)
+{
+	static const char *const endings[] = { "_exit", "_Exit", "runtime.exit",
+					       "runtime.exit.abi0", NULL };
+	if (row->waker == NO_WAKER)
+		return row->count && !self->knows_wakers;
+	const Tables *tables = self->tables;
+	const StoredFrame *leaf = &tables->frames[tables->nodes[row->waker_node].frame];
+	return row->waker_node <= ROOT_NODE || !has_stored_name(self, leaf) ||
+	       !g_strv_contains(endings, tables->functions[leaf->function].function.name);
+}
+
 static uint32_t map_waiting_thread(Translation *self, const StoredRow *row)
 {
 	Profile *profile = self->profile;
@@ -258,7 +271,7 @@ bool translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 			     .run = run,
 			     .wait = waits && row->wait == WAIT_NONE ? WAIT_OTHER : row->wait,
 			     .cut = row->cut,
-			     .woken = row->waker != NO_WAKER || (row->count && !self->knows_wakers),
+			     .woken = waits && was_woken(self, row),
 			     .weight = { row->count, row->weight },
 			     .longest_ms = row->longest_ms };
 	added.thread = waits ? map_waiting_thread(self, row) : map_thread(self, row->thread, false);

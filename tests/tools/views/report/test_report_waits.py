@@ -138,6 +138,7 @@ EPOLL, READ = (LIBC, "epoll_wait"), (LIBC, "read")
 CONDITION, NAP = (LIBC, "pthread_cond_wait"), (LIBC, "clock_nanosleep")
 THREADING = "/usr/lib/python3.11/threading.py"
 PARK = "jdk.internal.misc.Unsafe.park|Unsafe.java"
+EXIT = ("shop", ["main", (LIBC, "_exit")])
 # The stack, its kind, its waker (True for any), and the function that it shows as if not idle.
 CASES = [
     (["main", "LockAcquireExtended", "WaitEventSetWait", EPOLL], SOCKET, False, "WaitEventSetWait"),
@@ -150,6 +151,7 @@ CASES = [
     (["main", "read_block", CONDITION], FUTEX, False, None),
     (["main", "get_result", CONDITION], FUTEX, True, "get_result"),
     ([(LIBC, "start_thread"), "serve", CONDITION], FUTEX, True, None),
+    (["main", "get_result", CONDITION], FUTEX, EXIT, None),
     (script_stack("[java]", "java.lang.ref.Handler.run|H.java"), FUTEX, True, None),
     (
         script_stack("[java]", "shop.Tick.run|T.java", "java.lang.Thread.sleep|T"),
