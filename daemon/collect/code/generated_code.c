@@ -102,6 +102,7 @@ GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const Gen
 		.origin = code_origin_new(machine->procfs, pid, parent ? parent->origin : NULL),
 		.indexes = { evict_indexes, code },
 		.is_attached = machine->replay != NULL,
+		.has_sought_map = machine->replay != NULL,
 		.names_item = { evict_names, code },
 	};
 	code->files = generated_files_new(code->origin, machine->replay);
@@ -157,11 +158,14 @@ static Jitdump *dump_read_past(const GeneratedCode *code, uint64_t time)
 
 bool generated_code_is_ready(GeneratedCode *code, uint64_t time)
 {
-	if (!code->has_dump || !code->files || dump_read_past(code, time))
+	/* Whether there is a map decides whether a runtime's frames take the place of this code. */
+	bool wants_dump = code->has_dump && !dump_read_past(code, time);
+	if (!code->files || (code->has_sought_map && !wants_dump))
 		return true;
 	if (code->busy_since)
 		return clock_now() > code->busy_since + LOADING_DEADLINE;
-	code->work.read_dump = true;
+	code->work.find_map = !code->has_sought_map;
+	code->work.read_dump = wants_dump;
 	generated_code_start_job(code);
 	return false;
 }

@@ -102,6 +102,11 @@ static void open_map(const GeneratedFiles *files, Listing *listing)
 	listing->map_failure = UNNAMED_UNKNOWN;
 }
 
+void generated_files_find_map(GeneratedFiles *files)
+{
+	open_map(files, &files->listings[0]);
+}
+
 /* The keys that one round answers, by MemoryKind. NULL where there are no names. */
 typedef struct {
 	GArray *fresh[MEMORY_KINDS], *all[MEMORY_KINDS];

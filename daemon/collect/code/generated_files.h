@@ -33,6 +33,8 @@ size_t generated_files_memory(const GeneratedFiles *files);
 
 void generated_files_free(GeneratedFiles *files);
 void generated_files_read_dump(GeneratedFiles *files);
+/* Opens the process's own perf map, if it has one, and reads nothing of it. */
+void generated_files_find_map(GeneratedFiles *files);
 /* Closes the files. Keys that the dump made mean nothing after this. */
 void generated_files_shed(GeneratedFiles *files);
 

@@ -34,6 +34,8 @@ static void run_job(void *data)
 		generated_files_shed(job->files);
 	if (work->attach)
 		code_origin_attach(job->origin);
+	if (work->find_map)
+		generated_files_find_map(job->files);
 	if (work->dump)
 		open_dump(job);
 	if (work->read_dump)
@@ -66,6 +68,7 @@ static void finish_job(void *data)
 	g_autofree GeneratedJob *job = data;
 	GeneratedCode *code = job->code;
 	code->busy_since = 0;
+	code->has_sought_map |= job->work.find_map;
 	code->has_map |= code->files && generated_files_have_map(code->files);
 	if (job->work.read_dump && code->files && !generated_files_dump(code->files) &&
 	    !code->work.dump)
@@ -88,7 +91,8 @@ void generated_code_start_job(GeneratedCode *code)
 	static const JobKind kind = { run_job, finish_job };
 	GeneratedWork work = code->work;
 	if (code->busy_since || !code->files ||
-	    !(work.attach || work.dump || work.read_dump || work.name || work.shed || work.close))
+	    !(work.attach || work.find_map || work.dump || work.read_dump || work.name ||
+	      work.shed || work.close))
 		return;
 	const Loading *loading = code->codes->loading;
 	GeneratedJob *job = g_new(GeneratedJob, 1);

@@ -5,7 +5,7 @@
 
 /* What the next loader is to do. */
 typedef struct {
-	bool attach, read_dump, name, shed, close;
+	bool attach, find_map, read_dump, name, shed, close;
 	MapRecord *dump; /* to be opened; it owns its path */
 } GeneratedWork;
 
@@ -15,6 +15,7 @@ struct GeneratedCode {
 	GeneratedFiles *files; /* likewise */
 	BudgetItem indexes;
 	bool is_attached, has_dump, has_map;
+	bool has_sought_map;
 
 	Image *images[MEMORY_KINDS]; /* NULL until needed. Evicting the names starts others */
 	FoundNames *names[MEMORY_KINDS];

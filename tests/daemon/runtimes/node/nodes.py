@@ -15,5 +15,5 @@ def find_node(version):
 
 def typescript_command(version, *options):
     """The compiler, checking its own declarations."""
-    compiler = TYPESCRIPT / "tsc.js", "--noEmit", "--types", ",", TYPESCRIPT / "typescript.d.ts"
-    return [find_node(version), *options, *compiler]
+    compiler = TYPESCRIPT / "tsc.js", "--noEmit", "--typeRoots", "/nonexistent", "--lib", "es2015"
+    return [find_node(version), *options, *compiler, TYPESCRIPT / "typescript.d.ts"]

@@ -1,6 +1,7 @@
 """JavaScript's frames on each long-term release of Node, against what V8 itself says."""
 
 import json
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -139,11 +140,11 @@ def test_perf_map_keeps_its_names_and_no_caller_is_skipped(bpf, tmp_path, tier, 
     Path(f"/tmp/perf-{int(pid)}.map").unlink()
     whole, marked = Counter(), 0
     for stack, count in stored_stacks(session).items():
-        names = tuple(n.split()[0] for n in names_of(stack) if n.startswith("JS:"))
-        if "JS:main" in names and stack.cut:
+        names = tuple(re.findall(r"JS:\W?(\w+)", ";".join(names_of(stack))))
+        if "main" in names and stack.cut:
             marked += count
-        elif "JS:main" in names:
-            whole[names[names.index("JS:main") + 1 :]] += count
-    assert sum(n for names, n in whole.items() if "JS:look_up" in names) > 0.93 * whole.total()
-    assert whole["JS:tiny",] < 0.01 * whole.total()
+        elif "main" in names:
+            whole[names[names.index("main") + 1 :]] += count
+    assert sum(n for names, n in whole.items() if "look_up" in names) > 0.93 * whole.total()
+    assert whole["tiny",] < 0.01 * whole.total()
     assert marked < whole.total() * (0.05 if unwinder == "bpf" else 1)
