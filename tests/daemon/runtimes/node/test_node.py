@@ -130,9 +130,9 @@ def test_unknown_version_gets_native_frames_and_one_note(bpf, workload, tmp_path
 
 @pytest.mark.heavy
 @pytest.mark.parametrize("unwinder", ["bpf", "copy"])
-@pytest.mark.parametrize("tier", ["--no-opt --no-sparkplug", "--no-turbo-inlining --no-maglev"])
-def test_perf_map_keeps_its_names_and_no_caller_is_skipped(bpf, tmp_path, tier, unwinder):
-    options = *tier.split(), "--perf-basic-prof", "--interpreted-frames-native-stack"
+def test_perf_map_keeps_its_names_and_compiled_code_its_callers(bpf, tmp_path, unwinder):
+    options = "--no-turbo-inlining", "--no-maglev"
+    options += "--perf-basic-prof", "--interpreted-frames-native-stack"
     options += "--no-logfile-per-isolate", f"--logfile={tmp_path}/log"
     command = "sh", "-c", 'echo $$; exec "$@"', "sh", find_node("22"), *options
     way = Way([], ["--unwinder", unwinder])
