@@ -2,7 +2,7 @@
 Usage: chdb_server.py LIBRARY DIRECTORY PORT
 
 Serves as much of ClickHouse's HTTP interface as tally uses, on loopback, from chdb: a current
-release's engine as a library. The SQL, the settings and the rows reach the engine as they were sent.
+release's engine as a library. SQL, settings and rows reach the engine as they were sent.
 """
 
 import ctypes

@@ -86,3 +86,13 @@ def test_an_estimate_keeps_the_total_and_lies_within_its_margin(database, tmp_pa
     for row in tally_json("report", "-d", tmp_path, "--inclusive")["rows"]:
         error = shares.get((row["image"], row["symbol"]), 0) - row["percent"]
         assert abs(error) < 2 * estimate["margin"]
+
+
+def test_a_long_wait_lies_in_each_of_its_minutes(database, tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.wait(30, 150, ["main", "lock_table", (LIBC, "futex_wait")])
+    database.push(tmp_path)
+    for minute, seconds in enumerate([30, 60, 30]):
+        one_minute = ["--since", f"@{START + 60 * minute}", "--until", "+1m"]
+        (row,) = database.rows("--event", "off-cpu", *one_minute)
+        assert row["value"] == seconds * 10**9

@@ -21,6 +21,6 @@ uint64_t draws_sample_count(const Draws *draws);
 /* A HAVING clause for a query that groups by `keys`. */
 void draws_append_having(const Draws *draws, const char *keys, GString *sql);
 
-/* First count each sum that came, and then scale each. True if the sum is now an estimate. */
-void draws_count(Draws *draws, uint32_t event, Weight weight);
-bool draws_scale(Draws *draws, uint32_t event, Weight *weight);
+/* Count each sum that came, by its event's index, and then scale each. True for an estimate. */
+void draws_count(Draws *draws, uint32_t index, Weight weight);
+bool draws_scale(Draws *draws, uint32_t index, Weight *weight);

@@ -12,10 +12,10 @@ typedef struct Subsampler Subsampler;
 
 /* For the rows of one file. The same file always gives the same draws. */
 Subsampler *subsampler_new(const Header *header, double samples_per_cell);
-void subsampler_free(Subsampler *subsampler);
+void subsampler_free(Subsampler *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subsampler, subsampler_free)
 
 /* True if `row` ends a cell. It is then replaced by the row that was drawn. */
-bool subsampler_add(Subsampler *subsampler, StoredRow *row);
+bool subsampler_add(Subsampler *self, StoredRow *row);
 /* After the last row: ends a cell that is still open. False when none is. */
-bool subsampler_finish_cell(Subsampler *subsampler, StoredRow *drawn);
+bool subsampler_finish_cell(Subsampler *self, StoredRow *drawn);
