@@ -28,22 +28,27 @@ mount-new overlay /ext4/overlay /ext4/lower
 
 cd /btrfs
 btrfs subvolume create first
-cp $SHARED/first first/steady
+cp $SHARED/first first/twin
 btrfs subvolume snapshot first other
-cat $SHARED/other > other/steady
-touch -r first/steady other/steady
-test "$(stat -c '%i %s' first/steady)" = "$(stat -c '%i %s' other/steady)"
+cat $SHARED/other > other/twin
+touch -r first/twin other/twin
+test "$(stat -c '%i %s' first/twin)" = "$(stat -c '%i %s' other/twin)"
 for name in first other; do mount-new overlay /ext4/$name /btrfs/$name; done
 """
 
 RECORDED = f"""
 {EACH_PLACE}; do $place/steady; done
 for twin in /btrfs/first /btrfs/other /ext4/first /ext4/other; do
-    unshare -m sh -ec "mount --bind $twin /app; exec /app/steady" &
+    unshare -m sh -ec "mount --bind $twin /app; exec /app/twin" &
     echo $twin=$!
 done
 wait
 """
+
+
+def images(place, program):
+    """The records of Linux 6.12.43 give a file on overlayfs its path within its layer."""
+    return f"{place}/{program}", *["--image", f"/{program}"] * (place in ("/app", "/ext4/overlay"))
 
 
 @pytest.fixture(
@@ -76,7 +81,7 @@ def test_stacks_are_unwound_in_every_kernel_that_can(machine, recording):
 @on_each_file_system
 def test_recording_has_whole_named_stacks(recording, place):
     session, output = recording
-    assert_whole_stacks(session, f"{place}/steady")
+    assert_whole_stacks(session, *images(place, "steady"))
     assert re.search(r"steady +work\n", output)
 
 
@@ -85,7 +90,7 @@ def test_programs_at_one_inode_and_one_path_keep_their_own_names(recording, pare
     session, output = recording
     for work in "first", "other":
         pid = re.search(rf"{parent}/{work}=(\d+)", output)[1]
-        assert_whole_stacks(session, "/app/steady", "--pid", pid, work=work)
+        assert_whole_stacks(session, *images("/app", "twin"), "--pid", pid, work=work)
 
 
 @pytest.fixture(scope="module")
@@ -107,6 +112,8 @@ def store(machine):
         touch /tmp/go
         wait
         {EACH_PLACE}; do $place/steady-late; done
+        # Naming the kernel's frames takes an emulator longer than `tally stop` waits.
+        for try in $(seq 20); do tally flush -d /btrfs/store && break; done
         """
     )
     return machine.fetch("/btrfs/store")
@@ -115,7 +122,7 @@ def store(machine):
 @on_each_file_system
 @pytest.mark.parametrize("program", ["steady-early", "steady-late"])
 def test_daemon_has_whole_named_stacks(store, place, program):
-    assert_whole_stacks(store, f"{place}/{program}")
+    assert_whole_stacks(store, *images(place, program))
 
 
 def test_daemon_samples_growth(store):
