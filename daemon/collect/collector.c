@@ -4,7 +4,9 @@
 #include "libsample/store/memory_events.h"
 
 enum {
+	/* A check takes a system call for each thread, so with many it comes less often. */
 	TIDIES_PER_CHECK = 10,
+	THREADS_CHECKED_PER_TIDY = 50,
 	/* For caches, processes and waiting samples. The writer's tables come on top. */
 	DAEMON_BYTES = 14 << 20,
 	RECORDING_BYTES = 96 << 20,
@@ -288,7 +290,10 @@ bool collector_is_waiting(const Collector *collector, uint64_t time)
 void collector_tidy(Collector *collector, uint64_t now)
 {
 	resolver_give_up(collector->resolver, now - MIN(now, LOADING_DEADLINE));
-	tasks_expire(collector->tasks, now, ++collector->tidies % TIDIES_PER_CHECK == 0);
+	size_t threads = tasks_thread_count(collector->tasks);
+	if (++collector->tidies >= MAX(TIDIES_PER_CHECK, threads / THREADS_CHECKED_PER_TIDY))
+		collector->tidies = 0;
+	tasks_expire(collector->tasks, now, collector->tidies == 0);
 	held_files_check(collector->held, now);
 	generated_codes_close(&collector->generated, resolver_waiting_since(collector->resolver));
 	kernel_map_expire(collector->kernel);

@@ -20,8 +20,13 @@
 #define FLUSH_TIMEOUT (500 * MILLISECOND)
 /* Such a flush takes in the waits that have gone on for this long. */
 #define NOTABLE_WAIT (20 * MILLISECOND)
+
 /* Other flushes do so only now and then, since that means a look at every thread. */
-#define FLUSHES_PER_SWEEP 3
+enum {
+	LEAST_FLUSHES_PER_SWEEP = 3,
+	MOST_FLUSHES_PER_SWEEP = 12,
+	THREADS_SWEPT_PER_FLUSH = 400,
+};
 
 enum {
 	POLL_SAMPLES,
@@ -265,6 +270,14 @@ static void follow_scope(Recorder *recorder)
 		add_note(recorder, failure);
 }
 
+static size_t flushes_per_sweep(const Recorder *recorder)
+{
+	const WaitTracker *tracker = recorder->sampler->limits.tracker;
+	size_t threads = tracker ? wait_tracker_thread_count(tracker) : 0;
+	return CLAMP(threads / THREADS_SWEPT_PER_FLUSH, LEAST_FLUSHES_PER_SWEEP,
+		     MOST_FLUSHES_PER_SWEEP);
+}
+
 static void keep_schedule(Recorder *recorder)
 {
 	const Settings *settings = recorder->options.settings;
@@ -283,7 +296,7 @@ static void keep_schedule(Recorder *recorder)
 	}
 	if (now >= recorder->next_flush) {
 		recorder->next_flush = now + settings->flush_interval;
-		if (!stalled && ++recorder->flushes_since_sweep >= FLUSHES_PER_SWEEP)
+		if (!stalled && ++recorder->flushes_since_sweep >= flushes_per_sweep(recorder))
 			sweep_waits(recorder, settings->flush_interval);
 		if (!stalled)
 			queue_flush(recorder, &(Flush){ .recorder = recorder,

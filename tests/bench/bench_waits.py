@@ -74,7 +74,7 @@ def redis(figures, daemon, socket):
         compare_speeds(figures, daemon, "a request to Redis, from one client", request, 1.03)
 
 
-def parked(figures, daemon, staged, seconds=120):
+def parked(figures, daemon, staged, seconds=125):
     with ready_process(*daemon.cgroup.command(staged, "parked", 5000)):
         daemon.start()
         time.sleep(1)

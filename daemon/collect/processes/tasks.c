@@ -183,6 +183,11 @@ void tasks_list_running(const Tasks *tasks, GPtrArray *names)
 							       process->facts.pid));
 }
 
+size_t tasks_thread_count(const Tasks *tasks)
+{
+	return g_hash_table_size(tasks->threads);
+}
+
 void tasks_trim(Tasks *tasks)
 {
 	budget_trim(&tasks->spaces);

@@ -34,6 +34,8 @@ bool tasks_have_readings(const Tasks *tasks);
 /* Adds "NAME (PID)" to `names` for each process that has not ended. */
 void tasks_list_running(const Tasks *tasks, GPtrArray *names);
 
+size_t tasks_thread_count(const Tasks *tasks);
+
 /* Evicts mappings that are past the limit. */
 void tasks_trim(Tasks *tasks);
 /* Roughly, the heap that they take with their mappings, in bytes. */

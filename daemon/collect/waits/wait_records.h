@@ -113,5 +113,6 @@ typedef struct {
 	uint64_t pid_namespace, pid_level;
 	uint64_t last_id __attribute__((aligned(64)));
 	uint64_t stacks_taken;
+	uint64_t threads_swept;
 	bool has_seen_throttling;
 } WaitControl;

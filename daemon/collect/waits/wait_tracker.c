@@ -140,6 +140,7 @@ void wait_tracker_name(WaitTracker *tracker, uint64_t id, uint64_t former)
 bool wait_tracker_sweep(WaitTracker *tracker, uint64_t least_age, SweepSink *sink, void *context)
 {
 	tracker->control->least_swept = least_age;
+	tracker->control->threads_swept = 0;
 	int sweep = bpf_iter_create(bpf_link__fd(tracker->sweep));
 	if (sweep < 0)
 		return false;
@@ -216,6 +217,11 @@ void wait_tracker_stop(WaitTracker *tracker)
 uint64_t wait_tracker_checkpoint(const WaitTracker *tracker)
 {
 	return tracker->budget->finest.checkpoint;
+}
+
+size_t wait_tracker_thread_count(const WaitTracker *tracker)
+{
+	return tracker->control->threads_swept;
 }
 
 void wait_tracker_adapt(WaitTracker *tracker, uint64_t now)

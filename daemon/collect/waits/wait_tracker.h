@@ -41,3 +41,5 @@ void wait_tracker_adapt(WaitTracker *tracker, uint64_t now);
 typedef void SweepSink(void *context, const void *reports, size_t size);
 /* Reports each thread in scope, with any wait of `least_age` ns. False if it missed some. */
 bool wait_tracker_sweep(WaitTracker *tracker, uint64_t least_age, SweepSink *sink, void *context);
+/* Roughly, how many threads the last sweep found. */
+size_t wait_tracker_thread_count(const WaitTracker *tracker);

@@ -66,6 +66,7 @@ int tally_sweep(struct bpf_iter__task *context)
 	if (!thread || !thread->id)
 		return 0;
 
+	control->threads_swept++;
 	WaitReport *report = &place->report;
 	uint64_t since = *(volatile uint64_t *)&thread->since;
 	place->runs = task->sched_info.pcount;
