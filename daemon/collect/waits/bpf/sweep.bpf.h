@@ -10,8 +10,9 @@
 /* The sweeper is one of our own threads. */
 static __always_inline void learn_pid_namespace(WaitControl *control)
 {
-	const struct pid *pid = bpf_get_current_task_btf()->thread_pid;
-	control->pid_level = pid->level;
+	const struct task_struct *sweeper = (const void *)bpf_get_current_task();
+	const struct pid *pid = BPF_CORE_READ(sweeper, thread_pid);
+	control->pid_level = BPF_CORE_READ(pid, level);
 	const struct upid *number = pid_at_level(pid, control->pid_level);
 	control->pid_namespace = (uint64_t)BPF_CORE_READ(number, ns);
 }

@@ -22,7 +22,7 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         echo +cpu > cgroup.subtree_control
         mkdir limited
         echo 20000 100000 > limited/cpu.max
-        tally record -d /tmp/waits --off-cpu -F 49 \\
+        tally record -d /tmp/waits --off-cpu --unwinder=bpf -F 49 \\
             sh -c 'echo $$ > limited/cgroup.procs; exec {staged} starve 4000'
         awk '/^throttled_usec/ {{ print $1, $2 / 1e6 }}' limited/cpu.stat
         rmdir limited
