@@ -12,7 +12,9 @@
 #ifdef __bpf__
 /*
  * Such a function is verified once and on its own, so it has to check its pointers for NULL. Linux
- * 6.1 allows chains of 8 calls, the program and the steps of loops included.
+ * 6.1 allows chains of 8 calls, the program and the steps of loops included. In a tracepoint's
+ * program it takes a pointer to a structure without a tag for the context, so the arguments' types
+ * have tags.
  */
 #define TRACER_FUNCTION __attribute__((noinline))
 #else
@@ -29,7 +31,7 @@ enum {
 };
 
 /* One for each CPU. It starts as zeroes, and its user sets the first five for each trace. */
-typedef struct {
+typedef struct Tracer {
 	uint64_t thread_pointer; /* within a page above what pthread_self() gives the thread */
 	uint64_t tid;
 	uint64_t seed;	/* a secret for each user, so that none can forge another's fingerprints */
@@ -71,6 +73,13 @@ TRACER_INLINE uint64_t at_most(uint64_t value, uint64_t limit)
 		value = limit;
 	__asm__ volatile("" : "+r"(value));
 	return value;
+}
+
+/* What a step of a loop returns. Newer clangs write `!` as an xor, whose range no verifier knows.
+ */
+TRACER_INLINE long tracer_stop_unless(bool goes_on)
+{
+	return (long)at_most(!goes_on, 1);
 }
 
 TRACER_INLINE uint64_t tracer_word(Tracer *tracer, uint64_t address)

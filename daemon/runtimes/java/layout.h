@@ -71,7 +71,7 @@ typedef enum {
 	JAVA_SYMBOL_COUNT
 } JavaSymbolId;
 
-typedef struct {
+typedef struct JavaTarget {
 	uint64_t symbols[JAVA_SYMBOL_COUNT]; /* ELF addresses; the rest is of one process */
 	uint64_t id;			     /* random, so that no two JVMs share cached code */
 	/* The addresses of variables, which the JVM sets as it starts. */

@@ -62,7 +62,7 @@ typedef struct {
 } JavaHeap;
 
 /* A Symbol's. */
-typedef struct {
+typedef struct JavaText {
 	uint64_t address, length, hash;
 } JavaText;
 
@@ -95,7 +95,7 @@ typedef enum {
 	JAVA_AT_POLL, /* stopped for a safepoint, maybe on its way out of a method */
 } JavaPosition;
 
-typedef struct {
+typedef struct JavaWalk {
 	/* These hold for as long as the same JVM is traced. */
 	JavaTarget target;
 	JavaHeap heaps[JAVA_MAX_HEAPS];

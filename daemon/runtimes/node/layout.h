@@ -48,7 +48,7 @@ typedef enum {
 } NodeType;
 
 /* With ELF addresses. */
-typedef struct {
+typedef struct NodeTarget {
 	uint64_t text_start, text_end;
 	uint64_t builtins_start, builtins_end; /* within that text, of which the rest is C++ */
 	uint16_t types[V8_TYPE_COUNT];

@@ -28,7 +28,7 @@ typedef struct {
 	uint64_t new_target, target; /* of a call of a builtin in C++ */
 } NodeFrame;
 
-typedef struct {
+typedef struct NodeWalk {
 	uint64_t pc, sp, fp;
 	uint64_t is_leaf;
 	uint64_t has_met_v8;
@@ -171,7 +171,7 @@ TRACER_INLINE bool node_step(Tracer *tracer, NodeWalk *walk)
 static long node_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return !node_step(loop->tracer, loop->walk);
+	return tracer_stop_unless(node_step(loop->tracer, loop->walk));
 }
 
 static long node_name_call(uint64_t index, TracerLoop *loop)
@@ -180,9 +180,10 @@ static long node_name_call(uint64_t index, TracerLoop *loop)
 	NodeCode *code = &((NodeWalk *)loop->walk)->code;
 	const NodeCall *call = &code->calls[at_most(index, TRACE_MAX_FRAMES)];
 	if (!node_open_function(tracer, &code->functions, call->shared))
-		return !tracer_break(tracer);
-	return !node_add_frame(tracer, &code->functions, call->offset) ||
-	       (call->anchor && !tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0));
+		return tracer_stop_unless(tracer_break(tracer));
+	return tracer_stop_unless(
+		node_add_frame(tracer, &code->functions, call->offset) &&
+		(!call->anchor || tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0)));
 }
 
 TRACER_INLINE void node_start(const Tracer *tracer, NodeWalk *walk, const NodeTarget *target)

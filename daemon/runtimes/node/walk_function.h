@@ -13,14 +13,14 @@ enum {
 };
 
 /* A place in a function, as it was found in some earlier trace. */
-typedef struct {
+typedef struct NodeKnown {
 	uint64_t key;
 	uint64_t fingerprint;
 	uint32_t line;
 	uint32_t is_internal; /* a builtin without a name, which a stack trace leaves out */
 } NodeKnown;
 
-typedef struct {
+typedef struct NodeFunctions {
 	NodeHeap heap;
 	/* Of the function that was opened last. */
 	uint64_t key;

@@ -20,13 +20,13 @@ typedef struct {
 	int64_t type;
 } NodeMap;
 
-typedef struct {
+typedef struct NodeHeap {
 	NodeTarget target;   /* with the process's addresses */
 	TracerObject object; /* the one read last */
 	NodeMap maps[1 << NODE_MAP_BITS];
 } NodeHeap;
 
-typedef struct {
+typedef struct NodeString {
 	uint64_t data;
 	uint64_t length; /* in characters */
 	uint64_t width;

@@ -24,7 +24,7 @@ typedef struct {
 	uint32_t lines;
 } NodeCount;
 
-typedef struct {
+typedef struct NodeLines {
 	NodeScript script;
 	uint64_t blocks_left; /* that this trace may still count */
 	uint64_t block, wanted_block;

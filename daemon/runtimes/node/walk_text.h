@@ -8,7 +8,7 @@ enum {
 	NODE_MAX_PIECES = 32
 };
 
-typedef struct {
+typedef struct NodeText {
 	uint64_t size;	/* of the description so far */
 	TraceText part; /* the one copied last */
 	uint64_t rest;	/* a pointer to what is yet to be copied, or 0 */

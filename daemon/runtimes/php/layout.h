@@ -58,7 +58,7 @@ typedef struct {
 } PhpLayout;
 
 /* With ELF addresses. */
-typedef struct {
+typedef struct PhpTarget {
 	uint64_t globals;
 	uint64_t frameless_functions; /* 0 before 8.4 */
 	PhpLayout layout;

@@ -9,7 +9,7 @@ enum {
 	PHP_INSTRUCTION_REGISTER = HOST_IS_X86 ? X86_R12 + 3 : ARM64_X19 + 9,
 };
 
-typedef struct {
+typedef struct PhpWalk {
 	uint64_t frameless_functions; /* the process's table */
 	uint64_t next;		      /* the frame to look at */
 	uint64_t callee;	      /* the function of the last frame */
@@ -126,7 +126,7 @@ TRACER_INLINE bool php_step(Tracer *tracer, PhpWalk *walk)
 static long php_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return !php_step(loop->tracer, loop->walk);
+	return tracer_stop_unless(php_step(loop->tracer, loop->walk));
 }
 
 TRACER_FUNCTION int php_walk(Tracer *tracer, PhpWalk *walk, const PhpTarget *target)

@@ -11,7 +11,7 @@ enum {
 	PHP_KNOWN_BITS = 6
 };
 
-typedef struct {
+typedef struct PhpString {
 	uint64_t object; /* 0 for a part that the function lacks */
 	uint64_t length;
 	uint64_t hash;
@@ -26,7 +26,7 @@ typedef struct {
 	uint8_t is_internal; /* the engine's own, which a backtrace leaves out */
 } PhpKnown;
 
-typedef struct {
+typedef struct PhpFunctions {
 	PhpLayout layout;
 	TracerObject function;
 	PhpString parts[PHP_PART_COUNT]; /* of the last function, which the next often shares */

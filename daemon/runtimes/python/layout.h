@@ -33,7 +33,7 @@ typedef enum {
 } PythonType;
 
 /* With ELF addresses. */
-typedef struct {
+typedef struct PythonTarget {
 	uint64_t runtime;
 	uint64_t types[PYTHON_TYPE_COUNT];
 	PythonLayout layout;

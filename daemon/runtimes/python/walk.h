@@ -27,7 +27,7 @@ typedef struct {
 	uint64_t state;
 } PythonThread;
 
-typedef struct {
+typedef struct PythonWalk {
 	uint64_t interpreter, state; /* the next to look at */
 	uint64_t has_one_interpreter;
 	uint64_t chain_count, chains_done;
@@ -180,7 +180,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 static long python_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return !python_step(loop->tracer, loop->walk);
+	return tracer_stop_unless(python_step(loop->tracer, loop->walk));
 }
 
 TRACER_FUNCTION int python_walk(Tracer *tracer, PythonWalk *walk, const PythonTarget *target)

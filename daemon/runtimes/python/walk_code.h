@@ -14,7 +14,7 @@ enum {
 };
 
 /* The characters of a str, or the bytes of a bytes. */
-typedef struct {
+typedef struct PythonString {
 	uint64_t object, data;
 	uint64_t hash;
 	TraceText part;
@@ -28,7 +28,7 @@ typedef struct {
 	uint64_t first_traceable; /* in bytes */
 } PythonCode;
 
-typedef struct {
+typedef struct PythonCodes {
 	PythonTarget target; /* with the process's addresses */
 	TracerObject code, object;
 	PythonString name, file, lines;
