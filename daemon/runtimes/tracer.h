@@ -75,11 +75,10 @@ TRACER_INLINE uint64_t at_most(uint64_t value, uint64_t limit)
 	return value;
 }
 
-/* What a step of a loop returns. Newer clangs write `!` as an xor, whose range no verifier knows.
- */
-TRACER_INLINE long tracer_stop_unless(bool goes_on)
+/* What a step of a loop returns. The verifier must see a 0 or 1, which clang may take as known. */
+TRACER_INLINE long tracer_stop_if(bool stops)
 {
-	return (long)at_most(!goes_on, 1);
+	return (long)at_most(stops, 1);
 }
 
 TRACER_INLINE uint64_t tracer_word(Tracer *tracer, uint64_t address)

@@ -59,14 +59,14 @@ static long java_visit_frame(uint64_t index, TracerLoop *loop)
 	JavaWalk *walk = loop->walk;
 	JavaStep step;
 	if (walk->pc == walk->call_stub_return)
-		return tracer_stop_unless(java_leave_call_stub(tracer, walk) == JAVA_GO_ON);
+		return tracer_stop_if(java_leave_call_stub(tracer, walk) != JAVA_GO_ON);
 	if (java_is_interpreter(walk, walk->pc)) {
 		step = java_step_interpreted(tracer, walk);
 		walk->follows_stub = false;
 	} else if (java_is_code(walk, walk->pc)) {
 		step = java_step_blob(tracer, walk);
 	} else {
-		return tracer_stop_unless(java_leave_code_cache(tracer, walk) == JAVA_GO_ON);
+		return tracer_stop_if(java_leave_code_cache(tracer, walk) != JAVA_GO_ON);
 	}
 	if (index == 0 &&
 	    tracer_stretch(tracer)->sp == tracer->registers.values[machine_sp(HOST_MACHINE)])

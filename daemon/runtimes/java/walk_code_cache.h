@@ -39,7 +39,8 @@ TRACER_FUNCTION int java_find_blob(Tracer *tracer, JavaWalk *walk, uint64_t addr
 	if (!tracer || !walk)
 		return false;
 	const JavaLayout *layout = &walk->target.layout;
-	const JavaHeap *heap = &walk->heaps[(uint32_t)java_heap_of(walk, address) % JAVA_MAX_HEAPS];
+	const JavaHeap *heap =
+		&walk->heaps[at_most(java_heap_of(walk, address), JAVA_MAX_HEAPS - 1)];
 	if (address - heap->start >= heap->size)
 		return false;
 	uint64_t segment = (address - heap->start) >> heap->segment_bits % 64;

@@ -20,7 +20,8 @@ enum {
 /* The three bytes at that distance from the pc, the first one highest. */
 TRACER_INLINE uint32_t java_opcode(const JavaWalk *walk, int64_t distance)
 {
-	const uint8_t *at = &walk->nearby.bytes[(JAVA_CODE_AROUND + distance) & 0xff];
+	const uint8_t *at =
+		&walk->nearby.bytes[at_most(JAVA_CODE_AROUND + distance, 2 * JAVA_CODE_AROUND)];
 	return at[0] << 16 | at[1] << 8 | at[2];
 }
 
@@ -63,7 +64,7 @@ TRACER_INLINE bool java_is_returning(const JavaWalk *walk)
 		uint32_t opcode = java_opcode(walk, distance);
 		if (opcode >> 16 == JAVA_RET)
 			return true;
-		distance += java_epilogue_length(opcode) & 15;
+		distance += java_epilogue_length(opcode);
 	}
 	return false;
 }

@@ -77,8 +77,8 @@ static long node_seek_exit_frame(uint64_t index, TracerLoop *loop)
 	if ((!index || !offset) &&
 	    !tracer_read(loop->tracer, &walk->code.window, NODE_WINDOW, at - offset))
 		return true;
-	return walk->code.window.words[offset / 8] - 1 < UINT8_MAX &&
-	       node_try_exit_frame(loop->tracer, walk, at + 8);
+	return tracer_stop_if(walk->code.window.words[offset / 8] - 1 < UINT8_MAX &&
+			      node_try_exit_frame(loop->tracer, walk, at + 8));
 }
 
 /*
@@ -171,7 +171,7 @@ TRACER_INLINE bool node_step(Tracer *tracer, NodeWalk *walk)
 static long node_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return tracer_stop_unless(node_step(loop->tracer, loop->walk));
+	return tracer_stop_if(!node_step(loop->tracer, loop->walk));
 }
 
 static long node_name_call(uint64_t index, TracerLoop *loop)
@@ -180,10 +180,9 @@ static long node_name_call(uint64_t index, TracerLoop *loop)
 	NodeCode *code = &((NodeWalk *)loop->walk)->code;
 	const NodeCall *call = &code->calls[at_most(index, TRACE_MAX_FRAMES)];
 	if (!node_open_function(tracer, &code->functions, call->shared))
-		return tracer_stop_unless(tracer_break(tracer));
-	return tracer_stop_unless(
-		node_add_frame(tracer, &code->functions, call->offset) &&
-		(!call->anchor || tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0)));
+		return tracer_stop_if(!tracer_break(tracer));
+	return tracer_stop_if(!node_add_frame(tracer, &code->functions, call->offset) ||
+			      (call->anchor && !tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0)));
 }
 
 TRACER_INLINE void node_start(const Tracer *tracer, NodeWalk *walk, const NodeTarget *target)

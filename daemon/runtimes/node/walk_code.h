@@ -234,7 +234,7 @@ static long node_note_inlined(uint64_t index, TracerLoop *loop)
 						V8_ARRAY_ITEMS + 8 * (uint64_t)call.literal);
 	uint64_t offset = node_script_offset(code->position);
 	code->position = call.position;
-	return tracer_stop_unless(node_note_call(code, shared, offset, 0));
+	return tracer_stop_if(!node_note_call(code, shared, offset, 0));
 }
 
 /* Notes the calls in the code that was found last. False as node_note_call(). */

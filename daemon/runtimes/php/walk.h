@@ -126,7 +126,7 @@ TRACER_INLINE bool php_step(Tracer *tracer, PhpWalk *walk)
 static long php_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return tracer_stop_unless(php_step(loop->tracer, loop->walk));
+	return tracer_stop_if(!php_step(loop->tracer, loop->walk));
 }
 
 TRACER_FUNCTION int php_walk(Tracer *tracer, PhpWalk *walk, const PhpTarget *target)

@@ -180,7 +180,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 static long python_visit_frame(uint64_t index, TracerLoop *loop)
 {
 	(void)index;
-	return tracer_stop_unless(python_step(loop->tracer, loop->walk));
+	return tracer_stop_if(!python_step(loop->tracer, loop->walk));
 }
 
 TRACER_FUNCTION int python_walk(Tracer *tracer, PythonWalk *walk, const PythonTarget *target)
