@@ -160,8 +160,8 @@ void collector_finish(Collector *collector)
 		return;
 	uint64_t deadline = clock_now() + LOADING_DEADLINE;
 	do {
-		collector_advance(collector, UINT64_MAX);
 		resolver_resume(collector->resolver);
+		collector_advance(collector, UINT64_MAX);
 	} while (collector_is_waiting(collector, UINT64_MAX) && clock_now() < deadline &&
 		 loader_wait(collector->loader));
 	resolver_give_up(collector->resolver, UINT64_MAX);

@@ -43,11 +43,8 @@ static bool open_counter(Counters *counters, const Scope *scope, OpenCounter cou
 	if (planned->ring == RING_SIDE_BAND)
 		options.cpus = NULL;
 
-	struct perf_event_attr attr = planned->source.attr;
-	/* A filter drops the idle task's ticks itself, and must see them to know that they came. */
-	if ((counter.filter = load_filter(counters->plan, scope, planned)))
-		attr.exclude_idle = false;
-	counter.set = tally_counter_set_open(&attr, &options, error);
+	counter.filter = load_filter(counters->plan, scope, planned);
+	counter.set = tally_counter_set_open(&planned->source.attr, &options, error);
 	g_array_append_val(counters->open, counter);
 	return counter.set &&
 	       (!counter.filter ||

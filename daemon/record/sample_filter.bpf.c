@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
 	uint64_t count;
 	bool was_wanted;
+	bool idled_since; /* the kernel leaves out an idle CPU's ticks, and those are no loss */
 } LastTick;
 
 struct {
@@ -102,6 +103,15 @@ int tally_free_task(struct bpf_raw_tracepoint_args *context)
 	return 0;
 }
 
+SEC("raw_tp/cpu_idle")
+int tally_idle(void)
+{
+	LastTick *last = only_value(&tally_last);
+	if (last)
+		last->idled_since = true;
+	return 0;
+}
+
 static __always_inline void count_missed(FilterState *state, Tick *tick, bool is_wanted)
 {
 	uint64_t period = state->timer_period;
@@ -111,8 +121,8 @@ static __always_inline void count_missed(FilterState *state, Tick *tick, bool is
 		return;
 	/* Newer kernels add to a sample's period those that its timer was held up for. */
 	uint64_t due = last->count + tick->sample_period;
-	bool matters = is_wanted || last->was_wanted;
-	*last = (LastTick){ now.counter, is_wanted };
+	bool matters = !last->idled_since && (is_wanted || last->was_wanted);
+	*last = (LastTick){ now.counter, is_wanted, false };
 	uint64_t slack = period / 16;
 	if (!matters || now.counter + slack < due + period)
 		return;

@@ -15,11 +15,12 @@
 enum {
 	/* A timer that was held up ends a whole number of periods late one time in eight. */
 	TELLING_DELAYS = 4,
+	HOOK_COUNT = 3,
 };
 
 struct SampleFilter {
 	struct bpf_object *object;
-	struct bpf_link *links[2];
+	struct bpf_link *links[HOOK_COUNT];
 	int program_fd;
 	volatile FilterState *state;
 	MissedTicks judged;
@@ -55,11 +56,16 @@ static bool load(SampleFilter *filter, const FilterOptions *options)
 		bpf_object__open_mem(program, sizeof program, NULL);
 	if (!object)
 		return false;
-	struct bpf_program *hooks[] = { bpf_object__find_program_by_name(object, "tally_free_task"),
-					bpf_object__find_program_by_name(object,
-									 "tally_new_task") };
-	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
-		bpf_program__set_autoload(hooks[i], roots->len > 0);
+	const struct {
+		struct bpf_program *program;
+		bool is_needed;
+	} hooks[HOOK_COUNT] = {
+		{ bpf_object__find_program_by_name(object, "tally_free_task"), roots->len > 0 },
+		{ bpf_object__find_program_by_name(object, "tally_new_task"), roots->len > 0 },
+		{ bpf_object__find_program_by_name(object, "tally_idle"), options->timer_period > 0 },
+	};
+	for (size_t i = 0; i < HOOK_COUNT; i++)
+		bpf_program__set_autoload(hooks[i].program, hooks[i].is_needed);
 	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_tasks"),
 				 roots->len ? FILTER_MAX_TASKS : 1);
 	if (bpf_object__load(object))
@@ -77,8 +83,8 @@ static bool load(SampleFilter *filter, const FilterOptions *options)
 	for (guint i = 0; i < roots->len; i++)
 		if (!describe_root(g_array_index(roots, pid_t, i), &filter->state->roots[i]))
 			return false;
-	for (size_t i = 0; roots->len && i < G_N_ELEMENTS(hooks); i++)
-		if (!(filter->links[i] = bpf_program__attach(hooks[i])))
+	for (size_t i = 0; i < HOOK_COUNT; i++)
+		if (hooks[i].is_needed && !(filter->links[i] = bpf_program__attach(hooks[i].program)))
 			return false;
 	return options->next_program < 0 ||
 	       bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "tally_next"),

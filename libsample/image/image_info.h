@@ -51,6 +51,7 @@ typedef enum {
 	UNNAMED_OVER_LIMIT = 11,    /* its file or map lists more functions than are read */
 	UNNAMED_KERNEL_HIDDEN = 12, /* kallsyms hides addresses from this user */
 	UNNAMED_READ_FAILED = 13,   /* its file gave another error */
+	UNNAMED_FOREIGN_MAP = 14,   /* generated code whose perf map belongs to another user */
 	UNNAMED_REASON_COUNT
 } UnnamedReason;
 

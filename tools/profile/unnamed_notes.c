@@ -31,6 +31,7 @@ static const struct {
 				 .is_limit = true },
 	[UNNAMED_KERNEL_HIDDEN] = { "kernel-hidden", "/proc/kallsyms hid its addresses" },
 	[UNNAMED_READ_FAILED] = { "read-failed", "reading its file failed" },
+	[UNNAMED_FOREIGN_MAP] = { "foreign-map", "its perf map belongs to another user", true },
 };
 
 const char *unnamed_reason_name(UnnamedReason reason)

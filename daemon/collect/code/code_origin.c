@@ -176,7 +176,7 @@ int code_origin_open_map(const CodeOrigin *origin, const FileStamp *known, Unnam
 	else if (fstat(fd, &status) != 0 || status.st_mtime < home->started)
 		*why = UNNAMED_NO_MAP; /* it was left by another process with the same pid */
 	else if (!is_owner(origin, home, status.st_uid))
-		*why = UNNAMED_UNVERIFIED;
+		*why = UNNAMED_FOREIGN_MAP;
 	else
 		return fd;
 	close(fd);

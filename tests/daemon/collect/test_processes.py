@@ -59,10 +59,9 @@ def test_short_processes_are_named_and_what_is_not_covered_is_said(workload, tmp
     program = workload(LIVES)
     record(tmp_path, program, "many", 0, 100, program, "spin", 5)
     assert whole_samples(tmp_path, "lives", "main", "spin") > 300
-    result = tally(
-        "record", "-d", tmp_path, "-F", 99, program, "many", 0, 500, program, "spin", 0.5
-    )
-    assert re.search(r"cover .*\d+%.*-F", result.stderr, re.DOTALL)
+    many = [program, "many", 0, 500, program, "spin", 0.5]
+    result = tally("record", "-d", tmp_path, "--per-thread", "-F", 99, *many)
+    assert re.search(r"cover \d+% of", " ".join(result.stderr.split()))
 
 
 def test_libraries_at_one_address_keep_their_own_samples(workload, tmp_path):
@@ -120,9 +119,10 @@ def test_reused_pid_is_two_processes(root, workload, tmp_path):
 
 def test_many_threads_under_a_descriptor_limit_work_or_name_it(workload, tmp_path):
     with ready_process(workload(LIVES), "await", 100, 1500) as process:
-        command = [TALLY, "record", "-d", tmp_path, "-p", process.pid]
+        options = ["--per-thread", "-p", process.pid]
+        command = [TALLY, "record", "-d", tmp_path, *options]
         assert "ulimit -n" in run("prlimit", "--nofile=1024", *command, status=125).stderr
-        with recording(tmp_path, "-p", process.pid, prefix=["prlimit", "--nofile=1024:"]) as tool:
+        with recording(tmp_path, *options, prefix=["prlimit", "--nofile=1024:"]) as tool:
             process.stdin.close()
             tool.wait(60)
     assert whole_samples(tmp_path, "lives", "main", "spin") > 70

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 from harness import TALLY, folded_stacks, record, report_rows, run, tally, tally_json
@@ -84,7 +85,8 @@ def test_process_whose_fork_was_lost_is_sampled_or_said_to_be_missed(
     recorder, stranger, workload, tmp_path
 ):
     session, program = tmp_path / "s", workload("lives.c")
-    script = f"echo; read _; {LOOP.format(1200)}; {program} spin 100; echo; read _"
+    late = f"(echo; read _; exec {program} spin 100); true"
+    script = f"echo; read _; {LOOP.format(1200)}; {late}"
     one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
     words = [*recorder, "-F", 99, "-d", session, *one_cpu, "sh", "-c", script]
     pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
@@ -94,6 +96,7 @@ def test_process_whose_fork_was_lost_is_sampled_or_said_to_be_missed(
         process.stdin.write("\n")
         process.stdout.readline()
         process.send_signal(signal.SIGCONT)
+        time.sleep(0.5)  # for the full rings to drain
         said = " ".join(process.communicate("\n")[1].split())
     assert "stranger" not in names(session)
     if "Records of forks may have been lost" in said:
@@ -101,6 +104,14 @@ def test_process_whose_fork_was_lost_is_sampled_or_said_to_be_missed(
     else:
         by_pid = report_rows(session, "--by", "pid,comm")
         assert any(row["samples"] >= 4 and row["comm"] != "sh" for row in by_pid)
+
+
+def test_short_bursts_on_an_idle_machine_are_sampled_and_not_throttled(recorder, workload, tmp_path):
+    script = f"for i in 1 2 3 4; do sleep 0.3; {workload('lives.c')} spin 3; done"
+    run(*recorder, "-F", RATE, "-d", tmp_path, "sh", "-c", script)
+    assert tally_json("info", "-d", tmp_path)["losses"]["throttle"] == 0
+    spun = report_rows(tmp_path, "--focus", "spin", "--by", "comm")
+    assert sum(row["value"] for row in spun) == pytest.approx(12e6, rel=0.3)
 
 
 def test_timers_of_threads_miss_short_ones_and_say_so(tmp_path):

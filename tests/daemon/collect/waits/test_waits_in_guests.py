@@ -2,6 +2,7 @@
 
 import pytest
 from daemon.collect.waits.staging import printed
+from guest.cross import compile_for_arm64
 from harness import compile_program
 
 
@@ -24,7 +25,6 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         echo 20000 100000 > limited/cpu.max
         tally record -d /tmp/waits --off-cpu --unwinder=bpf -F 49 \\
             sh -c 'echo $$ > limited/cgroup.procs; exec {staged} starve 4000'
-        awk '/^throttled_usec/ {{ print $1, $2 / 1e6 }}' limited/cpu.stat
         rmdir limited
         echo -cpu > cgroup.subtree_control
         """
@@ -34,13 +34,13 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
     for name in "hog0", "hog1":
         throttled, queued = waits[name, "throttled"], waits[name, "run queue"]
         assert throttled + queued == pytest.approx(numbers[name][1], rel=0.05)
-        assert throttled == pytest.approx(numbers["throttled_usec"][0], rel=0.1)
+        assert throttled == pytest.approx(0.8 * 4, rel=0.1)
         assert 0 < queued < throttled / 2
 
 
 def test_lock_and_its_waker_on_arm64(tracker, arm64_guest):
     staged = arm64_guest.shared / "staged_waits"
-    compile_program("staged_waits.c", staged, compiler="aarch64-linux-gnu-gcc")
+    compile_for_arm64("staged_waits.c", staged)
     arm64_guest.run(f"tally record -d /tmp/waits --off-cpu --unwinder=bpf -F 49 {staged} lock 500")
     waits = seconds_by(arm64_guest, "symbol,waker,waker_symbol")
     assert waits["lookup", "janitor", "compact_cache"] > 1.2

@@ -2,13 +2,12 @@
 
 import subprocess
 import time
-from pathlib import Path
 
 import pytest
 from attaching import ready_process
 from daemon.collect.waits.staging import record_staged, waited_in, waits_by
 from daemon.runtimes.pythons import DEBIAN
-from harness import need, run
+from harness import CONDA, need, run
 from own_daemon import wait_for
 
 PYTHON = """
@@ -81,7 +80,7 @@ def test_java_lock(tracker, tmp_path):
 @pytest.fixture
 def postgres(cgroup, public_path):
     """A server in the cgroup, on a socket of its own. Gives the words that start a client."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path("/usr/bin"))
+    programs = CONDA.parent / "servers" / "bin"
     need(str(programs / "postgres"))
     as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     data = public_path / "data"

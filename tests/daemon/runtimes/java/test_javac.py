@@ -22,7 +22,7 @@ def test_shares_agree_with_flight_recorder(bpf, tmp_path):
     flight = tmp_path / "flight.jfr"
     options = [f"-J-XX:StartFlightRecording:jdk.ExecutionSample#period=2ms,filename={flight}"]
     options += ["-J-XX:FlightRecorderOptions:stackdepth=2048", "-J-XX:TieredStopAtLevel=1"]
-    session, _ = bpf.record(tmp_path, "javac", *options, *write_sources(tmp_path, 3))
+    session, _ = bpf.record(tmp_path, "javac", *options, *write_sources(tmp_path, 12))
 
     printed = run("jfr", "print", "--events", "ExecutionSample", "--stack-depth", 2048, flight)
     events = printed.stdout.split("jdk.ExecutionSample")

@@ -17,7 +17,7 @@ OWN_ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}[os.uname().machine]
 class Php(namedtuple("Php", "program headers extensions fpm loader", defaults=[None, ()])):
     def command(self, opcache=False, program=None, extensions=()):
         options = ["-n", "-d", f"opcache.enable={opcache:d}", "-d", "opcache.enable_cli=1"]
-        options += ["-d", "opcache.file_update_protection=0"]
+        options += ["-d", "opcache.file_update_protection=0", "-d", "display_errors=stderr"]
         if opcache and (self.extensions / "opcache.so").exists():  # From 8.5 it is built in.
             options += ["-d", f"zend_extension={self.extensions}/opcache.so"]
         for name in extensions:

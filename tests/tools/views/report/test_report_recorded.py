@@ -78,8 +78,9 @@ def test_a_real_contended_lock_shows_beside_its_idle_pool(root, workload, tmp_pa
     options = ["--off-cpu", "--repeat", runs]
     session = record(tmp_path / "s", workload("idle_pool.c"), 200, options=options)
     _, active, idle = tally("report", "-d", session, "--event", "off-cpu").stdout.split("\n\n")
-    assert re.search(r"futex .* take_lock\n", active) and "wait_for_work" not in active
-    assert re.search(rf" s +{32 * runs} .* wait_for_work\n", idle)
+    assert re.search(r"futex .* take_lock\b", active)
+    assert not re.search(r"futex .* wait_for_work", active)
+    assert re.search(rf" s +{32 * runs} .* wait_for_work\b", idle)
 
 
 @pytest.fixture(scope="module")

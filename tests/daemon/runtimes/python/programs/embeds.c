@@ -33,5 +33,7 @@ int main(int count, char **arguments)
 		 arguments[count - 1]);
 	PyImport_AppendInittab("host", make_module);
 	Py_Initialize();
+	/* The first samples come before the interpreter is recognised. */
+	PyRun_SimpleString("import time\nwhile time.thread_time() < 0.4: pass");
 	return PyRun_SimpleString(script);
 }

@@ -120,5 +120,7 @@ def größe_計算():
 
 
 sys.setrecursionlimit(2000)
+while time.thread_time() < 0.2:  # The first samples come before the interpreter is recognised.
+    pass
 for shape in sys.argv[2:]:
     globals()[shape]()
