@@ -15,11 +15,12 @@ import time
 
 from attaching import ready_process
 from bench.cost import COMPILE
-from harness import compile_program, need, run
+from harness import CONDA, compile_program, run
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon, wait_for
 
 PAIRS = 15
+SERVERS = CONDA.parent / "servers" / "bin"
 ONE_CPU = ["taskset", "-c", max(os.sched_getaffinity(0))]
 TICKING = """
 import threading, time
@@ -55,8 +56,7 @@ def pipe(figures, daemon, staged):
 
 @contextlib.contextmanager
 def redis_server(cgroup, socket, prefix=()):
-    need("redis-server")
-    words = ["redis-server", "--port", 0, "--unixsocket", socket, "--save", ""]
+    words = [SERVERS / "redis-server", "--port", 0, "--unixsocket", socket, "--save", ""]
     server = cgroup.start(*prefix, *words, stdout=subprocess.DEVNULL)
     wait_for(socket.exists)
     yield
@@ -66,7 +66,8 @@ def redis_server(cgroup, socket, prefix=()):
 
 def redis(figures, daemon, socket):
     def request():
-        words = ["redis-benchmark", "-s", socket, "-c", 1, "-n", 30000, "-t", "get", "--csv"]
+        words = [SERVERS / "redis-benchmark", "-s", socket, "-c", 1, "-n", 30000]
+        words += ["-t", "get", "--csv"]
         row = run(*daemon.cgroup.command(*ONE_CPU, *words)).stdout.splitlines()[-1]
         return 1e6 / float(row.split(",")[1].strip('"'))
 
@@ -93,7 +94,7 @@ def mixed_host(figures, daemon, staged, scratch, seconds=60):
     quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     with OwnDaemon(scratch / "peer", cgroup) as peer, redis_server(cgroup, socket):
         cgroup.start("sh", "-c", 'while :; do "$@"; done', "sh", *COMPILE, **quiet)
-        cgroup.start("redis-cli", "-s", socket, "-r", -1, "-i", 0.002, "incr", "n", **quiet)
+        cgroup.start(SERVERS / "redis-cli", "-s", socket, "-r", -1, "-i", 0.002, "incr", "n", **quiet)
         cgroup.start(sys.executable, "-c", TICKING)
         with ready_process(*cgroup.command(staged, "parked", 200)):
             daemon.start()

@@ -64,7 +64,7 @@ class Machine:
         assert status in (None, result.returncode), f"{command}\n{result.stdout}"
         return result.stdout
 
-    def pass_the_night(self, quiet, spike=2):
+    def pass_the_night(self, quiet=30, spike=2):
         """A service runs all along. At 03:12 a job runs a program, which is then deleted."""
         program = compile_program(SOURCE / "doc/tutorial/visitors.c", self.programs / "visitors")
         (self.state / "log").write_text("".join(f"user{number}\n" for number in range(150_000)))
@@ -85,14 +85,14 @@ class Machine:
         os.killpg(nightly.pid, signal.SIGKILL)
         program.unlink()
 
-    def follow(self, commands, quiet=1):
+    def follow(self, commands):
         """The output of each command. One that `echo $?` follows may fail, and that shows how."""
         outputs = {}
         for command, following in zip(commands, commands[1:] + [""]):
             if command != "echo $?":
                 outputs[command] = self.shell(command + "; echo $?" * (following == "echo $?"))
             if re.search(r"tally start\b(?!.*--help)", command):
-                self.pass_the_night(quiet)
+                self.pass_the_night()
         return outputs
 
 
@@ -116,7 +116,7 @@ def test_the_commands_in_the_readme_run(machine, workload):
 
 def test_the_tutorial_finds_what_it_says(machine):
     lines = code_lines("doc/tutorial.md")
-    outputs = machine.follow([line[2:] for line in lines if line.startswith("$ ")], quiet=25)
+    outputs = machine.follow([line[2:] for line in lines if line.startswith("$ ")])
 
     def output_of(words):
         return next(output for command, output in outputs.items() if words in command)
