@@ -58,7 +58,7 @@ def machine(x86_host, tmp_path_factory):
             """
             /usr/bin/dpkg -i $SHARED/*.deb
             test $(systemctl is-enabled tallyd) = disabled
-            echo 'frequency = 299' >> /etc/tally/tallyd.conf
+            echo 'frequency = 149' >> /etc/tally/tallyd.conf
             systemctl enable --now tallyd || { journalctl -u tallyd >&2; exit 1; }
             """
         )
@@ -73,11 +73,14 @@ def shop(machine):
     machine.run(
         """
         mount-new overlay /run/container /
-        cp $SHARED/steady /run/container/opt
+        # An emulator takes long to read libc, and cannot keep the stacks that wait for it.
+        for name in warm-up steady; do cp $SHARED/steady /run/container/opt/$name; done
+        for try in $(seq 20); do tally flush && break; done
         for kind in map dump; do cp $SHARED/jit /run/container/opt/jit-$kind; done
         systemd-run --unit shop --wait --pipe -p Delegate=yes \\
             systemd-nspawn --keep-unit --register=no --console=pipe -D /run/container \\
-            sh -ec '/opt/steady; /opt/jit-map map; /opt/jit-dump dump'
+            sh -ec '/opt/warm-up; sleep 3; /opt/warm-up; sleep 2
+                /opt/steady; /opt/jit-map map; /opt/jit-dump dump'
         """
     )
     return machine

@@ -46,7 +46,7 @@ class Terminal:
             time.sleep(0.05)
 
     def top_pid(self):
-        return child_of(int(self.tmux("display", "-p", "#{pane_pid}")))
+        return children_of(int(self.tmux("display", "-p", "#{pane_pid}")))[0]
 
     def expect_clean_end(self, status=0):
         text = self.expect(rf"earlier text\n.*modes restored\nexit {status}", without="q quit")
@@ -54,8 +54,8 @@ class Terminal:
         return text
 
 
-def child_of(pid):
-    return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+def children_of(pid):
+    return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
 
 
 @pytest.fixture
@@ -130,7 +130,7 @@ def test_it_survives_any_size_of_window(start_top, start_busy):
 def test_a_signal_restores_the_terminal_and_ends_the_recording(start_top, start_busy, number):
     top = start_top("-p", start_busy("split.c").pid)
     top.expect("sixty")
-    recorder = child_of(top.top_pid())
+    recorder = children_of(top.top_pid())[0]
     os.kill(top.top_pid(), number)
     top.expect_clean_end()
     assert not Path(f"/proc/{recorder}").exists()
