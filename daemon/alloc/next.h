@@ -9,12 +9,11 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
-#define LIBC_FUNCTIONS(X)                                                                      \
-	X(malloc)                                                                              \
-	X(free)                                                                                \
-	X(calloc)                                                                              \
-	X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(mmap) \
-		X(munmap) X(mremap)
+// clang-format off
+#define LIBC_FUNCTIONS(X) \
+	X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) \
+	X(memalign) X(valloc) X(pvalloc) X(mmap) X(munmap) X(mremap)
+// clang-format on
 
 typedef struct {
 #define MEMBER(name) __typeof__(&(name)) name; /* NOLINT(bugprone-macro-parentheses) */

@@ -62,7 +62,8 @@ static bool load(SampleFilter *filter, const FilterOptions *options)
 	} hooks[HOOK_COUNT] = {
 		{ bpf_object__find_program_by_name(object, "tally_free_task"), roots->len > 0 },
 		{ bpf_object__find_program_by_name(object, "tally_new_task"), roots->len > 0 },
-		{ bpf_object__find_program_by_name(object, "tally_idle"), options->timer_period > 0 },
+		{ bpf_object__find_program_by_name(object, "tally_idle"),
+		  options->timer_period > 0 },
 	};
 	for (size_t i = 0; i < HOOK_COUNT; i++)
 		bpf_program__set_autoload(hooks[i].program, hooks[i].is_needed);
@@ -84,7 +85,8 @@ static bool load(SampleFilter *filter, const FilterOptions *options)
 		if (!describe_root(g_array_index(roots, pid_t, i), &filter->state->roots[i]))
 			return false;
 	for (size_t i = 0; i < HOOK_COUNT; i++)
-		if (hooks[i].is_needed && !(filter->links[i] = bpf_program__attach(hooks[i].program)))
+		if (hooks[i].is_needed &&
+		    !(filter->links[i] = bpf_program__attach(hooks[i].program)))
 			return false;
 	return options->next_program < 0 ||
 	       bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "tally_next"),

@@ -27,8 +27,8 @@ void mixed_stack_add(MixedStack *stack, Frame frame);
 
 bool interpreter_loop_holds(const Interpreter *interpreter, UserFrame frame);
 /* NULL unless it is a trace of that interpreter, with frames that are to be believed. */
-const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes *trace);
+const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes *bytes);
 
-/* `interpreter` has the process's bias. `trace` is from function_cache_learn(), or NULL. */
-InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, GBytes *trace,
+/* `interpreter` has the process's bias. `bytes` is a trace from function_cache_learn(), or NULL. */
+InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, GBytes *bytes,
 			     FunctionCache *functions);

@@ -8,5 +8,5 @@
 #include "daemon/runtimes/interleave.h"
 
 /* As interleave(). */
-InterleaveOutcome overlay(MixedStack *stack, const Interpreter *interpreter, GBytes *trace,
+InterleaveOutcome overlay(MixedStack *stack, const Interpreter *interpreter, GBytes *bytes,
 			  FunctionCache *functions);

@@ -68,6 +68,9 @@ Interpreter *interpreter_recognise(const ElfFile *file);
 /* The runtime that a command of this name is likely to start, or RUNTIME_COUNT. */
 RuntimeId runtime_likely_started_by(const char *command);
 
+/* True for copies of one target. It may be false for two that merely mean the same. */
+bool runtime_target_is_copy(const RuntimeTarget *a, const RuntimeTarget *b);
+
 /* Whether a mapping of this path is of some runtime's `library`. */
 bool runtime_is_likely_in(const char *path);
 

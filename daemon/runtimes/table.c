@@ -39,6 +39,11 @@ RuntimeId runtime_likely_started_by(const char *command)
 	return RUNTIME_COUNT;
 }
 
+bool runtime_target_is_copy(const RuntimeTarget *a, const RuntimeTarget *b)
+{
+	return memcmp((const uint8_t *)a, (const uint8_t *)b, sizeof *a) == 0;
+}
+
 bool runtime_is_likely_in(const char *path)
 {
 	const char *name = strrchr(path, '/');

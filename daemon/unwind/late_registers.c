@@ -35,7 +35,8 @@ WalkOutcome walk_continue_late(Walk *walk, const StackCopy *copy, const CodeFind
 			       const CodeFinder *text_finder, UserStack *stack)
 {
 	if (walk->is_late) {
-		stack->frames[0] = (UserFrame){ walk->registers.pc, .stack_pointer = walk->stack_start };
+		stack->frames[0] =
+			(UserFrame){ walk->registers.pc, .stack_pointer = walk->stack_start };
 		stack->depth = 1;
 		walk->recorded = true;
 		Code text = text_finder->find(text_finder->context, walk->registers.pc);

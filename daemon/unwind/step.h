@@ -180,11 +180,12 @@ STEP_INLINE Step step_out_of_signal(Registers *registers, uint16_t machine, cons
 }
 
 /*
- * Frame pointers miss the caller of a leaf that has not set one, which is when they point just above
- * its frame. They are preferred in Go, whose CFI does not follow it from one stack to another.
+ * Frame pointers miss the caller of a leaf that has not set one, which is when they point just
+ * above its frame. They are preferred in Go, whose CFI does not follow it from one stack to
+ * another.
  */
 STEP_INLINE bool is_leaf_without_record(const Registers *registers, uint16_t machine,
-					   const Rule *rule, uint64_t fp)
+					const Rule *rule, uint64_t fp)
 {
 	uint64_t cfa = registers->values[machine_sp(machine)] + rule->cfa_offset;
 	return !registers->is_return && rule->cfa_register == machine_sp(machine) &&

@@ -94,7 +94,9 @@ def mixed_host(figures, daemon, staged, scratch, seconds=60):
     quiet = dict(stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     with OwnDaemon(scratch / "peer", cgroup) as peer, redis_server(cgroup, socket):
         cgroup.start("sh", "-c", 'while :; do "$@"; done', "sh", *COMPILE, **quiet)
-        cgroup.start(SERVERS / "redis-cli", "-s", socket, "-r", -1, "-i", 0.002, "incr", "n", **quiet)
+        cgroup.start(
+            SERVERS / "redis-cli", "-s", socket, "-r", -1, "-i", 0.002, "incr", "n", **quiet
+        )
         cgroup.start(sys.executable, "-c", TICKING)
         with ready_process(*cgroup.command(staged, "parked", 200)):
             daemon.start()

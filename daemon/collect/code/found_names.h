@@ -15,8 +15,8 @@ typedef struct {
 	void *context;
 } NameDemand;
 
-/* An image whose names are in `*names`, which lasts as long as the image does. */
-Image *found_names_image_new(const ImageInfo *info, NameDemand demand, FoundNames **names);
+/* An image whose names are in `*made`, which lasts as long as the image does. */
+Image *found_names_image_new(const ImageInfo *info, NameDemand demand, FoundNames **made);
 
 /* Asks for these frames' functions. True if any had not been asked for. */
 bool found_names_ask(FoundNames *names, const Frame *frames, size_t count);

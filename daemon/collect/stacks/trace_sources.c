@@ -85,7 +85,7 @@ TraceKeys trace_sources_keys(const TraceSources *sources)
 static void put_target(Arena *arena, uint32_t kernel_pid, const RuntimeTarget *target)
 {
 	uint64_t position = arena_find(arena, key_of_target(kernel_pid));
-	if (!position || memcmp(arena_at(arena, position), target, sizeof *target) != 0)
+	if (!position || !runtime_target_is_copy(arena_at(arena, position), target))
 		arena_put(arena, key_of_target(kernel_pid), target, sizeof *target);
 }
 

@@ -22,7 +22,7 @@ bool wait_report_decode(const void *data, size_t size, StackReport *report);
 bool wait_report_has_user_stack(const StackReport *report);
 
 /* `raw` has that stack, and is otherwise NULL. */
-void tracked_waits_take(TrackedWaits *waits, const StackReport *report, uint32_t cpu,
+void tracked_waits_take(TrackedWaits *waits, const StackReport *stacked, uint32_t cpu,
 			RawSample *raw);
 
 /* Takes part of a sweep. All that the rings held when it was read must have been taken. */

@@ -46,8 +46,7 @@ static bool can_join(const Probe *probe, const ProbeTarget *target)
 	const ProbeTarget *common = &probe->common;
 	return common->thread.tid && target->thread.tid && common->pid == target->pid &&
 	       common->has_runtime == target->has_runtime &&
-	       (!target->has_runtime ||
-		memcmp(&common->runtime, &target->runtime, sizeof target->runtime) == 0);
+	       (!target->has_runtime || runtime_target_is_copy(&common->runtime, &target->runtime));
 }
 
 void wait_probes_add(WaitProbes *probes, const ProbeTarget *target)

@@ -28,7 +28,7 @@ uint32_t renumbering_thread(Renumbering *ids, uint32_t thread);
 /* The one thread that stands for all with this one's comm, cgroup, owners and executable. */
 uint32_t renumbering_label(Renumbering *ids, uint32_t thread);
 /* Functions are coded most briefly when their frames are asked for in order. */
-FrameKey renumbering_key(Renumbering *ids, uint32_t frame);
+FrameKey renumbering_key(Renumbering *ids, uint32_t index);
 
 /* From 1. The file has the frame, and `frame_code` its id, after renumbering_put_frames(). */
 uint32_t renumbering_frame(Renumbering *ids, FrameKey key);

@@ -106,7 +106,9 @@ def test_process_whose_fork_was_lost_is_sampled_or_said_to_be_missed(
         assert any(row["samples"] >= 4 and row["comm"] != "sh" for row in by_pid)
 
 
-def test_short_bursts_on_an_idle_machine_are_sampled_and_not_throttled(recorder, workload, tmp_path):
+def test_short_bursts_on_an_idle_machine_are_sampled_and_not_throttled(
+    recorder, workload, tmp_path
+):
     script = f"for i in 1 2 3 4; do sleep 0.3; {workload('lives.c')} spin 3; done"
     run(*recorder, "-F", RATE, "-d", tmp_path, "sh", "-c", script)
     assert tally_json("info", "-d", tmp_path)["losses"]["throttle"] == 0

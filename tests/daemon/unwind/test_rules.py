@@ -51,7 +51,9 @@ def compare_with_readelf(path):
     names = ARM64 if "AArch64" in run("readelf", "-h", path).stdout else X86
     probes = [(at, *row[2:]) for row in readelf_rows(path) for at in (row[0], row[1] - 1)]
     addresses = "".join(f"{address:x}\n" for address, _, _ in probes)
-    printed = run(BUILD / "tests/daemon/unwind/print_rules", path, input=addresses).stdout.splitlines()
+    printed = run(
+        BUILD / "tests/daemon/unwind/print_rules", path, input=addresses
+    ).stdout.splitlines()
     assert len(printed) == len(probes)
 
     plt, ends = plt_of(path), 0

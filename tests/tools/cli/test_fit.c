@@ -25,7 +25,8 @@ END_TEST
 TEST(short_cgroup_keeps_the_start_of_its_container_id)
 {
 	g_autofree char *rest = g_strnfill(52, 'e');
-	g_autofree char *path = g_strconcat("/system.slice/docker-3f2a9c1be07d", rest, ".scope", NULL);
+	g_autofree char *path =
+		g_strconcat("/system.slice/docker-3f2a9c1be07d", rest, ".scope", NULL);
 	g_autofree char *text = text_fit(path, 30, CUT_CGROUP);
 	ck_assert_ptr_nonnull(strstr(text, "docker-3f2a9c1be07d"));
 }

@@ -14,10 +14,9 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 	const Change *total = &comparison->total;
 	bool by_time = comparison->before.by_time;
 	bool by_host = g_strcmp0(comparison->before.profile->origin.collector, "fleet") == 0;
-	const char *fix =
-		by_time	  ? "Compare longer ranges."
-		: by_host ? "Each host is a run, so compare more hosts."
-			  : "Record each side with --repeat 5 or more.";
+	const char *fix = by_time   ? "Compare longer ranges."
+			  : by_host ? "Each host is a run, so compare more hosts."
+				    : "Record each side with --repeat 5 or more.";
 	if (!comparison->repeated)
 		add_note(
 			notes,

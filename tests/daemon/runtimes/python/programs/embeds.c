@@ -12,6 +12,7 @@ __attribute__((noinline)) static void host_spin(double seconds)
 
 static PyObject *host_work(PyObject *module, PyObject *seconds)
 {
+	(void)module;
 	/* In a program, these two move the types out of libpython. */
 	if (PyCode_Check(seconds) || PyUnicode_CheckExact(seconds))
 		return NULL;
