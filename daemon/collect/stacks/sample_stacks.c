@@ -19,7 +19,7 @@ static void split_chain(const TallySample *sample, const struct perf_event_attr 
 		}
 	}
 	raw->copy.chain_is_full = raw->kernel_depth + raw->copy.chain_length ==
-				  (attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
+				  (size_t)(attr->sample_max_stack ?: PERF_MAX_STACK_DEPTH);
 }
 
 static void take_copy(const TallySample *sample, RawSample *raw)
