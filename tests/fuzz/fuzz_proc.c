@@ -25,9 +25,7 @@ static void read_all(const char *procfs)
 	for (size_t i = 0; i < snapshot->maps->len; i++)
 		g_assert(g_array_index(snapshot->maps, SnapshotMap, i).map.file.path);
 
-	g_autoptr(GArray) tids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	g_array_append_vals(tids, &(uint32_t){ PID }, 1);
-	g_array_unref(blocked_threads_read(procfs, PID, tids));
+	blocked_thread_locate(procfs, PID, &(BlockedThread){ .tid = PID });
 	g_array_unref(loaded_modules(procfs));
 
 	Machine machine = { .procfs = procfs, .cgroupfs = procfs };
