@@ -54,7 +54,7 @@ char *gap_cause_text(const Gap *gap)
 
 static void describe_gap_causes(const Profile *profile, NoteList *notes)
 {
-	const Gap *gaps = &g_array_index(profile->gap_causes, Gap, 0);
+	const Gap *gaps = (const Gap *)profile->gap_causes->data;
 	size_t gap_count = profile->gap_causes->len;
 	g_autofree bool *told = g_new0(bool, gap_count);
 	for (size_t first = 0; first < gap_count; first++) {
