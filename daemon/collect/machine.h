@@ -29,5 +29,5 @@ typedef struct {
 	const char *procfs; /* "/proc" */
 	const char *sysfs;
 	const char *cgroupfs; /* where cgroup2 is mounted; NULL if it is not */
-	const char *cache;    /* a directory for kernel symbols; NULL for none */
+	const char *cache;    /* a directory for kernel symbols and unwind rules; NULL for none */
 } Machine;

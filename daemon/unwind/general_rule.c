@@ -1,6 +1,8 @@
 #include "daemon/unwind/general_rule.h"
 
-/* A text never leaves the process, so a column is stored as it is, up to its pointer. */
+#include "libsample/image/cursor.h"
+
+/* A text never leaves this build of tally, so a column is stored as it is, up to its pointer. */
 #define COLUMN_SIZE offsetof(Column, expression)
 
 static void encode_column(const Column *column, GByteArray *text)
@@ -37,4 +39,24 @@ void general_rule_decode(const RulePage *page, const Rule *rule, GeneralRule *ge
 	text = decode_column(text + sizeof row->changed, &row->cfa);
 	for (uint32_t left = row->changed; left; left &= left - 1)
 		text = decode_column(text, &row->columns[__builtin_ctz(left)]);
+}
+
+static void skip_column(Cursor *text)
+{
+	Column column = { 0 };
+	const uint8_t *bytes = cursor_bytes(text, COLUMN_SIZE);
+	if (bytes)
+		memcpy(&column, bytes, COLUMN_SIZE);
+	cursor_skip(text, column.expression_size);
+}
+
+bool general_rule_is_sound(const RulePage *page, const Rule *rule)
+{
+	Cursor text = cursor_over(page, page->size);
+	cursor_skip(&text, (uint32_t)rule->cfa_offset);
+	cursor_skip(&text, 2);
+	uint32_t changed = cursor_u32(&text);
+	for (int columns = 1 + __builtin_popcount(changed); columns; columns--)
+		skip_column(&text);
+	return !text.failed;
 }

@@ -13,3 +13,5 @@ void general_rule_encode(const UnwindEntry *entry, const FrameRow *row, GByteArr
 
 /* Its expressions point into the page. */
 void general_rule_decode(const RulePage *page, const Rule *rule, GeneralRule *general);
+/* Whether that would read only the page. */
+bool general_rule_is_sound(const RulePage *page, const Rule *rule);

@@ -13,6 +13,9 @@
 static const uint8_t program[] __attribute__((aligned(8))) = {
 #include "daemon/unwind/unwinder.bpf.inc"
 };
+static const uint8_t walks[] __attribute__((aligned(8))) = {
+#include "daemon/unwind/runtime_walks.bpf.inc"
+};
 #endif
 
 enum {
@@ -124,7 +127,7 @@ bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime)
 	if (unwinder->tried_runtimes & 1U << runtime)
 		return !(unwinder->refused_runtimes & 1U << runtime);
 	unwinder->tried_runtimes |= 1U << runtime;
-	struct bpf_object *object = bpf_object__open_mem(program, sizeof program, NULL);
+	struct bpf_object *object = bpf_object__open_mem(walks, sizeof walks, NULL);
 	bool loaded = object && load_walk(unwinder, object, runtime);
 	bpf_object__close(object);
 	unwinder->refused_runtimes |= (uint32_t)!loaded << runtime;
@@ -139,7 +142,7 @@ static bool load(KernelUnwinder *unwinder)
 		bpf_object__open_mem(program, sizeof program, NULL);
 	if (!object)
 		return false;
-	const struct bpf_program *chosen = choose_program(object, "tally_unwind");
+	const struct bpf_program *chosen = bpf_object__find_program_by_name(object, "tally_unwind");
 	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
 	if (!size_workspaces(object) || bpf_map__set_max_entries(doorbell, getpagesize()) ||
 	    bpf_object__load(object))

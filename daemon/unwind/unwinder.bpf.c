@@ -560,11 +560,3 @@ int tally_unwind(void *context)
 		bpf_tail_call(context, &tally_programs, trace_runtime(&shared->arena));
 	return report_stack(context, 0);
 }
-
-/* A walk takes longer to load than all the rest, so that is done only for a runtime that is met. */
-#define PROGRAM_WITH_WALK(id, name)                       \
-	SEC("perf_event") int tally_##name(void *context) \
-	{                                                 \
-		return report_stack(context, 1U << (id)); \
-	}
-FOR_EACH_RUNTIME(PROGRAM_WITH_WALK)

@@ -6,6 +6,7 @@
 #include "libsample/image/regular_file.h"
 
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -24,6 +25,7 @@ struct ElfFile {
 	ElfHeaders headers;
 	ImageInfo info;
 	struct statx status; /* when it was opened */
+	atomic_bool has_failed;
 };
 
 /* Asks no server, so a dead one cannot make it wait. */
@@ -250,21 +252,39 @@ bool elf_file_offset_of(const ElfFile *file, uint64_t address, uint64_t *offset)
 	return false;
 }
 
+/* Of a read that did not get the byte at `offset + done`. Reading past the end is no failure. */
+static void note_short_read(const ElfFile *file, uint64_t offset, uint64_t done)
+{
+	if (offset < file->source.size && done < file->source.size - offset)
+		((ElfFile *)file)->has_failed = true;
+}
+
 bool elf_file_read(const ElfFile *file, uint64_t offset, void *buffer, size_t size)
 {
-	return byte_source_read(&file->source, offset, buffer, size) == size;
+	return elf_file_read_some(file, offset, buffer, size) == size;
 }
 
 size_t elf_file_read_some(const ElfFile *file, uint64_t offset, void *buffer, size_t size)
 {
-	return byte_source_read(&file->source, offset, buffer, size);
+	size_t done = byte_source_read(&file->source, offset, buffer, size);
+	if (done < size)
+		note_short_read(file, offset, done);
+	return done;
 }
 
 GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size)
 {
-	void *copy =
-		size <= ELF_FILE_MAX_READ ? byte_source_copy(&file->source, offset, size) : NULL;
+	if (size > ELF_FILE_MAX_READ)
+		return NULL;
+	void *copy = byte_source_copy(&file->source, offset, size);
+	if (!copy)
+		note_short_read(file, offset, size - 1);
 	return copy ? g_bytes_new_take(copy, size) : NULL;
+}
+
+bool elf_file_has_failed(const ElfFile *file)
+{
+	return file->has_failed;
 }
 
 bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text)

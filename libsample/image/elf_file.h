@@ -75,6 +75,8 @@ bool elf_file_read(const ElfFile *file, uint64_t offset, void *buffer, size_t si
 size_t elf_file_read_some(const ElfFile *file, uint64_t offset, void *buffer, size_t size);
 /* NULL when the range is not all there, or is larger than ELF_FILE_MAX_READ. */
 GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
+/* Whether one of those three has ever failed to read bytes that the file had when opened. */
+bool elf_file_has_failed(const ElfFile *file);
 /* A name that ends in a NUL, as long_name_read() gives it. */
 bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text);
 

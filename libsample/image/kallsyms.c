@@ -119,6 +119,17 @@ static void keep_functions(RangeIndex *index, const char *names)
 	index->count = kept;
 }
 
+/* Clears `index`, and owns `names` from now on. */
+static GBytes *pack(RangeIndex *index, GString *names)
+{
+	Packed head = { .count = index->count };
+	if (index->count)
+		g_string_prepend_len(names, (const char *)index->ranges, index->count * sizeof(Range));
+	g_string_prepend_len(names, (const char *)&head, sizeof head);
+	range_index_clear(index);
+	return g_string_free_to_bytes(names);
+}
+
 GBytes *kallsyms_pack(const char *path, const char *module, uint64_t base)
 {
 	FILE *file = base ? fopen(path, "re") : NULL;
@@ -130,12 +141,32 @@ GBytes *kallsyms_pack(const char *path, const char *module, uint64_t base)
 	fclose(file);
 	range_index_sort(&index);
 	keep_functions(&index, block->str);
+	bool has_functions = index.count;
+	g_autoptr(GBytes) packed = pack(&index, g_steal_pointer(&block));
+	return has_functions ? g_steal_pointer(&packed) : NULL;
+}
 
-	Packed head = { .count = index.count };
-	g_string_prepend_len(block, (const char *)index.ranges, index.count * sizeof(Range));
-	g_string_prepend_len(block, (const char *)&head, sizeof head);
-	range_index_clear(&index);
-	return head.count ? g_string_free_to_bytes(g_steal_pointer(&block)) : NULL;
+uint64_t kallsyms_end(GBytes *packed)
+{
+	const Packed *head = g_bytes_get_data(packed, NULL);
+	return head->ranges[head->count - 1].start + head->ranges[head->count - 1].size;
+}
+
+GBytes *kallsyms_slice(GBytes *packed, uint64_t start, uint64_t end)
+{
+	const Packed *head = g_bytes_get_data(packed, NULL);
+	const char *names = (const char *)&head->ranges[head->count];
+	RangeIndex all = { .ranges = (Range *)head->ranges, .count = head->count }, kept = { 0 };
+	GString *block = g_string_new(NULL);
+	size_t rank = range_index_rank(&all, start);
+	for (size_t i = rank ? rank - 1 : 0; i < all.count && all.ranges[i].start <= end; i++) {
+		Range range = all.ranges[i];
+		const char *name = names + range.value;
+		range.value = block->len;
+		g_string_append_len(block, name, strlen(name) + 1);
+		range_index_add(&kept, range);
+	}
+	return pack(&kept, block);
 }
 
 bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function)

@@ -1,9 +1,9 @@
 #include "libsample/image/kernel_image.h"
 
+#include "libsample/image/cache_file.h"
 #include "libsample/image/identity.h"
 #include "libsample/image/kallsyms.h"
 #include "libsample/image/loaded_code.h"
-#include "libsample/image/private_cache.h"
 
 #include <elf.h>
 #include <xxhash.h>
@@ -14,6 +14,12 @@
 #define OWN_MACHINE EM_X86_64
 #endif
 
+enum {
+	/* The cache holds the functions of this much code in each piece. */
+	SLICE_SIZE = 256 << 10,
+	MOST_CACHED_CODE = 128 << 20,
+};
+
 struct KernelImage {
 	ImageInfo info;
 	char *symbol; /* when it is one function */
@@ -21,7 +27,9 @@ struct KernelImage {
 	char *procfs, *sysfs, *cache;
 	bool is_hidden;
 	bool has_unread_functions;
-	GBytes *functions;
+	GBytes *functions; /* all of them, once kallsyms has been read */
+	CacheFile *kept;
+	GHashTable *slices; /* those read from there, by number; NULL before the first lookup */
 };
 
 static KernelImage *allocate(ImageKind kind, const char *label, uint64_t size)
@@ -106,6 +114,8 @@ static void clear(void *data)
 	g_free(image->sysfs);
 	g_free(image->cache);
 	g_bytes_unref(image->functions);
+	cache_file_free(image->kept);
+	g_clear_pointer(&image->slices, g_hash_table_unref);
 }
 
 void kernel_image_unref(KernelImage *image)
@@ -141,32 +151,46 @@ static uint64_t current_start(const KernelImage *image, const char *kallsyms)
 }
 
 /* NULL when the functions are not to be cached. */
-static char *cache_key(const KernelImage *image)
+static CacheFile *find_cache(const KernelImage *image)
 {
 	g_autofree char *build = identity_to_hex(&image->info.identity);
-	g_autofree char *path = g_build_filename(image->procfs, "sys/kernel/random/boot_id", NULL);
-	g_autofree char *boot = NULL;
-	if (!image->cache || !build || !g_file_get_contents(path, &boot, NULL, NULL))
+	if (!image->cache || !build)
 		return NULL;
-	return g_strjoin(" ", PACKAGE_VERSION, build, boot, NULL);
+	g_autofree char *key = g_strjoin(" ", "kallsyms", build, image->module, NULL);
+	return cache_file_new(image->cache, image->procfs, key);
 }
 
-static GBytes *read_functions(const KernelImage *image)
+/* NULL when the cache lacks it. */
+static GBytes *cached_slice(KernelImage *image, uint64_t number)
 {
-	g_autofree char *key = cache_key(image);
-	g_autofree char *name = g_strjoin("-", "kallsyms", image->module, NULL);
-	GBytes *cached = key ? private_cache_load(image->cache, name, key) : NULL;
-	if (cached)
-		return cached;
-
-	g_autofree char *kallsyms = g_build_filename(image->procfs, "kallsyms", NULL);
-	g_autoptr(GBytes) packed =
-		kallsyms_pack(kallsyms, image->module, current_start(image, kallsyms));
-	if (packed && key) {
-		private_cache_store(image->cache, name, key, packed);
-		cached = private_cache_load(image->cache, name, key); /* to free the heap */
+	if (!image->slices) {
+		image->slices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+		image->kept = find_cache(image);
 	}
-	return cached ? cached : g_steal_pointer(&packed);
+	GBytes *slice = g_hash_table_lookup(image->slices, GSIZE_TO_POINTER(number));
+	if (slice || !image->kept)
+		return slice;
+	slice = cache_file_read(image->kept, number);
+	cache_file_close(image->kept);
+	if (slice)
+		g_hash_table_insert(image->slices, GSIZE_TO_POINTER(number), slice);
+	return slice;
+}
+
+static void read_functions(KernelImage *image)
+{
+	g_autofree char *kallsyms = g_build_filename(image->procfs, "kallsyms", NULL);
+	image->has_unread_functions = false;
+	image->functions = kallsyms_pack(kallsyms, image->module, current_start(image, kallsyms));
+	if (!image->functions || !image->kept)
+		return;
+	uint64_t end = MIN(kallsyms_end(image->functions), MOST_CACHED_CODE);
+	for (uint64_t start = 0; start < end; start += SLICE_SIZE) {
+		g_autoptr(GBytes) slice = kallsyms_slice(image->functions, start, start + SLICE_SIZE);
+		cache_file_add(image->kept, start / SLICE_SIZE, g_bytes_get_data(slice, NULL),
+			       g_bytes_get_size(slice));
+	}
+	cache_file_close(image->kept);
 }
 
 bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function)
@@ -181,8 +205,10 @@ bool kernel_image_function(KernelImage *image, uint64_t offset, Function *functi
 	if (image->is_hidden)
 		*function = (Function){ .unnamed = UNNAMED_KERNEL_HIDDEN };
 	if (image->has_unread_functions) {
-		image->has_unread_functions = false;
-		image->functions = read_functions(image);
+		GBytes *slice = cached_slice(image, offset / SLICE_SIZE);
+		if (slice)
+			return kallsyms_find(slice, offset, function);
+		read_functions(image);
 	}
 	return image->functions && kallsyms_find(image->functions, offset, function);
 }

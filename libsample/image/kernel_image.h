@@ -30,7 +30,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_unref)
 const ImageInfo *kernel_image_info(const KernelImage *image);
 
 /*
- * The first call reads the cache, or else kallsyms, which takes tens of milliseconds. One thread
- * at a time. The name is valid until the next call.
+ * It reads the cache, or else kallsyms once, which takes tens of milliseconds. One thread at a
+ * time. The name is valid until the next call.
  */
 bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function);

@@ -1,83 +1,46 @@
 #include "libsample/image/private_cache.h"
 
-#include "libsample/image/regular_file.h"
-
-#include <fcntl.h>
-#include <stdio.h>
+#include <errno.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-/* A file is this, and then the bytes. */
-typedef struct {
-	uint64_t key_hash;
-	uint64_t size;
-} Stamp;
-
-static uint64_t hash_key(const char *key)
+char *private_cache_directory(void)
 {
-	return XXH3_64bits(key, strlen(key));
+	g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "tally", NULL);
+	return g_canonicalize_filename(path, NULL);
 }
 
-static GBytes *map_own_file(const char *path)
+static bool has_trusted_owner(const struct stat *status)
 {
-	int fd = regular_file_open(AT_FDCWD, path, O_NOFOLLOW, NULL);
-	if (fd < 0)
-		return NULL;
-	struct stat status;
-	bool is_private = fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
-			  !(status.st_mode & (S_IRWXG | S_IRWXO));
-	g_autoptr(GMappedFile) file =
-		is_private ? g_mapped_file_new_from_fd(fd, FALSE, NULL) : NULL;
-	close(fd);
-	return file ? g_mapped_file_get_bytes(file) : NULL;
+	return status->st_uid == 0 || status->st_uid == geteuid();
 }
 
-GBytes *private_cache_load(const char *directory, const char *name, const char *key)
+static bool others_may_write(const struct stat *status)
 {
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-	g_autoptr(GBytes) bytes = map_own_file(path);
-	size_t size = 0;
-	const Stamp *stamp = bytes ? g_bytes_get_data(bytes, &size) : NULL;
-	if (size < sizeof *stamp || stamp->key_hash != hash_key(key) ||
-	    stamp->size != size - sizeof *stamp)
-		return NULL;
-	return g_bytes_new_from_bytes(bytes, sizeof *stamp, stamp->size);
+	return status->st_mode & S_IWOTH ||
+	       (status->st_mode & S_IWGRP && status->st_gid != getegid());
 }
 
-/* Whether the directory is ours, or would be made in one that is. */
-static bool is_ours(const char *directory)
+/* Checks each directory from the root down, before anything is made in it. */
+static bool make_safe_path(const char *path, struct stat *status)
 {
-	struct stat status;
-	if (stat(directory, &status) == 0)
-		return status.st_uid == geteuid();
-	g_autofree char *parent = g_path_get_dirname(directory);
-	return !g_str_equal(parent, directory) && is_ours(parent);
+	g_autofree char *parent = g_path_get_dirname(path);
+	if (!g_str_equal(parent, path) && !make_safe_path(parent, status))
+		return false;
+	bool exists = lstat(path, status) == 0 ||
+		      ((mkdir(path, 0700) == 0 || errno == EEXIST) && lstat(path, status) == 0);
+	if (!exists || !has_trusted_owner(status) ||
+	    (S_ISLNK(status->st_mode) && stat(path, status) != 0))
+		return false;
+	return S_ISDIR(status->st_mode) && has_trusted_owner(status) &&
+	       (!others_may_write(status) || status->st_mode & S_ISVTX);
 }
 
 bool private_cache_prepare(const char *directory)
 {
-	return is_ours(directory) && g_mkdir_with_parents(directory, 0700) == 0;
-}
-
-void private_cache_store(const char *directory, const char *name, const char *key, GBytes *bytes)
-{
-	if (!private_cache_prepare(directory))
-		return;
-	g_autofree char *path = g_build_filename(directory, name, NULL);
-	g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-	int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return;
-	/* g_file_set_contents() would wait for the disk, which a cache is not worth. */
-	Stamp stamp = { hash_key(key), g_bytes_get_size(bytes) };
-	struct iovec parts[] = { { &stamp, sizeof stamp },
-				 { (void *)g_bytes_get_data(bytes, NULL), stamp.size } };
-	bool written =
-		writev(fd, parts, G_N_ELEMENTS(parts)) == (ssize_t)(sizeof stamp + stamp.size);
-	if (close(fd) != 0 || !written || rename(draft, path) != 0)
-		unlink(draft);
+	struct stat status;
+	return make_safe_path(directory, &status) && status.st_uid == geteuid() &&
+	       !others_may_write(&status);
 }
 
 typedef struct {
@@ -95,7 +58,7 @@ static int newest_first(const void *left, const void *right)
 	return (a.tv_nsec < b.tv_nsec) - (a.tv_nsec > b.tv_nsec);
 }
 
-void private_cache_trim(const char *directory, uint64_t size)
+void private_cache_trim(const char *directory, uint64_t size, uint64_t step)
 {
 	g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
@@ -113,7 +76,7 @@ void private_cache_trim(const char *directory, uint64_t size)
 	uint64_t total = 0;
 	for (size_t i = 0; i < files->len; i++) {
 		const CachedFile *file = &g_array_index(files, CachedFile, i);
-		total += file->size;
+		total += (file->size + step - 1) / step * step;
 		if (total > size)
 			unlink(file->path);
 	}

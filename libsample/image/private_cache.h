@@ -1,18 +1,21 @@
-/* Files that only speed things up, which their owner alone can read or replace. */
+/* A directory of files that can be done without, which nobody but their owner can change. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What was stored under that name with the same `key`, mapped and aligned to 8 bytes; else NULL. */
-GBytes *private_cache_load(const char *directory, const char *name, const char *key);
+/* Where this user's are, to be freed. It may not exist yet. */
+char *private_cache_directory(void);
 
-/* Stores nothing when it cannot, or when the directory is another user's, as under `sudo -E`. */
-void private_cache_store(const char *directory, const char *name, const char *key, GBytes *bytes);
-
-/* Makes the directory. False when it cannot, or when that would be in another user's. */
+/*
+ * Makes the directory, whose path is absolute. False when it cannot, or when another user could
+ * change it or the way to it, as under `sudo -E`. Nothing in it may be touched then.
+ */
 bool private_cache_prepare(const char *directory);
 
-/* Removes the files that were changed longest ago, until the rest fit in `size` bytes. */
-void private_cache_trim(const char *directory, uint64_t size);
+/*
+ * Removes the files that were changed longest ago, until the rest fit in `size` bytes. Each counts
+ * as the next multiple of `step`, so it may grow that far without another trimming.
+ */
+void private_cache_trim(const char *directory, uint64_t size, uint64_t step);

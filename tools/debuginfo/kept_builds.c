@@ -27,7 +27,8 @@ enum {
 
 static char *cache_directory(void)
 {
-	return g_build_filename(g_get_user_cache_dir(), "tally", "builds", NULL);
+	g_autofree char *cache = private_cache_directory();
+	return g_build_filename(cache, "builds", NULL);
 }
 
 bool path_is_of_system(const char *path)
@@ -180,11 +181,11 @@ bool kept_builds_add(const SampledBuild *builds, size_t count, GError **error)
 	for (size_t i = 0; size && i < count; i++) {
 		const ImageInfo *image = builds[i].image;
 		g_autofree char *path = kept_build_path(image, "");
-		if (path && image->size <= size / LARGEST_PART && !refresh(image) &&
-		    private_cache_prepare(directory))
+		if (path && image->size <= size / LARGEST_PART && private_cache_prepare(directory) &&
+		    !refresh(image))
 			grew |= keep(debug, &builds[i], size / LARGEST_PART);
 	}
 	if (grew)
-		private_cache_trim(directory, size);
+		private_cache_trim(directory, size, 1);
 	return true;
 }

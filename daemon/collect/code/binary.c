@@ -268,6 +268,11 @@ const RulePage *binary_rules(Binary *binary, uint64_t number, CutReason *cut)
 	return NULL;
 }
 
+void binary_take_hot_rules(Binary *binary, RulePageVisitor *visit, void *context)
+{
+	rule_pages_take_offered(&binary->pages, visit, context);
+}
+
 void binary_read_through(Binary *binary, const FileUse *use)
 {
 	binary->use = *use;

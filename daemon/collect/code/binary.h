@@ -7,6 +7,7 @@
 
 #include "daemon/collect/code/binary_file.h"
 #include "daemon/collect/code/loading.h"
+#include "daemon/collect/code/rule_pages.h"
 #include "daemon/runtimes/runtime.h"
 
 /* Start it as { loading }. */
@@ -69,5 +70,7 @@ bool binary_ask(Binary *binary, const Frame *frames, size_t count);
  * been set to why it will not be. Valid until the next trimming of the budget.
  */
 const RulePage *binary_rules(Binary *binary, uint64_t number, CutReason *cut);
+/* Visits the pages that earlier runs needed, the first time after they have been loaded. */
+void binary_take_hot_rules(Binary *binary, RulePageVisitor *visit, void *context);
 /* Starts on what has been asked for. A closed file is opened again through `use`. */
 void binary_read_through(Binary *binary, const FileUse *use);

@@ -1,6 +1,7 @@
 #include "daemon/collect/code/binary_file.h"
 
 #include "daemon/collect/code/file_match.h"
+#include "daemon/collect/code/kept_rules.h"
 #include "daemon/collect/processes/root_path.h"
 #include "daemon/unwind/compiler.h"
 #include "daemon/unwind/debug_frames.h"
@@ -13,13 +14,14 @@ struct BinaryFile {
 	ImageInfo info;
 	FileStamp stamp;
 	bool can_close;
-	bool was_written;
+	bool was_touched, was_written;
 	bool is_other_build;
 	bool lacks_debug_frames;
 	int fd; /* -1 while it is closed. `elf` owns it, if there is one */
 	ElfFile *elf;
 	FunctionTable *functions;
 	RuleCompiler *compiler;
+	CacheFile *kept_rules; /* NULL without a compiler, or if its pages are not to be kept */
 };
 
 BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_runtime)
@@ -72,7 +74,8 @@ size_t binary_file_memory(const BinaryFile *file)
 {
 	return (file->elf && file->can_close && file->fd < 0 ? elf_file_memory(file->elf) : 0) +
 	       (file->functions ? function_table_memory(file->functions) : 0) +
-	       (file->compiler ? rule_compiler_size(file->compiler) : 0);
+	       (file->compiler ? rule_compiler_size(file->compiler) : 0) +
+	       (file->kept_rules ? cache_file_memory(file->kept_rules) : 0);
 }
 
 /* Renaming, linking or touching a file changes its stamp too. */
@@ -85,6 +88,9 @@ static UnnamedReason check_build(BinaryFile *file, bool was_closed)
 	if (!untouched || was_closed)
 		file->is_other_build |= now.size != file->stamp.size ||
 					!file_holds_build(file->fd, &file->info, untouched);
+	if (!untouched)
+		g_clear_pointer(&file->kept_rules, cache_file_free);
+	file->was_touched |= !untouched;
 	file->stamp = now;
 	return file->is_other_build ? UNNAMED_FILE_CHANGED : UNNAMED_UNKNOWN;
 }
@@ -120,6 +126,7 @@ void binary_file_close(BinaryFile *file)
 void binary_file_shed(BinaryFile *file)
 {
 	g_clear_pointer(&file->compiler, rule_compiler_free);
+	g_clear_pointer(&file->kept_rules, cache_file_free);
 	g_clear_pointer(&file->functions, function_table_free);
 	if (file->can_close && file->fd < 0)
 		g_clear_pointer(&file->elf, elf_file_unref);
@@ -156,17 +163,53 @@ static GBytes *read_debug_frames(const BinaryFile *file, const char *procfs, con
 	return debug_frames_read(file->elf, file->info.path, open_in_root, &root);
 }
 
-RulePage *binary_file_compile(BinaryFile *file, const char *procfs, const FileUse *use,
-			      uint64_t number)
+static void start_compiler(BinaryFile *file, const FileUse *use, const RuleRequest *request)
 {
-	if (!file->compiler) {
-		file->compiler = rule_compiler_new(file->elf);
-		g_autoptr(GBytes) frames =
-			file->lacks_debug_frames ? NULL : read_debug_frames(file, procfs, use);
-		file->lacks_debug_frames = !frames;
-		rule_compiler_use_debug_frames(file->compiler, frames);
+	file->compiler = rule_compiler_new(file->elf);
+	g_autoptr(GBytes) frames =
+		file->lacks_debug_frames ? NULL : read_debug_frames(file, request->procfs, use);
+	file->lacks_debug_frames = !frames;
+	rule_compiler_use_debug_frames(file->compiler, frames);
+	/* Once it was touched, the headers that we read may be older than its stamp. */
+	if (request->cache && file->can_close && !file->was_touched)
+		file->kept_rules = kept_rules_find(request->cache, request->procfs, file->elf,
+						   &file->stamp, frames);
+}
+
+static RulePage *get_page(BinaryFile *file, uint64_t number)
+{
+	if (!file->kept_rules || number & RULE_TEXT_FLAG)
+		return rule_compiler_compile(file->compiler, number);
+	RulePage *page = kept_rules_read(file->kept_rules, number);
+	if (page)
+		return page;
+	page = rule_compiler_compile(file->compiler, number);
+	FileStamp now = file_stamp_of(file->fd);
+	if (file_stamp_equal(&now, &file->stamp) && !elf_file_has_failed(file->elf))
+		cache_file_add(file->kept_rules, number, page, page->size);
+	return page;
+}
+
+void binary_file_get_rules(BinaryFile *file, const FileUse *use, const RuleRequest *request,
+			   GArray *pages)
+{
+	if (!file->compiler)
+		start_compiler(file, use, request);
+	g_autoptr(GArray) earlier = file->kept_rules && request->spare_room
+					    ? cache_file_list(file->kept_rules, request->spare_room)
+					    : NULL;
+	for (guint i = 0; i < request->numbers->len; i++) {
+		uint64_t number = g_array_index(request->numbers, uint64_t, i);
+		g_array_append_vals(pages, &(NumberedPage){ number, get_page(file, number) }, 1);
 	}
-	return rule_compiler_compile(file->compiler, number);
+	for (guint i = 0; earlier && i < earlier->len; i++) {
+		uint64_t number = g_array_index(earlier, uint64_t, i);
+		NumberedPage page = { number, kept_rules_read(file->kept_rules, number) };
+		if (page.rules)
+			g_array_append_val(pages, page);
+	}
+	if (file->kept_rules)
+		cache_file_close(file->kept_rules);
 }
 
 /* The names go into `texts`. */

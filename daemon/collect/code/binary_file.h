@@ -35,8 +35,22 @@ void binary_file_close(BinaryFile *file);
 /* Frees the indexes. */
 void binary_file_shed(BinaryFile *file);
 
-/* Once it is open. Free the page with g_free(). */
-RulePage *binary_file_compile(BinaryFile *file, const char *procfs, const FileUse *use,
-			      uint64_t number);
+typedef struct {
+	uint64_t number;
+	RulePage *rules; /* for g_free() */
+} NumberedPage;
+
+/* Pages of rules for a loader to get. */
+typedef struct {
+	const char *procfs;
+	const char *cache; /* NULL for none */
+	GArray *numbers;   /* of uint64_t */
+	/* Up to this many bytes of the pages that earlier runs needed are added, unasked. */
+	size_t spare_room;
+} RuleRequest;
+
+/* Once it is open. Appends a NumberedPage for each number, and then the unasked ones. */
+void binary_file_get_rules(BinaryFile *file, const FileUse *use, const RuleRequest *request,
+			   GArray *pages);
 /* Answers what has been asked of `names`: from the open file, or else with `failure`. */
 void binary_file_name(BinaryFile *file, UnnamedReason failure, FoundNames *names);

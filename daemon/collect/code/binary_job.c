@@ -2,16 +2,21 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/code/binary_parts.h"
 
+enum {
+	MOST_UNASKED_BYTES = 8 << 20
+};
+
 typedef struct {
 	Binary *binary; /* only for finishing */
 	BinaryFile *file;
-	char *procfs;
+	char *procfs, *cache;
 	FileUse use;
 	BinaryWork work;
 	FoundNames *names;
 	Image *image; /* which keeps those */
 	GArray *numbers;
-	GPtrArray *pages;
+	size_t spare_room;
+	GArray *pages; /* of NumberedPage */
 	uint64_t started;
 	UnnamedReason failure;
 } BinaryJob;
@@ -22,18 +27,29 @@ static void run_job(void *data)
 	job->started = clock_now();
 	if (job->numbers || job->work.name || job->work.check)
 		job->failure = binary_file_open(job->file, job->procfs, &job->use);
-	for (guint i = 0; job->numbers && i < job->numbers->len; i++)
-		g_ptr_array_add(job->pages,
-				job->failure ? NULL
-					     : binary_file_compile(
-						       job->file, job->procfs, &job->use,
-						       g_array_index(job->numbers, uint64_t, i)));
+	if (job->numbers && !job->failure)
+		binary_file_get_rules(
+			job->file, &job->use,
+			&(RuleRequest){ job->procfs, job->cache, job->numbers, job->spare_room },
+			job->pages);
 	if (job->work.name)
 		binary_file_name(job->file, job->failure, job->names);
 	if (job->work.close || job->failure)
 		binary_file_close(job->file);
 	if (job->work.shed)
 		binary_file_shed(job->file);
+}
+
+static void take_pages(const BinaryJob *job)
+{
+	RulePages *pages = &job->binary->pages;
+	const NumberedPage *got = (const NumberedPage *)job->pages->data;
+	for (guint i = 0; i < job->numbers->len; i++)
+		rule_pages_put(pages, g_array_index(job->numbers, uint64_t, i),
+			       job->failure ? NULL : got[i].rules);
+	for (guint i = job->numbers->len; i < job->pages->len; i++)
+		rule_pages_offer(pages, got[i].number, got[i].rules);
+	job->binary->has_had_rules |= !job->failure;
 }
 
 static void finish_job(void *data)
@@ -46,9 +62,8 @@ static void finish_job(void *data)
 		binary->failed_at = job->failure ? job->started : 0;
 		binary->checked_at = job->failure ? binary->checked_at : job->started;
 	}
-	for (guint i = 0; i < job->pages->len; i++)
-		rule_pages_put(&binary->pages, g_array_index(job->numbers, uint64_t, i),
-			       job->pages->pdata[i]);
+	if (job->numbers)
+		take_pages(job);
 	if (job->image && job->image == binary->image) {
 		budget_set(binary->binaries->loading->budget, &binary->names_item,
 			   found_names_memory(binary->names));
@@ -59,9 +74,16 @@ static void finish_job(void *data)
 	binary_start_job(binary);
 	g_clear_pointer(&job->image, image_unref);
 	g_clear_pointer(&job->numbers, g_array_unref);
-	g_ptr_array_unref(job->pages);
+	g_array_unref(job->pages);
+	g_free(job->cache);
 	g_free(job->procfs);
 	binary_unref(binary);
+}
+
+/* Pages that may never be needed must not evict what is. Other binaries may be loading too. */
+static size_t spare_room(const Budget *budget)
+{
+	return MIN((budget->limit - MIN(budget->used, budget->limit)) / 4, MOST_UNASKED_BYTES);
 }
 
 void binary_start_job(Binary *binary)
@@ -76,12 +98,14 @@ void binary_start_job(Binary *binary)
 	*job = (BinaryJob){ .binary = binary_ref(binary),
 			    .file = binary->file,
 			    .procfs = g_strdup(loading->machine->procfs),
+			    .cache = g_strdup(loading->machine->cache),
 			    .use = binary->use,
 			    .work = work,
 			    .names = binary->names,
 			    .image = work.name ? image_ref(binary->image) : NULL,
 			    .numbers = g_steal_pointer(&binary->pages.wanted),
-			    .pages = g_ptr_array_new() };
+			    .spare_room = binary->has_had_rules ? 0 : spare_room(loading->budget),
+			    .pages = g_array_new(false, false, sizeof(NumberedPage)) };
 	binary->work = (BinaryWork){ 0 };
 	binary->busy_since = clock_now();
 	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, job);

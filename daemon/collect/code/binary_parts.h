@@ -2,7 +2,6 @@
 #pragma once
 
 #include "daemon/collect/code/binary.h"
-#include "daemon/collect/code/rule_pages.h"
 
 /* What the next loader is to do, besides compiling the wanted pages. */
 typedef struct {
@@ -15,6 +14,7 @@ struct Binary {
 	BinaryFile *file;
 	BudgetItem indexes;
 	RulePages pages;
+	bool has_had_rules; /* the first come with those that earlier runs needed */
 
 	Image *image; /* NULL until it is needed. Evicting the names starts another */
 	FoundNames *names;

@@ -181,3 +181,8 @@ Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, P
 	code.kind = code.page ? CODE_HAS_RULES : CODE_NOT_LOADED;
 	return code;
 }
+
+void mapped_file_take_hot_rules(const Mapping *mapping, RulePageVisitor *visit, void *context)
+{
+	binary_take_hot_rules(mapping->file->binary, visit, context);
+}

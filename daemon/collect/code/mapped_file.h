@@ -79,3 +79,5 @@ Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, P
  * Otherwise 0.
  */
 uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset);
+/* As binary_take_hot_rules(), for a mapping that has given a page. */
+void mapped_file_take_hot_rules(const Mapping *mapping, RulePageVisitor *visit, void *context);

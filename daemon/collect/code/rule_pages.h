@@ -9,6 +9,7 @@ typedef struct {
 	Budget *budget;
 	GHashTable *by_number;
 	GArray *wanted; /* the numbers, as uint64_t, that are yet to be taken; NULL for none */
+	GArray *offered; /* likewise, those that came unasked */
 } RulePages;
 
 void rule_pages_clear(RulePages *pages);
@@ -19,3 +20,9 @@ const RulePage *rule_pages_find(RulePages *pages, uint64_t number);
 void rule_pages_want(RulePages *pages, uint64_t number);
 /* For a wanted number. Owns `rules` from now on; NULL means that they could not be had. */
 void rule_pages_put(RulePages *pages, uint64_t number, RulePage *rules);
+/* Owns `rules` from now on, which nothing has asked for. If they are new, adds to `offered`. */
+void rule_pages_offer(RulePages *pages, uint64_t number, RulePage *rules);
+
+typedef void RulePageVisitor(void *context, uint64_t number, const RulePage *page);
+/* Visits the pages of `offered` that are still there, and empties it. */
+void rule_pages_take_offered(RulePages *pages, RulePageVisitor *visit, void *context);

@@ -1,5 +1,6 @@
 #include "daemon/collect/stacks/bpf_stacks.h"
 
+#include "daemon/collect/code/mapped_file.h"
 #include "daemon/collect/stacks/code_map.h"
 
 enum {
@@ -98,6 +99,27 @@ bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *ra
 	return true;
 }
 
+/* Where the pages of one image go. */
+typedef struct {
+	Arena *arena;
+	uint64_t image;
+} PageTarget;
+
+static void teach_page(const PageTarget *target, uint64_t file_offset, const RulePage *page)
+{
+	uint64_t key = key_of_page(target->image, file_offset);
+	if (!arena_find(target->arena, key))
+		arena_put(target->arena, key, page, page->size);
+}
+
+/* It may not be needed this time, so it evicts nothing, and leaves room for those that are. */
+static void teach_hot_page(void *context, uint64_t number, const RulePage *page)
+{
+	const PageTarget *target = context;
+	if (target->arena->head + page->size < ARENA_SIZE / 8 * 7)
+		teach_page(target, number << RULE_PAGE_BITS, page);
+}
+
 void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping, const Code *code)
 {
 	BpfStacks *stacks = context;
@@ -106,9 +128,9 @@ void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mappin
 	if (!process->kernel_pid)
 		return;
 	if (code->page) {
-		uint64_t key = key_of_page(code_range_of(mapping).image, code->file_offset);
-		if (!arena_find(arena, key))
-			arena_put(arena, key, code->page, code->page->size);
+		PageTarget target = { arena, code_range_of(mapping).image };
+		teach_page(&target, code->file_offset, code->page);
+		mapped_file_take_hot_rules(mapping, teach_hot_page, &target);
 	}
 	const CodeMap *map =
 		code_map_at(arena, arena_find(arena, key_of_process(process->kernel_pid)));

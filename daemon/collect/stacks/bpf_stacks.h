@@ -1,6 +1,7 @@
 /*
  * User stacks from the in-kernel unwinder, checked against the mappings as they really were. It is
- * also taught here: whatever a walk in user space needed after a miss goes into its arena.
+ * also taught here: whatever a walk in user space needed after a miss goes into its arena,
+ * and with the first page of a binary go those that earlier runs needed.
  */
 #pragma once
 

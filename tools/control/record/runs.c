@@ -1,5 +1,6 @@
 #include "tools/control/record/runs.h"
 
+#include "libsample/image/private_cache.h"
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
 #include "daemon/event_text.h"
@@ -51,7 +52,7 @@ static Recorder *start_recorder(Runs *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
 	const Settings *settings = recording->settings;
-	g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), "tally", NULL);
+	g_autofree char *cache = private_cache_directory();
 	g_autofree char *name = !runs->launch	  ? NULL
 				: recording->name ? g_strdup(recording->name)
 				: settings->keep_arguments
