@@ -2,6 +2,7 @@
 
 #include "daemon/collect/clock.h"
 #include "libsample/control/deadline.h"
+#include "libsample/image/private_cache.h"
 #include "libsample/store/error.h"
 
 enum {
@@ -76,7 +77,9 @@ static void check_place(void *check, Outlet *outlet)
 
 Recorder *live_session_open_recorder(LiveSession *live, const Settings *settings, GError **error)
 {
+	g_autofree char *cache = private_cache_directory();
 	return recorder_open(&(RecorderOptions){ .settings = settings,
+						 .cache = cache,
 						 .gaps = &live->gaps,
 						 .on_tick = check_place,
 						 .context = live->check },

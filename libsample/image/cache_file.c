@@ -117,7 +117,8 @@ static uint64_t hash_head(const CacheFile *file, const PieceHead *head)
 
 static const Piece *find_piece(const CacheFile *file, uint64_t number)
 {
-	size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(file->by_number, GSIZE_TO_POINTER(number)));
+	size_t place =
+		GPOINTER_TO_SIZE(g_hash_table_lookup(file->by_number, GSIZE_TO_POINTER(number)));
 	return place ? &g_array_index(file->pieces, Piece, place - 1) : NULL;
 }
 
@@ -174,7 +175,8 @@ static bool open_file(CacheFile *file, int flags)
 	if (file->fd >= 0)
 		return true;
 	file->fd = open(file->path,
-			O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags, 0600);
+			O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags,
+			0600);
 	return file->fd >= 0 && catch_up(file);
 }
 
@@ -221,8 +223,8 @@ void cache_file_add(CacheFile *file, uint64_t number, const void *bytes, size_t 
 {
 	PieceHead head = { number, size, .bytes_hash = XXH3_64bits(bytes, size) };
 	head.head_hash = hash_head(file, &head);
-	if (!disk_has_room(file->directory) || !open_file(file, O_CREAT) || find_piece(file, number) ||
-	    file->size + sizeof head + size > LARGEST_FILE)
+	if (!disk_has_room(file->directory) || !open_file(file, O_CREAT) ||
+	    find_piece(file, number) || file->size + sizeof head + size > LARGEST_FILE)
 		return;
 	/* One call, so that what others append does not come in between. */
 	struct iovec parts[] = { { &head, sizeof head }, { (void *)bytes, size } };

@@ -1,7 +1,8 @@
 /*
  * Numbered pieces that take long to make, kept between runs in one file of a private cache. A piece
  * is copied and checked each time that it is read, so whatever happens to the file can only make
- * one go missing. Several processes may share the file. All of this may block; one thread at a time.
+ * one go missing. Several processes may share the file. All of this may block; one thread at a
+ * time.
  */
 #pragma once
 

@@ -124,7 +124,8 @@ static GBytes *pack(RangeIndex *index, GString *names)
 {
 	Packed head = { .count = index->count };
 	if (index->count)
-		g_string_prepend_len(names, (const char *)index->ranges, index->count * sizeof(Range));
+		g_string_prepend_len(names, (const char *)index->ranges,
+				     index->count * sizeof(Range));
 	g_string_prepend_len(names, (const char *)&head, sizeof head);
 	range_index_clear(index);
 	return g_string_free_to_bytes(names);

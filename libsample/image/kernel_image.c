@@ -164,7 +164,8 @@ static CacheFile *find_cache(const KernelImage *image)
 static GBytes *cached_slice(KernelImage *image, uint64_t number)
 {
 	if (!image->slices) {
-		image->slices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
+		image->slices =
+			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
 		image->kept = find_cache(image);
 	}
 	GBytes *slice = g_hash_table_lookup(image->slices, GSIZE_TO_POINTER(number));
@@ -186,7 +187,8 @@ static void read_functions(KernelImage *image)
 		return;
 	uint64_t end = MIN(kallsyms_end(image->functions), MOST_CACHED_CODE);
 	for (uint64_t start = 0; start < end; start += SLICE_SIZE) {
-		g_autoptr(GBytes) slice = kallsyms_slice(image->functions, start, start + SLICE_SIZE);
+		g_autoptr(GBytes) slice =
+			kallsyms_slice(image->functions, start, start + SLICE_SIZE);
 		cache_file_add(image->kept, start / SLICE_SIZE, g_bytes_get_data(slice, NULL),
 			       g_bytes_get_size(slice));
 	}

@@ -1,16 +1,23 @@
 """
-tallyd as root, watching one cgroup. Its CPU time is taken at 49 Hz over 40 seconds of compiling
-`compile.cpp` twice at once, after one such round and a flush to warm it. For memory and disk it
-samples fast enough to gather the 176,400 stacks of a busy core-hour, which fill its tables as that
-hour would; `slow_replay` then stores those in random order at 49 a second, with a flush every ten.
+tallyd as root, watching one cgroup. Its CPU time, with the kernel's in its BPF programs, is taken at
+49 Hz while `compile.cpp` is compiled twice at once. The first such round starts it, with an empty
+cache and then again with a warm one. The steady share is the median of at least five more rounds,
+each with a flush.
+
+For memory and disk it samples fast enough to gather the 176,400 stacks of a busy core-hour, which
+fill its tables as that hour would. `slow_replay` then stores those at 49 a second, with a flush every
+ten, and with new processes and threads each time that the workload would have run again.
 Heap is resident anonymous memory at its peak. The total adds mapped files, rings and BPF maps.
 """
 
+import contextlib
 import os
 import re
+import statistics
 import subprocess
 import time
 
+from bench.bench_unwind import timing_of_bpf_programs
 from bench.cost import COMPILE, QUERY
 from harness import BUILD, compile_program, run
 from own_cgroup import OwnCgroup
@@ -18,14 +25,28 @@ from own_daemon import OwnDaemon
 
 LARGE = os.environ.get("TALLY_BENCH_LARGE") == "1"
 CORE_HOUR = 3600 * 49
+FAST = 8000
+
+
+def descriptor_details(daemon):
+    details = ""
+    for path in daemon.proc("fdinfo").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It closed that one meanwhile.
+            details += path.read_text()
+    return details
+
+
+def cpu_with_bpf(daemon):
+    """In seconds, while BPF programs are being timed."""
+    programs = re.findall(r"prog_jited:.*?run_time_ns:\s+(\d+)", descriptor_details(daemon), re.DOTALL)
+    return daemon.cpu_seconds() + sum(map(int, programs)) / 1e9
 
 
 def total_megabytes(daemon):
     """Rings and mapped BPF maps are resident already; the other maps say what they lock."""
     status, mappings = daemon.proc_status(), daemon.proc("smaps").read_text()
     mapped = re.findall(r"bpf-map\n(?:.+\n)*?Rss: +(\d+)", mappings)
-    details = "".join(path.read_text() for path in daemon.proc("fdinfo").iterdir())
-    maps = re.findall(r"map_type:.*?memlock:\s*(\d+)", details, re.DOTALL)
+    maps = re.findall(r"map_type:.*?memlock:\s*(\d+)", descriptor_details(daemon), re.DOTALL)
     resident = int(status["VmRSS"].split()[0]) - sum(map(int, mapped))
     return (resident * 1024 + sum(map(int, maps))) / 1e6
 
@@ -36,32 +57,38 @@ def side_by_side(daemon, command):
     heap = total = 0
     while any(job.poll() is None for job in jobs):
         heap = max(heap, daemon.heap_megabytes())
-        try:
-            total = max(total, total_megabytes(daemon))
-        except FileNotFoundError:
-            continue  # It closed a descriptor meanwhile.
+        total = max(total, total_megabytes(daemon))
         time.sleep(0.25)
     return heap, total
 
 
-def own_cpu(figures, daemon):
+def warm_up(figures, daemon, cache):
     daemon.start()
     side_by_side(daemon, COMPILE)
     daemon.flush()
-    own, observed = daemon.cpu_seconds(), daemon.cgroup.cpu_seconds()
-    figures.value("`compile.cpp`: own CPU to start and warm up", own, "s")
-    end, peaks = time.monotonic() + 40, []
-    while time.monotonic() < end:
-        peaks.append(side_by_side(daemon, COMPILE))
+    figures.value(f"`compile.cpp`: CPU to start and warm up, {cache}", cpu_with_bpf(daemon), "s")
+
+
+def own_cpu(figures, daemon):
+    with timing_of_bpf_programs():
+        warm_up(figures, daemon, "cold")
+        daemon.stop()
+        warm_up(figures, daemon, "warm")
+        end, peaks, shares = time.monotonic() + 40, [], []
+        while len(shares) < 5 or time.monotonic() < end:
+            own, observed = cpu_with_bpf(daemon), daemon.cgroup.cpu_seconds()
+            peaks.append(side_by_side(daemon, COMPILE))
+            daemon.flush()
+            shares.append((cpu_with_bpf(daemon) - own) / (daemon.cgroup.cpu_seconds() - observed))
     heap, total = map(max, zip(*peaks))
-    share = (daemon.cpu_seconds() - own) / (daemon.cgroup.cpu_seconds() - observed)
-    figures.value("`compile.cpp`: own CPU, of that observed", 100 * share, "%", at_most=0.1)
+    share = 100 * statistics.median(shares)
+    figures.value("`compile.cpp`: CPU, of that observed", share, "%", at_most=0.1)
     figures.value("`compile.cpp`: heap, in the first minute", heap, "MB", at_most=32)
     figures.value("`compile.cpp`: total memory, in the first minute", total, "MB", at_most=64)
 
 
 def busy_hour(figures, daemon, name, command, disk_target):
-    daemon.start("-F", 8000, "--flush-interval", "100ms")
+    daemon.start("-F", FAST, "--flush-interval", "100ms")
     peaks = []
     while daemon.status()["samples"] < CORE_HOUR:
         peaks.append(side_by_side(daemon, command))
@@ -69,7 +96,7 @@ def busy_hour(figures, daemon, name, command, disk_target):
     heap, total = map(max, zip(*peaks))
     figures.value(f"`{name}`: heap, over an hour's samples", heap, "MB", at_most=32)
     figures.value(f"`{name}`: total memory, over an hour's samples", total, "MB", at_most=64)
-    replayed = run(BUILD / "tests/slow_replay", daemon.directory, f"{daemon.directory}-slow")
+    replayed = run(BUILD / "tests/slow_replay", daemon.directory, FAST, f"{daemon.directory}-slow")
     figures.value(f"`{name}`: disk a core-day", float(replayed.stdout), "MB", at_most=disk_target)
 
 

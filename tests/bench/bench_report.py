@@ -1,19 +1,19 @@
 """Reports on clang++ compiling compile.cpp, and on a generated day of 16 busy CPUs at 49 Hz.
 
 perf's recording of the compile is `--call-graph dwarf,32768`, which is how it gets whole stacks,
-and its reports are told to print no stacks and to look up no inlined calls. The peer without stacks
-is the same compile at 20 kHz. The one-hour store is the first files of the day.
+and its report is told to print no stacks and to look up no inlined calls. perf unwinds when it
+reports and tally while it records, so see [record](#record) for the two steps together. The one-hour
+store is the first files of the day. Times are wall times, and medians of at least three runs.
 TALLY_BENCH_LARGE=1 adds ten days.
 """
 
 import json
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import BUILD, TALLY, record, run
 
-from bench.cost import COMPILE, cost_of, footprint_of, median_cost
+from bench.cost import COMPILE, footprint_of, median_cost
 
 START = 1_735_689_600
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -21,13 +21,6 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 
 def between(since, until):
     return ["--since", f"@{START + since}", "--until", f"@{START + until}"]
-
-
-def perf_recording(path, *options):
-    """The command that reports on a new recording, and its number of samples."""
-    told = run("perf", "record", "-N", "-e", "cpu-clock", *options, "-o", path, *COMPILE).stderr
-    samples = int(re.search(r"\((\d+) samples\)", told)[1])
-    return ["perf", "report", "--stdio", "--no-inline", "-g", "none", "-i", path], samples
 
 
 def generate(store, days):
@@ -57,7 +50,7 @@ def first_hour(store, days):
     return hour
 
 
-def measure_store(figures, store, days, rate_with_stacks, rate_without):
+def measure_store(figures, store, days):
     size = "a day" if days == 1 else f"{days} days"
     samples = generate(store, days)
     report = [TALLY, "report", "-d", store]
@@ -69,30 +62,26 @@ def measure_store(figures, store, days, rate_with_stacks, rate_without):
 
     whole = footprint_of(*report, runs=3)
     figures.value(f"all of {size}, {samples:,} samples", whole.wall, "s")
-    figures.value("its memory", whole.memory, "MB", at_most=256)
-    each = 1e9 * whole.wall / samples
-    figures.ratio("a sample", each, "perf report", 1e9 / rate_with_stacks, "ns", at_most=1 / 100)
-    figures.ratio("a sample", each, "perf report, no stacks", 1e9 / rate_without, "ns")
-    figures.value(f"timeline of {size}", cost_of(TALLY, "timeline", "-d", store).wall, "s")
+    figures.value("peak memory of that report", whole.memory, "MB", at_most=256)
+    timeline = median_cost(TALLY, "timeline", "-d", store, runs=3)
+    figures.value(f"timeline of {size}", timeline.wall, "s")
 
-    inclusive = footprint_of(*report, "--inclusive", *between(0, HOUR))
+    inclusive = footprint_of(*report, "--inclusive", *between(0, HOUR), runs=3)
     figures.value(f"inclusive report of an hour of {size}", inclusive.wall, "s")
-    figures.value("its memory", inclusive.memory, "MB", at_most=256)
+    figures.value("peak memory of that report", inclusive.memory, "MB", at_most=256)
 
 
 def measure(figures, scratch):
     session = record(scratch / "session", *COMPILE)
-    stacks = ["-F", 999, "--call-graph", "dwarf,32768"]
-    perf_report, samples = perf_recording(scratch / "stacks.data", *stacks)
+    data, stacks = scratch / "perf.data", ["-F", 999, "--call-graph", "dwarf,32768"]
+    run("perf", "record", "-N", "-e", "cpu-clock", *stacks, "-o", data, *COMPILE)
     ours = median_cost(TALLY, "report", "-d", session, "--inclusive", "--limit", 0)
-    peer = cost_of(*perf_report, "--children")
+    perf_report = ["perf", "report", "--stdio", "--no-inline", "-g", "none", "-i", data]
+    peer = median_cost(*perf_report, "--children", runs=3)
     name = "perf report --children"
     figures.ratio(
         "inclusive report of the compile", ours.wall, name, peer.wall, "s", at_most=1 / 10
     )
 
-    rate_with_stacks = samples / cost_of(*perf_report, "--no-children").wall
-    perf_report, samples = perf_recording(scratch / "flat.data", "-F", 20000)
-    rate_without = samples / cost_of(*perf_report).wall
     for days in [1, 10] if os.environ.get("TALLY_BENCH_LARGE") == "1" else [1]:
-        measure_store(figures, scratch / f"days-{days}", days, rate_with_stacks, rate_without)
+        measure_store(figures, scratch / f"days-{days}", days)

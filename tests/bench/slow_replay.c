@@ -1,9 +1,10 @@
 /*
- * Stores the stacks of a session that was sampled fast as the daemon would have on one busy CPU: 49
- * a second, flushed every ten, for an hour at most. They are shuffled, so that none gains from
- * being like the one before. It prints the megabytes that a day of that takes.
+ * Stores a session that was sampled fast as the daemon would have on one busy CPU: 49 samples a
+ * second, flushed every ten, for an hour at most. It goes through the session again and again, each
+ * time with other samples and with new copies of its processes and threads, as if the workload were
+ * run in a loop. It prints the megabytes that a day of that takes.
  *
- * Usage: slow_replay FROM TO
+ * Usage: slow_replay FROM ITS_FREQUENCY TO
  */
 #include "libsample/store/reader.h"
 #include "libsample/store/writer.h"
@@ -13,12 +14,20 @@
 enum {
 	RATE = 49,
 	FLUSH_SECONDS = 10,
+	PIDS_PER_ROUND = 100,
 };
 
 typedef struct {
 	const Tables *tables;
-	uint32_t node;
+	uint32_t node, thread;
 } Stack;
+
+/* The processes and threads of one time through the session. Several files may list each. */
+typedef struct {
+	uint32_t pid_shift;
+	uint64_t start_time;
+	GHashTable *processes, *threads;
+} Round;
 
 /* An image's owner maps the offsets that are looked up to their Functions. */
 static void find_functions(Image *image, const uint64_t *offsets, size_t count, Function *functions,
@@ -45,6 +54,56 @@ static Frame frame_for(GHashTable *images, const Tables *tables, const StoredFra
 	return (Frame){ image, stored->offset, stored->is_return };
 }
 
+static Process *process_for(Round *round, const Tables *tables, uint32_t index)
+{
+	const StoredProcess *stored = &tables->processes[index];
+	g_autofree char *key = g_strdup_printf("%u %u", stored->pid, stored->exec_number);
+	Process *process = g_hash_table_lookup(round->processes, key);
+	if (process)
+		return process;
+	Process *parent = stored->parent ? process_for(round, tables, stored->parent) : NULL;
+	process = process_new(&(Process){ stored->pid + round->pid_shift, round->start_time,
+					  stored->exec_number, parent, stored->executable,
+					  .comm = stored->comm });
+	g_hash_table_insert(round->processes, g_steal_pointer(&key), process);
+	return process;
+}
+
+static Thread *thread_for(Round *round, const Tables *tables, uint32_t index)
+{
+	const StoredThread *stored = &tables->threads[index];
+	Process *process = process_for(round, tables, stored->process);
+	g_autofree char *key =
+		g_strdup_printf("%p %u %s", (void *)process, stored->tid, stored->comm);
+	Thread *thread = g_hash_table_lookup(round->threads, key);
+	if (thread)
+		return thread;
+	thread = thread_new(&(Thread){ process, stored->tid + round->pid_shift, stored->comm,
+				       .cgroup = stored->cgroup });
+	thread_set_names(thread, stored->user, stored->host_name);
+	g_hash_table_insert(round->threads, g_steal_pointer(&key), thread);
+	return thread;
+}
+
+static Round start_round(uint32_t number, uint64_t time)
+{
+	return (Round){ number * PIDS_PER_ROUND, time,
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					      (GDestroyNotify)process_unref),
+			g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					      (GDestroyNotify)thread_unref) };
+}
+
+static void end_round(Round *round, Writer *writer, uint64_t time)
+{
+	GHashTableIter processes;
+	g_hash_table_iter_init(&processes, round->processes);
+	for (void *process; g_hash_table_iter_next(&processes, NULL, &process);)
+		writer_add_exit(writer, process, time);
+	g_hash_table_unref(round->threads);
+	g_hash_table_unref(round->processes);
+}
+
 static bool read_stacks(const char *directory, GPtrArray *readers, GArray *stacks, GError **error)
 {
 	g_auto(GStrv) paths = session_list(directory, error);
@@ -59,40 +118,53 @@ static bool read_stacks(const char *directory, GPtrArray *readers, GArray *stack
 		for (const StoredRow *row; (row = reader_next_rows(reader, &count));)
 			for (; count--; row++)
 				for (uint64_t i = 0; i < row->count; i++)
-					g_array_append_vals(stacks, &(Stack){ tables, row->node },
-							    1);
+					g_array_append_vals(
+						stacks, &(Stack){ tables, row->node, row->thread },
+						1);
 	}
 	return paths;
 }
 
-static bool replay(GArray *stacks, Writer *writer, GError **error)
+static uint64_t time_of(uint64_t tick)
+{
+	return (RATE + tick) * NS_PER_SECOND / RATE;
+}
+
+static void store(Writer *writer, GHashTable *images, Round *round, const Stack *stack,
+		  uint64_t time)
+{
+	const Tables *tables = stack->tables;
+	Frame frames[STACK_MAX_DEPTH];
+	Sample sample = { time, thread_for(round, tables, stack->thread), .count = 1,
+			  .weight = NS_PER_SECOND / RATE, .frames = frames };
+	for (uint32_t at = stack->node; at != ROOT_NODE; at = tables->nodes[at].parent)
+		frames[sample.depth++] =
+			frame_for(images, tables, &tables->frames[tables->nodes[at].frame]);
+	writer_add(writer, &sample);
+	writer_add_interval(writer, sample.time, sample.time + sample.weight + 1);
+}
+
+/* The session was sampled `rounds` times as fast, so a round lasts as long as its workload did. */
+static bool replay(const GArray *stacks, uint32_t rounds, Writer *writer, GError **error)
 {
 	g_autoptr(GHashTable) images =
 		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)image_unref);
-	g_autoptr(Process) process = process_new(&(Process){ .pid = 1 });
-	g_autoptr(Thread) thread = thread_new(&(Thread){ process, 1, "replay", .cgroup = NULL });
-	g_autoptr(GRand) random = g_rand_new_with_seed(1);
-	for (uint64_t tick = RATE; stacks->len && tick < 3600 * RATE; tick++) {
-		guint pick = g_rand_int_range(random, 0, (gint32)stacks->len);
-		Stack stack = g_array_index(stacks, Stack, pick);
-		g_array_remove_index_fast(stacks, pick);
-
-		Frame frames[STACK_MAX_DEPTH];
-		Sample sample = { tick * NS_PER_SECOND / RATE, thread, .count = 1,
-				  .weight = NS_PER_SECOND / RATE, .frames = frames };
-		const Tables *tables = stack.tables;
-		for (uint32_t at = stack.node; at != ROOT_NODE; at = tables->nodes[at].parent)
-			frames[sample.depth++] =
-				frame_for(images, tables, &tables->frames[tables->nodes[at].frame]);
-		writer_add(writer, &sample);
-		writer_add_interval(writer, sample.time, sample.time + sample.weight + 1);
-		if (tick % (FLUSH_SECONDS * RATE) == 0 && !writer_flush(writer, false, error))
-			return false;
+	uint64_t tick = 0;
+	bool ok = true;
+	for (uint32_t number = 0; ok && number < rounds && tick < 3600 * RATE; number++) {
+		Round round = start_round(number, time_of(tick));
+		for (size_t i = number; ok && i < stacks->len; i += rounds) {
+			store(writer, images, &round, &g_array_index(stacks, Stack, i),
+			      time_of(tick));
+			if (++tick % (FLUSH_SECONDS * RATE) == 0)
+				ok = writer_flush(writer, false, error);
+		}
+		end_round(&round, writer, time_of(tick));
 	}
-	return writer_close(writer, false, error);
+	return ok && writer_close(writer, false, error);
 }
 
-static bool run(const char *from, const char *to, GError **error)
+static bool run(const char *from, uint32_t frequency, const char *to, GError **error)
 {
 	g_autoptr(GPtrArray) readers = g_ptr_array_new_with_free_func((GDestroyNotify)reader_free);
 	g_autoptr(GArray) stacks = g_array_new(false, false, sizeof(Stack));
@@ -103,7 +175,7 @@ static bool run(const char *from, const char *to, GError **error)
 	Header header = { .resolution = NS_PER_SECOND, .counter_count = 1, .counters = &counter };
 	g_autoptr(Writer) writer =
 		writer_new(session, &header, &(WriterOptions){ .find_functions = find_functions });
-	if (!replay(stacks, writer, error))
+	if (!replay(stacks, MAX(frequency / RATE, 1), writer, error))
 		return false;
 	WriterTotals totals = writer_totals(writer);
 	printf("%f\n", (double)totals.bytes / (double)totals.samples * RATE * 86400 / 1e6);
@@ -113,7 +185,7 @@ static bool run(const char *from, const char *to, GError **error)
 int main(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	if (argc == 3 && run(argv[1], argv[2], &error))
+	if (argc == 4 && run(argv[1], g_ascii_strtoull(argv[2], NULL, 10), argv[3], &error))
 		return 0;
 	fprintf(stderr, "slow_replay: %s\n", error ? error->message : "wrong arguments");
 	return 1;

@@ -181,8 +181,8 @@ bool kept_builds_add(const SampledBuild *builds, size_t count, GError **error)
 	for (size_t i = 0; size && i < count; i++) {
 		const ImageInfo *image = builds[i].image;
 		g_autofree char *path = kept_build_path(image, "");
-		if (path && image->size <= size / LARGEST_PART && private_cache_prepare(directory) &&
-		    !refresh(image))
+		if (path && image->size <= size / LARGEST_PART &&
+		    private_cache_prepare(directory) && !refresh(image))
 			grew |= keep(debug, &builds[i], size / LARGEST_PART);
 	}
 	if (grew)

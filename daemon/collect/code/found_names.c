@@ -2,20 +2,30 @@
 
 #include "daemon/collect/named_image.h"
 #include "libsample/image/range_index.h"
+#include "libsample/store/encode/id_map.h"
 
 enum {
 	/* After this the frames are stored as UNNAMED_FILE_SLOW, and are asked for again at each
 	 * flush. */
 	WRITER_PATIENCE_US = 3000000,
-	BYTES_PER_ENTRY = 32, /* in a GHashTable that is half full */
+	BYTES_PER_ENTRY = 40, /* in a GHashTable that is half full, and in an array */
+	FIRST_SLOT_COUNT = 16,
+};
+
+/* The ids in `answers`. The second is that of the first of `functions`. */
+enum {
+	PENDING = 1,
+	FIRST_FUNCTION
 };
 
 struct FoundNames {
 	NameDemand demand;
 	GMutex lock;
 	GCond published;
-	GHashTable *answers;   /* a Function by offset, or NULL while there is none */
-	GHashTable *functions; /* the set of those, each with its name behind it */
+	IdMap answers;	 /* by offset */
+	GArray *pending; /* the offsets that have no answer, and some that have got one since */
+	GPtrArray *functions; /* each with its name behind it */
+	GHashTable *ids;      /* by Function */
 	size_t function_bytes;
 	int64_t promised_at; /* 0 when no loader is on its way */
 };
@@ -36,8 +46,10 @@ static gboolean functions_equal(const void *left, const void *right)
 static void free_names(void *data)
 {
 	FoundNames *names = data;
-	g_hash_table_unref(names->answers);
-	g_hash_table_unref(names->functions);
+	id_map_clear(&names->answers);
+	g_array_unref(names->pending);
+	g_hash_table_unref(names->ids);
+	g_ptr_array_unref(names->functions);
 	g_cond_clear(&names->published);
 	g_mutex_clear(&names->lock);
 	g_free(names);
@@ -45,15 +57,13 @@ static void free_names(void *data)
 
 static const Function *answer_at(const FoundNames *names, uint64_t offset)
 {
-	return g_hash_table_lookup(names->answers, GSIZE_TO_POINTER(offset));
+	uint32_t id = id_map_find(&names->answers, offset, 0)->id;
+	return id >= FIRST_FUNCTION ? names->functions->pdata[id - FIRST_FUNCTION] : NULL;
 }
 
 static bool is_pending(const FoundNames *names, uint64_t offset)
 {
-	void *answer;
-	return g_hash_table_lookup_extended(names->answers, GSIZE_TO_POINTER(offset), NULL,
-					    &answer) &&
-	       !answer;
+	return id_map_find(&names->answers, offset, 0)->id == PENDING;
 }
 
 /* With the lock held. Files that hang were all promised together, so they share one wait. */
@@ -89,19 +99,31 @@ Image *found_names_image_new(const ImageInfo *info, NameDemand demand, FoundName
 	names->demand = demand;
 	g_mutex_init(&names->lock);
 	g_cond_init(&names->published);
-	names->answers = g_hash_table_new(NULL, NULL);
-	names->functions = g_hash_table_new_full(hash_function, functions_equal, g_free, NULL);
+	names->answers = (IdMap){ g_new0(IdSlot, FIRST_SLOT_COUNT), .mask = FIRST_SLOT_COUNT - 1 };
+	names->pending = g_array_new(false, false, sizeof(uint64_t));
+	names->functions = g_ptr_array_new_with_free_func(g_free);
+	names->ids = g_hash_table_new(hash_function, functions_equal);
 	return named_image_new(info, &namer, names);
+}
+
+static uint64_t code_offset(const Frame *frame)
+{
+	return frame->offset - (frame->is_return && frame->offset);
 }
 
 bool found_names_ask(FoundNames *names, const Frame *frames, size_t count)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
+	/* The caches are cold after a wake-up, and this lets their misses overlap. */
+	for (size_t i = 0; i < count; i++)
+		id_map_prefetch(&names->answers, code_offset(&frames[i]), 0);
 	bool any = false;
 	for (size_t i = 0; i < count; i++) {
-		uint64_t offset = frames[i].offset - (frames[i].is_return && frames[i].offset);
-		if (!g_hash_table_contains(names->answers, GSIZE_TO_POINTER(offset))) {
-			g_hash_table_insert(names->answers, GSIZE_TO_POINTER(offset), NULL);
+		uint64_t offset = code_offset(&frames[i]);
+		IdSlot *slot = id_map_find(&names->answers, offset, 0);
+		if (!slot->id) {
+			id_map_fill(&names->answers, slot, (IdSlot){ offset, .id = PENDING });
+			g_array_append_val(names->pending, offset);
 			any = true;
 		}
 	}
@@ -115,40 +137,58 @@ void found_names_promise(FoundNames *names)
 		names->promised_at = g_get_monotonic_time();
 }
 
+static void drop_answered(FoundNames *names)
+{
+	GArray *left = g_array_new(false, false, sizeof(uint64_t));
+	for (guint i = 0; i < names->pending->len; i++)
+		if (is_pending(names, g_array_index(names->pending, uint64_t, i)))
+			g_array_append_val(left, g_array_index(names->pending, uint64_t, i));
+	g_array_unref(names->pending);
+	names->pending = left;
+}
+
 GArray *found_names_offsets(FoundNames *names, bool all)
 {
 	GArray *offsets = g_array_new(false, false, sizeof(uint64_t));
 	g_mutex_lock(&names->lock);
-	GHashTableIter answers;
-	g_hash_table_iter_init(&answers, names->answers);
-	for (void *offset, *answer; g_hash_table_iter_next(&answers, &offset, &answer);)
-		if (all || !answer)
-			g_array_append_vals(offsets, &(uint64_t){ GPOINTER_TO_SIZE(offset) }, 1);
+	for (size_t i = 0; all && i <= names->answers.mask; i++)
+		if (names->answers.slots[i].id >= FIRST_FUNCTION)
+			g_array_append_val(offsets, names->answers.slots[i].major);
+	drop_answered(names);
+	g_array_append_vals(offsets, names->pending->data, names->pending->len);
 	g_mutex_unlock(&names->lock);
 	g_array_sort(offsets, addresses_compare);
 	return offsets;
 }
 
-static Function *intern(FoundNames *names, const Function *function)
+/* Gives its id. */
+static uint32_t intern(FoundNames *names, const Function *function)
 {
-	Function *kept = g_hash_table_lookup(names->functions, function);
-	if (kept)
-		return kept;
+	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(names->ids, function));
+	if (id)
+		return id;
 	size_t name_size = function->name ? strlen(function->name) + 1 : 0;
-	kept = g_malloc(sizeof *kept + name_size);
+	Function *kept = g_malloc(sizeof *kept + name_size);
 	*kept = *function;
 	if (function->name)
 		kept->name = memcpy(kept + 1, function->name, name_size);
-	g_hash_table_add(names->functions, kept);
+	id = FIRST_FUNCTION + names->functions->len;
+	g_ptr_array_add(names->functions, kept);
+	g_hash_table_insert(names->ids, kept, GUINT_TO_POINTER(id));
 	names->function_bytes += sizeof *kept + name_size + BYTES_PER_ENTRY;
-	return kept;
+	return id;
 }
 
 bool found_names_answer(FoundNames *names, uint64_t offset, const Function *function)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	const Function *before = answer_at(names, offset);
-	g_hash_table_insert(names->answers, GSIZE_TO_POINTER(offset), intern(names, function));
+	IdSlot *slot = id_map_find(&names->answers, offset, 0);
+	IdSlot answer = { offset, .id = intern(names, function) };
+	if (slot->id)
+		*slot = answer;
+	else
+		id_map_fill(&names->answers, slot, answer);
 	return before && before->name && g_strcmp0(before->name, function->name) != 0;
 }
 
@@ -156,6 +196,7 @@ void found_names_publish(FoundNames *names)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	names->promised_at = 0;
+	drop_answered(names);
 	g_cond_broadcast(&names->published);
 }
 
@@ -163,5 +204,5 @@ size_t found_names_memory(FoundNames *names)
 {
 	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&names->lock);
 	return sizeof(Image) + sizeof *names + names->function_bytes +
-	       (size_t)g_hash_table_size(names->answers) * BYTES_PER_ENTRY;
+	       (names->answers.mask + 1) * sizeof(IdSlot) + names->pending->len * sizeof(uint64_t);
 }

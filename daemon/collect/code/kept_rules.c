@@ -25,9 +25,11 @@ static const struct {
 	uint32_t magic;
 	bool is_on_disk; /* its device and id then tell it from others, in any mount */
 } file_systems[] = {
-	{ EXT4_SUPER_MAGIC, true },  { XFS_SUPER_MAGIC, true },	   { BTRFS_SUPER_MAGIC, true },
-	{ F2FS_SUPER_MAGIC, true },  { ZFS_MAGIC, true },	   { OVERLAYFS_SUPER_MAGIC, false },
-	{ SQUASHFS_MAGIC, false },   { EROFS_SUPER_MAGIC_V1, false }, { TMPFS_MAGIC, false },
+	{ EXT4_SUPER_MAGIC, true },  { XFS_SUPER_MAGIC, true },
+	{ BTRFS_SUPER_MAGIC, true }, { F2FS_SUPER_MAGIC, true },
+	{ ZFS_MAGIC, true },	     { OVERLAYFS_SUPER_MAGIC, false },
+	{ SQUASHFS_MAGIC, false },   { EROFS_SUPER_MAGIC_V1, false },
+	{ TMPFS_MAGIC, false },
 };
 
 /* A number that no other mount has until the next boot. NULL if the kernel has none. */
@@ -77,8 +79,9 @@ CacheFile *kept_rules_find(const char *directory, const char *procfs, const ElfF
 		debug_frames ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, debug_frames) : NULL;
 	g_autoptr(GString) key = g_string_new(NULL);
 	g_string_printf(key, "rules %s %s %s", system, build, frames ?: "none");
-	const uint64_t numbers[] = { stamp->device,  stamp->inode, stamp->size,		 stamp->modified,
-				     stamp->changed, stamp->born,  info->embedded_offset };
+	const uint64_t numbers[] = { stamp->device,	   stamp->inode,   stamp->size,
+				     stamp->modified,	   stamp->changed, stamp->born,
+				     info->embedded_offset };
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
 		g_string_append_printf(key, " %" PRIu64, numbers[i]);
 	return cache_file_new(directory, procfs, key->str);

@@ -10,8 +10,8 @@
 #include "libsample/image/elf_file.h"
 
 /*
- * Their file in `directory`, for an open `elf` with that stamp and with `debug_frames`, which may be
- * NULL. NULL if the binary is too small to gain, or could not be told from every other.
+ * Their file in `directory`, for an open `elf` with that stamp and with `debug_frames`, which may
+ * be NULL. NULL if the binary is too small to gain, or could not be told from every other.
  */
 CacheFile *kept_rules_find(const char *directory, const char *procfs, const ElfFile *elf,
 			   const FileStamp *stamp, GBytes *debug_frames);

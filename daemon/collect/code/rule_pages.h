@@ -8,7 +8,7 @@
 typedef struct {
 	Budget *budget;
 	GHashTable *by_number;
-	GArray *wanted; /* the numbers, as uint64_t, that are yet to be taken; NULL for none */
+	GArray *wanted;	 /* the numbers, as uint64_t, that are yet to be taken; NULL for none */
 	GArray *offered; /* likewise, those that came unasked */
 } RulePages;
 

@@ -124,7 +124,7 @@ static void expect_anew(const Scratch *machine, const char *expected)
 TEST(cache_serves_one_boot_of_one_build_and_only_while_private)
 {
 	g_autoptr(Scratch) machine = fake_machine();
-	g_autofree char *cached = g_build_filename(machine, "cache/kallsyms", NULL);
+	g_autofree char *cached = g_build_filename(machine, "cache", NULL);
 	expect_anew(machine, "[kernel]+110 schedule");
 	scratch_write(machine, "kallsyms", "ffffffff9a000000 T _stext\nffffffff9a000110 T a\n", -1);
 	expect_anew(machine, "[kernel]+110 schedule");
@@ -137,7 +137,26 @@ TEST(cache_serves_one_boot_of_one_build_and_only_while_private)
 	expect_anew(machine, "[kernel]+110 b");
 
 	scratch_write(machine, "kallsyms", "ffffffff9a000000 T _stext\nffffffff9a000110 T c\n", -1);
-	ck_assert_int_eq(chmod(cached, 0666), 0);
+	ck_assert_int_eq(chmod(cached, 0777), 0);
 	expect_anew(machine, "[kernel]+110 c");
+}
+END_TEST
+
+TEST(cache_gives_the_functions_that_lie_across_its_slices)
+{
+	g_autoptr(Scratch) machine = fake_machine();
+	scratch_write(machine, "kallsyms",
+		      "ffffffff9a000000 T _stext\nffffffff9a03fff0 T across\n"
+		      "ffffffff9a040010 t __pfx_next\nffffffff9a080000 T next\n",
+		      -1);
+	for (int run = 0; run < 2; run++) {
+		g_autoptr(KernelMap) map = map_of(machine);
+		expect(map, TEXT + 0x3ffff, "[kernel]+3ffff across");
+		expect(map, TEXT + 0x40000, "[kernel]+40000 across");
+		expect(map, TEXT + 0x40010, "[kernel]+40010 ?");
+		expect(map, TEXT + 0x7ffff, "[kernel]+7ffff next");
+		expect(map, TEXT + 0x80000, "[kernel]+80000 next");
+		scratch_write(machine, "kallsyms", "ffffffff9a000000 T _stext\n", -1);
+	}
 }
 END_TEST

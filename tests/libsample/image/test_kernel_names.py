@@ -17,7 +17,7 @@ def test_kernel_is_named_alike_with_and_without_its_cache(root, tmp_path):
     for session in tmp_path / "cold", tmp_path / "warm":
         rows = report_rows(record(session, *RANDOM, env=environment))
         assert any(row["image"] == "[kernel]" and "chacha" in row["symbol"] for row in rows[:3])
-        assert (tmp_path / "cache/tally/kallsyms").stat().st_mode & 0o077 == 0
+        assert {file.stat().st_mode & 0o077 for file in (tmp_path / "cache/tally").iterdir()} == {0}
 
 
 def test_vmlinux_gives_lines_only_if_it_is_the_recorded_kernel(root, tmp_path):

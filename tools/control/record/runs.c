@@ -1,9 +1,9 @@
 #include "tools/control/record/runs.h"
 
-#include "libsample/image/private_cache.h"
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
 #include "daemon/event_text.h"
+#include "libsample/image/private_cache.h"
 #include "tools/control/record/preload.h"
 
 #include <unistd.h>
