@@ -22,5 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	look_up(kernel);
 	look_up(module);
 	look_up(cached);
+	g_autoptr(GBytes) slice = kernel ? kallsyms_slice(kernel, 1024, 2048) : NULL;
+	look_up(slice);
 	return 0;
 }
