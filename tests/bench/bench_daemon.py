@@ -1,13 +1,13 @@
 """
-tallyd as root, watching one cgroup. Its CPU time, with the kernel's in its BPF programs, is taken at
-49 Hz while `compile.cpp` is compiled twice at once. The first such round starts it, with an empty
-cache and then again with a warm one. The steady share is the median of at least five more rounds,
-each with a flush.
+tallyd as root, watching one cgroup. Its CPU time, with the kernel's in its BPF programs, is taken
+at 49 Hz while `compile.cpp` is compiled twice at once. The first such round starts it, with an
+empty cache and then again with a warm one. The steady share is the median of at least five more
+rounds, each with a flush.
 
 For memory and disk it samples fast enough to gather the 176,400 stacks of a busy core-hour, which
-fill its tables as that hour would. `slow_replay` then stores those at 49 a second, with a flush every
-ten, and with new processes and threads each time that the workload would have run again.
-Heap is resident anonymous memory at its peak. The total adds mapped files, rings and BPF maps.
+fill its tables as that hour would. `slow_replay` then stores those at 49 a second, with a flush
+every ten, and with new processes and threads each time that the workload would have run again. Heap
+is resident anonymous memory at its peak. The total adds mapped files, rings and BPF maps.
 """
 
 import contextlib
@@ -38,7 +38,7 @@ def descriptor_details(daemon):
 
 def cpu_with_bpf(daemon):
     """In seconds, while BPF programs are being timed."""
-    programs = re.findall(r"prog_jited:.*?run_time_ns:\s+(\d+)", descriptor_details(daemon), re.DOTALL)
+    programs = re.findall(r"run_time_ns:\s+(\d+)", descriptor_details(daemon))
     return daemon.cpu_seconds() + sum(map(int, programs)) / 1e9
 
 

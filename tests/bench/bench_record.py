@@ -3,13 +3,13 @@ Recording at 999 Hz as root, beside `perf record --call-graph dwarf,32768` and b
 reader that asks for perf's samples and discards its rings. Times are medians of 3 runs, taken in
 turns. A cold run finds only the kernel's symbols in its cache, and a warm one follows it.
 
-Own CPU is the user and system time of the profiler's process. All CPU adds what the kernel spends in
-the samples' interrupts, which it charges to the workload: their number times their length in a loop
-that reads the clock, with the BPF program's time on the real workload in place of that on the loop.
-The loop's stack is shallow, so copies of stacks count for less than they cost.
+Own CPU is the user and system time of the profiler's process. All CPU adds what the kernel spends
+in the samples' interrupts, which it charges to the workload: their number times their length in a
+loop that reads the clock, with the BPF program's time on the real workload in place of that on the
+loop. The loop's stack is shallow, so copies of stacks count for less than they cost.
 
-Folded stacks are `tally export` and `perf script --no-inline`. Bytes are all that the session holds,
-names included. TALLY_BENCH_RELEASE names the first release's `tally`, to compare with.
+Folded stacks are `tally export` and `perf script --no-inline`. Bytes are all that the session
+holds, names included. TALLY_BENCH_RELEASE names the first release's `tally`, to compare with.
 """
 
 import os

@@ -2,9 +2,9 @@
 
 perf's recording of the compile is `--call-graph dwarf,32768`, which is how it gets whole stacks,
 and its report is told to print no stacks and to look up no inlined calls. perf unwinds when it
-reports and tally while it records, so see [record](#record) for the two steps together. The one-hour
-store is the first files of the day. Times are wall times, and medians of at least three runs.
-TALLY_BENCH_LARGE=1 adds ten days.
+reports and tally while it records, so see [record](#record) for the two steps together. The
+one-hour store is the first files of the day. Times are wall times, and medians of at least three
+runs. TALLY_BENCH_LARGE=1 adds ten days.
 """
 
 import json
