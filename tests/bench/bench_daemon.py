@@ -1,8 +1,8 @@
 """
 tallyd as root, watching one cgroup. Its CPU time, with the kernel's in its BPF programs, is taken
-at 49 Hz while `compile.cpp` is compiled twice at once. The first such round starts it, with an
-empty cache and then again with a warm one. The steady share is the median of at least five more
-rounds, each with a flush.
+at 49 Hz while `compile.cpp` is compiled twice at once. One such round and a flush warm it up, with
+an empty cache and then again with a warm one. The steady share is the median of three spells of at
+least 20 seconds.
 
 For memory and disk it samples fast enough to gather the 176,400 stacks of a busy core-hour, which
 fill its tables as that hour would. `slow_replay` then stores those at 49 a second, with a flush
@@ -74,11 +74,12 @@ def own_cpu(figures, daemon):
         warm_up(figures, daemon, "cold")
         daemon.stop()
         warm_up(figures, daemon, "warm")
-        end, peaks, shares = time.monotonic() + 40, [], []
-        while len(shares) < 5 or time.monotonic() < end:
+        peaks, shares = [], []
+        for _ in range(3):
             own, observed = cpu_with_bpf(daemon), daemon.cgroup.cpu_seconds()
-            peaks.append(side_by_side(daemon, COMPILE))
-            daemon.flush()
+            end = time.monotonic() + 20
+            while time.monotonic() < end:
+                peaks.append(side_by_side(daemon, COMPILE))
             shares.append((cpu_with_bpf(daemon) - own) / (daemon.cgroup.cpu_seconds() - observed))
     heap, total = map(max, zip(*peaks))
     share = 100 * statistics.median(shares)
