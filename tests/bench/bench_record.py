@@ -2,6 +2,7 @@
 Recording at 999 Hz as root, beside `perf record --call-graph dwarf,32768` and beside the floor: a
 reader that asks for perf's samples and discards its rings. Times are medians of 3 runs, taken in
 turns. A cold run finds only the kernel's symbols in its cache, and a warm one follows it.
+As root, tally is woken by every process's mappings, so other work on the machine adds to its time.
 
 Own CPU is the user and system time of the profiler's process. All CPU adds what the kernel spends
 in the samples' interrupts, which it charges to the workload: their number times their length in a
