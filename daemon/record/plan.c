@@ -162,8 +162,7 @@ static void add_sampled(const Planner *planner, const TallyEvent *event, size_t 
 		info = tally_event_info(counter->event);
 	}
 	if (is_clock(attr)) {
-		/* Also because the kernel throttles a timer that fires on while a CPU has no tick.
-		 */
+		/* Else the kernel would throttle it on a CPU whose tick has stopped. */
 		attr->exclude_idle = 1;
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 		counter->timer_period =

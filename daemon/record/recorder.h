@@ -15,7 +15,7 @@ typedef struct {
 	const Settings *settings; /* must outlive the recorder */
 	pid_t command;		  /* held before its exec; 0 for none */
 	const char *command_name; /* for FACT_COMMAND; may be NULL */
-	const char *cache;	  /* a directory for kernel symbols; NULL for none */
+	const char *cache;	  /* a directory for kernel symbols and rules; NULL for none */
 	Pacer *pacer;		  /* for --alloc, else NULL; must outlive the recorder */
 	GapList *gaps;		  /* gains those that are stored; must outlive the recorder */
 	/* Called about once a second, with the way to the writer. May be NULL. */
