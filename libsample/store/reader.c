@@ -257,6 +257,16 @@ const Tables *reader_resume(Reader *reader, GError **error)
 	return tables && check_chunk_types(reader, error) ? tables : NULL;
 }
 
+const GArray *reader_vitals(const Reader *reader)
+{
+	return content_vitals(reader->content);
+}
+
+const GArray *reader_log(const Reader *reader)
+{
+	return content_log(reader->content);
+}
+
 const StoredRow *reader_next_rows(Reader *reader, size_t *count)
 {
 	return content_next_rows(reader->content, count);

@@ -47,6 +47,8 @@ typedef enum {
 	READ_TIMES = 1 << 2,
 	READ_IDS = 1 << 3,  /* the very thread and process, and the CPU */
 	READ_ARCS = 1 << 4, /* as READ_STACKS, and rows that are arcs are given too */
+	READ_VITALS = 1 << 5,
+	READ_LOG = 1 << 6,
 	READ_SAMPLES = READ_LEAVES | READ_STACKS | READ_TIMES | READ_IDS,
 } ReadDetail;
 
@@ -54,6 +56,9 @@ typedef enum {
 void reader_set_step(Reader *reader, uint64_t step);
 /* Call it once. The tables are complete, and last as long as the reader. */
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
+/* Of VitalReading and of LogEntry: those that overlap the range, uncut. They last as the tables. */
+const GArray *reader_vitals(const Reader *reader);
+const GArray *reader_log(const Reader *reader);
 /* The next batch of rows, cut to the range, valid until the next call; NULL at the end. */
 const StoredRow *reader_next_rows(Reader *reader, size_t *count);
 /*

@@ -4,7 +4,9 @@
 #include "libsample/store/encode/compact.h"
 #include "libsample/store/encode/encoder.h"
 #include "libsample/store/encode/journal.h"
+#include "libsample/store/encode/vital_table.h"
 #include "libsample/store/format/header_chunk.h"
+#include "libsample/store/format/log_chunk.h"
 #include "libsample/store/retention.h"
 #include "libsample/store/session_file.h"
 
@@ -19,6 +21,7 @@ enum {
 	DEFAULT_FILE_NODES = 900000,
 	BATCHES_WORTH_COMPACTING = 16,
 	COMPRESSION_LEVEL = 3,
+	ENTRIES_PER_BATCH = 512,
 };
 
 struct Writer {
@@ -26,6 +29,7 @@ struct Writer {
 	Header *header;
 	WriterOptions asked;
 	Journal *journal;
+	Logbook *log; /* as the journal, it keeps what is not yet known to be written */
 	ClockPair clock;
 	WriterTotals totals;
 	GError *failure; /* the first since the last flush */
@@ -34,9 +38,10 @@ struct Writer {
 	/* The current file, which is on disk from its first batch. */
 	WriterOptions options;
 	Encoder *encoder;
+	VitalTable *vitals;
 	Packer packer;
 	SessionFile *file;
-	size_t batch_count;
+	size_t batch_count, entry_count;
 };
 
 static uint64_t bounded(uint64_t asked, uint64_t fallback, uint64_t retained)
@@ -61,7 +66,8 @@ static void begin_file(Writer *writer)
 	choose_limits(writer);
 	writer->encoder = encoder_new(&writer->options, writer->header->resolution);
 	writer->packer = packer_start(g_random_int(), COMPRESSION_LEVEL);
-	writer->batch_count = 0;
+	writer->vitals = vital_table_new();
+	writer->batch_count = writer->entry_count = 0;
 }
 
 Writer *writer_new(Session *session, const Header *header, const WriterOptions *options)
@@ -72,6 +78,7 @@ Writer *writer_new(Session *session, const Header *header, const WriterOptions *
 		.header = header_copy(header),
 		.asked = *options,
 		.journal = journal_new(),
+		.log = logbook_new(ENTRIES_PER_BATCH),
 		.clock = clock_pair_now(),
 	};
 	Header *own = writer->header;
@@ -93,9 +100,11 @@ void writer_free(Writer *writer)
 	if (!writer)
 		return;
 	g_clear_pointer(&writer->encoder, encoder_free);
+	g_clear_pointer(&writer->vitals, vital_table_free);
 	packer_clear(&writer->packer);
 	session_file_close(writer->file);
 	journal_free(writer->journal);
+	logbook_free(writer->log);
 	header_free(writer->header);
 	g_clear_error(&writer->failure);
 	g_free(writer);
@@ -149,6 +158,7 @@ static void end_file(Writer *writer, bool whole)
 		ended = write_packed(writer);
 	}
 	g_clear_pointer(&writer->encoder, encoder_free);
+	g_clear_pointer(&writer->vitals, vital_table_free);
 	packer_clear(&writer->packer);
 
 	if (ended && writer->batch_count >= BATCHES_WORTH_COMPACTING)
@@ -196,6 +206,7 @@ static bool file_is_full(const Writer *writer)
 	/* Rows without a time make the span start at 0. */
 	uint64_t age = packer->span.start ? packer->span.end - packer->span.start : 0;
 	return age >= writer->options.file_age || encoder_is_full(writer->encoder) ||
+	       vital_table_is_full(writer->vitals) || writer->entry_count >= MAX_LOG_ENTRIES / 4 ||
 	       session_file_size(writer->file) >= writer->options.file_size ||
 	       packer->unpacked_size >= MAX_FILE_SIZE / 8;
 }
@@ -214,13 +225,18 @@ static bool write_batch(Writer *writer)
 	TimeRange span = packer->span;
 	journal_put(writer->journal, packer, writer->clock, !writer->file);
 	encoder_put(writer->encoder, packer, writer->clock);
+	vital_table_put(writer->vitals, packer);
+	log_chunk_put(packer, writer->log);
 
 	writer->batch_count += packer->bytes->len > 0;
 	bool written = write_packed(writer);
-	if (written)
+	if (written) {
 		journal_confirm(writer->journal);
-	else
+		writer->entry_count += logbook_entries(writer->log)->len;
+		logbook_empty(writer->log);
+	} else {
 		packer->span = span;
+	}
 	account_for_batch(writer, written);
 	encoder_next_batch(writer->encoder);
 	return written;
@@ -230,6 +246,7 @@ static bool write_batch(Writer *writer)
 static bool has_news(const Writer *writer)
 {
 	return encoder_batch(writer->encoder)->len || journal_has_news(writer->journal) ||
+	       vital_table_pending(writer->vitals) || logbook_entries(writer->log)->len ||
 	       writer->header->sequence == 1;
 }
 
@@ -336,12 +353,32 @@ void writer_add_interval(Writer *writer, uint64_t start, uint64_t end)
 			     (TimeRange){ wall_time(writer, start), wall_time(writer, end) });
 }
 
+static TimeRange wall_range(const Writer *writer, TimeRange range)
+{
+	return (TimeRange){ wall_time(writer, range.start), wall_time(writer, range.end) };
+}
+
 void writer_add_gap(Writer *writer, const Gap *gap)
 {
 	Gap on_wall = *gap;
-	on_wall.range.start = wall_time(writer, gap->range.start);
-	on_wall.range.end = wall_time(writer, gap->range.end);
+	on_wall.range = wall_range(writer, gap->range);
 	journal_add_gap(writer->journal, &on_wall);
+}
+
+void writer_add_vitals(Writer *writer, const VitalReading *reading)
+{
+	VitalReading on_wall = *reading;
+	on_wall.when = wall_range(writer, reading->when);
+	vital_table_add(writer->vitals, &on_wall);
+	if (vital_table_pending(writer->vitals) >= MAX_READINGS / 16)
+		advance(writer);
+}
+
+void writer_add_entry(Writer *writer, const LogEntry *entry)
+{
+	LogEntry on_wall = *entry;
+	on_wall.when = wall_range(writer, entry->when);
+	logbook_add(writer->log, &on_wall);
 }
 
 void writer_add_exit(Writer *writer, Process *process, uint64_t time)

@@ -10,9 +10,10 @@
  */
 #pragma once
 
-#include "libsample/store/header.h"
+#include "libsample/store/log_entry.h"
 #include "libsample/store/sample.h"
 #include "libsample/store/session.h"
+#include "libsample/store/vitals.h"
 
 typedef struct Writer Writer;
 
@@ -60,6 +61,9 @@ void writer_add_loss(Writer *writer, const Loss *loss);
 void writer_add_interval(Writer *writer, uint64_t start, uint64_t end);
 /* Copies it. One that goes on may be added in pieces that touch, as before each flush. */
 void writer_add_gap(Writer *writer, const Gap *gap);
+/* These two copy what they are given. */
+void writer_add_vitals(Writer *writer, const VitalReading *reading);
+void writer_add_entry(Writer *writer, const LogEntry *entry);
 /* Ignored for a process that the current file does not mention. */
 void writer_add_exit(Writer *writer, Process *process, uint64_t time);
 

@@ -51,11 +51,13 @@ static const TableChunk table_chunks[] = {
 	[CHUNK_FRAMES] = { decode_frames, READ_FRAMES, false },
 	[CHUNK_STACKS] = { decode_stacks, READ_FRAMES, false },
 	[CHUNK_COVERAGE] = { decode_coverage, 0, true },
+	[CHUNK_VITALS] = { decode_vitals, READ_VITALS, true },
+	[CHUNK_LOG] = { decode_log, READ_LOG, true },
 };
 
 static void add_chunk(Content *content, const Chunk *chunk)
 {
-	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_SERIES) {
+	if (chunk->type < CHUNK_HEADER || chunk->type > CHUNK_LOG) {
 		if (chunk->type & CHUNK_REQUIRED)
 			content->unknown_type = chunk->type;
 	} else if (content->chunks->len == MAX_CHUNKS) {
@@ -258,6 +260,16 @@ const Tables *content_resume(Content *content, GBytes *rest, uint32_t salt)
 {
 	add_part(content, rest, 0, salt);
 	return load_new_chunks(content);
+}
+
+const GArray *content_vitals(const Content *content)
+{
+	return content->decoder->readings;
+}
+
+const GArray *content_log(const Content *content)
+{
+	return content->decoder->entries;
 }
 
 static bool open_next_chunk(Content *content)

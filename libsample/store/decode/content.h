@@ -26,3 +26,5 @@ const Tables *content_load(Content *content, TimeRange range, ReadDetail detail,
 /* `rest` is the file from content_size() on. */
 const Tables *content_resume(Content *content, GBytes *rest, uint32_t salt);
 const StoredRow *content_next_rows(Content *content, size_t *count);
+const GArray *content_vitals(const Content *content);
+const GArray *content_log(const Content *content);

@@ -23,6 +23,9 @@ Decoder *decoder_new(const Header *header, TimeRange range)
 		.intervals = g_array_sized_new(false, false, sizeof(TimeRange), 1),
 		.losses = g_array_sized_new(false, false, sizeof(Loss), 1),
 		.gaps = g_array_sized_new(false, false, sizeof(Gap), 1),
+		.subjects = TABLE(VitalSubject, { 0 }),
+		.readings = g_array_new(false, false, sizeof(VitalReading)),
+		.entries = g_array_new(false, false, sizeof(LogEntry)),
 		.node_of_caller = TABLE(uint32_t, ROOT_NODE),
 		.node_of_stack = TABLE(uint32_t, ROOT_NODE),
 		.depths = TABLE(uint16_t, 1, 0),
@@ -39,7 +42,8 @@ void decoder_free(Decoder *decoder)
 		decoder->functions,	decoder->frames,    decoder->nodes,
 		decoder->facts,		decoder->notes,	    decoder->intervals,
 		decoder->losses,	decoder->depths,    decoder->node_of_caller,
-		decoder->node_of_stack, decoder->gaps,
+		decoder->node_of_stack, decoder->gaps,	    decoder->subjects,
+		decoder->readings,	decoder->entries,
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_array_unref(arrays[i]);

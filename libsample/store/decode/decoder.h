@@ -6,14 +6,23 @@
 
 #include "libsample/store/decode/lists.h"
 #include "libsample/store/format/columns.h"
+#include "libsample/store/log_entry.h"
 #include "libsample/store/tables.h"
+#include "libsample/store/vitals.h"
+
+/* Whose vital signs an id stands for. */
+typedef struct {
+	bool is_defined;
+	const char *cgroup, *host_name;
+} VitalSubject;
 
 typedef struct {
 	const Header *header;
 	TimeRange range;
 	GArray *images, *processes, *threads, *functions, *frames, *nodes;
 	GArray *facts, *notes, *intervals, *losses, *gaps;
-	size_t facts_read; /* replaced ones too */
+	GArray *subjects, *readings, *entries; /* VitalSubject, VitalReading and LogEntry */
+	size_t facts_read;		       /* replaced ones too */
 
 	GArray *node_of_caller, *node_of_stack; /* uint32_t, by the file's ids */
 	GArray *depths;				/* uint16_t, by node */
@@ -48,6 +57,8 @@ static inline uint32_t known_id(const GArray *table, uint64_t id)
 /* Strings point into the chunk, which must last as long as the tables. */
 bool decode_facts(Decoder *decoder, Cursors *in);
 bool decode_coverage(Decoder *decoder, Cursors *in);
+bool decode_vitals(Decoder *decoder, Cursors *in);
+bool decode_log(Decoder *decoder, Cursors *in);
 bool decode_images(Decoder *decoder, Cursors *in);
 bool decode_processes(Decoder *decoder, Cursors *in);
 bool decode_threads(Decoder *decoder, Cursors *in);

@@ -1,5 +1,6 @@
 /* Decodes what a run says beside its samples. */
 #include "libsample/store/decode/decoder.h"
+#include "libsample/store/format/log_chunk.h"
 
 /* The pieces of more gaps than this, if they run side by side, are not joined. */
 enum {
@@ -127,4 +128,14 @@ bool decode_coverage(Decoder *decoder, Cursors *in)
 		if (!take_gap(decoder, in, wall))
 			return false;
 	return !cursors_failed(in);
+}
+
+bool decode_log(Decoder *decoder, Cursors *in)
+{
+	LogEntry entry;
+	if (!log_chunk_take(in, &entry) || decoder->entries->len == MAX_LOG_ENTRIES)
+		return false;
+	if (entry.kind < LOG_STORED_KINDS && span_overlaps(entry.when, decoder->range))
+		g_array_append_val(decoder->entries, entry);
+	return true;
 }

@@ -1,6 +1,8 @@
 /* The numbers that writer and reader agree on. doc/format.md describes what they mean. */
 #pragma once
 
+#include <stdint.h>
+
 #define FILE_MAGIC "\x89TALLY\r\n"
 
 enum {
@@ -24,7 +26,13 @@ enum {
 	MAX_NAME_SOURCES = 64,
 	MAX_FACTS = 1 << 10,
 	MAX_COVERAGE = 1 << 20, /* intervals, losses and gaps, each */
+	MAX_READINGS = 1 << 19, /* of vital signs, and the cgroups that they are of */
+	MAX_LOG_ENTRIES = 1 << 18,
 };
+
+/* In ns: the latest time of a reading or of a log entry, and the step of a reading's times. */
+#define MAX_MOMENT (INT64_C(1) << 62)
+#define VITAL_TICK INT64_C(100000000)
 
 /* A writer cuts longer strings. */
 enum {
@@ -47,6 +55,8 @@ typedef enum {
 	CHUNK_TOTALS = 11,
 	CHUNK_END = 12,
 	CHUNK_SERIES = 13,
+	CHUNK_VITALS = 14,
+	CHUNK_LOG = 15,
 	CHUNK_REQUIRED = 0x80, /* set in a type that a reader must know, or refuse the file */
 } ChunkType;
 
@@ -126,6 +136,20 @@ enum {
 	ROW_WAKERS,
 	ROW_WAKER_STACKS,
 	ROW_WEIGHT_ZEROS,
+};
+
+enum {
+	READING_SUBJECTS = 1,
+	READING_IDS,
+	READING_ENDS,
+	READING_LENGTHS,
+	READING_KNOWN,
+	READING_VALUES, /* a column for each Vital */
+};
+
+enum {
+	ENTRY_NUMBERS = 1,
+	ENTRY_TEXTS,
 };
 
 /* The byte that adds one node to a stack. */

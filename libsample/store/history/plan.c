@@ -8,6 +8,8 @@ enum {
 	/* For a guess at a sample file's samples, which only reading it would count. */
 	BYTES_PER_SAMPLE = 7,
 	MAX_ATTEMPTS = 20,
+	/* A summary has at least this many readings of each of 200 services. */
+	VITAL_STEPS = 60,
 };
 
 /* What the two ends of a piece say. */
@@ -155,6 +157,10 @@ static bool serves_exactly(const ReadRequest *request, const Ends *ends)
 {
 	const SummaryInfo *summary = &ends->header->summary;
 	TimeRange range = time_range_in_slots(request->range, ends->header->resolution);
+	if (summary->level && request->detail == READ_VITALS)
+		return (uint64_t)(ends->span.end - ends->span.start) / VITAL_STEPS <= request->step;
+	if (summary->level && request->detail == READ_LOG)
+		return share_in_range(ends->span, range) >= 1;
 	if (series_serves(summary, request->detail, request->step)) {
 		TimeRange exact = summary_exact_range(summary, ends->span, range);
 		if (exact.start == range.start && exact.end == range.end)

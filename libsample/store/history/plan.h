@@ -15,7 +15,8 @@ enum {
 typedef struct {
 	TimeRange range;
 	ReadDetail detail; /* all that reader_load() will be asked for */
-	/* With READ_TIMES: times may be rounded down to a multiple of this, in ns. 0 for none. */
+	/* With READ_TIMES or READ_VITALS: times may be as coarse as this, in ns. 0 for exact ones.
+	 */
 	uint64_t step;
 	/* With READ_LEAVES: which function matters, and not the address, line or inlined call. */
 	bool by_function;

@@ -2,7 +2,9 @@
 
 #include "libsample/store/encode/compact.h"
 #include "libsample/store/encode/journal.h"
+#include "libsample/store/encode/vital_table.h"
 #include "libsample/store/format/header_chunk.h"
+#include "libsample/store/format/log_chunk.h"
 #include "libsample/store/summary/leaves.h"
 #include "libsample/store/summary/series.h"
 #include "libsample/store/summary/subsample.h"
@@ -12,6 +14,7 @@
 
 enum {
 	MIN_SERIES_ROWS = 2048,
+	MAX_ENTRIES_KEPT = 8192,
 	MAX_NODES_KEPT = 700000,
 	/* Joining the chunks compresses them again, and better. */
 	COMPRESSION_LEVEL = 1,
@@ -29,6 +32,8 @@ typedef struct {
 	GRand *random;
 	Packer packer;
 	Journal *journal;
+	Logbook *log;
+	VitalTable *vitals;
 	Subsample subsample;
 } Draft;
 
@@ -101,6 +106,34 @@ static void copy_journal(Journal *journal, const Tables *tables)
 		journal_add_gap(journal, &tables->gaps[i]);
 }
 
+static size_t most_series_rows(const Draft *draft)
+{
+	return MAX(draft->request->draws, MIN_SERIES_ROWS);
+}
+
+static bool add_vitals_and_log(Draft *draft, const Input *input, void *data G_GNUC_UNUSED)
+{
+	const GArray *readings = reader_vitals(input->reader), *entries = reader_log(input->reader);
+	for (size_t i = 0; i < readings->len; i++) {
+		vital_table_add(draft->vitals, &g_array_index(readings, VitalReading, i));
+		if (vital_table_pending(draft->vitals) > most_series_rows(draft) * 3 / 2)
+			vital_table_coarsen(draft->vitals, most_series_rows(draft));
+	}
+	for (size_t i = 0; i < entries->len; i++)
+		logbook_add(draft->log, &g_array_index(entries, LogEntry, i));
+	return true;
+}
+
+static bool put_vitals_and_log(Draft *draft, GError **error)
+{
+	if (!read_sources(draft, READ_VITALS | READ_LOG, add_vitals_and_log, NULL, error))
+		return false;
+	vital_table_coarsen(draft->vitals, most_series_rows(draft));
+	vital_table_put(draft->vitals, &draft->packer);
+	log_chunk_put(&draft->packer, draft->log);
+	return true;
+}
+
 static bool add_to_series(Draft *draft, const Input *input, void *series)
 {
 	const Header *header = reader_header(input->reader);
@@ -134,7 +167,7 @@ static bool add_to_series(Draft *draft, const Input *input, void *series)
 
 static bool put_series(Draft *draft, GError **error)
 {
-	g_auto(Series) series = series_start(MAX(draft->request->draws, MIN_SERIES_ROWS));
+	g_auto(Series) series = series_start(most_series_rows(draft));
 	if (!read_sources(draft, READ_TIMES, add_to_series, &series, error))
 		return false;
 	series_put(&series, &draft->packer, draft->span);
@@ -212,12 +245,14 @@ static GBytes *make_chunks(const SummaryRequest *request, uint32_t salt, GError 
 		.random = random,
 		.packer = packer_start(salt, COMPRESSION_LEVEL),
 		.journal = journal_new(),
+		.log = logbook_new(MIN(request->draws, MAX_ENTRIES_KEPT)),
+		.vitals = vital_table_new(),
 		.subsample = { &draft.packer, renumbering_new(&draft.packer), strata_new(random),
 			       stack_tree_new() },
 	};
 	GBytes *chunks = NULL;
-	if (put_series(&draft, error) && put_leaves(&draft, error) &&
-	    put_subsample(&draft, error)) {
+	if (put_vitals_and_log(&draft, error) && put_series(&draft, error) &&
+	    put_leaves(&draft, error) && put_subsample(&draft, error)) {
 		put_header(&draft);
 		chunks = g_string_free_to_bytes(g_steal_pointer(&draft.packer.bytes));
 	}
@@ -225,6 +260,8 @@ static GBytes *make_chunks(const SummaryRequest *request, uint32_t salt, GError 
 	strata_free(draft.subsample.strata);
 	renumbering_free(draft.subsample.ids);
 	journal_free(draft.journal);
+	logbook_free(draft.log);
+	vital_table_free(draft.vitals);
 	packer_clear(&draft.packer);
 	header_free(draft.header);
 	return chunks;

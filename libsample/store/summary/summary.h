@@ -1,7 +1,7 @@
 /*
- * Makes the bytes of a summary. It reads its sources three times, one file at a time: for the
- * totals by time, for those by leaf, and for the subsample. So little more than one file is ever in
- * memory.
+ * Makes the bytes of a summary. It reads its sources four times, one file at a time: for vital
+ * signs and the log, for the totals by time, for those by leaf, and for the subsample. So little
+ * more than one file is ever in memory.
  */
 #pragma once
 
