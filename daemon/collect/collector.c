@@ -117,6 +117,15 @@ static void set_up_waits(Collector *collector, const CollectorOptions *options, 
 		collector->switch_waits = switch_waits_new(sources, options->by_cgroup);
 }
 
+static void set_up_log(Collector *collector, const char *const *cgroups)
+{
+	collector->deaths = (Deaths){ cgroups, collector->tasks, collector->cgroups,
+				      collector->resolver, .outlet = collector->outlet };
+	collector->storms = fork_storms_new(collector->cgroups, collector->outlet);
+	collector->vitals =
+		vital_signs_new(&collector->machine, cgroups, collector->loader, collector->outlet);
+}
+
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
 {
 	Collector *collector = g_new0(Collector, 1);
@@ -151,6 +160,8 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 	for (uint32_t i = 0; i < header->counter_count; i++)
 		if (g_strcmp0(header->counters[i].name, "off-cpu") == 0)
 			set_up_waits(collector, options, i);
+	if (options->keeps_log)
+		set_up_log(collector, options->cgroups);
 	return collector;
 }
 
@@ -190,6 +201,8 @@ void collector_free(Collector *collector)
 	g_clear_pointer(&collector->growth, growth_free);
 	g_clear_pointer(&collector->switch_waits, switch_waits_free);
 	g_clear_pointer(&collector->tracked_waits, tracked_waits_free);
+	g_clear_pointer(&collector->storms, fork_storms_free);
+	g_clear_pointer(&collector->vitals, vital_signs_free);
 	resolver_free(collector->resolver);
 	g_clear_pointer(&collector->bpf_stacks, bpf_stacks_free);
 	g_clear_pointer(&collector->kernel, kernel_map_free);
@@ -284,6 +297,7 @@ bool collector_advance(Collector *collector, uint64_t time)
 bool collector_is_waiting(const Collector *collector, uint64_t time)
 {
 	return resolver_waiting_since(collector->resolver) < time ||
+	       (collector->vitals && vital_signs_are_due(collector->vitals, time)) ||
 	       (collector->tracked_waits && tracked_waits_are_busy(collector->tracked_waits));
 }
 
@@ -304,6 +318,18 @@ void collector_tidy(Collector *collector, uint64_t now)
 		switch_waits_probe(collector->switch_waits, now);
 	if (collector->tracker)
 		wait_tracker_adapt(collector->tracker, now);
+	if (collector->vitals) {
+		vital_signs_tick(collector->vitals, now);
+		fork_storms_tick(collector->storms);
+	}
+}
+
+void collector_refresh(Collector *collector, uint64_t now)
+{
+	if (collector->vitals) {
+		vital_signs_refresh(collector->vitals, now);
+		fork_storms_flush(collector->storms);
+	}
 }
 
 typedef struct {

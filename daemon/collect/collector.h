@@ -24,6 +24,7 @@ typedef enum {
 	SOURCE_USER_STACKS,  /* what the in-kernel unwinder found, just before each of those samples
 			      */
 	SOURCE_WAIT_REPORTS, /* the wait tracker's, each after what its unwinder found */
+	SOURCE_DEATHS,	     /* the signal watch's, likewise */
 	SOURCE_IGNORED,
 	SOURCE_FREES,	  /* marks of the preloaded library that need no stack */
 	SOURCE_DATA_MAPS, /* mappings that hold no code, which tell what a page fault was on */
@@ -55,6 +56,10 @@ typedef struct {
 	WaitTracker *tracker;
 	bool sees_all_processes; /* in its records of mappings */
 	bool by_cgroup;		 /* the records of a thread stop when it is moved to another */
+	/* The daemon keeps a log and vital signs. These cgroups and all below are watched, or NULL.
+	 */
+	bool keeps_log;
+	const char *const *cgroups; /* must outlive the collector */
 } CollectorOptions;
 
 /* Starts a run in `session`, which must outlive the collector. */
@@ -108,6 +113,8 @@ void collector_tidy(Collector *collector, uint64_t now);
  */
 void collector_sweep_waits(Collector *collector, uint64_t least_age, void (*drain)(void *context),
 			   void *context);
+/* Before a flush that someone waits for: has the vital signs read, and logs forks. */
+void collector_refresh(Collector *collector, uint64_t now);
 /* Before a flush: passes on how long threads have waited up to `time`, and sends for names. */
 void collector_close_waits(Collector *collector, uint64_t time);
 

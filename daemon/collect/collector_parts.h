@@ -2,9 +2,12 @@
 #pragma once
 
 #include "daemon/collect/collector.h"
+#include "daemon/collect/log/deaths.h"
+#include "daemon/collect/log/fork_storms.h"
 #include "daemon/collect/memory/allocations.h"
 #include "daemon/collect/memory/growth.h"
 #include "daemon/collect/stacks/bpf_stacks.h"
+#include "daemon/collect/vitals/vital_signs.h"
 #include "daemon/collect/waits/switch_waits.h"
 #include "daemon/collect/waits/tracked_waits.h"
 
@@ -37,6 +40,9 @@ struct Collector {
 	WaitTracker *tracker;
 	TrackedWaits *tracked_waits; /* at most one of these two is not NULL */
 	SwitchWaits *switch_waits;
+	Deaths deaths;
+	ForkStorms *storms; /* these two are NULL unless it keeps a log */
+	VitalSigns *vitals;
 	uint64_t doubted_until; /* 0 while the mappings are believed */
 	uint64_t tidies;
 	uint64_t records;

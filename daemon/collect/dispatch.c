@@ -51,64 +51,109 @@ static bool weigh(Collector *collector, const RecordSource *source, const TallyS
 	       growth_take_fault(collector->growth, sample, raw);
 }
 
-static void take_sample(Collector *collector, const RecordSource *source,
-			const struct perf_event_header *record)
+/* For a sample that has a stack, or that follows the unwinder's record of one. */
+static RawSample find_stack(Collector *collector, const RecordSource *source,
+			    const TallySample *sample, GBytes *trace)
 {
 	const struct perf_event_attr *attr = &source->attr;
-	TallySample sample = { .size = sizeof sample };
-	if (!tally_sample_decode(attr, record, &sample)) {
-		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
-		return;
-	}
-	if (source->role == SOURCE_FREES) {
-		allocations_take_mark(collector->allocations, &sample);
-		return;
-	}
-	TraceSources *traces = runtime_stacks_sources(collector->runtimes);
-	StackReport report;
-	bool is_report = source->role == SOURCE_WAIT_REPORTS &&
-			 wait_report_decode(sample.raw, sample.raw_size, &report);
-	if (is_report && !wait_report_has_user_stack(&report)) {
-		tracked_waits_take(collector->tracked_waits, &report, sample.cpu, NULL);
-		return;
-	}
-	if (source->role == SOURCE_USER_STACKS ||
-	    (source->role == SOURCE_WAIT_REPORTS && !is_report)) {
-		if (!trace_sources_note(traces, &sample))
-			bpf_stacks_note(collector->bpf_stacks, &sample);
-		return;
-	}
-	g_autoptr(GBytes) trace = trace_sources_take(traces, &sample);
-	end_doubt(collector, sample.time);
+	end_doubt(collector, sample->time);
 	uint64_t fixed_period = attr->freq ? 1 : attr->sample_period;
 	RawSample raw = {
-		.sample = { .time = sample.time,
-			    .cpu = attr->sample_type & PERF_SAMPLE_CPU ? sample.cpu : UNKNOWN_ID,
+		.sample = { .time = sample->time,
+			    .cpu = attr->sample_type & PERF_SAMPLE_CPU ? sample->cpu : UNKNOWN_ID,
 			    .counter = source->counter,
 			    .count = 1,
-			    .weight = attr->sample_type & PERF_SAMPLE_PERIOD ? sample.period
+			    .weight = attr->sample_type & PERF_SAMPLE_PERIOD ? sample->period
 									     : fixed_period },
-		.task = task_of_sample(collector, &sample, attr->sample_type),
+		.task = task_of_sample(collector, sample, attr->sample_type),
 		.sink = { send_sample, collector->outlet },
 		.user = &collector->stack,
 		.trace = trace,
 	};
-	sample_stacks_find(&sample, attr, collector->machine.architecture, collector->bpf_stacks,
+	sample_stacks_find(sample, attr, collector->machine.architecture, collector->bpf_stacks,
 			   &raw);
 	if (collector->doubted_until && (raw.user->depth || raw.progress != USER_WHOLE)) {
 		raw.user->depth = 0;
 		raw.progress = USER_TRUNCATED;
 		raw.sample.cut = CUT_MAPPINGS_LOST;
 	}
-	if (is_report) {
-		tracked_waits_take(collector->tracked_waits, &report, sample.cpu, &raw);
-	} else if (source->role == SOURCE_WAIT_STACKS) {
+	return raw;
+}
+
+static GBytes *take_trace(Collector *collector, const TallySample *sample)
+{
+	return trace_sources_take(runtime_stacks_sources(collector->runtimes), sample);
+}
+
+static void take_unwinder_record(Collector *collector, const TallySample *sample)
+{
+	if (!trace_sources_note(runtime_stacks_sources(collector->runtimes), sample))
+		bpf_stacks_note(collector->bpf_stacks, sample);
+}
+
+static void take_wait_report(Collector *collector, const RecordSource *source,
+			     const TallySample *sample)
+{
+	StackReport report;
+	if (!wait_report_decode(sample->raw, sample->raw_size, &report)) {
+		take_unwinder_record(collector, sample);
+	} else if (!wait_report_has_user_stack(&report)) {
+		tracked_waits_take(collector->tracked_waits, &report, sample->cpu, NULL);
+	} else {
+		g_autoptr(GBytes) trace = take_trace(collector, sample);
+		RawSample raw = find_stack(collector, source, sample, trace);
+		tracked_waits_take(collector->tracked_waits, &report, sample->cpu, &raw);
+	}
+}
+
+static void take_death(Collector *collector, const RecordSource *source, const TallySample *sample)
+{
+	DeathReport report;
+	if (!death_report_decode(sample->raw, sample->raw_size, &report)) {
+		take_unwinder_record(collector, sample);
+		return;
+	}
+	g_autoptr(GBytes) trace = report.has_stack ? take_trace(collector, sample) : NULL;
+	if (!deaths_want(&collector->deaths, &report))
+		return;
+	RawSample raw;
+	if (report.has_stack)
+		raw = find_stack(collector, source, sample, trace);
+	deaths_take(&collector->deaths, &report, sample->time, report.has_stack ? &raw : NULL);
+}
+
+static void take_counted(Collector *collector, const RecordSource *source,
+			 const TallySample *sample)
+{
+	g_autoptr(GBytes) trace = take_trace(collector, sample);
+	RawSample raw = find_stack(collector, source, sample, trace);
+	if (collector->vitals)
+		vital_signs_note_sample(collector->vitals, sample->cgroup);
+	if (source->role == SOURCE_WAIT_STACKS) {
 		switch_waits_take_stack(collector->switch_waits, &raw);
-	} else if (weigh(collector, source, &sample, &raw)) {
+	} else if (weigh(collector, source, sample, &raw)) {
 		collector->totals[source->counter].samples++;
 		collector->totals[source->counter].weight += raw.sample.weight;
 		resolver_add(collector->resolver, &raw);
 	}
+}
+
+static void take_sample(Collector *collector, const RecordSource *source,
+			const struct perf_event_header *record)
+{
+	TallySample sample = { .size = sizeof sample };
+	if (!tally_sample_decode(&source->attr, record, &sample))
+		add_loss(collector, source, 0, LOSS_MALFORMED, 1);
+	else if (source->role == SOURCE_FREES)
+		allocations_take_mark(collector->allocations, &sample);
+	else if (source->role == SOURCE_USER_STACKS)
+		take_unwinder_record(collector, &sample);
+	else if (source->role == SOURCE_WAIT_REPORTS)
+		take_wait_report(collector, source, &sample);
+	else if (source->role == SOURCE_DEATHS)
+		take_death(collector, source, &sample);
+	else
+		take_counted(collector, source, &sample);
 }
 
 static void take_lost(Collector *collector, const RecordSource *source, const SideRecord *record)
@@ -118,7 +163,9 @@ static void take_lost(Collector *collector, const RecordSource *source, const Si
 	    source->role == SOURCE_WAIT_REPORTS)
 		return;
 	add_loss(collector, source, record->stamp.time,
-		 source->role == SOURCE_SAMPLES ? LOSS_RING : LOSS_SIDE_BAND, record->lost);
+		 source->role == SOURCE_SAMPLES || source->role == SOURCE_DEATHS ? LOSS_RING
+										 : LOSS_SIDE_BAND,
+		 record->lost);
 }
 
 static void take_kernel_symbol(Collector *collector, const KernelSymbolRecord *symbol)
@@ -145,6 +192,23 @@ static void take_comm(Collector *collector, const CommRecord *comm, uint64_t tim
 		allocations_exec(collector->allocations, comm);
 	if (comm->exec && collector->growth)
 		growth_exec(collector->growth, comm->pid);
+	if (comm->exec && collector->storms)
+		fork_storms_note_exec(collector->storms, comm->pid, comm->name);
+}
+
+static void take_fork(Collector *collector, const TaskRecord *fork)
+{
+	tasks_fork(collector->tasks, fork);
+	if (collector->growth)
+		growth_fork(collector->growth, fork);
+	if (collector->switch_waits)
+		switch_waits_fork(collector->switch_waits, fork);
+	if (collector->storms && fork->pid != fork->parent_pid &&
+	    is_one_process(fork->parent_pid) && tasks_know(collector->tasks, fork->parent_pid))
+		fork_storms_note_fork(
+			collector->storms,
+			tasks_find(collector->tasks, fork->parent_pid, fork->parent_tid), fork->pid,
+			fork->time);
 }
 
 static void take_side_record(Collector *collector, const RecordSource *source,
@@ -169,13 +233,8 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 			take_comm(collector, &record->comm, time);
 		break;
 	case PERF_RECORD_FORK:
-		if (!is_one_process(record->task.pid))
-			break;
-		tasks_fork(collector->tasks, &record->task);
-		if (collector->growth)
-			growth_fork(collector->growth, &record->task);
-		if (collector->switch_waits)
-			switch_waits_fork(collector->switch_waits, &record->task);
+		if (is_one_process(record->task.pid))
+			take_fork(collector, &record->task);
 		break;
 	case PERF_RECORD_EXIT:
 		if (!is_one_process(record->task.pid))

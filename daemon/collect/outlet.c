@@ -201,6 +201,52 @@ void outlet_call(Outlet *outlet, OutletCall *function, const void *data, size_t 
 	end_entry(outlet);
 }
 
+typedef struct {
+	OwnerNames *owners;
+	VitalReading reading;
+} QueuedReading;
+
+static void write_vitals(Writer *writer, void *data)
+{
+	QueuedReading *queued = data;
+	queued->reading.host_name = owner_names_of_cgroup(queued->owners, queued->reading.cgroup);
+	writer_add_vitals(writer, &queued->reading);
+	g_free((char *)queued->reading.cgroup);
+}
+
+void outlet_add_vitals(Outlet *outlet, const VitalReading *reading)
+{
+	if (outlet_is_full(outlet))
+		return;
+	QueuedReading queued = { outlet->owners, *reading };
+	queued.reading.cgroup = g_strdup(reading->cgroup);
+	outlet_call(outlet, write_vitals, &queued, sizeof queued);
+}
+
+typedef struct {
+	OwnerNames *owners;
+	LogEntry entry;
+} QueuedEntry;
+
+static void write_entry(Writer *writer, void *data)
+{
+	QueuedEntry *queued = data;
+	Party *parties[] = { &queued->entry.subject, &queued->entry.other };
+	for (size_t i = 0; i < G_N_ELEMENTS(parties); i++)
+		parties[i]->host_name =
+			g_strdup(owner_names_of_cgroup(queued->owners, parties[i]->cgroup));
+	writer_add_entry(writer, &queued->entry);
+	log_entry_clear(&queued->entry);
+}
+
+void outlet_add_entry(Outlet *outlet, const LogEntry *entry)
+{
+	if (!outlet_is_full(outlet))
+		outlet_call(outlet, write_entry,
+			    &(QueuedEntry){ outlet->owners, log_entry_copy(entry) },
+			    sizeof(QueuedEntry));
+}
+
 void outlet_send(Outlet *outlet)
 {
 	if (!outlet_is_full(outlet))

@@ -18,6 +18,10 @@ void outlet_add(Outlet *outlet, const Sample *sample);
 /* Losses that come while the queue is full are summed. */
 void outlet_add_loss(Outlet *outlet, const Loss *loss);
 
+/* For live records. Each copies what it is given and adds host names, unless the queue is full. */
+void outlet_add_vitals(Outlet *outlet, const VitalReading *reading);
+void outlet_add_entry(Outlet *outlet, const LogEntry *entry);
+
 /*
  * Calls `function` on the writer's thread, in its turn, with a copy of `size` bytes of `data`.
  * Calls may overfill the queue: ask outlet_is_full() before those that can be left out.

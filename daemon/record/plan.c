@@ -271,7 +271,7 @@ static void add_growth(const Planner *planner)
 }
 
 /* It is on all the time on every CPU, and holds only what BPF programs write. */
-static void add_output(const Planner *planner, RingKind ring, SourceRole role, int map)
+static PlannedCounter *add_output(const Planner *planner, RingKind ring, SourceRole role, int map)
 {
 	PlannedCounter *output =
 		add_counter(planner, own_event(planner, OWN_OUTPUT), 0, ring, role);
@@ -281,6 +281,7 @@ static void add_output(const Planner *planner, RingKind ring, SourceRole role, i
 	attr->disabled = false;
 	attr->sample_type |= PERF_SAMPLE_RAW;
 	attr->sample_period = 1;
+	return output;
 }
 
 static void add_switches(const Planner *planner, uint32_t index)
@@ -320,6 +321,22 @@ static void add_off_cpu(const Planner *planner)
 	g_array_append_val(planner->plan->infos, stored);
 }
 
+static void add_deaths(const Planner *planner)
+{
+	GArray *infos = planner->plan->infos;
+	add_output(planner, RING_DEATHS, SOURCE_DEATHS,
+		   signal_watch_output_fd(planner->limits->signals))
+		->source.counter = infos->len;
+	CounterInfo stored = { .name = CRASH_EVENT,
+			       .unit = "",
+			       .pmu = "software",
+			       .type = PERF_TYPE_SOFTWARE,
+			       .config = PERF_COUNT_SW_BPF_OUTPUT,
+			       .period = 1,
+			       .flags = COUNTS_USER | COUNTS_KERNEL | COUNTS_ON_REQUEST };
+	g_array_append_val(infos, stored);
+}
+
 Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventList *events,
 	       const PlanLimits *limits)
 {
@@ -342,6 +359,8 @@ Plan *plan_new(const Settings *settings, const Scope *scope, const TallyEventLis
 		pick_tree_from_whole_cpus(plan);
 	if (settings->off_cpu || limits->tracker)
 		add_off_cpu(&planner);
+	if (limits->signals)
+		add_deaths(&planner);
 	if ((plan->unwinder = limits->unwinder))
 		add_output(&planner, RING_SAMPLES, SOURCE_USER_STACKS,
 			   kernel_unwinder_output_fd(plan->unwinder));

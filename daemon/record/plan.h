@@ -3,6 +3,7 @@
 
 #include "daemon/alloc/protocol.h"
 #include "daemon/collect/collector.h"
+#include "daemon/collect/log/signal_watch.h"
 #include "daemon/record/scope.h"
 
 /* Each CPU has one ring of each kind in use, so that a flood of one kind costs no other a record.
@@ -17,6 +18,7 @@ typedef enum {
 	RING_DATA_MAPS,
 	RING_WAIT_REPORTS,
 	RING_INTERRUPTS, /* unpolled; each of its records makes the kernel interrupt itself */
+	RING_DEATHS,
 	RING_KIND_COUNT,
 } RingKind;
 
@@ -31,6 +33,7 @@ typedef struct {
 	StackMethod stacks;
 	KernelUnwinder *unwinder; /* NULL when stacks are the kernel's callchains, or copied */
 	WaitTracker *tracker;	  /* NULL unless it times the waits */
+	SignalWatch *signals;	  /* NULL unless crashes and kills are logged */
 	bool user_only;
 	bool per_thread;     /* processes are not to be sampled by counters on whole CPUs */
 	bool no_cycles;	     /* the timer stands in */

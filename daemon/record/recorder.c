@@ -41,6 +41,7 @@ struct Recorder {
 	RecorderOptions options;
 	char *cache;
 	char *cgroupfs;
+	GStrv cgroups;
 	Sampler *sampler;
 	Header *header;
 	GPtrArray *notes;
@@ -65,6 +66,18 @@ static void expect_runtime(const Sampler *sampler, const RecorderOptions *option
 		kernel_unwinder_add_runtime(sampler->limits.unwinder, runtime);
 }
 
+/* NULL for a scope of processes. */
+static GStrv list_cgroups(const Scope *scope)
+{
+	if (scope_is_of_threads(scope))
+		return NULL;
+	GStrv names = g_new0(char *, scope_part_count(scope) + 1);
+	for (size_t i = 0; i < scope_part_count(scope); i++)
+		names[i] =
+			scope->kind == SCOPE_SYSTEM ? g_strdup("/") : scope_cgroup_name(scope, i);
+	return names;
+}
+
 Recorder *recorder_open(const RecorderOptions *options, GError **error)
 {
 	const Settings *settings = options->settings;
@@ -77,6 +90,7 @@ Recorder *recorder_open(const RecorderOptions *options, GError **error)
 	recorder->options = *options;
 	recorder->cache = g_strdup(options->cache);
 	recorder->cgroupfs = tally_cgroup_mount(NULL);
+	recorder->cgroups = list_cgroups(sampler->scope);
 	recorder->sampler = sampler;
 	recorder->notes = sampler_notes(sampler, settings);
 	recorder->header = host_describe(&(Header){
@@ -96,6 +110,7 @@ void recorder_free(Recorder *recorder)
 	header_free(recorder->header);
 	g_ptr_array_unref(recorder->notes);
 	free(recorder->cgroupfs);
+	g_strfreev(recorder->cgroups);
 	g_free(recorder->cache);
 	g_free(recorder->failure);
 	g_mutex_clear(&recorder->lock);
@@ -115,6 +130,11 @@ const char *recorder_unwinder(const Recorder *recorder)
 char *recorder_why_no_waits(const Recorder *recorder)
 {
 	return sampler_why_no_waits(recorder->sampler, recorder->options.settings);
+}
+
+char *recorder_why_no_deaths(const Recorder *recorder)
+{
+	return sampler_why_no_deaths(recorder->sampler);
 }
 
 const GPtrArray *recorder_notes(const Recorder *recorder)
@@ -137,6 +157,9 @@ static void write_facts(const Recorder *recorder, Writer *writer)
 	writer_set_fact(writer, FACT_UNWINDER, sampler_unwinder(sampler));
 	if (sampler->unwinder_reason)
 		writer_set_fact(writer, FACT_UNWINDER_REASON, sampler->unwinder_reason);
+	g_autofree char *lack = sampler_why_no_deaths(sampler);
+	if (daemon)
+		writer_set_fact(writer, FACT_LOG, lack ?: LOG_IS_WHOLE);
 	for (guint i = 0; i < recorder->notes->len; i++)
 		writer_add_note(writer, recorder->notes->pdata[i]);
 }
@@ -184,7 +207,9 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 				     .keep_arguments = settings->keep_arguments,
 				     .tracker = sampler->limits.tracker,
 				     .sees_all_processes = sampler->scope->kind == SCOPE_SYSTEM,
-				     .by_cgroup = sampler->scope->kind == SCOPE_CGROUPS };
+				     .by_cgroup = sampler->scope->kind == SCOPE_CGROUPS,
+				     .keeps_log = settings->user == FOR_DAEMON,
+				     .cgroups = (const char *const *)recorder->cgroups };
 	recorder->collector = collector_new(&options, session, recorder->header);
 	write_facts(recorder, collector_writer(recorder->collector));
 
@@ -362,6 +387,7 @@ static void catch_up(Recorder *recorder)
 {
 	sweep_waits(recorder, NOTABLE_WAIT);
 	drain(recorder);
+	collector_refresh(recorder->collector, recorder->drained);
 	uint64_t asked = clock_now();
 	struct pollfd polls[OWN_POLLS];
 	while (collector_is_waiting(recorder->collector, asked) &&
@@ -407,6 +433,7 @@ Writer *recorder_stop(Recorder *recorder)
 	if (recorder->sampler->limits.tracker)
 		wait_tracker_stop(recorder->sampler->limits.tracker);
 	drain(recorder);
+	collector_refresh(recorder->collector, recorder->drained);
 	ring_reader_report_losses(recorder->rings, recorder->drained);
 	collector_close_waits(recorder->collector, recorder->drained);
 	mark_progress(recorder);

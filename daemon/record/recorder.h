@@ -34,6 +34,8 @@ const Header *recorder_header(const Recorder *recorder);
 const char *recorder_unwinder(const Recorder *recorder);
 /* As sampler_why_no_waits(). */
 char *recorder_why_no_waits(const Recorder *recorder);
+/* As sampler_why_no_deaths(). */
+char *recorder_why_no_deaths(const Recorder *recorder);
 /* Sentences on what is not sampled, as of the last flush. They are stored too. */
 const GPtrArray *recorder_notes(const Recorder *recorder);
 

@@ -71,6 +71,7 @@ static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char
 				GError **error)
 {
 	g_clear_pointer(&sampler->limits.tracker, wait_tracker_free);
+	g_clear_pointer(&sampler->limits.signals, signal_watch_free);
 	g_clear_pointer(&sampler->limits.unwinder, kernel_unwinder_free);
 	sampler->unwinder_reason = reason;
 	if (settings->unwinder == PREFER_BPF)
@@ -147,6 +148,15 @@ static bool choose_tracker(Sampler *sampler, const Settings *settings, GError **
 	return true;
 }
 
+static void watch_signals(Sampler *sampler, const Settings *settings)
+{
+	if (settings->user != FOR_DAEMON || !sampler->limits.unwinder)
+		return;
+	g_autoptr(GError) cause = NULL;
+	if (!(sampler->limits.signals = signal_watch_load(sampler->limits.unwinder, &cause)))
+		sampler->signals_reason = g_strdup(cause->message);
+}
+
 /* Gives up whatever may have caused the failure. False when nothing is left to give up. */
 static bool narrow(PlanLimits *limits, const Plan *plan, const PlannedCounter *failed,
 		   const TallyError *error)
@@ -189,6 +199,9 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 		if (failed && failed->source.role == SOURCE_USER_STACKS) {
 			if (!do_without_unwinder(sampler, settings, g_strdup(cause.message), error))
 				return false;
+		} else if (failed && failed->source.role == SOURCE_DEATHS) {
+			g_clear_pointer(&sampler->limits.signals, signal_watch_free);
+			sampler->signals_reason = g_strdup(cause.message);
 		} else if (failed && failed->output_map >= 0) {
 			if (!do_without_tracker(sampler, settings, g_strdup(cause.message), error))
 				return false;
@@ -214,6 +227,7 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 	sampler->cgroups = cgroup_watch_new(sampler->scope->cgroups);
 	if (!choose_tracker(sampler, settings, error))
 		return NULL;
+	watch_signals(sampler, settings);
 
 	/* A thread that starts meanwhile may or may not inherit counters, so start again. */
 	int attempts = sampler->scope->kind == SCOPE_PIDS ? ATTACH_ATTEMPTS : 1;
@@ -232,6 +246,7 @@ void sampler_close(Sampler *sampler)
 	g_clear_pointer(&sampler->counters, counters_close);
 	g_clear_pointer(&sampler->plan, plan_free);
 	g_clear_pointer(&sampler->limits.tracker, wait_tracker_free);
+	g_clear_pointer(&sampler->limits.signals, signal_watch_free);
 	kernel_unwinder_free(sampler->limits.unwinder);
 	g_clear_pointer(&sampler->cgroups, cgroup_watch_free);
 	g_clear_pointer(&sampler->scope, scope_free);
@@ -239,6 +254,7 @@ void sampler_close(Sampler *sampler)
 	tally_event_list_free(sampler->events);
 	g_free(sampler->unwinder_reason);
 	g_free(sampler->tracker_reason);
+	g_free(sampler->signals_reason);
 	g_free(sampler);
 }
 
@@ -249,6 +265,12 @@ const char *sampler_unwinder(const Sampler *sampler)
 	return sampler->limits.stacks == STACKS_FP ? "fp" : "none";
 }
 
+static char *lack_of_unwinder(const Sampler *sampler)
+{
+	return g_strconcat("they need the in-kernel unwinder, and ",
+			   sampler->unwinder_reason ?: "--call-graph=none was given", NULL);
+}
+
 char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings)
 {
 	if (sampler->limits.tracker || settings->off_cpu)
@@ -256,10 +278,14 @@ char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings)
 	if (!wants_waits(settings))
 		return g_strdup_printf("%s was given",
 				       settings->no_waits ? "--no-waits" : "--cpus");
-	if (sampler->tracker_reason)
-		return g_strdup(sampler->tracker_reason);
-	return g_strconcat("they need the in-kernel unwinder, and ",
-			   sampler->unwinder_reason ?: "--call-graph=none was given", NULL);
+	return g_strdup(sampler->tracker_reason) ?: lack_of_unwinder(sampler);
+}
+
+char *sampler_why_no_deaths(const Sampler *sampler)
+{
+	if (sampler->limits.signals)
+		return NULL;
+	return g_strdup(sampler->signals_reason) ?: lack_of_unwinder(sampler);
 }
 
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings)

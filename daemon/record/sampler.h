@@ -15,6 +15,7 @@ typedef struct {
 	CgroupWatch *cgroups;
 	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */
 	char *tracker_reason; /* why waits are not timed there, though they are wanted; else NULL */
+	char *signals_reason; /* why the signal watch could not be had; else NULL */
 } Sampler;
 
 /* `command` is as for scope_new(). */
@@ -28,3 +29,5 @@ const char *sampler_unwinder(const Sampler *sampler);
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings);
 /* For the daemon: a clause from g_malloc(), or NULL if waits are kept. */
 char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings);
+/* Likewise, or NULL if crashes and kills are logged. */
+char *sampler_why_no_deaths(const Sampler *sampler);

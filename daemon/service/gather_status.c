@@ -82,6 +82,7 @@ Status gather_status(const LiveSession *live, const Settings *settings)
 		.repairs = copy_texts(live->repairs),
 		.unwinder = g_strdup(recorder_unwinder(recorder)),
 		.waits = recorder_why_no_waits(recorder) ?: g_strdup("on"),
+		.no_deaths = recorder_why_no_deaths(recorder),
 		.scope = describe_scope(settings),
 	};
 	status.totals = live_session_totals(live, &status.write_failure);

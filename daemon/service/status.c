@@ -31,6 +31,7 @@ static const struct {
 	{ "repairs", LIST, offsetof(Status, repairs) },
 	{ "unwinder", TEXT, offsetof(Status, unwinder) },
 	{ "waits", TEXT, offsetof(Status, waits) },
+	{ "no-deaths", TEXT, offsetof(Status, no_deaths) },
 	{ "scope", TEXT, offsetof(Status, scope) },
 	{ "write-failure", TEXT, offsetof(Status, write_failure) },
 	{ "reload-failure", TEXT, offsetof(Status, reload_failure) },

@@ -21,6 +21,7 @@ typedef struct {
 	char *unwinder;
 	char *scope;
 	char *waits;	      /* "on", or else why they are not kept */
+	char *no_deaths;      /* why crashes and kills are not logged */
 	char *write_failure;  /* why the last flush failed */
 	char *reload_failure; /* why the last reload did */
 } Status;

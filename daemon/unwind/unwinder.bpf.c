@@ -468,6 +468,31 @@ STEP_INLINE bool needs_stretches(const Workspace *work)
 	return work->stretches && work->walk.outcome != KERNEL_WALK_WHOLE;
 }
 
+/* A call through a bad pointer faults where there is no code, so the walk starts at its caller. */
+__noinline int step_out_of_bad_call(void)
+{
+	Workspace *work = workspace();
+	if (!work)
+		return false;
+	Registers *registers = &work->miss.registers;
+	uint64_t sp = registers->values[machine_sp(HOST_MACHINE)], call;
+	uint64_t address = registers->values[machine_return_column(HOST_MACHINE)];
+	if (!bpf_probe_read_user(&call, 1, (const void *)registers->pc) ||
+	    (HOST_IS_X86 && bpf_probe_read_user(&address, sizeof address, (const void *)sp)) ||
+	    bpf_probe_read_user(&call, sizeof call, (const void *)(address - sizeof call)) ||
+	    (HOST_IS_X86 && !x86_may_end_in_call(call)))
+		return false;
+	register_set(registers, machine_sp(HOST_MACHINE), sp + (HOST_IS_X86 ? 8 : 0));
+	step_return_to(registers, HOST_MACHINE, address);
+	return true;
+}
+
+/* Why the thread stands still. */
+typedef enum {
+	AT_ANY_PLACE,
+	AT_FAULT,
+} Stop;
+
 /* Gives whether it made a trace too. */
 STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, uint32_t runtimes)
 {
@@ -501,7 +526,8 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, 
 }
 
 /* Gives the same. */
-STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t runtimes)
+STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t runtimes,
+				 Stop stop)
 {
 	KernelWalk *walk = &work->walk;
 	Registers *registers = &work->miss.registers;
@@ -511,6 +537,8 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 	registers->in_memory = 0;
 	registers->is_return = false;
 	bool is_64_bit = load_registers();
+	if (stop == AT_FAULT && is_64_bit)
+		step_out_of_bad_call();
 	walk->kernel_pid = bpf_get_current_pid_tgid() >> 32;
 	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
 	walk->outcome = KERNEL_WALK_TRUNCATED;
@@ -528,13 +556,13 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 }
 
 /* `runtimes` is a constant: the set of those whose walks the program is to have. */
-STEP_INLINE int report_stack(void *context, uint32_t runtimes)
+STEP_INLINE int report_stack_at(void *context, uint32_t runtimes, Stop stop)
 {
 	SharedMemory *shared = shared_memory();
 	Workspace *work = workspace();
 	if (!shared || !work)
 		return KEEP_SAMPLE;
-	if (walk_user_stack(shared, work, runtimes))
+	if (walk_user_stack(shared, work, runtimes, stop))
 		trace_report(context, &tally_output);
 
 	KernelWalk *walk = &work->walk;
@@ -550,6 +578,11 @@ STEP_INLINE int report_stack(void *context, uint32_t runtimes)
 	}
 	bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, walk, size);
 	return KEEP_SAMPLE;
+}
+
+STEP_INLINE int report_stack(void *context, uint32_t runtimes)
+{
+	return report_stack_at(context, runtimes, AT_ANY_PLACE);
 }
 
 SEC("perf_event")

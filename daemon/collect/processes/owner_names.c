@@ -52,15 +52,21 @@ static const char *name_of(OwnerNames *names, const char *id, char *(*find)(cons
 	return g_hash_table_lookup(names->by_id, id);
 }
 
+const char *owner_names_of_cgroup(OwnerNames *names, const char *cgroup)
+{
+	if (g_hash_table_size(names->by_id) >= MAX_NAMES)
+		g_hash_table_remove_all(names->by_id);
+	CgroupIds ids = cgroup_ids(cgroup);
+	return *ids.pod ? name_of(names, ids.pod, pod_name_find)
+			: name_of(names, ids.container, container_name_find);
+}
+
 void owner_names_give(OwnerNames *names, Thread *thread)
 {
 	if (thread->is_named)
 		return;
-	if (g_hash_table_size(names->by_id) >= MAX_NAMES)
-		g_hash_table_remove_all(names->by_id);
+	const char *host_name = owner_names_of_cgroup(names, thread->cgroup);
 	CgroupIds ids = cgroup_ids(thread->cgroup);
 	const char *uid = thread->user ?: ids.uid;
-	thread_set_names(thread, name_of(names, uid, user_name_find) ?: thread->user,
-			 *ids.pod ? name_of(names, ids.pod, pod_name_find)
-				  : name_of(names, ids.container, container_name_find));
+	thread_set_names(thread, name_of(names, uid, user_name_find) ?: thread->user, host_name);
 }

@@ -100,6 +100,12 @@ static void check_user(const Tasks *tasks, LiveProcess *process)
 		g_clear_pointer(&process->stored, process_unref);
 }
 
+bool tasks_know(const Tasks *tasks, uint32_t pid)
+{
+	const LiveProcess *process = find_by_id(tasks->processes, pid);
+	return process && !process->ended;
+}
+
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	Task *task = tasks_find_or_add(tasks, pid, tid);

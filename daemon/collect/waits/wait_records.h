@@ -103,6 +103,11 @@ typedef struct {
 	uint64_t burst;	      /* the stacks that one CPU may take in 67 ms */
 } StackPolicy;
 
+/* Ours, as the kernel knows it. */
+typedef struct {
+	uint64_t address, level;
+} PidNamespace;
+
 typedef struct {
 	StackPolicy policy;
 	int64_t time_offset; /* our monotonic clock less the kernel's */
@@ -110,7 +115,7 @@ typedef struct {
 	uint32_t scope;	      /* a TrackedScope */
 	uint32_t scope_epoch; /* it rises when the cgroups have changed */
 	uint64_t least_swept; /* a sweep leaves a wait alone that is younger */
-	uint64_t pid_namespace, pid_level;
+	PidNamespace pid_namespace;
 	uint64_t last_id __attribute__((aligned(64)));
 	uint64_t stacks_taken;
 	uint64_t threads_swept;

@@ -73,6 +73,8 @@ static void print_sampling(const Status *status, FILE *out)
 		print_line(out, "Waits", "kept; see tally report -e off-cpu");
 	else if (status->waits)
 		print_line(out, "Waits", "not kept: %s", status->waits);
+	if (status->no_deaths)
+		print_line(out, "Log", "without crashes and kills: %s", status->no_deaths);
 	print_line(out, "Scope", "%s", status->scope ?: "unknown");
 	print_line(out, "Samples", "%s, of which %s with truncated stacks",
 		   amount_count(status->totals.samples).text,
@@ -205,6 +207,7 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 	json_set_text(document, "write_error", status->write_failure);
 	json_set_text(document, "reload_error", status->reload_failure);
 	json_set(document, "waits", json_object_new_boolean(keeps_waits(status)));
+	json_set(document, "crashes", json_object_new_boolean(!status->no_deaths));
 	set_texts(document, "notes", status->notes);
 	set_texts(document, "problems", status->problems);
 	set_texts(document, "repairs", status->repairs);

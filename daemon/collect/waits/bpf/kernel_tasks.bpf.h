@@ -1,4 +1,4 @@
-/* What the wait tracker reads of the kernel's tasks. The loader finds where each member is. */
+/* What BPF programs read of the kernel's tasks. The loader finds where each member is. */
 #pragma once
 
 #include "daemon/collect/waits/wait_records.h"
@@ -132,17 +132,25 @@ static __always_inline const struct upid *pid_at_level(const struct pid *pid, ui
 	return (const void *)(address + level * bpf_core_type_size(struct upid));
 }
 
+/* It must run in one of our own threads. */
+static __always_inline void learn_pid_namespace(PidNamespace *ours)
+{
+	const struct task_struct *current = (const void *)bpf_get_current_task();
+	const struct pid *pid = BPF_CORE_READ(current, thread_pid);
+	ours->level = BPF_CORE_READ(pid, level);
+	const struct upid *number = pid_at_level(pid, ours->level);
+	ours->address = (uint64_t)BPF_CORE_READ(number, ns);
+}
+
 /* 0 for a task outside that namespace, or one that is gone. */
 static __always_inline uint32_t id_in_namespace(const struct task_struct *task,
-						const WaitControl *control)
+						const PidNamespace *ours)
 {
 	const struct pid *pid = BPF_CORE_READ(task, thread_pid);
-	if (BPF_CORE_READ(pid, level) < control->pid_level)
+	if (BPF_CORE_READ(pid, level) < ours->level)
 		return 0;
-	const struct upid *number = pid_at_level(pid, control->pid_level);
-	return (uint64_t)BPF_CORE_READ(number, ns) == control->pid_namespace
-		       ? BPF_CORE_READ(number, nr)
-		       : 0;
+	const struct upid *number = pid_at_level(pid, ours->level);
+	return (uint64_t)BPF_CORE_READ(number, ns) == ours->address ? BPF_CORE_READ(number, nr) : 0;
 }
 
 /* In the hierarchy that the perf_event controller is on, as samples have it. */

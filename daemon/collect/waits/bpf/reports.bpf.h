@@ -15,8 +15,8 @@ static __noinline void fill_report(const WaitControl *control, const ThreadState
 	report->started = thread->started;
 	report->previous = thread->reported_at;
 	report->cgroup = cgroup_id(cgroup_state(task));
-	report->pid = id_in_namespace(task->group_leader, control);
-	report->tid = id_in_namespace(task, control);
+	report->pid = id_in_namespace(task->group_leader, &control->pid_namespace);
+	report->tid = id_in_namespace(task, &control->pid_namespace);
 	report->sequence = thread->sequence;
 	report->in_io = BPF_CORE_READ_BITFIELD_PROBED(task, in_iowait);
 	report->long_parts = report->has_stack = 0;
@@ -30,8 +30,8 @@ static __noinline void describe_other(const WaitControl *control, struct task_st
 {
 	const ThreadState *thread = state_of(task);
 	other->exists = task->pid != 0;
-	other->pid = id_in_namespace(task->group_leader, control);
-	other->tid = id_in_namespace(task, control);
+	other->pid = id_in_namespace(task->group_leader, &control->pid_namespace);
+	other->tid = id_in_namespace(task, &control->pid_namespace);
 	other->cgroup = cgroup_id(cgroup_state(task));
 	other->is_in_scope = other->pid && other->tid && thread && thread->id;
 	bpf_probe_read_kernel(other->comm, sizeof other->comm, task->comm);

@@ -49,7 +49,7 @@ static __always_inline bool follow_cgroups(WaitControl *control, ThreadState *th
 
 static __always_inline ThreadState *add_thread(WaitControl *control, struct task_struct *task)
 {
-	if (is_kernel_thread(task) || !id_in_namespace(task, control))
+	if (is_kernel_thread(task) || !id_in_namespace(task, &control->pid_namespace))
 		return NULL;
 	return bpf_task_storage_get(&tally_threads, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
 }

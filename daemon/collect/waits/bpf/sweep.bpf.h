@@ -7,23 +7,13 @@
 /* Until then, a sweep could not tell a throttled thread from one that waits for its turn. */
 #define LEAST_SWEPT_DELAY (200 * MILLISECOND)
 
-/* The sweeper is one of our own threads. */
-static __always_inline void learn_pid_namespace(WaitControl *control)
-{
-	const struct task_struct *sweeper = (const void *)bpf_get_current_task();
-	const struct pid *pid = BPF_CORE_READ(sweeper, thread_pid);
-	control->pid_level = BPF_CORE_READ(pid, level);
-	const struct upid *number = pid_at_level(pid, control->pid_level);
-	control->pid_namespace = (uint64_t)BPF_CORE_READ(number, ns);
-}
-
 /* Takes up a thread that is older than the tracker, or has been moved into scope as it waited. */
 static __always_inline ThreadState *find_thread(WaitControl *control, struct task_struct *task)
 {
 	ThreadState *thread = state_of(task);
 	bool is_new = !thread;
 	if (is_new && control->scope >= TRACK_PROCESSES &&
-	    !is_named(id_in_namespace(task->group_leader, control)))
+	    !is_named(id_in_namespace(task->group_leader, &control->pid_namespace)))
 		return NULL;
 	if (is_new && !(thread = add_thread(control, task)))
 		return NULL;
@@ -61,8 +51,8 @@ int tally_sweep(struct bpf_iter__task *context)
 	PlaceReport *place = only_value(&tally_place);
 	if (!task || !control || !place || is_exiting(task))
 		return 0;
-	if (!control->pid_namespace)
-		learn_pid_namespace(control);
+	if (!control->pid_namespace.address)
+		learn_pid_namespace(&control->pid_namespace);
 	ThreadState *thread = find_thread(control, task);
 	if (!thread || !thread->id)
 		return 0;

@@ -1,0 +1,21 @@
+/* What /proc and cgroupfs count of the vital signs. A read may wait for a process that is stuck. */
+#pragma once
+
+#include "libsample/store/vitals.h"
+
+/* Where they are mounted. */
+typedef struct {
+	char *procfs, *sysfs;
+	int cgroupfs; /* a descriptor, or -1 */
+} VitalMounts;
+
+/* All but memory count from when the host or the cgroup began. */
+typedef struct {
+	unsigned known; /* as a VitalReading's */
+	uint64_t values[VITAL_COUNT];
+	bool is_io_of_processes; /* then it falls when one of them ends */
+} VitalCounts;
+
+VitalCounts vital_counts_of_host(const VitalMounts *mounts);
+/* `cgroup` is its path from the root of the hierarchy. None is known if it is gone. */
+VitalCounts vital_counts_of_cgroup(const VitalMounts *mounts, const char *cgroup);
