@@ -2,15 +2,18 @@
 #include "tools/select/key_flag.h"
 #include "tools/select/reading.h"
 #include "tools/views/timeline/chart.h"
+#include "tools/views/timeline/stacked.h"
 
 #define LONGEST_INTERVAL (366 * 86400 * NS_PER_SECOND)
 
 static const Command command = {
 	.name = "tally timeline",
 	.usage = "[OPTION...]",
-	.summary = "Charts CPU use over time, with the top consumer of each interval.",
+	.summary = "Charts CPU use over time, with the top consumer of each interval.\n"
+		   "With --show, it charts waits, memory, disks, pressure or throttling too.",
 	.examples = "  tally timeline --daemon --since yesterday\n"
 		    "  tally timeline --since 03:00 --until 04:00 --interval 1m --by cgroup\n"
+		    "  tally timeline --daemon --since 03:00 --show cpu,rss,io --by service\n"
 		    "  tally timeline --comm postgres --by symbol --format csv\n",
 };
 
@@ -27,18 +30,54 @@ static bool parse_interval(const char *typed, uint64_t *length, GError **error)
 	return false;
 }
 
+static Metrics *read_metrics(SelectOptions *select, const char *show, const Keys *keys,
+			     int64_t length, Format format, GError **error)
+{
+	unsigned shown;
+	if (select->selection.events) {
+		g_set_error(error, USAGE_ERROR, 0, "give --event or --show, not both");
+		return NULL;
+	}
+	if (!metrics_parse(show, keys, &shown, error) || !reading_choose(&command, select, error))
+		return NULL;
+	g_autoptr(QueryStore) store = query_store_open(&select->location, error);
+	g_auto(Progress) progress = progress_start("Reading samples");
+	Watcher watcher = reading_watcher(&progress);
+	Query query = select_options_query(
+		select, (Detail){ .flags = format == FORMAT_TEXT ? DETAIL_FOR_PEOPLE : 0 });
+	return store ? metrics_read(store, &query, shown, keys, length, &watcher, error) : NULL;
+}
+
+static bool show_metrics(SelectOptions *select, const char *show, const Keys *keys, int64_t length,
+			 Format format, GError **error)
+{
+	g_autoptr(Metrics) metrics = read_metrics(select, show, keys, length, format, error);
+	if (!metrics)
+		return false;
+	const Profile *profile = metrics->profiles->pdata[0];
+	for (size_t i = 0; i < profile->damage->len; i++)
+		command_note(&command, "%s", (const char *)profile->damage->pdata[i]);
+	for (size_t i = 0; i < metrics->notes->len; i++)
+		command_note(&command, "%s", (const char *)metrics->notes->pdata[i]);
+	stacked_write(metrics, format, stdout);
+	return true;
+}
+
 static bool run(int argc, const char **argv, GError **error)
 {
 	g_autoptr(SelectOptions) select = select_options_new();
 	g_autofree char *format_name = NULL;
 	g_autofree char *by = NULL;
 	g_autofree char *interval = NULL;
+	g_autofree char *show = NULL;
 	const struct poptOption options[] = {
 		{ "format", 0, POPT_ARG_STRING, &format_name, 0, "text, json or csv", "FORMAT" },
 		{ "interval", 0, POPT_ARG_STRING, &interval, 0,
 		  "the time that one line stands for (default: a screenful of lines)", "DURATION" },
 		{ "by", 0, POPT_ARG_STRING, &by, 0,
 		  "what a consumer is: " KEYS_HELP " (default: comm)", "KEY,..." },
+		{ "show", 0, POPT_ARG_STRING, &show, 0,
+		  "chart these, stacked by the keys of --by: " METRICS_HELP, "METRIC,..." },
 		select_options_row(select, FROM_ANYWHERE),
 		POPT_TABLEEND,
 	};
@@ -50,6 +89,9 @@ static bool run(int argc, const char **argv, GError **error)
 	    !keys_parse(by ? by : "comm", &keys, error) ||
 	    !parse_interval(interval, &length, error) || !select_options_parse(select, error))
 		return false;
+	if (show)
+		return show_metrics(select, show, by ? &keys : &(Keys){ 0 }, (int64_t)length,
+				    format, error);
 	g_autofree char *session = select_options_place_text(select);
 	Detail detail = timeline_detail(&keys, (int64_t)length);
 	if (format == FORMAT_TEXT) {

@@ -86,3 +86,9 @@ void profile_set_resolution(Profile *profile, uint64_t resolution)
 				   amount_time((double)detail->bucket_length).text);
 	}
 }
+
+Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most)
+{
+	bool is_short = (range.end - range.start) / NS_PER_SECOND + 2 <= most;
+	return (Detail){ flags, is_short ? NS_PER_SECOND : 0, .most_buckets = most };
+}

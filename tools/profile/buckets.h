@@ -13,3 +13,6 @@ int64_t profile_sampled_time(const Profile *profile, TimeRange range);
 
 /* Chooses the length of buckets too, so the profile's start and end must be set. */
 void profile_set_resolution(Profile *profile, uint64_t resolution);
+
+/* A Detail's fields for up to `most` intervals of the range, of a second or longer. */
+Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most);

@@ -2,6 +2,7 @@
 
 #include "libsample/store/archive.h"
 #include "tools/formats/archive/sample_builder.h"
+#include "tools/query/beside.h"
 #include "tools/query/files/filter.h"
 
 struct Rewrite {
@@ -68,6 +69,11 @@ static uint64_t monotonic(const Rewrite *rewrite, int64_t wall)
 	return wall ? wall - rewrite->wall_ahead : 0;
 }
 
+static TimeRange monotonic_range(const Rewrite *rewrite, TimeRange wall)
+{
+	return (TimeRange){ monotonic(rewrite, wall.start), monotonic(rewrite, wall.end) };
+}
+
 /* These are of the whole run. Beside a part of its samples, they would suggest that some are lost.
  */
 static bool is_run_total(const char *key)
@@ -89,8 +95,7 @@ static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Sam
 				    monotonic(rewrite, tables->intervals[i].end));
 	for (size_t i = 0; i < tables->gap_count; i++) {
 		Gap gap = tables->gaps[i];
-		gap.range = (TimeRange){ monotonic(rewrite, gap.range.start),
-					 monotonic(rewrite, gap.range.end) };
+		gap.range = monotonic_range(rewrite, gap.range);
 		writer_add_gap(writer, &gap);
 	}
 	for (size_t i = 0; i < tables->loss_count; i++) {
@@ -104,11 +109,37 @@ static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Sam
 					monotonic(rewrite, tables->processes[i].exited));
 }
 
+/* The host's own readings tell when all were taken, so their times stay under any filter of
+ * cgroups. */
+static void copy_vitals_and_log(Rewrite *rewrite, const Reader *reader)
+{
+	const Selection *selection = rewrite->selection;
+	const Header *header = reader_header(reader);
+	const GArray *readings = reader_vitals(reader), *entries = reader_log(reader);
+	for (size_t i = 0; selection_suits_vitals(selection) && i < readings->len; i++) {
+		VitalReading reading = g_array_index(readings, VitalReading, i);
+		bool passes = selection_passes_reading(selection, header, &reading);
+		bool is_inside = reading.when.start >= selection->since &&
+				 reading.when.end <= selection->until;
+		reading.when = monotonic_range(rewrite, reading.when);
+		reading.known = passes ? reading.known : 0;
+		if (is_inside && (passes || !reading.cgroup))
+			writer_add_vitals(rewrite->writer, &reading);
+	}
+	for (size_t i = 0; i < entries->len; i++) {
+		LogEntry entry = g_array_index(entries, LogEntry, i);
+		entry.when = monotonic_range(rewrite, entry.when);
+		if (selection_passes_entry(selection, header, &entry))
+			writer_add_entry(rewrite->writer, &entry);
+	}
+}
+
 bool rewrite_add_file(Rewrite *rewrite, Reader *reader, GError **error)
 {
 	const Header *header = reader_header(reader);
 	TimeRange range = { rewrite->selection->since, rewrite->selection->until };
-	const Tables *tables = reader_load(reader, range, READ_SAMPLES | READ_ARCS, error);
+	const Tables *tables = reader_load(
+		reader, range, READ_SAMPLES | READ_ARCS | READ_VITALS | READ_LOG, error);
 	if (!tables || !enter_run(rewrite, header, error))
 		return false;
 	set_clock(rewrite, tables);
@@ -126,6 +157,7 @@ bool rewrite_add_file(Rewrite *rewrite, Reader *reader, GError **error)
 		}
 	}
 	copy_circumstances(rewrite, tables, builder);
+	copy_vitals_and_log(rewrite, reader);
 	if (reader_damage(reader))
 		writer_add_note(rewrite->writer, reader_damage(reader));
 	return writer_flush(rewrite->writer, false, error);

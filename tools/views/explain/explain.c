@@ -18,7 +18,11 @@ static bool overlap(TimeRange a, TimeRange b)
 
 static bool add_deploys(const Inquiry *inquiry, Explanation *explanation, GError **error)
 {
-	g_autoptr(GArray) deploys = deploys_find(inquiry, error);
+	g_autoptr(GArray) deploys = NULL;
+	Query query = inquiry->query;
+	query.selection.since = inquiry->history.start;
+	query.selection.until = inquiry->history.end;
+	deploys = deploys_find(inquiry->store, &query, inquiry->watcher, error);
 	for (size_t i = 0; deploys && i < deploys->len; i++) {
 		const Deploy *deploy = &g_array_index(deploys, Deploy, i);
 		if (!overlap(deploy->after, explanation->range))

@@ -18,12 +18,6 @@ Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError 
 	return query_store_ask(inquiry->store, &query, inquiry->watcher, error);
 }
 
-Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most)
-{
-	bool is_short = (range.end - range.start) / NS_PER_SECOND + 2 <= most;
-	return (Detail){ flags, is_short ? NS_PER_SECOND : 0, .most_buckets = most };
-}
-
 void command_append_flag(GString *command, const char *flag, const char *value)
 {
 	if (!value)

@@ -21,9 +21,6 @@ typedef struct {
 /* Stacks may be estimated, unless the user wants none to be. */
 Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError **error);
 
-/* A Detail's fields for up to `most` intervals of the range, of a second or longer. */
-Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most);
-
 /* "tally NAME", with the flags that select the scope. */
 GString *inquiry_command(const Inquiry *inquiry, const char *name, Scope scope);
 /* Nothing for a NULL `value`. */

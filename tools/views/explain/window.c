@@ -3,7 +3,7 @@
 #include "tools/profile/buckets.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/keys.h"
-#include "tools/views/explain/own_code.h"
+#include "tools/profile/own_code.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Finds the function behind a rise or a deploy, and puts it all in a sentence and a command. */
 #pragma once
 
-#include "tools/views/explain/deploys.h"
+#include "tools/query/deploys.h"
 #include "tools/views/explain/finding.h"
 #include "tools/views/explain/rises.h"
 

@@ -26,11 +26,15 @@ typedef struct {
 	unsigned bar_width;
 } Chart;
 
-/* As --since reads it back: with milliseconds where the intervals need them. */
-static char *moment_text(const Chart *chart, int64_t time)
+unsigned chart_bar_width(const Terminal *terminal)
+{
+	return terminal->width >= TEXT_WIDTH + WIDE_BAR ? WIDE_BAR : NARROW_BAR;
+}
+
+char *chart_moment_text(const Profile *profile, int64_t time)
 {
 	g_autofree char *text = time_format(time);
-	if (chart->profile->detail.bucket_length % NS_PER_SECOND == 0)
+	if (profile->detail.bucket_length % NS_PER_SECOND == 0)
 		return g_steal_pointer(&text);
 	int seconds_end = (int)MIN(strlen(text), strlen("2026-12-25 03:12:00"));
 	return g_strdup_printf("%.*s.%03d%s", seconds_end, text,
@@ -54,7 +58,8 @@ static double height_of(const Chart *chart, const Interval *interval)
 static void add_interval(const Chart *chart, const Interval *interval)
 {
 	double rate = interval_rate(interval);
-	text_table_take(chart->table, STYLE_PLAIN, moment_text(chart, interval->start));
+	text_table_take(chart->table, STYLE_PLAIN,
+			chart_moment_text(chart->profile, interval->start));
 	const ProfileEvent *event = &chart->profile->events[0];
 	if (event->is_level)
 		text_table_cell(chart->table, STYLE_PLAIN, "%s",
@@ -85,7 +90,7 @@ static size_t add_gap(const Chart *chart, size_t first)
 	size_t end = first;
 	while (end < chart->count && is_gap(&chart->intervals[end]))
 		end++;
-	g_autofree char *start = moment_text(chart, chart->intervals[first].start);
+	g_autofree char *start = chart_moment_text(chart->profile, chart->intervals[first].start);
 	g_autofree char *line = g_strdup_printf(
 		"%s  gap: nothing was sampling for %s", start,
 		amount_time((double)(chart->intervals[end - 1].end - chart->intervals[first].start))
@@ -96,8 +101,8 @@ static size_t add_gap(const Chart *chart, size_t first)
 
 static void print_advice(const Chart *chart, const char *session, Terminal *terminal)
 {
-	g_autofree char *since = moment_text(chart, chart->busiest->start);
-	g_autofree char *until = moment_text(chart, chart->busiest->end);
+	g_autofree char *since = chart_moment_text(chart->profile, chart->busiest->start);
+	g_autofree char *until = chart_moment_text(chart->profile, chart->busiest->end);
 	const ProfileEvent *event = &chart->profile->events[0];
 	terminal_paragraph(terminal, STYLE_DIM, 0, "Each line is %s. To see the %s:",
 			   amount_time((double)chart->profile->detail.bucket_length).text,
@@ -131,13 +136,9 @@ static void print_chart(Profile *profile, const Keys *keys, const GArray *interv
 	key_columns_add_images(columns, profile);
 
 	const Interval *all = &g_array_index(intervals, Interval, 0);
-	Chart chart = { profile,
-			all,
-			intervals->len,
-			all,
-			table,
-			columns,
-			terminal->width >= TEXT_WIDTH + WIDE_BAR ? WIDE_BAR : NARROW_BAR };
+	Chart chart = {
+		profile, all, intervals->len, all, table, columns, chart_bar_width(terminal)
+	};
 	for (size_t i = 0; i < chart.count; i++)
 		if (height_of(&chart, &all[i]) > height_of(&chart, chart.busiest))
 			chart.busiest = &all[i];

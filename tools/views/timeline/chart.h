@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/cli/format.h"
+#include "tools/cli/terminal.h"
 #include "tools/views/timeline/timeline.h"
 
 #include <stdio.h>
@@ -9,3 +10,8 @@
 /* `session` goes in the command that is suggested: see select_options_place_text(). */
 void chart_write(Profile *profile, const Keys *keys, const GArray *intervals, Format format,
 		 const char *session, FILE *out);
+
+/* In columns, for the longest. */
+unsigned chart_bar_width(const Terminal *terminal);
+/* As --since reads it back: with milliseconds where the intervals need them. To be freed. */
+char *chart_moment_text(const Profile *profile, int64_t time);

@@ -1,7 +1,7 @@
 /* Finds when a service stopped running one build of a program, and began to run another. */
 #pragma once
 
-#include "tools/views/explain/inquiry.h"
+#include "tools/query/store.h"
 
 typedef struct {
 	char *service; /* NULL when samples have no cgroup */
@@ -10,5 +10,5 @@ typedef struct {
 	TimeRange before, after; /* when each was seen to run */
 } Deploy;
 
-/* Of Deploy, and it frees their strings. NULL on failure. */
-GArray *deploys_find(const Inquiry *inquiry, GError **error);
+/* Of Deploy, and it frees their strings. Of `query`, only the selection and accuracy count. */
+GArray *deploys_find(QueryStore *store, const Query *query, const Watcher *watcher, GError **error);

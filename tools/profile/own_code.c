@@ -1,4 +1,4 @@
-#include "tools/views/explain/own_code.h"
+#include "tools/profile/own_code.h"
 
 #include "tools/profile/code_owner.h"
 
@@ -35,6 +35,8 @@ CodeRank code_rank(Profile *profile, const Call *call)
 		return RANK_KERNEL;
 	bool is_own =
 		code_owner(image, &function) == OWNER_PROGRAM && !is_of_dependency(function.file);
+	/* A language's built-in functions have no source. */
+	is_own &= !image_is_script(image) || function.file;
 	if (image_is_script(image) || image->kind == IMAGE_JIT)
 		return is_own ? RANK_SCRIPT : RANK_SCRIPT_LIBRARY;
 	return is_own && image_is_of_program(image) && !image->holds_runtime ? RANK_PROGRAM

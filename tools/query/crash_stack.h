@@ -1,0 +1,23 @@
+/* The stack that a thread crashed with, by name. */
+#pragma once
+
+#include "libsample/store/log_entry.h"
+#include "tools/query/store.h"
+
+typedef struct {
+	char *name;
+	char *image;
+	char *file; /* NULL and 0 when unknown */
+	uint32_t line;
+} CrashFrame;
+
+typedef struct {
+	GArray *frames;	    /* of CrashFrame, outermost first; empty if no stack is held */
+	const char *symbol; /* the innermost of the program's own code, one of theirs; or NULL */
+} CrashStack;
+
+/* Of the first crash that `entry` stands for. `query` says how stacks are edited. */
+CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEntry *entry,
+			     const Watcher *watcher, GError **error);
+void crash_stack_free(CrashStack *stack);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CrashStack, crash_stack_free)
