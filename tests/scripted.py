@@ -9,6 +9,7 @@ from harness import BUILD
 START = 1_700_002_800  # on the hour
 PERIOD = 20_000_000
 OTHER, FUTEX, SLEEP, DISK, SOCKET, RUN_QUEUE, CHILD, THROTTLED = range(1, 9)
+LOG_KINDS = ["crash", "killed", "oom", "forks", "throttled"]
 APP, LIBC = "/opt/shop/bin/shop", "/usr/lib/libc.so.6"
 
 
@@ -80,6 +81,16 @@ class ScriptedSession:
 
     def gap(self, since, until, reason, subject):
         self._send("gap", START + since, START + until, reason, subject)
+
+    def vitals(self, since, until, cgroup="", rss=0, read=0, written=0, stalls=(0, 0, 0), held=0):
+        """Of the host, without a CGROUP. STALLS and HELD, the time throttled, are in seconds."""
+        times = [round(seconds * 1e9) for seconds in (*stalls, held)]
+        self._send("vitals", START + since, START + until, cgroup, rss, read, written, *times)
+
+    def entry(self, kind, since, who, until=None, count=1, signal=0, amount=0, other=(0, "", "")):
+        """WHO and OTHER are each a pid, a name and a cgroup."""
+        times = START + since, START + (until or since)
+        self._send("entry", LOG_KINDS.index(kind), *times, count, signal, amount, *who, *other)
 
     def flush(self):
         self._send("flush")

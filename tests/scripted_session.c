@@ -10,6 +10,8 @@
  *   fact KEY VALUE
  *   lose SECONDS COUNT
  *   gap SECONDS SECONDS REASON SUBJECT
+ *   vitals SECONDS SECONDS CGROUP, and a value for each Vital. An empty CGROUP is the host
+ *   entry KIND SECONDS SECONDS COUNT SIGNAL AMOUNT, and twice PID COMM CGROUP
  *   flush               which prints a line when it is done
  *
  * Frames come leaf first. A sample with a WAIT is of off-cpu, and others of cpu-clock. PARENT is
@@ -98,13 +100,49 @@ static Frame next_frame(Script *script)
 			false };
 }
 
+static TimeRange next_range(void)
+{
+	int64_t start = (int64_t)next_number() * NS_PER_SECOND;
+	return (TimeRange){ start, (int64_t)next_number() * NS_PER_SECOND };
+}
+
 static void add_gap(Script *script)
 {
-	Gap gap = { .range.start = (int64_t)next_number() * NS_PER_SECOND };
-	gap.range.end = (int64_t)next_number() * NS_PER_SECOND;
+	Gap gap = { .range = next_range() };
 	gap.reason = next_number();
 	gap.subject = next_text();
 	writer_add_gap(script->writer, &gap);
+}
+
+static void add_vitals(Script *script)
+{
+	VitalReading reading = { next_range(), .known = (1U << VITAL_COUNT) - 1 };
+	reading.cgroup = next_text();
+	for (Vital vital = 0; vital < VITAL_COUNT; vital++)
+		reading.values[vital] = next_number();
+	writer_add_vitals(script->writer, &reading);
+}
+
+static Party next_party(void)
+{
+	Party party = { .pid = next_number() };
+	party.comm = next_text();
+	party.cgroup = next_text();
+	return party;
+}
+
+static void add_entry(Script *script)
+{
+	LogEntry entry = { .kind = next_number() };
+	entry.when = next_range();
+	entry.when.end = MAX(entry.when.end, entry.when.start + 1);
+	entry.count = next_number();
+	entry.signal = next_number();
+	entry.amount = next_number();
+	entry.subject = next_party();
+	entry.other = next_party();
+	entry.origin = entry.other.pid ? ORIGIN_OTHER : ORIGIN_UNKNOWN;
+	writer_add_entry(script->writer, &entry);
 }
 
 static Thread *next_thread(Script *script)
@@ -190,6 +228,10 @@ int main(int argc, char **argv)
 			writer_set_fact(writer, key, next_text());
 		} else if (g_str_equal(verb, "gap")) {
 			add_gap(&script);
+		} else if (g_str_equal(verb, "vitals")) {
+			add_vitals(&script);
+		} else if (g_str_equal(verb, "entry")) {
+			add_entry(&script);
 		} else if (g_str_equal(verb, "lose")) {
 			Loss loss = { .time = next_number() * NS_PER_SECOND };
 			loss.count = next_number();

@@ -3,7 +3,9 @@
  * past a checksum, so input without the magic is taken as unpacked chunks, and is packed first:
  * each is a type, a count of columns, and those, each after its size.
  */
+#include "libsample/store/encode/vital_table.h"
 #include "libsample/store/format/header_chunk.h"
+#include "libsample/store/logbook.h"
 #include "libsample/store/reader.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -47,6 +49,28 @@ static void check_tables(const Tables *tables, const Header *header)
 			 tables->losses[i].reason < LOSS_REASON_COUNT);
 }
 
+/* They go on into summaries, so they are folded and joined too. */
+static void check_vitals_and_log(const Reader *reader)
+{
+	const GArray *readings = reader_vitals(reader), *entries = reader_log(reader);
+	VitalTable *table = vital_table_new();
+	for (size_t i = 0; i < readings->len; i++) {
+		const VitalReading *reading = &g_array_index(readings, VitalReading, i);
+		g_assert(0 <= reading->when.start && reading->when.start < reading->when.end);
+		vital_table_add(table, reading);
+	}
+	vital_table_coarsen(table, 4);
+	g_assert(vital_table_pending(table) <= 4);
+	vital_table_free(table);
+	g_autoptr(Logbook) book = logbook_new(4);
+	for (size_t i = 0; i < entries->len; i++) {
+		const LogEntry *entry = &g_array_index(entries, LogEntry, i);
+		g_assert(entry->kind < LOG_STORED_KINDS && entry->origin < ORIGIN_COUNT &&
+			 0 <= entry->when.start && entry->when.start < entry->when.end);
+		logbook_add(book, entry);
+	}
+}
+
 static void read_all(GBytes *file, ReadDetail detail)
 {
 	g_autoptr(Reader) reader = reader_open_bytes(file, "input", NULL);
@@ -54,6 +78,7 @@ static void read_all(GBytes *file, ReadDetail detail)
 	if (!tables)
 		return;
 	check_tables(tables, reader_header(reader));
+	check_vitals_and_log(reader);
 	size_t count;
 	for (const StoredRow *row; (row = reader_next_rows(reader, &count));)
 		for (; count--; row++)
@@ -71,6 +96,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	bool packed = size && data[0] == (uint8_t)FILE_MAGIC[0];
 	g_autoptr(GBytes) file = packed ? g_bytes_new(data, size) : pack(cursor_over(data, size));
-	read_all(file, size % 2 ? READ_LEAVES : READ_SAMPLES | READ_ARCS);
+	read_all(file, size % 2 ? READ_LEAVES : READ_SAMPLES | READ_ARCS | READ_VITALS | READ_LOG);
 	return 0;
 }

@@ -13,6 +13,21 @@ static bool is_of_dependency(const char *file)
 	return false;
 }
 
+/* Every stack begins in these. */
+static bool is_entry(const char *name)
+{
+	static const char *const entries[] = { "_start",
+					       "__libc_start_main",
+					       "__libc_start_call_main",
+					       "start_thread",
+					       "clone",
+					       "clone3",
+					       "__clone",
+					       "__clone3",
+					       NULL };
+	return g_strv_contains(entries, name);
+}
+
 bool image_is_of_program(const ImageInfo *image)
 {
 	bool is_in_system =
@@ -29,7 +44,7 @@ CodeRank code_rank(Profile *profile, const Call *call)
 	const ImageInfo *image = &profile->images[holder->image].info;
 	Function function = call->inlined ? (Function){ .name = call->name, .file = call->file }
 					  : holder->range;
-	if (!function.name || g_str_equal(function.name, UNKNOWN_NAME))
+	if (!function.name || g_str_equal(function.name, UNKNOWN_NAME) || is_entry(function.name))
 		return RANK_UNNAMED;
 	if (image_is_kernel(image))
 		return RANK_KERNEL;

@@ -4,7 +4,7 @@
 #include "tools/profile/symbols.h"
 
 typedef enum {
-	RANK_UNNAMED,
+	RANK_UNNAMED, /* or where every thread begins */
 	RANK_KERNEL,
 	RANK_LIBRARY,
 	RANK_PROGRAM,

@@ -87,7 +87,9 @@ CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEnt
 	CrashStack *stack = g_new(CrashStack, 1);
 	*stack = (CrashStack){ .frames = g_array_new(FALSE, FALSE, sizeof(CrashFrame)) };
 	g_array_set_clear_func(stack->frames, clear_frame);
-	if (profile && profile->row_count)
+	if (profile && profile->row_count) {
 		fill(stack, profile, profile->rows[0].stack);
+		stack->cut = profile->rows[0].cut;
+	}
 	return stack;
 }

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
 	GArray *frames;	    /* of CrashFrame, outermost first; empty if no stack is held */
 	const char *symbol; /* the innermost of the program's own code, one of theirs; or NULL */
+	CutReason cut;
 } CrashStack;
 
 /* Of the first crash that `entry` stands for. `query` says how stacks are edited. */

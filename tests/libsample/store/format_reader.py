@@ -14,6 +14,7 @@ XXHASH.XXH64.argtypes = [ctypes.c_char_p, ctypes.c_size_t, ctypes.c_uint64]
 ZSTD.ZSTD_decompress.argtypes = 2 * [ctypes.c_char_p, ctypes.c_size_t]
 
 HEADER, FACTS, IMAGES, PROCESSES, THREADS, FUNCTIONS, FRAMES, STACKS, COVERAGE, ROWS = range(1, 11)
+VITALS, LOG = 14, 15
 
 Image = namedtuple("Image", "path kind identity start end segments")
 Function = namedtuple("Function", "image start size name unnamed file line")
@@ -75,6 +76,7 @@ class SampleFile:
         self.functions, self.frames, self.callers, self.stacks = [None], [None], [()], [()]
         self.frames_of, self.callees_of = defaultdict(list), defaultdict(list)
         self.facts, self.rows, self.lost, self.gaps = {}, [], Counter(), []
+        self.subjects, self.readings, self.entries = [None], [], []
         readers = {
             HEADER: self._header,
             FACTS: lambda c: self.facts.update([(c[0].text(), c[0].text())]),
@@ -86,6 +88,8 @@ class SampleFile:
             STACKS: self._stacks,
             COVERAGE: self._coverage,
             ROWS: self._rows,
+            VITALS: self._vitals,
+            LOG: self._entry,
         }
         for kind, columns in chunks(path.read_bytes()):
             while kind in readers and columns[0].at < len(columns[0].data):
@@ -199,6 +203,21 @@ class SampleFile:
     def _wait(self, c):
         more_slots, longest, waker = (c[column].number() for column in (11, 12, 13))
         return Wait(more_slots, longest, waker, c[14].number() if waker else 0)
+
+    def _vitals(self, c):
+        for _ in range(self._count(c[0], self.subjects)):
+            self.subjects.append((c[1].text(), c[1].text()))
+        subject = end = 0
+        for _ in range(c[0].number()):
+            subject, end = subject + c[2].signed(), end + c[3].signed()
+            start, known = end - c[4].number(), c[5].number()
+            values = [c[6 + sign].number() if known >> sign & 1 else None for sign in range(7)]
+            self.readings.append((self.subjects[subject][0], start, end, values))
+
+    def _entry(self, c):
+        numbers = *c[0].numbers(3), *c[1].numbers(5)
+        parties = [(c[1].number(), c[2].text(), c[2].text(), c[2].text()) for _ in range(2)]
+        self.entries.append((*numbers, *parties))
 
     def names(self, stack):
         """From the outermost frame to the leaf."""

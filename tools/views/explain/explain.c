@@ -1,29 +1,23 @@
 #include "tools/views/explain/explain.h"
 
+#include "tools/views/explain/happenings.h"
+#include "tools/views/explain/ranking.h"
+#include "tools/views/explain/signs.h"
 #include "tools/views/explain/wording.h"
 
 #define MINUTE (60 * NS_PER_SECOND)
 #define LEAST_HISTORY (25 * NS_PER_SECOND)
-/* What begins this near in one service, such as a rise and a deploy, is one matter. */
-#define SAME_START (15 * NS_PER_SECOND)
 
 enum {
-	MOST_FINDINGS = 12
+	MOST_FINDINGS = 20, /* of rises, and as many of the log */
+	MOST_STARVED = 3,   /* services that are said to wait for a CPU at one time */
+	MOST_LINES_JUDGED = 1000,
 };
 
-static bool overlap(TimeRange a, TimeRange b)
+static bool add_deploys(const Inquiry *inquiry, const GArray *deploys, Explanation *explanation,
+			GError **error)
 {
-	return a.start < b.end && b.start < a.end;
-}
-
-static bool add_deploys(const Inquiry *inquiry, Explanation *explanation, GError **error)
-{
-	g_autoptr(GArray) deploys = NULL;
-	Query query = inquiry->query;
-	query.selection.since = inquiry->history.start;
-	query.selection.until = inquiry->history.end;
-	deploys = deploys_find(inquiry->store, &query, inquiry->watcher, error);
-	for (size_t i = 0; deploys && i < deploys->len; i++) {
+	for (size_t i = 0; i < deploys->len; i++) {
 		const Deploy *deploy = &g_array_index(deploys, Deploy, i);
 		if (!overlap(deploy->after, explanation->range))
 			continue;
@@ -35,19 +29,101 @@ static bool add_deploys(const Inquiry *inquiry, Explanation *explanation, GError
 		if (!finding.importance && deploy->after.start < explanation->range.start)
 			g_array_set_size(explanation->findings, explanation->findings->len - 1);
 	}
-	return deploys;
+	return true;
 }
 
-/* By a slower deploy, or as the wait for a CPU of the service that is using them up. */
-static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
+static void note_left_out(Explanation *explanation, size_t count, const char *what)
 {
-	for (size_t i = 0; rise->signal == &cpu_signal && i < findings->len; i++) {
-		const Finding *finding = &g_array_index(findings, Finding, i);
-		if (g_str_equal(finding->kind, "deploy") && finding->importance &&
-		    !g_strcmp0(finding->service, rise->service) &&
-		    ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval)
+	if (count > MOST_FINDINGS)
+		g_ptr_array_add(explanation->notes,
+				g_strdup_printf("%zu %s are left out. A shorter range, "
+						"or --service, shows them.",
+						count - MOST_FINDINGS, what));
+}
+
+/* A deploy begins by stopping the old build. */
+static bool is_part_of_deploy(const LogLine *line, const GArray *deploys)
+{
+	for (size_t i = 0; line->entry.kind == LOG_KILLED && i < deploys->len; i++) {
+		const Deploy *deploy = &g_array_index(deploys, Deploy, i);
+		if (!g_strcmp0(deploy->service, line->service) &&
+		    ABS(deploy->after.start - line->entry.when.start) <= SAME_START)
 			return true;
 	}
+	return false;
+}
+
+typedef struct {
+	LogLine *line;
+	double importance;
+} RankedLine;
+
+/* Among equals, the latest first. */
+static int compare_lines(const void *left, const void *right)
+{
+	const RankedLine *a = left, *b = right;
+	return (a->importance < b->importance) - (a->importance > b->importance)
+		       ?: (a->line < b->line) - (a->line > b->line);
+}
+
+static bool add_lines(const Inquiry *inquiry, Log *log, Explanation *explanation, GError **error)
+{
+	g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(RankedLine));
+	for (size_t i = log->lines->len; i-- > 0 && ranked->len < MOST_LINES_JUDGED;) {
+		LogLine *line = &g_array_index(log->lines, LogLine, i);
+		if (!overlap(line->entry.when, explanation->range) ||
+		    is_part_of_deploy(line, log->deploys))
+			continue;
+		RankedLine judged = { line, line_importance(log, line) };
+		if (judged.importance >= 1)
+			g_array_append_val(ranked, judged);
+	}
+	g_array_sort(ranked, compare_lines);
+	for (size_t i = 0; i < MIN(ranked->len, MOST_FINDINGS); i++) {
+		Finding finding;
+		if (!finding_of_line(inquiry, log, g_array_index(ranked, RankedLine, i).line,
+				     &finding, error))
+			return false;
+		g_array_append_val(explanation->findings, finding);
+	}
+	note_left_out(explanation, ranked->len, "lines of the log");
+	return true;
+}
+
+static bool add_log(const Inquiry *inquiry, Explanation *explanation, GError **error)
+{
+	Query query = inquiry->query;
+	query.selection.since = inquiry->history.start;
+	query.selection.until = inquiry->history.end;
+	g_autoptr(Log) log = log_read(inquiry->store, &query, inquiry->watcher, error);
+	for (size_t i = 0; log && i < log->notes->len; i++)
+		if (!g_ptr_array_find_with_equal_func(explanation->notes, log->notes->pdata[i],
+						      g_str_equal, NULL))
+			g_ptr_array_add(explanation->notes, g_strdup(log->notes->pdata[i]));
+	return log && add_deploys(inquiry, log->deploys, explanation, error) &&
+	       add_lines(inquiry, log, explanation, error);
+}
+
+/* A slower deploy takes CPU time. New processes wait for it, and so does what is throttled. */
+static bool accounts_for(const Finding *finding, const Rise *rise)
+{
+	if (g_strcmp0(finding->service, rise->service) || !overlap(finding->when, rise->when))
+		return false;
+	if (g_str_equal(finding->kind, "throttled"))
+		return rise->wait == WAIT_THROTTLED || rise->wait == WAIT_RUN_QUEUE;
+	if (g_str_equal(finding->kind, "forks"))
+		return rise->wait == WAIT_RUN_QUEUE;
+	return g_str_equal(finding->kind, "deploy") && finding->importance &&
+	       rise->signal == &cpu_signal &&
+	       ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval;
+}
+
+/* By the log, or as the wait for a CPU of the service that is using them up. */
+static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
+{
+	for (size_t i = 0; i < findings->len; i++)
+		if (accounts_for(&g_array_index(findings, Finding, i), rise))
+			return true;
 	for (size_t i = 0; rise->wait == WAIT_RUN_QUEUE && i < rises->len; i++) {
 		const Rise *other = &g_array_index(rises, Rise, i);
 		if (other->signal == &cpu_signal && !g_strcmp0(other->service, rise->service) &&
@@ -55,6 +131,18 @@ static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArra
 			return true;
 	}
 	return false;
+}
+
+/* When CPUs are short every service waits for one. `rises` has the largest first. */
+static bool is_one_of_many_starved(const Rise *rise, const GArray *rises, const GArray *findings)
+{
+	size_t larger = 0;
+	for (const Rise *other = (const Rise *)rises->data;
+	     rise->wait == WAIT_RUN_QUEUE && other < rise; other++)
+		larger += other->wait == WAIT_RUN_QUEUE && overlap(other->when, rise->when) &&
+			  ABS(other->when.start - rise->when.start) <= SAME_START &&
+			  !is_told_otherwise(other, rises, findings);
+	return larger >= MOST_STARVED;
 }
 
 static int compare_rises(const void *left, const void *right)
@@ -105,7 +193,8 @@ static bool find_rises(const Inquiry *inquiry, GArray *rises, Explanation *expla
 				explanation->notes, error) &&
 	       find_if_recorded(inquiry, &memory_signal, "The growth of memory was not recorded.",
 				rises, explanation->notes, error) &&
-	       drop_churn(inquiry, rises, explanation->range, error);
+	       drop_churn(inquiry, rises, explanation->range, error) &&
+	       signs_find_rises(inquiry, rises, error);
 }
 
 static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError **error)
@@ -119,6 +208,7 @@ static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError *
 		Rise *rise = &g_array_index(rises, Rise, i);
 		if (!overlap(rise->when, explanation->range) ||
 		    is_told_otherwise(rise, rises, explanation->findings) ||
+		    is_one_of_many_starved(rise, rises, explanation->findings) ||
 		    ++count > MOST_FINDINGS)
 			continue;
 		Finding finding;
@@ -127,32 +217,8 @@ static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError *
 			return false;
 		g_array_append_val(explanation->findings, finding);
 	}
-	if (count > MOST_FINDINGS)
-		g_ptr_array_add(
-			explanation->notes,
-			g_strdup_printf("%zu smaller findings are left out. A shorter range, "
-					"or --service, shows them.",
-					count - MOST_FINDINGS));
+	note_left_out(explanation, count, "smaller findings");
 	return true;
-}
-
-/* While a service is busier, its threads mostly wait for its own work. */
-static void put_waits_after_work(GArray *findings)
-{
-	Finding *all = (Finding *)findings->data, *end = all + findings->len;
-	for (Finding *wait = all; wait < end; wait++)
-		for (const Finding *work = all; work < end; work++)
-			if (wait->kind == wait_signal.kind && work->kind == cpu_signal.kind &&
-			    !g_strcmp0(wait->service, work->service) &&
-			    ABS(wait->when.start - work->when.start) <= SAME_START &&
-			    overlap(wait->when, work->when))
-				wait->importance = MIN(wait->importance, work->importance / 2);
-}
-
-static int compare_findings(const void *left, const void *right)
-{
-	const Finding *a = left, *b = right;
-	return (a->importance < b->importance) - (a->importance > b->importance);
 }
 
 static void *copy_text(const void *text, G_GNUC_UNUSED void *data)
@@ -193,17 +259,23 @@ static bool explain_with(Inquiry *inquiry, TimeRange history, Explanation *expla
 	g_ptr_array_set_size(explanation->notes, 0);
 	if (!find_held(inquiry, &inquiry->history, explanation->notes, error))
 		return false;
-	if (inquiry->history.end - inquiry->history.start < LEAST_HISTORY) {
+	if (!add_log(inquiry, explanation, error))
+		return false;
+	if (inquiry->history.end - inquiry->history.start >= LEAST_HISTORY) {
+		if (!add_rises(inquiry, explanation, error))
+			return false;
+	} else if (explanation->findings->len) {
+		g_ptr_array_add(explanation->notes,
+				g_strdup("Only the log was looked at: to tell what is usual, 30 "
+					 "seconds of samples are needed."));
+	} else {
 		g_set_error(
 			error, QUERY_ERROR, QUERY_ERROR_RANGE,
 			"there are too few seconds of samples to tell what is usual: 30 are needed\n"
 			"To see what ran in them, use tally report.");
 		return false;
 	}
-	if (!add_deploys(inquiry, explanation, error) || !add_rises(inquiry, explanation, error))
-		return false;
-	put_waits_after_work(explanation->findings);
-	g_array_sort(explanation->findings, compare_findings);
+	findings_rank(explanation->findings);
 	return true;
 }
 

@@ -44,6 +44,8 @@ static char *describe_range(TimeRange range, bool goes_on)
 	g_autofree char *end = time_format(range.end);
 	if (goes_on)
 		return g_strconcat(without_date_of(start, now), " on", NULL);
+	if (g_str_equal(start, end))
+		return g_strdup(without_date_of(start, now));
 	return g_strconcat(without_date_of(start, now), " to ", without_date_of(end, start), NULL);
 }
 

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-	const char *kind; /* "cpu", "wait", "memory" or "deploy" */
+	const char *kind; /* "cpu", "wait", "memory", or one of the log's */
 	TimeRange when;
 	bool goes_on;  /* to the end of what was read */
 	char *service; /* these two may be NULL */
@@ -15,6 +15,8 @@ typedef struct {
 	char *sentence; /* who and how much */
 	char *command;	/* which shows the evidence */
 	double importance;
+	bool is_of_own_code; /* the symbol is the program's, and no library's */
+	bool is_of_victim;   /* it waited for a CPU, or for another program */
 } Finding;
 
 /* An array of Finding, which frees their strings. */

@@ -2,6 +2,7 @@
 
 #include "libsample/units/times.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/waiting.h"
 
 Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError **error)
 {
@@ -10,6 +11,10 @@ Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError 
 	     *services[] = { (char *)scope.service, NULL };
 	query.selection.events = scope.event ? events : NULL;
 	query.selection.services = scope.service ? services : query.selection.services;
+	/* The daemon's threads wait for work, and readers for the daemon. */
+	static const char *const ours[] = { "tallyd", "tally-*", NULL };
+	if (!g_strcmp0(scope.event, OFF_CPU_EVENT))
+		query.selection.excluded_processes = (char **)ours;
 	query.selection.since = scope.range.start;
 	query.selection.until = scope.range.end;
 	detail.rules = query.detail.rules;

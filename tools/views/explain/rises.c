@@ -134,6 +134,19 @@ static TimeRange range_of(const Profile *profile, Stretch stretch)
 			    MIN(profile_bucket(profile, stretch.end).start, profile->end) };
 }
 
+Rise rise_of_episode(const Signal *signal, const Profile *profile, const Episode *episode)
+{
+	TimeRange when = range_of(profile, episode->when);
+	return (Rise){ .signal = signal,
+		       .when = when,
+		       .baseline = range_of(profile, episode->baseline),
+		       .goes_on = episode->when.end + 2 >= profile_bucket_count(profile),
+		       .interval = profile->detail.bucket_length,
+		       .usual = episode->usual,
+		       .excess = (episode->rate - episode->usual) *
+				 (double)(when.end - when.start) / NS_PER_SECOND };
+}
+
 double rise_importance(const Rise *rise)
 {
 	/* One busy thread makes many wait for a CPU, and a thread sleeps by its own choice. */
@@ -179,25 +192,19 @@ static void add_rise(GArray *rises, Rise rise)
 static void add_rises(SeriesSet *set, const Subject *subject, GArray *rises)
 {
 	LeastRise least = set->signal->least;
+	/* A fast disk keeps even a thread that does nothing but write waiting only now and then. */
+	least.rate /= subject->wait == WAIT_DISK ? 2.5 : 1;
 	if ((double)subject->total.value < least.amount * set->signal->unit)
 		return;
 	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
 	episodes_find(series_of(set, subject), least, episodes);
 	for (size_t i = 0; i < episodes->len; i++) {
-		Episode episode = g_array_index(episodes, Episode, i);
-		TimeRange when = range_of(set->profile, episode.when);
-		add_rise(rises,
-			 (Rise){ .signal = set->signal,
-				 .service = (char *)subject->service,
-				 .wait = subject->wait,
-				 .when = when,
-				 .baseline = range_of(set->profile, episode.baseline),
-				 .goes_on = episode.when.end + 2 >= set->series.count,
-				 .interval = set->profile->detail.bucket_length,
-				 .is_of_one_stack = subject->stack != NO_INDEX,
-				 .usual = episode.usual,
-				 .excess = (episode.rate - episode.usual) *
-					   (double)(when.end - when.start) / NS_PER_SECOND });
+		Rise rise = rise_of_episode(set->signal, set->profile,
+					    &g_array_index(episodes, Episode, i));
+		rise.service = (char *)subject->service;
+		rise.wait = subject->wait;
+		rise.source = subject->stack == NO_INDEX ? RISE_OF_SERVICE : RISE_OF_STACK;
+		add_rise(rises, rise);
 	}
 }
 
@@ -214,7 +221,7 @@ bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GEr
 
 bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
 {
-	if (rise->interval <= NS_PER_SECOND || rise->is_of_one_stack)
+	if (rise->interval <= NS_PER_SECOND || rise->source != RISE_OF_SERVICE)
 		return true;
 	TimeRange around = { rise->when.start - rise->interval, rise->when.end + rise->interval };
 	g_auto(SeriesSet) set = { .signal = rise->signal };

@@ -15,6 +15,13 @@ typedef struct {
 
 extern const Signal cpu_signal, wait_signal, memory_signal;
 
+/* What sort of series a rise was found in. */
+typedef enum {
+	RISE_OF_SERVICE,
+	RISE_OF_STACK,
+	RISE_OF_SIGNS, /* resident memory or use of disks, by the vital signs */
+} RiseSource;
+
 typedef struct {
 	const Signal *signal;
 	char *service; /* NULL when samples have no cgroup */
@@ -22,11 +29,13 @@ typedef struct {
 	TimeRange when, baseline;
 	bool goes_on;
 	int64_t interval; /* how exactly `when` is known, in ns */
-	bool is_of_one_stack;
+	RiseSource source;
 	double usual;  /* an amount a second */
 	double excess; /* an amount */
 } Rise;
 
+/* For an episode in the buckets of `profile`. It is of no service yet. */
+Rise rise_of_episode(const Signal *signal, const Profile *profile, const Episode *episode);
 /* Roughly the seconds that it cost. */
 double rise_importance(const Rise *rise);
 

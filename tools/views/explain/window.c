@@ -154,6 +154,7 @@ static GArray *list_candidates(const Window *during, const Window *before)
 			now->rank, now->distances / (double)MAX(now->weight.value, 1)
 		};
 		candidate.change.function = now->name;
+		candidate.change.is_own = now->rank == RANK_PROGRAM || now->rank == RANK_SCRIPT;
 		if (now->rank != RANK_UNNAMED && rise_of(&candidate) > 0)
 			g_array_append_val(candidates, candidate);
 	}
@@ -198,6 +199,12 @@ Change window_find_rise(const Window *during, const Window *before)
 	return candidates->len && rise_of(best) >= MOST_OF_IT / 2 * (total.rate - total.usual)
 		       ? best->change
 		       : total;
+}
+
+Change window_find_bulk(const Window *window)
+{
+	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
+	return window_find_rise(window, &(Window){ window->profile, 1, .tallies = none });
 }
 
 static bool passes_through(Profile *profile, uint32_t node, const char *function)
@@ -256,5 +263,7 @@ Participants window_participants(const Window *window, const char *function)
 	who.waker = prevailing(profile, rows, KEY_WAKER).text;
 	who.waker_symbol = prevailing(profile, rows, KEY_WAKER_SYMBOL).text;
 	who.waker_pid = (uint32_t)prevailing(profile, rows, KEY_WAKER_PID).number;
+	who.waker_is_other_program =
+		who.waker && prevailing(profile, rows, KEY_WAKER_PROCESS).text != who.program;
 	return who;
 }

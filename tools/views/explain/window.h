@@ -17,10 +17,13 @@ typedef struct {
 	double rate, usual;
 	double total;	 /* its weight */
 	bool is_certain; /* far more than the noise of sampling */
+	bool is_own;	 /* the function is of the program's own code */
 } Change;
 
 /* That of the innermost function of the program's own code that accounts for the largest rise. */
 Change window_find_rise(const Window *during, const Window *before);
+/* The same, against a time when nothing ran. */
+Change window_find_bulk(const Window *window);
 Change window_total_change(const Window *during, const Window *before);
 
 /* Of the rows whose stacks have `function`, or of all for NULL. Strings last as long as `window`.
@@ -30,6 +33,7 @@ typedef struct {
 	/* Each is that of most of their weight, or else NULL. */
 	const char *program, *waker, *waker_symbol;
 	uint32_t waker_pid; /* or UNKNOWN_ID */
+	bool waker_is_other_program;
 } Participants;
 
 Participants window_participants(const Window *window, const char *function);

@@ -1,7 +1,9 @@
 #include "tools/views/explain/wording.h"
 
 #include "tools/cli/amount.h"
+#include "tools/views/explain/signs.h"
 #include "tools/views/explain/window.h"
+#include "tools/views/log/line_text.h"
 
 #include <math.h>
 
@@ -11,10 +13,6 @@
 #define SLOWER 1.3
 #define NOTABLE_SHARE 0.05
 #define LONGEST_COMPARISON (600 * NS_PER_SECOND)
-
-enum {
-	BUILD_ID_SHOWN = 6
-};
 
 /* The service, and the program too where its name does not tell. */
 static GString *start_sentence(const char *service, const char *program)
@@ -35,6 +33,8 @@ static void append_cpu_use(GString *text, Change change)
 	g_string_append_printf(text, "%.2f CPUs (usually ", in_cpus(change.rate));
 	if (change.usual < NEXT_TO_NONE * change.rate)
 		g_string_append(text, "none)");
+	else if (in_cpus(change.usual) < 0.01)
+		g_string_append(text, "under 0.01)");
 	else
 		g_string_append_printf(text, "%.2f)", in_cpus(change.usual));
 }
@@ -79,6 +79,12 @@ static void append_waker(GString *text, Participants who, WaitReason wait)
 
 static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const char *function)
 {
+	if (rise->source == RISE_OF_SIGNS && !function) {
+		Scope both = { NULL, rise->service, { rise->baseline.start, rise->when.end } };
+		GString *command = inquiry_command(inquiry, "timeline", both);
+		return g_string_free(
+			g_string_append(command, rise->wait ? " --show io" : " --show rss"), FALSE);
+	}
 	GString *command = inquiry_command(
 		inquiry, "report", (Scope){ rise->signal->event, rise->service, rise->when });
 	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
@@ -88,23 +94,18 @@ static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const ch
 	return g_string_free(command, FALSE);
 }
 
-bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error)
+static GString *describe_rise(const Rise *rise, Change change, Participants who,
+			      const char *disk_use)
 {
-	/* A helper that idle threads always waited in is not what a new wait is about. */
-	Inquiry with_idle = *inquiry;
-	with_idle.query.selection.idle = true;
-	Scope now = { rise->signal->event, rise->service, rise->when };
-	Scope then = { rise->signal->event, rise->service, rise->baseline };
-	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, error);
-	g_autoptr(Window) before = during ? window_read(&with_idle, then, rise->wait, error) : NULL;
-	if (!before)
-		return false;
-	Change change = window_find_rise(during, before);
-	Participants who = window_participants(during, change.function);
 	GString *text = start_sentence(rise->service, who.program);
-	if (rise->wait) {
+	if (rise->wait && rise->source == RISE_OF_SIGNS && !change.function) {
+		g_string_append_printf(text, "%s, far more than usual",
+				       disk_use ?: "it used disks");
+	} else if (rise->wait) {
 		append_waiting(text, change, who, rise->wait);
 		append_waker(text, who, rise->wait);
+		if (disk_use)
+			g_string_append_printf(text, ", while %s", disk_use);
 	} else if (rise->signal == &memory_signal) {
 		g_string_append_printf(text, "resident memory grew by %s",
 				       amount_bytes(rise->excess * memory_signal.unit).text);
@@ -114,15 +115,56 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 		g_string_append_printf(text, "%s took ", change.function ?: "it");
 		append_cpu_use(text, change);
 	}
+	return text;
+}
+
+static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change, Participants who,
+			 Finding *finding, GError **error)
+{
+	g_autofree char *disk_use = NULL;
+	if (rise->wait == WAIT_DISK && !signs_describe_disk_use(inquiry, rise, &disk_use, error))
+		return false;
+	g_autoptr(GString) text = describe_rise(rise, change, who, disk_use);
 	*finding = (Finding){ .kind = rise->signal->kind,
 			      .when = rise->when,
 			      .goes_on = rise->goes_on,
 			      .service = g_strdup(rise->service),
 			      .symbol = g_strdup(change.function),
-			      .sentence = g_string_free(text, FALSE),
+			      .sentence = g_strdup(text->str),
 			      .command = evidence_of_rise(inquiry, rise, change.function),
-			      .importance = rise_importance(rise) };
+			      .importance = rise_importance(rise),
+			      .is_of_own_code = change.function && change.is_own,
+			      .is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
+					      (rise->wait == WAIT_SOCKET_OR_PIPE &&
+					       who.waker_is_other_program) };
 	return true;
+}
+
+bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error)
+{
+	/* A helper that idle threads always waited in is not what a new wait is about. */
+	Inquiry with_idle = *inquiry;
+	with_idle.query.selection.idle = true;
+	Scope now = { rise->signal->event, rise->service, rise->when };
+	Scope then = { rise->signal->event, rise->service, rise->baseline };
+	g_autoptr(GError) failure = NULL;
+	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, &failure);
+	g_autoptr(Window) before =
+		during ? window_read(&with_idle, then, rise->wait, &failure) : NULL;
+	if (rise->source == RISE_OF_SIGNS &&
+	    g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT))
+		return fill_finding(inquiry, rise, (Change){ 0 }, (Participants){ 0 }, finding,
+				    error);
+	if (!before) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	Change change = window_find_rise(during, before);
+	/* It was not found in the page faults, so what rose most among those may be chance. */
+	if (rise->source == RISE_OF_SIGNS && !rise->wait && !change.is_certain)
+		change.function = NULL;
+	return fill_finding(inquiry, rise, change, window_participants(during, change.function),
+			    finding, error);
 }
 
 static bool is_slower(Change change, Change all)
@@ -143,8 +185,8 @@ static char *describe_deploy(const Deploy *deploy, const Change *slower)
 		g_string_append_printf(text, "%s takes %.1fx the CPU since ", function,
 				       slower->rate / slower->usual);
 	}
-	g_string_append_printf(text, "build %.*s replaced %.*s%s", BUILD_ID_SHOWN,
-			       deploy->new_build, BUILD_ID_SHOWN, deploy->old_build,
+	g_autofree char *builds = deploy_builds_text(deploy);
+	g_string_append_printf(text, "%s%s", builds,
 			       slower ? "" : ", and takes no more CPU as far as can be told");
 	return g_string_free(text, FALSE);
 }

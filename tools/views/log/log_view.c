@@ -2,7 +2,7 @@
 
 #include "libsample/units/times.h"
 #include "tools/cli/printable.h"
-#include "tools/profile/profile.h"
+#include "tools/profile/cut_note.h"
 #include "tools/views/log/line_text.h"
 #include "tools/views/report/heading.h"
 
@@ -60,6 +60,9 @@ static void print_text(const Log *log, FILE *out)
 				   line->service ?: "", line->service ? ": " : "", text);
 		if (has_stack(line))
 			print_stack(line->stack->frames, terminal);
+		if (has_stack(line) && line->stack->cut)
+			fprintf(terminal->out, "%*s" TRUNCATED_NAME "  %s\n", INDENT, "",
+				cut_reason_name(line->stack->cut));
 	}
 	for (size_t i = 0; i < log->notes->len; i++)
 		terminal_paragraph(terminal, STYLE_DIM, 0, "%s",
@@ -103,14 +106,18 @@ static json_object *row_of(const LogLine *line, Format format)
 	json_set_text(row, "symbol", line->stack ? line->stack->symbol : NULL);
 	json_set_text(row, "sender", sender->comm);
 	json_set_known_count(row, "sender_pid", sender->pid);
+	json_set_text(row, "truncated",
+		      has_stack(line) && line->stack->cut ? cut_reason_name(line->stack->cut)
+							  : NULL);
 	return row;
 }
 
 static void write_rows(const Log *log, Format format, FILE *out)
 {
-	static const char *const fields[] = { "time",	"kind",	  "service",	"comm", "pid",
-					      "signal", "stack",  "text",	"end",	"count",
-					      "symbol", "sender", "sender_pid", NULL };
+	static const char *const fields[] = { "time",	    "kind",	 "service", "comm",
+					      "pid",	    "signal",	 "stack",   "text",
+					      "end",	    "count",	 "symbol",  "sender",
+					      "sender_pid", "truncated", NULL };
 	g_autoptr(json_object) head = json_document_new();
 	set_seconds(head, "start", log->range.start);
 	set_seconds(head, "end", log->range.end);

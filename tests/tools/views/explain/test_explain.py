@@ -1,5 +1,6 @@
 """tally explain on a made-up host, whose incidents are known to the second."""
 
+import re
 import shlex
 
 import pytest
@@ -87,6 +88,69 @@ def test_each_command_shows_the_function(host):
 )
 def test_a_moment_or_a_selection_narrows_it_and_keeps_the_baseline(host, options, symbols):
     assert [finding["symbol"] for finding in findings_in(host, *options.split())] == symbols
+
+
+def write_logged_host(path):
+    """Ten minutes, in which the log and the vital signs show what samples alone do not."""
+    web, database, cron, backup = (f"/{name}.service" for name in ("web", "db", "cron", "backup"))
+    with ScriptedSession(path) as script:
+        script.fact("log", "whole")
+        script.sampling(0, 600)
+        script.entry("throttled", 0, (0, "", cron), 600, amount=100 * 10**9)
+        for now in range(600):
+            script.add(now, ["main", "serve"], 10, cgroup=web)
+            if now % 60 == 10:
+                script.entry("forks", now, (8, "sh", cron), now + 5, 900)
+            if 100 <= now < 106:
+                script.add(now, ["main", "compress"], 50, cgroup=backup)
+            if 400 <= now < 420:
+                stack = ["main", "commit", (LIBC, "fsync")]
+                script.add(now, stack, waits=DISK, seconds=0.8, cgroup=database)
+            if now % 3 == 0:
+                leaked = min(max(now - 200, 0), 60) * 2_000_000
+                cached = 80_000_000 * (300 <= now < 309)
+                script.vitals(now, now + 3)
+                script.vitals(now, now + 3, web, rss=100_000_000 + leaked)
+                script.vitals(now, now + 3, database, rss=100_000_000 + cached)
+                script.vitals(now, now + 3, backup, written=3 * 40_960_000 * (399 <= now < 420))
+        script.entry("killed", 106, (9, "backup", backup), signal=9, other=(5, "pkill", cron))
+        script.entry("killed", 150, (9, "helper", web), signal=15, other=(5, "timeout", web))
+        script.entry("forks", 340, (7, "web", web), 345, 1500)
+        script.entry("crash", 500, (7, "web", web), signal=11)
+        script.entry("throttled", 520, (0, "", web), 550, amount=12 * 10**9)
+    return path
+
+
+@pytest.fixture(scope="module")
+def logged_host(tmp_path_factory):
+    return write_logged_host(tmp_path_factory.mktemp("explain") / "session")
+
+
+def test_the_log_is_ranked_with_the_rises_and_its_routine_is_left_out(logged_host):
+    assert [outline(finding)[:3] for finding in findings_in(logged_host)] == [
+        ("crash", "web.service", None),
+        ("wait", "db.service", "commit"),
+        ("throttled", "web.service", "serve"),
+        ("cpu", "backup.service", "compress"),
+        ("memory", "web.service", None),
+        ("wait", "backup.service", None),
+        ("forks", "web.service", None),
+        ("killed", "backup.service", None),
+    ]
+
+
+def test_vital_signs_show_a_leak_and_who_used_the_disk(logged_host):
+    texts = {(f["kind"], f["service"]): f["text"] for f in findings_in(logged_host)}
+    assert re.search(r"resident memory grew by 1[12]\d MB$", texts["memory", "web.service"])
+    assert texts["wait", "db.service"].endswith(", while backup.service wrote 41.0 MB/s")
+    assert texts["wait", "backup.service"].endswith("it wrote 41.0 MB/s, far more than usual")
+    (alone,) = findings_in(logged_host, "--service", "db")
+    assert alone["text"] == texts["wait", "db.service"]
+
+
+def test_commands_of_the_logs_findings_run(logged_host):
+    for finding in findings_in(logged_host):
+        assert "othing" not in tally(*shlex.split(finding["command"])[1:]).stdout
 
 
 def test_a_steady_host_has_nothing_unusual(tmp_path):

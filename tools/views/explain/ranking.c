@@ -1,0 +1,87 @@
+#include "tools/views/explain/ranking.h"
+
+static bool is_of_kind(const Finding *finding, const char *kind)
+{
+	return g_str_equal(finding->kind, kind);
+}
+
+static bool is_rise(const Finding *finding)
+{
+	return is_of_kind(finding, "cpu") || is_of_kind(finding, "wait") ||
+	       is_of_kind(finding, "memory");
+}
+
+static bool share_service(const Finding *a, const Finding *b)
+{
+	return !g_strcmp0(a->service, b->service);
+}
+
+static bool start_together(const Finding *a, const Finding *b)
+{
+	return overlap(a->when, b->when) && ABS(a->when.start - b->when.start) <= SAME_START;
+}
+
+/* Starting a process takes CPU time in the kernel and the dynamic loader, and makes others wait. */
+static void merge_into_storms(GArray *findings)
+{
+	for (size_t i = findings->len; i-- > 0;) {
+		const Finding *rise = &g_array_index(findings, Finding, i);
+		if (!is_rise(rise) || is_of_kind(rise, "memory") || rise->is_of_own_code)
+			continue;
+		for (size_t k = 0; k < findings->len; k++) {
+			Finding *storm = &g_array_index(findings, Finding, k);
+			if (is_of_kind(storm, "forks") && share_service(storm, rise) &&
+			    overlap(storm->when, rise->when) &&
+			    rise->when.start >= storm->when.start - SAME_START) {
+				storm->importance += rise->importance;
+				g_array_remove_index(findings, i);
+				break;
+			}
+		}
+	}
+}
+
+/* Whether `later` is more likely to follow from `cause` than to be a matter of its own. */
+static bool may_follow_from(const Finding *later, const Finding *cause)
+{
+	/* Whoever ends a runaway job is not its cause. */
+	if (is_of_kind(later, "killed"))
+		return share_service(later, cause) && !is_of_kind(cause, "killed") &&
+		       cause->when.start < later->when.start &&
+		       later->when.start <= cause->when.end + SAME_START;
+	if (!is_of_kind(later, "wait") || !start_together(later, cause) || cause->is_of_victim)
+		return false;
+	/* While a service is busier, its threads mostly wait for its own work. */
+	return (is_of_kind(cause, "cpu") && share_service(later, cause)) ||
+	       (later->is_of_victim && !is_of_kind(cause, "memory") &&
+		!is_of_kind(cause, "killed"));
+}
+
+/* It comes after the most important of those that it may follow from. */
+static void put_after_causes(GArray *findings, const char *kind)
+{
+	Finding *all = (Finding *)findings->data, *end = all + findings->len;
+	for (Finding *later = all; later < end; later++) {
+		double largest = 0;
+		for (const Finding *cause = all; is_of_kind(later, kind) && cause < end; cause++)
+			if (may_follow_from(later, cause))
+				largest = MAX(largest, cause->importance);
+		if (largest > 0)
+			later->importance = MIN(later->importance,
+						largest / (is_of_kind(later, "killed") ? 10 : 2));
+	}
+}
+
+static int most_important_first(const void *left, const void *right)
+{
+	const Finding *a = left, *b = right;
+	return (a->importance < b->importance) - (a->importance > b->importance);
+}
+
+void findings_rank(GArray *findings)
+{
+	merge_into_storms(findings);
+	put_after_causes(findings, "wait");
+	put_after_causes(findings, "killed");
+	g_array_sort(findings, most_important_first);
+}
