@@ -20,6 +20,7 @@
  *
  * An IMAGE such as [python] is a runtime's, and its FUNCTION is NAME|FILE|FIRST_LINE|LINE. One that
  * ends in "vm" is an interpreter. The FUNCTION ?N is code without a name, for the reason N.
+ * PATH#buildXX has a build-id of that one byte.
  */
 #include "libsample/store/writer.h"
 
@@ -83,6 +84,11 @@ static Frame next_frame(Script *script)
 			   .holds_runtime = g_str_has_suffix(path, "vm") };
 	if (g_str_equal(path, "[kernel]"))
 		info.kind = IMAGE_KERNEL;
+	g_auto(GStrv) parts = g_strsplit(path, "#build", 2);
+	if (parts[0] && parts[1]) {
+		info.path = parts[0];
+		info.identity = (Identity){ IDENTITY_BUILD_ID, 1, { strtoul(parts[1], NULL, 16) } };
+	}
 	if (!g_hash_table_contains(script->images, path))
 		g_hash_table_insert(script->images, (char *)path, image_new(&info, NULL, NULL));
 	const char *name = next_text();

@@ -128,6 +128,7 @@ def test_the_tutorial_finds_what_it_says(machine):
 
     assert re.search(r"\(visitors\): find took", output_of("tally explain"))
     assert re.search(r"03:1\d:\d\d .*visitors", output_of("tally timeline"))
+    assert re.search(r"nightly-stats .* killed by SIGKILL|not logged", output_of("tally log"))
     assert re.search(r"nightly-stats.*\n.* visitors( x\d+)?\n", output_of("--processes"))
     assert re.search(r"main(.*\n)+.*find\n.*strcmp", output_of("--tree"))
 

@@ -25,6 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	VitalMounts mounts = { path, path, root };
 	g_assert(vital_counts_of_host(&mounts).known >> VITAL_COUNT == 0);
 	g_assert(vital_counts_of_cgroup(&mounts, "/").known >> VITAL_COUNT == 0);
+	g_assert(vital_counts_of_parent(&mounts, "/").known >> VITAL_COUNT == 0);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
 		unlinkat(root, files[i], 0);

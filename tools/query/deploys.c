@@ -4,6 +4,8 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/own_code.h"
 
+#define LEAST_STAND_IN (10 * NS_PER_SECOND)
+
 enum {
 	MOST_INTERVALS = 300,
 	/* With fewer, that a build was not seen before or after says nothing. */
@@ -58,6 +60,14 @@ static GArray *list_sightings(const Profile *profile)
 	return sightings;
 }
 
+/* Whether `other` took the place of a build for all of a pause, and did not just run in it. */
+static bool stood_in(const Stint *other, TimeRange pause, int64_t interval)
+{
+	int64_t alone = MIN(other->seen.end, pause.end) - MAX(other->seen.start, pause.start);
+	return other->samples >= LEAST_SAMPLES && alone >= LEAST_STAND_IN &&
+	       pause.end - pause.start - alone <= MAX(LEAST_STAND_IN, 2 * interval);
+}
+
 /* NULL if it is new, or is back after another build ran in its place, as in a rollback. */
 static Stint *stint_to_extend(GArray *stints, const Stint *sighting)
 {
@@ -65,13 +75,10 @@ static Stint *stint_to_extend(GArray *stints, const Stint *sighting)
 	size_t at = stints->len;
 	for (; !own && at && is_same_program(&all[at - 1], sighting); at--)
 		own = all[at - 1].id == sighting->id ? &all[at - 1] : NULL;
-	for (size_t i = at + 1; own && i < stints->len; i++) {
-		TimeRange other = all[i].seen;
-		int64_t alone =
-			MIN(other.end, sighting->seen.start) - MAX(other.start, own->seen.end);
-		if (all[i].samples >= LEAST_SAMPLES && alone >= OVERLAP_SECONDS * NS_PER_SECOND)
+	for (size_t i = at + 1; own && i < stints->len; i++)
+		if (stood_in(&all[i], (TimeRange){ own->seen.end, sighting->seen.start },
+			     sighting->seen.end - sighting->seen.start))
 			return NULL;
-	}
 	return own;
 }
 

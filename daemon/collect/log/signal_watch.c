@@ -7,11 +7,13 @@
 #include <bpf/libbpf.h>
 #endif
 
-static const char *const hook_names[] = { "tally_sending", "tally_delivery", "tally_ending" };
+enum {
+	HOOK_COUNT = 3
+};
 
 struct SignalWatch {
 	struct bpf_object *object;
-	struct bpf_link *hooks[G_N_ELEMENTS(hook_names)];
+	struct bpf_link *hooks[HOOK_COUNT];
 	int output_fd;
 };
 
@@ -20,6 +22,9 @@ struct SignalWatch {
 static const uint8_t program[] __attribute__((aligned(8))) = {
 #include "daemon/collect/log/signal_watch.bpf.inc"
 };
+
+static const char *const hook_names[HOOK_COUNT] = { "tally_sending", "tally_delivery",
+						    "tally_ending" };
 
 /* False with errno set. */
 static bool load(SignalWatch *watch, const KernelUnwinder *unwinder)
@@ -34,7 +39,7 @@ static bool load(SignalWatch *watch, const KernelUnwinder *unwinder)
 		    bpf_program__fd(bpf_object__find_program_by_name(object, "tally_introduce")),
 		    &run))
 		return false;
-	for (size_t i = 0; i < G_N_ELEMENTS(hook_names); i++)
+	for (size_t i = 0; i < HOOK_COUNT; i++)
 		if (!(watch->hooks[i] = bpf_program__attach(
 			      bpf_object__find_program_by_name(object, hook_names[i]))))
 			return false;
@@ -66,7 +71,7 @@ SignalWatch *signal_watch_load(const KernelUnwinder *unwinder, GError **error)
 void signal_watch_free(SignalWatch *watch)
 {
 #ifdef HAVE_BPF
-	for (size_t i = 0; i < G_N_ELEMENTS(hook_names); i++)
+	for (size_t i = 0; i < HOOK_COUNT; i++)
 		bpf_link__destroy(watch->hooks[i]);
 	bpf_object__close(watch->object);
 #endif

@@ -2,9 +2,15 @@
 
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
+#include "daemon/collect/processes/cgroup_tree.h"
 
-#include <fts.h>
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+/* Searching takes at most a hundredth of our time, of which this much may be saved up. */
+#define SEARCH_SHARE 100
+#define SAVED_TIME (5 * SECOND)
 
 enum {
 	MAX_NAMES = 8192
@@ -56,25 +62,32 @@ uint64_t cgroup_names_id_of(CgroupNames *names, uint32_t tid)
 	return 0;
 }
 
-/* For a thread that has since exited or moved. Searching takes at most a hundredth of our time. */
+typedef struct {
+	CgroupNames *names;
+	uint64_t id;
+} Search;
+
+static void keep_if_wanted(void *context, const char *path, uint64_t id,
+			   bool is_parent G_GNUC_UNUSED)
+{
+	const Search *search = context;
+	if (id == search->id)
+		cgroup_names_add(search->names, id, path);
+}
+
+/* For a thread that has since exited or moved. */
 static void search_tree(CgroupNames *names, uint64_t id)
 {
-	uint64_t start = clock_now();
-	if (start < names->next_search)
+	uint64_t now = clock_now();
+	int root =
+		now >= names->next_search ? open(names->machine->cgroupfs, O_PATH | O_CLOEXEC) : -1;
+	if (root < 0)
 		return;
-	char *roots[] = { (char *)names->machine->cgroupfs, NULL };
-	FTS *tree = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_XDEV, NULL);
-	for (FTSENT *entry; tree && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_D && entry->fts_statp->st_ino == id) {
-			cgroup_names_add(names, id,
-					 entry->fts_level ? entry->fts_path + strlen(roots[0])
-							  : "/");
-			break;
-		}
-	}
-	if (tree)
-		fts_close(tree);
-	names->next_search = start + 100 * (clock_now() - start);
+	uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	cgroup_tree_walk(root, "/", keep_if_wanted, &(Search){ names, id });
+	close(root);
+	names->next_search = MAX(names->next_search, now - MIN(now, SAVED_TIME)) +
+			     SEARCH_SHARE * (clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
 }
 
 const char *cgroup_names_find(CgroupNames *names, uint64_t id, uint32_t tid)

@@ -12,6 +12,8 @@ enum {
 	TEXT_SIZE = 8192,
 };
 
+#define OF_PROCESSES (1U << VITAL_MEMORY | 1U << VITAL_READ | 1U << VITAL_WRITTEN)
+
 typedef struct {
 	char bytes[TEXT_SIZE];
 } Text;
@@ -113,7 +115,7 @@ static void add_processes(VitalCounts *counts, const VitalMounts *mounts, char *
 	uint64_t most_shared = 0;
 	counts->known |= wanted;
 	counts->is_io_of_processes = wanted & 1U << VITAL_READ;
-	for (char *end; (end = strchr(pids, '\n')); pids = end + 1) {
+	for (char *end; (end = strchr(pids, '\n')); pids = end + 1, counts->processes++) {
 		unsigned pid = g_ascii_strtoull(pids, NULL, 10);
 		if (wanted & 1U << VITAL_MEMORY)
 			add_process_memory(
@@ -142,8 +144,7 @@ VitalCounts vital_counts_of_cgroup(const VitalMounts *mounts, const char *cgroup
 	add_labelled(&counts, VITAL_MEMORY, text, "file_mapped ", 1);
 	if ((text = read_text(&room, directory, "io.stat")))
 		add_disks(&counts, mounts, text);
-	unsigned missing =
-		(1U << VITAL_MEMORY | 1U << VITAL_READ | 1U << VITAL_WRITTEN) & ~counts.known;
+	unsigned missing = OF_PROCESSES & ~counts.known;
 	if (missing && (text = read_text(&room, directory, "cgroup.procs")))
 		add_processes(&counts, mounts, text, missing);
 	for (size_t i = 0; i < G_N_ELEMENTS(resources); i++)
@@ -154,5 +155,15 @@ VitalCounts vital_counts_of_cgroup(const VitalMounts *mounts, const char *cgroup
 		       ?: read_text(&room, directory, "cpu.stat");
 	add_labelled(&counts, VITAL_THROTTLED, text, "throttled_usec ", MICROSECOND);
 	close(directory);
+	return counts;
+}
+
+VitalCounts vital_counts_of_parent(const VitalMounts *mounts, const char *cgroup)
+{
+	VitalCounts counts = { 0 };
+	Text room;
+	char *pids = read_text(&room, mounts->cgroupfs, ".%s/cgroup.procs", cgroup);
+	if (pids)
+		add_processes(&counts, mounts, pids, OF_PROCESSES);
 	return counts;
 }

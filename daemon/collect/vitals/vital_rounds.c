@@ -1,21 +1,21 @@
 #include "daemon/collect/vitals/vital_rounds.h"
 
 #include "daemon/collect/clock.h"
+#include "daemon/collect/processes/cgroup_tree.h"
 #include "daemon/collect/vitals/vital_files.h"
 
-#include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define ROUND_BUDGET (MILLISECOND * 9 / 10)
 /* The tree is searched at most this share of the time, but at least so often. */
 #define SEARCH_SHARE 20000
 #define LONGEST_SEARCH_PAUSE (30 * SECOND)
+/* A cgroup whose processes must be read one by one rests this long for each. */
+#define PAUSE_PER_PROCESS (50 * MILLISECOND)
 
 enum {
 	MAX_CGROUPS = 4096,
-	MAX_DEPTH = 32,
 	/* In one round. The first is for machines that are slow, and the second bounds the files.
 	 */
 	LEAST_READ = 4,
@@ -26,10 +26,10 @@ enum {
 
 typedef struct {
 	char *cgroup; /* NULL for the host */
-	uint64_t id;
 	VitalCounts counts;
 	uint64_t read_at; /* 0 before the first time */
 	bool is_new;	  /* it was made after `read_at`, so its counts began at 0 */
+	bool is_parent;
 	unsigned activity;
 	uint64_t found_at;
 } Subject;
@@ -41,7 +41,7 @@ struct VitalRounds {
 	GHashTable *by_id;
 	GPtrArray *cgroups; /* of Subject */
 	uint64_t searched_at, next_search;
-	uint64_t newest_id, newest_id_before; /* by this search and the last */
+	uint64_t newest_id;
 	GArray *readings;
 };
 
@@ -78,55 +78,38 @@ void vital_rounds_free(VitalRounds *rounds)
 	g_free(rounds);
 }
 
-static void note_leaf(VitalRounds *rounds, const char *cgroup, uint64_t id, uint64_t now)
+typedef struct {
+	VitalRounds *rounds;
+	uint64_t now;
+	uint64_t newest_id; /* before it: ids only rise */
+} Search;
+
+static void note_cgroup(void *context, const char *cgroup, uint64_t id, bool is_parent)
 {
+	const Search *search = context;
+	VitalRounds *rounds = search->rounds;
+	rounds->newest_id = MAX(rounds->newest_id, id);
 	Subject *subject = g_hash_table_lookup(rounds->by_id, GSIZE_TO_POINTER(id));
-	if (!subject && g_hash_table_size(rounds->by_id) < MAX_CGROUPS) {
-		bool is_new = rounds->searched_at && id > rounds->newest_id_before;
+	/* The root is mostly the kernel's threads, and the host's own reading stands for it. */
+	if (!subject && cgroup[1] && g_hash_table_size(rounds->by_id) < MAX_CGROUPS) {
+		bool is_new = rounds->searched_at && id > search->newest_id;
 		subject = g_new(Subject, 1);
-		*subject = (Subject){ g_strdup(cgroup), id, .is_new = is_new,
+		*subject = (Subject){ g_strdup(cgroup), .is_new = is_new,
 				      .read_at = is_new ? rounds->searched_at : 0 };
 		g_hash_table_insert(rounds->by_id, GSIZE_TO_POINTER(id), subject);
 	}
-	if (subject)
-		subject->found_at = now;
-}
-
-/* A directory's links tell whether it has others in it, which spares listing most. */
-static void search(VitalRounds *rounds, int parent, const char *name, const char *cgroup,
-		   unsigned depth, uint64_t now)
-{
-	struct stat status;
-	if (fstatat(parent, name, &status, 0) != 0)
+	if (!subject)
 		return;
-	rounds->newest_id = MAX(rounds->newest_id, status.st_ino);
-	if (status.st_nlink <= 2 || depth == MAX_DEPTH) {
-		note_leaf(rounds, cgroup, status.st_ino, now);
-		return;
-	}
-	int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	DIR *directory = fd >= 0 ? fdopendir(fd) : NULL;
-	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		if (entry->d_type != DT_DIR || g_str_equal(entry->d_name, ".") ||
-		    g_str_equal(entry->d_name, ".."))
-			continue;
-		g_autofree char *child =
-			g_strconcat(cgroup[1] ? cgroup : "", "/", entry->d_name, NULL);
-		search(rounds, fd, entry->d_name, child, depth + 1, now);
-	}
-	if (directory)
-		closedir(directory);
-	else if (fd >= 0)
-		close(fd);
+	subject->found_at = search->now;
+	subject->is_parent = is_parent;
 }
 
 static void find_cgroups(VitalRounds *rounds, uint64_t now)
 {
 	uint64_t start = clock_read(CLOCK_THREAD_CPUTIME_ID);
-	rounds->newest_id_before = rounds->newest_id;
+	Search search = { rounds, now, rounds->newest_id };
 	for (char **root = rounds->roots; root && *root; root++)
-		search(rounds, rounds->mounts.cgroupfs, (*root)[1] ? *root + 1 : ".", *root, 0,
-		       now);
+		cgroup_tree_walk(rounds->mounts.cgroupfs, *root, note_cgroup, &search);
 	g_ptr_array_set_size(rounds->cgroups, 0);
 	GHashTableIter each;
 	g_hash_table_iter_init(&each, rounds->by_id);
@@ -177,7 +160,10 @@ static void add_reading(VitalRounds *rounds, Subject *subject, VitalCounts count
 
 static uint64_t urgency_of(const Subject *subject, uint64_t now)
 {
-	return subject->read_at ? (now - subject->read_at) * (1 + subject->activity) : UINT64_MAX;
+	uint64_t age = now - subject->read_at;
+	if (age < subject->counts.processes * PAUSE_PER_PROCESS)
+		return 0;
+	return subject->read_at ? age * (1 + subject->activity) : UINT64_MAX;
 }
 
 static int most_urgent_first(const void *left, const void *right, void *now)
@@ -210,12 +196,15 @@ const GArray *vital_rounds_read(VitalRounds *rounds, GHashTable *activity, bool 
 	note_activity(rounds, activity);
 	g_ptr_array_sort_with_data(rounds->cgroups, most_urgent_first, &now);
 	for (unsigned i = 0; i < rounds->cgroups->len; i++) {
-		if (!all && i >= LEAST_READ &&
-		    (i >= MOST_READ || clock_read(CLOCK_THREAD_CPUTIME_ID) >= deadline))
-			break;
 		Subject *subject = rounds->cgroups->pdata[i];
+		bool is_spent = i >= MOST_READ || (i >= LEAST_READ &&
+						   clock_read(CLOCK_THREAD_CPUTIME_ID) >= deadline);
+		if (!all && (is_spent || !urgency_of(subject, now)))
+			break;
 		add_reading(rounds, subject,
-			    vital_counts_of_cgroup(&rounds->mounts, subject->cgroup), now);
+			    (subject->is_parent ? vital_counts_of_parent : vital_counts_of_cgroup)(
+				    &rounds->mounts, subject->cgroup),
+			    now);
 	}
 	return rounds->readings;
 }

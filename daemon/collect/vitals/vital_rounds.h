@@ -1,5 +1,5 @@
 /*
- * Reads the vital signs of the host and of its innermost cgroups, a round at a time. A round has a
+ * Reads the vital signs of the host and of its cgroups, a round at a time. A round has a
  * budget of CPU time: where cgroups are too many for that, they take turns, the busy ones more
  * often.
  */

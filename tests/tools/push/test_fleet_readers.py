@@ -68,12 +68,18 @@ def test_timeline_has_the_same_minutes(fleet, session):
         ("report --tree", "serve"),
         ("report --callers memcpy", "render"),
         ("info", "cpu-clock"),
+        ("log", "shows only deploys"),
+        ("timeline --show cpu --by service", "shopping"),
         ("export --format html", "<html"),
         (f"diff --before-since @{START} --since @{START + 600} --until +10m", "Before"),
     ],
 )
 def test_other_readers_take_a_server(fleet, words, expected):
     assert expected.lower() in tally(*words.split(), *place_of(fleet)).stdout.lower()
+
+
+def test_vital_signs_are_said_to_stay_on_the_hosts(fleet):
+    assert "each host" in tally("timeline", "--show", "rss", *place_of(fleet), status=1).stderr
 
 
 def test_an_estimate_keeps_the_total_and_lies_within_its_margin(database, tmp_path):

@@ -216,6 +216,8 @@ static bool add_rises(const Inquiry *inquiry, Explanation *explanation, GError *
 		    !finding_of_rise(inquiry, rise, &finding, error))
 			return false;
 		g_array_append_val(explanation->findings, finding);
+		if (!finding.importance)
+			g_array_set_size(explanation->findings, explanation->findings->len - 1);
 	}
 	note_left_out(explanation, count, "smaller findings");
 	return true;

@@ -27,6 +27,7 @@ struct Window {
 	GArray *rows;	     /* the indexes of those that it is about */
 	GHashTable *tallies; /* by name, which it does not own */
 	Weight total;
+	bool is_of_waits;
 };
 
 /* `by_symbol` spares most look-ups by name. */
@@ -82,6 +83,7 @@ Window *window_read(const Inquiry *inquiry, Scope scope, WaitReason wait, GError
 		MAX((double)profile_sampled_time(profile, scope.range) / NS_PER_SECOND, 1),
 		g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+		.is_of_waits = wait != WAIT_NONE,
 	};
 	g_autoptr(GPtrArray) by_symbol = g_ptr_array_new();
 	for (uint32_t i = 0; i < profile->row_count; i++) {
@@ -142,7 +144,7 @@ static double growth_of(const Candidate *candidate)
 	return change.rate / MAX(change.usual, change.rate / AS_GOOD_AS_NEW);
 }
 
-static GArray *list_candidates(const Window *during, const Window *before)
+static GArray *list_candidates(const Window *during, const Window *before, CodeRank least)
 {
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
 	GHashTableIter each;
@@ -155,7 +157,7 @@ static GArray *list_candidates(const Window *during, const Window *before)
 		};
 		candidate.change.function = now->name;
 		candidate.change.is_own = now->rank == RANK_PROGRAM || now->rank == RANK_SCRIPT;
-		if (now->rank != RANK_UNNAMED && rise_of(&candidate) > 0)
+		if (now->rank >= least && rise_of(&candidate) > 0)
 			g_array_append_val(candidates, candidate);
 	}
 	return candidates;
@@ -185,20 +187,35 @@ static double nearness_of(const Candidate *candidate)
 	return 1 / (1 + candidate->distance);
 }
 
-Change window_find_rise(const Window *during, const Window *before)
+/* Among the functions of at least that rank. It is `total` if none has a fair part of that. */
+static Change choose(const Window *during, const Window *before, CodeRank least, Change total)
 {
-	g_autoptr(GArray) candidates = list_candidates(during, before);
+	g_autoptr(GArray) candidates = list_candidates(during, before, least);
 	keep_best(candidates, rise_of, MOST_OF_IT);
 	keep_best(candidates, rank_of, 1);
 	/* A helper that all waits end in rises too, but by a smaller factor than its guilty caller.
 	 */
 	keep_best(candidates, growth_of, MOST_OF_IT);
 	keep_best(candidates, nearness_of, 1);
-	Change total = window_total_change(during, before);
 	const Candidate *best = (const Candidate *)candidates->data;
 	return candidates->len && rise_of(best) >= MOST_OF_IT / 2 * (total.rate - total.usual)
 		       ? best->change
 		       : total;
+}
+
+Change window_find_rise(const Window *during, const Window *before)
+{
+	Change total = window_total_change(during, before);
+	/* Every wait ends in the kernel, whose functions say no more than its kind does. */
+	Change any =
+		choose(during, before, during->is_of_waits ? RANK_LIBRARY : RANK_KERNEL, total);
+	if (any.is_own || !any.function)
+		return any;
+	/* Two places in the program may each have too little of what they share in a library. */
+	Change own = choose(during, before, RANK_PROGRAM, total);
+	return own.function && own.rate - own.usual >= MOST_OF_IT / 2 * (any.rate - any.usual)
+		       ? own
+		       : any;
 }
 
 Change window_find_bulk(const Window *window)

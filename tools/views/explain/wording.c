@@ -98,6 +98,10 @@ static GString *describe_rise(const Rise *rise, Change change, Participants who,
 			      const char *disk_use)
 {
 	GString *text = start_sentence(rise->service, who.program);
+	/* What a whole service usually waited is known without its idle waits only from the rise.
+	 */
+	if (rise->wait && rise->source != RISE_OF_SIGNS && !change.function)
+		change.usual = rise->usual * rise->signal->unit;
 	if (rise->wait && rise->source == RISE_OF_SIGNS && !change.function) {
 		g_string_append_printf(text, "%s, far more than usual",
 				       disk_use ?: "it used disks");
@@ -118,6 +122,14 @@ static GString *describe_rise(const Rise *rise, Change change, Participants who,
 	return text;
 }
 
+/* An idle thread whose stack was lost looks as if it waited for something. */
+static bool may_be_idleness(const Rise *rise, Change change, Participants who)
+{
+	bool may_be_idle = rise->wait && rise->wait != WAIT_DISK && rise->wait != WAIT_RUN_QUEUE &&
+			   rise->wait != WAIT_THROTTLED;
+	return may_be_idle && !change.function && !who.waker && change.rate <= change.usual;
+}
+
 static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change, Participants who,
 			 Finding *finding, GError **error)
 {
@@ -125,18 +137,19 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change
 	if (rise->wait == WAIT_DISK && !signs_describe_disk_use(inquiry, rise, &disk_use, error))
 		return false;
 	g_autoptr(GString) text = describe_rise(rise, change, who, disk_use);
-	*finding = (Finding){ .kind = rise->signal->kind,
-			      .when = rise->when,
-			      .goes_on = rise->goes_on,
-			      .service = g_strdup(rise->service),
-			      .symbol = g_strdup(change.function),
-			      .sentence = g_strdup(text->str),
-			      .command = evidence_of_rise(inquiry, rise, change.function),
-			      .importance = rise_importance(rise),
-			      .is_of_own_code = change.function && change.is_own,
-			      .is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
-					      (rise->wait == WAIT_SOCKET_OR_PIPE &&
-					       who.waker_is_other_program) };
+	*finding = (Finding){
+		.kind = rise->signal->kind,
+		.when = rise->when,
+		.goes_on = rise->goes_on,
+		.service = g_strdup(rise->service),
+		.symbol = g_strdup(change.function),
+		.sentence = g_strdup(text->str),
+		.command = evidence_of_rise(inquiry, rise, change.function),
+		.importance = may_be_idleness(rise, change, who) ? 0 : rise_importance(rise),
+		.is_of_own_code = change.function && change.is_own,
+		.is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
+				(rise->wait == WAIT_SOCKET_OR_PIPE && who.waker_is_other_program)
+	};
 	return true;
 }
 

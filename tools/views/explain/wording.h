@@ -5,6 +5,7 @@
 #include "tools/views/explain/finding.h"
 #include "tools/views/explain/rises.h"
 
+/* Its importance is 0 if, seen closer, it is nothing. */
 bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error);
 /* Its `symbol` is NULL unless the new build takes clearly more CPU somewhere. */
 bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *finding,

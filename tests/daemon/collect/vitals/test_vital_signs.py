@@ -37,3 +37,14 @@ def test_memory_and_writes_of_a_service_that_starts_later(daemon):
         wait_for(lambda: max(values_of(daemon, name, "rss"), default=0) > 100e6)
         assert max(values_of(daemon, name, "rss")) < 150e6
         wait_for(lambda: sum(values_of(daemon, name, "io", "write")) >= 0.99 * written)
+
+
+def test_a_cgroup_with_others_below_it_has_its_own_processes(daemon):
+    with OwnCgroup(daemon.cgroup.path) as child:
+        child.start(
+            sys.executable, "-c", "held = b'x' * 100_000_000; input()", stdin=subprocess.PIPE
+        )
+        daemon.cgroup.start("sleep", 600)
+        daemon.start()
+        wait_for(lambda: max(values_of(daemon, child.path.name, "rss"), default=0) > 100e6)
+        assert 0 < max(values_of(daemon, daemon.cgroup.path.name, "rss")) < 20e6

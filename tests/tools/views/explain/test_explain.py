@@ -143,7 +143,7 @@ def test_vital_signs_show_a_leak_and_who_used_the_disk(logged_host):
     texts = {(f["kind"], f["service"]): f["text"] for f in findings_in(logged_host)}
     assert re.search(r"resident memory grew by 1[12]\d MB$", texts["memory", "web.service"])
     assert texts["wait", "db.service"].endswith(", while backup.service wrote 41.0 MB/s")
-    assert texts["wait", "backup.service"].endswith("it wrote 41.0 MB/s, far more than usual")
+    assert texts["wait", "backup.service"].endswith("it wrote 39.1 MB/s, far more than usual")
     (alone,) = findings_in(logged_host, "--service", "db")
     assert alone["text"] == texts["wait", "db.service"]
 
@@ -157,6 +157,16 @@ def test_a_steady_host_has_nothing_unusual(tmp_path):
     generate_day(tmp_path, "--cpus", 4, "--busy", 30, "--duration", "10m")
     assert findings_in(tmp_path) == []
     assert "Nothing was unusual" in tally("explain", "-d", tmp_path).stdout
+
+
+def test_an_idle_thread_whose_stack_was_lost_is_no_finding(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 60)
+        for second in range(60):
+            script.add(second, ["main", "serve"], 5)
+            stack = ["main", "wait_for_work"] if second < 50 else [("[kernel]", "futex_wait")]
+            script.add(second, stack, waits=True, seconds=1, truncated=second >= 50)
+    assert findings_in(tmp_path) == []
 
 
 def test_too_little_history_is_not_called_steady(tmp_path):

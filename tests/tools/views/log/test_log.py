@@ -6,7 +6,7 @@ import signal
 import pytest
 from harness import tally, tally_json
 from libsample.store.format_reader import SampleFile
-from scripted import START, ScriptedSession
+from scripted import START, ScriptedSession, varied_session
 
 WEB, CRON = "/system.slice/web.service", "/system.slice/cron.service"
 HOSTILE = "=1+1\x1b[2J"
@@ -81,14 +81,30 @@ def test_a_selection_narrows_it(night, options, kinds):
     assert [row["kind"] for row in rows_of(night, *options.split())] == kinds
 
 
+def test_a_rollback_is_a_deploy_too_and_jobs_that_take_turns_are_none(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 280)
+        for now in range(280):
+            build = "b2" if 100 <= now < 130 else "a1"
+            script.add(now, [(f"/srv/web#build{build}", "main")], 5, cgroup=WEB)
+            if now % 60 < 15 or now % 60 in range(30, 45) and now < 240:
+                job = "/old/job#build01" if now % 60 < 15 else "/new/job#build02"
+                script.add(now, [(job, "main")], 5, cgroup=CRON)
+    assert [(row["time"] - START, row["text"]) for row in rows_of(tmp_path)] == [
+        (100, "web: build b2 replaced a1"),
+        (130, "web: build a1 replaced b2"),
+    ]
+    assert len(rows_of(tmp_path, "--since", "+2m")) == 1
+
+
 def test_an_empty_log_says_why(night):
     assert "Nothing was logged" in tally("log", "-d", night, "--since", "+100m").stdout
     assert "web.service" in tally("log", "-d", night, "--service", "wbe").stdout
     assert "only deploys can be selected" in tally("log", "-d", night, "--focus", "serve").stdout
 
 
-def test_a_recording_is_said_to_have_no_log(split_session):
-    assert "only the daemon keeps" in tally("log", "-d", split_session).stdout
+def test_a_recording_is_said_to_have_no_log(tmp_path):
+    assert "only the daemon keeps" in tally("log", "-d", varied_session(tmp_path)).stdout
 
 
 def test_names_are_harmless_in_a_terminal_and_a_spreadsheet(night):

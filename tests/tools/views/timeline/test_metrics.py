@@ -8,7 +8,7 @@ from datetime import datetime
 import pytest
 from harness import tally, tally_json
 from libsample.store.format_reader import SampleFile
-from scripted import DISK, START, ScriptedSession
+from scripted import DISK, START, ScriptedSession, varied_session
 
 MIB = 1 << 20
 WEB, WORKERS, DB = "/web.service/main", "/web.service/workers", "/db.service"
@@ -132,7 +132,8 @@ def test_mistakes_are_named(host, options, status, cause):
     assert cause in tally("timeline", "-d", host, *options.split(), status=status).stderr
 
 
-def test_a_recording_shows_what_it_has_and_names_what_it_lacks(split_session):
-    result = tally("timeline", "-d", split_session, "--show", "cpu,rss,io")
+def test_a_recording_shows_what_it_has_and_names_what_it_lacks(tmp_path):
+    varied_session(tmp_path)
+    result = tally("timeline", "-d", tmp_path, "--show", "cpu,rss,io")
     assert "CPUs busy" in result.stdout and result.stderr.count("only the daemon keeps") == 1
-    tally("timeline", "-d", split_session, "--show", "rss", status=1)
+    tally("timeline", "-d", tmp_path, "--show", "rss", status=1)
