@@ -1,7 +1,7 @@
 """Ten steady minutes of PostgreSQL, Redis, nginx, Python, Node, Java and a C service, explained.
 
-The daemon has its defaults. Run it as root on a machine that does nothing else, since whatever takes
-the CPUs from these services is a finding.
+The daemon has its defaults. Run it as root on a machine that does nothing else, since whatever
+takes the CPUs from these services is a finding.
 """
 
 import time

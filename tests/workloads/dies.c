@@ -24,7 +24,7 @@ static void exit_as_killed(int number)
 
 static void exit_quietly(int number)
 {
-	_exit(0);
+	_exit(number != SIGTERM);
 }
 
 static APART void die(const char *how)
@@ -54,7 +54,7 @@ static void wait_for_signal(void (*handler)(int))
 
 int main(int argc, char **argv)
 {
-	char *how = argv[1];
+	char *how = argv[argc - 1];
 	pthread_t thread;
 	if (strcmp(how, "wait") == 0)
 		wait_for_signal(SIG_DFL);

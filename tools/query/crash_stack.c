@@ -45,6 +45,13 @@ static size_t count_before_handler(const Profile *profile, const GPtrArray *call
 	return calls->len;
 }
 
+/* GCC moves the calls of abort() out of a function, into a part with a name of its own. */
+static char *source_name(const char *name)
+{
+	return g_strndup(name,
+			 strlen(name) - (g_str_has_suffix(name, ".cold") ? strlen(".cold") : 0));
+}
+
 static void fill(CrashStack *stack, Profile *profile, uint32_t leaf)
 {
 	g_autoptr(GPtrArray) calls = list_calls(profile, leaf);
@@ -52,7 +59,7 @@ static void fill(CrashStack *stack, Profile *profile, uint32_t leaf)
 	CodeRank best = RANK_LIBRARY;
 	for (size_t i = 0; i < calls->len; i++) {
 		const Call *call = calls->pdata[i];
-		CrashFrame frame = { g_strdup(call->name),
+		CrashFrame frame = { source_name(call->name),
 				     g_strdup(profile_frame_image(profile, call->frame)->name),
 				     g_strdup(call->file), call->line };
 		g_array_append_val(stack->frames, frame);

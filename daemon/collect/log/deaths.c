@@ -1,5 +1,7 @@
 #include "daemon/collect/log/deaths.h"
 
+#include "daemon/collect/clock.h"
+
 #include <unistd.h>
 
 enum {
@@ -37,10 +39,14 @@ static bool is_in_scope(const Deaths *deaths, const ReportedProcess *process)
 bool deaths_want(Deaths *deaths, const DeathReport *report)
 {
 	const ReportedProcess *victim = &report->victim;
+	const DeathReport *last = &deaths->last_crash;
 	/* Several of its threads may crash at once. */
-	if (!victim->pid || victim->pid == deaths->last_crashed || !is_in_scope(deaths, victim))
+	bool is_repeat =
+		victim->pid == last->victim.pid && report->sent.time < last->sent.time + SECOND;
+	if (!victim->pid || is_repeat || !is_in_scope(deaths, victim))
 		return false;
-	deaths->last_crashed = report->has_stack ? victim->pid : deaths->last_crashed;
+	if (report->has_stack)
+		deaths->last_crash = *report;
 	return true;
 }
 

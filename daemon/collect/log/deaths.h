@@ -14,7 +14,7 @@ typedef struct {
 	CgroupNames *cgroups;
 	Resolver *resolver;
 	Outlet *outlet;
-	uint64_t last_crashed; /* a pid */
+	DeathReport last_crash;
 } Deaths;
 
 /* False for another sort of record. */

@@ -102,8 +102,7 @@ static void check_user(const Tasks *tasks, LiveProcess *process)
 
 bool tasks_know(const Tasks *tasks, uint32_t pid)
 {
-	const LiveProcess *process = find_by_id(tasks->processes, pid);
-	return process && !process->ended;
+	return find_by_id(tasks->processes, pid);
 }
 
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)

@@ -20,7 +20,7 @@ void tasks_exit(Tasks *tasks, const TaskRecord *record);
 void tasks_comm(Tasks *tasks, const CommRecord *record, uint64_t time);
 void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time);
 
-/* Whether records have mentioned that process, and it has not ended. */
+/* Whether records have mentioned that process. It is forgotten a second after its end. */
 bool tasks_know(const Tasks *tasks, uint32_t pid);
 /* Lends the thread, which is added if it is new. Reading /proc starts if its process needs it. */
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid);

@@ -7,7 +7,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#define ROUND_BUDGET (MILLISECOND * 9 / 10)
+#define ROUND_BUDGET (MILLISECOND * 8 / 10)
 /* The tree is searched at most this share of the time, but at least so often. */
 #define SEARCH_SHARE 20000
 #define LONGEST_SEARCH_PAUSE (30 * SECOND)

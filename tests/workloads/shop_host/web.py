@@ -1,4 +1,4 @@
-"""web.py PORT REDIS_SOCKET: a web service. /signup backtracks on some addresses, and /keep leaks."""
+"""web.py PORT REDIS_SOCKET: a web service. /signup backtracks on some addresses; /keep leaks."""
 
 import re
 import socket

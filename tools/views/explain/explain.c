@@ -11,7 +11,6 @@
 enum {
 	MOST_FINDINGS = 20, /* of rises, and as many of the log */
 	MOST_STARVED = 3,   /* services that are said to wait for a CPU at one time */
-	MOST_LINES_JUDGED = 1000,
 };
 
 static bool add_deploys(const Inquiry *inquiry, const GArray *deploys, Explanation *explanation,
@@ -69,13 +68,13 @@ static int compare_lines(const void *left, const void *right)
 static bool add_lines(const Inquiry *inquiry, Log *log, Explanation *explanation, GError **error)
 {
 	g_autoptr(GArray) ranked = g_array_new(FALSE, FALSE, sizeof(RankedLine));
-	for (size_t i = log->lines->len; i-- > 0 && ranked->len < MOST_LINES_JUDGED;) {
+	for (size_t i = 0; i < log->lines->len; i++) {
 		LogLine *line = &g_array_index(log->lines, LogLine, i);
 		if (!overlap(line->entry.when, explanation->range) ||
 		    is_part_of_deploy(line, log->deploys))
 			continue;
 		RankedLine judged = { line, line_importance(log, line) };
-		if (judged.importance >= 1)
+		if (judged.importance > 0)
 			g_array_append_val(ranked, judged);
 	}
 	g_array_sort(ranked, compare_lines);

@@ -16,6 +16,7 @@ enum {
 	KILL_WORTH = 10,
 	FORKS_WORTH_A_SECOND = 500,
 	ROUTINE_REPEATS = 3,
+	NEIGHBOURS = 1000, /* on either side of a line, that it is compared with */
 };
 
 static double size_of(const LogEntry *entry)
@@ -30,11 +31,15 @@ static bool is_routine(const Log *log, const LogLine *line)
 	if (entry->when.start <= log->range.start + EDGE &&
 	    entry->when.end >= log->range.end - EDGE)
 		return true;
+	const LogLine *all = (const LogLine *)log->lines->data, *end = all + log->lines->len;
+	const LogLine *first = line - MIN(line - all, NEIGHBOURS);
+	const LogLine *last = line + MIN(end - 1 - line, NEIGHBOURS);
+	TimeRange around = { first == all ? log->range.start : first->entry.when.start,
+			     last == end - 1 ? log->range.end : last->entry.when.end };
 	bool is_death = log_kind_is_death(entry->kind);
-	int64_t last_end = log->range.start, longest_pause = 0;
+	int64_t last_end = around.start, longest_pause = 0;
 	uint64_t times = 0;
-	for (size_t i = 0; i < log->lines->len; i++) {
-		const LogLine *other = &g_array_index(log->lines, LogLine, i);
+	for (const LogLine *other = first; other <= last; other++) {
 		if (other->entry.kind != entry->kind || g_strcmp0(other->service, line->service) ||
 		    (is_death ? g_strcmp0(other->entry.subject.comm, entry->subject.comm) != 0
 			      : size_of(&other->entry) < size_of(entry) / 3))
@@ -43,8 +48,8 @@ static bool is_routine(const Log *log, const LogLine *line)
 		longest_pause = MAX(longest_pause, other->entry.when.start - last_end);
 		last_end = MAX(last_end, other->entry.when.end);
 	}
-	return times > ROUTINE_REPEATS && MAX(longest_pause, log->range.end - last_end) <=
-						  (log->range.end - log->range.start) / 3;
+	return times > ROUTINE_REPEATS &&
+	       MAX(longest_pause, around.end - last_end) <= (around.end - around.start) / 3;
 }
 
 /* A service stops its own helpers, and a terminal its commands. */
@@ -66,8 +71,9 @@ double line_importance(const Log *log, const LogLine *line)
 		return 0;
 	if (entry->kind == LOG_KILLED)
 		return is_ordinary_stop(line) ? 0 : KILL_WORTH;
-	return entry->kind == LOG_FORKS ? size_of(entry) / FORKS_WORTH_A_SECOND
-					: size_of(entry) / NS_PER_SECOND;
+	if (entry->kind == LOG_FORKS)
+		return size_of(entry) / FORKS_WORTH_A_SECOND;
+	return entry->amount >= NS_PER_SECOND ? size_of(entry) / NS_PER_SECOND : 0;
 }
 
 /* The program's own function that has most of the scope's samples. NULL if there is none. */

@@ -80,6 +80,8 @@ static int most_important_first(const void *left, const void *right)
 
 void findings_rank(GArray *findings)
 {
+	if (!findings->len)
+		return;
 	merge_into_storms(findings);
 	put_after_causes(findings, "wait");
 	put_after_causes(findings, "killed");

@@ -122,12 +122,12 @@ static GString *describe_rise(const Rise *rise, Change change, Participants who,
 	return text;
 }
 
-/* An idle thread whose stack was lost looks as if it waited for something. */
-static bool may_be_idleness(const Rise *rise, Change change, Participants who)
+/* An idle thread looks as if it waited for something when its stack is lost, or at its exit. */
+static bool may_be_idleness(const Rise *rise, Change change)
 {
 	bool may_be_idle = rise->wait && rise->wait != WAIT_DISK && rise->wait != WAIT_RUN_QUEUE &&
 			   rise->wait != WAIT_THROTTLED;
-	return may_be_idle && !change.function && !who.waker && change.rate <= change.usual;
+	return may_be_idle && !change.function && change.rate <= change.usual;
 }
 
 static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change, Participants who,
@@ -145,7 +145,7 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change
 		.symbol = g_strdup(change.function),
 		.sentence = g_strdup(text->str),
 		.command = evidence_of_rise(inquiry, rise, change.function),
-		.importance = may_be_idleness(rise, change, who) ? 0 : rise_importance(rise),
+		.importance = may_be_idleness(rise, change) ? 0 : rise_importance(rise),
 		.is_of_own_code = change.function && change.is_own,
 		.is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
 				(rise->wait == WAIT_SOCKET_OR_PIPE && who.waker_is_other_program)

@@ -51,7 +51,6 @@ def whole_stack(service, *command):
     (row,) = wait_for(lambda: [row for row in service.log() if "+0x" not in row["stack"][0]])
     assert (row["kind"], row["pid"], row["signal"]) == ("crash", process.pid, number)
     assert row["service"] == service.path.name
-    row["stack"] = [name.removesuffix(".cold") for name in row["stack"]]
     return row
 
 
@@ -66,7 +65,7 @@ def whole_stack(service, *command):
 )
 def test_a_crash_has_its_signal_and_whole_stack(service, dies, how, cause):
     row = whole_stack(service, dies, how)
-    assert f"crashed with {cause}" in row["text"]
+    assert row["text"].endswith(f"crashed with {cause}")
     assert row["stack"][0] == "_start" and "main;serve;die" in ";".join(row["stack"])
 
 
