@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
 import urllib.request
 from pathlib import Path
 from unittest import SkipTest
@@ -167,11 +168,12 @@ class ShopHost(contextlib.ExitStack):
             run(*self._psql("set statement_timeout = 2000", BAD_QUERY), status=None)
 
     def fsync_hog(self):
-        """For a gigabyte, or on a slow disk until it has waited for five seconds."""
+        """For some seconds and 500 MB, or on a slow disk until it has waited for five seconds."""
         job = self._job("backup", "save_snapshot", self.path / "snapshot")
+        time.sleep(7)
         counts, stalls = Path(f"/proc/{job.pid}/io"), self.groups["backup"].path / "io.pressure"
         wait_for(
-            lambda: number_after("write_bytes: ", counts) > 1e9
+            lambda: number_after("write_bytes: ", counts) > 5e8
             or number_after("total=", stalls) > 5e6
         )
         job.kill()

@@ -34,7 +34,8 @@ static Metrics *read_metrics(SelectOptions *select, const char *show, const Keys
 			     int64_t length, Format format, GError **error)
 {
 	unsigned shown;
-	if (select->selection.events) {
+	/* These two imply an event. */
+	if (select->selection.events && !select->selection.waits && !select->selection.idle) {
 		g_set_error(error, USAGE_ERROR, 0, "give --event or --show, not both");
 		return NULL;
 	}

@@ -9,8 +9,8 @@ import time
 def save_snapshot(path):
     with open(path, "wb", buffering=0) as file:
         while True:
-            for _ in range(8):
-                file.write(bytes(4 << 20))
+            for _ in range(32):
+                file.write(bytes(1 << 20))
                 os.fsync(file.fileno())
             file.seek(0)
 

@@ -117,19 +117,27 @@ static bool accounts_for(const Finding *finding, const Rise *rise)
 	       ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval;
 }
 
+/* Whether its own service took more CPUs meanwhile, and no other took far more still. */
+static bool waits_for_itself(const Rise *wait, const GArray *rises)
+{
+	double own = 0, others = 0;
+	for (size_t i = 0; i < rises->len; i++) {
+		const Rise *rise = &g_array_index(rises, Rise, i);
+		double *most = g_strcmp0(rise->service, wait->service) ? &others : &own;
+		if (rise->signal == &cpu_signal && overlap(rise->when, wait->when))
+			*most = MAX(*most,
+				    rise->excess / (double)(rise->when.end - rise->when.start));
+	}
+	return own > 0 && others < 2 * own;
+}
+
 /* By the log, or as the wait for a CPU of the service that is using them up. */
 static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
 {
 	for (size_t i = 0; i < findings->len; i++)
 		if (accounts_for(&g_array_index(findings, Finding, i), rise))
 			return true;
-	for (size_t i = 0; rise->wait == WAIT_RUN_QUEUE && i < rises->len; i++) {
-		const Rise *other = &g_array_index(rises, Rise, i);
-		if (other->signal == &cpu_signal && !g_strcmp0(other->service, rise->service) &&
-		    overlap(other->when, rise->when))
-			return true;
-	}
-	return false;
+	return rise->wait == WAIT_RUN_QUEUE && waits_for_itself(rise, rises);
 }
 
 /* When CPUs are short every service waits for one. `rises` has the largest first. */

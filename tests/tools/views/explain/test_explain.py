@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 from harness import generate_day, tally, tally_json
-from scripted import LIBC, START, ScriptedSession
+from scripted import LIBC, RUN_QUEUE, START, ScriptedSession
 
 VM, DISK, SOCKET = "/usr/bin/vm", 4, 5
 WEB = dict(pid=10, comm="gunicorn", cgroup="/system.slice/web.service", exe=VM)
@@ -157,6 +157,22 @@ def test_a_steady_host_has_nothing_unusual(tmp_path):
     generate_day(tmp_path, "--cpus", 4, "--busy", 30, "--duration", "10m")
     assert findings_in(tmp_path) == []
     assert "Nothing was unusual" in tally("explain", "-d", tmp_path).stdout
+
+
+def test_starved_services_come_after_the_hog_and_only_the_worst_are_told(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 90)
+        for second in range(90):
+            script.add(second, ["main", "serve"], 5 + 15 * (second >= 55), cgroup="/victim0")
+            if 60 <= second < 70:
+                script.add(second, ["main", "spin"], 90, cgroup="/hog")
+                script.add(second, ["main", "spin"], waits=RUN_QUEUE, seconds=20, cgroup="/hog")
+                for n in range(5):
+                    who = dict(waits=RUN_QUEUE, seconds=15 - n, cgroup=f"/victim{n}")
+                    script.add(second, ["main", "serve"], **who)
+    found = [(finding["kind"], finding["service"]) for finding in findings_in(tmp_path)]
+    assert found[0] == ("cpu", "hog")
+    assert sorted(s for kind, s in found if kind == "wait") == ["victim0", "victim1", "victim2"]
 
 
 def test_an_idle_thread_whose_stack_was_lost_is_no_finding(tmp_path):

@@ -73,6 +73,11 @@ def test_without_keys_it_is_the_host_or_else_the_selection(host):
     assert values_of(host, "rss", "--service", "web")[0, "rss", None, None] == 150 * MIB
 
 
+def test_waits_can_be_of_one_kind(host):
+    assert values_of(host, "wait", "--wait", "disk")[0, "wait", None, None] == pytest.approx(0.2)
+    assert values_of(host, "wait", "--wait", "futex")[0, "wait", None, None] == 0
+
+
 def test_a_reading_lies_evenly_over_its_time_and_a_gap_is_no_zero(host):
     values = values_of(host, "io", "--service", "db", "--until", "+3m", interval="2s")
     written = [values[second, "io", "write", None] for second in (26, 28, 30, 60, 120)]
