@@ -311,7 +311,10 @@ static int64_t slot_time(const Writer *writer, uint64_t time)
 void writer_set_clock(Writer *writer, ClockPair clock)
 {
 	int64_t expected = wall_time(writer, clock.monotonic);
-	if (expected - CLOCK_TOLERANCE < clock.wall && clock.wall - CLOCK_TOLERANCE < expected) {
+	/* A pair at 0 is an offset and no reading, for times that must come out exactly as they
+	 * were. */
+	if (clock.monotonic && expected - CLOCK_TOLERANCE < clock.wall &&
+	    clock.wall - CLOCK_TOLERANCE < expected) {
 		/* Jitter must not open gaps between intervals. */
 		writer->clock = (ClockPair){ clock.monotonic, expected };
 		return;

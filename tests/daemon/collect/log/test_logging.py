@@ -69,6 +69,12 @@ def test_a_crash_has_its_signal_and_whole_stack(service, dies, how, cause):
     assert row["stack"][0] == "_start" and "main;serve;die" in ";".join(row["stack"])
 
 
+def test_an_archive_of_a_selection_keeps_the_stack(watcher, service, dies, tmp_path):
+    stack = whole_stack(service, dies, "store")["stack"]
+    tally("archive", "-d", watcher.directory, "--cgroup", service.name, "-o", tmp_path / "part")
+    assert [row["stack"] for row in tally_json("log", "-d", tmp_path / "part")["rows"]] == [stack]
+
+
 def test_it_is_the_stack_of_the_thread_that_crashed(service, dies):
     process = service.start(dies, "thread")
     process.wait()
