@@ -16,8 +16,7 @@
 
 enum {
 	MAX_CGROUPS = 4096,
-	/* In one round. The first is for machines that are slow, and the second bounds the files.
-	 */
+	/* In one round. The first is for slow machines, and the second bounds what is stored. */
 	LEAST_READ = 4,
 	MOST_READ = 32,
 	/* A cgroup with this many samples or more is read that much more often than an idle one. */
