@@ -18,6 +18,8 @@ start cart
 kill -HUP $!
 wait $! || true
 
+sh -c "echo \\$\\$ > shop/cart.service/cgroup.procs; exec {dies} store" || true
+
 start search
 kill -USR1 $!
 echo '25000 100000' > shop/search.service/cpu.max
@@ -38,8 +40,9 @@ rm -r /tmp/shop
 
 def test_throttling_and_an_oom_kill_are_found_with_their_functions(guest):
     program = compile_program("checkout.c", guest.shared / "checkout", "-DDISCOUNT_MS=0")
+    dies = compile_program("dies.c", guest.shared / "dies")
     try:
-        guest.run(STAGE.format(program=program))
+        guest.run(STAGE.format(program=program, dies=dies))
         guest.run(f"cp -r /tmp/shop {guest.shared}/shop")
     finally:
         guest.run(CLEAR)
@@ -51,8 +54,9 @@ def test_throttling_and_an_oom_kill_are_found_with_their_functions(guest):
     }
     assert found["oom", "cart.service"]["symbol"] == "remember_cart"
     assert found["throttled", "search.service"]["symbol"] == "rebuild_index"
-    (oom,) = tally_json("log", "-d", session, "--service", "cart")["rows"]
+    oom, crash = tally_json("log", "-d", session, "--service", "cart")["rows"]
     assert (oom["kind"], oom["comm"], oom["signal"]) == ("oom", "checkout", 9)
+    assert crash["stack"][-3:] == ["main", "serve", "die"] and not crash["truncated"]
 
     words = ["--show", "rss,throttled", "--by", "service", "--interval", "1s"]
     rows = tally_json("timeline", "-d", session, *words)["rows"]
