@@ -6,7 +6,6 @@
 #include "tools/views/explain/wording.h"
 
 #define MINUTE (60 * NS_PER_SECOND)
-#define LEAST_HISTORY (25 * NS_PER_SECOND)
 
 enum {
 	MOST_FINDINGS = 20, /* of rises, and as many of the log */

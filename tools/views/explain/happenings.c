@@ -28,6 +28,8 @@ static double size_of(const LogEntry *entry)
 static bool is_routine(const Log *log, const LogLine *line)
 {
 	const LogEntry *entry = &line->entry;
+	if (log->range.end - log->range.start < LEAST_HISTORY)
+		return false;
 	if (entry->when.start <= log->range.start + EDGE &&
 	    entry->when.end >= log->range.end - EDGE)
 		return true;

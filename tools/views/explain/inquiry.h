@@ -3,6 +3,9 @@
 
 #include "tools/query/store.h"
 
+/* With less, nothing can be called usual. */
+#define LEAST_HISTORY (25 * NS_PER_SECOND)
+
 typedef struct {
 	QueryStore *store;
 	const Watcher *watcher; /* may be NULL */

@@ -185,6 +185,14 @@ def test_an_idle_thread_whose_stack_was_lost_is_no_finding(tmp_path):
     assert findings_in(tmp_path) == []
 
 
+def test_with_little_history_the_log_is_told_and_none_of_it_is_routine(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 12)
+        script.add(5, ["main", "serve"], 50)
+        script.entry("throttled", 0, (0, "", "/shop"), 12, amount=8 * 10**9)
+    assert list(map(outline, findings_in(tmp_path))) == [("throttled", "shop", "serve", 0, 12)]
+
+
 def test_too_little_history_is_not_called_steady(tmp_path):
     assert "30 are needed" in tally("explain", "-d", write_host(tmp_path, 10), status=1).stderr
 
