@@ -12,11 +12,16 @@ from libsample.store.format_reader import SampleFile
 # Recorded by the first release from static builds of split, chain and waiting, which are gone.
 # Neither it nor what is expected of it may ever change.
 FROZEN = Path(__file__).with_name("version1")
-EXPECTED = json.loads((FROZEN / "expected.json").read_text())
 # Likewise for version 2: a made-up run that was thinned to summaries, and then six seconds of the
 # daemon on checkout and mailer.py.
 FROZEN_2 = FROZEN.with_name("version2")
-EXPECTED_2 = json.loads((FROZEN_2 / "expected.json").read_text())
+# And for its log and vital signs: the daemon saw `dies` crash once and be killed once.
+FROZEN_LOG = FROZEN.with_name("version2-log")
+QUESTIONS = [
+    pytest.param(session, command, answer, id=f"{session.name} {command}")
+    for session in (FROZEN, FROZEN_2, FROZEN_LOG)
+    for command, answer in json.loads((session / "expected.json").read_text()).items()
+]
 
 
 def restricted(actual, expected):
@@ -28,18 +33,10 @@ def restricted(actual, expected):
     return actual
 
 
-@pytest.mark.parametrize("command", EXPECTED)
-def test_first_release_session_gives_the_same_answers(command, monkeypatch):
+@pytest.mark.parametrize("session, command, expected", QUESTIONS)
+def test_released_sessions_give_the_same_answers(session, command, expected, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
-    answer = tally_json(*command.split(), "-d", FROZEN)
-    assert restricted(answer, EXPECTED[command]) == EXPECTED[command]
-
-
-@pytest.mark.parametrize("command", EXPECTED_2)
-def test_version_2_session_gives_the_same_answers(command, monkeypatch):
-    monkeypatch.setenv("TZ", "UTC")
-    answer = tally_json(*command.split(), "-d", FROZEN_2)
-    assert restricted(answer, EXPECTED_2[command]) == EXPECTED_2[command]
+    assert restricted(tally_json(*command.split(), "-d", session), expected) == expected
 
 
 def test_second_reader_finds_a_summarys_totals_in_its_subsample():
