@@ -34,8 +34,9 @@ def record_timed(session, rate, *command):
     options = "-d", session, "-F", rate, "--unwinder=bpf"
     with timing_of_bpf_programs():
         output = tally("record", *options, "--", "sh", "-c", script, "sh", *command).stdout
-    time, count = re.search(r"run_time_ns:\s+(\d+)\s+run_cnt:\s+(\d+)", output).groups()
-    return int(time) / int(count) / 1000, output.split("\n")[0]
+    programs = re.findall(r"run_time_ns:\s+(\d+)\s+run_cnt:\s+(\d+)", output)
+    time, count = (sum(map(int, column)) for column in zip(*programs))
+    return time / count / 1000, output.split("\n")[0]
 
 
 def whole_stacks(figures, what, session):
