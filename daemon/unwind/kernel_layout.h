@@ -77,7 +77,7 @@ typedef struct {
 	uint64_t spill_position; /* of the stack, from the start of the stack pointer's chunk */
 	uint64_t spill_chunks;
 	uint64_t spill_holes[SPILL_MAX_CHUNKS / 64]; /* a bit for each that could not be read */
-	uint64_t cut;				     /* as in a Walk */
+	uint32_t cut, may_lack_caller;		     /* as in a Walk */
 } KernelMiss;
 
 /* Written to the ring just before the sample that it belongs to. */

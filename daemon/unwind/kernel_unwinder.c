@@ -270,6 +270,7 @@ void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Wa
 
 	uint64_t sp = miss->registers.values[machine_sp(HOST_MACHINE)];
 	*walk = (Walk){ .registers = miss->registers,
+			.may_lack_caller = miss->may_lack_caller,
 			.machine = HOST_MACHINE,
 			.stack_start = sp - sp % STACK_CHUNK,
 			.cut = miss->cut };

@@ -35,6 +35,8 @@ enum {
 	RULE_BEFORE_FUNCTION = 1 << 5,
 	/* or a stub that only serves to end such a stack, and is shown as its root. */
 	RULE_BEFORE_STUB = 1 << 6,
+	/* The code may have no frame here, so that the frame pointer leads past its caller. */
+	RULE_MAY_SKIP_CALLER = 1 << 7,
 };
 
 enum {

@@ -192,6 +192,23 @@ STEP_INLINE bool is_leaf_without_record(const Registers *registers, uint16_t mac
 	       fp - (cfa - 8) < GO_LARGEST_FRAME;
 }
 
+/* Only a leaf is left by the offsets of such a rule. */
+STEP_INLINE bool may_skip_caller(const Registers *registers, const Rule *rule)
+{
+	return rule->flags & RULE_MAY_SKIP_CALLER ||
+	       (rule->kind == RULE_FRAME_POINTER && rule->cfa_register && registers->is_return);
+}
+
+/* The link register has its return address. What it has pushed is not known. */
+STEP_INLINE Step step_out_of_arm64_leaf(Registers *registers, const Memory *memory)
+{
+	uint64_t address;
+	if (!register_get(registers, memory, ARM64_LR, &address))
+		return STEP_FAILED;
+	registers->known &= 1U << ARM64_FP;
+	return step_return_to(registers, MACHINE_ARM64, address);
+}
+
 /* A stub of a runtime's, on x86-64, makes its call with one word pushed. A leaf may have none. */
 STEP_INLINE Rule runtime_stub_rule(const Registers *registers)
 {
@@ -242,6 +259,8 @@ STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 			return STEP_AT_ENTRY;
 		if (!is_leaf_without_record(registers, machine, rule, fp))
 			return step_by_frame_record(registers, machine, rule, memory, fp);
+		if (machine == MACHINE_ARM64 && rule->kind == RULE_FRAME_POINTER)
+			return step_out_of_arm64_leaf(registers, memory);
 	} else if (rule->kind != RULE_OFFSETS) {
 		return STEP_FAILED;
 	}

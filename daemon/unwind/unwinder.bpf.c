@@ -231,62 +231,97 @@ __noinline int cross_stretch(void)
 	return true;
 }
 
-static long read_byte(uint64_t index, LeafSearch **context)
+#if HOST_IS_X86
+static long read_word(uint64_t index, LeafSearch **context)
 {
 	LeafSearch *search = *context;
-	bpf_probe_read_user(&search->code[at_most(index, sizeof search->code - 1)], 1,
-			    (const void *)(search->start + index));
+	bpf_probe_read_user(&search->code[at_most(index, sizeof search->code / 8 - 1)], 8,
+			    (const void *)(search->start + 8 * index));
 	return CONTINUE_LOOP;
 }
 
-static long look_for_sign(uint64_t index, LeafSearch **context)
+static long look_for_signs(uint64_t index, LeafSearch **context)
 {
 	LeafSearch *search = *context;
-	search->signs |= leaf_sign_at(search, at_most(index, sizeof search->code - 4));
+	index = at_most(index, sizeof search->code / 8 - 2);
+	uint64_t bytes = search->code[index], next = search->code[index + 1];
+	for (int i = 0; i < 8; i++, bytes = bytes >> 8 | next << 56, next >>= 8)
+		search->signs |= x86_leaf_sign(search, 8 * index + i, bytes);
 	return CONTINUE_LOOP;
 }
 
-/* Whether the leaf's return address is the word at that place. See leaf.h. */
-STEP_INLINE bool leaf_returns_to(LeafSearch *search, const Registers *registers, uint64_t address,
-				 bool has_pushed)
+STEP_INLINE uint64_t user_word(uint64_t address)
 {
-	uint64_t call;
-	if (address >> 48 || !(address >> 16) ||
-	    bpf_probe_read_user(&call, sizeof call, (const void *)(address - sizeof call)) ||
-	    !x86_may_end_in_call(call))
-		return false;
+	uint64_t word;
+	bpf_probe_read_user(&word, sizeof word, (const void *)address);
+	return word;
+}
+
+/* Steps out of it if it is frameless. See leaf.h. */
+STEP_INLINE LeafVerdict judge_leaf(Workspace *work)
+{
+	Registers *registers = &work->miss.registers;
+	LeafSearch *search = &work->leaf;
+	uint64_t sp = registers->values[X86_RSP], fp = registers->values[X86_RBP];
+	if (fp <= sp)
+		return LEAF_HAS_FRAME;
+	uint64_t address = user_word(sp);
+	bool has_pushed = address == fp;
 	if (has_pushed)
-		return true;
-	uint64_t start = registers->pc - LEAF_BEHIND;
-	search->start = start;
-	search->callee_at = x86_callee(call, address, registers) - start;
-	search->signs = 0;
-	/* A neighbouring page may not be mapped. */
-	if (bpf_probe_read_user(&search->code, sizeof search->code, (const void *)start))
-		bpf_loop(sizeof search->code, read_byte, &search, 0);
-	bpf_loop(sizeof search->code - 3, look_for_sign, &search, 0);
-	return leaf_is_frameless(search);
+		address = user_word(sp += 8);
+	uint64_t call = address >> 48 || !(address >> 16) ? 0 : user_word(address - 8);
+	if (!x86_may_end_in_call(call))
+		return x86_returns_by_register(user_word(registers->pc)) ? LEAF_UNSURE
+									 : LEAF_HAS_FRAME;
+	if (!has_pushed) {
+		search->start = registers->pc - LEAF_BEHIND;
+		search->callee_at = x86_callee(call, address, registers) - search->start;
+		search->signs = 0;
+		/* A neighbouring page may not be mapped. */
+		if (bpf_probe_read_user(&search->code, sizeof search->code,
+					(const void *)search->start))
+			bpf_loop(sizeof search->code / 8, read_word, &search, 0);
+		bpf_loop(sizeof search->code / 8 - 1, look_for_signs, &search, 0);
+		LeafVerdict verdict = x86_leaf_verdict(search);
+		if (verdict != LEAF_IS_FRAMELESS)
+			return verdict;
+	}
+	register_set(registers, X86_RSP, sp + 8);
+	step_return_to(registers, HOST_MACHINE, address);
+	return LEAF_IS_FRAMELESS;
+}
+#else
+static long follow_instruction(uint64_t index, LeafSearch **context)
+{
+	(void)index;
+	uint32_t instruction;
+	bpf_probe_read_user(&instruction, sizeof instruction, (const void *)(*context)->next);
+	return tracer_stop_if(arm64_leaf_follow(*context, instruction));
 }
 
-/* For a leaf without a rule of its own. False unless it has no frame, and has been stepped out of.
- */
+STEP_INLINE LeafVerdict judge_leaf(Workspace *work)
+{
+	LeafSearch *search = &work->leaf;
+	search->next = work->miss.registers.pc;
+	search->other_way = 0;
+	search->verdict = LEAF_HAS_FRAME;
+	bpf_loop(LEAF_FOLLOWED_INSTRUCTIONS, follow_instruction, &search, 0);
+	if (search->verdict == LEAF_IS_FRAMELESS)
+		step_out_of_arm64_leaf(&work->miss.registers, &work->window);
+	return search->verdict;
+}
+#endif
+
+/* For a leaf without a rule of its own. Gives whether it has no frame, and has been left. */
 __noinline int step_out_of_frameless_leaf(void)
 {
 	Workspace *work = workspace();
-	if (!HOST_IS_X86 || !work)
+	if (!work)
 		return false;
-	Registers *registers = &work->miss.registers;
-	uint64_t sp = registers->values[X86_RSP], fp = registers->values[X86_RBP], top[2];
-	if (fp <= sp || bpf_probe_read_user(top, sizeof top, (const void *)sp))
-		return false;
-	bool has_pushed = top[0] == fp;
-	uint64_t address = has_pushed ? top[1] : top[0];
-	if (!leaf_returns_to(&work->leaf, registers, address, has_pushed))
-		return false;
-	register_set(registers, X86_RSP, sp + (has_pushed ? 16 : 8));
-	step_return_to(registers, HOST_MACHINE, address);
+	LeafVerdict verdict = judge_leaf(work);
+	work->miss.may_lack_caller = verdict == LEAF_UNSURE;
 	work->miss.cut = CUT_NO_RULES;
-	return true;
+	return verdict == LEAF_IS_FRAMELESS;
 }
 
 /* The common path makes no call, since mitigations make a return cost more than all the rest. */
@@ -319,8 +354,10 @@ static long visit_frame(uint64_t index, Workspace **context)
 	walk->depth = depth + 1;
 	if (may_start_stretch && cross_stretch())
 		return CONTINUE_LOOP;
-	if (!depth && cached->rule.kind == RULE_FRAME_POINTER && !cached->rule.cfa_offset &&
-	    step_out_of_frameless_leaf())
+	if (may_skip_caller(registers, &cached->rule))
+		work->miss.may_lack_caller = true;
+	else if (!depth && cached->rule.kind == RULE_FRAME_POINTER && !cached->rule.cfa_register &&
+		 step_out_of_frameless_leaf())
 		return CONTINUE_LOOP;
 	if (is_planted(registers, &cached->rule)) {
 		walk->depth -= !is_frame(registers, &cached->rule);
@@ -495,8 +532,13 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, 
 		work->stretches = STRETCHES_TRACED;
 		visit_frames();
 	}
-	if (walk->outcome == KERNEL_WALK_WHOLE)
-		*stack_top(shared) = work->miss.registers.values[machine_sp(HOST_MACHINE)];
+	if (walk->outcome != KERNEL_WALK_WHOLE)
+		return is_traced;
+	*stack_top(shared) = work->miss.registers.values[machine_sp(HOST_MACHINE)];
+	if (work->miss.may_lack_caller) {
+		walk->outcome = KERNEL_WALK_TRUNCATED;
+		walk->cut = CUT_CALLER_UNSURE;
+	}
 	return is_traced;
 }
 
@@ -508,6 +550,7 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 	work->window.start = NO_CHUNK;
 	work->window.failed = false;
 	work->miss.cut = CUT_NOT_MAPPED;
+	work->miss.may_lack_caller = false;
 	registers->in_memory = 0;
 	registers->is_return = false;
 	bool is_64_bit = load_registers();

@@ -239,24 +239,45 @@ static const Stretch *find_stretch(const Walk *walk, const Rule *rule, const Sta
 	return NULL;
 }
 
+static bool returns_to_code(uint64_t address, const CodeFinder *finder)
+{
+	return finder->find(finder->context, address - 1).kind != CODE_NONE;
+}
+
 static bool is_code_at(const Memory *memory, uint64_t address, const CodeFinder *finder)
 {
 	uint64_t word;
-	return memory_read(memory, address, &word) &&
-	       finder->find(finder->context, word - 1).kind != CODE_NONE;
+	return memory_read(memory, address, &word) && returns_to_code(word, finder);
+}
+
+/* A link register that the frame record has too was saved by the leaf. */
+static bool arm64_leaf_may_be_frameless(const Registers *registers, const Memory *memory,
+					const CodeFinder *finder)
+{
+	uint64_t link = machine_code_address(MACHINE_ARM64, registers->values[ARM64_LR]), saved;
+	return memory_read(memory, registers->values[ARM64_FP] + 8, &saved) &&
+	       machine_code_address(MACHINE_ARM64, saved) != link && returns_to_code(link, finder);
 }
 
 /* As leaf.h, for a leaf whose code is not at hand. */
 static void judge_generated_leaf(Walk *walk, Rule *rule, const Memory *memory,
 				 const CodeFinder *finder)
 {
-	uint64_t sp = walk->registers.values[X86_RSP], fp = walk->registers.values[X86_RBP], top;
-	if (walk->machine != MACHINE_X86_64 || fp <= sp || !memory_read(memory, sp, &top))
+	if (walk->machine == MACHINE_ARM64) {
+		walk->may_lack_caller =
+			arm64_leaf_may_be_frameless(&walk->registers, memory, finder);
+		return;
+	}
+	const uint64_t *values = walk->registers.values;
+	uint64_t sp = values[X86_RSP], fp = values[X86_RBP], top;
+	if (fp <= sp || !memory_read(memory, sp, &top))
 		return;
 	if (top == fp && is_code_at(memory, sp + 8, finder))
 		*rule = frameless_leaf_rule(walk->machine, 8);
-	else
-		walk->may_lack_caller = is_code_at(memory, sp, finder);
+	else /* V8 holds the return address in these while it drops arguments. */
+		walk->may_lack_caller = returns_to_code(top, finder) ||
+					returns_to_code(values[X86_RCX], finder) ||
+					returns_to_code(values[X86_R10], finder);
 }
 
 static WalkOutcome end_at_entry(Walk *walk)
@@ -301,6 +322,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 							   : code.cut ?: misstep_reason(&rule);
 		if (code.kind == CODE_WITHOUT_RULES && !code.cut && stack->depth == 1)
 			judge_generated_leaf(walk, &rule, &memory, finder);
+		walk->may_lack_caller |= may_skip_caller(registers, &rule);
 		missed = 0;
 		Step result = step_in(walk, &code, &rule, &memory);
 		if (result == STEP_AT_ENTRY)

@@ -182,8 +182,8 @@ static void paint_rules(const Analysis *analysis, RuleKind otherwise, const Anal
 		const FrameState *state = is_end ? NULL : paths_state(analysis->paths, line);
 		Rule rule = state ? frame_state_rule(state, decoded->machine) : unreached;
 		if (!state && !is_end && pushed && pushed[line] != NOT_FRAMELESS)
-			rule = pushed[line] < 0
-				       ? (Rule){ .kind = RULE_NONE }
+			rule = pushed[line] == CALLER_UNSURE
+				       ? (Rule){ .kind = otherwise, .flags = RULE_MAY_SKIP_CALLER }
 				       : frameless_leaf_rule(decoded->machine, pushed[line]);
 		if (!is_end && memcmp(&rule, &current, sizeof rule) == 0)
 			continue;

@@ -3,7 +3,8 @@
 enum {
 	MAX_SWEEPS = 8, /* each carries what is known across one more jump against its direction */
 	MOST_PUSHED = 1024,
-	UNREACHED = -2,
+	/* Less the number of a register, which holds the return address while arguments move. */
+	RETURN_IN_REGISTER = -3,
 };
 
 static bool sets_frame(const Decoded *decoded, uint32_t line)
@@ -31,15 +32,17 @@ static size_t find_successors(const Decoded *decoded, uint32_t line, uint32_t ne
 	return count;
 }
 
-/* What leads to a call, or to leaving a frame, has a frame. Gives whether it found any more. */
+/*
+ * What leads to leaving a frame has one. A call is no such sign: V8 calls its write barrier without
+ * a frame. Each sweep gives whether it found any more.
+ */
 static bool sweep_backwards(const Decoded *decoded, bool *has_frame)
 {
 	bool found = false;
 	for (uint32_t line = decoded->count, next[2]; line-- > 0;) {
 		if (has_frame[line] || sets_frame(decoded, line))
 			continue;
-		has_frame[line] = decoded->lines[line].operation.course == GOES_TO_CALLEE ||
-				  leaves_frame(decoded, line);
+		has_frame[line] = leaves_frame(decoded, line);
 		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
 			has_frame[line] |= has_frame[next[i]];
 		found |= has_frame[line];
@@ -47,7 +50,7 @@ static bool sweep_backwards(const Decoded *decoded, bool *has_frame)
 	return found;
 }
 
-/* So has what follows it, until the frame is left. */
+/* So has what follows it, until it is left. A call that others jump past may never return. */
 static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 {
 	bool found = false;
@@ -55,6 +58,9 @@ static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 		if (!sets_frame(decoded, line) && (!has_frame[line] || leaves_frame(decoded, line)))
 			continue;
 		for (size_t i = find_successors(decoded, line, next); i-- > 0;) {
+			if (decoded->lines[line].operation.course == GOES_TO_CALLEE &&
+			    decoded->lines[next[i]].jumper != NO_LINE)
+				continue;
 			found |= !has_frame[next[i]];
 			has_frame[next[i]] = true;
 		}
@@ -62,42 +68,110 @@ static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 	return found;
 }
 
-static int32_t pushed_after(const Operation *operation, uint32_t sp, int32_t pushed)
+/* A routine that returns with a frame has made that for its caller. */
+static bool sweep_makers(const Decoded *decoded, const bool *has_frame, bool *is_maker)
 {
-	if (!(operation->writes >> sp & 1))
-		return pushed;
-	int32_t moved = operation->moved_count == 1 ? RETURN_IN_REGISTER - operation->moved[0] : 0;
-	if (pushed < 0)
-		return moved == pushed && !operation->loads ? 0 : pushed;
-	if (!pushed && moved && operation->loads)
-		return moved;
-	int64_t after = (int64_t)pushed - operation->amount;
-	bool is_known = operation->assignment == ASSIGNS_SUM && operation->destination == sp &&
-			operation->source == sp;
-	return is_known && after >= 0 && after <= MOST_PUSHED ? (int32_t)after : NOT_FRAMELESS;
+	bool found = false;
+	for (uint32_t line = decoded->count, next[2]; line-- > 0;) {
+		if (is_maker[line] || leaves_frame(decoded, line))
+			continue;
+		is_maker[line] =
+			has_frame[line] && decoded->lines[line].operation.course == GOES_TO_CALLER;
+		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
+			is_maker[line] |= is_maker[next[i]];
+		found |= is_maker[line];
+	}
+	return found;
+}
+
+/* Where the return address is before an operation, from where it is afterwards. */
+static int32_t place_before(const Operation *operation, uint16_t machine, int32_t after)
+{
+	if (machine == MACHINE_ARM64)
+		return operation->course == GOES_TO_CALLEE || operation->writes >> ARM64_LR & 1
+			       ? CALLER_UNSURE
+			       : after;
+	bool moves = operation->moved_count == 1 && operation->base == X86_RSP;
+	if (after <= RETURN_IN_REGISTER) {
+		if (!(operation->writes >> (RETURN_IN_REGISTER - after) & 1))
+			return after;
+		return moves && operation->loads && operation->offset >= 0 ? operation->offset
+									   : CALLER_UNSURE;
+	}
+	int64_t place = after;
+	if (operation->writes >> X86_RSP & 1) {
+		if (operation->assignment != ASSIGNS_SUM || operation->destination != X86_RSP ||
+		    operation->source != X86_RSP)
+			return CALLER_UNSURE;
+		place += operation->amount;
+	}
+	if (moves && !operation->loads && operation->offset == place)
+		return RETURN_IN_REGISTER - operation->moved[0];
+	return place >= 0 && place <= MOST_PUSHED ? (int32_t)place : CALLER_UNSURE;
+}
+
+/*
+ * The return address is on top wherever a routine is left, and next to a frame that is being made.
+ * Going back from there follows routines that move it to pass on other arguments than they got.
+ */
+static bool sweep_places(const Decoded *decoded, int32_t *places)
+{
+	bool found = false;
+	for (uint32_t line = decoded->count, next[2]; line-- > 0;) {
+		const Operation *operation = &decoded->lines[line].operation;
+		if (places[line] != CALLER_UNSURE)
+			continue;
+		size_t count = find_successors(decoded, line, next);
+		if (sets_frame(decoded, line))
+			places[line] =
+				decoded->machine == MACHINE_ARM64 ? 0 : 8 + operation->amount;
+		else if (operation->course == GOES_TO_CALLER ||
+			 (operation->course == GOES_TO_TARGET && !count))
+			places[line] = 0;
+		while (places[line] == CALLER_UNSURE && count-- > 0)
+			if (places[next[count]] != CALLER_UNSURE &&
+			    places[next[count]] != NOT_FRAMELESS)
+				places[line] = place_before(operation, decoded->machine,
+							    places[next[count]]);
+		found |= places[line] != CALLER_UNSURE;
+	}
+	return found;
+}
+
+/* It stays where it is while the stack is left alone. */
+static void fill_places(const Decoded *decoded, int32_t *places)
+{
+	for (uint32_t line = 0, next[2]; line < decoded->count; line++) {
+		const Operation *operation = &decoded->lines[line].operation;
+		if (places[line] < 0 || operation->course == GOES_TO_CALLEE ||
+		    place_before(operation, decoded->machine, places[line]) != places[line])
+			continue;
+		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
+			if (places[next[i]] == CALLER_UNSURE)
+				places[next[i]] = places[line];
+	}
 }
 
 int32_t *frameless_lines_find(const Decoded *decoded)
 {
 	g_autofree bool *has_frame = g_new0(bool, decoded->count);
-	for (int i = 0; i < MAX_SWEEPS && sweep_backwards(decoded, has_frame); i++)
-		continue;
-	for (int i = 0; i < MAX_SWEEPS && sweep_forwards(decoded, has_frame); i++)
+	g_autofree bool *is_maker = g_new0(bool, decoded->count);
+	for (int i = 0; i < MAX_SWEEPS; i++) {
+		bool found = sweep_forwards(decoded, has_frame);
+		if (!sweep_backwards(decoded, has_frame) && !found)
+			break;
+	}
+	for (int i = 0; i < MAX_SWEEPS && sweep_makers(decoded, has_frame, is_maker); i++)
 		continue;
 
-	int32_t *pushed = g_new(int32_t, decoded->count);
+	int32_t *places = g_new(int32_t, decoded->count);
 	for (uint32_t line = 0; line < decoded->count; line++)
-		pushed[line] = has_frame[line] ? NOT_FRAMELESS : UNREACHED;
-	for (uint32_t line = 0, next[2]; line < decoded->count; line++) {
-		if (pushed[line] == UNREACHED)
-			pushed[line] = 0;
-		if (has_frame[line])
-			continue;
-		int32_t after = pushed_after(&decoded->lines[line].operation,
-					     machine_sp(decoded->machine), pushed[line]);
-		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
-			if (pushed[next[i]] == UNREACHED)
-				pushed[next[i]] = after;
-	}
-	return pushed;
+		places[line] = has_frame[line] ? NOT_FRAMELESS : CALLER_UNSURE;
+	for (int i = 0; i < MAX_SWEEPS && sweep_places(decoded, places); i++)
+		continue;
+	fill_places(decoded, places);
+	for (uint32_t line = 0; line < decoded->count; line++)
+		if (is_maker[line] || places[line] <= RETURN_IN_REGISTER)
+			places[line] = CALLER_UNSURE;
+	return places;
 }

@@ -9,10 +9,11 @@
 
 enum {
 	NOT_FRAMELESS = -1,
-	/* Less the number of a register, which holds the return address while arguments are pushed.
-	 */
-	RETURN_IN_REGISTER = -3,
+	CALLER_UNSURE = -2, /* as while the return address is in a register */
 };
 
-/* For each line, the bytes pushed since its function was called, or one of those. For g_free(). */
+/*
+ * For each line, the bytes that lie on top of the return address, or one of those. On arm64, where
+ * that is in the link register, they are given as 0. For g_free().
+ */
 int32_t *frameless_lines_find(const Decoded *decoded);
