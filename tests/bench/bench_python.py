@@ -45,7 +45,7 @@ def beside_py_spy(figures, scratch, shop):
         "-o",
         scratch / "spied.svg",
     )
-    in_kernel = interrupt_time(scratch) + record_timed(session, 99, *shop, 2)[0]
+    in_kernel = interrupt_time(scratch) + record_timed(scratch / "timed", 99, *shop, 2)[0]
     ours = cpu_to_attach(shop, TALLY, "record", "-d", session, "-F", 99)
     ours += stored_stacks(session).total() * in_kernel / 1e6
     peers = cpu_to_attach(shop, *spy, "-r", 99)

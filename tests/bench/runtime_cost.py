@@ -1,11 +1,19 @@
 """The figures that the benchmarks of all runtimes have."""
 
+import tempfile
+from pathlib import Path
+
 from daemon.runtimes.stored_stacks import frames_in, stored_facts, stored_stacks
 from daemon.runtimes.ways import UNPRIVILEGED
 from harness import TALLY, compile_program
 
 from bench.bench_unwind import record_timed
 from bench.cost import cost_of
+
+
+def new_session(scratch):
+    """A recording keeps the files of an earlier one in its folder, and those would count too."""
+    return Path(tempfile.mkdtemp(dir=scratch)) / "session"
 
 
 def share_whole(session, image):
@@ -34,17 +42,17 @@ def interrupt_time(scratch):
 def measure_with_bpf(figures, scratch, what, image, command, whole=99):
     interrupt = interrupt_time(scratch)
     for rate, limit in (49, 0.3), (999, 3):
-        in_program, _ = record_timed(scratch / "timed", rate, *command)
+        in_program, _ = record_timed(session := new_session(scratch), rate, *command)
         figures.value(f"{what}: the BPF program at {rate} Hz", in_program, "us")
         slowdown = (interrupt + in_program) * rate / 1e4
         figures.value(f"{what}: slowdown at {rate} Hz", slowdown, "%", at_most=limit)
-    share = share_whole(scratch / "timed", image)
+    share = share_whole(session, image)
     figures.value(f"{what}: whole and named stacks", share, "%", at_least=whole)
 
 
 def measure_without_privilege(figures, scratch, what, command, named=95):
     """The cost is all of tally's CPU time, and the interrupts, which copy the stack."""
-    session = scratch / "unprivileged"
+    session = new_session(scratch)
     interruptions = compile_program("interruptions.c", scratch / "interruptions")
     gap = UNPRIVILEGED.record(scratch, interruptions, 2, options=["-F", 4000]).output
     cost = cost_of(*UNPRIVILEGED.prefix, TALLY, "record", "-d", session, "-F", 99, "--", *command)

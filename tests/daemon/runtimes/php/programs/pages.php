@@ -2,6 +2,7 @@
 // pages.php SECONDS compiles and renders templates with Twig, which must be on the include path.
 // It prints how much CPU time went into each of the two.
 require 'Twig/autoload.php';
+ini_set('memory_limit', '-1'); // It keeps some megabytes a second.
 
 const TEMPLATE = '{% for item in items %}<li class="{{ cycle(["odd", "even"], loop.index0) }}">
 {{ item.name }}: {{ item.price | number_format(2) }}{% if item.price > 9 %}!{% endif %}{% endfor %}';
