@@ -8,8 +8,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!layout)
 		return 0;
 	RuntimeTarget target = { .runtime = RUNTIME_NODE,
-				 .node = { .types = { 128, 150, 151, 152, 153, 154 },
+				 .node = { .types = { 128, 150, 151, 152, 153, 154, 155 },
 					   .layout = *layout } };
+	memset(target.node.bytecode_sizes, 0x12, UINT8_MAX);
 	fuzz_trace(&target, data, size);
 	return 0;
 }

@@ -21,6 +21,7 @@ enum {
 	V8_SCOPE_START = 32, /* where a version has it among the fixed members */
 	V8_INSTRUCTIONS_CODE = 8,
 	V8_WRAPPER_SHARED = 8,
+	V8_SHARED_DATA = 8,
 };
 
 /* A `shared` is a SharedFunctionInfo: what all closures of one function have in common. */
@@ -34,6 +35,7 @@ typedef struct {
 	uint8_t deoptimization_literals, deoptimization_shared, deoptimization_inlinings;
 	uint8_t position_flag_bits; /* below each change of offset in a table of positions */
 	uint8_t builtin_exit, callback_exit; /* types of frame */
+	uint8_t bytecode_positions, bytecode_start;
 } NodeLayout;
 
 /* The types of object that a walk tells apart. Their numbers depend on how V8 was built. */
@@ -44,6 +46,7 @@ typedef enum {
 	V8_SCOPE,
 	V8_CODE,
 	V8_INSTRUCTIONS, /* in V8 10, the code itself */
+	V8_BYTECODE,
 	V8_TYPE_COUNT
 } NodeType;
 
@@ -53,6 +56,8 @@ typedef struct NodeTarget {
 	uint64_t builtins_start, builtins_end; /* within that text, of which the rest is C++ */
 	uint16_t types[V8_TYPE_COUNT];
 	NodeLayout layout;
+	/* Of each, plus 16 for each operand that a prefix makes wider. 0 where it is not known. */
+	uint8_t bytecode_sizes[256];
 } NodeTarget;
 
 enum {

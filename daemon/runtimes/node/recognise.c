@@ -20,6 +20,7 @@ static const char *const symbol_names[SYMBOL_COUNT] = {
 	[FIRST_TYPE + V8_SCOPE] = "v8dbg_type_ScopeInfo__SCOPE_INFO_TYPE",
 	[FIRST_TYPE + V8_CODE] = "v8dbg_type_Code__CODE_TYPE",
 	[FIRST_TYPE + V8_INSTRUCTIONS] = "v8dbg_type_InstructionStream__INSTRUCTION_STREAM_TYPE",
+	[FIRST_TYPE + V8_BYTECODE] = "v8dbg_type_BytecodeArray__BYTECODE_ARRAY_TYPE",
 };
 
 /*
@@ -27,11 +28,11 @@ static const char *const symbol_names[SYMBOL_COUNT] = {
  * on the tests that compare stacks with that release's own.
  */
 static const NodeLayout layouts[] = {
-	{ 10, 2, 24, 16, 32, 52, 32, 128, 40, 16, 24, 32, 64, 72, 1, 22, 0 },
-	{ 11, 3, 24, 16, 32, 52, 32, 16, 56, 16, 24, 32, 64, 72, 1, 25, 0 },
-	{ 12, 4, 32, 16, 32, 52, 32, 32, 52, 8, 16, 32, 64, 72, 1, 26, 27 },
-	{ 13, 6, 32, 24, 40, 60, 48, 32, 56, 8, 16, 40, 72, 80, 1, 27, 28 },
-	{ 14, 6, 32, 24, 40, 60, 48, 32, 56, 8, 16, 40, 72, 80, 2, 17, 18 },
+	{ 10, 2, 24, 16, 32, 52, 32, 128, 40, 16, 24, 32, 64, 72, 1, 22, 0, 32, 56 },
+	{ 11, 3, 24, 16, 32, 52, 32, 16, 56, 16, 24, 32, 64, 72, 1, 25, 0, 32, 54 },
+	{ 12, 4, 32, 16, 32, 52, 32, 32, 52, 8, 16, 32, 64, 72, 1, 26, 27, 24, 64 },
+	{ 13, 6, 32, 24, 40, 60, 48, 32, 56, 8, 16, 40, 72, 80, 1, 27, 28, 24, 64 },
+	{ 14, 6, 32, 24, 40, 60, 48, 32, 56, 8, 16, 40, 72, 80, 2, 17, 18, 24, 64 },
 };
 
 const NodeLayout *node_layout_find(unsigned major, unsigned minor)
@@ -40,6 +41,26 @@ const NodeLayout *node_layout_find(unsigned major, unsigned minor)
 		if (layouts[i].major == major && layouts[i].minor == minor)
 			return &layouts[i];
 	return NULL;
+}
+
+/*
+ * V8 has a row of sizes for each width of operands. Its symbol may be hidden, so it is found by the
+ * sizes of the debugger's bytecodes, which come first after the four prefixes.
+ */
+static void find_bytecode_sizes(const ElfFile *file, uint8_t *sizes)
+{
+	static const char narrow_start[] = "\1\1\1\1\1\2\3\4\5\5\6";
+	static const char wide_start[] = "\1\1\1\1\1\3\5\7\11\7\11";
+	const size_t skipped = strlen(narrow_start);
+	char narrow[2 * (UINT8_MAX + 1)];
+	const char *wide = elf_lookup_text_after(file, narrow_start, narrow, sizeof narrow)
+				   ? strstr(narrow, wide_start)
+				   : NULL;
+	size_t count = wide ? (size_t)(wide - narrow) : 0;
+	if (!count || skipped + count > UINT8_MAX || strlen(wide) < skipped + count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		sizes[skipped + i] = narrow[i] + 16 * (wide[skipped + i] - narrow[i]);
 }
 
 static bool fill_target(const ElfFile *file, const uint32_t *values, Extent builtins,
@@ -60,6 +81,7 @@ static bool fill_target(const ElfFile *file, const uint32_t *values, Extent buil
 		if (!target->types[type])
 			return false;
 	}
+	find_bytecode_sizes(file, target->bytecode_sizes);
 	return true;
 }
 

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "daemon/runtimes/node/walk_code.h"
+#include "daemon/runtimes/node/walk_interpreted.h"
 #include "daemon/unwind/leaf.h"
 
 enum {
@@ -21,6 +22,7 @@ enum {
 };
 
 typedef struct {
+	uint64_t offset, bytecode; /* unless it is optimised; only the interpreter has the first */
 	uint64_t argument_count;
 	uint64_t function; /* in an exit frame, its stack pointer */
 	uint64_t context;  /* or twice the frame's type */
@@ -32,6 +34,7 @@ typedef struct NodeWalk {
 	uint64_t pc, sp, fp;
 	uint64_t is_leaf;
 	uint64_t has_met_v8;
+	uint64_t interpreter; /* a return address that this trace has found to be in it */
 	NodeFrame frame;
 	NodeCode code;
 } NodeWalk;
@@ -116,6 +119,30 @@ TRACER_INLINE uint64_t node_frame_function(Tracer *tracer, NodeWalk *walk)
 	return object_word(&heap->object, layout->function_shared);
 }
 
+/* Whether the code that was found last is that of `walk->frame`, which has this function. */
+TRACER_INLINE bool node_runs_frame(const NodeWalk *walk, uint64_t shared)
+{
+	const NodeCode *code = &walk->code;
+	return code->shared ? code->shared == shared
+			    : code->data & 1 && code->data == walk->frame.bytecode;
+}
+
+/* The place of `walk->frame` if the interpreter runs it. */
+TRACER_FUNCTION uint64_t node_frame_place(Tracer *tracer, NodeWalk *walk)
+{
+	if (!tracer || !walk || (uint32_t)walk->frame.offset ||
+	    walk->fp - walk->sp < __builtin_offsetof(NodeFrame, caller_fp))
+		return NODE_NO_POSITION;
+	const NodeLayout *layout = &walk->code.functions.heap.target.layout;
+	if (!walk->code.call_count && node_is_in_handler(tracer))
+		return node_handler_place(tracer, layout, walk->frame.bytecode);
+	uint64_t pc = walk->is_leaf ? node_likely_return(tracer, walk, 0) : walk->pc;
+	if (!pc || (pc != walk->interpreter && !node_returns_to_interpreter(tracer, pc)))
+		return NODE_NO_POSITION;
+	walk->interpreter = pc;
+	return node_interpreted_place(layout, walk->frame.offset >> 32);
+}
+
 /* Notes the functions of `walk->frame`. False to stop. */
 TRACER_FUNCTION int node_note_functions(Tracer *tracer, NodeWalk *walk)
 {
@@ -124,25 +151,35 @@ TRACER_FUNCTION int node_note_functions(Tracer *tracer, NodeWalk *walk)
 	NodeCode *code = &walk->code;
 	const NodeTarget *target = &code->functions.heap.target;
 	uint64_t shared = node_frame_function(tracer, walk);
-	bool is_generated =
-		walk->pc && (walk->pc < target->text_start || walk->pc >= target->text_end);
-	bool is_optimised = is_generated && (shared || walk->is_leaf) &&
-			    node_find_code(tracer, code, walk->pc - !walk->is_leaf);
-	if (is_optimised && code->shared != shared) {
+	bool is_generated = walk->pc && walk->pc != walk->interpreter &&
+			    (walk->pc < target->text_start || walk->pc >= target->text_end);
+	bool has_code = is_generated && (shared || walk->is_leaf) &&
+			node_find_code(tracer, code, walk->pc - !walk->is_leaf);
+	if (has_code && !node_runs_frame(walk, shared)) {
 		/* The leaf has not yet made its frame, or has already left it. */
-		if (walk->is_leaf)
+		if (walk->is_leaf && code->shared)
 			node_note_call(code, code->shared, NODE_NO_POSITION, walk->sp);
-		is_optimised = false;
+		has_code = false;
 	}
 	if (!shared)
 		return true;
-	for (int i = 0; walk->is_leaf && !is_optimised && i < NODE_PUSHED_WORDS; i++) {
-		uint64_t pc = node_likely_return(tracer, walk, i);
-		is_optimised = pc && node_find_code(tracer, code, pc - 1) && code->shared == shared;
-	}
 	walk->has_met_v8 = true;
-	return is_optimised ? node_note_optimised(tracer, code, walk->fp)
-			    : node_note_call(code, shared, NODE_NO_POSITION, walk->fp);
+	bool is_at_call = !walk->is_leaf || !has_code;
+	uint64_t place = has_code ? NODE_NO_POSITION : node_frame_place(tracer, walk);
+	for (int i = 0;
+	     walk->is_leaf && !has_code && place == NODE_NO_POSITION && i < NODE_PUSHED_WORDS;
+	     i++) {
+		uint64_t pc = node_likely_return(tracer, walk, i);
+		has_code =
+			pc && node_find_code(tracer, code, pc - 1) && node_runs_frame(walk, shared);
+	}
+	if (has_code && !code->shared)
+		place = NODE_IN_BASELINE_CODE + (code->address - code->start);
+	else if (has_code && !code->is_maglev)
+		return node_note_optimised(tracer, code, walk->fp);
+	else if (has_code && is_at_call)
+		return node_note_maglev(tracer, code, walk->fp);
+	return node_note_call(code, shared, place, walk->fp);
 }
 
 /* False to stop. */
@@ -181,7 +218,7 @@ static long node_name_call(uint64_t index, TracerLoop *loop)
 	const NodeCall *call = &code->calls[at_most(index, TRACE_MAX_FRAMES)];
 	if (!node_open_function(tracer, &code->functions, call->shared))
 		return tracer_stop_if(!tracer_break(tracer));
-	return tracer_stop_if(!node_add_frame(tracer, &code->functions, call->offset) ||
+	return tracer_stop_if(!node_add_frame(tracer, &code->functions, call->place) ||
 			      (call->anchor && !tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0)));
 }
 
@@ -200,7 +237,7 @@ TRACER_INLINE void node_start(const Tracer *tracer, NodeWalk *walk, const NodeTa
 	walk->sp = tracer->registers.values[machine_sp(HOST_MACHINE)];
 	walk->fp = tracer->registers.values[machine_fp(HOST_MACHINE)];
 	walk->is_leaf = true;
-	walk->has_met_v8 = walk->code.call_count = 0;
+	walk->has_met_v8 = walk->interpreter = walk->code.call_count = 0;
 }
 
 TRACER_FUNCTION int node_walk(Tracer *tracer, NodeWalk *walk, const NodeTarget *target)

@@ -1,10 +1,11 @@
 /*
- * Finds the optimised code around an address, and which inlined calls that address is in. A
+ * Finds the compiled code around an address, and which inlined calls that address is in. A
  * function does not lead to it: it may have been given other code since, or run a loop's own.
  */
 #pragma once
 
 #include "daemon/runtimes/node/walk_function.h"
+#include "daemon/runtimes/node/walk_maglev.h"
 
 enum {
 	V8_PAGE_SIZE = 256 << 10,
@@ -12,7 +13,6 @@ enum {
 	NODE_CODE_BITS = 11,
 	NODE_WINDOW = 1024,
 	NODE_MAX_FALSE_STARTS = 8,
-	NODE_MAX_TABLE = 64 << 10,
 	NODE_MAX_INLINED = 32,
 };
 
@@ -27,7 +27,7 @@ typedef struct {
 /* A function on the stack, which is yet to be named. */
 typedef struct {
 	uint64_t shared;
-	uint64_t offset; /* in its script */
+	uint64_t place;	 /* see walk_positions.h */
 	uint64_t anchor; /* 0 if it was inlined into the next */
 } NodeCall;
 
@@ -35,20 +35,18 @@ typedef struct NodeCode {
 	NodeFunctions functions;
 	/* Of the code that was opened last. */
 	uint64_t start, size, table;
-	uint64_t id, shared, literals, inlinings;
+	uint64_t data; /* for deoptimisation; of baseline code, its bytecode */
+	uint64_t is_maglev;
+	uint64_t id, shared, literals, inlinings; /* `shared` is 0 unless it is optimised */
+	uint64_t address, key;
 	uint64_t position; /* a SourcePosition: an offset in a script, and an inlined call */
 
 	uint64_t is_candidate; /* `start` may be where some code begins */
-	struct {
-		uint64_t wanted, offset;
-		uint64_t number, bits;
-		uint64_t has_offset;
-	} decoder;
-	TracerObject deoptimization;
 	union {
 		uint8_t bytes[NODE_WINDOW];
 		uint64_t words[NODE_WINDOW / 8];
 	} window;
+	NodeMaglev maglev;
 	NodePlace places[1 << NODE_CODE_BITS];
 	uint64_t call_count;
 	NodeCall calls[TRACE_MAX_FRAMES + 1];
@@ -78,12 +76,15 @@ TRACER_FUNCTION int node_open_code(Tracer *tracer, NodeCode *code)
 		return false;
 	code->size = object_half(object, layout->code_size);
 	code->table = object_word(object, layout->code_positions);
+	code->data = object_word(object, layout->code_deoptimization);
+	code->is_maglev = layout->major == V8_MAGLEV_MAJOR &&
+			  object_half(object, V8_CODE_KIND) % 16 == V8_MAGLEV_KIND;
 
 	/* Other kinds of code have something else here, which leads to no function. */
-	TracerObject *data = &code->deoptimization;
+	const TracerObject *data = object;
 	code->shared = 0;
-	if (!tracer_read(tracer, data, (uint8_t)(layout->deoptimization_inlinings + 8),
-			 node_address(object_word(object, layout->code_deoptimization))) ||
+	int type = node_read(tracer, heap, code->data, layout->deoptimization_inlinings + 8);
+	if (type == NODE_NO_OBJECT || type == heap->target.types[V8_BYTECODE] ||
 	    node_integer(object_word(data, V8_ARRAY_LENGTH)) <=
 		    (layout->deoptimization_inlinings - V8_ARRAY_ITEMS) >> 3 ||
 	    (uint32_t)object_word(data, V8_ARRAY_ITEMS + 8))
@@ -97,20 +98,23 @@ TRACER_FUNCTION int node_open_code(Tracer *tracer, NodeCode *code)
 	return true;
 }
 
-/* Looks back from `code->start` for the map with which an object begins. */
+/* Looks back from `code->start`, through one window, for the map with which an object begins. */
 static long node_seek_start(uint64_t index, TracerLoop *loop)
 {
+	(void)index;
 	NodeCode *code = loop->walk;
 	uint64_t at = code->start - code->functions.heap.target.layout.instructions_start;
 	uint64_t offset = at % NODE_WINDOW;
-	if ((!index || offset >= NODE_WINDOW - V8_CODE_ALIGNMENT) &&
-	    !tracer_read(loop->tracer, &code->window, NODE_WINDOW, at - offset))
+	if (!tracer_read(loop->tracer, &code->window, NODE_WINDOW, at - offset))
 		return true;
-	uint64_t map = code->window.words[offset / 8];
-	code->is_candidate = map % 8 == 1 && map >> 24 && !(map >> 48);
-	if (!code->is_candidate)
+	for (int i = 0; i < NODE_WINDOW / V8_CODE_ALIGNMENT && offset < NODE_WINDOW; i++) {
+		uint64_t map = code->window.words[at_most(offset / 8, NODE_WINDOW / 8 - 1)];
+		if (map % 8 == 1 && map >> 24 && !(map >> 48))
+			return code->is_candidate = true;
 		code->start -= V8_CODE_ALIGNMENT;
-	return code->is_candidate;
+		offset -= V8_CODE_ALIGNMENT;
+	}
+	return false;
 }
 
 /* Opens the last code that begins in that page before an address. */
@@ -119,7 +123,7 @@ TRACER_INLINE bool node_open_code_before(Tracer *tracer, NodeCode *code, uint64_
 	code->start = address - address % V8_CODE_ALIGNMENT;
 	for (int i = 0; i < NODE_MAX_FALSE_STARTS; i++) {
 		code->is_candidate = false;
-		tracer_repeat(code->start % V8_PAGE_SIZE / V8_CODE_ALIGNMENT, node_seek_start,
+		tracer_repeat(code->start % V8_PAGE_SIZE / NODE_WINDOW + 1, node_seek_start,
 			      &(TracerLoop){ tracer, code });
 		if (!code->is_candidate)
 			return false;
@@ -130,46 +134,7 @@ TRACER_INLINE bool node_open_code_before(Tracer *tracer, NodeCode *code, uint64_
 	return false;
 }
 
-/* The table has pairs of numbers, seven bits a byte: a change of offset, and one of position. */
-static long node_decode_byte(uint64_t index, TracerLoop *loop)
-{
-	NodeCode *code = loop->walk;
-	typeof(code->decoder) *decoder = &code->decoder;
-	enum {
-		PIECE = 256
-	};
-	uint64_t at = node_address(code->table) + V8_ARRAY_ITEMS + index;
-	if ((!index || at % PIECE == 0) &&
-	    !tracer_read(loop->tracer, &code->window, PIECE, at - at % PIECE)) {
-		code->position = 0;
-		return true;
-	}
-	uint8_t byte = code->window.bytes[at % PIECE];
-	uint64_t number = decoder->number | (uint64_t)(byte & 0x7f) << decoder->bits % 64;
-	bool is_last = byte < 0x80;
-	decoder->number = is_last ? 0 : number;
-	decoder->bits = is_last ? 0 : decoder->bits + 7;
-	if (!is_last)
-		return false;
-	if (decoder->has_offset)
-		code->position += number >> 1 ^ -(number & 1);
-	else
-		decoder->offset +=
-			number >> code->functions.heap.target.layout.position_flag_bits % 8;
-	decoder->has_offset = !decoder->has_offset;
-	return decoder->offset > decoder->wanted;
-}
-
-TRACER_INLINE void node_find_position(Tracer *tracer, NodeCode *code, uint64_t address)
-{
-	uint32_t size = node_integer(node_member(tracer, code->table, V8_ARRAY_LENGTH));
-	code->decoder = (typeof(code->decoder)){ .wanted = address - code->start };
-	code->position = 0;
-	if (size <= NODE_MAX_TABLE)
-		tracer_repeat(size, node_decode_byte, &(TracerLoop){ tracer, code });
-}
-
-/* Opens the optimised code that holds an address, at that position. False if there is none. */
+/* Opens the code that holds an address. False if there is none. */
 TRACER_FUNCTION int node_find_code(Tracer *tracer, NodeCode *code, uint64_t address)
 {
 	if (!tracer || !code)
@@ -184,32 +149,26 @@ TRACER_FUNCTION int node_find_code(Tracer *tracer, NodeCode *code, uint64_t addr
 			return false;
 		*place = (NodePlace){ address, code->start, 0, 0 };
 	}
-	if (!code->shared)
-		return false;
-	uint64_t key = tracer_mix(tracer_mix(tracer_mix(tracer->tid, code->id), code->table),
-				  code->shared);
-	if (place->key != key) {
-		node_find_position(tracer, code, address);
-		place->key = key;
-		place->position = code->position;
+	code->address = address;
+	code->key = tracer_mix(tracer_mix(tracer_mix(tracer->tid, code->id), code->table),
+			       code->shared);
+	if (code->shared && !code->is_maglev && place->key != code->key) {
+		place->key = code->key;
+		place->position = node_find_position(tracer, &code->functions.heap,
+						     &code->functions.positions, code->table,
+						     address - code->start);
 	}
 	code->position = place->position;
 	return true;
 }
 
-/* Both parts of a position are stored as one more, so that 0 means none. */
-TRACER_INLINE uint64_t node_script_offset(uint64_t position)
-{
-	return position & 1 ? (uint64_t)NODE_NO_POSITION : (position >> 1) % (1 << 30) - 1;
-}
-
 /* False when there is no more room. The last is one too many for a trace, which so gets cut. */
-TRACER_INLINE bool node_note_call(NodeCode *code, uint64_t shared, uint64_t offset, uint64_t anchor)
+TRACER_INLINE bool node_note_call(NodeCode *code, uint64_t shared, uint64_t place, uint64_t anchor)
 {
 	if (code->call_count > TRACE_MAX_FRAMES)
 		return false;
 	code->calls[at_most(code->call_count++, TRACE_MAX_FRAMES)] =
-		(NodeCall){ shared, offset, anchor };
+		(NodeCall){ shared, place, anchor };
 	return true;
 }
 
@@ -235,6 +194,44 @@ static long node_note_inlined(uint64_t index, TracerLoop *loop)
 	uint64_t offset = node_script_offset(code->position);
 	code->position = call.position;
 	return tracer_stop_if(!node_note_call(code, shared, offset, 0));
+}
+
+static long node_note_maglev_call(uint64_t index, TracerLoop *loop)
+{
+	NodeCode *code = loop->walk;
+	const NodeMaglevCalls *found = &code->maglev.found;
+	uint32_t call = found->calls[at_most(found->count - 1 - index, NODE_MAGLEV_DEPTH - 1)];
+	uint64_t shared = node_member(loop->tracer, code->literals,
+				      V8_ARRAY_ITEMS + 8 * (call >> NODE_MAGLEV_OFFSET_BITS));
+	return tracer_stop_if(!node_note_call(
+		code, shared, NODE_IN_BYTECODE + call % (1 << NODE_MAGLEV_OFFSET_BITS), 0));
+}
+
+/* As node_note_optimised(), for an address that is the last byte of a call. */
+TRACER_FUNCTION int node_note_maglev(Tracer *tracer, NodeCode *code, uint64_t anchor)
+{
+	if (!tracer || !code)
+		return false;
+	NodeMaglev *maglev = &code->maglev;
+	uint64_t key = tracer_mix(code->key, code->address);
+	NodeMaglevCalls *known = &maglev->known[key >> (64 - NODE_MAGLEV_BITS)];
+	if (known->key != key) {
+		maglev->wanted = code->address + 1 - code->start;
+		if (!node_find_maglev_calls(tracer, maglev, code->start + code->size, code->data))
+			return tracer_break(tracer);
+		*known = maglev->found;
+		known->key = key;
+	}
+	maglev->found = *known;
+	if (!known->count)
+		return node_note_call(code, code->shared, NODE_NO_POSITION, anchor);
+	tracer_repeat(known->count, node_note_maglev_call, &(TracerLoop){ tracer, code });
+	NodeCall *outermost = &code->calls[at_most(code->call_count - 1, TRACE_MAX_FRAMES)];
+	if (code->call_count > TRACE_MAX_FRAMES)
+		return false;
+	outermost->anchor = anchor;
+	return node_address(outermost->shared) == node_address(code->shared) ||
+	       tracer_break(tracer);
 }
 
 /* Notes the calls in the code that was found last. False as node_note_call(). */

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "daemon/runtimes/node/walk_lines.h"
+#include "daemon/runtimes/node/walk_positions.h"
 #include "daemon/runtimes/node/walk_text.h"
 
 enum {
-	NODE_KNOWN_BITS = 12,
-	NODE_NO_POSITION = -1,
+	NODE_KNOWN_BITS = 12
 };
 
 /* A place in a function, as it was found in some earlier trace. */
@@ -24,11 +24,12 @@ typedef struct NodeFunctions {
 	NodeHeap heap;
 	/* Of the function that was opened last. */
 	uint64_t key;
-	uint64_t name_or_scope;
+	uint64_t name_or_scope, data;
 	uint64_t script, source, script_name; /* pointers; the first is 0 for a builtin */
 	uint64_t start;			      /* its position in the script */
 	uint64_t name;			      /* a pointer, or 0 */
 	NodeText text;
+	NodePositions positions;
 	NodeKnown known[1 << NODE_KNOWN_BITS];
 	NodeLines lines;
 } NodeFunctions;
@@ -66,6 +67,7 @@ TRACER_FUNCTION int node_open_function(Tracer *tracer, NodeFunctions *functions,
 	if (!node_read_as(tracer, heap, shared, layout->shared_id + 4, V8_SHARED))
 		return false;
 	functions->name_or_scope = object_word(&heap->object, layout->shared_name);
+	functions->data = object_word(&heap->object, V8_SHARED_DATA);
 	uint64_t key = tracer_mix(tracer->seed + tracer->tid, functions->name_or_scope);
 	key = tracer_mix(key, object_half(&heap->object, layout->shared_id));
 	node_open_script(tracer, functions, object_word(&heap->object, layout->shared_script));
@@ -139,35 +141,67 @@ TRACER_INLINE uint64_t node_describe(Tracer *tracer, NodeFunctions *functions, u
 	return hash;
 }
 
-/* Fills in `known`, with a key only if a later trace could find out no more. */
-TRACER_FUNCTION int node_learn(Tracer *tracer, NodeFunctions *functions, NodeKnown *known,
-			       uint64_t key, uint64_t position)
+TRACER_INLINE bool node_open_source(Tracer *tracer, NodeFunctions *functions)
+{
+	return functions->script &&
+	       node_find_string(tracer, &functions->heap, &functions->lines.script.source,
+				functions->source);
+}
+
+/* Whether a later trace could find out no more than this one has. */
+TRACER_INLINE bool node_is_final(const Tracer *tracer, const NodeFunctions *functions)
+{
+	return functions->lines.blocks_left && !tracer->header.absent;
+}
+
+TRACER_FUNCTION int node_learn_function(Tracer *tracer, NodeFunctions *functions, NodeKnown *known,
+					uint64_t key)
 {
 	if (!tracer || !functions || !known)
 		return false;
-	NodeHeap *heap = &functions->heap;
-	NodeLines *lines = &functions->lines;
 	*known = (NodeKnown){ 0 };
 	node_find_name(tracer, functions);
-	known->is_internal = !functions->script && node_is_empty(tracer, heap, functions->name);
-	uint32_t first_line = 0;
-	if (functions->script &&
-	    node_find_string(tracer, heap, &lines->script.source, functions->source)) {
-		first_line = node_find_line(tracer, lines, functions->start);
-		known->line = node_find_line(tracer, lines, position);
-	}
+	known->is_internal =
+		!functions->script && node_is_empty(tracer, &functions->heap, functions->name);
+	uint32_t first_line = node_open_source(tracer, functions)
+				      ? node_find_line(tracer, &functions->lines, functions->start)
+				      : 0;
 	known->fingerprint = node_describe(tracer, functions, first_line);
-	known->key = known->fingerprint && lines->blocks_left && !tracer->header.absent ? key : 0;
+	known->key = known->fingerprint && node_is_final(tracer, functions) ? key : 0;
 	return true;
 }
 
-/* Adds a frame of the function that is open. False as tracer_add(). */
-TRACER_INLINE bool node_add_frame(Tracer *tracer, NodeFunctions *functions, uint64_t position)
+/* Gives the line of a place in the open function, or 0. */
+TRACER_FUNCTION int node_learn_line(Tracer *tracer, NodeFunctions *functions, uint64_t place)
 {
-	uint64_t key = tracer_mix(functions->key, position) | 1;
-	NodeKnown *known = &functions->known[key >> (64 - NODE_KNOWN_BITS)];
-	if (known->key != key || !tracer_has_sent(tracer, known->fingerprint))
-		node_learn(tracer, functions, known, key, position);
+	if (!tracer || !functions || !node_open_source(tracer, functions))
+		return 0;
+	if (place >> 32)
+		place = node_resolve_place(tracer, &functions->heap, &functions->positions,
+					   functions->data, place);
+	return node_find_line(tracer, &functions->lines, place);
+}
+
+TRACER_INLINE NodeKnown *node_known_slot(NodeFunctions *functions, uint64_t key)
+{
+	return &functions->known[key >> (64 - NODE_KNOWN_BITS)];
+}
+
+/* Adds a frame of the function that is open. False as tracer_add(). */
+TRACER_INLINE bool node_add_frame(Tracer *tracer, NodeFunctions *functions, uint64_t place)
+{
+	uint64_t key = tracer_mix(functions->key, place) | 1;
+	NodeKnown *known = node_known_slot(functions, key);
+	if (known->key != key || !tracer_has_sent(tracer, known->fingerprint)) {
+		uint64_t own_key = tracer_mix(functions->key, NODE_NO_POSITION) | 1;
+		NodeKnown *own = node_known_slot(functions, own_key);
+		if (own->key != own_key || !tracer_has_sent(tracer, own->fingerprint))
+			node_learn_function(tracer, functions, own, own_key);
+		*known = *own;
+		if (place != NODE_NO_POSITION)
+			known->line = node_learn_line(tracer, functions, place);
+		known->key = known->key && node_is_final(tracer, functions) ? key : 0;
+	}
 	return known->is_internal ||
 	       tracer_add(tracer, TRACE_FRAME, known->fingerprint, known->line);
 }

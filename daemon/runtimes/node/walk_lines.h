@@ -10,6 +10,7 @@ enum {
 	NODE_BLOCK = 2048, /* bytes */
 	NODE_BLOCKS_PER_TRACE = 128,
 	NODE_COUNT_BITS = 13,
+	NODE_WORDS_PER_STEP = 16,
 };
 
 typedef struct {
@@ -29,7 +30,7 @@ typedef struct NodeLines {
 	uint64_t blocks_left; /* that this trace may still count */
 	uint64_t block, wanted_block;
 	uint64_t count;
-	uint64_t words[NODE_BLOCK / 8 + 1];
+	uint64_t words[NODE_BLOCK / 8 + NODE_WORDS_PER_STEP];
 	NodeCount counts[1 << NODE_COUNT_BITS];
 } NodeLines;
 
@@ -43,16 +44,21 @@ TRACER_INLINE uint32_t node_count_tag(const NodeLines *lines)
 	return tracer_mix(lines->script.key, lines->block) >> 32 | 1;
 }
 
-static long node_count_word(uint64_t index, TracerLoop *loop)
+static long node_count_words(uint64_t index, TracerLoop *loop)
 {
 	NodeLines *lines = loop->walk;
 	bool is_narrow = lines->script.source.width == 1;
 	uint64_t ones = is_narrow ? 0x0101010101010101 : 0x0001000100010001;
-	uint64_t low_bits = ones * (is_narrow ? 0x7f : 0x7fff);
-	uint64_t others = lines->words[at_most(index, NODE_BLOCK / 8)] ^ ones * '\n';
-	/* The top bit of each character that is now zero. */
-	uint64_t ends = ~(((others & low_bits) + low_bits) | others | low_bits);
-	lines->count += (ends >> 7) * 0x0101010101010101 >> 56;
+	uint64_t low_bits = ones * (is_narrow ? 0x7f : 0x7fff), sums = 0;
+	const uint64_t *words = &lines->words[at_most(index * NODE_WORDS_PER_STEP, NODE_BLOCK / 8)];
+#pragma GCC unroll 16
+	for (int i = 0; i < NODE_WORDS_PER_STEP; i++) {
+		uint64_t others = words[i] ^ ones * '\n';
+		/* The top bit of each character that is now zero. */
+		sums += ~(((others & low_bits) + low_bits) | others | low_bits) >> 7;
+		__asm__ volatile("" : "+r"(sums) : : "memory"); /* or all words go to the stack */
+	}
+	lines->count += sums * 0x0101010101010101 >> 56;
 	return false;
 }
 
@@ -64,12 +70,13 @@ TRACER_INLINE bool node_count_bytes(Tracer *tracer, NodeLines *lines, uint64_t s
 	lines->blocks_left--;
 	uint64_t address = lines->script.source.data + lines->block * NODE_BLOCK;
 	size = at_most(size, NODE_BLOCK);
-	lines->words[size / 8] = 0;
+	__builtin_memset(&lines->words[size / 8], 0, 8 * NODE_WORDS_PER_STEP);
 	if (!tracer_read(tracer, lines->words, size, address)) {
 		tracer->header.absent = address;
 		return false;
 	}
-	tracer_repeat(size / 8 + 1, node_count_word, &(TracerLoop){ tracer, lines });
+	tracer_repeat(size / 8 / NODE_WORDS_PER_STEP + 1, node_count_words,
+		      &(TracerLoop){ tracer, lines });
 	return true;
 }
 

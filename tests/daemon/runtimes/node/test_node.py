@@ -2,12 +2,20 @@
 
 import json
 import re
+import shutil
 from collections import Counter
 from pathlib import Path
 
 import pytest
 from daemon.runtimes.judging import judge_churn
-from daemon.runtimes.node.nodes import PROGRAMS, VERSIONS, find_node, typescript_command
+from daemon.runtimes.node.nodes import (
+    PROGRAMS,
+    VERSIONS,
+    debian_command,
+    debian_files,
+    find_node,
+    typescript_command,
+)
 from daemon.runtimes.stored_stacks import (
     frames_in,
     names_of,
@@ -88,6 +96,41 @@ def test_leaf_without_a_frame_keeps_its_caller(node, tier, bpf, tmp_path):
     assert {stack[-3:] for stack in inside if "tiny" in stack} == {("main", "look_up", "tiny")}
 
 
+def judge_lines(stacks, output):
+    """Gives the share of the samples in spin() that have a line there."""
+    told = {tuple(map(tuple, json.loads(line))) for line in output.splitlines()}
+    found, own_lines = Counter(), Counter()
+    for stack, count in stacks.items():
+        frames = [(f.name, f.line) for f in frames_in(JS, stack) if f.file.endswith("lines.cjs")]
+        if frames and frames[-1][0] == "spin":
+            found[tuple(frames[:-1])] += count
+            own_lines[frames[-1][1]] += count
+    unlined = {stack for stack in found if not all(line for _, line in stack)}
+    assert set(found) - unlined == told
+    assert sum(found[stack] for stack in unlined) < 0.05 * found.total()
+    assert set(own_lines) <= {0, *range(15, 21)}
+    return 1 - own_lines[0] / own_lines.total()
+
+
+TIERS = {
+    "interpreter": "--max-opt=0",
+    "baseline": "--max-opt=1 --always-sparkplug",
+    "maglev": "--max-opt=2 --maglev",
+}
+
+
+@pytest.mark.parametrize("tier", TIERS)
+def test_lines_and_inlined_callers_are_those_of_the_stack_traces(node, tier, bpf, tmp_path):
+    options = TIERS[tier].split()
+    if node == find_node("18"):
+        options = ["--no-opt", "--always-sparkplug" if tier == "baseline" else "--no-sparkplug"]
+    if tier == "maglev" and node not in (find_node("24"), find_node("26")):
+        options = []
+    command = node, "--allow-natives-syntax", *options, PROGRAMS / "lines.cjs", 0.4
+    session, output = bpf.record(tmp_path, *command)
+    assert judge_lines(stored_stacks(session), output) > 0.4
+
+
 def test_functions_that_are_moved_and_freed_keep_their_own_names(node, bpf, tmp_path):
     command = node, "--max-semi-space-size=1", "--stress-compaction", PROGRAMS / "churn.cjs", 0.7
     session, _ = bpf.record(tmp_path, *command, options=["-F", 2999])
@@ -128,23 +171,49 @@ def test_unknown_version_gets_native_frames_and_one_note(bpf, workload, tmp_path
     assert "V8 12.9 has native frames only" in note
 
 
+PERF_MAP = "--no-turbo-inlining", "--perf-basic-prof", "--interpreted-frames-native-stack"
+PERF_MAP += "--no-logfile-per-isolate", "--logfile=/dev/null"
+
+
 @pytest.mark.heavy
 @pytest.mark.parametrize("unwinder", ["bpf", "copy"])
-def test_perf_map_keeps_its_names_and_compiled_code_its_callers(bpf, tmp_path, unwinder):
-    options = "--no-turbo-inlining", "--no-maglev"
-    options += "--perf-basic-prof", "--interpreted-frames-native-stack"
-    options += "--no-logfile-per-isolate", f"--logfile={tmp_path}/log"
-    command = "sh", "-c", 'echo $$; exec "$@"', "sh", find_node("22"), *options
+@pytest.mark.parametrize(
+    ("tier", "most_marked"), [("--no-maglev", 0.05), ("--max-opt=0", 0.1), ("--max-opt=1", 0.2)]
+)
+def test_perf_map_keeps_its_names_and_callers(bpf, tmp_path, unwinder, tier, most_marked):
+    command = "sh", "-c", 'echo $$; exec "$@"', "sh", find_node("22"), tier, *PERF_MAP
     way = Way([], ["--unwinder", unwinder])
     session, pid = way.record(tmp_path, *command, PROGRAMS / "leaves.cjs", 0.5)
     Path(f"/tmp/perf-{int(pid)}.map").unlink()
+    marked_share = judge_mapped_leaves(stored_stacks(session))
+    assert marked_share < (most_marked if unwinder == "bpf" else 0.5)
+
+
+def test_arm64(arm64_guest):
+    usr = shutil.copytree(debian_files("arm64"), arm64_guest.shared / "node", symlinks=True)
+    record = "tally record -F 499 --unwinder bpf -d"
+    node = f"{debian_command(usr)} --no-opt"
+    output = arm64_guest.run(
+        f"""
+        mount -o bind {usr}/share /usr/share
+        trap "umount /usr/share" EXIT
+        {record} lines -- {node} --allow-natives-syntax {PROGRAMS}/lines.cjs 1
+        {record} mapped -- {node} {" ".join(PERF_MAP)} {PROGRAMS}/leaves.cjs 1
+        cp -r lines $SHARED/node-lines; cp -r mapped $SHARED/node-mapped
+        """
+    )
+    assert judge_lines(stored_stacks(arm64_guest.shared / "node-lines"), output.stdout) > 0.4
+    assert judge_mapped_leaves(stored_stacks(arm64_guest.shared / "node-mapped")) < 0.15
+
+
+def judge_mapped_leaves(stacks):
+    """Gives the share of the stacks that is marked."""
     whole, marked = Counter(), 0
-    for stack, count in stored_stacks(session).items():
-        names = tuple(re.findall(r"JS:\W?(\w+)", ";".join(names_of(stack))))
+    for stack, count in stacks.items():
+        names = tuple(re.findall(r"(?:JS|Function|Compile):\W*(\w+)", ";".join(names_of(stack))))
         if "main" in names and stack.cut:
             marked += count
         elif "main" in names:
             whole[names[names.index("main") + 1 :]] += count
-    assert sum(n for names, n in whole.items() if "look_up" in names) > 0.93 * whole.total()
-    assert whole["tiny",] < 0.01 * whole.total()
-    assert marked < whole.total() * (0.05 if unwinder == "bpf" else 1)
+    assert sum(n for names, n in whole.items() if "look_up" in names) > 0.99 * whole.total()
+    return marked / (marked + whole.total())

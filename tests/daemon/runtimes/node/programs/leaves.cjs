@@ -8,5 +8,7 @@ function look_up() {
   for (let i = 0; i < 50000; i++) sum = tiny(sum + objects[i % 16].value) | 0;
   return sum;
 }
-function main() { while (process.cpuUsage().user < process.argv[2] * 1e6) look_up(); }
-main();
+function main() { look_up(); }
+const end = process.cpuUsage().user + process.argv[2] * 1e6;
+function repeat() { while (process.cpuUsage().user < end) main(); }
+repeat();
