@@ -93,6 +93,9 @@ static inline uint32_t x86_leaf_sign(const LeafSearch *search, uint64_t at, uint
 	/* mov $n,%ebx; movabs $n,%r12, and then V8's baseline code calls what makes its frame */
 	if ((bytes & 0xffffffff0000ff) == 0xbc4900000000bb)
 		return LEAF_BEHIND - at <= 15 ? LEAF_ENTERS_AHEAD : 0;
+	/* The same with xor %ebx,%ebx, which other code has too. */
+	if (four == 0xbc49db33)
+		return LEAF_BEHIND - at <= 12 ? LEAF_MAY_ENTER_AHEAD : 0;
 	/* mov %rbp,%rsp; pop %rbp, in its two encodings */
 	if (four == 0x5dec8948 || four == 0x5de58b48)
 		return LEAF_BEHIND - 4 - at <= LEAF_LONGEST_EPILOGUE ? LEAF_HAS_LEFT : 0;
