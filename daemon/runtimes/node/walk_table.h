@@ -18,7 +18,7 @@ TRACER_INLINE void node_table_open_at(NodeTable *table, uint64_t address, uint64
 {
 	table->at = address;
 	table->end = size <= NODE_MAX_TABLE ? address + size : 0;
-	table->start = address + 1; /* so that nothing counts as read */
+	table->start = (uint64_t)1 << 63; /* far from any address */
 }
 
 /* Gives the array's size. Its bytes start `header` bytes in. */

@@ -155,9 +155,10 @@ def read_cpu_profile(path):
 
 
 @pytest.mark.heavy
-def test_shares_in_typescript_agree_with_nodes_own_profiler(bpf, tmp_path):
+@pytest.mark.parametrize("version", ["22", "24"])
+def test_shares_in_typescript_agree_with_nodes_own_profiler(version, bpf, tmp_path):
     options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
-    session, _ = bpf.record(tmp_path, *typescript_command("22", *options))
+    session, _ = bpf.record(tmp_path, *typescript_command(version, *options))
     shares = inclusive_shares(sums_by_names(JS, stored_stacks(session)))
     assert shares == pytest.approx(inclusive_shares(read_cpu_profile(tmp_path / "own")), abs=0.08)
     facts = stored_facts(session)
