@@ -240,13 +240,14 @@ static long read_word(uint64_t index, LeafSearch **context)
 	return CONTINUE_LOOP;
 }
 
-static long look_for_signs(uint64_t index, LeafSearch **context)
+/* The verifier of Linux 6.1 would give up on a step that took several places. */
+static long look_for_sign(uint64_t index, LeafSearch **context)
 {
 	LeafSearch *search = *context;
-	index = at_most(index, sizeof search->code / 8 - 2);
-	uint64_t bytes = search->code[index], next = search->code[index + 1];
-	for (int i = 0; i < 8; i++, bytes = bytes >> 8 | next << 56, next >>= 8)
-		search->signs |= x86_leaf_sign(search, 8 * index + i, bytes);
+	const uint64_t *words = &search->code[at_most(index / 8, sizeof search->code / 8 - 2)];
+	uint64_t shift = index % 8 * 8;
+	search->signs |=
+		x86_leaf_sign(search, index, words[0] >> shift | words[1] << 1 << (63 - shift));
 	return CONTINUE_LOOP;
 }
 
@@ -281,7 +282,7 @@ STEP_INLINE LeafVerdict judge_leaf(Workspace *work)
 		if (bpf_probe_read_user(&search->code, sizeof search->code,
 					(const void *)search->start))
 			bpf_loop(sizeof search->code / 8, read_word, &search, 0);
-		bpf_loop(sizeof search->code / 8 - 1, look_for_signs, &search, 0);
+		bpf_loop(LEAF_BEHIND + LEAF_AHEAD, look_for_sign, &search, 0);
 		LeafVerdict verdict = x86_leaf_verdict(search);
 		if (verdict != LEAF_IS_FRAMELESS)
 			return verdict;

@@ -173,7 +173,7 @@ def test_unknown_version_gets_native_frames_and_one_note(bpf, workload, tmp_path
 
 
 PERF_MAP = "--no-turbo-inlining", "--perf-basic-prof", "--interpreted-frames-native-stack"
-PERF_MAP += "--no-logfile-per-isolate", "--logfile=/dev/null"
+PERF_MAP += ("--no-logfile-per-isolate",)
 
 
 @pytest.mark.heavy
@@ -183,6 +183,7 @@ PERF_MAP += "--no-logfile-per-isolate", "--logfile=/dev/null"
 )
 def test_perf_map_keeps_its_names_and_callers(bpf, tmp_path, unwinder, tier, most_marked):
     command = "sh", "-c", 'echo $$; exec "$@"', "sh", find_node("22"), tier, *PERF_MAP
+    command += (f"--logfile={tmp_path}/log",)
     way = Way([], ["--unwinder", unwinder])
     session, pid = way.record(tmp_path, *command, PROGRAMS / "leaves.cjs", 0.5)
     Path(f"/tmp/perf-{int(pid)}.map").unlink()
