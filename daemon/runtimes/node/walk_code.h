@@ -208,10 +208,8 @@ static long node_note_maglev_call(uint64_t index, TracerLoop *loop)
 }
 
 /* As node_note_optimised(), for an address that is the last byte of a call. */
-TRACER_FUNCTION int node_note_maglev(Tracer *tracer, NodeCode *code, uint64_t anchor)
+TRACER_INLINE bool node_note_maglev(Tracer *tracer, NodeCode *code, uint64_t anchor)
 {
-	if (!tracer || !code)
-		return false;
 	NodeMaglev *maglev = &code->maglev;
 	uint64_t key = tracer_mix(code->key, code->address);
 	NodeMaglevCalls *known = &maglev->known[key >> (64 - NODE_MAGLEV_BITS)];
