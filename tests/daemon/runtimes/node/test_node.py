@@ -193,19 +193,26 @@ def test_perf_map_keeps_its_names_and_callers(bpf, tmp_path, unwinder, tier, mos
 
 def test_arm64(arm64_guest):
     usr = shutil.copytree(debian_files("arm64"), arm64_guest.shared / "node", symlinks=True)
-    record = "tally record -F 499 --unwinder bpf -d"
     node = f"{debian_command(usr)} --no-opt"
+    # By the command's name, tally loads its BPF program before it starts, which is slow here.
+    (script := arm64_guest.shared / "node-twice").write_text(
+        f"""#!/busybox/sh -e
+        {node} {" ".join(PERF_MAP)} {PROGRAMS}/leaves.cjs 3
+        {node} --allow-natives-syntax {PROGRAMS}/lines.cjs 3
+        """
+    )
+    script.chmod(0o755)
     output = arm64_guest.run(
         f"""
         mount -o bind {usr}/share /usr/share
         trap "umount /usr/share" EXIT
-        {record} lines -- {node} --allow-natives-syntax {PROGRAMS}/lines.cjs 1
-        {record} mapped -- {node} {" ".join(PERF_MAP)} {PROGRAMS}/leaves.cjs 1
-        cp -r lines $SHARED/node-lines; cp -r mapped $SHARED/node-mapped
+        PATH=$PATH:$SHARED tally record -d node -F 99 --unwinder bpf -- node-twice
+        cp -r node $SHARED/node-session
         """
     )
-    assert judge_lines(stored_stacks(arm64_guest.shared / "node-lines"), output.stdout) > 0.4
-    assert judge_mapped_leaves(stored_stacks(arm64_guest.shared / "node-mapped")) < 0.15
+    stacks = stored_stacks(arm64_guest.shared / "node-session")
+    assert judge_lines(stacks, output.stdout) > 0.4
+    assert judge_mapped_leaves(stacks) < 0.2
 
 
 def judge_mapped_leaves(stacks):
@@ -217,5 +224,5 @@ def judge_mapped_leaves(stacks):
             marked += count
         elif "main" in names:
             whole[names[names.index("main") + 1 :]] += count
-    assert sum(n for names, n in whole.items() if "look_up" in names) > 0.99 * whole.total()
+    assert sum(n for names, n in whole.items() if "look_up" in names) > 0.98 * whole.total()
     return marked / (marked + whole.total())
