@@ -5,7 +5,7 @@ from pathlib import Path
 
 from daemon.runtimes.stored_stacks import frames_in, stored_facts, stored_stacks
 from daemon.runtimes.ways import UNPRIVILEGED
-from harness import TALLY, compile_program
+from harness import TALLY, compile_program, tally
 
 from bench.bench_unwind import record_timed
 from bench.cost import cost_of
@@ -42,10 +42,12 @@ def interrupt_time(scratch):
 def measure_with_bpf(figures, scratch, what, image, command, whole=99):
     interrupt = interrupt_time(scratch)
     for rate, limit in (49, 0.3), (999, 3):
-        in_program, _ = record_timed(session := new_session(scratch), rate, *command)
+        in_program, _ = record_timed(new_session(scratch), rate, *command)
         figures.value(f"{what}: the BPF program at {rate} Hz", in_program, "us")
         slowdown = (interrupt + in_program) * rate / 1e4
         figures.value(f"{what}: slowdown at {rate} Hz", slowdown, "%", at_most=limit)
+    # Not under the timing's shell: a command's name tells tally which runtime to be ready for.
+    tally("record", "-d", session := new_session(scratch), "-F", 999, "--", *command)
     share = share_whole(session, image)
     figures.value(f"{what}: whole and named stacks", share, "%", at_least=whole)
 
