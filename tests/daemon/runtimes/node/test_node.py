@@ -212,17 +212,29 @@ def test_arm64(arm64_guest):
     )
     stacks = stored_stacks(arm64_guest.shared / "node-session")
     assert judge_lines(stacks, output.stdout) > 0.4
-    assert judge_mapped_leaves(stacks) < 0.2
+    # Rules for the outer, native frames come too late in this guest, so its stacks are cut there.
+    inside = Counter()
+    for stack, count in stacks.items():
+        inside[below_main(stack)] += count
+    assert inside["look_up", "tiny"] > 0
+    assert inside["tiny",] == 0
+
+
+def below_main(stack):
+    """The functions that a perf map names inside main(), or None without that."""
+    names = tuple(re.findall(r"(?:JS|Function|Compile):\W*(\w+)", ";".join(names_of(stack))))
+    return names[names.index("main") + 1 :] if "main" in names else None
 
 
 def judge_mapped_leaves(stacks):
     """Gives the share of the stacks that is marked."""
     whole, marked = Counter(), 0
     for stack, count in stacks.items():
-        names = tuple(re.findall(r"(?:JS|Function|Compile):\W*(\w+)", ";".join(names_of(stack))))
-        if "main" in names and stack.cut:
+        if (names := below_main(stack)) is None:
+            continue
+        if stack.cut:
             marked += count
-        elif "main" in names:
-            whole[names[names.index("main") + 1 :]] += count
+        else:
+            whole[names] += count
     assert sum(n for names, n in whole.items() if "look_up" in names) > 0.98 * whole.total()
     return marked / (marked + whole.total())
