@@ -27,6 +27,7 @@ static const struct {
 	{ NULL, "flush", "make the daemon write what it holds" },
 	{ NULL, "compact", "summarise a session, and thin its past to a size" },
 	{ "Ask", "report", "where the time went, by function, line, process or call tree" },
+	{ NULL, "view", "explore any moment in the browser" },
 	{ NULL, "annotate", "samples beside the source or the assembly" },
 	{ NULL, "diff", "what changed between two profiles" },
 	{ NULL, "explain", "what was unusual: when, in which service and in which function" },
