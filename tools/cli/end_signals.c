@@ -19,6 +19,15 @@ int end_signals_take(void)
 	return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
+void end_signals_release(void)
+{
+	sigset_t none;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGPIPE, SIG_DFL);
+	signal(SIGXFSZ, SIG_DFL);
+}
+
 bool end_signal_is_for_us(const struct signalfd_siginfo *info)
 {
 	return info->ssi_code != SI_KERNEL || info->ssi_signo == SIGHUP;

@@ -1,4 +1,4 @@
-/* The signals that end a run of `record` or `stat`, taken so that its results can still be kept. */
+/* The signals that end a long-running command, taken so that it can still finish its work. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,6 +9,8 @@
  * Writes to a closed pipe or past the file size limit then merely fail. Call it before any thread.
  */
 int end_signals_take(void);
+/* Undoes that, for a child between fork and exec. */
+void end_signals_release(void);
 
 /* False for what the terminal sends, which the command has had too. */
 bool end_signal_is_for_us(const struct signalfd_siginfo *info);

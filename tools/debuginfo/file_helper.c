@@ -141,13 +141,15 @@ static bool start(FileHelper *helper)
 	pid_t pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
+		if (!invoker_become(helper->user))
+			_exit(1);
 		serve(ends[1], block);
 	}
 	close(ends[1]);
 	if (pid < 0)
 		close(ends[0]);
 	else
-		*helper = (FileHelper){ pid, ends[0] };
+		*helper = (FileHelper){ pid, ends[0], helper->user };
 	return pid > 0;
 }
 
@@ -177,7 +179,7 @@ static void end_child(FileHelper *helper, bool is_stuck)
 	close(helper->socket);
 	kill(helper->pid, SIGKILL);
 	TEMP_FAILURE_RETRY(waitpid(helper->pid, NULL, is_stuck ? WNOHANG : 0));
-	*helper = (FileHelper){ 0 };
+	*helper = (FileHelper){ .user = helper->user };
 }
 
 int file_helper_open(FileHelper *helper, const char *path, int seconds)

@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include <sys/types.h>
+#include "tools/cli/invoker.h"
 
 /* All zero is one that has not started. */
 typedef struct {
 	pid_t pid;
 	int socket;
+	const Invoker *user; /* whose rights it has; NULL for ours */
 } FileHelper;
 
 /*

@@ -122,7 +122,7 @@ static void copy_sources(DebugImage *image, const ElfFile *binary, const Sampled
 	struct stat status;
 	if (fstat(elf_file_fd(binary), &status) != 0)
 		return;
-	TimedOpener *opener = timed_opener_new();
+	TimedOpener *opener = timed_opener_new(NULL);
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	int64_t deadline = g_get_monotonic_time() + SOURCES_TIME;
 	for (size_t i = 0; i < build->offsets->len; i++) {

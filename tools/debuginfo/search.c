@@ -27,7 +27,7 @@ Search *search_new(const DebugOptions *options, GError **error)
 	if (!options || !options->no_downloads)
 		search->servers =
 			debuginfod_new(options ? options->progress : (DownloadProgress){ 0 });
-	search->opener = timed_opener_new();
+	search->opener = timed_opener_new(NULL);
 	search->notes = g_ptr_array_new_with_free_func(g_free);
 	g_ptr_array_add(search->notes, NULL);
 	if (!debug_options_copy(options, &search->options, error))

@@ -19,9 +19,10 @@ struct TimedOpener {
 	int64_t last_silence;
 };
 
-TimedOpener *timed_opener_new(void)
+TimedOpener *timed_opener_new(const Invoker *user)
 {
 	TimedOpener *opener = g_new0(TimedOpener, 1);
+	opener->helper.user = user;
 	opener->silent_places = g_ptr_array_new_with_free_func(g_free);
 	return opener;
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "libsample/image/elf_file.h"
+#include "tools/cli/invoker.h"
 
 typedef struct TimedOpener TimedOpener;
 
-TimedOpener *timed_opener_new(void);
+/* It opens with the rights of `user`, who must outlive it, or for NULL with ours. */
+TimedOpener *timed_opener_new(const Invoker *user);
 void timed_opener_free(TimedOpener *opener);
 
 /*

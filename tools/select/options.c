@@ -2,6 +2,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/builder.h"
 #include "tools/profile/waiting.h"
 #include "tools/select/labels.h"
 #include "tools/select/rule_flags.h"
@@ -235,10 +236,10 @@ static void append_each(GString *text, const char *flag, char *const *values)
 		append_flag(text, dashed, *values);
 }
 
-char *select_options_filter_text(const SelectOptions *options)
+void select_options_label(const SelectOptions *options, Profile *profile)
 {
 	const struct TypedOptions *typed = options->typed;
-	GString *text = g_string_new(NULL);
+	g_autoptr(GString) text = g_string_new(NULL);
 	for (const TextFilter *filter = text_filters; filter->matches; filter++)
 		if (filter->flag)
 			append_each(text, filter->flag,
@@ -250,5 +251,6 @@ char *select_options_filter_text(const SelectOptions *options)
 	append_each(text, "label", options->selection.labels);
 	append_each(text, "hide", typed->rules.hide);
 	append_each(text, "fold", typed->rules.fold);
-	return g_strchug(g_string_free(text, FALSE));
+	if (text->len)
+		profile->origin.selection = profile_intern(profile, g_strchug(text->str));
 }

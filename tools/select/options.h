@@ -35,5 +35,5 @@ bool select_options_parse(SelectOptions *options, GError **error);
 Query select_options_query(const SelectOptions *options, Detail detail);
 /* The flags that name the same place, each after a space, for a command that is suggested. */
 char *select_options_place_text(const SelectOptions *options);
-/* "--comm web --hide 'std::*'": the flags that filter and edit stacks, or "". To be freed. */
-char *select_options_filter_text(const SelectOptions *options);
+/* Keeps in its origin the flags that filter and edit stacks: "--comm web --hide 'std::*'". */
+void select_options_label(const SelectOptions *options, Profile *profile);

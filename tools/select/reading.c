@@ -2,7 +2,6 @@
 
 #include "libsample/control/control.h"
 #include "libsample/store/session.h"
-#include "tools/profile/builder.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -102,8 +101,7 @@ Profile *reading_profile(const Command *command, SelectOptions *options, Detail 
 	g_autoptr(QueryStore) store = query_store_open(&options->location, error);
 	Query query = select_options_query(options, detail);
 	Profile *profile = store ? reading_ask(command, store, &query, error) : NULL;
-	g_autofree char *filters = select_options_filter_text(options);
-	if (profile && *filters)
-		profile->origin.selection = profile_intern(profile, filters);
+	if (profile)
+		select_options_label(options, profile);
 	return profile;
 }

@@ -17,24 +17,37 @@ static const char body[] = {
 static const char script[] = {
 #include "tools/formats/export/page_script.inc"
 };
+static const char icon[] = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' "
+			   "viewBox='0 0 16 16'%3E%3Cpath fill='%23d9772f' "
+			   "d='M1 1h14v4H1zM1 6h10v4H1zM4 11h5v4H4z'/%3E%3C/svg%3E";
 
 enum {
 	SHA256_SIZE = 32,
-	MOST_DATA_BYTES = 4800000, /* with the script and style, a page is under 5 MB */
+	MOST_DATA_BYTES = 4750000, /* with the script and style, a page is under 5 MB */
 	/* More than these seldom fit, so no time is spent on trying. */
 	MOST_ROWS = 600000,
 	MOST_NODES = CALL_TREE_MOST_NODES,
 	FIRST_DRAWS = 100000,
 };
 
-static char *script_digest(void)
+static char *digest_of(const char *text)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-	g_checksum_update(checksum, (const guchar *)script, -1);
+	g_checksum_update(checksum, (const guchar *)text, -1);
 	uint8_t digest[SHA256_SIZE];
 	gsize size = sizeof digest;
 	g_checksum_get_digest(checksum, digest, &size);
 	return g_base64_encode(digest, size);
+}
+
+char *html_policy(bool is_served)
+{
+	g_autofree char *of_style = digest_of(style);
+	g_autofree char *of_script = digest_of(script);
+	return g_strdup_printf("default-src 'none'; base-uri 'none'; form-action 'none'; "
+			       "img-src data:; connect-src %sdata:; style-src 'sha256-%s'; "
+			       "script-src 'sha256-%s'; require-trusted-types-for 'script'",
+			       is_served ? "'self' " : "", of_style, of_script);
 }
 
 /* Base64 cannot end an element, so no name in the profile is ever read as markup. */
@@ -47,19 +60,26 @@ static char *pack(const void *bytes, size_t size)
 	return g_base64_encode(packed, packed_size);
 }
 
+/* page/data.js and page/save.js look for the elements that hold the data, as they are written here. */
 static void write_page(const char *packed_about, const char *packed_columns, FILE *out)
 {
-	g_autofree char *digest = script_digest();
+	g_autofree char *policy = html_policy(!*packed_about);
 	fprintf(out,
 		"<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		"connect-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		"<title>tally</title>\n<style>\n%s</style>\n</head>\n<body>\n%s"
+		"<title>tally</title>\n<link rel=\"icon\" href=\"%s\">\n"
+		"<style>%s</style>\n</head>\n<body>\n%s"
 		"<script id=\"about\" type=\"application/octet-stream\">%s</script>\n"
 		"<script id=\"columns\" type=\"application/octet-stream\">%s</script>\n"
+		"<script id=\"saved\" type=\"application/octet-stream\"></script>\n"
 		"<script type=\"module\">%s</script>\n</body>\n</html>\n",
-		digest, style, body, packed_about, packed_columns, script);
+		policy, icon, style, body, packed_about, packed_columns, script);
+}
+
+void html_write_served(FILE *out)
+{
+	write_page("", "", out);
 }
 
 static void set_texts(json_object *about, const char *key, const GPtrArray *texts)
@@ -120,8 +140,12 @@ static json_object *describe_page(const Page *page, const Flame *flame)
 	else
 		set_events(about, &first->events[page->sides[0].event], 1);
 	json_object *scales = json_set_array(about, "scales");
-	for (size_t side = 0; side < page->side_count; side++)
+	bool estimated = false;
+	for (size_t side = 0; side < page->side_count; side++) {
 		json_object_array_add(scales, json_object_new_double(page->sides[side].scale));
+		estimated |= flame->sides[side].margin || page->sides[side].profile->precision.estimated;
+	}
+	json_set(about, "estimated", json_object_new_boolean(estimated));
 	return about;
 }
 

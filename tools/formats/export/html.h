@@ -9,13 +9,18 @@
 #define HTML_DETAIL                                                                   \
 	{                                                                             \
 		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_TID | \
-			 DETAIL_FOR_PEOPLE,                                           \
+			 DETAIL_SERVICE | DETAIL_FOR_PEOPLE,                                           \
 		.most_buckets = 500                                                   \
 	}
 #define HTML_DIFF_FLAGS (DETAIL_STACKS | DETAIL_COMM | DETAIL_EXECUTABLE | DETAIL_WAIT)
 
 /* A page that would pass 5 MB is drawn from a subsample, or under DETAIL_EXACT refused. */
 bool html_write(Profile *profile, FILE *out, GError **error);
+
+/* The same page without a profile, which asks the server that it came from. */
+void html_write_served(FILE *out);
+/* A page's content security policy. To be freed. */
+char *html_policy(bool is_served);
 
 typedef struct {
 	Profile *profile;

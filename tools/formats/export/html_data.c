@@ -3,6 +3,7 @@
 #include "tools/cli/printable.h"
 #include "tools/formats/export/flame_style.h"
 #include "tools/profile/intern_table.h"
+#include "tools/profile/keys.h"
 
 #define NS_PER_MS 1000000
 
@@ -56,6 +57,8 @@ static uint32_t catalogue_add(Catalogue *catalogue, json_object *entry)
 
 static json_object *printable_text(const char *bytes)
 {
+	if (!bytes)
+		return NULL;
 	g_autofree char *text = text_as_printable(bytes);
 	return json_object_new_string(text);
 }
@@ -103,16 +106,26 @@ static Timeline find_timeline(const Flame *flame)
 	return (Timeline){ first, step, (last - first) / step + 1 };
 }
 
+void html_set_time(json_object *object, const char *key, int64_t time)
+{
+	int64_t whole = time / NS_PER_MS;
+	json_set_real(object, key, (double)whole + (double)(time % NS_PER_MS) / NS_PER_MS);
+}
+
+void html_set_utc_offset(json_object *object, int64_t time)
+{
+	g_autoptr(GDateTime) local = g_date_time_new_from_unix_local(time / NS_PER_SECOND);
+	html_set_time(object, "utcOffset", local ? g_date_time_get_utc_offset(local) * 1000 : 0);
+}
+
 static json_object *describe_timeline(Timeline timeline)
 {
 	if (timeline.count < 2)
 		return NULL;
-	g_autoptr(GDateTime) start =
-		g_date_time_new_from_unix_local(timeline.start / NS_PER_MS / 1000);
 	json_object *object = json_object_new_object();
-	json_set_count(object, "start", timeline.start / NS_PER_MS);
-	json_set_real(object, "utcOffset", (double)g_date_time_get_utc_offset(start) / 1000);
-	json_set_real(object, "step", (double)timeline.step / NS_PER_MS);
+	html_set_time(object, "start", timeline.start);
+	html_set_utc_offset(object, timeline.start);
+	html_set_time(object, "step", timeline.step);
 	json_set_count(object, "count", timeline.count);
 	return object;
 }
@@ -138,14 +151,24 @@ static json_object *name_with_id(const char *name, const char *id_key, uint32_t 
 	return entry;
 }
 
+static json_object *describe_waker(Profile *profile, const ProfileRow *row)
+{
+	const ProfileWaker *waker = &profile->wakers[profile->threads[row->thread].waker - 1];
+	json_object *entry = name_with_id(waker->comm, "tid", waker->tid);
+	json_set(entry, "symbol", printable_text(key_of_row(profile, KEY_WAKER_SYMBOL, row).text));
+	return entry;
+}
+
 static uint32_t add_series(Lists *lists, const Flame *flame, size_t side, const ProfileRow *row)
 {
-	const Profile *profile = flame->sides[side].profile;
+	Profile *profile = flame->sides[side].profile;
 	const ProfileThread *thread = &profile->threads[row->thread];
 	bool compares = flame->side_count > 1;
 	json_object *process =
 		name_with_id(flame_process_name(profile, row), "pid",
 			     compares ? UNKNOWN_ID : profile->processes[thread->process].pid);
+	if (!profile->processes[thread->process].executable)
+		json_set(process, "isComm", json_object_new_boolean(true));
 	json_object *named_thread = name_with_id(thread->comm ?: UNKNOWN_NAME, "tid",
 						 compares ? UNKNOWN_ID : thread->tid);
 
@@ -155,6 +178,9 @@ static uint32_t add_series(Lists *lists, const Flame *flame, size_t side, const 
 	json_set_count(entry, "process", catalogue_add(&lists->processes, process));
 	json_set_count(entry, "thread", catalogue_add(&lists->threads, named_thread));
 	json_set_text(entry, "wait", wait_reason_name(row->wait));
+	json_set(entry, "service", printable_text(thread->service));
+	if (thread->waker)
+		json_set(entry, "waker", describe_waker(profile, row));
 	return catalogue_add(&lists->series, entry);
 }
 

@@ -12,3 +12,8 @@
  * how many levels to climb to the node that gets its self time; its samples; its value.
  */
 GByteArray *html_data_encode(const Flame *flame, json_object *about);
+
+/* The script has times and lengths of time in milliseconds. These take them in ns. */
+void html_set_time(json_object *object, const char *key, int64_t time);
+/* "utcOffset", of the local time zone at that time. */
+void html_set_utc_offset(json_object *object, int64_t time);

@@ -97,7 +97,7 @@ static char *figures_of(const Columns *columns, const Line *line)
 	return g_string_free(text, false);
 }
 
-static char *expand_tabs(const char *untrusted)
+char *source_as_printable(const char *untrusted)
 {
 	g_auto(GStrv) pieces = g_strsplit(untrusted, "\t", -1);
 	GString *text = g_string_new(NULL);
@@ -121,7 +121,7 @@ static const char *flow_mark(const Line *line)
 	return line->flow == FLOW_NEXT ? " " : text_glyph("→", ">");
 }
 
-static char *instruction_text(const Line *line)
+char *instruction_text(const Line *line)
 {
 	g_autofree char *text = text_as_printable(line->text);
 	int mnemonic = strcspn(text, " ");
@@ -162,7 +162,7 @@ static Row row_of(const Columns *columns, const Line *line)
 		if (line->number)
 			g_snprintf(place, sizeof place, "%u", line->number);
 		row.code = (Span){ columns->has_instructions ? STYLE_GREEN : STYLE_PLAIN,
-				   expand_tabs(line->text) };
+				   source_as_printable(line->text) };
 		break;
 	case LINE_INSTRUCTION:
 		g_snprintf(place, sizeof place, "%" PRIx64, line->address);

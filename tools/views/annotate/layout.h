@@ -21,6 +21,11 @@ GArray *rows_new(void);
 /* The colour that draws the eye to a large percentage. */
 Style style_of_share(double percent);
 
+/* A line of source with spaces for its tabs. To be freed, like the next. */
+char *source_as_printable(const char *untrusted);
+/* With an arrow for where it leads. */
+char *instruction_text(const Line *line);
+
 /* An array of Row: the headings, and then one for each line. */
 GArray *listing_lay_out(const Listing *listing, const Profile *profile);
 

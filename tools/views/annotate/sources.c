@@ -73,7 +73,7 @@ Sources *sources_new(const SourcePaths *paths)
 	Sources *sources = g_new0(Sources, 1);
 	if (paths)
 		sources->paths = *paths;
-	sources->opener = timed_opener_new();
+	sources->opener = timed_opener_new(sources->paths.reader);
 	sources->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, source_file_free);
 	return sources;
 }

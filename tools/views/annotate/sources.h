@@ -1,6 +1,8 @@
 /* Finds and reads the source files that debug info names. */
 #pragma once
 
+#include "tools/cli/invoker.h"
+
 #include <glib.h>
 #include <popt.h>
 #include <stdbool.h>
@@ -10,6 +12,7 @@
 typedef struct {
 	char **maps;	    /* "OLD=NEW": replaces the leading directories OLD */
 	char **directories; /* the path is tried under each, less and less of it */
+	const Invoker *reader; /* whose rights files are read with; NULL for ours */
 } SourcePaths;
 
 enum {

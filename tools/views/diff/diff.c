@@ -113,7 +113,7 @@ Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool
 	return comparison_new(before, after, &by, error);
 }
 
-static bool write_comparison(const Diff *diff, const Comparison *comparison, FILE *out,
+bool diff_print(const Diff *diff, const Comparison *comparison, FILE *out,
 			     GError **error)
 {
 	if (diff->format != FORMAT_HTML) {
@@ -129,7 +129,7 @@ bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time,
 {
 	g_autoptr(Comparison) comparison = diff_compare(diff, before, after, by_time, error);
 	g_autoptr(Destination) destination = comparison ? destination_open(path, error) : NULL;
-	if (!destination || !write_comparison(diff, comparison, destination->out, error) ||
+	if (!destination || !diff_print(diff, comparison, destination->out, error) ||
 	    !destination_commit(destination, error))
 		return false;
 	g_autofree char *regression =

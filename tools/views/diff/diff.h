@@ -36,6 +36,8 @@ Detail diff_detail(const Diff *diff);
 /* As comparison_new(). For `by_time`, see CompareBy. */
 Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool by_time,
 			 GError **error);
+/* In its format. */
+bool diff_print(const Diff *diff, const Comparison *comparison, FILE *out, GError **error);
 /* Compares, writes to stdout or `path`, and applies the gate. */
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,
 		GError **error);

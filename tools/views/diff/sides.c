@@ -140,6 +140,20 @@ static bool open_other_session(Sides *sides, const Command *command, const Selec
 	return store && ask_baseline(sides, command, store, query, error);
 }
 
+bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, Query *after,
+	       GError **error)
+{
+	*before = *after;
+	bool by_time = sides_are_ranges(sides);
+	if (by_time &&
+	    !range_parse("--before-", sides->since, sides->until, &before->selection, error))
+		return false;
+	if (holds_both && by_time &&
+	    !close_ranges(store, &before->selection, &after->selection, error))
+		return false;
+	return query_store_path(store) || aim_at_server(sides, before, after, error);
+}
+
 bool sides_open(Sides *sides, const Command *command, SelectOptions *options, Detail detail,
 		GError **error)
 {
@@ -148,22 +162,16 @@ bool sides_open(Sides *sides, const Command *command, SelectOptions *options, De
 		g_set_error_literal(error, USAGE_ERROR, 0, mistake);
 		return false;
 	}
-	Query after = select_options_query(options, detail), before = after;
-	bool by_time = sides_are_ranges(sides), on_server = options->location.server.url;
-	if (by_time &&
-	    !range_parse("--before-", sides->since, sides->until, &before.selection, error))
-		return false;
 	if (operand_count(sides) == 2)
 		options->location.path = g_strdup(sides->operands[1]);
 	if (!reading_choose(command, options, error))
 		return false;
 
 	g_autoptr(QueryStore) store = query_store_open(&options->location, error);
-	bool in_one_store = on_server || (by_time && !operand_count(sides));
-	if (!store ||
-	    (in_one_store && by_time &&
-	     !close_ranges(store, &before.selection, &after.selection, error)) ||
-	    (on_server && !aim_at_server(sides, &before, &after, error)))
+	bool in_one_store =
+		options->location.server.url || (sides_are_ranges(sides) && !operand_count(sides));
+	Query after = select_options_query(options, detail), before;
+	if (!store || !sides_aim(sides, store, in_one_store, &before, &after, error))
 		return false;
 	sides->after = reading_ask(command, store, &after, error);
 	if (!sides->after)

@@ -21,6 +21,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Sides, sides_clear)
 struct poptOption sides_options(Sides *sides);
 bool sides_are_ranges(const Sides *sides);
 
+/*
+ * Makes the baseline's query from `after`, which it may narrow. `store` holds the samples of `after`,
+ * and perhaps those of both.
+ */
+bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, Query *after,
+	       GError **error);
+
 /* Fills in `before` and `after`. */
 bool sides_open(Sides *sides, const Command *command, SelectOptions *options, Detail detail,
 		GError **error);

@@ -54,14 +54,15 @@ export class Box {
   }
 
   /**
-   * @param {number[]} path Of functions.
+   * @param {string[]} path The ids of functions.
+   * @param {string[]} ids By function.
    * @returns {Box} The last one on the path that the filters have left.
    */
-  follow(path) {
+  follow(path, ids) {
     /** @type {Box} */
     let box = this;
-    for (const fn of path) {
-      const next = box.children.find((child) => child.fn === fn);
+    for (const id of path) {
+      const next = box.children.find((child) => ids[child.fn] === id);
       if (!next) break;
       box = next;
     }

@@ -1,101 +1,102 @@
 // The toolbar and the keys that work anywhere on the page.
-import { byId } from "./dom.js";
-import { listProcesses, listThreads, listWaits } from "./menus.js";
+import { byId, onClick, remembered } from "./dom.js";
+import { showWholeName } from "./frame_menu.js";
+import { makeMenus } from "./menus.js";
+import { NO_FILTERS, otherFlags, withFlag } from "./state.js";
 
-/** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./state.js").State} State */
-/** @typedef {(changes: Partial<State>, isStep?: boolean) => void} Update */
 
-const VIEWS = ["flame", "inverted", "functions"];
-const UNFILTERED = {
-  zoom: "", invertedZoom: "", search: "", only: "", range: "",
-  process: "", pid: "", thread: "", wait: "",
+/** By view, the element that takes its keys. */
+export const VIEWS = new Map([
+  ["flame", "graph"], ["inverted", "graph"], ["functions", "table"], ["calls", "listing"],
+  ["lanes", "threads"],
+]);
+const UNFILTERED = { ...NO_FILTERS, zoom: "", invertedZoom: "", search: "", only: "", mark: "" };
+/** @type {Record<string, string>} */
+const BUTTON_KEYS = {
+  1: "show-flame", 2: "show-inverted", 3: "show-functions", 4: "show-calls", 5: "show-lanes",
+  n: "next", N: "previous", c: "name", a: "assembly", z: "zoom-in", Z: "zoom-out", b: "compare",
+  s: "save", t: "theme", "?": "show-help", Escape: "reset",
 };
-
-/**
- * @param {string} id
- * @param {() => void} action
- */
-function onClick(id, action) {
-  byId(id, HTMLButtonElement).addEventListener("click", action);
-}
+/** @type {Record<string, string>} */
+const FOCUS_KEYS = { p: "process", e: "event", r: "strip" };
 
 /** @returns {string} */
 function otherTheme() {
   return getComputedStyle(document.documentElement).colorScheme === "dark" ? "light" : "dark";
 }
 
-/** Gives the keys back to the graph or the table. */
-export function focusView() {
-  const graph = byId("graph", HTMLElement);
-  (graph.hidden ? byId("table", HTMLElement) : graph).focus();
-}
-
-/** Shows the name that the footer has, whole and selected. */
-function showWholeName() {
-  const text = byId("whole-name", HTMLTextAreaElement);
-  text.value = byId("name", HTMLElement).textContent ?? "";
-  byId("name-dialog", HTMLDialogElement).showModal();
-  text.select();
+/**
+ * @param {string} id
+ * @param {boolean} isPressed
+ */
+function setPressed(id, isPressed) {
+  byId(id, HTMLElement).setAttribute("aria-pressed", `${isPressed}`);
 }
 
 export class Controls {
   /**
-   * @param {Profile} profile
-   * @param {Update} update
-   * @param {(direction: number) => void} step To the next or the previous match.
+   * @param {import("./page.js").Page} page
+   * @param {import("./state.js").Update} update
    */
-  constructor(profile, update, step) {
+  constructor(page, update) {
+    this.page = page;
     this.update = update;
-    this.step = step;
-    this.series = profile.about.series;
     this.search = byId("search", HTMLInputElement);
-    this.processes = byId("process", HTMLSelectElement);
-    this.threads = byId("thread", HTMLSelectElement);
-    this.waits = byId("wait", HTMLSelectElement);
     this.events = byId("event", HTMLSelectElement);
-    this.reset = byId("reset", HTMLButtonElement);
+    this.period = byId("period", HTMLSelectElement);
+    this.menus = makeMenus(update);
+    this.listEvents = remembered((/** @type {string} */ lines) =>
+      this.events.replaceChildren(...lines.split("\n").map((name) => new Option(name, name)))
+    );
 
-    listProcesses(profile, this.processes);
-    listThreads(profile, this.threads);
-    listWaits(profile, this.waits);
-    for (const { name } of profile.about.events) this.events.add(new Option(name, name));
-    this.events.hidden = profile.about.events.length < 2;
-
-    for (const view of VIEWS) onClick(`show-${view}`, () => update({ view }));
+    for (const view of VIEWS.keys()) onClick(`show-${view}`, () => page.switchTo(view));
     this.search.addEventListener("input", () =>
       update({ search: this.search.value, only: "" }, false)
     );
     this.events.addEventListener("change", () => update({ event: this.events.value, wait: "" }));
-    this.threads.addEventListener("change", () => update({ thread: this.threads.value }));
-    this.waits.addEventListener("change", () => update({ wait: this.waits.value }));
-    this.processes.addEventListener("change", () => {
-      const [pid, ...name] = this.processes.value.split(":");
-      update({ pid, process: name.join(":") });
-    });
+    this.period.addEventListener("change", () =>
+      update({ window: this.period.value, range: "", before: "" })
+    );
+    for (const flag of ["idle", "exact"])
+      onClick(flag, () => update(withFlag(page.state, flag, true)));
+    onClick("source", () => update({ code: "" }));
+    onClick("assembly", () => update({ code: page.state.code ? "" : "assembly" }));
     onClick("reset", () => update(UNFILTERED));
     onClick("theme", () => update({ theme: otherTheme() }, false));
     onClick("show-help", () => byId("help", HTMLDialogElement).showModal());
-    onClick("name", showWholeName);
-    onClick("next", () => step(1));
-    onClick("previous", () => step(-1));
+    onClick("name", () => showWholeName(byId("name", HTMLElement).textContent ?? ""));
+    onClick("next", () => page.step(1));
+    onClick("previous", () => page.step(-1));
     document.addEventListener("keydown", (event) => this.press(event));
   }
 
   /**
    * @param {State} state
-   * @param {number} event
+   * @param {import("./page.js").Answers} answers
    */
-  show(state, event) {
-    for (const view of VIEWS)
-      byId(`show-${view}`, HTMLElement).setAttribute("aria-pressed", `${view === state.view}`);
+  show(state, { profile, isBusy, events, hasLanes }) {
+    for (const view of VIEWS.keys()) setPressed(`show-${view}`, view === this.page.view);
+    byId("show-lanes", HTMLElement).hidden = !hasLanes;
+    setPressed("source", !state.code);
+    setPressed("assembly", Boolean(state.code));
     if (this.search.value !== state.search) this.search.value = state.search;
-    this.processes.value = `${state.pid}:${state.process}`;
-    this.threads.value = state.thread;
-    this.waits.value = state.wait;
-    this.waits.hidden = !this.series.some((series) => series.event === event && series.wait);
-    this.events.selectedIndex = event;
-    this.reset.disabled = !Object.entries(state).some(([key, value]) => key in UNFILTERED && value);
+    this.period.value = state.window;
+    if (this.period.selectedIndex < 0) this.period.value = "zoomed";
+
+    this.listEvents(events.join("\n"));
+    this.events.selectedIndex = Math.max(events.indexOf(state.event), 0);
+    const event = this.events.value;
+    this.events.hidden = events.length < 2 || state.view === "lanes";
+    for (const menu of Object.values(this.menus)) menu.show(isBusy ? null : profile, state);
+    if (event !== "off-cpu" && event !== "wall") this.menus.wait.select.hidden = !state.wait;
+    const flags = otherFlags(state);
+    byId("idle", HTMLElement).hidden = event !== "off-cpu" || flags.includes("idle");
+    byId("exact", HTMLElement).hidden = !profile?.about.estimated || flags.includes("estimate");
+
+    byId("reset", HTMLButtonElement).disabled = !Object.entries(state).some(
+      ([key, value]) => key in UNFILTERED && value
+    );
     document.documentElement.dataset.theme = state.theme;
   }
 
@@ -106,18 +107,14 @@ export class Controls {
     const { key, target } = event;
     if (target === this.search || target instanceof HTMLSelectElement) {
       if (target === this.search && key === "Escape") this.update({ search: "", only: "" }, false);
-      if (target === this.search && key === "Enter") this.step(event.shiftKey ? -1 : 1);
-      if (key === "Escape" || (target === this.search && key === "Enter")) focusView();
+      if (target === this.search && key === "Enter") this.page.step(event.shiftKey ? -1 : 1);
+      if (key === "Escape" || (target === this.search && key === "Enter")) this.page.focusView();
       return;
     }
-    /** @type {Record<string, string>} */
-    const buttons = {
-      1: "show-flame", 2: "show-inverted", 3: "show-functions",
-      n: "next", N: "previous", c: "name", t: "theme", "?": "show-help", Escape: "reset",
-    };
+    const button = document.getElementById(BUTTON_KEYS[key]);
     if (key === "/") this.search.select();
-    else if (key === "p") this.processes.focus();
-    else if (key in buttons) byId(buttons[key], HTMLElement).click();
+    else if (key in FOCUS_KEYS) byId(FOCUS_KEYS[key], HTMLElement).focus();
+    else if (button?.offsetParent) button.click();
     else return;
     event.preventDefault();
   }

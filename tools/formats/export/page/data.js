@@ -8,7 +8,9 @@
  * @property {{name: string, unit: string}[]} events
  * @property {number[]} scales One for a profile; for a comparison, before and after.
  * @property {Timeline | null} timeline
- * @property {{name: string, pid: number | null}[]} processes
+ * @property {boolean} estimated
+ * @property {{name: string, pid: number | null, isComm?: boolean}[]} processes One without an
+ *     executable has its thread's name.
  * @property {{name: string, tid: number | null}[]} threads
  * @property {Series[]} series
  * @property {string} [verdict] Of a comparison's total.
@@ -25,6 +27,8 @@
  * @property {number} process
  * @property {number} thread
  * @property {string | null} wait
+ * @property {string | null} service
+ * @property {{name: string, tid: number | null, symbol: string | null}} [waker]
  */
 
 /**
@@ -51,6 +55,7 @@
  * self time.
  * @typedef {object} Profile
  * @property {About} about
+ * @property {string[]} ids By function. The same function has the same id in another profile.
  * @property {{parent: Int32Array, fn: Int32Array, end: Int32Array}} nodes
  * @property {{node: Int32Array, self: Int32Array, series: Int32Array, slice: Int32Array,
  *     samples: Float64Array, value: Float64Array}} cells
@@ -139,6 +144,46 @@ function readCells(reader, count, parent) {
 }
 
 /**
+ * @param {About} about
+ * @returns {string[]} FNV-1a hashes, and the next free number where two are the same.
+ */
+function functionIds({ functions: { name, image, kind }, images }) {
+  /** @type {(hash: number, text: string) => number} */
+  const mix = (hash, text) => {
+    for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 16777619);
+    return hash;
+  };
+  const seeds = images.map((path) => mix(2166136261, path));
+  const taken = new Set();
+  return name.map((text, fn) => {
+    let id = mix(mix(seeds[image[fn]], kind[fn]), text) >>> 0;
+    while (taken.has(id)) id++;
+    taken.add(id);
+    return id.toString(36);
+  });
+}
+
+/**
+ * @param {string} id
+ * @returns {string} The start tag of an element that holds data.
+ */
+export function dataTag(id) {
+  return `<script id="${id}" type="application/octet-stream">`;
+}
+
+/**
+ * @param {string} html An exported page, which is not parsed.
+ * @returns {Promise<Profile>}
+ */
+export function readProfileOfPage(html) {
+  const [about, columns] = ["about", "columns"].map((id) => {
+    const start = html.indexOf(dataTag(id)) + dataTag(id).length;
+    return html.slice(start, html.indexOf("<", start));
+  });
+  return readProfile(about, columns);
+}
+
+/**
  * @param {string} aboutText
  * @param {string} columnsText
  * @returns {Promise<Profile>}
@@ -148,5 +193,6 @@ export async function readProfile(aboutText, columnsText) {
   const about = await (await inflate(aboutText)).json();
   const reader = new ColumnReader(await (await inflate(columnsText)).arrayBuffer());
   const nodes = readNodes(reader, about.nodes);
-  return { about, nodes, cells: readCells(reader, about.cells, nodes.parent) };
+  const cells = readCells(reader, about.cells, nodes.parent);
+  return { about, ids: functionIds(about), nodes, cells };
 }

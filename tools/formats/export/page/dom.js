@@ -27,6 +27,64 @@ export function make(tag, className, ...children) {
 }
 
 /**
+ * @param {string} className
+ * @param {() => void} action
+ * @param {...(Node | string)} children
+ * @returns {HTMLButtonElement}
+ */
+export function makeButton(className, action, ...children) {
+  const button = make("button", className, ...children);
+  button.addEventListener("click", action);
+  return button;
+}
+
+/**
+ * @param {string} colour
+ * @returns {HTMLElement}
+ */
+export function makeSwatch(colour) {
+  const swatch = make("span", "swatch");
+  swatch.style.background = colour;
+  return swatch;
+}
+
+/**
+ * @param {string} id
+ * @param {() => void} action
+ */
+export function onClick(id, action) {
+  byId(id, HTMLButtonElement).addEventListener("click", action);
+}
+
+/**
+ * @template {unknown[]} A
+ * @template T
+ * @param {(...inputs: A) => T} compute
+ * @returns {(...inputs: A) => T} Which computes anew only when its inputs have changed. So an
+ *     element that it makes keeps its focus and its scrolling.
+ */
+export function remembered(compute) {
+  /** @type {{inputs: A, result: T} | undefined} */
+  let last;
+  return (...inputs) => {
+    if (!last || last.inputs.some((input, i) => input !== inputs[i]))
+      last = { inputs, result: compute(...inputs) };
+    return last.result;
+  };
+}
+
+/**
+ * A tall picture is a canvas that sticks to the top of its scroller, in a parent of its height.
+ * @param {HTMLElement} scroller
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} height
+ */
+export function setPictureHeight(scroller, canvas, height) {
+  /** @type {HTMLElement} */ (canvas.parentElement).style.height = `${height}px`;
+  canvas.style.height = `${Math.min(height, scroller.clientHeight)}px`;
+}
+
+/**
  * @param {string} name Of a custom property in the style sheet.
  * @returns {string}
  */

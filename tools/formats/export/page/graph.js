@@ -1,5 +1,5 @@
 // The flame graph: scrolling, pointing, and moving about with keys.
-import { byId } from "./dom.js";
+import { byId, setPictureHeight } from "./dom.js";
 import { layOut, paintRows, ROW_HEIGHT } from "./paint.js";
 
 /** @typedef {import("./boxes.js").Box} Box */
@@ -9,8 +9,10 @@ export class Graph {
   /**
    * @param {(box: Box) => void} onZoom
    * @param {(box: Box | null) => void} onPoint
+   * @param {import("./frame_menu.js").OpenMenu} onMenu
    */
-  constructor(onZoom, onPoint) {
+  constructor(onZoom, onPoint, onMenu) {
+    this.onMenu = onMenu;
     this.onZoom = onZoom;
     this.onPoint = onPoint;
     this.scroller = byId("graph", HTMLElement);
@@ -31,6 +33,12 @@ export class Graph {
       const place = this.placeAt(event);
       if (place) this.onZoom(place.box);
     });
+    this.canvas.addEventListener("contextmenu", (event) => {
+      const place = this.placeAt(event);
+      if (!place) return;
+      event.preventDefault();
+      onMenu(place.box.fn, event);
+    });
   }
 
   /** @param {import("./paint.js").Scene} scene */
@@ -39,9 +47,7 @@ export class Graph {
     const pointed = this.current?.box;
     this.scene = scene;
     this.rows = layOut(scene.zoomed, this.scroller.clientWidth);
-    byId("depth", HTMLElement).style.height = `${this.rows.length * ROW_HEIGHT}px`;
-    const height = Math.min(this.rows.length * ROW_HEIGHT, this.scroller.clientHeight);
-    this.canvas.style.height = `${height}px`;
+    setPictureHeight(this.scroller, this.canvas, this.rows.length * ROW_HEIGHT);
     if (hasMoved) this.reveal(scene.zoomed.depth, 8);
     this.paint();
     this.point(this.rows[pointed?.depth ?? 0]?.find(({ box }) => box === pointed) ?? null);
@@ -106,6 +112,10 @@ export class Graph {
       this.onZoom(from.box);
     } else if (event.key === "Backspace") {
       this.onZoom(this.scene.zoomed.parent ?? this.scene.zoomed);
+    } else if (event.key === "m" || event.key === "ContextMenu") {
+      this.point(from);
+      const { x, bottom } = this.outline.getBoundingClientRect();
+      this.onMenu(from.box.fn, { x, y: bottom });
     } else if (event.key.startsWith("Arrow")) {
       const to = this.neighbour(from, event.key) ?? from;
       this.reveal(to.box.depth, 1);

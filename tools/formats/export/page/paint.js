@@ -18,8 +18,8 @@ import { shorterNames } from "./words.js";
 
 export const ROW_HEIGHT = 18;
 const NARROWEST_BOX = 0.5;
-const NARROWEST_LABEL = 26;
-const LABEL_MARGIN = 4;
+export const NARROWEST_LABEL = 26;
+export const LABEL_MARGIN = 4;
 
 /**
  * @param {Box} zoomed
@@ -63,7 +63,7 @@ function changeColour({ fn, value, before }, { selfVerdict, totalVerdict }) {
  * @param {number} room
  * @returns {string}
  */
-function fitLabel(context, name, room) {
+export function fitLabel(context, name, room) {
   /** @type {(text: string) => boolean} */
   const fits = (text) => text.length * 3 < room && context.measureText(text).width <= room;
   if (fits(name)) return name;

@@ -2,17 +2,26 @@
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./weights.js").Weights} Weights */
+/**
+ * @typedef {object} Match
+ * @property {boolean[]} found By function.
+ * @property {number[]} places Nodes.
+ * @property {Uint8Array} stacks By node.
+ * @property {{value: number, before: number}} sum
+ */
 
 /**
  * Text is looked for as typed, in any case. Only between slashes is it a regular expression.
- * @param {string[]} names
- * @param {import("./state.js").State} state
+ * @param {Profile} profile
+ * @param {string} search
+ * @param {string} only
  * @returns {boolean[] | null} By function; null for no search.
  */
-export function findFunctions(names, { search, only }) {
+function findFunctions({ about, ids }, search, only) {
+  const names = about.functions.name;
   const text = search.trim();
   if (!text) return null;
-  if (only) return names.map((_, fn) => `${fn}` === only);
+  if (only) return ids.map((id) => id === only);
   const expression = /^\/(.+)\/$/.exec(text);
   const lowerCase = text.toLowerCase();
   if (!expression) return names.map((name) => name.toLowerCase().includes(lowerCase));
@@ -30,7 +39,7 @@ export function findFunctions(names, { search, only }) {
  * @param {boolean[]} found
  * @returns {number[]} The nodes of found functions, without recursions, the largest first.
  */
-export function findPlaces({ about, nodes }, { total }, found) {
+function findPlaces({ about, nodes }, { total }, found) {
   /** @type {(node: number) => number} */
   const size = (node) => total.value[node] + total.before[node];
   const places = [];
@@ -49,9 +58,9 @@ export function findPlaces({ about, nodes }, { total }, found) {
  * @param {number} node
  * @returns {string} The state's `zoom` that leads to it.
  */
-export function zoomTo({ nodes }, node) {
+export function zoomTo({ ids, nodes }, node) {
   const path = [];
-  for (let at = node; at; at = nodes.parent[at]) path.push(nodes.fn[at]);
+  for (let at = node; at; at = nodes.parent[at]) path.push(ids[nodes.fn[at]]);
   return path.reverse().join(".");
 }
 
@@ -60,7 +69,7 @@ export function zoomTo({ nodes }, node) {
  * @param {boolean[]} found
  * @returns {Uint8Array} By node, whether its stack holds a found function.
  */
-export function findStacks({ about, nodes }, found) {
+function findStacks({ about, nodes }, found) {
   const stacks = new Uint8Array(about.nodes);
   for (let node = 1; node < about.nodes; node++)
     stacks[node] = found[nodes.fn[node]] ? 1 : stacks[nodes.parent[node]];
@@ -83,6 +92,21 @@ function sumWhere(chosen, values) {
  * @param {Uint8Array} stacks
  * @returns {{value: number, before: number}}
  */
-export function weighStacks({ ending }, stacks) {
+function weighStacks({ ending }, stacks) {
   return { value: sumWhere(stacks, ending.value), before: sumWhere(stacks, ending.before) };
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Weights} weights
+ * @param {string} search
+ * @param {string} only
+ * @returns {Match | null} Null for no search.
+ */
+export function findMatch(profile, weights, search, only) {
+  const found = findFunctions(profile, search, only);
+  if (!found) return null;
+  const stacks = findStacks(profile, found);
+  const places = findPlaces(profile, weights, found);
+  return { found, places, stacks, sum: weighStacks(weights, stacks) };
 }

@@ -1,22 +1,39 @@
 // What the reader has chosen to see. It lives in the URL, so that links and the Back button work.
 
-const DEFAULT_STATE = {
-  view: "flame", // or "inverted" or "functions"
+export const DEFAULT_STATE = {
+  view: "flame", // or "inverted", "functions", "calls" or "lanes"
   event: "", // a name; the first by default
-  process: "", // a name
+  service: "",
+  process: "", // the name of an executable
+  task: "", // the name of a process that has none
   pid: "",
-  thread: "", // a number in the page's list
+  comm: "",
+  tid: "",
   wait: "", // a kind of wait
-  range: "", // slices of time: FIRST-LAST
-  zoom: "", // the functions on the way to a box, by number, with dots between
+  flags: "", // any others for the server, a line each: NAME=VALUE or NAME
+  window: "", // the time on the timeline: a span, "START-" up to now, or "-LENGTH" for the last
+  range: "", // the span that is selected
+  before: "", // the span that it is compared with
+  mark: "", // the id of a finding, or of an entry of the log
+  zoom: "", // the ids of the functions on the way to a box, with dots between
   invertedZoom: "",
   search: "",
-  only: "", // the one function that the search stands for, by number
+  only: "", // the id of the one function that the search stands for
+  symbol: "", // the name of the function whose calls and code are shown
+  code: "", // "assembly"; source by default
+  lane: "", // the id of the thread in the flame chart
   sort: "", // a column of the table, after "-" for the reverse of its usual order
   theme: "", // "light" or "dark"; the system's by default
 };
 
+export const NO_FILTERS = {
+  service: "", process: "", task: "", pid: "", comm: "", tid: "", wait: "",
+  flags: "", range: "", before: "",
+};
+
 /** @typedef {typeof DEFAULT_STATE} State */
+/** @typedef {(changes: Partial<State>, isStep?: boolean) => void} Update */
+/** @typedef {[number, number]} Span Its start and end, in milliseconds since the epoch. */
 
 /** @returns {State} */
 export function readState() {
@@ -38,19 +55,46 @@ export function writeState(state, isStep) {
 }
 
 /**
- * @param {State} state
- * @returns {[number, number] | null} The first and last slice.
+ * @param {string} text
+ * @returns {Span | null}
  */
-export function rangeOf(state) {
-  const match = /^(\d+)-(\d+)$/.exec(state.range);
-  return match && [Number(match[1]), Number(match[2])];
+export function spanOf(text) {
+  const match = /^(\d{1,13})-(\d{1,13})$/.exec(text);
+  return match && Number(match[1]) < Number(match[2]) ? [Number(match[1]), Number(match[2])] : null;
+}
+
+/**
+ * @param {Span | null} span
+ * @returns {string}
+ */
+export function spanText(span) {
+  return span ? `${Math.floor(span[0])}-${Math.ceil(span[1])}` : "";
 }
 
 /**
  * @param {State} state
- * @returns {number[]}
+ * @returns {string[]}
  */
 export function zoomOf(state) {
   const zoom = state.view === "inverted" ? state.invertedZoom : state.zoom;
-  return zoom ? zoom.split(".").map(Number) : [];
+  return zoom ? zoom.split(".") : [];
+}
+
+/**
+ * @param {State} state
+ * @returns {string[]}
+ */
+export function otherFlags(state) {
+  return state.flags.split("\n").filter(Boolean);
+}
+
+/**
+ * @param {State} state
+ * @param {string} flag
+ * @param {boolean} isWanted
+ * @returns {Partial<State>}
+ */
+export function withFlag(state, flag, isWanted) {
+  const others = otherFlags(state).filter((other) => other !== flag);
+  return { flags: [...others, ...(isWanted ? [flag] : [])].join("\n") };
 }

@@ -1,5 +1,5 @@
 // The table of functions.
-import { byId, make } from "./dom.js";
+import { byId, make, makeButton, makeSwatch } from "./dom.js";
 import { waitsOfFunctions, weighFunctions } from "./weights.js";
 import { amount, baseName, percent, relativeChange, signedAmount, verdictText } from "./words.js";
 
@@ -73,6 +73,31 @@ function waitColumns(waits) {
 }
 
 /**
+ * @param {number} value
+ * @param {number} whole
+ * @param {string} unit
+ * @returns {HTMLElement} With a bar behind its figures.
+ */
+export function shareCell(value, whole, unit) {
+  const cell = make("td", "share", amount(value, unit), make("span", "", percent(value, whole)));
+  cell.style.setProperty("--share", percent(value, whole));
+  return cell;
+}
+
+/**
+ * @param {import("./data.js").About} about
+ * @param {number} fn
+ * @param {() => void} onChoose
+ * @returns {HTMLElement}
+ */
+export function nameCell({ functions, scales }, fn, onChoose) {
+  const swatch = scales.length > 1 ? "" : makeSwatch(functions.colour[fn]);
+  const link = makeButton(`link ${functions.kind[fn]}`, onChoose, swatch, functions.name[fn]);
+  link.title = functions.name[fn];
+  return make("td", "function", link);
+}
+
+/**
  * @param {ReturnType<typeof weighFunctions>} sums
  * @param {Weights} weights
  * @param {import("./data.js").Functions} functions
@@ -84,11 +109,7 @@ function numberColumns({ self, total }, { event, unit, compares, total: nodeTota
   const plain = (value) => make("td", "", amount(value, unit));
   const counted = event === "off-cpu" ? "Waits" : "Samples";
   /** @type {(value: number) => HTMLElement} */
-  const share = (value) => {
-    const cell = make("td", "share", amount(value, unit), make("span", "", percent(value, whole)));
-    cell.style.setProperty("--share", percent(value, whole));
-    return cell;
-  };
+  const share = (value) => shareCell(value, whole, unit);
   if (!compares)
     return [
       numberColumn("Self", (fn) => self.value[fn], share),
@@ -118,12 +139,12 @@ function markedCell(column, fn) {
 
 export class FunctionTable {
   /**
-   * @param {Profile} profile
    * @param {(sort: string) => void} onSort
    * @param {(fn: number) => void} onChoose
+   * @param {import("./frame_menu.js").OpenMenu} onMenu
    */
-  constructor(profile, onSort, onChoose) {
-    this.profile = profile;
+  constructor(onSort, onChoose, onMenu) {
+    this.onMenu = onMenu;
     this.onSort = onSort;
     this.onChoose = onChoose;
     this.body = byId("rows", HTMLTableSectionElement);
@@ -135,26 +156,21 @@ export class FunctionTable {
     this.more.addEventListener("click", () => this.addRows());
   }
 
-  /** @returns {Column[]} */
-  nameColumns() {
-    const { functions, images, scales } = this.profile.about;
+  /**
+   * @param {import("./data.js").About} about
+   * @returns {Column[]}
+   */
+  nameColumns(about) {
+    const { functions, images } = about;
     /** @type {(fn: number) => string} */
     const imageOf = (fn) => images[functions.image[fn]];
     /** @type {(fn: number) => HTMLElement} */
-    const nameCell = (fn) => {
-      const swatch = make("span", "swatch");
-      swatch.style.background = functions.colour[fn];
-      swatch.hidden = scales.length > 1;
-      const link = make("button", `link ${functions.kind[fn]}`, swatch, functions.name[fn]);
-      link.title = functions.name[fn];
-      link.addEventListener("click", () => this.onChoose(fn));
-      return make("td", "", link);
-    };
+    const linkCell = (fn) => nameCell(about, fn, () => this.onChoose(fn));
     /** @type {(fn: number) => HTMLElement} */
     const imageCell = (fn) =>
       Object.assign(make("td", "", baseName(imageOf(fn))), { title: imageOf(fn) });
     return [
-      textColumn("Function", (fn) => functions.name[fn], nameCell),
+      textColumn("Function", (fn) => functions.name[fn], linkCell),
       textColumn("Image", (fn) => baseName(imageOf(fn)), imageCell),
     ];
   }
@@ -178,18 +194,19 @@ export class FunctionTable {
   }
 
   /**
+   * @param {Profile} profile
    * @param {Weights} weights
    * @param {boolean[] | null} found
    * @param {string} sort
    */
-  show(weights, found, sort) {
-    const { functions } = this.profile.about;
+  show(profile, weights, found, sort) {
+    const { functions } = profile.about;
     const { kind } = functions;
-    const sums = weighFunctions(this.profile, weights);
+    const sums = weighFunctions(profile, weights);
     this.columns = [
       ...numberColumns(sums, weights, functions),
-      ...waitColumns(waitsOfFunctions(this.profile, weights)),
-      ...this.nameColumns(),
+      ...waitColumns(waitsOfFunctions(profile, weights)),
+      ...this.nameColumns(profile.about),
     ];
     const direction = sort.startsWith("-") ? -1 : 1;
     const named = this.columns.find(({ key }) => key === sort.replace("-", ""));
@@ -202,15 +219,30 @@ export class FunctionTable {
     const headings = this.columns.map((column) =>
       this.heading(column, column === sorting ? direction : 0)
     );
-    byId("headings", HTMLElement).replaceChildren(...headings);
+    byId("headings", HTMLElement).replaceChildren(...headings, make("th", ""));
     this.body.replaceChildren();
     this.addRows();
   }
 
+  /**
+   * @param {number} fn
+   * @returns {HTMLElement}
+   */
+  row(fn) {
+    const more = makeButton("link", () => this.onMenu(fn, more.getBoundingClientRect()), "⋯");
+    more.setAttribute("aria-label", "Menu");
+    const cells = this.columns.map((column) => markedCell(column, fn));
+    const row = make("tr", "", ...cells, make("td", "", more));
+    row.addEventListener("contextmenu", (event) => {
+      event.preventDefault();
+      this.onMenu(fn, event);
+    });
+    return row;
+  }
+
   addRows() {
     const shown = this.body.rows.length;
-    for (const fn of this.listed.slice(shown, shown + ROWS_AT_ONCE))
-      this.body.append(make("tr", "", ...this.columns.map((column) => markedCell(column, fn))));
+    this.body.append(...this.listed.slice(shown, shown + ROWS_AT_ONCE).map((fn) => this.row(fn)));
     const left = this.listed.length - this.body.rows.length;
     this.more.hidden = left === 0;
     this.more.textContent = `Show more (${amount(left, "")} left)`;

@@ -1,5 +1,5 @@
 // Sums over the cells that the reader's filters let through.
-import { rangeOf } from "./state.js";
+import { spanOf } from "./state.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./state.js").State} State */
@@ -14,6 +14,7 @@ import { rangeOf } from "./state.js";
  * @property {Sums} ending By node, of the stacks that end there.
  * @property {Sums} self By node.
  * @property {Sums} total By node, with all that it calls.
+ * @property {boolean[]} chosen By series, whether it passes the filters, whatever its event.
  * @property {Float64Array} scales By series: 0 for those that are filtered out.
  * @property {[number, number]} range The first and last slice.
  * @property {string} event
@@ -43,8 +44,41 @@ function zeroSums(count) {
  * @param {State} state
  * @returns {number}
  */
-export function eventOf({ about }, state) {
+function eventOf({ about }, state) {
   return Math.max(about.events.findIndex(({ name }) => name === state.event), 0);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {State} state
+ * @returns {[number, number]} The first and last slice of its range.
+ */
+function slicesOf({ about: { timeline } }, state) {
+  const span = spanOf(state.range);
+  if (!timeline || !span) return [0, (timeline?.count ?? 1) - 1];
+  const [first, end] = span.map((time) => Math.round((time - timeline.start) / timeline.step));
+  return [Math.max(first, 0), Math.min(end, timeline.count) - 1];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {State} state
+ * @returns {boolean[]} By series, whether the filters let it through, whatever its event.
+ */
+function chooseSeries({ about }, state) {
+  /** @type {(wanted: string, value: string | number | null) => boolean} */
+  const passes = (wanted, value) => !wanted || wanted === `${value}`;
+  return about.series.map((series) => {
+    const [process, thread] = [about.processes[series.process], about.threads[series.thread]];
+    return (
+      passes(state.service, series.service) &&
+      passes(state.process || state.task, process.name) &&
+      passes(state.pid, process.pid) &&
+      passes(state.comm, thread.name) &&
+      passes(state.tid, thread.tid) &&
+      passes(state.wait, series.wait)
+    );
+  });
 }
 
 /**
@@ -76,20 +110,14 @@ function addUpwards(parent, sums) {
 export function weigh(profile, state) {
   const { about, nodes, cells } = profile;
   const event = eventOf(profile, state);
-  /** @type {[number, number]} */
-  const range = rangeOf(state) ?? [0, about.timeline?.count ?? 0];
+  const range = slicesOf(profile, state);
+  const chosen = chooseSeries(profile, state);
   const compares = about.scales.length > 1;
   /** @type {(side: number, scale: number) => Float64Array} */
   const scalesOf = (side, scale) =>
-    Float64Array.from(about.series, (series) => {
-      const { name, pid } = about.processes[series.process];
-      const isChosen =
-        (!state.process || name === state.process) &&
-        (!state.pid || `${pid}` === state.pid) &&
-        (!state.thread || `${series.thread}` === state.thread) &&
-        (!state.wait || series.wait === state.wait);
-      return isChosen && series.event === event && series.side === side ? scale : 0;
-    });
+    Float64Array.from(about.series, (series, index) =>
+      chosen[index] && series.event === event && series.side === side ? scale : 0
+    );
 
   const side = about.scales.length - 1;
   const scales = scalesOf(side, about.scales[side]);
@@ -110,21 +138,8 @@ export function weigh(profile, state) {
     addUpwards(nodes.parent, total[name]);
   }
   const { name = "", unit = "" } = about.events[event] ?? {};
-  return { ending, self: sumAt(cells.self), total, scales, range, event: name, unit, compares };
-}
-
-/**
- * @param {Profile} profile
- * @param {Weights} weights
- * @param {Uint8Array | null} only By node, whether its stack counts.
- * @returns {Float64Array} The value in each slice of time, whatever the range.
- */
-export function weighSlices({ about, cells }, { scales }, only) {
-  const { node, series, slice, value } = cells;
-  const slices = new Float64Array(about.timeline?.count ?? 1);
-  for (let i = 0; i < value.length; i++)
-    if (!only || only[node[i]]) slices[slice[i]] += value[i] * scales[series[i]];
-  return slices;
+  const self = sumAt(cells.self);
+  return { ending, self, total, chosen, scales, range, event: name, unit, compares };
 }
 
 /**

@@ -1,0 +1,114 @@
+// One measure over time, as bands stacked on each other: its figures, and its picture.
+import { themeColour } from "./dom.js";
+import { amount } from "./words.js";
+
+/** @typedef {import("./state.js").Span} Span */
+/** @typedef {{name: string | null, values: ArrayLike<number>}} Band No name is all the others. */
+/**
+ * @typedef {object} Track
+ * @property {string} event
+ * @property {string} unit
+ * @property {boolean} isLevel
+ * @property {boolean} estimated
+ * @property {string} key What the bands' names are: a key of the state.
+ * @property {number} start
+ * @property {number} step
+ * @property {number[]} sampled For each step, the nanoseconds in which sampling ran.
+ * @property {Band[]} bands
+ */
+
+export const MOST_BANDS = 8;
+const BAND_COLOURS = [
+  "#e8924a", "#4f93d6", "#59b37a", "#b57bd1", "#d9b52f", "#df6c82", "#3fb3b8", "#a5805c",
+  "#8088e6", "#9cb845", "#e39ac7", "#c9573d",
+];
+/** @type {Record<string, string>} */
+const TRACK_TITLES = {
+  "cpu-clock": "CPU", "task-clock": "CPU", "off-cpu": "Waits", wall: "Wall time",
+  "live-bytes": "Heap", "alloc-bytes": "Allocated", "growth-bytes": "Growth",
+};
+
+/** Gives each name a colour, which it keeps in all tracks and through all zooming. */
+export class Palette {
+  constructor() {
+    /** @type {Map<string, string>} */
+    this.colours = new Map();
+  }
+
+  /**
+   * @param {string | null} name
+   * @returns {string}
+   */
+  colour(name) {
+    if (name === null) return themeColour("faded-bar");
+    const colour = this.colours.get(name) ?? BAND_COLOURS[this.colours.size % BAND_COLOURS.length];
+    this.colours.set(name, colour);
+    return colour;
+  }
+}
+
+/**
+ * @param {Track} track
+ * @returns {string}
+ */
+export function trackTitle({ event }) {
+  return TRACK_TITLES[event] ?? event;
+}
+
+/**
+ * @param {Track} track
+ * @param {Band[]} bands
+ * @param {number} step
+ * @returns {number} Of those together: a level, a share of the time, or so much a second.
+ */
+export function heightAt({ isLevel, unit, sampled }, bands, step) {
+  const value = bands.reduce((sum, { values }) => sum + values[step], 0);
+  if (isLevel) return value;
+  return sampled[step] > 0 ? (value / sampled[step]) * (unit === "ns" ? 1 : 1e9) : 0;
+}
+
+/**
+ * @param {Track} track
+ * @returns {number}
+ */
+export function peakOf(track) {
+  return Math.max(0, ...track.sampled.map((_, step) => heightAt(track, track.bands, step)));
+}
+
+/**
+ * @param {Track} track
+ * @param {number} height
+ * @returns {string}
+ */
+export function heightText({ event, unit, isLevel }, height) {
+  if (unit !== "ns") return amount(height, unit) + (isLevel ? "" : "/s");
+  const counted = event === "off-cpu" || event === "wall" ? "threads" : "CPUs";
+  return `${height.toFixed(height < 0.995 ? 2 : height < 99.95 ? 1 : 0)} ${counted}`;
+}
+
+/**
+ * Where nothing was sampling there is no ground, so that it does not look like rest.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Track} track
+ * @param {Palette} palette
+ * @param {(time: number) => number} xOf
+ * @param {{top: number, height: number}} place
+ */
+export function paintTrack(context, track, palette, xOf, { top, height }) {
+  const scale = (height - 3) / (peakOf(track) || 1);
+  const ground = themeColour("panel");
+  const colours = track.bands.map(({ name }) => palette.colour(name));
+  track.sampled.forEach((sampled, step) => {
+    if (sampled <= 0) return;
+    const left = xOf(track.start + step * track.step);
+    const width = xOf(track.start + (step + 1) * track.step) - left;
+    context.fillStyle = ground;
+    context.fillRect(left, top, width, height);
+    let y = top + height;
+    track.bands.forEach((band, index) => {
+      const rise = heightAt(track, [band], step) * scale;
+      context.fillStyle = colours[index];
+      context.fillRect(left, (y -= rise), width, rise);
+    });
+  });
+}

@@ -1,0 +1,22 @@
+/*
+ * Cuts off connections that take too long. libmicrohttpd times only silence, so a client that sends
+ * a byte now and then could hold one for ever. Any thread may call these.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Deadlines Deadlines;
+typedef struct Deadline Deadline;
+
+Deadlines *deadlines_new(void);
+void deadlines_free(Deadlines *deadlines);
+
+/* It keeps a descriptor of its own for the socket. NULL, with the socket shut down, if it cannot. */
+Deadline *deadlines_add(Deadlines *deadlines, int socket, int seconds);
+/* From now; 0 for never. */
+void deadlines_move(Deadlines *deadlines, Deadline *deadline, int seconds);
+void deadlines_remove(Deadlines *deadlines, Deadline *deadline);
+
+/* Shuts down the sockets whose time has passed. */
+void deadlines_enforce(Deadlines *deadlines);

@@ -1,0 +1,10 @@
+/* The other end of a TCP connection over IPv4's loopback. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* False if the kernel does not say who owns it. */
+bool peer_find_owner(int connection, uid_t *owner);
+
+bool peer_has_left(int connection);

@@ -1,0 +1,31 @@
+/* A request that has passed its checks, and the functions that answer one. Each has a file. */
+#pragma once
+
+#include "tools/views/web/site.h"
+
+#include <stdio.h>
+
+typedef struct {
+	const Site *site;
+	const char *name; /* the last part of its path */
+	const GPtrArray *flags;
+	const Watcher *watcher; /* cancels once nobody waits for the answer */
+} Question;
+
+/* The site's place and then its flags, in a list that borrows them and ends in NULL. */
+GPtrArray *question_arguments(const Question *question);
+/* SELECT, and the flags of `table`. Fails with a usage error. */
+SelectOptions *question_parse(const Question *question, const struct poptOption *table,
+			      GError **error);
+/* With the filters as text in the profile's origin. */
+Profile *question_ask(const Question *question, QueryStore *store, const SelectOptions *options,
+		      const Query *query, GError **error);
+
+/* What it wrote before a failure is dropped. The types in the page's server.js give the fields. */
+typedef bool Answer(const Question *question, FILE *out, GError **error);
+
+Answer command_answer; /* the JSON of the command of that name */
+Answer start_answer;   /* what is held now, and what the command line chose */
+Answer track_answer;   /* one event over time, stacked by a key */
+Answer profile_answer; /* the page that `tally export` or `tally diff` would write */
+Answer listing_answer; /* a function's source or assembly */

@@ -1,0 +1,13 @@
+/* Which path gives what. */
+#pragma once
+
+#include "tools/views/web/request.h"
+#include "tools/views/web/site.h"
+
+#include <stdio.h>
+
+#define JSON_TYPE "application/json"
+
+/* Waits for its turn, writes the answer, and gives its media type; or NULL, and an error. */
+const char *routes_answer(Site *site, Request *request, const Watcher *watcher, FILE *out,
+			  GError **error);
