@@ -10,6 +10,7 @@ from harness import SOURCE, need
 from selenium import webdriver
 from selenium.webdriver.common.action_chains import ActionChains
 from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 WIDTH, HEIGHT = 1280, 900
@@ -26,8 +27,6 @@ FIREFOX_PREFERENCES = {
     "browser.download.alwaysOpenPanel": False,
 }
 ROW_HEIGHT = 18
-ENTER, ESCAPE, BACKSPACE, LEFT, UP, RIGHT, DOWN = "\ue007\ue00c\ue003\ue012\ue013\ue014\ue015"
-SHIFT = "\ue008"
 
 
 @contextlib.contextmanager
@@ -92,7 +91,7 @@ class Page:
         return self
 
     def wait(self, condition):
-        WebDriverWait(self.driver, 120, poll_frequency=0.05).until(lambda _: condition())
+        WebDriverWait(self.driver, 10, poll_frequency=0.05).until(lambda _: condition())
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -144,8 +143,8 @@ class Page:
         distance = int((end - start) * self.find(selector).rect["width"])
         actions = self.move(selector, start, down)
         if shift:
-            actions.key_down(SHIFT)
-        actions.click_and_hold().move_by_offset(distance, 0).release().key_up(SHIFT).perform()
+            actions.key_down(Keys.SHIFT)
+        actions.click_and_hold().move_by_offset(distance, 0).release().key_up(Keys.SHIFT).perform()
         self.settle()
 
     def details(self):

@@ -2,6 +2,7 @@
 #include "tools/cli/json.h"
 #include "tools/formats/export/flame_style.h"
 #include "tools/formats/export/html_data.h"
+#include "tools/profile/counters.h"
 #include "tools/views/web/question.h"
 
 static const char *kind_of(const Site *site, const Profile *held)
@@ -46,6 +47,7 @@ bool start_answer(const Question *question, FILE *out, GError **error)
 	html_set_time(start, "end", held->end);
 	html_set_time(start, "resolution", (int64_t)held->origin.resolution);
 	html_set_utc_offset(start, held->end);
+	profile_lead_with_sampled_event(held);
 	json_object *events = json_set_array(start, "events");
 	for (uint32_t i = 0; i < held->event_count; i++)
 		json_object_array_add(events, json_text(held->events[i].name));

@@ -141,7 +141,7 @@ def test_the_table_sorts_and_leads_to_the_graph(page):
 
 
 def test_the_process_filter_narrows_every_view(page):
-    page.find("#process option[value=':worker']").click()
+    page.find("#process option[value='task=worker']").click()
     assert page.find("#total").text.startswith("200 ")
     assert page.point(0.1, 3)[:2] == ["copy", "150 (75.0%)"]
     page.find("#show-functions").click()
@@ -220,7 +220,7 @@ def test_dragging_on_the_strip_selects_a_time(visit, workload, tmp_path):
 
     page.drag_time(0.01, 0.2)
     assert "sixty" in table(page) and "burn" not in table(page)
-    assert re.fullmatch(r"[\d.]+ s to [\d.]+ s", page.find("#range").text)
+    assert re.fullmatch(r"[\d.]+ s to [\d.]+ s \(.*\)", page.find("#range").text)
     page.press(*[RIGHT] * 20)
     assert "burn" in table(page) and "sixty" not in table(page)
     page.move("#strip", 0.5, 20).click().perform()
@@ -306,10 +306,10 @@ def test_waits_are_listed_as_in_the_report(visit, waits):
     page = visit(waits, "#view=functions")
     assert page.find("#total").text == "11.0 s of off-cpu in 3 waits"
     assert "--comm shop" in page.find("#facts").text
-    assert page.find("#peak").text == "Threads at once: up to 2.0"
+    assert page.find(".peak").text == "2.0 threads"
     assert page.texts("td.function")[:3] == ["lookup", "save", "save"]
     assert page.texts("td.wait")[:3] == ["futex", "disk", "disk"]
-    page.find("#wait option[value='disk']").click()
+    page.find("#wait option[value='wait=disk']").click()
     assert page.find("#total").text.startswith("3.00 s")
     page.find("#rows tr:nth-child(2) button").click()
     assert page.find("#matched").text == "Matched 1.00 s (33.3%)"
@@ -317,9 +317,7 @@ def test_waits_are_listed_as_in_the_report(visit, waits):
 
 def test_a_thread_can_be_chosen(visit, waits):
     page = visit(waits)
-    page.find(
-        f"#thread option:nth-child({1 + page.texts('#thread option').index('shop, tid 8')})"
-    ).click()
+    page.choose("#thread option", "shop, tid 8")
     assert page.find("#total").text.startswith("8.00 s")
 
 

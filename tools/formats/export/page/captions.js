@@ -39,7 +39,7 @@ export function measureOf({ value, before }, { unit, compares, total }) {
 export function showTotal({ total, event, unit, compares }, verdict) {
   const [value, before] = [total.value[0], total.before[0]];
   const counted = `${amount(total.samples[0], "")} ${event === "off-cpu" ? "waits" : "samples"}`;
-  const name = unit === "ns" ? `of ${event}` : event;
+  const name = unit === "ns" || unit === "bytes" ? `of ${event}` : event;
   const isPlainCount = unit !== "ns" && value === total.samples[0];
   byId("total", HTMLElement).textContent = compares
     ? `${change(before, value, unit)} ${name}${verdict ? `: ${verdictText(verdict)}` : ""}`

@@ -108,10 +108,12 @@ export class Served {
    * @returns {State} With all that the view leaves unsaid.
    */
   question(state) {
-    const asked = { ...state, range: state.range || this.windowToAsk(state, this.ends.views) };
-    if (state.view === "lanes" && this.events.has("off-cpu"))
-      return { ...asked, event: "wall", before: "" };
-    if (state.view === "lanes") return { ...asked, event: "", before: "" };
+    const { events } = this.held;
+    const event = state.event || (events.length > 1 ? events[0] : "");
+    const range = state.range || this.windowToAsk(state, this.ends.views);
+    const asked = { ...state, event, range };
+    if (state.view === "lanes")
+      return { ...asked, event: this.events.has("off-cpu") ? "wall" : "", before: "" };
     const spans = [asked.range, asked.before].map(spanOf);
     const isLong = spans.some((span) => span && span[1] - span[0] > LONGEST_EXACT_COMPARISON);
     const wantsExact = otherFlags(state).includes("exact");

@@ -212,7 +212,7 @@ export class Timeline {
     const before = isEarlier
       ? spanText([Math.max(range[0] - length, start), range[0]])
       : spanText([range[1], Math.min(range[1] + length, end)]);
-    return this.update({ before, view: state.view === "lanes" ? "flame" : state.view });
+    return this.update(state.view === "lanes" ? { before, view: "flame" } : { before });
   }
 
   /** @param {KeyboardEvent} event */
