@@ -26,6 +26,6 @@ typedef bool Answer(const Question *question, FILE *out, GError **error);
 
 Answer command_answer; /* the JSON of the command of that name */
 Answer start_answer;   /* what is held now, and what the command line chose */
-Answer track_answer;   /* one event over time, stacked by a key */
+Answer track_answer;   /* one event or vital sign over time, stacked by a key */
 Answer profile_answer; /* the page that `tally export` or `tally diff` would write */
 Answer listing_answer; /* a function's source or assembly */

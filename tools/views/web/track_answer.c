@@ -1,141 +1,122 @@
-#include "tools/cli/json.h"
-#include "tools/cli/printable.h"
-#include "tools/formats/export/html_data.h"
+#include "libsample/units/units.h"
 #include "tools/profile/buckets.h"
 #include "tools/profile/counters.h"
-#include "tools/profile/intern_table.h"
 #include "tools/select/key_flag.h"
+#include "tools/views/timeline/metrics.h"
 #include "tools/views/timeline/timeline.h"
+#include "tools/views/web/bands.h"
 #include "tools/views/web/question.h"
 
-enum {
-	MOST_STEPS = 300,
-	MOST_BANDS = 8,
-};
-
-/* What one value of the key used in each step. */
+/* What is asked for: the selection's first event, or else the metric of `show`. */
 typedef struct {
-	KeyValue name;
-	double prominence;
-	uint64_t *values;
-} Band;
+	const Question *question;
+	const SelectOptions *options;
+	Keys keys; /* one, or for a metric that is split by its parts, none */
+	const char *show, *interval;
+} Wanted;
 
-static int most_prominent_first(const void *a, const void *b)
+/* NULL without an error means that there is nothing to draw, here and in the next. */
+static json_object *track_of_event(const Wanted *wanted, GError **error)
 {
-	double left = ((const Band *)a)->prominence, right = ((const Band *)b)->prominence;
-	return (left < right) - (left > right);
-}
-
-static void band_clear(void *band)
-{
-	g_free(((Band *)band)->values);
-}
-
-/* Squares are summed, so that a short spike earns a band as well as steady use does. */
-static GArray *find_bands(Profile *profile, Key key)
-{
-	size_t steps = profile_bucket_count(profile);
-	g_auto(InternTable) names = intern_table_make(sizeof(KeyValue), sizeof(KeyValue));
-	GArray *bands = g_array_new(FALSE, FALSE, sizeof(Band));
-	g_array_set_clear_func(bands, band_clear);
-	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count;
-	     row++) {
-		if (row->event != 0 || !row->time || !steps)
-			continue;
-		KeyValue name = key_of_row(profile, key, row);
-		uint32_t index = intern_table_add(&names, &name);
-		if (index == bands->len)
-			g_array_append_val(bands, ((Band){ name, 0, g_new0(uint64_t, steps) }));
-		Band *band = &g_array_index(bands, Band, index);
-		uint64_t *value = &band->values[profile_bucket_of(profile, row)];
-		double added = (double)row->weight.value;
-		band->prominence += added * (2 * (double)*value + added);
-		*value += row->weight.value;
-	}
-	g_array_sort(bands, most_prominent_first);
-	return bands;
-}
-
-/* Sums the bands from `first` up to `end`. Only one alone has a name. */
-static json_object *describe_bands(const GArray *bands, guint first, guint end, size_t steps)
-{
-	const Band *all = &g_array_index(bands, Band, 0);
-	const char *text = end - first == 1 ? all[first].name.text : NULL;
-	g_autofree char *name = text ? text_as_printable(text) : NULL;
-	json_object *band = json_object_new_object();
-	json_set_text(band, "name", name);
-	json_object *values = json_set_array(band, "values");
-	for (size_t step = 0; step < steps; step++) {
-		uint64_t sum = 0;
-		for (guint i = first; i < end; i++)
-			sum += all[i].values[step];
-		json_object_array_add(values, json_object_new_uint64(sum));
-	}
-	return band;
-}
-
-static void set_track(json_object *document, Profile *profile, Key key)
-{
-	json_object *track = json_object_new_object();
-	json_set(document, "track", track);
+	Key key = wanted->keys.keys[0];
+	Detail detail = timeline_detail(&wanted->keys, 0);
+	detail.flags |= DETAIL_FOR_PEOPLE;
+	detail.most_buckets = BANDS_MOST_STEPS;
+	Query query = select_options_query(wanted->options, detail);
+	g_autoptr(Profile) profile = query_store_ask(wanted->question->site->store, &query,
+						     wanted->question->watcher, error);
+	if (!profile || !profile->event_count || !profile_bucket_count(profile))
+		return NULL;
 	profile_lead_with_sampled_event(profile);
-	json_set_text(track, "event", profile->events[0].name);
-	json_set_text(track, "unit", profile->events[0].unit);
-	json_set(track, "isLevel", json_object_new_boolean(profile->events[0].is_level));
-	json_set(track, "estimated", json_object_new_boolean(profile->precision.estimated));
-	json_set_text(track, "key", key_name(key));
-	html_set_time(track, "start", profile_bucket(profile, 0).start);
-	html_set_time(track, "step", profile->detail.bucket_length);
-
-	size_t steps = profile_bucket_count(profile);
-	json_object *sampled = json_set_array(track, "sampled");
-	for (size_t i = 0; i < steps; i++)
-		json_object_array_add(sampled, json_object_new_int64(profile_sampled_time(
-						       profile, profile_bucket(profile, i))));
-	g_autoptr(GArray) bands = find_bands(profile, key);
-	json_object *list = json_set_array(track, "bands");
-	for (guint i = 0; i < MIN(bands->len, MOST_BANDS); i++)
-		json_object_array_add(
-			list, describe_bands(bands, i, i + 1 < MOST_BANDS ? i + 1 : bands->len, steps));
+	g_autoptr(Bands) bands = bands_new(profile);
+	for (const ProfileRow *row = profile->rows; row < profile->rows + profile->row_count; row++)
+		if (row->event == 0 && row->time)
+			bands_add(bands, key_of_row(profile, key, row).text,
+				  profile_bucket_of(profile, row), (double)row->weight.value);
+	const ProfileEvent *event = &profile->events[0];
+	return bands_describe(bands, (Measure){ event->name, event->unit, key_name(key),
+						event->is_level, profile->precision.estimated });
 }
 
-static bool parse_key(const char *typed, Keys *keys, GError **error)
+static void add_points(Bands *bands, const Track *track, bool by_key)
 {
-	static const char *const offered[] = { "service", "comm", "wait", NULL };
-	if (typed && g_strv_contains(offered, typed))
-		return keys_parse(typed, keys, error);
+	for (guint i = 0; i < track->points->len; i++) {
+		Point point = g_array_index(track->points, Point, i);
+		const Group *group = &g_array_index(track->groups, Group, point.group);
+		bands_add(bands, by_key ? group->values[0].text : track->metric->title,
+			  point.bucket, point.value);
+	}
+	for (size_t step = 0; step < profile_bucket_count(track->profile); step++)
+		if (track->gaps[step])
+			bands_leave_gap(bands, step);
+}
+
+static json_object *track_of_metric(const Wanted *wanted, GError **error)
+{
+	unsigned shown;
+	uint64_t length;
+	if (!metrics_parse(wanted->show, &wanted->keys, &shown, error))
+		return NULL;
+	if (!duration_parse(wanted->interval ?: "", &length, error)) {
+		command_reject_option(error, "--interval");
+		return NULL;
+	}
+	Query query = select_options_query(wanted->options, (Detail){ .flags = DETAIL_FOR_PEOPLE });
+	g_autoptr(Metrics) metrics =
+		metrics_read(wanted->question->site->store, &query, shown, &wanted->keys,
+			     (int64_t)length, wanted->question->watcher, error);
+	if (!metrics)
+		return NULL;
+	const Track *tracks = &g_array_index(metrics->tracks, Track, 0);
+	g_autoptr(Bands) bands = bands_new(tracks->profile);
+	for (guint i = 0; i < metrics->tracks->len; i++)
+		add_points(bands, &tracks[i], wanted->keys.count);
+	const char *key = wanted->keys.count ? key_name(wanted->keys.keys[0]) : NULL;
+	return bands_describe(bands, (Measure){ tracks->metric->name, tracks->metric->unit, key,
+						.is_level = true });
+}
+
+static bool parse_key(const char *typed, Wanted *wanted, GError **error)
+{
+	if (!typed && wanted->show)
+		return true;
+	if (typed && g_strv_contains((const char *[]){ "service", "comm", "wait", NULL }, typed))
+		return keys_parse(typed, &wanted->keys, error);
 	g_set_error(error, USAGE_ERROR, 0, "--by must be service, comm or wait");
 	return false;
 }
 
-/* The page finds out which events there are by asking, so one that is missing is no error. */
+/* The page finds out what was kept by asking, so what is missing is no error. */
+static bool is_missing(const GError *error)
+{
+	return g_error_matches(error, QUERY_ERROR, QUERY_ERROR_EVENT) ||
+	       g_error_matches(error, QUERY_ERROR, QUERY_ERROR_RANGE) ||
+	       g_error_matches(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED);
+}
+
 bool track_answer(const Question *question, FILE *out, GError **error)
 {
 	g_autofree char *by = NULL;
+	g_autofree char *show = NULL;
+	g_autofree char *interval = NULL;
 	const struct poptOption table[] = {
 		{ .longName = "by", .argInfo = POPT_ARG_STRING, .arg = &by },
+		{ .longName = "show", .argInfo = POPT_ARG_STRING, .arg = &show },
+		{ .longName = "interval", .argInfo = POPT_ARG_STRING, .arg = &interval },
 		POPT_TABLEEND,
 	};
-	Keys keys;
 	g_autoptr(SelectOptions) options = question_parse(question, table, error);
-	if (!options || !parse_key(by, &keys, error))
+	Wanted wanted = { question, options, .show = show, .interval = interval };
+	if (!options || !parse_key(by, &wanted, error))
 		return false;
-	Detail detail = timeline_detail(&keys, 0);
-	detail.flags |= DETAIL_FOR_PEOPLE;
-	detail.most_buckets = MOST_STEPS;
-	Query query = select_options_query(options, detail);
 
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Profile) profile =
-		question_ask(question, question->site->store, options, &query, &failure);
-	if (!profile && !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT) &&
-	    !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_RANGE)) {
+	g_autoptr(json_object) document = json_document_new();
+	json_set(document, "track", (show ? track_of_metric : track_of_event)(&wanted, &failure));
+	if (failure && !is_missing(failure)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
-	g_autoptr(json_object) document = json_document_new();
-	if (profile && profile->event_count && profile_bucket_count(profile))
-		set_track(document, profile, keys.keys[0]);
 	fputs(json_object_to_json_string_ext(document, JSON_C_TO_STRING_PLAIN), out);
 	return true;
 }

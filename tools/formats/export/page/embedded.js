@@ -107,13 +107,14 @@ export class Embedded {
     );
     const { event, unit } = weights;
     const track = {
-      event, unit, start, step, bands,
+      unit, start, step, bands,
+      name: event,
       key: hasServices ? "service" : "comm",
       isLevel: false,
       estimated: about.estimated,
       sampled: Array(count).fill(step * NS_PER_MS),
     };
     const [{ clock, window }, { events }] = [this, this.answer(state)];
-    return { tracks: [track], clock, window, held: null, isBusy: false, events };
+    return { tracks: [track], clock, window, held: null, isBusy: false, error: "", events };
   }
 }

@@ -12,11 +12,13 @@ import { DEFAULT_STATE, otherFlags, spanOf, spanText, withFlag } from "./state.j
 /** @typedef {import("./state.js").Span} Span */
 /** @typedef {import("./marks.js").Mark} Mark */
 /** @typedef {import("./server.js").Held & import("./flags.js").Place} Start */
-/** @typedef {Latest<{track?: import("./tracks.js").Track}>} LatestTrack */
+/** @typedef {Latest<{track: import("./tracks.js").Track | null}>} LatestTrack */
 
 /** Besides the first event, these get a track wherever they were kept. */
 const TRACK_EVENTS = ["off-cpu", "live-bytes", "growth-bytes"];
 const OTHER_EVENTS = { "off-cpu": ["wall"], "live-bytes": ["alloc-bytes", "peak-bytes"] };
+/** @type {import("./flags.js").Flag[][]} */
+const VITAL_FLAGS = [[["show", "rss"], ["by", "service"]], [["show", "pressure"]]];
 const MENU_FLAGS = ["event", "service", "process", "pid", "comm", "tid", "wait"];
 /** These move time between functions, and leave the totals of a track as they are. */
 const STACK_EDITS = /^(hide|fold|self|native|no-inline|exact)\b/;
@@ -50,6 +52,8 @@ export class Served {
     this.log = latestJson();
     /** @type {LatestTrack[]} The first event's, those of TRACK_EVENTS, and any other's. */
     this.tracks = ["", ...TRACK_EVENTS, ""].map(latestJson);
+    /** @type {LatestTrack[]} */
+    this.vitals = VITAL_FLAGS.map(latestJson);
     this.marksOf = remembered(this.findMarks.bind(this));
     if (held.isLive && held.kind !== "pair") setTimeout(() => this.follow(), SHORTEST_PAUSE);
   }
@@ -140,21 +144,37 @@ export class Served {
     this.listing.want(state.view === "calls" && state.symbol ? urlOf("listing", flags) : "");
   }
 
+  /**
+   * @param {State} state
+   * @param {string} event
+   * @param {import("./flags.js").Flag[]} more
+   * @returns {string}
+   */
+  trackUrl(state, event, more) {
+    const isWaits = event === "off-cpu";
+    const flags = otherFlags(state)
+      .filter((flag) => !STACK_EDITS.test(flag) && (isWaits || !/^(wait|idle)\b/.test(flag)))
+      .join("\n");
+    const [range, wait] = [this.windowToAsk(state), isWaits ? state.wait : ""];
+    const chosen = { ...state, event, wait, flags, range, before: "" };
+    return urlOf("track", [...selectionFlags(chosen, this.held.utcOffset), ...more]);
+  }
+
   /** @param {State} state */
   askForTracks(state) {
-    const { kind, events, utcOffset } = this.held;
-    const isOther = ![events[0], "wall", ...TRACK_EVENTS].includes(state.event);
-    const wanted = [events[0], ...TRACK_EVENTS, isOther ? state.event : ""];
+    const { kind, events } = this.held;
+    const wanted = [events[0], ...TRACK_EVENTS, state.event === "wall" ? "" : state.event];
     wanted.forEach((event, index) => {
-      const isWaits = event === "off-cpu";
-      const flags = otherFlags(state)
-        .filter((flag) => !STACK_EDITS.test(flag) && (isWaits || !/^(wait|idle)\b/.test(flag)))
-        .join("\n");
-      const [range, wait] = [this.windowToAsk(state), isWaits ? state.wait : ""];
-      const chosen = selectionFlags({ ...state, event, wait, flags, range, before: "" }, utcOffset);
-      const by = kind !== "recording" ? "service" : isWaits ? "wait" : "comm";
+      const by = kind !== "recording" ? "service" : event === "off-cpu" ? "wait" : "comm";
       const isWanted = event && wanted.indexOf(event) === index;
-      this.tracks[index].want(isWanted ? urlOf("track", [...chosen, ["by", by]]) : "");
+      this.tracks[index].want(isWanted ? this.trackUrl(state, event, [["by", by]]) : "");
+    });
+    // Vital signs take the steps that the server chose for the first track.
+    const [{ pending, value }] = this.tracks;
+    if (kind !== "host" || pending) return;
+    VITAL_FLAGS.forEach((flags, index) => {
+      const url = this.trackUrl(state, "", [...flags, ["interval", `${value?.track?.step}ms`]]);
+      this.vitals[index].want(value?.track ? url : "");
     });
   }
 
@@ -202,7 +222,7 @@ export class Served {
     const { kind, end } = this.held;
     if (state.window !== this.state.window) this.ends = { views: end, marks: end };
     this.state = state;
-    for (const { value } of this.tracks) if (value?.track) this.events.add(value.track.event);
+    for (const { value } of this.tracks) if (value?.track) this.events.add(value.track.name);
     for (const [event, others] of Object.entries(OTHER_EVENTS))
       if (this.events.has(event)) others.forEach((other) => this.events.add(other));
     if (state.event) this.events.add(state.event);
@@ -240,12 +260,16 @@ export class Served {
    */
   chart(state) {
     if (this.held.kind === "pair") return null;
+    const latest = [...this.tracks, ...this.vitals];
+    const tracks = latest.flatMap(({ value }) => value?.track ?? []);
+    const hasRss = tracks.some(({ name }) => name === "rss");
     return {
-      tracks: this.tracks.flatMap(({ value }) => value?.track ?? []),
+      tracks: tracks.filter(({ name }) => !hasRss || name !== "growth-bytes"),
       clock: this.clock,
       window: this.windowOf(state),
       held: this.windowOf(DEFAULT_STATE),
-      isBusy: this.tracks.some(({ pending }) => pending),
+      isBusy: latest.some(({ pending }) => pending),
+      error: latest.map(({ error }) => error).find(Boolean) ?? "",
       events: [...this.events],
     };
   }

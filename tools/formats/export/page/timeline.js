@@ -3,7 +3,8 @@ import { AXIS_HEIGHT, paintAxis, spanLabel } from "./clock.js";
 import { byId, freshContext, make, makeButton, makeSwatch, onClick, themeColour } from "./dom.js";
 import { watchDrags } from "./drag.js";
 import { spanOf, spanText } from "./state.js";
-import { heightAt, heightText, paintTrack, Palette, peakOf, trackTitle } from "./tracks.js";
+import { heightAt, heightText, paintTrack, Palette, peakOf } from "./tracks.js";
+import { trackEvent, trackTitle } from "./tracks.js";
 
 /** @typedef {import("./state.js").Span} Span */
 /** @typedef {import("./state.js").State} State */
@@ -15,6 +16,7 @@ import { heightAt, heightText, paintTrack, Palette, peakOf, trackTitle } from ".
  * @property {Span} window What is drawn.
  * @property {Span | null} held All that there is to zoom out to; null if it cannot be zoomed.
  * @property {boolean} isBusy Whether some tracks are still to come.
+ * @property {string} error Why some will not.
  * @property {string[]} events Those that the views below can show.
  */
 
@@ -91,7 +93,8 @@ export class Timeline {
    * @param {Track} track
    * @returns {Partial<State>} What makes the views below show its event, if they can.
    */
-  eventOf({ event }) {
+  eventOf(track) {
+    const event = trackEvent(track);
     const { chart, state } = this.now;
     const isShown = event === (state.event || chart.events[0]) || state.event === "wall";
     return isShown || !chart.events.includes(event) ? {} : { event, wait: "", mark: "" };
@@ -106,9 +109,11 @@ export class Timeline {
     const peak = `${track.estimated ? "≈ " : ""}${heightText(track, peakOf(track))}`;
     const parts = [make("b", "", trackTitle(track)), make("span", "peak", peak)];
     const label = makeButton("track", () => this.update(this.eventOf(track)), ...parts);
-    label.title = `${track.event}, up to ${peak}`;
+    label.title = `${track.name}, up to ${peak}`;
     label.style.height = `${height}px`;
-    label.setAttribute("aria-pressed", `${track.event === (state.event || chart.events[0])}`);
+    const event = state.event || chart.events[0];
+    const shown = chart.tracks.find((other) => trackEvent(other) === event);
+    label.setAttribute("aria-pressed", `${track === shown}`);
     return label;
   }
 
@@ -117,14 +122,15 @@ export class Timeline {
     /** @type {Map<string, keyof State>} */
     const keys = new Map();
     for (const { bands, key } of chart.tracks)
-      for (const { name } of bands) if (name) keys.set(name, /** @type {keyof State} */ (key));
+      for (const { name } of bands)
+        if (name && key) keys.set(name, /** @type {keyof State} */ (key));
     const entries = [...keys].map(([name, key]) => {
       const choose = () => this.update({ [key]: state[key] === name ? "" : name });
       const entry = makeButton("link", choose, makeSwatch(this.palette.colour(name)), name);
       entry.title = state[key] === name ? "Show all again" : `Show only ${name}`;
       return entry;
     });
-    byId("legend", HTMLElement).replaceChildren(...entries);
+    byId("legend", HTMLElement).replaceChildren(...(chart.error ? [chart.error] : entries));
   }
 
   /**

@@ -1,16 +1,16 @@
 // One measure over time, as bands stacked on each other: its figures, and its picture.
 import { themeColour } from "./dom.js";
-import { amount } from "./words.js";
+import { amount, percent } from "./words.js";
 
 /** @typedef {import("./state.js").Span} Span */
 /** @typedef {{name: string | null, values: ArrayLike<number>}} Band No name is all the others. */
 /**
  * @typedef {object} Track
- * @property {string} event
+ * @property {string} name Of an event or a vital sign.
  * @property {string} unit
  * @property {boolean} isLevel
  * @property {boolean} estimated
- * @property {string} key What the bands' names are: a key of the state.
+ * @property {string | null} key What the bands' names are, if that is a key of the state.
  * @property {number} start
  * @property {number} step
  * @property {number[]} sampled For each step, the nanoseconds in which sampling ran.
@@ -26,7 +26,10 @@ const BAND_COLOURS = [
 const TRACK_TITLES = {
   "cpu-clock": "CPU", "task-clock": "CPU", "off-cpu": "Waits", wall: "Wall time",
   "live-bytes": "Heap", "alloc-bytes": "Allocated", "growth-bytes": "Growth",
+  rss: "Memory", pressure: "Pressure",
 };
+/** @type {Record<string, string>} A vital sign has no stacks, but these events explain it. */
+const EVENTS_BEHIND = { rss: "growth-bytes", pressure: "off-cpu" };
 
 /** Gives each name a colour, which it keeps in all tracks and through all zooming. */
 export class Palette {
@@ -51,8 +54,16 @@ export class Palette {
  * @param {Track} track
  * @returns {string}
  */
-export function trackTitle({ event }) {
-  return TRACK_TITLES[event] ?? event;
+export function trackTitle({ name }) {
+  return TRACK_TITLES[name] ?? name;
+}
+
+/**
+ * @param {Track} track
+ * @returns {string}
+ */
+export function trackEvent({ name }) {
+  return EVENTS_BEHIND[name] ?? name;
 }
 
 /**
@@ -80,9 +91,10 @@ export function peakOf(track) {
  * @param {number} height
  * @returns {string}
  */
-export function heightText({ event, unit, isLevel }, height) {
+export function heightText({ name, unit, isLevel }, height) {
+  if (unit === "s/s") return percent(height, 1);
   if (unit !== "ns") return amount(height, unit) + (isLevel ? "" : "/s");
-  const counted = event === "off-cpu" || event === "wall" ? "threads" : "CPUs";
+  const counted = name === "off-cpu" || name === "wall" ? "threads" : "CPUs";
   return `${height.toFixed(height < 0.995 ? 2 : height < 99.95 ? 1 : 0)} ${counted}`;
 }
 
