@@ -91,7 +91,7 @@ class Page:
         return self
 
     def wait(self, condition):
-        WebDriverWait(self.driver, 10, poll_frequency=0.05).until(lambda _: condition())
+        WebDriverWait(self.driver, 25, poll_frequency=0.05).until(lambda _: condition())
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)

@@ -1,5 +1,7 @@
 """The served page, in Chromium and in Firefox. Its figures are held to those of its own commands."""
 
+import contextlib
+import functools
 import json
 import re
 import shlex
@@ -20,12 +22,21 @@ ODD_NAME = "it's <b>$(bold)*"
 SECOND_TRACK = 80  # pixels down the timeline
 
 
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def driver(request):
+@pytest.fixture(scope="module")
+def browsers():
+    """browsers("firefox") is its driver, started once."""
     import browser
 
-    with getattr(browser, request.param)() as started:
-        yield started
+    with contextlib.ExitStack() as stack:
+        yield functools.cache(lambda name: stack.enter_context(getattr(browser, name)()))
+
+
+@pytest.fixture
+def driver(request, browsers):
+    return browsers(getattr(request, "param", "chromium"))
+
+
+in_both_browsers = pytest.mark.parametrize("driver", ["chromium", "firefox"], indirect=True)
 
 
 @pytest.fixture
@@ -109,6 +120,7 @@ def spikes(workload, tmp_path_factory):
     return record(tmp_path_factory.mktemp("spikes") / "session", "sh", "-c", script)
 
 
+@in_both_browsers
 def test_from_a_spike_to_a_line_of_optimised_cpp(visit, spikes, disassembler):
     page = visit("-d", spikes)
     drag_over_busy_time(page, spikes, "words")
@@ -119,8 +131,10 @@ def test_from_a_spike_to_a_line_of_optimised_cpp(visit, spikes, disassembler):
     assert page.texts("#callers .function") == ["main"]
     callees = {row[2]: float(row[1][:-1]) for row in page.rows("#callees tr")}
     tree = shown_rows(page, 1)
-    reported = {row["symbol"]: row["samples"] for row in tree if row["depth"] == 1}
-    assert callees.keys() == reported.keys()
+    reported = {row["symbol"]: row["value"] for row in tree if row["depth"] == 1}
+    assert callees == pytest.approx(
+        {name: 100 * value / tree[0]["value"] for name, value in reported.items()}, abs=0.051
+    )
 
     _, share, *_, number, code = hottest_line(page)
     source = (WORKLOADS / "names/words.cpp").read_text().splitlines()
@@ -131,6 +145,7 @@ def test_from_a_spike_to_a_line_of_optimised_cpp(visit, spikes, disassembler):
     assert re.search(rf" {address} .*{re.escape(instruction[4:])}", run_shown(page, index=2))
 
 
+@in_both_browsers
 def test_from_a_spike_to_a_line_of_python(visit, spikes):
     page = visit("-d", spikes)
     drag_over_busy_time(page, spikes, "python*")
@@ -146,6 +161,7 @@ def lock(workload, tmp_path_factory):
     return record(session, workload("staged_waits.c"), "lock", 300, options=["--off-cpu"])
 
 
+@in_both_browsers
 def test_waits_are_the_reports(root, visit, lock):
     page = visit("-d", lock)
     page.choose(".track", "Waits")
@@ -163,6 +179,7 @@ def heap(workload, tmp_path_factory):
     return record(session, *program, options=["--alloc"])
 
 
+@in_both_browsers
 def test_memory_is_the_reports(visit, heap):
     page = visit("-d", heap)
     assert "Heap" in page.texts(".track b")
@@ -227,6 +244,7 @@ def test_frames_menu_hides_and_folds(visit, host):
     assert assert_table_is_the_reports(page) == ["memcpy", "query", "match"]
 
 
+@in_both_browsers
 def test_two_dragged_ranges_have_the_verdicts_of_diff(visit, host):
     page = visit("-d", host, fragment="#view=functions")
     page.drag_time(0.335, 0.432)
@@ -258,13 +276,14 @@ def test_two_sessions_are_compared(visit, host, tmp_path):
     assert page.texts("td.function")[0] == shown_rows(page)[0]["symbol"] == "memcpy"
 
 
+@in_both_browsers
 def test_saved_view_needs_no_server(visit, spikes):
     from browser import Page
 
     def seen(page):
         return page.texts("#total, #symbol, #callers td, #listing td, #commands code")
 
-    page = visit("-d", spikes, "--hide", "</script>$&", fragment="")
+    page = visit("-d", spikes, "--hide", "</script>$&")
     drag_over_busy_time(page, spikes, "python*")
     page.press("4")
     page.choose("#callers button", "validate_email")
@@ -289,6 +308,7 @@ def lane(index):
     return 18 + 20 * index + 10
 
 
+@in_both_browsers
 def test_build_is_a_chart_of_its_processes(visit, tmp_path):
     with ScriptedSession(tmp_path / "session") as script:
         script.sampling(0, 10)

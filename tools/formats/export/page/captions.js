@@ -1,5 +1,5 @@
 // The words around the graph: the heading, the totals, and what the pointer is on.
-import { byId, make, makeButton } from "./dom.js";
+import { byId, make, makeButton, showChildren } from "./dom.js";
 import { otherFlags, withFlag } from "./state.js";
 import { amount, change, percent, verdictText } from "./words.js";
 
@@ -115,7 +115,7 @@ export function showOtherFlags(state, update) {
     chip.title = `Remove --${flag}`;
     return chip;
   });
-  byId("flags", HTMLElement).replaceChildren(...chips);
+  showChildren("flags", chips);
 }
 
 /** @param {string} lines The commands that give the same answer. */

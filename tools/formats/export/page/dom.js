@@ -57,11 +57,22 @@ export function onClick(id, action) {
 }
 
 /**
+ * Children that look the same are left as they are, so that none loses the focus or a click.
+ * @param {string} id
+ * @param {Node[]} children
+ */
+export function showChildren(id, children) {
+  const parent = byId(id, HTMLElement);
+  const old = parent.childNodes;
+  if (old.length !== children.length || children.some((child, i) => !child.isEqualNode(old[i])))
+    parent.replaceChildren(...children);
+}
+
+/**
  * @template {unknown[]} A
  * @template T
  * @param {(...inputs: A) => T} compute
- * @returns {(...inputs: A) => T} Which computes anew only when its inputs have changed. So an
- *     element that it makes keeps its focus and its scrolling.
+ * @returns {(...inputs: A) => T} Which computes anew only when its inputs have changed.
  */
 export function remembered(compute) {
   /** @type {{inputs: A, result: T} | undefined} */

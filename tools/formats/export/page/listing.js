@@ -53,7 +53,7 @@ function tableOf({ name, image, self, total, lines }, { unit, estimated, count }
   const headings = [...columns.map(([heading]) => heading), isAssembly ? "Address" : "Line"];
   const head = make("tr", "", ...headings.map((heading) => make("th", "", heading)));
   head.append(make("th", "text", title));
-  const className = isAssembly ? "assembly" : "";
+  const className = `figures-${columns.length}${isAssembly ? " assembly" : ""}`;
   return make("table", className, make("thead", "", head), make("tbody", "", ...rows));
 }
 

@@ -1,6 +1,6 @@
 // What tally explain found and what tally log holds, on the timeline and as a list.
 import { MINUTE, SECOND, timeText } from "./clock.js";
-import { byId, make, makeButton } from "./dom.js";
+import { byId, make, makeButton, showChildren } from "./dom.js";
 import { NO_FILTERS, spanText } from "./state.js";
 
 /** @typedef {import("./state.js").State} State */
@@ -42,7 +42,7 @@ function flagsOfCommand(command) {
  * @param {Clock} clock
  * @returns {Mark}
  */
-export function markOfFinding({ kind, start, end, service, text, command }, { utcOffset }) {
+function markOfFinding({ kind, start, end, service, text, command }, { utcOffset }) {
   const valueOf = flagsOfCommand(command ?? "");
   /** @type {(prefix: string) => string} */
   const between = (prefix) => {
@@ -60,7 +60,7 @@ export function markOfFinding({ kind, start, end, service, text, command }, { ut
     event: valueOf("-e"),
     service: service ?? "",
     wait: valueOf("--wait").replace(/-/g, " "),
-    range: spanText(span),
+    range: between("--") || spanText(span),
     sort: before ? "total_change" : "",
     before,
     symbol,
@@ -73,8 +73,8 @@ export function markOfFinding({ kind, start, end, service, text, command }, { ut
  * @param {Clock} clock
  * @returns {Mark}
  */
-export function markOfEntry({ kind, time, service, pid, text, stack }, clock) {
-  const moment = time * SECOND;
+function markOfEntry({ kind, time, service, pid, text, stack }, clock) {
+  const moment = Math.floor(time) * SECOND;
   const range = spanText([moment - AROUND_AN_ENTRY, moment + SECOND]);
   return {
     id: `${kind}.${time}.${pid}`,
@@ -86,21 +86,45 @@ export function markOfEntry({ kind, time, service, pid, text, stack }, clock) {
   };
 }
 
+/**
+ * A finding that came from the log stands in for its entry there.
+ * @param {Finding[]} findings
+ * @param {LogEntry[]} entries
+ * @param {Clock} clock
+ * @returns {Mark[]} The findings, and then the latest entry first.
+ */
+export function findMarks(findings, entries, clock) {
+  const unexplained = new Set(entries);
+  const marks = findings.map((finding) => {
+    const { kind, service, start, end, command } = finding;
+    const mark = markOfFinding(finding, clock);
+    const entry = entries.find(
+      (it) => it.kind === kind && it.service === service && it.time >= start && it.time <= end
+    );
+    if (!entry) return mark;
+    unexplained.delete(entry);
+    const { stack, evidence } = markOfEntry(entry, clock);
+    return command?.startsWith("tally log") ? { ...mark, stack, evidence } : mark;
+  });
+  return [...marks, ...[...unexplained].reverse().map((entry) => markOfEntry(entry, clock))];
+}
+
 export class Marks {
   /** @param {import("./state.js").Update} update */
   constructor(update) {
     this.update = update;
     this.list = byId("findings", HTMLDetailsElement);
+    this.windowLength = 0;
   }
 
   /**
    * Also zooms the timeline to it, if it is too short to be seen there.
    * @param {Mark} mark
-   * @param {number} shown The length of the window.
    */
-  open({ id, span: [start, end], evidence }, shown) {
+  open({ id, span: [start, end], evidence }) {
     const margin = Math.max(3 * (end - start), 2 * MINUTE);
-    const near = shown > 20 * margin ? { window: spanText([start - margin, end + margin]) } : {};
+    const isLost = this.windowLength > 20 * margin;
+    const near = isLost ? { window: spanText([start - margin, end + margin]) } : {};
     this.list.open = false;
     this.update({ ...NO_FILTERS, zoom: "", invertedZoom: "", ...near, ...evidence, mark: id });
   }
@@ -112,9 +136,10 @@ export class Marks {
    * @param {number} end
    */
   show(marks, summary, start, end) {
+    this.windowLength = end - start;
     /** @type {(mark: Mark, ...content: (Node | string)[]) => HTMLElement} */
     const button = (mark, ...content) =>
-      makeButton(`link ${mark.kind}`, () => this.open(mark, end - start), ...content);
+      makeButton(`link ${mark.kind}`, () => this.open(mark), ...content);
     const taken = new Set();
     const pins = marks.flatMap((mark) => {
       const [left, right] = mark.span.map((time) => (time - start) / (end - start));
@@ -128,14 +153,14 @@ export class Marks {
       return [{ pin, left }];
     });
     pins.sort((a, b) => a.left - b.left);
-    byId("marks", HTMLElement).replaceChildren(...pins.map(({ pin }) => pin));
+    showChildren("marks", pins.map(({ pin }) => pin));
 
     const items = marks.slice(0, MOST_LISTED).map((mark) =>
       make("li", "", button(mark, make("b", "", mark.kind), mark.text))
     );
     byId("marks", HTMLElement).hidden = this.list.hidden = !summary;
     byId("finding-count", HTMLElement).textContent = summary;
-    byId("finding-list", HTMLElement).replaceChildren(...items);
+    showChildren("finding-list", items);
   }
 }
 

@@ -80,7 +80,6 @@ export class Page {
       heading: remembered(showHeading),
       marks: remembered(marks.show.bind(marks)),
       evidence: remembered(showEvidence),
-      flags: remembered((/** @type {State} */ now) => showOtherFlags(now, update)),
       table: remembered(table.show.bind(table)),
       calls: remembered(showCalls),
       listing: remembered(showListing),
@@ -251,7 +250,7 @@ export class Page {
     this.timeline.show(chart, state);
     if (chart) parts.marks(answers.marks, answers.marksSummary, ...chart.window);
     parts.evidence(answers.mark);
-    parts.flags(state);
+    showOtherFlags(state, (changes) => this.update(changes));
     parts.commands(source.commands(state));
 
     const shown = { graph: this.showsGraph, table: view === "functions", calls: view === "calls" };

@@ -3,7 +3,7 @@ import { MINUTE, SECOND } from "./clock.js";
 import { readProfileOfPage } from "./data.js";
 import { remembered } from "./dom.js";
 import { commandsOf, flagOf, rangeFlags, selectionFlags } from "./flags.js";
-import { markOfEntry, markOfFinding } from "./marks.js";
+import { findMarks } from "./marks.js";
 import { download } from "./save.js";
 import { ask, Latest, urlOf } from "./server.js";
 import { DEFAULT_STATE, otherFlags, spanOf, spanText, withFlag } from "./state.js";
@@ -54,7 +54,7 @@ export class Served {
     this.tracks = ["", ...TRACK_EVENTS, ""].map(latestJson);
     /** @type {LatestTrack[]} */
     this.vitals = VITAL_FLAGS.map(latestJson);
-    this.marksOf = remembered(this.findMarks.bind(this));
+    this.marksOf = remembered(this.readMarks.bind(this));
     if (held.isLive && held.kind !== "pair") setTimeout(() => this.follow(), SHORTEST_PAUSE);
   }
 
@@ -193,10 +193,8 @@ export class Served {
    * @param {Served["log"]["value"]} log
    * @returns {Mark[]}
    */
-  findMarks(explained, log) {
-    const entries = (log?.rows ?? []).map((entry) => markOfEntry(entry, this.clock));
-    const findings = (explained?.findings ?? []).map((found) => markOfFinding(found, this.clock));
-    const marks = [...findings, ...entries.reverse()];
+  readMarks(explained, log) {
+    const marks = findMarks(explained?.findings ?? [], log?.rows ?? [], this.clock);
     for (const mark of marks) this.knownMarks.set(mark.id, mark);
     return marks;
   }

@@ -1,6 +1,7 @@
 // The tracks above the graph, on which dragging selects a range of time.
 import { AXIS_HEIGHT, paintAxis, spanLabel } from "./clock.js";
-import { byId, freshContext, make, makeButton, makeSwatch, onClick, themeColour } from "./dom.js";
+import { byId, freshContext, make, makeButton, makeSwatch, onClick } from "./dom.js";
+import { showChildren, themeColour } from "./dom.js";
 import { watchDrags } from "./drag.js";
 import { spanOf, spanText } from "./state.js";
 import { heightAt, heightText, paintTrack, Palette, peakOf } from "./tracks.js";
@@ -79,7 +80,7 @@ export class Timeline {
     const rows = this.rows;
     const floor = rows.reduce((sum, { height }) => sum + height + TRACK_GAP, 0);
     this.canvas.style.height = `${(floor || FIRST_TRACK_HEIGHT) + AXIS_HEIGHT}px`;
-    byId("tracks", HTMLElement).replaceChildren(...rows.map((row) => this.label(row)));
+    showChildren("tracks", rows.map((row) => this.label(row)));
     this.showLegend();
     const [start, end] = chart.held ?? chart.window;
     const isAll = chart.window[0] <= start && chart.window[1] >= end;
@@ -130,7 +131,7 @@ export class Timeline {
       entry.title = state[key] === name ? "Show all again" : `Show only ${name}`;
       return entry;
     });
-    byId("legend", HTMLElement).replaceChildren(...(chart.error ? [chart.error] : entries));
+    showChildren("legend", chart.error ? [make("span", "", chart.error)] : entries);
   }
 
   /**

@@ -18,6 +18,8 @@ import { amount, percent } from "./words.js";
  */
 
 export const MOST_BANDS = 8;
+/** Less pressure than this does not fill its track. */
+const NOTABLE_STALL = 0.1;
 const BAND_COLOURS = [
   "#e8924a", "#4f93d6", "#59b37a", "#b57bd1", "#d9b52f", "#df6c82", "#3fb3b8", "#a5805c",
   "#8088e6", "#9cb845", "#e39ac7", "#c9573d",
@@ -107,7 +109,8 @@ export function heightText({ name, unit, isLevel }, height) {
  * @param {{top: number, height: number}} place
  */
 export function paintTrack(context, track, palette, xOf, { top, height }) {
-  const scale = (height - 3) / (peakOf(track) || 1);
+  const least = track.unit === "s/s" ? NOTABLE_STALL : 0;
+  const scale = (height - 3) / (Math.max(peakOf(track), least) || 1);
   const ground = themeColour("panel");
   const colours = track.bands.map(({ name }) => palette.colour(name));
   track.sampled.forEach((sampled, step) => {
