@@ -7,7 +7,7 @@ import re
 import shlex
 import sys
 import urllib.parse
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 
 import pytest
@@ -19,7 +19,8 @@ pytestmark = pytest.mark.heavy
 
 ENTER, ESCAPE, RIGHT, DOWN = "\ue007\ue00c\ue014\ue015"
 ODD_NAME = "it's <b>$(bold)*"
-SECOND_TRACK = 80  # pixels down the timeline
+ROUNDING = 0.0501  # of a share that is shown with one decimal
+SECOND_TRACK, THIRD_TRACK, FOURTH_TRACK = 80, 120, 157  # pixels down the timeline
 
 
 @pytest.fixture(scope="module")
@@ -81,23 +82,22 @@ def plain_name(label):
 
 def assert_table_is_the_reports(page):
     """Gives the names, the hottest first."""
-    page.press("3")
-    while page.find("#more").is_displayed():
+    page.choose("#show-functions")
+    while page.find("#more").is_displayed() and page.texts("td.self")[-1][0] != "0":
         page.find("#more").click()
-    on_page, shares = Counter(), {}
-    for row in page.rows("#rows tr"):
-        if row[0] not in ("0", "0 B"):
-            on_page[plain_name(row[-3])] += int(row[4].replace(",", ""))
-            shares.setdefault(plain_name(row[-3]), float(row[1][:-1]))
-    rows = shown_rows(page)
-    rows = [row for row in rows if row["event"] == rows[0]["event"]]
-    reported = Counter()
-    for row in rows:
-        reported[row["symbol"]] += row["samples"]
-    assert on_page == reported
-    share = sum(row["percent"] for row in rows if row["symbol"] == rows[0]["symbol"])
-    assert shares[rows[0]["symbol"]] == pytest.approx(share, abs=0.051)
-    return list(on_page)
+    samples, shares = Counter(), defaultdict(list)
+    for amount, share, _, _, count, *_, name, _, _ in page.rows("#rows tr"):
+        if amount not in ("0", "0 B"):
+            samples[plain_name(name)] += int(count.replace(",", ""))
+            shares[plain_name(name)].append(float(share[:-1]))
+    reported_samples, reported_shares = Counter(), Counter()
+    for row in shown_rows(page):
+        reported_samples[row["symbol"]] += row["samples"]
+        reported_shares[row["symbol"]] += row["percent"]
+    assert samples == reported_samples
+    for name, parts in shares.items():
+        assert sum(parts) == pytest.approx(reported_shares[name], abs=ROUNDING * len(parts))
+    return list(samples)
 
 
 def drag_over_busy_time(page, session, comm):
@@ -133,7 +133,7 @@ def test_from_a_spike_to_a_line_of_optimised_cpp(visit, spikes, disassembler):
     tree = shown_rows(page, 1)
     reported = {row["symbol"]: row["value"] for row in tree if row["depth"] == 1}
     assert callees == pytest.approx(
-        {name: 100 * value / tree[0]["value"] for name, value in reported.items()}, abs=0.051
+        {name: 100 * value / tree[0]["value"] for name, value in reported.items()}, abs=ROUNDING
     )
 
     _, share, *_, number, code = hottest_line(page)
@@ -218,6 +218,27 @@ def test_finding_opens_its_evidence_and_the_address_keeps_it(visit, host):
     page.driver.refresh()
     page.settle().wait(lambda: page.find("#evidence").is_displayed())
     assert page.find("#total").text == total
+
+
+def test_vital_signs_and_the_log_are_on_the_timeline(visit, tmp_path):
+    web = "/system.slice/web.service"
+    with ScriptedSession(tmp_path / "session") as script:
+        script.fact("source", "daemon")
+        script.sampling(0, 100)
+        for second in range(0, 100, 5):
+            script.add(second, ["main"], cgroup=web)
+            script.vitals(second, second + 5, web, rss=(100 + second) * 10**6)
+            script.vitals(second, second + 5, stalls=(1, 0, 0.5 * (second >= 50)))
+        script.entry("crash", 70, (7, "<b>shop", web), signal=11)
+    page = visit("-d", tmp_path / "session")
+    assert page.texts(".track b") == ["CPU", "Waits", "Memory", "Pressure"]
+    page.move("#strip", 0.62, THIRD_TRACK).perform()
+    assert page.texts("#tip p")[1:] == ["web.service160 MB"]
+    page.move("#strip", 0.62, FOURTH_TRACK).perform()
+    assert [text[-5:] for text in page.texts("#tip p")] == ["30.0%", "20.0%", "10.0%"]
+    page.choose("#marks button", "crash")
+    assert "<b>shop (pid 7)" in page.find("#evidence").text
+    assert seconds_of(page) == [40, 71] and state_of(page)["service"] == "web.service"
 
 
 def test_filters_narrow_the_graph_and_the_tracks(visit, host):
