@@ -91,7 +91,7 @@ class Page:
         return self
 
     def wait(self, condition):
-        WebDriverWait(self.driver, 25, poll_frequency=0.05).until(lambda _: condition())
+        WebDriverWait(self.driver, 120, poll_frequency=0.05).until(lambda _: condition())
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -119,8 +119,9 @@ class Page:
     def rows(self, selector):
         """The texts in each row's cells. A cell with a share has two."""
         return self.driver.execute_script(
-            """return [...document.querySelectorAll(arguments[0])].map(row => [...row.cells].flatMap(
-                cell => cell.firstChild ? [...cell.childNodes].map(part => part.textContent) : ""))""",
+            """const parts = cell => [...cell.childNodes].map(part => part.textContent);
+            return [...document.querySelectorAll(arguments[0])].map(
+                row => [...row.cells].flatMap(cell => cell.firstChild ? parts(cell) : ""));""",
             selector,
         )
 

@@ -32,7 +32,8 @@ TIME_DRAGS = """const view = document.getElementById("view");
         const start = released;
         if (!start || view.getAttribute("aria-busy") === "true") return;
         released = 0;
-        requestAnimationFrame(() => setTimeout(() => (window.lastDrag = performance.now() - start)));
+        const stop = () => (window.lastDrag = performance.now() - start);
+        requestAnimationFrame(() => setTimeout(stop));
     }).observe(view, { attributes: true });"""
 
 

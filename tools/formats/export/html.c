@@ -60,7 +60,7 @@ static char *pack(const void *bytes, size_t size)
 	return g_base64_encode(packed, packed_size);
 }
 
-/* page/data.js and page/save.js look for the elements that hold the data, as they are written here. */
+/* dataTag() in page/data.js must spell the tags of the data just as they are written here. */
 static void write_page(const char *packed_about, const char *packed_columns, FILE *out)
 {
 	g_autofree char *policy = html_policy(!*packed_about);
@@ -143,7 +143,8 @@ static json_object *describe_page(const Page *page, const Flame *flame)
 	bool estimated = false;
 	for (size_t side = 0; side < page->side_count; side++) {
 		json_object_array_add(scales, json_object_new_double(page->sides[side].scale));
-		estimated |= flame->sides[side].margin || page->sides[side].profile->precision.estimated;
+		estimated |=
+			flame->sides[side].margin || page->sides[side].profile->precision.estimated;
 	}
 	json_set(about, "estimated", json_object_new_boolean(estimated));
 	return about;

@@ -9,7 +9,7 @@
 #define HTML_DETAIL                                                                   \
 	{                                                                             \
 		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_TID | \
-			 DETAIL_SERVICE | DETAIL_FOR_PEOPLE,                                           \
+			 DETAIL_SERVICE | DETAIL_FOR_PEOPLE,                          \
 		.most_buckets = 500                                                   \
 	}
 #define HTML_DIFF_FLAGS (DETAIL_STACKS | DETAIL_COMM | DETAIL_EXECUTABLE | DETAIL_WAIT)

@@ -10,8 +10,8 @@
 
 /* Where to look before the path itself. Each list ends in NULL, or is NULL. */
 typedef struct {
-	char **maps;	    /* "OLD=NEW": replaces the leading directories OLD */
-	char **directories; /* the path is tried under each, less and less of it */
+	char **maps;	       /* "OLD=NEW": replaces the leading directories OLD */
+	char **directories;    /* the path is tried under each, less and less of it */
 	const Invoker *reader; /* whose rights files are read with; NULL for ours */
 } SourcePaths;
 

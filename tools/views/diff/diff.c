@@ -113,8 +113,7 @@ Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool
 	return comparison_new(before, after, &by, error);
 }
 
-bool diff_print(const Diff *diff, const Comparison *comparison, FILE *out,
-			     GError **error)
+bool diff_print(const Diff *diff, const Comparison *comparison, FILE *out, GError **error)
 {
 	if (diff->format != FORMAT_HTML) {
 		changes_write(comparison, diff->format, diff->cutoff, out);

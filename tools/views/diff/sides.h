@@ -22,8 +22,8 @@ struct poptOption sides_options(Sides *sides);
 bool sides_are_ranges(const Sides *sides);
 
 /*
- * Makes the baseline's query from `after`, which it may narrow. `store` holds the samples of `after`,
- * and perhaps those of both.
+ * Makes the baseline's query from `after`, which it may narrow. `store` holds the samples of
+ * `after`, and perhaps those of both.
  */
 bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, Query *after,
 	       GError **error);

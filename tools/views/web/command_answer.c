@@ -101,8 +101,8 @@ bool command_answer(const Question *question, FILE *out, GError **error)
 	fclose(messages);
 	int status = end_child(&child, !is_whole);
 	if (is_whole && WIFSIGNALED(status))
-		g_set_error(error, HTTP_ERROR, HTTP_UNPROCESSABLE, "tally %s was ended by signal %d",
-			    question->name, WTERMSIG(status));
+		g_set_error(error, HTTP_ERROR, HTTP_UNPROCESSABLE,
+			    "tally %s was ended by signal %d", question->name, WTERMSIG(status));
 	else if (is_whole && status)
 		g_set_error_literal(error, HTTP_ERROR,
 				    WEXITSTATUS(status) == EXIT_USAGE ? HTTP_BAD_REQUEST

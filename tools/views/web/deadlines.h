@@ -12,7 +12,7 @@ typedef struct Deadline Deadline;
 Deadlines *deadlines_new(void);
 void deadlines_free(Deadlines *deadlines);
 
-/* It keeps a descriptor of its own for the socket. NULL, with the socket shut down, if it cannot. */
+/* It keeps its own descriptor for the socket. NULL, with the socket shut down, if it cannot. */
 Deadline *deadlines_add(Deadlines *deadlines, int socket, int seconds);
 /* From now; 0 for never. */
 void deadlines_move(Deadlines *deadlines, Deadline *deadline, int seconds);

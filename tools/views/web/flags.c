@@ -8,12 +8,13 @@ enum {
 
 /* None of these names a file or a server, or writes anything. */
 static const char *const switches[] = {
-	"assembly",  "bottom-up", "estimate",  "exact",	 "full-names", "idle",	"images",
-	"inclusive", "native",	  "no-inline", "processes", "times",      "tree", NULL,
+	"assembly",  "bottom-up", "estimate",  "exact",	    "full-names", "idle", "images",
+	"inclusive", "native",	  "no-inline", "processes", "times",	  "tree", NULL,
 };
 static const char *const single_flags[] = {
-	"at",	"before-since", "before-until", "by",	  "callees",   "callers", "interval", "limit",
-	"self", "show",		"since",	"symbol", "threshold", "until",	  NULL,
+	"at",	   "before-since", "before-until", "by",    "callees",
+	"callers", "interval",	   "limit",	   "self",  "show",
+	"since",   "symbol",	   "threshold",	   "until", NULL,
 };
 static const char *const repeatable_flags[] = {
 	"cgroup", "comm",  "container", "cpu", "event",	  "focus",   "fold", "hide", "host",

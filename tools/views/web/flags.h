@@ -1,4 +1,4 @@
-/* The flags that a request may give. A list of them is an array of "--flag=value" and "--switch". */
+/* The flags that a request may give. A list of them holds "--flag=value" and "--switch". */
 #pragma once
 
 #include <glib.h>

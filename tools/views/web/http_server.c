@@ -135,7 +135,8 @@ static enum MHD_Result respond_with_error(const Client *client, const GError *er
 	g_autoptr(json_object) document = json_document_new();
 	json_set_text(document, "error", error->message);
 	char *body = g_strconcat(
-		json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE), "\n", NULL);
+		json_object_to_json_string_ext(document, JSON_C_TO_STRING_NOSLASHESCAPE), "\n",
+		NULL);
 	return respond(client, http_status_of(error), JSON_TYPE, body, strlen(body));
 }
 
@@ -163,9 +164,8 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
 {
 	HttpServer *server = data;
 	Client client = { server, connection, socket_of(connection) };
-	Deadline *deadline =
-		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-			->socket_context;
+	Deadline *deadline = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+				     ->socket_context;
 	if (!deadline)
 		return MHD_NO;
 	g_autoptr(GError) error = NULL;
@@ -182,7 +182,8 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
 /* It fills in a port of 0. */
 static int listen_on_loopback(uint16_t *port, GError **error)
 {
-	struct sockaddr_in address = { AF_INET, htons(*port), .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	struct sockaddr_in address = { AF_INET, htons(*port),
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
 	socklen_t size = sizeof address;
 	int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (fd >= 0 && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)) == 0 &&
@@ -252,7 +253,8 @@ uint16_t http_server_port(const HttpServer *server)
 
 char *http_server_address(const HttpServer *server)
 {
-	return g_strdup_printf("http://127.0.0.1:%u/?token=%s", server->options.port, server->token);
+	return g_strdup_printf("http://127.0.0.1:%u/?token=%s", server->options.port,
+			       server->token);
 }
 
 void http_server_run(HttpServer *server, int stop_fd)

@@ -31,8 +31,9 @@ static char *place_of(const Line *line)
 static json_object *describe_line(const Line *line)
 {
 	g_autofree char *place = place_of(line);
-	g_autofree char *text = line->kind == LINE_INSTRUCTION ? instruction_text(line)
-							       : source_as_printable(line->text ?: "");
+	g_autofree char *text = line->kind == LINE_INSTRUCTION
+					? instruction_text(line)
+					: source_as_printable(line->text ?: "");
 	json_object *object = json_object_new_object();
 	json_set_text(object, "kind", kind_names[line->kind]);
 	json_set_text(object, "place", place);
@@ -56,7 +57,8 @@ static json_object *describe_function(Annotator *annotator, const HotFunction *f
 			code->range.size > LARGEST_WHOLE_FUNCTION ? ASSEMBLY_CONTEXT : CONTEXT_ALL,
 	};
 	g_autoptr(Listing) listing = listing_of_function(annotator, function, &options);
-	Symbol symbol = profile_symbol(profile, profile_function_symbol(profile, function->function));
+	Symbol symbol =
+		profile_symbol(profile, profile_function_symbol(profile, function->function));
 	g_autofree char *name = text_as_printable(symbol.label);
 	g_autofree char *image = text_as_printable(profile->images[code->image].info.path);
 

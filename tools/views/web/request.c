@@ -57,9 +57,10 @@ bool request_check(const Request *request, uint16_t port, const char *token, GEr
 			    "A tunnel needs that port at both ends.",
 			    port, port);
 	else if (!is_same_secret(request->token ?: "", token))
-		g_set_error(error, HTTP_ERROR, HTTP_FORBIDDEN,
-			    "the token is missing or wrong\n"
-			    "Open the address that tally view printed: each start makes a new one.");
+		g_set_error(
+			error, HTTP_ERROR, HTTP_FORBIDDEN,
+			"the token is missing or wrong\n"
+			"Open the address that tally view printed: each start makes a new one.");
 	else if (!g_str_equal(request->method, "GET") && !g_str_equal(request->method, "HEAD"))
 		g_set_error(error, HTTP_ERROR, HTTP_METHOD_NOT_ALLOWED,
 			    "tally view only reads: use GET");

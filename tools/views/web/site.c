@@ -33,7 +33,8 @@ static void describe(Site *site, const SelectOptions *options, char *const *sess
 static Profile *survey(QueryStore *store, const Selection *opening, const Watcher *watcher,
 		       GError **error)
 {
-	Query query = { SELECT_ALL, { .flags = DETAIL_WITHOUT_CODE | DETAIL_FOR_PEOPLE },
+	Query query = { SELECT_ALL,
+			{ .flags = DETAIL_WITHOUT_CODE | DETAIL_FOR_PEOPLE },
 			ACCURACY_DEFAULT };
 	query.selection.labels = opening->labels;
 	return query_store_ask(store, &query, watcher, error);

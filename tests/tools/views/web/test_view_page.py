@@ -1,4 +1,4 @@
-"""The served page, in Chromium and in Firefox. Its figures are held to those of its own commands."""
+"""The served page, in Chromium and in Firefox. Its figures are held to those of its commands."""
 
 import contextlib
 import functools
@@ -273,7 +273,9 @@ def test_two_dragged_ranges_have_the_verdicts_of_diff(visit, host):
     assert (seconds_of(page), seconds_of(page, "before")) == ([100, 130], [20, 80])
     verdicts = {row[-3]: row[2] for row in page.rows("#rows tr")}
     significant = [row["symbol"] for row in shown_rows(page) if row["significant"]]
-    assert [name for name in verdicts if verdicts[name] == "significant"] == significant == ["match"]
+    assert (
+        [name for name in verdicts if verdicts[name] == "significant"] == significant == ["match"]
+    )
     assert run_shown(page).startswith(page.find("#total").text.split(" (")[0].replace("→", "->"))
 
 

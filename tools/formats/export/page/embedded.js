@@ -1,5 +1,6 @@
 // Answers from the one profile that an exported or saved page carries.
 import { MINUTE, NS_PER_MS } from "./clock.js";
+import { remembered } from "./dom.js";
 import { commandsOf } from "./flags.js";
 import { eventsOfLanes } from "./lanes.js";
 import { NO_FILTERS } from "./state.js";
@@ -7,32 +8,55 @@ import { MOST_BANDS } from "./tracks.js";
 
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./state.js").State} State */
-/** @typedef {import("./tracks.js").Band} Band */
 
 /**
  * @param {Profile} profile
- * @param {import("./weights.js").Weights} weights
- * @param {(cell: number) => string | null} nameOf
- * @returns {Band[]} Over all of the time, whatever the range. The largest comes first.
+ * @param {Float64Array} scales By series.
+ * @param {(string | null)[]} names By series.
+ * @returns {string[]} Those that get a band of their own, the largest first.
  */
-function bandsOf({ about, cells }, { scales }, nameOf) {
-  /** @type {Map<string | null, number>} */
+function largestNames({ about, cells }, scales, names) {
+  const bySeries = new Float64Array(names.length);
+  for (let i = 0; i < about.cells; i++) bySeries[cells.series[i]] += cells.value[i];
+  /** @type {Map<string, number>} */
   const sums = new Map();
-  /** @type {(visit: (cell: number) => void) => void} */
-  const eachCell = (visit) => cells.series.forEach((series, cell) => scales[series] && visit(cell));
-  eachCell((cell) => sums.set(nameOf(cell), (sums.get(nameOf(cell)) ?? 0) + cells.value[cell]));
-  sums.delete(null);
-  const names = [...sums].sort((a, b) => b[1] - a[1]).map(([name]) => name);
-  const bands = [...names.slice(0, MOST_BANDS - 1), null].map((name) => ({
-    name,
-    values: new Float64Array(about.timeline?.count ?? 0),
-  }));
-  const byName = new Map(bands.map((band) => [band.name, band]));
-  eachCell((cell) => {
-    const { values } = byName.get(nameOf(cell)) ?? bands[bands.length - 1];
-    values[cells.slice[cell]] += cells.value[cell];
+  names.forEach((name, series) => {
+    if (name !== null && scales[series]) sums.set(name, (sums.get(name) ?? 0) + bySeries[series]);
   });
-  return bands;
+  return [...sums].sort((a, b) => b[1] - a[1]).slice(0, MOST_BANDS - 1).map(([name]) => name);
+}
+
+/**
+ * @param {Profile} profile
+ * @param {import("./data.js").Timeline} timeline
+ * @param {import("./weights.js").Weights} weights
+ * @param {Uint8Array | null} matched By node. Stacks that the search did not find join the others.
+ * @returns {import("./tracks.js").Track} Over all of the time, whatever the range.
+ */
+function trackOf(profile, { start, step, count }, { scales, event, unit }, matched) {
+  const { about, cells } = profile;
+  const hasServices = about.series.some(({ service }) => service !== about.series[0].service);
+  const names = about.series.map(({ service, thread }) =>
+    hasServices ? service : about.threads[thread].name
+  );
+  const bands = [...largestNames(profile, scales, names), null].map((name) => ({
+    name,
+    values: new Float64Array(count),
+  }));
+  const others = bands[bands.length - 1];
+  const bySeries = names.map((name) => bands.find((band) => band.name === name) ?? others);
+  for (let i = 0; i < about.cells; i++) {
+    const { values } = !matched || matched[cells.node[i]] ? bySeries[cells.series[i]] : others;
+    values[cells.slice[i]] += cells.value[i] * scales[cells.series[i]];
+  }
+  return {
+    unit, start, step, bands,
+    name: event,
+    key: hasServices ? "service" : "comm",
+    isLevel: false,
+    estimated: about.estimated,
+    sampled: Array(count).fill(step * NS_PER_MS),
+  };
 }
 
 export class Embedded {
@@ -44,6 +68,7 @@ export class Embedded {
     this.profile = profile;
     this.saved = saved;
     this.isServed = false;
+    this.trackOf = remembered(trackOf);
     const { start = 0, step = 0, count = 0, utcOffset = 0 } = profile.about.timeline ?? {};
     /** @type {import("./state.js").Span} */
     this.window = [start, start + step * count];
@@ -95,25 +120,9 @@ export class Embedded {
    * @returns {import("./timeline.js").Chart | null}
    */
   chart(state, weights, matched) {
-    const { about, cells } = this.profile;
-    if (!about.timeline || !weights) return null;
-    const { start, step, count } = about.timeline;
-    const hasServices = about.series.some(({ service }) => service !== about.series[0].service);
-    const names = about.series.map(({ service, thread }) =>
-      hasServices ? service : about.threads[thread].name
-    );
-    const bands = bandsOf(this.profile, weights, (cell) =>
-      matched && !matched[cells.node[cell]] ? null : names[cells.series[cell]]
-    );
-    const { event, unit } = weights;
-    const track = {
-      unit, start, step, bands,
-      name: event,
-      key: hasServices ? "service" : "comm",
-      isLevel: false,
-      estimated: about.estimated,
-      sampled: Array(count).fill(step * NS_PER_MS),
-    };
+    const { timeline } = this.profile.about;
+    if (!timeline || !weights) return null;
+    const track = this.trackOf(this.profile, timeline, weights, matched);
     const [{ clock, window }, { events }] = [this, this.answer(state)];
     return { tracks: [track], clock, window, held: null, isBusy: false, error: "", events };
   }
