@@ -35,7 +35,8 @@ function prevailingNode({ nodes, cells }, own) {
  * @returns {Bar[][]} By depth, below the root and the process.
  */
 function findBars(profile, lane) {
-  const { nodes, cells } = profile;
+  const { about, nodes, cells } = profile;
+  const spansGaps = !about.series.some(({ wait }) => wait);
   /** @type {number[][]} */
   const slices = [];
   for (const cell of lane.cells) {
@@ -44,6 +45,7 @@ function findBars(profile, lane) {
   }
   /** @type {Bar[][]} */
   const rows = [];
+  let reached = 0;
   slices.forEach((own, slice) => {
     const path = [];
     for (let at = prevailingNode(profile, own); nodes.parent[at]; at = nodes.parent[at])
@@ -51,9 +53,10 @@ function findBars(profile, lane) {
     path.reverse().forEach((node, depth) => {
       const row = (rows[depth] = rows[depth] ?? []);
       const last = row[row.length - 1];
-      if (last?.node === node && last.end === slice) last.end++;
+      if (last?.node === node && last.end === (spansGaps ? reached : slice)) last.end = slice + 1;
       else row.push({ node, first: slice, end: slice + 1 });
     });
+    reached = slice + 1;
   });
   return rows;
 }

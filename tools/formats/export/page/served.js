@@ -259,7 +259,9 @@ export class Served {
   chart(state) {
     if (this.held.kind === "pair") return null;
     const latest = [...this.tracks, ...this.vitals];
-    const tracks = latest.flatMap(({ value }) => value?.track ?? []);
+    // The first track is the tallest and takes the first colours, so the others wait for it.
+    const isEarly = latest[0].pending && !latest[0].value;
+    const tracks = isEarly ? [] : latest.flatMap(({ value }) => value?.track ?? []);
     const hasRss = tracks.some(({ name }) => name === "rss");
     return {
       tracks: tracks.filter(({ name }) => !hasRss || name !== "growth-bytes"),
