@@ -156,7 +156,7 @@ static bool check_events(const Overview *overview, const Selection *selection, G
 		missing = is_sent(overview, *typed) ? missing : *typed;
 	if (missing)
 		g_set_error(
-			error, FLEET_ERROR, FLEET_ERROR_FAILED,
+			error, QUERY_ERROR, QUERY_ERROR_EVENT,
 			"those hosts sent no event %s\nLeave out --event to see all that they sent.",
 			missing);
 	return !missing;
