@@ -149,7 +149,7 @@ def test_from_a_spike_to_a_line_of_optimised_cpp(visit, spikes, disassembler):
 def test_from_a_spike_to_a_line_of_python(visit, spikes):
     page = visit("-d", spikes)
     drag_over_busy_time(page, spikes, "python*")
-    assert "fullmatch" in assert_table_is_the_reports(page)[:2]
+    assert assert_table_is_the_reports(page)[0] == "fullmatch"
     page.press("4")
     page.choose("#callers button", "validate_email")
     assert "re.fullmatch(" in hottest_line(page)[-1]
@@ -235,7 +235,7 @@ def test_vital_signs_and_the_log_are_on_the_timeline(visit, tmp_path):
     page.move("#strip", 0.62, THIRD_TRACK).perform()
     assert page.texts("#tip p")[1:] == ["web.service160 MB"]
     page.move("#strip", 0.62, FOURTH_TRACK).perform()
-    assert [text[-5:] for text in page.texts("#tip p")] == ["30.0%", "20.0%", "10.0%"]
+    assert [text[-3:] for text in page.texts("#tip p")] == ["30%", "20%", "10%"]
     page.choose("#marks button", "crash")
     assert "<b>shop (pid 7)" in page.find("#evidence").text
     assert seconds_of(page) == [40, 71] and state_of(page)["service"] == "web.service"

@@ -115,6 +115,14 @@ export class Marks {
     this.update = update;
     this.list = byId("findings", HTMLDetailsElement);
     this.windowLength = 0;
+    document.addEventListener("pointerdown", ({ target }) => {
+      if (!this.list.contains(/** @type {Node} */ (target))) this.list.open = false;
+    });
+    this.list.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape" || !this.list.open) return;
+      event.stopPropagation();
+      this.list.open = false;
+    });
   }
 
   /**

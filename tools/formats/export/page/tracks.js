@@ -94,7 +94,8 @@ export function peakOf(track) {
  * @returns {string}
  */
 export function heightText({ name, unit, isLevel }, height) {
-  if (unit === "s/s") return percent(height, 1);
+  if (unit === "s/s")
+    return height < NOTABLE_STALL ? percent(height, 1) : `${Math.round(100 * height)}%`;
   if (unit !== "ns") return amount(height, unit) + (isLevel ? "" : "/s");
   const counted = name === "off-cpu" || name === "wall" ? "threads" : "CPUs";
   return `${height.toFixed(height < 0.995 ? 2 : height < 99.95 ? 1 : 0)} ${counted}`;
