@@ -387,3 +387,12 @@ def test_range_without_samples_is_said(visit, host):
     assert page.find("#empty").text.startswith("no samples from 1970")
     page.press(ESCAPE)
     assert page.find("#graph").is_displayed()
+
+
+def test_session_without_times_has_no_timeline(visit, tmp_path):
+    (tmp_path / "stacks").write_text("app;main;f 3\nworker;g 1\n")
+    tally("import", tmp_path / "stacks", "-d", tmp_path / "session")
+    page = visit("-d", tmp_path / "session")
+    assert not page.find("#time").is_displayed() and not page.find("#show-lanes").is_displayed()
+    page.choose("#process option", "worker")
+    assert assert_table_is_the_reports(page) == ["g"]

@@ -55,7 +55,12 @@ export class Served {
     /** @type {LatestTrack[]} */
     this.vitals = VITAL_FLAGS.map(latestJson);
     this.marksOf = remembered(this.readMarks.bind(this));
-    if (held.isLive && held.kind !== "pair") setTimeout(() => this.follow(), SHORTEST_PAUSE);
+    if (held.isLive && this.hasTimeline) setTimeout(() => this.follow(), SHORTEST_PAUSE);
+  }
+
+  /** @returns {boolean} Two sessions share no times, and folded stacks have none. */
+  get hasTimeline() {
+    return this.held.kind !== "pair" && this.held.end > 0;
   }
 
   /** @returns {import("./clock.js").Clock} */
@@ -104,7 +109,8 @@ export class Served {
    * @returns {string} The span to ask for; empty for all of a session that no longer grows.
    */
   windowToAsk(state, now) {
-    return state.window || this.held.isLive ? spanText(this.windowOf(state, now)) : "";
+    const isFollowed = this.held.isLive && this.hasTimeline;
+    return state.window || isFollowed ? spanText(this.windowOf(state, now)) : "";
   }
 
   /**
@@ -226,7 +232,7 @@ export class Served {
     if (state.event) this.events.add(state.event);
 
     this.askForViews(state);
-    if (kind !== "pair") this.askForTracks(state);
+    if (this.hasTimeline) this.askForTracks(state);
     // These take longest, and must not hold up the first picture.
     if ((kind === "host" || kind === "fleet") && !this.profile.pending) this.askForMarks(state);
     const marks = this.marksOf(this.findings.value, this.log.value);
@@ -236,7 +242,7 @@ export class Served {
       isBusy: Boolean(this.profile.pending || this.listing.pending),
       error: this.profile.error,
       events: [...this.events],
-      hasLanes: kind !== "pair" && kind !== "fleet",
+      hasLanes: this.hasTimeline && kind !== "fleet",
       listing: this.listing.value ?? this.listing.error,
       marks,
       marksSummary: this.marksSummary,
@@ -257,7 +263,7 @@ export class Served {
    * @returns {import("./timeline.js").Chart | null}
    */
   chart(state) {
-    if (this.held.kind === "pair") return null;
+    if (!this.hasTimeline) return null;
     const latest = [...this.tracks, ...this.vitals];
     // The first track is the tallest and takes the first colours, so the others wait for it.
     const isEarly = latest[0].pending && !latest[0].value;
