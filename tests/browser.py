@@ -27,6 +27,7 @@ FIREFOX_PREFERENCES = {
     "browser.download.alwaysOpenPanel": False,
 }
 ROW_HEIGHT = 18
+PATIENCE = 120  # seconds
 
 
 @contextlib.contextmanager
@@ -36,6 +37,7 @@ def _running(start):
         driver = start(data)
         try:
             driver.downloads = Path(data)
+            driver.set_script_timeout(PATIENCE)
             driver.set_window_size(WIDTH, HEIGHT)
             yield driver
         finally:
@@ -87,11 +89,16 @@ class Page:
 
     def settle(self):
         """Waits until the view and the tracks show what was last asked for."""
-        self.wait(lambda: not self.texts("[aria-busy='true']"))
+        self.driver.execute_async_script(
+            """const done = arguments[0];
+            const check = () => document.querySelector("[aria-busy='true']") || done();
+            new MutationObserver(check).observe(document.body, { subtree: true, attributes: true });
+            check();"""
+        )
         return self
 
     def wait(self, condition):
-        WebDriverWait(self.driver, 120, poll_frequency=0.05).until(lambda _: condition())
+        WebDriverWait(self.driver, PATIENCE, poll_frequency=0.05).until(lambda _: condition())
 
     def find(self, selector):
         return self.driver.find_element(By.CSS_SELECTOR, selector)
