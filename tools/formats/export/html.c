@@ -17,9 +17,11 @@ static const char body[] = {
 static const char script[] = {
 #include "tools/formats/export/page_script.inc"
 };
-static const char icon[] = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' "
-			   "viewBox='0 0 16 16'%3E%3Cpath fill='%23d9772f' "
-			   "d='M1 1h14v4H1zM1 6h10v4H1zM4 11h5v4H4z'/%3E%3C/svg%3E";
+/* Without one, a browser asks the server for it, and lacks the token. */
+static const char icon[] =
+	"<link rel=\"icon\" href=\"data:image/svg+xml,%3Csvg viewBox='0 0 16 16' "
+	"xmlns='http://www.w3.org/2000/svg'%3E%3Cpath fill='%23d9772f' "
+	"d='M1 1h14v4H1zM1 6h10v4H1zM4 11h5v4H4z'/%3E%3C/svg%3E\">\n";
 
 enum {
 	SHA256_SIZE = 32,
@@ -45,9 +47,10 @@ char *html_policy(bool is_served)
 	g_autofree char *of_style = digest_of(style);
 	g_autofree char *of_script = digest_of(script);
 	return g_strdup_printf("default-src 'none'; base-uri 'none'; form-action 'none'; "
-			       "img-src data:; connect-src %sdata:; style-src 'sha256-%s'; "
+			       "%s data:; style-src 'sha256-%s'; "
 			       "script-src 'sha256-%s'; require-trusted-types-for 'script'",
-			       is_served ? "'self' " : "", of_style, of_script);
+			       is_served ? "img-src data:; connect-src 'self'" : "connect-src",
+			       of_style, of_script);
 }
 
 /* Base64 cannot end an element, so no name in the profile is ever read as markup. */
@@ -63,18 +66,18 @@ static char *pack(const void *bytes, size_t size)
 /* dataTag() in page/data.js must spell the tags of the data just as they are written here. */
 static void write_page(const char *packed_about, const char *packed_columns, FILE *out)
 {
-	g_autofree char *policy = html_policy(!*packed_about);
+	bool is_served = !*packed_about;
+	g_autofree char *policy = html_policy(is_served);
 	fprintf(out,
 		"<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 		"<meta http-equiv=\"Content-Security-Policy\" content=\"%s\">\n"
 		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		"<title>tally</title>\n<link rel=\"icon\" href=\"%s\">\n"
-		"<style>%s</style>\n</head>\n<body>\n%s"
+		"<title>tally</title>\n%s<style>%s</style>\n</head>\n<body>\n%s"
 		"<script id=\"about\" type=\"application/octet-stream\">%s</script>\n"
 		"<script id=\"columns\" type=\"application/octet-stream\">%s</script>\n"
 		"<script id=\"saved\" type=\"application/octet-stream\"></script>\n"
 		"<script type=\"module\">%s</script>\n</body>\n</html>\n",
-		policy, icon, style, body, packed_about, packed_columns, script);
+		policy, is_served ? icon : "", style, body, packed_about, packed_columns, script);
 }
 
 void html_write_served(FILE *out)
