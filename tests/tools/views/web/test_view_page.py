@@ -236,6 +236,7 @@ def test_vital_signs_and_the_log_are_on_the_timeline(visit, tmp_path):
     assert page.texts("#tip p")[1:] == ["web.service160 MB"]
     page.move("#strip", 0.62, FOURTH_TRACK).perform()
     assert [text[-3:] for text in page.texts("#tip p")] == ["30%", "20%", "10%"]
+    page.wait(lambda: page.texts("#finding-count") == ["1 finding, 1 log entry"])
     page.choose("#marks button", "crash")
     assert "<b>shop (pid 7)" in page.find("#evidence").text
     assert seconds_of(page) == [40, 71] and state_of(page)["service"] == "web.service"

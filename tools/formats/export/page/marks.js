@@ -23,7 +23,7 @@ import { NO_FILTERS, spanText } from "./state.js";
 
 const MOST_LISTED = 200;
 const PLACES_ACROSS = 80;
-const AROUND_AN_ENTRY = 30 * SECOND;
+const BEFORE_AN_ENTRY = 30 * SECOND;
 
 /**
  * @param {string} command With words as g_shell_quote() writes them.
@@ -37,7 +37,16 @@ function flagsOfCommand(command) {
 }
 
 /**
- * The evidence is what the finding's command shows.
+ * @param {number} time In seconds.
+ * @returns {string} The span that led up to it.
+ */
+function leadingUpTo(time) {
+  const moment = Math.floor(time) * SECOND;
+  return spanText([moment - BEFORE_AN_ENTRY, moment + SECOND]);
+}
+
+/**
+ * The evidence is what the finding's command shows or, if that is the log, what led up to it.
  * @param {Finding} finding
  * @param {Clock} clock
  * @returns {Mark}
@@ -60,7 +69,7 @@ function markOfFinding({ kind, start, end, service, text, command }, { utcOffset
     event: valueOf("-e"),
     service: service ?? "",
     wait: valueOf("--wait").replace(/-/g, " "),
-    range: between("--") || spanText(span),
+    range: command?.startsWith("tally log") ? leadingUpTo(start) : between("--") || spanText(span),
     sort: before ? "total_change" : "",
     before,
     symbol,
@@ -75,14 +84,13 @@ function markOfFinding({ kind, start, end, service, text, command }, { utcOffset
  */
 function markOfEntry({ kind, time, service, pid, text, stack }, clock) {
   const moment = Math.floor(time) * SECOND;
-  const range = spanText([moment - AROUND_AN_ENTRY, moment + SECOND]);
   return {
     id: `${kind}.${time}.${pid}`,
     kind,
     span: [moment, moment],
     text: `${timeText(clock, moment, SECOND, true)}  ${text}`,
     stack: stack ?? [],
-    evidence: { view: "flame", event: "", service: service ?? "", range },
+    evidence: { view: "flame", event: "", service: service ?? "", range: leadingUpTo(time) },
   };
 }
 
@@ -96,15 +104,14 @@ function markOfEntry({ kind, time, service, pid, text, stack }, clock) {
 export function findMarks(findings, entries, clock) {
   const unexplained = new Set(entries);
   const marks = findings.map((finding) => {
-    const { kind, service, start, end, command } = finding;
+    const { kind, service, start, end } = finding;
     const mark = markOfFinding(finding, clock);
     const entry = entries.find(
       (it) => it.kind === kind && it.service === service && it.time >= start && it.time <= end
     );
     if (!entry) return mark;
     unexplained.delete(entry);
-    const { stack, evidence } = markOfEntry(entry, clock);
-    return command?.startsWith("tally log") ? { ...mark, stack, evidence } : mark;
+    return { ...mark, stack: entry.stack ?? [] };
   });
   return [...marks, ...[...unexplained].reverse().map((entry) => markOfEntry(entry, clock))];
 }
