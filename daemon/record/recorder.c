@@ -94,7 +94,7 @@ Recorder *recorder_open(const RecorderOptions *options, GError **error)
 	recorder->sampler = sampler;
 	recorder->notes = sampler_notes(sampler, settings);
 	recorder->header = host_describe(&(Header){
-		.resolution = settings->user == FOR_DAEMON ? SECOND : 10 * MILLISECOND,
+		.resolution = settings->user == FOR_DAEMON ? SECOND : MILLISECOND,
 		.counter_count = sampler->plan->infos->len,
 		.counters = (const CounterInfo *)sampler->plan->infos->data,
 	});

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 
 enum {
-	RESOLUTION = NS_PER_SECOND / 100, /* that of tally record */
+	RESOLUTION = NS_PER_SECOND / 100,
 	RECORDS_PER_PROGRESS = 1024,
 	MISC_FILTERED = 1 << 15, /* samples that perf record --filter dropped on purpose */
 };

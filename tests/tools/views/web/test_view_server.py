@@ -229,6 +229,11 @@ def listed(view, symbol):
     return "\n".join(line["text"] for function in functions for line in function["lines"])
 
 
+def test_recording_can_be_seen_by_the_millisecond(recording):
+    with OwnView("-d", recording) as view:
+        assert view.json("/page/track", by="comm", until="+50ms")["track"]["step"] == 1
+
+
 def test_source_is_served_only_for_sampled_code(recording, public_path):
     with OwnView("-d", recording) as view:
         assert "/* HOT */" in listed(view, "work")
