@@ -55,11 +55,33 @@ void held_thread_reader_begin(HeldThreadReader *reader)
 	reader->woken_at = (uint64_t)g_get_monotonic_time() * 1000;
 }
 
+/* A thread's files in /proc, each -1 where it cannot be opened. */
+typedef struct {
+	int stat, schedstat;
+} ThreadFiles;
+
+static int open_thread_file(const HeldThreadReader *reader, const TallySample *sample,
+			    const char *name)
+{
+	g_autofree char *path =
+		g_strdup_printf("%s/%u/task/%u/%s", reader->procfs, sample->pid, sample->tid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+static void close_files(ThreadFiles *files)
+{
+	if (files->stat >= 0)
+		close(files->stat);
+	if (files->schedstat >= 0)
+		close(files->schedstat);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ThreadFiles, close_files)
+
 /* The CPU that the thread last ran on, or waits for; -1 when unknown. */
-static int processor_in(int stat)
+static int read_processor(const ThreadFiles *files)
 {
 	char text[1024];
-	ssize_t size = read(stat, text, sizeof text - 1);
+	ssize_t size = pread(files->stat, text, sizeof text - 1, 0);
 	text[MAX(size, 0)] = '\0';
 	const char *field = strrchr(text, ')');
 	for (int i = 0; field && i < PROCESSOR_FIELD; i++)
@@ -67,11 +89,21 @@ static int processor_in(int stat)
 	return field ? (int)g_ascii_strtoll(field, NULL, 10) : -1;
 }
 
+/* How often the thread has been given a CPU; 0 where the kernel does not count that. */
+static uint64_t read_runs(const ThreadFiles *files)
+{
+	char text[80];
+	ssize_t size = pread(files->schedstat, text, sizeof text - 1, 0);
+	text[MAX(size, 0)] = '\0';
+	const char *last = strrchr(text, ' ');
+	return last ? g_ascii_strtoull(last, NULL, 10) : 0;
+}
+
 /* Those who forge fingerprints must not share a seed with others: see Tracer. */
-static bool find_owner(int stat, const TallySample *sample, uint32_t *owner)
+static bool find_owner(const ThreadFiles *files, const TallySample *sample, uint32_t *owner)
 {
 	struct stat status;
-	if (fstat(stat, &status) != 0)
+	if (fstat(files->stat, &status) != 0)
 		return false;
 	/* Any process can have its files shown as root's. */
 	*owner = status.st_uid ?: ~sample->pid;
@@ -79,49 +111,51 @@ static bool find_owner(int stat, const TallySample *sample, uint32_t *owner)
 }
 
 /*
- * The thread left this CPU soon after its sample, with its innermost native frames as they were.
- * It has not come back, since we have not left, and it has not gone to another.
+ * A thread that belongs to this CPU is not running while we are. Only its count of runs shows that
+ * it has not been to another and back since.
  */
-static bool stood_still(const HeldThreadReader *reader, const TallySample *sample, int stat)
+static bool stood_still(const HeldThreadReader *reader, const TallySample *sample,
+			const ThreadFiles *files, uint64_t runs)
 {
-	return processor_in(stat) == (int)sample->cpu && own_switches() == reader->switches;
+	return runs ? read_runs(files) == runs
+		    : read_processor(files) == (int)sample->cpu &&
+			       own_switches() == reader->switches;
 }
 
-static GBytes *trace_if_still(HeldThreadReader *reader, const TallySample *sample,
-			      TraceRequest *request)
+/* Whether its innermost native frames are as they were in the sample. */
+static bool has_same_top(HeldThreadReader *reader, const TallySample *sample, TraceRequest *request,
+			 int *error)
 {
-	g_autofree char *path =
-		g_strdup_printf("%s/%u/task/%u/stat", reader->procfs, sample->pid, sample->tid);
-	int stat = open(path, O_RDONLY | O_CLOEXEC);
-	if (stat < 0)
-		return NULL;
-	GBytes *trace = find_owner(stat, sample, &request->uid)
-				? user_tracer_trace(reader->tracer, request)
-				: NULL;
-	if (trace && !stood_still(reader, sample, stat)) {
-		user_tracer_take_back(reader->tracer);
-		g_clear_pointer(&trace, g_bytes_unref);
-	}
-	close(stat);
-	return trace;
+	uint8_t top[COMPARED_STACK];
+	size_t size = MIN(sample->stack_size, sizeof top);
+	uint64_t address = request->registers.values[machine_sp(HOST_MACHINE)];
+	if (thread_memory_open(reader->memory, sample->tid, request) &&
+	    remote_read(&request->memory, top, size, address))
+		return memcmp(top, sample->stack, size) == 0;
+	if (errno == EPERM || errno == ENOTSUP)
+		*error = errno;
+	return false;
 }
 
 GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sample,
 				 const Registers *registers, const RuntimeTarget *target,
 				 TraceKeys keys, int *error)
 {
-	uint8_t top[COMPARED_STACK];
-	size_t size = MIN(sample->stack_size, sizeof top);
-	if (!size || reader->woken_at + 1000 - sample->time > LONGEST_DELAY ||
+	if (!sample->stack_size || reader->woken_at + 1000 - sample->time > LONGEST_DELAY ||
 	    sched_getcpu() != (int)sample->cpu)
 		return NULL;
+	g_auto(ThreadFiles) files = { open_thread_file(reader, sample, "stat"),
+				      open_thread_file(reader, sample, "schedstat") };
+	uint64_t runs = read_runs(&files);
 	TraceRequest request = { .target = target, .keys = keys, .registers = *registers };
-	if (!thread_memory_open(reader->memory, sample->tid, &request) ||
-	    !remote_read(&request.memory, top, size, registers->values[machine_sp(HOST_MACHINE)])) {
-		if (errno == EPERM || errno == ENOTSUP)
-			*error = errno;
+	if (read_processor(&files) != (int)sample->cpu || own_switches() != reader->switches ||
+	    !has_same_top(reader, sample, &request, error) ||
+	    !find_owner(&files, sample, &request.uid))
 		return NULL;
+	GBytes *trace = user_tracer_trace(reader->tracer, &request);
+	if (trace && !stood_still(reader, sample, &files, runs)) {
+		user_tracer_take_back(reader->tracer);
+		g_clear_pointer(&trace, g_bytes_unref);
 	}
-	return memcmp(top, sample->stack, size) == 0 ? trace_if_still(reader, sample, &request)
-						     : NULL;
+	return trace;
 }

@@ -13,14 +13,14 @@ HOST = "aarch64-linux-gnu"
 def sysroot():
     listed = re.search(r"build_packages=\((.*?)\)", (SOURCE / "quickstart").read_text(), re.DOTALL)
     libraries = [name for name in listed[1].split() if name.endswith("-dev")]
-    wanted = r"(lib(?!python|perl)|zlib|check$|linux-libc-dev|uuid-dev)"
+    wanted = r"(lib(?!python|perl)|zlib|check$|linux-libc-dev|uuid-dev|nettle-dev)"
 
     def fill(root):
         with private_apt("arm64", own_release()) as apt:
             names = apt.with_dependencies([*libraries, "libc6-dev", "check"])
             apt.unpack([name for name in names if re.match(wanted, name)], root)
 
-    return cached("sysroot-arm64", libraries, fill)
+    return cached("sysroot-arm64", (libraries, wanted), fill)
 
 
 def build_tally():
