@@ -12,7 +12,7 @@ from guest.steady import assert_whole_stacks
 from harness import SOURCE, compile_program, folded_stacks, run
 from symbols import PROGRAMS
 
-pytestmark = [pytest.mark.heavy, pytest.mark.xdist_group("systemd")]
+pytestmark = [pytest.mark.heavy, pytest.mark.exhaustive, pytest.mark.xdist_group("systemd")]
 SHOP = ["--cgroup", "/system.slice/shop.service"]
 
 
