@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	for (uint64_t offset = 0; offset < 256; offset++) {
 		Function function;
 		if (carried_function(carried, offset, &function))
-			g_assert(function.name && function.source <= NAMES_IMPORTED);
+			g_assert(function.name && function.source != NAMES_RUNTIME &&
+				 function.source <= NAMES_GNAT);
 		g_array_set_size(frames, 0);
 		g_assert(carried_locate(carried, offset, frames) == (frames->len > 0));
 	}
