@@ -44,6 +44,11 @@ def built_with(part):
     return f"#define HAVE_{part} 1" in (BUILD / "config.h").read_text()
 
 
+def built_with_asan():
+    """Then its heap says nothing of the real one's."""
+    return "__asan_init" in run("nm", BUILD / "tallyd").stdout
+
+
 def tally(*arguments, **options):
     return run(TALLY, *arguments, **options)
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, compile_program, record, report_rows, run, tally
+from harness import BUILD, built_with_asan, compile_program, record, report_rows, run, tally
 from own_daemon import wait_for
 from libsample.store.format_reader import SampleFile, chunks
 
@@ -152,4 +152,4 @@ def test_odd_files_and_a_storm_of_forks_leave_the_daemon_small(daemon, workload,
     run(*daemon.cgroup.command(workload("split.c"), 0.1))
     assert "sixty" in {row["symbol"] for row in report_rows(daemon.directory)}
     wait_for(lambda: daemon.descriptors() <= descriptors + 8)
-    assert daemon.heap_megabytes() < (512 if "asan" in run("nm", BUILD / "tallyd").stdout else 64)
+    assert daemon.heap_megabytes() < (512 if built_with_asan() else 64)

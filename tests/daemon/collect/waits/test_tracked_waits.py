@@ -13,6 +13,9 @@ from harness import TALLY, folded_stacks, report_rows, run, tally
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon, wait_for
 
+# The daemon keeps three digits of each second's part of a wait, and a short one may touch two.
+ROUNDING = 0.001
+
 
 @pytest.fixture(params=["record", "daemon"])
 def observe(request, staged, daemon, tmp_path):
@@ -34,10 +37,9 @@ def test_lock_waits_name_the_thread_and_function_that_released_them(observe):
     session, readers = observe("lock", 400)
     by_waker = waits_by(session, "comm,waker,waker_symbol", "--wait", "futex")
     by_reader = waits_by(session, "comm,wait")
-    rounding = 0.001  # The daemon keeps three digits of each of the two seconds that it may touch.
     for name, (began, ended) in readers.items():
         blocked, queued = by_waker[name, "janitor", "compact_cache"], by_reader[name, "run queue"]
-        assert 0.98 * (ended - began) - queued <= blocked <= ended - began + rounding
+        assert 0.98 * (ended - began) - queued <= blocked <= ended - began + ROUNDING
     assert len(readers) == 3
 
 
@@ -82,7 +84,8 @@ def test_samples_of_short_waits_go_by_their_time(staged, tmp_path):
 
 def test_one_long_wait_among_very_many_has_its_own_stack(observe):
     session, times = observe("pipe", 20000)
-    assert 0.15 <= waited_in(session, "lone_nap", "--wait", "sleep") <= times["lone_nap"][0]
+    slept = waited_in(session, "lone_nap", "--wait", "sleep")
+    assert 0.15 - ROUNDING <= slept <= times["lone_nap"][0] + ROUNDING
     rows = report_rows(session, "-e", "off-cpu", "--idle", "--by", "comm")
     assert sum(row["samples"] for row in rows) >= 40000
 

@@ -5,7 +5,7 @@ from daemon.runtimes.python.judging import judge_calls
 from daemon.runtimes.pythons import DEBIAN, PROGRAMS
 from daemon.runtimes.stored_stacks import names_of, python_names, stored_facts, stored_stacks
 from daemon.service.test_security import everything_stored
-from harness import run, tally
+from harness import built_with_asan, run, tally
 from own_daemon import wait_for
 
 
@@ -75,7 +75,7 @@ def test_endless_new_functions_leave_the_daemon_small(bpf, daemon, impostor):
     wait_for(lambda: heap.append(daemon.heap_megabytes()) or flood.poll() is not None)
     daemon.flush()
     assert len(python_names(stored_stacks(daemon.directory))) > 500  # each has 64 KiB of lines
-    assert max(heap) < 32 or "libasan" in daemon.proc("maps").read_text()
+    assert max(heap) < 32 or built_with_asan()
     wait_for(lambda: honest_python_is_named(daemon))
 
 
