@@ -90,6 +90,9 @@ function fibers()
 function größe_計算() { eval(str_repeat("\n", 70000) . 'Shop\spin();'); }
 function deep($depth = 998) { return 1 + ($depth ? deep($depth - 1) : spin()); }
 
+// The first samples come before the interpreter is recognised.
+for ($i = 0; $i % 1000 || now() < 5 * $argv[1]; $i++);
+
 foreach (array_slice($argv, 2) as $shape) {
     ("Shop\\$shape")();
 }
