@@ -119,7 +119,8 @@ ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download
 	if (image->kind == IMAGE_VDSO)
 		wanted_file_consider(&wanted, elf_file_own_vdso(NULL));
 	try_local(search, &wanted, places_of_binary(&search->options, image));
-	if (!wanted.found)
+	/* libdw resolves an open file's path in our own root, and would hang there. */
+	if (!wanted.found && !timed_opener_is_silent(search->opener, image->path))
 		wanted.found = other_roots_open(&search->roots, search->opener, image);
 	if (may_download) {
 		/* A kernel is not packaged as an ELF, but its debug file holds the code. */

@@ -6,6 +6,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from attaching import ready_process
 from harness import record, run, tally
 from own_daemon import wait_for
 
@@ -35,7 +36,11 @@ def test_readers_end_with_the_stored_names(root, workload, tmp_path, operation):
         return tally(*READERS[name], "-d", session, status=None, timeout=60)
 
     command = [server, files, flag, operation, point]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    # In this namespace the path leads to the file beneath the mount.
+    with (
+        ready_process("unshare", "--mount", "sh", "-c", "echo ready; read _"),
+        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
+    ):
         try:
             wait_for(point.is_mount)
             flag.touch()

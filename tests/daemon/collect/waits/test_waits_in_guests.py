@@ -30,9 +30,10 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         """
     )
     numbers = printed(output.stdout)
-    waits = seconds_by(guest, "comm,wait")
+    waits = seconds_by(guest, "tid,wait")  # A thread may wait before it has named itself.
     for name in "hog0", "hog1":
-        throttled, queued = waits[name, "throttled"], waits[name, "run queue"]
+        tid = numbers[name][3]
+        throttled, queued = waits[tid, "throttled"], waits[tid, "run queue"]
         assert throttled + queued == pytest.approx(numbers[name][1], rel=0.05)
         assert throttled == pytest.approx(0.8 * 4, rel=0.1)
         assert 0 < queued < throttled / 2
