@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 from attaching import ready_process, wait_until
@@ -50,13 +51,20 @@ def test_range_in_the_middle_of_a_wait_has_its_part(staged, tmp_path):
     assert waited_in(tmp_path, "lookup", *middle) == pytest.approx(0.2, abs=1e-5)
 
 
+def seconds_stolen():
+    """By a hypervisor. The kernel leaves them out of the running thread's CPU time."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
+
+
 def test_run_queue_agrees_with_schedstat_and_all_adds_up_to_the_lifetime(observe):
+    before = seconds_stolen()
     session, threads = observe("starve", 1000)
+    stolen = seconds_stolen() - before
     waits = waits_by(session, "tid,wait")
     for ran, delayed, lifetime, tid in threads.values():
         assert waits[tid, "run queue"] == pytest.approx(delayed, rel=0.05)
         off_cpu = sum(seconds for (each, _), seconds in waits.items() if each == tid)
-        assert ran + off_cpu == pytest.approx(lifetime, rel=0.02)
+        assert 0.98 * lifetime - stolen <= ran + off_cpu <= 1.02 * lifetime
     assert threads["napper"][1] > 0.1
 
 
