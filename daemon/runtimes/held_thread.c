@@ -10,8 +10,9 @@
 #include <unistd.h>
 
 enum {
-	/* How long the thread may have gone on after its sample, in ns. */
-	LONGEST_DELAY = 100 * 1000,
+	/* From a sample to our waking, in ns. A virtual machine spends up to 100 us in the kernel.
+	 */
+	LONGEST_DELAY = 250 * 1000,
 	COMPARED_STACK = 1024,
 	/* In /proc/PID/stat, counted from the one after the name. */
 	PROCESSOR_FIELD = 37,
