@@ -77,8 +77,11 @@ static void promise_names(Binary *binary)
 
 void binaries_name(Binaries *binaries)
 {
+	/* Evictions would queue behind all these jobs, so each gets its share of the budget. */
+	size_t share = binaries->loading->budget->limit / MAX(binaries->asking.length, 1);
 	while (binaries->asking.length) {
 		Binary *binary = binary_ref(g_queue_peek_head(&binaries->asking));
+		binary->work.most_growth = share;
 		promise_names(binary);
 		binary_start_job(binary);
 		binary_unref(binary);

@@ -32,8 +32,10 @@ static void run_job(void *data)
 			job->file, &job->use,
 			&(RuleRequest){ job->procfs, job->cache, job->numbers, job->spare_room },
 			job->pages);
+	size_t before = binary_file_memory(job->file), most = job->work.most_growth;
 	if (job->work.name)
 		binary_file_name(job->file, job->failure, job->names);
+	job->work.shed |= most && binary_file_memory(job->file) > before + most;
 	if (job->work.close || job->failure)
 		binary_file_close(job->file);
 	if (job->work.shed)

@@ -6,6 +6,7 @@
 /* What the next loader is to do, besides compiling the wanted pages. */
 typedef struct {
 	bool name, check, close, shed;
+	size_t most_growth; /* if the indexes grow by more bytes, they are shed; 0 for no limit */
 } BinaryWork;
 
 struct Binary {
