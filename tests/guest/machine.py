@@ -95,7 +95,10 @@ class Guest:
         self.qemu = subprocess.Popen(
             [
                 *QEMU[architecture].split(),
-                *"-accel tcg -m 1024 -nodefaults -nic none -display none -no-reboot".split(),
+                *"-m 1024 -nodefaults -nic none -display none -no-reboot".split(),
+                # With a thread for each CPU, an older QEMU may go on running code that the kernel
+                # has patched, as it does whenever a counter or a tracepoint comes or goes.
+                *["-accel", "tcg,thread=single"],
                 *["-serial", "stdio", "-kernel", boot / "vmlinuz"],
                 *["-initrd", _write_initramfs(scratch / "tree", busybox, boot / "modules", files)],
                 *["-append", f"console={CONSOLE[architecture]} {BOOT_OPTIONS}"],

@@ -25,6 +25,7 @@ from daemon.runtimes.stored_stacks import (
 )
 from daemon.runtimes.ways import Way
 from harness import tally
+from shop_host import AHEAD
 
 JS = "[js]"
 SHAPES = "split methods callback generators promises größe_計算 deep".split()
@@ -158,7 +159,9 @@ def read_cpu_profile(path):
 @pytest.mark.parametrize("version", ["22", "24"])
 def test_shares_in_typescript_agree_with_nodes_own_profiler(version, bpf, tmp_path):
     options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
-    session, _ = bpf.record(tmp_path, *typescript_command(version, *options))
+    # V8 samples by the wall clock, so whatever else runs would count in its shares alone.
+    ahead = bpf._replace(prefix=["setsid", "-w", *AHEAD])
+    session, _ = ahead.record(tmp_path, *typescript_command(version, *options))
     shares = inclusive_shares(sums_by_names(JS, stored_stacks(session)))
     assert shares == pytest.approx(inclusive_shares(read_cpu_profile(tmp_path / "own")), abs=0.08)
     facts = stored_facts(session)
