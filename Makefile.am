@@ -55,6 +55,5 @@ include daemon/record/local.am
 include daemon/unwind/local.am
 include daemon/service/local.am
 include tools/local.am
-include tools/views/web/local.am
 include tests/local.am
 include tests/fuzz/local.am
