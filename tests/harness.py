@@ -12,6 +12,7 @@ from unittest import SkipTest
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TALLY_BUILD", SOURCE / "build")).resolve()
 CONDA = Path(os.environ.get("TALLY_CONDA", SOURCE / "build" / "conda"))
+SERVERS = CONDA.parent / "servers" / "bin"
 TALLY = BUILD / "tally"
 WORKLOADS = SOURCE / "tests" / "workloads"
 CFLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
@@ -66,6 +67,17 @@ def generate_day(session, *options):
     """Adds a made-up run of the daemon, which starts at GENERATED_START. Gives its samples."""
     made = run(BUILD / "tests" / "generate_day", "-d", session, *options, timeout=None)
     return json.loads(made.stdout)["samples"]
+
+
+def thinned_copy(session, copy, removed):
+    """With summaries, which alone stand for that many of its oldest files."""
+    copy.mkdir()
+    for file in session.glob("*.tally"):
+        shutil.copyfile(file, copy / file.name)
+    tally("compact", "-d", copy)
+    for file in sorted(copy.glob("*.tally"))[:removed]:
+        file.unlink()
+    return copy
 
 
 def report_rows(session, *options):

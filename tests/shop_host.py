@@ -11,11 +11,10 @@ import urllib.request
 from pathlib import Path
 from unittest import SkipTest
 
-from harness import CONDA, WORKLOADS, compile_program, need, run
+from harness import SERVERS, WORKLOADS, compile_program, need, run
 from own_cgroup import OwnCgroup
 from own_daemon import wait_for
 
-SERVERS = CONDA.parent / "servers" / "bin"
 PROGRAMS = WORKLOADS / "shop_host"
 AS_NOBODY = ["setpriv", "--reuid", 65534, "--regid", 65534, "--clear-groups"]
 # Where the kernel shares the CPUs among sessions, a thread's own nice value counts only within one.

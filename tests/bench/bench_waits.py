@@ -15,12 +15,11 @@ import time
 
 from attaching import ready_process
 from bench.cost import COMPILE
-from harness import CONDA, compile_program, run
+from harness import SERVERS, compile_program, run
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon, wait_for
 
 PAIRS = 15
-SERVERS = CONDA.parent / "servers" / "bin"
 ONE_CPU = ["taskset", "-c", max(os.sched_getaffinity(0))]
 TICKING = """
 import threading, time

@@ -7,7 +7,7 @@ import pytest
 from attaching import ready_process
 from daemon.collect.waits.staging import record_staged, waited_in, waits_by
 from daemon.runtimes.pythons import DEBIAN
-from harness import CONDA, need, run
+from harness import SERVERS, need, run
 from own_daemon import wait_for
 
 PYTHON = """
@@ -80,14 +80,13 @@ def test_java_lock(tracker, tmp_path):
 @pytest.fixture
 def postgres(cgroup, public_path):
     """A server in the cgroup, on a socket of its own. Gives the words that start a client."""
-    programs = CONDA.parent / "servers" / "bin"
-    need(str(programs / "postgres"))
+    need(str(SERVERS / "postgres"))
     as_nobody = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
     data = public_path / "data"
-    run(*as_nobody, programs / "initdb", "-N", "-A", "trust", "-U", "tally", data, cwd=public_path)
-    server = [programs / "postgres", "-D", data, "-k", public_path, "-h", ""]
+    run(*as_nobody, SERVERS / "initdb", "-N", "-A", "trust", "-U", "tally", data, cwd=public_path)
+    server = [SERVERS / "postgres", "-D", data, "-k", public_path, "-h", ""]
     cgroup.start(*as_nobody, *server, cwd=public_path, stderr=subprocess.DEVNULL)
-    client = [programs / "psql", "-XqAt", "-h", public_path, "-U", "tally", "postgres"]
+    client = [SERVERS / "psql", "-XqAt", "-h", public_path, "-U", "tally", "postgres"]
     wait_for(lambda: run(*client, "-c", "create table t (n int)", status=None).returncode == 0)
     return client
 

@@ -4,7 +4,7 @@ import csv
 import signal
 
 import pytest
-from harness import tally, tally_json
+from harness import tally, tally_json, thinned_copy
 from libsample.store.format_reader import SampleFile
 from scripted import START, ScriptedSession, varied_session
 
@@ -120,13 +120,7 @@ def test_summaries_and_archives_keep_it(night, tmp_path):
     tally("archive", "-d", night, "--service", "web", "-o", tmp_path / "web")
     assert rows_of(tmp_path / "web") == [r for r in expected if r["service"] == "web.service"]
 
-    thinned = tmp_path / "thinned"
-    thinned.mkdir()
-    for file in night.glob("*.tally"):
-        (thinned / file.name).write_bytes(file.read_bytes())
-    tally("compact", "-d", thinned)
-    for file in sorted(thinned.glob("*.tally"))[:8]:
-        file.unlink()
+    thinned = thinned_copy(night, tmp_path / "thinned", 8)
     assert rows_of(thinned) == expected
 
 

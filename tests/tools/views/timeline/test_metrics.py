@@ -6,7 +6,7 @@ from collections import Counter
 from datetime import datetime
 
 import pytest
-from harness import tally, tally_json
+from harness import tally, tally_json, thinned_copy
 from libsample.store.format_reader import SampleFile
 from scripted import DISK, START, ScriptedSession, varied_session
 
@@ -107,13 +107,7 @@ def test_summaries_and_archives_keep_them(host, tmp_path):
     kept = {key: value for key, value in expected.items() if key[3] != "web.service"}
     assert seen_in(tmp_path / "db") == kept
 
-    thinned = tmp_path / "thinned"
-    thinned.mkdir()
-    for file in host.glob("*.tally"):
-        (thinned / file.name).write_bytes(file.read_bytes())
-    tally("compact", "-d", thinned)
-    for file in sorted(thinned.glob("*.tally"))[:4]:
-        file.unlink()
+    thinned = thinned_copy(host, tmp_path / "thinned", 4)
     assert seen_in(thinned) == pytest.approx(expected)
 
 
