@@ -31,5 +31,6 @@ typedef enum {
 	CUT_RUNTIME_FRAME = 23,	   /* a runtime's frame was half made, or could not be read */
 	CUT_VIRTUAL_THREAD = 24,   /* its outer frames are kept on the runtime's heap */
 	CUT_CALLER_UNSURE = 25, /* it is whole, but may lack the caller of a leaf without a frame */
+	CUT_WAIT_END_UNSEEN = 26, /* no hook ran as the wait ended, when its stack is taken */
 	CUT_REASON_COUNT
 } CutReason;

@@ -56,6 +56,7 @@ static const struct {
 				"generated code may have been sampled without a frame, which hides its caller" },
 	[CUT_VIRTUAL_THREAD] = { "virtual-thread",
 				 "a virtual thread keeps its outer frames on the heap" },
+	[CUT_WAIT_END_UNSEEN] = { "wait-end-unseen", "the kernel did not tell when the wait ended" },
 };
 
 const char *cut_reason_name(CutReason reason)

@@ -214,8 +214,9 @@ void tracked_waits_take(TrackedWaits *waits, const StackReport *stacked, uint32_
 	charge_earlier(waits, waiter, report,
 		       tasks_find(waits->sources->tasks, report->pid, report->tid));
 
-	g_autoptr(WaitStack) stack = report->has_stack ? stack_of(waits, stacked, raw) : NULL;
-	bool was_queued = report->parts[PART_QUEUED].stacked;
+	g_autoptr(WaitStack) stack = report->has_stack ? stack_of(waits, stacked, raw)
+						       : wait_stack_ref(waiter->cause.stack);
+	bool was_queued = report->has_stack && report->parts[PART_QUEUED].stacked;
 	const WaitCause own[] = {
 		[PART_BLOCKED] = { stack, waiter->cause.other, waiter->cause.other_stack },
 		[PART_THROTTLED] = { stack },

@@ -111,6 +111,8 @@ void wait_account_charge_latest(WaitAccount *account, const WaitReport *report,
 		(stacked ? &last : &first)->count = count;
 		last.longest_ms =
 			MIN((reported->length + MILLISECOND / 2) / MILLISECOND, UINT32_MAX);
+		if (report->kind == REPORT_WAIT_ENDED && !report->has_stack)
+			last.cut = CUT_WAIT_END_UNSEEN;
 		charge(target, part, sampled, first);
 		charge(target, part, &own[part], last);
 		if (reported->stacked && !(report->long_parts & 1 << part))

@@ -27,6 +27,8 @@ int tally_on_switch(Switch *context)
 	if (leaving)
 		follow_cgroups(control, leaving, previous);
 	bool begins = leaving && leaving->id, ends = arriving && arriving->since;
+	if (leaving && leaving->since)
+		end_unseen_wait(context, control, leaving, previous);
 	uint64_t now = begins || ends ? time_now(control) : 0;
 	if (previous->pid && length_of_turn(previous) >= LONG_TURN)
 		note_hog(control, previous, now);
@@ -169,6 +171,8 @@ int tally_exec(struct task_struct **context)
 	ThreadState *thread = state_of(context[0]);
 	if (!control || !thread)
 		return 0;
+	if (thread->since)
+		end_unseen_wait(context, control, thread, context[0]);
 	if (thread->is_held)
 		enter_scope(control, thread);
 	else if (thread->id)
@@ -187,6 +191,8 @@ int tally_exit(struct task_struct **context)
 	ThreadState *thread = state_of(task);
 	if (!control || !thread)
 		return 0;
+	if (thread->since)
+		end_unseen_wait(context, control, thread, task);
 	if (thread->id)
 		report_totals(context, control, thread, REPORT_THREAD_ENDED);
 	bpf_task_storage_delete(&tally_threads, task);

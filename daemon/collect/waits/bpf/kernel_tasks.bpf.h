@@ -179,7 +179,7 @@ static __always_inline uint64_t run_delay_on_arrival(const struct task_struct *t
 	       (queued_at ? task->se.cfs_rq->rq->clock - queued_at : 0);
 }
 
-/* Of the task that is now giving up its CPU. */
+/* Of the task that has the CPU, as of the last switch or tick. */
 static __always_inline uint64_t length_of_turn(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->clock - task->sched_info.last_arrival;

@@ -72,6 +72,20 @@ typedef struct {
 	uint64_t lengths[PART_COUNT];
 } EndedWait;
 
+static __always_inline void fill_ended(const WaitControl *control, ThreadState *thread,
+				       const struct task_struct *task, const EndedWait *wait,
+				       WaitReport *report)
+{
+	thread->sequence++;
+	fill_report(control, thread, task, report);
+	thread->reported_at = wait->now;
+	report->kind = REPORT_WAIT_ENDED;
+	report->time = wait->now;
+	report->since = wait->since;
+	for (int part = 0; part < PART_COUNT; part++)
+		report->parts[part].length = report->parts[part].stacked = wait->lengths[part];
+}
+
 static __noinline void report_wait(Switch *context, WaitControl *control, ThreadState *thread,
 				   const EndedWait *wait)
 {
@@ -98,19 +112,12 @@ static __noinline void report_wait(Switch *context, WaitControl *control, Thread
 
 	struct task_struct *task = context->next;
 	WaitReport *report = &cpu->waiter.report;
-	thread->sequence++;
 	cpu->pending_task = 0;
-	fill_report(control, thread, task, report);
-	thread->reported_at = wait->now;
-	report->kind = REPORT_WAIT_ENDED;
-	report->time = wait->now;
-	report->since = wait->since;
+	fill_ended(control, thread, task, wait, report);
 	report->long_parts = long_parts;
 	report->has_stack = has_stack;
-	for (int part = 0; part < PART_COUNT; part++) {
-		report->parts[part].length = wait->lengths[part];
+	for (int part = 0; part < PART_COUNT; part++)
 		report->parts[part].stacked = stacked[part];
-	}
 	if (!has_stack) {
 		bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, report,
 				      sizeof *report);
@@ -134,32 +141,54 @@ static __noinline void report_wait(Switch *context, WaitControl *control, Thread
 			      sizeof report->sequence);
 }
 
-static __always_inline void end_wait(Switch *context, WaitControl *control, ThreadState *thread,
-				     uint64_t now)
+/* Adds the wait to the thread's totals. False if there is no more to do. */
+static __always_inline bool add_up(const WaitControl *control, ThreadState *thread,
+				   const struct task_struct *task, EndedWait *wait)
 {
-	EndedWait wait = { thread->since, now, { 0 } };
 	thread->since = 0;
-	if (now < wait.since)
-		return;
-	split_wait(thread, context->next, wait.since, now, wait.lengths);
-	if (thread->woken != wait.since)
+	if (wait->now < wait->since)
+		return false;
+	split_wait(thread, task, wait->since, wait->now, wait->lengths);
+	if (thread->woken != wait->since)
 		thread->parts[PART_BLOCKED].count++;
-	else if (wait.lengths[PART_THROTTLED])
+	else if (wait->lengths[PART_THROTTLED])
 		thread->parts[PART_THROTTLED].count++;
 	else
 		thread->parts[PART_QUEUED].count++;
 
-	bool is_usual = now - thread->reported_at < control->policy.checkpoint;
+	bool is_usual = wait->now - thread->reported_at < control->policy.checkpoint;
 	for (int part = 0; part < PART_COUNT; part++) {
-		thread->parts[part].total += wait.lengths[part];
-		is_usual &= !may_want_stack(control, &thread->parts[part], wait.lengths[part]);
+		thread->parts[part].total += wait->lengths[part];
+		is_usual &= !may_want_stack(control, &thread->parts[part], wait->lengths[part]);
 	}
-	thread->is_hasty = wait.lengths[PART_BLOCKED] < BRIEF_WAIT &&
+	thread->is_hasty = wait->lengths[PART_BLOCKED] < BRIEF_WAIT &&
 			   thread->parts[PART_BLOCKED].to_point > (int64_t)MILLISECOND;
-	if (!is_usual) {
+	for (int part = 0; is_usual && part < PART_COUNT; part++)
+		thread->parts[part].to_point -= wait->lengths[part];
+	return !is_usual;
+}
+
+static __always_inline void end_wait(Switch *context, WaitControl *control, ThreadState *thread,
+				     uint64_t now)
+{
+	EndedWait wait = { thread->since, now, { 0 } };
+	if (add_up(control, thread, context->next, &wait))
 		report_wait(context, control, thread, &wait);
+}
+
+/*
+ * For a running thread whose wait is still open, because the hook did not run when it got the CPU,
+ * or could not look at its state. The scheduler knows when that was, but the stack is gone.
+ */
+static __noinline void end_unseen_wait(void *context, const WaitControl *control,
+				       ThreadState *thread, const struct task_struct *task)
+{
+	EndedWait wait = { thread->since, time_now(control) - length_of_turn(task), { 0 } };
+	CpuState *cpu = only_value(&tally_cpus);
+	if (!add_up(control, thread, task, &wait) || !cpu)
 		return;
-	}
-	for (int part = 0; part < PART_COUNT; part++)
-		thread->parts[part].to_point -= wait.lengths[part];
+	fill_ended(control, thread, task, &wait, &cpu->unseen);
+	cpu->unseen.long_parts = (1 << PART_COUNT) - 1;
+	bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, &cpu->unseen,
+			      sizeof cpu->unseen);
 }

@@ -40,6 +40,7 @@ typedef struct {
 	OtherThread hog; /* the last thread to have a long turn here, which ended at: */
 	uint64_t hog_until;
 	StackReport waiter, waker;
+	WaitReport unseen;
 } CpuState;
 
 struct {

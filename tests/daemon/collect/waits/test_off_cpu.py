@@ -32,8 +32,13 @@ def record_waits(session, program, mode, *options):
 def test_sleeps_come_out_as_long_as_they_were(unwinder, root, workload, tmp_path):
     thirty, ten = record_waits(tmp_path, workload(WAITING), "sleeps", "--unwinder", unwinder)
     assert thirty >= 0.45 and ten >= 0.15
-    assert seconds_in(tmp_path, "sleep_thirty") == pytest.approx(thirty, rel=0.03)
-    assert seconds_in(tmp_path, "sleep_ten") == pytest.approx(ten, rel=0.03)
+    # Some kernels run no hook at a few switches. Such a wait keeps its time, but has no stack.
+    unseen = seconds_in(tmp_path, "[truncated]")
+    found = [seconds_in(tmp_path, name) for name in ("sleep_thirty", "sleep_ten")]
+    assert sum(found) + unseen == pytest.approx(thirty + ten, rel=0.03)
+    for seconds, own in zip(found, (thirty, ten)):
+        assert 0.97 * own - unseen <= seconds <= 1.03 * own
+    assert unseen < ten
     assert seconds_by(tmp_path, "wait").most_common(1)[0][0] == "sleep"
 
 
