@@ -13,7 +13,7 @@ from harness import BUILD, CONDA, built_with, compile_program, record
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon
 
-pytest_plugins = ["exhaustive", "skips"]
+pytest_plugins = ["alone", "exhaustive", "skips"]
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -31,6 +31,7 @@ def test_large_perf_maps_give_their_names(daemon, cgroup, tmp_path):
         assert samples_in(daemon.directory, "piece_100000") > 150
 
 
+@pytest.mark.alone
 def test_thousands_of_blocked_threads_all_get_whole_stacks(daemon, cgroup, tmp_path):
     crowds.start(cgroup, crowds.build(tmp_path), "threads", 2000)
     daemon.start("--off-cpu")
@@ -42,14 +43,17 @@ def test_thousands_of_blocked_threads_all_get_whole_stacks(daemon, cgroup, tmp_p
     wait_for(lambda: threads_seen() == 2000)
 
 
+@pytest.mark.alone
 def test_workers_whose_mappings_were_evicted_are_read_again(daemon, cgroup, tmp_path):
     daemon.start("-F", 999)
     workers = crowds.workers(cgroup, tmp_path, count=250, libraries=200)
+    daemon.flush()  # The crowd may have overflowed the ring, and no stack counts until it is read.
     for _ in range(3):
         crowds.work(workers)
-    assert samples_in(daemon.directory, "crowd_work") > 150
+    wait_for(lambda: samples_in(daemon.directory, "crowd_work") > 150)
 
 
+@pytest.mark.alone
 @pytest.mark.parametrize("is_running", [False, True])
 def test_generated_code_does_not_crowd_out_the_libraries(daemon, cgroup, tmp_path, is_running):
     if not is_running:

@@ -50,7 +50,7 @@ def test_whole_machine_with_what_ran_before_and_a_module_loaded_after(machine, c
     machine.run(
         """
         load-modules brd
-        until tally report --daemon --image '*brd*' --by symbol 2>&1 | grep -q brd_; do
+        until tally export --daemon --format folded 2>&1 | grep -q brd_submit_bio; do
             for i in 1 2 3 4; do dd if=/dev/zero of=/dev/ram0 bs=4k count=4000 conv=fsync; done
         done
         rmmod brd
