@@ -110,6 +110,11 @@ void address_space_map(AddressSpace **shared, const Mapping *mapping)
 	splice_in(space, first, last, pieces, count);
 }
 
+size_t address_space_memory(const AddressSpace *space)
+{
+	return space->count * (sizeof(Mapping) + mapped_file_memory());
+}
+
 const Mapping *address_space_first_in(const AddressSpace *space, uint64_t start, uint64_t end)
 {
 	size_t index = first_ending_after(space, start);

@@ -34,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AddressSpace, address_space_unref)
 /* Takes a reference to the file. Past the limit, it only removes what the mapping overlaps. */
 void address_space_map(AddressSpace **shared, const Mapping *mapping);
 
+/* In bytes, as if it shared no file with another. */
+size_t address_space_memory(const AddressSpace *space);
+
 /* The first that overlaps the range, or NULL. */
 const Mapping *address_space_first_in(const AddressSpace *space, uint64_t start, uint64_t end);
 /* NULL when nothing is mapped there. Valid for as long as the space is not changed. */

@@ -1,7 +1,6 @@
 #include "daemon/collect/processes/task.h"
 
 #include "daemon/collect/code/generated_code.h"
-#include "daemon/collect/code/mapped_file.h"
 
 enum {
 	/* A program that forks and exits for ever must not keep all its ancestors in memory. */
@@ -81,7 +80,7 @@ void live_process_count_space(LiveProcess *process, Budget *budget)
 	process->space_item.evict = evict_space;
 	process->space_item.owner = process;
 	budget_set(budget, &process->space_item,
-		   space->count * (sizeof(Mapping) + mapped_file_memory()) / space->references);
+		   address_space_memory(space) / space->references);
 }
 
 void live_process_set_parent(LiveProcess *process, LiveProcess *parent)

@@ -108,10 +108,8 @@ bool tasks_know(const Tasks *tasks, uint32_t pid)
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	Task *task = tasks_find_or_add(tasks, pid, tid);
-	budget_touch(&tasks->spaces, &task->process->space_item);
 	check_user(tasks, task->process);
-	if (task->process->state == PROCESS_UNREAD)
-		tasks_start_reading(tasks, task->process);
+	tasks_want(tasks, task->process);
 	return task;
 }
 

@@ -22,7 +22,9 @@ void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time);
 
 /* Whether records have mentioned that process. It is forgotten a second after its end. */
 bool tasks_know(const Tasks *tasks, uint32_t pid);
-/* Lends the thread, which is added if it is new. Reading /proc starts if its process needs it. */
+/* Its mappings are about to be used. If they are not known, they are read from /proc. */
+void tasks_want(Tasks *tasks, LiveProcess *process);
+/* Lends the thread, which is added if it is new. Its process is wanted. */
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid);
 
 /*

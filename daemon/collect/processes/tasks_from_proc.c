@@ -1,6 +1,13 @@
 /* Learns from /proc about processes whose start no record told of. */
 #include "daemon/collect/processes/tasks_parts.h"
 
+enum {
+	/* A snapshot of a process with many libraries takes tens of kilobytes. */
+	MAX_UNDER_WAY = 32
+};
+/* Those under way may be stuck. After this long without a start, as many again are started. */
+#define READING_PATIENCE SECOND
+
 typedef struct {
 	Tasks *tasks;
 	LiveProcess *process;
@@ -15,13 +22,14 @@ static void free_reading(void *data)
 {
 	Reading *reading = data;
 	live_process_unref(reading->process);
-	snapshot_free(reading->snapshot);
+	g_clear_pointer(&reading->snapshot, snapshot_free);
 	g_free(reading->procfs);
 	g_free(reading);
 }
 
 void tasks_clear_readings(Tasks *tasks)
 {
+	g_queue_clear_full(&tasks->unstarted, free_reading);
 	g_queue_clear_full(&tasks->readings, free_reading);
 }
 
@@ -37,9 +45,26 @@ static void finish_reading(void *job)
 	g_queue_push_tail(&reading->tasks->readings, reading);
 }
 
-void tasks_start_reading(Tasks *tasks, LiveProcess *process)
+static void start_readings(Tasks *tasks)
 {
 	static const JobKind kind = { run_reading, finish_reading };
+	if (!tasks->unstarted.length)
+		return;
+	uint64_t now = clock_now();
+	unsigned most = MAX_UNDER_WAY;
+	if (now > tasks->last_start + READING_PATIENCE && !tasks->readings.length)
+		most += tasks->under_way;
+	for (; tasks->unstarted.length && tasks->under_way < most; tasks->under_way++) {
+		tasks->last_start = now;
+		loader_submit(tasks->sources->loader, &kind, g_queue_pop_head(&tasks->unstarted));
+	}
+}
+
+void tasks_want(Tasks *tasks, LiveProcess *process)
+{
+	budget_touch(&tasks->spaces, &process->space_item);
+	if (process->state != PROCESS_UNREAD)
+		return;
 	process->state = PROCESS_READING;
 	Reading *reading = g_new(Reading, 1);
 	*reading = (Reading){ .tasks = tasks,
@@ -49,7 +74,8 @@ void tasks_start_reading(Tasks *tasks, LiveProcess *process)
 			      .with_arguments = tasks->sources->keep_arguments,
 			      .follows_loss = tasks->forgotten_at &&
 					      clock_now() < tasks->forgotten_at + EXITED_TASK_AGE };
-	loader_submit(tasks->sources->loader, &kind, reading);
+	g_queue_push_tail(&tasks->unstarted, reading);
+	start_readings(tasks);
 }
 
 static void apply_threads(Tasks *tasks, LiveProcess *process, const Snapshot *snapshot)
@@ -114,8 +140,10 @@ bool tasks_advance(Tasks *tasks, uint64_t time)
 		if (process->threads == 0)
 			tasks_end_process(tasks, process, reading->snapshot->time);
 		free_reading(g_queue_pop_head(&tasks->readings));
+		tasks->under_way--;
 		any = true;
 	}
+	start_readings(tasks);
 	return any;
 }
 

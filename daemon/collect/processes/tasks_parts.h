@@ -14,6 +14,9 @@ struct Tasks {
 	GHashTable *processes; /* by pid */
 	GHashTable *threads;   /* by tid */
 	GQueue exited;	       /* of Task, oldest first */
+	GQueue unstarted;      /* of Reading, waiting for room */
+	unsigned under_way;    /* the readings that were started, and are not yet applied */
+	uint64_t last_start;
 	GQueue readings;       /* of Reading, complete but not yet trusted */
 	uint64_t generation;
 	Budget spaces;
@@ -33,6 +36,4 @@ void tasks_note_mappings(Tasks *tasks, LiveProcess *process);
 void tasks_count_space(Tasks *tasks, LiveProcess *process);
 void tasks_end_process(Tasks *tasks, LiveProcess *process, uint64_t time);
 
-/* Has a loader read the process from /proc. tasks_advance() applies the result. */
-void tasks_start_reading(Tasks *tasks, LiveProcess *process);
 void tasks_clear_readings(Tasks *tasks);

@@ -24,6 +24,7 @@ typedef struct {
 struct Resolver {
 	ResolverOptions options;
 	GQueue parked;
+	GHashTable *spaces; /* how many of those hold each one, which counts once in: */
 	size_t parked_bytes;
 	UserStack resumed;
 	Frame frames[STACK_MAX_DEPTH];
@@ -34,18 +35,39 @@ Resolver *resolver_new(const ResolverOptions *options)
 	Resolver *resolver = g_new(Resolver, 1);
 	resolver->options = *options;
 	g_queue_init(&resolver->parked);
+	resolver->spaces = g_hash_table_new(NULL, NULL);
 	resolver->parked_bytes = 0;
 	return resolver;
 }
 
 void resolver_free(Resolver *resolver)
 {
+	g_hash_table_unref(resolver->spaces);
 	g_free(resolver);
 }
 
-static Setting setting_of(Task *task)
+/* The space may outlive its process's use of it, and then no other budget counts it. */
+static Setting hold_setting(Resolver *resolver, Task *task)
 {
-	return (Setting){ thread_ref(task_stored(task)), address_space_ref(task->process->space) };
+	AddressSpace *space = address_space_ref(task->process->space);
+	size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(resolver->spaces, space));
+	g_hash_table_insert(resolver->spaces, space, GSIZE_TO_POINTER(holders + 1));
+	if (!holders)
+		resolver->parked_bytes += address_space_memory(space);
+	return (Setting){ thread_ref(task_stored(task)), space };
+}
+
+static void release_setting(Resolver *resolver, Setting setting)
+{
+	size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(resolver->spaces, setting.space));
+	if (holders > 1) {
+		g_hash_table_insert(resolver->spaces, setting.space, GSIZE_TO_POINTER(holders - 1));
+	} else {
+		g_hash_table_remove(resolver->spaces, setting.space);
+		resolver->parked_bytes -= address_space_memory(setting.space);
+	}
+	thread_unref(setting.thread);
+	address_space_unref(setting.space);
 }
 
 static void keep_frames(Parked *parked, const UserStack *stack)
@@ -85,7 +107,7 @@ static void park(Resolver *resolver, const RawSample *raw)
 	if (raw->trace)
 		parked->size += g_bytes_get_size(g_bytes_ref(raw->trace));
 	if (raw->task->process->state == PROCESS_KNOWN)
-		parked->setting = setting_of(raw->task);
+		parked->setting = hold_setting(resolver, raw->task);
 	keep_frames(parked, raw->user);
 
 	uint64_t *room = parked->data;
@@ -103,7 +125,7 @@ static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
 	if (!parked->setting.space) {
 		if (raw->task->process->state != PROCESS_KNOWN && !impatience)
 			return;
-		parked->setting = setting_of(raw->task);
+		parked->setting = hold_setting(resolver, raw->task);
 	}
 	raw->user->depth = parked->depth;
 	if (parked->depth)
@@ -121,8 +143,7 @@ static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
 	}
 	g_queue_unlink(&resolver->parked, &parked->link);
 	resolver->parked_bytes -= parked->size;
-	thread_unref(parked->setting.thread);
-	address_space_unref(parked->setting.space);
+	release_setting(resolver, parked->setting);
 	task_unref(raw->task);
 	g_bytes_unref(raw->trace);
 	g_free(parked->frames);

@@ -63,6 +63,7 @@ static void take_probed(void *context, const ProbeTarget *target, const BlockedT
 	if (!wait || wait->since != target->since)
 		return;
 	wait_stack_unref(wait->stack);
+	tasks_want(open->sources->tasks, wait->task->process);
 	wait->stack = stack_of(open, wait, thread);
 	g_array_append_vals(open->resolving, &target->id, 1);
 }
