@@ -20,7 +20,7 @@ pid_t *tally_process_threads(pid_t pid, size_t *count, TallyError *error)
 {
 	char path[32];
 	TEXT_SET(path, "/proc/%d/task", pid);
-	SCOPED(release_listing) Listing tasks = listing_read(AT_FDCWD, path);
+	SCOPED(release_listing) DirectoryListing tasks = listing_read(AT_FDCWD, path);
 	if (tasks.count <= 0) {
 		if (tasks.count == 0 || errno == ENOENT || errno == ESRCH)
 			fail_as(error, TALLY_ERROR_NO_TARGET, ESRCH, "there is no process %d", pid);

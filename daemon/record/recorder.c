@@ -127,6 +127,12 @@ const char *recorder_unwinder(const Recorder *recorder)
 	return sampler_unwinder(recorder->sampler);
 }
 
+uint64_t recorder_bpf_time(const Recorder *recorder)
+{
+	const KernelUnwinder *unwinder = recorder->sampler->limits.unwinder;
+	return unwinder ? kernel_unwinder_run_time(unwinder) : 0;
+}
+
 char *recorder_why_no_waits(const Recorder *recorder)
 {
 	return sampler_why_no_waits(recorder->sampler, recorder->options.settings);

@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 const Header *recorder_header(const Recorder *recorder);
 /* "bpf", "copy", "fp" or "none". */
 const char *recorder_unwinder(const Recorder *recorder);
+/* As kernel_unwinder_run_time(); 0 without BPF. */
+uint64_t recorder_bpf_time(const Recorder *recorder);
 /* As sampler_why_no_waits(). */
 char *recorder_why_no_waits(const Recorder *recorder);
 /* As sampler_why_no_deaths(). */

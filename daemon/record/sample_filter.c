@@ -2,8 +2,8 @@
 
 #include "daemon/collect/proc_files.h"
 #include "daemon/record/sample_filter_layout.h"
+#include "daemon/unwind/bpf_programs.h"
 
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -14,13 +14,11 @@
 
 enum {
 	/* A timer that was held up ends a whole number of periods late one time in eight. */
-	TELLING_DELAYS = 4,
-	HOOK_COUNT = 3,
+	TELLING_DELAYS = 4
 };
 
 struct SampleFilter {
-	struct bpf_object *object;
-	struct bpf_link *links[HOOK_COUNT];
+	BpfPrograms programs;
 	int program_fd;
 	volatile FilterState *state;
 	MissedTicks judged;
@@ -50,47 +48,39 @@ static bool describe_root(pid_t pid, volatile FilterRoot *root)
 
 static bool load(SampleFilter *filter, const FilterOptions *options)
 {
-	libbpf_set_print(NULL);
 	const GArray *roots = options->roots;
-	struct bpf_object *object = filter->object =
-		bpf_object__open_mem(program, sizeof program, NULL);
-	if (!object)
+	BpfPrograms *programs = &filter->programs;
+	if (!bpf_programs_open(programs, program, sizeof program))
 		return false;
 	const struct {
-		struct bpf_program *program;
+		const char *name;
 		bool is_needed;
-	} hooks[HOOK_COUNT] = {
-		{ bpf_object__find_program_by_name(object, "tally_free_task"), roots->len > 0 },
-		{ bpf_object__find_program_by_name(object, "tally_new_task"), roots->len > 0 },
-		{ bpf_object__find_program_by_name(object, "tally_idle"),
-		  options->timer_period > 0 },
+	} hooks[] = {
+		{ "tally_free_task", roots->len > 0 },
+		{ "tally_new_task", roots->len > 0 },
+		{ "tally_idle", options->timer_period > 0 },
 	};
-	for (size_t i = 0; i < HOOK_COUNT; i++)
-		bpf_program__set_autoload(hooks[i].program, hooks[i].is_needed);
-	bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_tasks"),
-				 roots->len ? FILTER_MAX_TASKS : 1);
-	if (bpf_object__load(object))
+	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+		bpf_program__set_autoload(bpf_programs_find(programs, hooks[i].name),
+					  hooks[i].is_needed);
+	bpf_programs_size_map(programs, "tally_tasks", roots->len ? FILTER_MAX_TASKS : 1);
+	if (bpf_object__load(programs->object))
 		return false;
-	filter->program_fd =
-		bpf_program__fd(bpf_object__find_program_by_name(object, "tally_filter"));
-
-	void *state = mmap(NULL, sizeof(FilterState), PROT_READ | PROT_WRITE, MAP_SHARED,
-			   bpf_object__find_map_fd_by_name(object, "tally_state"), 0);
-	if (state == MAP_FAILED)
+	filter->program_fd = bpf_programs_fd(programs, "tally_filter");
+	filter->state = bpf_programs_share(programs, "tally_state", sizeof(FilterState));
+	if (!filter->state)
 		return false;
-	filter->state = state;
 	filter->state->timer_period = options->timer_period;
 	filter->state->root_count = roots->len;
 	for (guint i = 0; i < roots->len; i++)
 		if (!describe_root(g_array_index(roots, pid_t, i), &filter->state->roots[i]))
 			return false;
-	for (size_t i = 0; i < HOOK_COUNT; i++)
-		if (hooks[i].is_needed &&
-		    !(filter->links[i] = bpf_program__attach(hooks[i].program)))
+	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+		if (hooks[i].is_needed && !bpf_programs_attach(programs, hooks[i].name))
 			return false;
 	return options->next_program < 0 ||
-	       bpf_map_update_elem(bpf_object__find_map_fd_by_name(object, "tally_next"),
-				   &(uint32_t){ 0 }, &options->next_program, BPF_ANY) == 0;
+	       bpf_map_update_elem(bpf_programs_map_fd(programs, "tally_next"), &(uint32_t){ 0 },
+				   &options->next_program, BPF_ANY) == 0;
 }
 
 SampleFilter *sample_filter_load(const FilterOptions *options)
@@ -112,13 +102,7 @@ SampleFilter *sample_filter_load(const FilterOptions *options G_GNUC_UNUSED)
 
 void sample_filter_free(SampleFilter *filter)
 {
-	if (filter->state)
-		munmap((void *)filter->state, sizeof(FilterState));
-#ifdef HAVE_BPF
-	for (size_t i = 0; i < G_N_ELEMENTS(filter->links); i++)
-		bpf_link__destroy(filter->links[i]);
-	bpf_object__close(filter->object);
-#endif
+	bpf_programs_close(&filter->programs);
 	g_free(filter);
 }
 

@@ -67,6 +67,7 @@ Status gather_status(const LiveSession *live, const Settings *settings)
 	uint64_t delay = session_check_delay(live->check);
 	const Header *header = recorder_header(recorder);
 	Status status = {
+		.bpf_time = live->earlier_bpf_time + recorder_bpf_time(recorder),
 		.memory = resident_memory(),
 		.frequency = header->counters[0].frequency,
 		.period = header->counters[0].period,

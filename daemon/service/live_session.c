@@ -118,6 +118,7 @@ bool live_session_end_run(LiveSession *live, GError **error)
 	bool closed = writer_close(writer, true, error);
 	deadline_cancel(deadline);
 	add_totals(&live->earlier, writer_totals(writer));
+	live->earlier_bpf_time += recorder_bpf_time(live->recorder);
 	g_clear_pointer(&live->recorder, recorder_free);
 	return closed;
 }

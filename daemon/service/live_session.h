@@ -27,6 +27,7 @@ typedef struct {
 
 	uint64_t opened;
 	WriterTotals earlier; /* of the runs that have ended */
+	uint64_t earlier_bpf_time;
 	GapList gaps;
 	GPtrArray *repairs; /* sentences, none twice */
 } LiveSession;

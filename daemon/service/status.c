@@ -17,6 +17,7 @@ static const struct {
 } fields[] = {
 	{ "uptime", NUMBER, offsetof(Status, uptime) },
 	{ "cpu-time", NUMBER, offsetof(Status, cpu_time) },
+	{ "bpf-time", NUMBER, offsetof(Status, bpf_time) },
 	{ "memory", NUMBER, offsetof(Status, memory) },
 	{ "frequency", NUMBER, offsetof(Status, frequency) },
 	{ "period", NUMBER, offsetof(Status, period) },

@@ -8,7 +8,8 @@
 typedef struct {
 	uint64_t uptime;
 	uint64_t cpu_time;
-	uint64_t memory; /* resident */
+	uint64_t bpf_time; /* which the kernel charges to whatever its programs interrupt */
+	uint64_t memory;   /* resident */
 	uint64_t frequency, period;
 	uint64_t max_size, max_age;
 	uint64_t writer_delay; /* 0 unless writing is stuck */

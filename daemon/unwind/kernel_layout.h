@@ -54,6 +54,7 @@ typedef struct {
 	uint64_t by_frame_pointers; /* and not by rules */
 	uint64_t quiet_time;	    /* the least time between two rings of the doorbell, in ns */
 	uint64_t rung_at, rung_at_spill;
+	uint64_t run_time; /* of the programs, in ns, as they estimate it */
 	TraceKeys trace_keys;
 	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
 	uint64_t spill_head;

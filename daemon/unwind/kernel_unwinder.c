@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -26,7 +25,7 @@ enum {
 };
 
 struct KernelUnwinder {
-	struct bpf_object *object;
+	BpfPrograms programs;
 	struct ring_buffer *doorbell;
 	int program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
@@ -69,14 +68,11 @@ static int ignore_ring(void *context, void *data, size_t size)
 	return 0;
 }
 
-static bool size_workspaces(struct bpf_object *object)
+static bool size_workspaces(const BpfPrograms *programs)
 {
 	int cpus = libbpf_num_possible_cpus();
-	return cpus > 0 &&
-	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_work"),
-					 cpus) &&
-	       !bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_traces"),
-					 cpus);
+	return cpus > 0 && bpf_programs_size_map(programs, "tally_work", cpus) &&
+	       bpf_programs_size_map(programs, "tally_traces", cpus);
 }
 
 /* Of the programs for samples, leaves only the one with that name, if any, to be loaded. */
@@ -93,18 +89,19 @@ static struct bpf_program *choose_program(struct bpf_object *object, const char 
 
 static bool share_map(const KernelUnwinder *unwinder, struct bpf_map *map)
 {
-	return !bpf_map__reuse_fd(
-		map, bpf_object__find_map_fd_by_name(unwinder->object, bpf_map__name(map)));
+	return !bpf_map__reuse_fd(map,
+				  bpf_programs_map_fd(&unwinder->programs, bpf_map__name(map)));
 }
 
-bool kernel_unwinder_share(const KernelUnwinder *unwinder, struct bpf_object *object)
+bool kernel_unwinder_share(const KernelUnwinder *unwinder, const BpfPrograms *programs)
 {
+	struct bpf_object *object = programs->object;
 	const char *const names[] = { "tally_shared", "tally_doorbell" };
 	for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
 		if (!share_map(unwinder, bpf_object__find_map_by_name(object, names[i])))
 			return false;
 	choose_program(object, NULL);
-	return size_workspaces(object);
+	return size_workspaces(programs);
 }
 
 static bool load_walk(const KernelUnwinder *unwinder, struct bpf_object *object, uint32_t runtime)
@@ -127,9 +124,10 @@ bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime)
 	if (unwinder->tried_runtimes & 1U << runtime)
 		return !(unwinder->refused_runtimes & 1U << runtime);
 	unwinder->tried_runtimes |= 1U << runtime;
-	struct bpf_object *object = bpf_object__open_mem(walks, sizeof walks, NULL);
-	bool loaded = object && load_walk(unwinder, object, runtime);
-	bpf_object__close(object);
+	BpfPrograms programs = { 0 };
+	bool loaded = bpf_programs_open(&programs, walks, sizeof walks) &&
+		      load_walk(unwinder, programs.object, runtime);
+	bpf_programs_close(&programs);
 	unwinder->refused_runtimes |= (uint32_t)!loaded << runtime;
 	return loaded;
 }
@@ -137,25 +135,17 @@ bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime)
 /* False with errno set. */
 static bool load(KernelUnwinder *unwinder)
 {
-	libbpf_set_print(NULL);
-	struct bpf_object *object = unwinder->object =
-		bpf_object__open_mem(program, sizeof program, NULL);
-	if (!object)
+	BpfPrograms *programs = &unwinder->programs;
+	if (!bpf_programs_open(programs, program, sizeof program) || !size_workspaces(programs) ||
+	    !bpf_programs_size_map(programs, "tally_doorbell", getpagesize()) ||
+	    bpf_object__load(programs->object))
 		return false;
-	const struct bpf_program *chosen = bpf_object__find_program_by_name(object, "tally_unwind");
-	struct bpf_map *doorbell = bpf_object__find_map_by_name(object, "tally_doorbell");
-	if (!size_workspaces(object) || bpf_map__set_max_entries(doorbell, getpagesize()) ||
-	    bpf_object__load(object))
+	unwinder->program_fd = bpf_programs_fd(programs, "tally_unwind");
+	unwinder->output_fd = bpf_programs_map_fd(programs, "tally_output");
+	unwinder->doorbell_fd = bpf_programs_map_fd(programs, "tally_doorbell");
+	unwinder->shared = bpf_programs_share(programs, "tally_shared", sizeof(SharedMemory));
+	if (!unwinder->shared)
 		return false;
-	unwinder->program_fd = bpf_program__fd(chosen);
-	unwinder->output_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
-	unwinder->doorbell_fd = bpf_map__fd(doorbell);
-
-	void *shared = mmap(NULL, sizeof(SharedMemory), PROT_READ | PROT_WRITE, MAP_SHARED,
-			    bpf_object__find_map_fd_by_name(object, "tally_shared"), 0);
-	if (shared == MAP_FAILED)
-		return false;
-	unwinder->shared = shared;
 	unwinder->doorbell = ring_buffer__new(unwinder->doorbell_fd, ignore_ring, NULL, NULL);
 	return unwinder->doorbell;
 }
@@ -205,12 +195,10 @@ void kernel_unwinder_free(KernelUnwinder *unwinder)
 {
 	if (!unwinder)
 		return;
-	if (unwinder->shared)
-		munmap(unwinder->shared, sizeof(SharedMemory));
 #ifdef HAVE_BPF
 	ring_buffer__free(unwinder->doorbell);
-	bpf_object__close(unwinder->object);
 #endif
+	bpf_programs_close(&unwinder->programs);
 	g_free(unwinder);
 }
 
@@ -222,6 +210,11 @@ int kernel_unwinder_program_fd(const KernelUnwinder *unwinder)
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder)
 {
 	return unwinder->output_fd;
+}
+
+uint64_t kernel_unwinder_run_time(const KernelUnwinder *unwinder)
+{
+	return unwinder->shared->run_time;
 }
 
 int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder)

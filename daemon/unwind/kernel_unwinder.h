@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/runtimes/target.h"
+#include "daemon/unwind/bpf_programs.h"
 #include "daemon/unwind/kernel_layout.h"
 #include "daemon/unwind/walk.h"
 
@@ -31,8 +32,9 @@ int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);
 bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime);
 
 /* Readies another object that walks stacks, before it is loaded, to use this one's rules. */
-struct bpf_object;
-bool kernel_unwinder_share(const KernelUnwinder *unwinder, struct bpf_object *object);
+bool kernel_unwinder_share(const KernelUnwinder *unwinder, const BpfPrograms *programs);
+/* Roughly how long the programs that take samples' stacks and time waits have run, in ns. */
+uint64_t kernel_unwinder_run_time(const KernelUnwinder *unwinder);
 
 /* Readable from a miss until it is answered, so that rules are supplied without delay. */
 int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder);

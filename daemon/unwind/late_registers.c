@@ -3,7 +3,7 @@
 #include "daemon/unwind/analysis/operation.h"
 
 /* Moves the walk to where its registers hold. False when that place is not known. */
-static bool settle(Walk *walk, const Code *text, const StackCopy *copy)
+static bool settle(Walk *walk, const FoundCode *text, const StackCopy *copy)
 {
 	size_t size;
 	const uint8_t *bytes = rule_text_at(text->page, text->file_offset, &size);
@@ -39,7 +39,7 @@ WalkOutcome walk_continue_late(Walk *walk, const StackCopy *copy, const CodeFind
 			(UserFrame){ walk->registers.pc, .stack_pointer = walk->stack_start };
 		stack->depth = 1;
 		walk->recorded = true;
-		Code text = text_finder->find(text_finder->context, walk->registers.pc);
+		FoundCode text = text_finder->find(text_finder->context, walk->registers.pc);
 		if (text.kind == CODE_NOT_LOADED)
 			return WALK_NEEDS_RULES;
 		walk->is_late = false;

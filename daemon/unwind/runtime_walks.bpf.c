@@ -5,9 +5,9 @@
  */
 #include "daemon/unwind/unwinder.bpf.c"
 
-#define PROGRAM_WITH_WALK(id, name)                       \
-	SEC("perf_event") int tally_##name(void *context) \
-	{                                                 \
-		return report_stack(context, 1U << (id)); \
+#define PROGRAM_WITH_WALK(id, name)                        \
+	SEC("perf_event") int tally_##name(void *context)  \
+	{                                                  \
+		return report_sample(context, 1U << (id)); \
 	}
 FOR_EACH_RUNTIME(PROGRAM_WITH_WALK)

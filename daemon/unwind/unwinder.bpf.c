@@ -71,6 +71,22 @@ STEP_INLINE SharedMemory *shared_memory(void)
 	return bpf_map_lookup_elem(&tally_shared, &zero);
 }
 
+/*
+ * The kernel times programs only for one who has CAP_SYS_ADMIN, and then times everyone's. So ours
+ * time themselves: one run in `odds`, chosen at random. Gives 0 for the others.
+ */
+STEP_INLINE uint64_t begin_timing(uint32_t odds)
+{
+	return bpf_get_prandom_u32() % odds ? 0 : bpf_ktime_get_ns();
+}
+
+STEP_INLINE void end_timing(uint64_t began, uint32_t odds)
+{
+	SharedMemory *shared = began ? shared_memory() : NULL;
+	if (shared)
+		__sync_fetch_and_add(&shared->run_time, odds * (bpf_ktime_get_ns() - began));
+}
+
 STEP_INLINE Workspace *workspace(void)
 {
 	uint32_t cpu = bpf_get_smp_processor_id();
@@ -629,11 +645,19 @@ STEP_INLINE int report_stack(void *context, uint32_t runtimes)
 	return report_stack_at(context, runtimes, AT_ANY_PLACE);
 }
 
+STEP_INLINE int report_sample(void *context, uint32_t runtimes)
+{
+	uint64_t began = begin_timing(1);
+	report_stack(context, runtimes);
+	end_timing(began, 1);
+	return KEEP_SAMPLE;
+}
+
 SEC("perf_event")
 int tally_unwind(void *context)
 {
 	const SharedMemory *shared = shared_memory();
 	if (shared)
 		bpf_tail_call(context, &tally_programs, trace_runtime(&shared->arena));
-	return report_stack(context, 0);
+	return report_sample(context, 0);
 }

@@ -107,7 +107,7 @@ static Step step_by_general_rule(Walk *walk, const GeneralRule *rule, const Memo
 	return STEP_TAKEN;
 }
 
-static Rule rule_of(const Code *code, const Registers *registers)
+static Rule rule_of(const FoundCode *code, const Registers *registers)
 {
 	if (code->kind == CODE_HAS_RULES)
 		return *rule_page_find(code->page, code->file_offset);
@@ -157,7 +157,7 @@ static Step step_by_chain(Walk *walk, const Rule *rule, const StackCopy *copy)
 	return !walk->registers.pc && walk->registers.is_sure ? STEP_AT_ENTRY : STEP_TAKEN;
 }
 
-static Step step_in(Walk *walk, const Code *code, const Rule *rule, const Memory *memory)
+static Step step_in(Walk *walk, const FoundCode *code, const Rule *rule, const Memory *memory)
 {
 	if (rule->kind == RULE_GENERAL && !walk->chain_index) {
 		GeneralRule general;
@@ -215,7 +215,7 @@ static WalkOutcome cut_for(Walk *walk, CutReason reason)
 
 /* The leaf is a fact, while a return address into no code is a misstep. False if there is no room.
  */
-static bool record_frame(Walk *walk, const Code *code, UserStack *stack)
+static bool record_frame(Walk *walk, const FoundCode *code, UserStack *stack)
 {
 	if (walk->recorded || (stack->depth && code->kind == CODE_NONE))
 		return true;
@@ -292,7 +292,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 	const Memory memory = { walk->stack_start, copy, &missed };
 	const Registers *registers = &walk->registers;
 	for (;; walk->recorded = false) {
-		Code code = finder->find(finder->context, registers_code_address(registers));
+		FoundCode code = finder->find(finder->context, registers_code_address(registers));
 		if (!record_frame(walk, &code, stack))
 			return cut_for(walk, CUT_TOO_DEEP);
 		if (code.kind == CODE_NONE)
@@ -332,7 +332,7 @@ WalkOutcome walk_continue(Walk *walk, const StackCopy *copy, const CodeFinder *f
 	}
 }
 
-static Code code_of_last_frame(const UserStack *stack, const CodeFinder *finder)
+static FoundCode code_of_last_frame(const UserStack *stack, const CodeFinder *finder)
 {
 	UserFrame last = stack->frames[stack->depth - 1];
 	return finder->find(finder->context, (uint64_t)last.address - last.is_return);
@@ -357,7 +357,7 @@ WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder)
 {
 	if (!stack->depth)
 		return WALK_WHOLE;
-	Code code = code_of_last_frame(stack, finder);
+	FoundCode code = code_of_last_frame(stack, finder);
 	if (code.kind == CODE_NOT_LOADED)
 		return WALK_NEEDS_RULES;
 	return code.kind == CODE_HAS_RULES &&

@@ -23,11 +23,11 @@ typedef struct {
 	const RulePage *page; /* with CODE_HAS_RULES: the page that holds `file_offset` */
 	uint64_t file_offset;
 	CutReason cut; /* optional: why there are no rules, or no code, for a walk that ends here */
-} Code;
+} FoundCode;
 
 /* What a process has at an address. For a return address, it is asked about the byte before. */
 typedef struct {
-	Code (*find)(void *context, uint64_t address);
+	FoundCode (*find)(void *context, uint64_t address);
 	void *context;
 } CodeFinder;
 

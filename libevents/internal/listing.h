@@ -9,27 +9,27 @@
 typedef struct {
 	struct dirent **entries;
 	int count; /* -1, with errno, if the directory cannot be read */
-} Listing;
+} DirectoryListing;
 
 static inline int listing_shows(const struct dirent *entry)
 {
 	return entry->d_name[0] != '.';
 }
 
-static inline Listing listing_read(int directory, const char *path)
+static inline DirectoryListing listing_read(int directory, const char *path)
 {
-	Listing listing = { 0 };
+	DirectoryListing listing = { 0 };
 	listing.count = scandirat(directory, path, &listing.entries, listing_shows, versionsort);
 	return listing;
 }
 
-static inline const char *listing_name(const Listing *listing, int index)
+static inline const char *listing_name(const DirectoryListing *listing, int index)
 {
 	return listing->entries[index]->d_name;
 }
 
 /* The name that is `wanted` but for its letter case, or NULL. */
-static inline const char *listing_find(const Listing *listing, const char *wanted)
+static inline const char *listing_find(const DirectoryListing *listing, const char *wanted)
 {
 	const char *found = NULL;
 	for (int i = 0; i < listing->count; i++) {
@@ -40,7 +40,7 @@ static inline const char *listing_find(const Listing *listing, const char *wante
 	return found;
 }
 
-static inline void release_listing(Listing *listing)
+static inline void release_listing(DirectoryListing *listing)
 {
 	for (int i = 0; i < listing->count; i++)
 		free(listing->entries[i]);

@@ -65,7 +65,7 @@ static bool parse_place(Draft *draft, char *text)
 
 static bool fail_unknown_pmu(Draft *draft, const char *name)
 {
-	SCOPED(release_listing) Listing names = pmu_names(&draft->options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(&draft->options);
 	Nearest nearest = { .typed = name };
 	char advice[600] = "This machine has:";
 	for (int i = 0; i < names.count; i++) {

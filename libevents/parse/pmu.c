@@ -7,14 +7,14 @@ const char *sysfs_root(const TallyParseOptions *options)
 	return options->sysfs ? options->sysfs : "/sys";
 }
 
-Listing pmu_names(const TallyParseOptions *options)
+DirectoryListing pmu_names(const TallyParseOptions *options)
 {
 	char path[PATH_MAX];
 	TEXT_SET(path, "%s/bus/event_source/devices", sysfs_root(options));
 	return listing_read(AT_FDCWD, path);
 }
 
-Listing pmu_list(const Pmu *pmu, const char *folder)
+DirectoryListing pmu_list(const Pmu *pmu, const char *folder)
 {
 	char path[PATH_MAX];
 	TEXT_SET(path, "%s/%s", pmu->directory, folder);
@@ -43,7 +43,7 @@ bool pmu_find(const TallyParseOptions *options, const char *name, Pmu *pmu)
 
 size_t pmu_core_kinds(const TallyParseOptions *options, Pmu kinds[MOST_CORE_KINDS])
 {
-	SCOPED(release_listing) Listing names = pmu_names(options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(options);
 	size_t count = 0;
 	for (int i = 0; i < names.count && count < MOST_CORE_KINDS; i++)
 		count += pmu_find(options, listing_name(&names, i), &kinds[count]) &&
@@ -77,7 +77,7 @@ void pmu_adopt(const Pmu *pmu, Draft *draft)
 
 void pmu_adopt_by_type(Draft *draft)
 {
-	SCOPED(release_listing) Listing names = pmu_names(&draft->options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(&draft->options);
 	Pmu pmu;
 	for (int i = 0; i < names.count; i++)
 		if (pmu_find(&draft->options, listing_name(&names, i), &pmu) &&
@@ -98,7 +98,7 @@ void pmu_bind_generic(const Pmu *kind, Draft *draft)
 
 static void visit_events_of(const Pmu *pmu, TallyCatalogVisitor *visit, void *context)
 {
-	SCOPED(release_listing) Listing events = pmu_list(pmu, "events");
+	SCOPED(release_listing) DirectoryListing events = pmu_list(pmu, "events");
 	for (int i = 0; i < events.count; i++) {
 		const char *event = listing_name(&events, i);
 		char name[EVENT_TEXT_SIZE], terms[EVENT_TEXT_SIZE];
@@ -114,7 +114,7 @@ static void visit_events_of(const Pmu *pmu, TallyCatalogVisitor *visit, void *co
 
 void pmu_visit_events(const TallyParseOptions *options, TallyCatalogVisitor *visit, void *context)
 {
-	SCOPED(release_listing) Listing names = pmu_names(options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(options);
 	Pmu pmu;
 	for (int i = 0; i < names.count; i++)
 		if (pmu_find(options, listing_name(&names, i), &pmu))
@@ -129,12 +129,12 @@ static bool is_generic(const Pmu *pmu)
 
 void pmu_visit(const TallyParseOptions *options, TallyPmuVisitor *visit, void *context)
 {
-	SCOPED(release_listing) Listing names = pmu_names(options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(options);
 	for (int i = 0; i < names.count; i++) {
 		Pmu pmu;
 		if (!pmu_find(options, listing_name(&names, i), &pmu) || is_generic(&pmu))
 			continue;
-		SCOPED(release_listing) Listing formats = pmu_list(&pmu, "format");
+		SCOPED(release_listing) DirectoryListing formats = pmu_list(&pmu, "format");
 		char terms[EVENT_TEXT_SIZE] = "";
 		for (int j = 0; j < formats.count; j++)
 			TEXT_APPEND(terms, "%s%s", j ? "," : "", listing_name(&formats, j));

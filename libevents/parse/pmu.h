@@ -20,14 +20,14 @@ enum {
 
 const char *sysfs_root(const TallyParseOptions *options);
 
-Listing pmu_names(const TallyParseOptions *options);
+DirectoryListing pmu_names(const TallyParseOptions *options);
 bool pmu_find(const TallyParseOptions *options, const char *name, Pmu *pmu);
 
 /* The PMUs of a CPU that has several kinds of core. On other machines there are none. */
 size_t pmu_core_kinds(const TallyParseOptions *options, Pmu kinds[MOST_CORE_KINDS]);
 
 /* What is in its "format" or "events" folder. */
-Listing pmu_list(const Pmu *pmu, const char *folder);
+DirectoryListing pmu_list(const Pmu *pmu, const char *folder);
 bool pmu_read(const Pmu *pmu, const char *folder, const char *name, char *text, size_t size);
 
 /* False for the files beside an event that hold its scale, its unit and so on. */

@@ -48,8 +48,8 @@ static bool deposit(Terms *terms, const char *name, char *format, uint64_t value
 static bool fail_unknown_term(const Terms *terms, const char *name)
 {
 	Nearest nearest = { .typed = name };
-	SCOPED(release_listing) Listing formats = pmu_list(terms->pmu, "format");
-	SCOPED(release_listing) Listing events = pmu_list(terms->pmu, "events");
+	SCOPED(release_listing) DirectoryListing formats = pmu_list(terms->pmu, "format");
+	SCOPED(release_listing) DirectoryListing events = pmu_list(terms->pmu, "events");
 	char advice[EVENT_TEXT_SIZE] = "Its terms are";
 	for (int i = 0; i < formats.count; i++) {
 		nearest_offer(&nearest, listing_name(&formats, i));
@@ -110,7 +110,7 @@ static bool set_alias_term(Terms *terms, char *term)
 
 static Match set_alias(Terms *terms, const char *name)
 {
-	SCOPED(release_listing) Listing events = pmu_list(terms->pmu, "events");
+	SCOPED(release_listing) DirectoryListing events = pmu_list(terms->pmu, "events");
 	const char *alias = listing_find(&events, name);
 	char text[EVENT_TEXT_SIZE];
 	if (!alias || !pmu_is_event_file(alias) ||
@@ -192,12 +192,12 @@ bool pmu_terms_parse(Draft *draft, const Pmu *pmu, const char *typed)
 
 Match pmu_terms_find_alias(Draft *draft, const char *name)
 {
-	SCOPED(release_listing) Listing names = pmu_names(&draft->options);
+	SCOPED(release_listing) DirectoryListing names = pmu_names(&draft->options);
 	Pmu pmu, owner = { .name = "" };
 	for (int i = 0; i < names.count; i++) {
 		if (!pmu_find(&draft->options, listing_name(&names, i), &pmu))
 			continue;
-		SCOPED(release_listing) Listing events = pmu_list(&pmu, "events");
+		SCOPED(release_listing) DirectoryListing events = pmu_list(&pmu, "events");
 		if (!listing_find(&events, name) || !pmu_is_event_file(name))
 			continue;
 		if (owner.name[0])

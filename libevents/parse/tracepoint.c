@@ -50,10 +50,10 @@ Match tracepoint_find(Draft *draft, const char *system, const char *name)
 	SCOPED(release_descriptor) int events = open_events(&draft->options, draft->error);
 	if (events < 0)
 		return MATCH_FAILED;
-	SCOPED(release_listing) Listing systems = listing_read(events, ".");
+	SCOPED(release_listing) DirectoryListing systems = listing_read(events, ".");
 	if (!(system = listing_find(&systems, system)))
 		return MATCH_NONE;
-	SCOPED(release_listing) Listing names = listing_read(events, system);
+	SCOPED(release_listing) DirectoryListing names = listing_read(events, system);
 	if (!(name = listing_find(&names, name)))
 		return MATCH_NONE;
 	uint64_t id;
@@ -90,10 +90,10 @@ bool tracepoint_visit(const TallyParseOptions *options, TallyCatalogVisitor *vis
 	SCOPED(release_descriptor) int events = open_events(options, error);
 	if (events < 0)
 		return false;
-	SCOPED(release_listing) Listing systems = listing_read(events, ".");
+	SCOPED(release_listing) DirectoryListing systems = listing_read(events, ".");
 	for (int i = 0; i < systems.count; i++) {
 		const char *system = listing_name(&systems, i);
-		SCOPED(release_listing) Listing names = listing_read(events, system);
+		SCOPED(release_listing) DirectoryListing names = listing_read(events, system);
 		for (int j = 0; j < names.count; j++) {
 			uint64_t id;
 			if (!read_id(events, system, listing_name(&names, j), &id))

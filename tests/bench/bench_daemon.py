@@ -36,10 +36,13 @@ def descriptor_details(daemon):
     return details
 
 
+def bpf_seconds(daemon):
+    """It grows only while BPF programs are being timed."""
+    return sum(map(int, re.findall(r"run_time_ns:\s+(\d+)", descriptor_details(daemon)))) / 1e9
+
+
 def cpu_with_bpf(daemon):
-    """In seconds, while BPF programs are being timed."""
-    programs = re.findall(r"run_time_ns:\s+(\d+)", descriptor_details(daemon))
-    return daemon.cpu_seconds() + sum(map(int, programs)) / 1e9
+    return daemon.cpu_seconds() + bpf_seconds(daemon)
 
 
 def total_megabytes(daemon):

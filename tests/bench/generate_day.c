@@ -50,11 +50,11 @@ typedef struct {
 typedef struct {
 	Image *image;
 	Body *bodies;
-} Code;
+} MadeUpProgram;
 
 typedef struct {
 	Writer *writer;
-	Code code[PROGRAM_COUNT];
+	MadeUpProgram code[PROGRAM_COUNT];
 	uint64_t random;
 	uint32_t next_pid;
 	uint32_t busy; /* percent */
@@ -122,7 +122,7 @@ static void find_functions(Image *image, const uint64_t *offsets, size_t count, 
 	}
 }
 
-static Code make_code(size_t number)
+static MadeUpProgram make_code(size_t number)
 {
 	const Program *program = &programs[number];
 	uint64_t random = number;
@@ -134,14 +134,14 @@ static Code make_code(size_t number)
 	};
 	for (size_t i = 0; i < info.identity.size; i++)
 		info.identity.bytes[i] = draw(&random, 256);
-	Code code = { image_new(&info, NULL, NULL), g_new(Body, program->function_count) };
+	MadeUpProgram code = { image_new(&info, NULL, NULL), g_new(Body, program->function_count) };
 	for (uint32_t i = 0; i < program->function_count; i++)
 		make_body(&code.bodies[i], program, i, &random);
 	return code;
 }
 
 /* Adds frames below `frame`, down to the leaf, which it returns. */
-static Frame *descend(Machine *machine, const Code *code, Frame *frame)
+static Frame *descend(Machine *machine, const MadeUpProgram *code, Frame *frame)
 {
 	for (uint32_t function = 0;;) {
 		const Body *body = &code->bodies[function];

@@ -4,19 +4,24 @@
 #include "daemon/collect/processes/snapshot.h"
 #include "daemon/collect/waits/blocked_threads.h"
 #include "libsample/image/loaded_code.h"
-#include "tests/fuzz/fuzz.h"
-
-#include <fcntl.h>
-#include <sys/stat.h>
+#include "tests/fuzz/link_tree.h"
 
 #define PID 2000000000 /* above any real one, so that no process's memory is read */
 #define PROCESS G_STRINGIFY(PID)
 
-static const char *const directories[] = { PROCESS, PROCESS "/task", PROCESS "/task/" PROCESS };
+static const char *const directories[] = { PROCESS, PROCESS "/task", PROCESS "/task/" PROCESS,
+					   NULL };
 static const char *const files[] = {
-	PROCESS "/stat",    PROCESS "/status", PROCESS "/maps",
-	PROCESS "/cmdline", PROCESS "/cgroup", PROCESS "/syscall",
-	PROCESS "/stack",   "modules",	       PROCESS "/task/" PROCESS "/stat",
+	PROCESS "/stat",
+	PROCESS "/status",
+	PROCESS "/maps",
+	PROCESS "/cmdline",
+	PROCESS "/cgroup",
+	PROCESS "/syscall",
+	PROCESS "/stack",
+	"modules",
+	PROCESS "/task/" PROCESS "/stat",
+	NULL,
 };
 
 static void read_all(const char *procfs)
@@ -41,20 +46,7 @@ static void read_all(const char *procfs)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_auto(FuzzFile) input = fuzz_file(data, size);
-	g_autofree char *procfs = g_dir_make_tmp("tally-fuzz-XXXXXX", NULL);
-	int root = open(procfs, O_PATH);
-	for (size_t i = 0; i < G_N_ELEMENTS(directories); i++)
-		g_assert_no_errno(mkdirat(root, directories[i], 0700));
-	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-		g_assert_no_errno(symlinkat(input.path, root, files[i]));
-
-	read_all(procfs);
-
-	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-		unlinkat(root, files[i], 0);
-	for (size_t i = G_N_ELEMENTS(directories); i-- > 0;)
-		unlinkat(root, directories[i], AT_REMOVEDIR);
-	close(root);
-	rmdir(procfs);
+	g_auto(LinkTree) procfs = link_tree(&input, directories, files, 0);
+	read_all(procfs.path);
 	return 0;
 }

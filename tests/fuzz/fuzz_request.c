@@ -7,30 +7,30 @@ enum {
 	PORT = 8080
 };
 
-static void add_line(Request *request, const char *line, size_t size)
+static void add_line(HttpRequest *request, const char *line, size_t size)
 {
 	g_autofree char *name = fuzz_text((const uint8_t *)line, size);
 	char *sign = memchr(name, '=', size);
 	if (!sign) {
-		request_add_parameter(request, name, size, NULL, 0);
+		http_request_add_parameter(request, name, size, NULL, 0);
 		return;
 	}
 	*sign = '\0';
-	request_add_parameter(request, name, sign - name, sign + 1, name + size - sign - 1);
+	http_request_add_parameter(request, name, sign - name, sign + 1, name + size - sign - 1);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = fuzz_text(data, size);
 	g_autofree char *host = g_strndup(text, strcspn(text, "\n"));
-	g_auto(Request) request = request_make("GET", "/", host, false);
+	g_auto(HttpRequest) request = http_request_make("GET", "/", host, false);
 	for (const char *at = text + strlen(host), *end = text + size; at < end;) {
 		const char *line = at + 1;
 		at = memchr(line, '\n', end - line) ?: end;
 		add_line(&request, line, at - line);
 	}
 	g_autoptr(GError) error = NULL;
-	if (!request_check(&request, PORT, "secret", &error))
+	if (!http_request_check(&request, PORT, "secret", &error))
 		return 0;
 	g_assert_cmpstr(request.token, ==, "secret");
 	g_autoptr(GPtrArray) flags = flags_new();

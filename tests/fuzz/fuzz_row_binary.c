@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	replies = cursor_over(data, size);
 	Query query = { .selection = SELECT_ALL,
 			.detail.flags = cursor_u16(&replies) & (DETAIL_WITHOUT_CODE - 1) };
-	Server options = { .url = "unused", .database = "tally" };
+	ServerOptions options = { .url = "unused", .database = "tally" };
 	g_autoptr(ClickHouse) server = clickhouse_new(&options);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Profile) profile = sums_load(server, &query, &error);

@@ -5,9 +5,9 @@
 
 #include <linux/perf_event.h>
 
-static Code find_code(void *page, uint64_t address)
+static FoundCode find_code(void *page, uint64_t address)
 {
-	return (Code){ CODE_HAS_RULES, page, .file_offset = address };
+	return (FoundCode){ CODE_HAS_RULES, page, .file_offset = address };
 }
 
 static void walk_from(uint64_t pc, uint16_t machine, RulePage *page, const StackCopy *copy)

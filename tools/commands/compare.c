@@ -45,7 +45,7 @@ static bool is_blank(const char *text)
 	return !text[strspn(text, " \t\r\n")];
 }
 
-static bool parse_plan(const Flags *flags, Plan *plan, GError **error)
+static bool parse_plan(const Flags *flags, PairPlan *plan, GError **error)
 {
 	guint64 pairs = 0;
 	const char *mistake = NULL;
@@ -61,7 +61,7 @@ static bool parse_plan(const Flags *flags, Plan *plan, GError **error)
 		g_set_error_literal(error, USAGE_ERROR, 0, mistake);
 		return false;
 	}
-	*plan = (Plan){ .pair_count = (unsigned)pairs, .limit = NAN };
+	*plan = (PairPlan){ .pair_count = (unsigned)pairs, .limit = NAN };
 	if (!duration_parse(flags->max_time ?: DEFAULT_TIME_LIMIT, &plan->time_limit, error))
 		return command_reject_option(error, "--max-time");
 	return !flags->fail_above ||
@@ -103,7 +103,7 @@ int main(int argc, const char **argv)
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Settings) settings = settings_new(FOR_RECORD);
 	Format format;
-	Plan plan;
+	PairPlan plan;
 	if (!command_parse(&command, argc, argv, table, &flags.lines, &error) ||
 	    !parse_plan(&flags, &plan, &error) ||
 	    !format_parse(flags.format, FORMAT_TEXT | FORMAT_JSON | FORMAT_HTML, &format, &error) ||

@@ -24,7 +24,7 @@ static const Command command = {
 
 typedef struct {
 	SelectOptions *session;
-	Server server;
+	ServerOptions server;
 	ServerFlags server_flags;
 	GStrv labels;
 	char *interval_text;
@@ -37,7 +37,7 @@ typedef struct {
 static void options_clear(Options *options)
 {
 	select_options_free(options->session);
-	server_clear(&options->server);
+	server_options_clear(&options->server);
 	server_flags_clear(&options->server_flags);
 	g_strfreev(options->labels);
 	g_free(options->interval_text);

@@ -3,7 +3,7 @@
 #include "libsample/cgroup/cgroup_path.h"
 #include "tools/profile/inclusion.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/names.h"
+#include "tools/profile/symbol_cache.h"
 
 enum {
 	MOST_REMARKS = 20,
@@ -57,7 +57,7 @@ Profile *profile_new(Detail detail)
 	profile->residents = g_array_new(FALSE, FALSE, sizeof(ProfileResident));
 	profile->damage = g_ptr_array_new_with_free_func(g_free);
 	profile->remarks = g_ptr_array_new();
-	profile->names = profile_names_new();
+	profile->symbol_cache = symbol_cache_new();
 	if (detail.inclusive_keys) {
 		profile->detail.flags &= ~DETAIL_STACKS;
 		profile->inclusion = inclusion_new(profile, detail.inclusive_keys);
@@ -68,7 +68,7 @@ Profile *profile_new(Detail detail)
 void profile_free(Profile *profile)
 {
 	struct ProfileTables *tables = profile->tables;
-	profile_names_free(profile->names);
+	symbol_cache_free(profile->symbol_cache);
 	g_clear_pointer(&profile->inclusion, inclusion_free);
 	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
 			       &tables->frames,	 &tables->nodes,  &tables->process_keys,

@@ -102,9 +102,9 @@ typedef struct {
 	bool is_script, is_named;
 	CodeOwner owner;
 	Says says;
-} Code;
+} FrameFacts;
 
-static Code code_at(IdleJudge *judge, uint32_t node)
+static FrameFacts facts_at(IdleJudge *judge, uint32_t node)
 {
 	Profile *profile = judge->profile;
 	const WeighedStacks *tree = &judge->tree;
@@ -124,8 +124,8 @@ static Code code_at(IdleJudge *judge, uint32_t node)
 			SAYS_KNOWN |
 			(is_named ? name_says(profile_function_name(profile, function)) : 0);
 	}
-	return (Code){ image_is_script(image), is_named, judge->owners->data[function],
-		       judge->functions->data[function] };
+	return (FrameFacts){ image_is_script(image), is_named, judge->owners->data[function],
+			     judge->functions->data[function] };
 }
 
 /* What a stack shows. Its "own function" is the innermost one of the program's own code. */
@@ -145,21 +145,21 @@ static Evidence examine(IdleJudge *judge, uint32_t leaf)
 	Evidence seen = { 0 };
 	for (uint32_t node = leaf; tree->has_runtime && node != tree->root && !seen.has_script;
 	     node = tree->nodes[node].parent)
-		seen.has_script = code_at(judge, node).is_script;
+		seen.has_script = facts_at(judge, node).is_script;
 	for (uint32_t node = leaf; node != tree->root; node = tree->nodes[node].parent) {
-		Code code = code_at(judge, node);
-		seen.has_runtime |= code.owner == OWNER_RUNTIME;
+		FrameFacts facts = facts_at(judge, node);
+		seen.has_runtime |= facts.owner == OWNER_RUNTIME;
 		/* An interpreter builds its queues and its sleeps from locks. */
-		seen.anywhere |= code.owner == OWNER_RUNTIME ? 0 : code.says;
-		if (code.owner == OWNER_RUNTIME && seen.has_script)
+		seen.anywhere |= facts.owner == OWNER_RUNTIME ? 0 : facts.says;
+		if (facts.owner == OWNER_RUNTIME && seen.has_script)
 			continue;
-		if (code.owner <= OWNER_SYSTEM)
-			seen.in_system |= code.says;
-		else if (code.owner < OWNER_PROGRAM && !seen.own_frames)
-			seen.in_language |= code.says;
-		else if (code.owner == OWNER_PROGRAM && !seen.own_frames++) {
-			seen.in_own = code.says;
-			seen.is_unnamed = !code.is_named;
+		if (facts.owner <= OWNER_SYSTEM)
+			seen.in_system |= facts.says;
+		else if (facts.owner < OWNER_PROGRAM && !seen.own_frames)
+			seen.in_language |= facts.says;
+		else if (facts.owner == OWNER_PROGRAM && !seen.own_frames++) {
+			seen.in_own = facts.says;
+			seen.is_unnamed = !facts.is_named;
 		}
 	}
 	return seen;

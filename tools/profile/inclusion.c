@@ -15,7 +15,7 @@ typedef struct {
 	uint32_t depth;
 	bool listed;
 	Weight weight; /* in the context in hand */
-} Code;
+} FrameLevel;
 
 typedef struct {
 	uint32_t node;
@@ -49,7 +49,7 @@ Inclusion *inclusion_new(Profile *profile, unsigned keys)
 		.profile = profile,
 		.keys = keys,
 		.code_values = intern_table_make(values_size, values_size),
-		.codes = g_array_new(FALSE, FALSE, sizeof(Code)),
+		.codes = g_array_new(FALSE, FALSE, sizeof(FrameLevel)),
 		.code_lists = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.codes_of_frame = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 		.contexts = intern_table_make(sizeof(ProfileRow), offsetof(ProfileRow, weight)),
@@ -71,9 +71,9 @@ void inclusion_free(Inclusion *inclusion)
 	g_free(inclusion);
 }
 
-static Code *code_at(const Inclusion *inclusion, uint32_t link)
+static FrameLevel *code_at(const Inclusion *inclusion, uint32_t link)
 {
-	return &g_array_index(inclusion->codes, Code, link - 1);
+	return &g_array_index(inclusion->codes, FrameLevel, link - 1);
 }
 
 static uint32_t code_of(Inclusion *inclusion, uint32_t frame, uint32_t level)
@@ -84,8 +84,9 @@ static uint32_t code_of(Inclusion *inclusion, uint32_t frame, uint32_t level)
 			*value++ = key_of_call(inclusion->profile, key, frame, level);
 	uint32_t code = 1 + intern_table_add(&inclusion->code_values, values);
 	if (code > inclusion->codes->len)
-		g_array_append_val(inclusion->codes,
-				   ((Code){ .frame = frame, .level = level, .depth = UINT32_MAX }));
+		g_array_append_val(
+			inclusion->codes,
+			((FrameLevel){ .frame = frame, .level = level, .depth = UINT32_MAX }));
 	return code;
 }
 
@@ -125,7 +126,8 @@ static const uint32_t *list_at(const Inclusion *inclusion, uint32_t link)
 }
 
 /* Rows are copied as bytes, so that their padding stays zero. */
-static void add_total(Inclusion *inclusion, const ProfileRow *row, const Code *code, Weight weight)
+static void add_total(Inclusion *inclusion, const ProfileRow *row, const FrameLevel *code,
+		      Weight weight)
 {
 	Total key = { .level = code->level };
 	memcpy(&key.row, row, sizeof *row);
@@ -153,7 +155,7 @@ void inclusion_add_leaf(Inclusion *inclusion, const ProfileRow *row, Weight weig
 
 void inclusion_add_total(Inclusion *inclusion, const Total *total)
 {
-	Code *code = code_at(inclusion, code_of(inclusion, total->row.stack, total->level));
+	FrameLevel *code = code_at(inclusion, code_of(inclusion, total->row.stack, total->level));
 	code->depth = MIN(code->depth, total->depth);
 	add_total(inclusion, &total->row, code, total->row.weight);
 }
@@ -188,7 +190,7 @@ static uint32_t codes_of_node(Walk *walk, uint32_t node)
 
 static void enter_code(Walk *walk, uint32_t link, uint32_t depth)
 {
-	Code *code = code_at(walk->inclusion, link);
+	FrameLevel *code = code_at(walk->inclusion, link);
 	code->depth = MIN(code->depth, depth);
 	if (code->on_path++)
 		return;
@@ -201,7 +203,7 @@ static void enter_code(Walk *walk, uint32_t link, uint32_t depth)
 
 static void leave_code(Walk *walk, uint32_t link)
 {
-	Code *code = code_at(walk->inclusion, link);
+	FrameLevel *code = code_at(walk->inclusion, link);
 	if (!--code->on_path)
 		weight_add(&code->weight, walk->passed);
 }
@@ -244,7 +246,7 @@ static void end_context(Walk *walk, uint32_t context)
 	Inclusion *inclusion = walk->inclusion;
 	climb_to(walk, 0);
 	for (size_t i = 0; i < walk->listed->len; i++) {
-		Code *code = code_at(inclusion, g_array_index(walk->listed, uint32_t, i));
+		FrameLevel *code = code_at(inclusion, g_array_index(walk->listed, uint32_t, i));
 		add_total(inclusion, intern_table_item(&inclusion->contexts, context), code,
 			  code->weight);
 		code->weight = (Weight){ 0 };

@@ -257,7 +257,7 @@ typedef struct Profile {
 	GPtrArray *damage;		 /* a sentence for each file that could not be read whole */
 
 	struct ProfileTables *tables;
-	struct ProfileNames *names;
+	struct SymbolCache *symbol_cache;
 	struct Inclusion *inclusion; /* the sums that stand in for stacks, or NULL */
 } Profile;
 

@@ -1,7 +1,7 @@
 #include "tools/profile/builder.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/names.h"
-#include "tools/profile/naming.h"
+#include "tools/profile/symbol_cache.h"
 
 typedef struct {
 	const char *name;
@@ -28,7 +28,7 @@ typedef struct {
 	FrameMarks marks;
 } FrameCalls;
 
-struct ProfileNames {
+struct SymbolCache {
 	SharedDebug *debug;
 	bool inlines;
 	InternTable symbols;
@@ -41,34 +41,34 @@ static void frame_calls_clear(void *calls)
 	g_free(((FrameCalls *)calls)->calls);
 }
 
-struct ProfileNames *profile_names_new(void)
+struct SymbolCache *symbol_cache_new(void)
 {
-	struct ProfileNames *names = g_new0(struct ProfileNames, 1);
-	names->symbols = intern_table_make(sizeof(SymbolEntry), sizeof(SymbolKey));
-	names->functions = g_array_new(FALSE, TRUE, sizeof(FunctionNames));
-	names->frames = g_array_new(FALSE, TRUE, sizeof(FrameCalls));
-	g_array_set_clear_func(names->frames, frame_calls_clear);
-	return names;
+	struct SymbolCache *cache = g_new0(struct SymbolCache, 1);
+	cache->symbols = intern_table_make(sizeof(SymbolEntry), sizeof(SymbolKey));
+	cache->functions = g_array_new(FALSE, TRUE, sizeof(FunctionNames));
+	cache->frames = g_array_new(FALSE, TRUE, sizeof(FrameCalls));
+	g_array_set_clear_func(cache->frames, frame_calls_clear);
+	return cache;
 }
 
-void profile_names_free(struct ProfileNames *names)
+void symbol_cache_free(struct SymbolCache *cache)
 {
-	g_clear_pointer(&names->debug, shared_debug_unref);
-	intern_table_clear(&names->symbols);
-	g_array_unref(names->functions);
-	g_array_unref(names->frames);
-	g_free(names);
+	g_clear_pointer(&cache->debug, shared_debug_unref);
+	intern_table_clear(&cache->symbols);
+	g_array_unref(cache->functions);
+	g_array_unref(cache->frames);
+	g_free(cache);
 }
 
 void profile_use_debug_info(Profile *profile, SharedDebug *debug, bool inlines)
 {
-	profile->names->debug = shared_debug_ref(debug);
-	profile->names->inlines = inlines;
+	profile->symbol_cache->debug = shared_debug_ref(debug);
+	profile->symbol_cache->inlines = inlines;
 }
 
 DebugInfo *profile_debug_info(const Profile *profile)
 {
-	return profile->names->debug ? profile->names->debug->info : NULL;
+	return profile->symbol_cache->debug ? profile->symbol_cache->debug->info : NULL;
 }
 
 DebugImage *profile_debug_image(Profile *profile, uint32_t image)
@@ -79,7 +79,7 @@ DebugImage *profile_debug_image(Profile *profile, uint32_t image)
 
 static FunctionNames *names_of(Profile *profile, uint32_t function)
 {
-	GArray *functions = profile->names->functions;
+	GArray *functions = profile->symbol_cache->functions;
 	if (function >= functions->len)
 		g_array_set_size(functions, profile->function_count);
 	return &g_array_index(functions, FunctionNames, function);
@@ -87,14 +87,14 @@ static FunctionNames *names_of(Profile *profile, uint32_t function)
 
 const char *profile_function_name(Profile *profile, uint32_t function)
 {
-	FunctionNames *names = names_of(profile, function);
-	if (!names->name) {
+	FunctionNames *cache = names_of(profile, function);
+	if (!cache->name) {
 		const ProfileFunction *facts = &profile->functions[function];
 		g_autofree char *name =
 			function_printed_name(&profile->images[facts->image].info, &facts->range);
-		names->name = profile_intern(profile, name);
+		cache->name = profile_intern(profile, name);
 	}
-	return names->name;
+	return cache->name;
 }
 
 bool profile_function_is_named(Profile *profile, uint32_t function)
@@ -111,13 +111,13 @@ static FrameMarks marks_of(const StackRules *rules, const char *name)
 
 static SymbolEntry *entry_of(const Profile *profile, uint32_t symbol)
 {
-	return intern_table_item(&profile->names->symbols, symbol);
+	return intern_table_item(&profile->symbol_cache->symbols, symbol);
 }
 
 /* `name` is that of `function`, or of a call that is inlined in it. */
 static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function, bool inlined)
 {
-	InternTable *symbols = &profile->names->symbols;
+	InternTable *symbols = &profile->symbol_cache->symbols;
 	const ProfileFunction *holder = &profile->functions[function];
 	const ImageInfo *info = &profile->images[holder->image].info;
 	SymbolKey key = { name, info->path, holder->range.file, holder->range.first_line, inlined };
@@ -140,11 +140,11 @@ static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function
 
 uint32_t profile_function_symbol(Profile *profile, uint32_t function)
 {
-	FunctionNames *names = names_of(profile, function);
-	if (!names->symbol)
-		names->symbol = 1 + add_symbol(profile, profile_function_name(profile, function),
+	FunctionNames *cache = names_of(profile, function);
+	if (!cache->symbol)
+		cache->symbol = 1 + add_symbol(profile, profile_function_name(profile, function),
 					       function, false);
-	return names->symbol - 1;
+	return cache->symbol - 1;
 }
 
 Symbol profile_symbol(const Profile *profile, uint32_t symbol)
@@ -167,7 +167,7 @@ static FrameCalls apply_rules(const Profile *profile, Call *calls, size_t count)
 
 static FrameCalls *calls_of(Profile *profile, uint32_t frame)
 {
-	GArray *frames = profile->names->frames;
+	GArray *frames = profile->symbol_cache->frames;
 	if (frame >= frames->len)
 		g_array_set_size(frames, profile->frame_count);
 	return &g_array_index(frames, FrameCalls, frame);
@@ -194,7 +194,7 @@ static size_t locate(Profile *profile, uint32_t index, const SourceFrame **chain
 {
 	const ProfileFrame *frame = &profile->frames[index];
 	uint32_t image = profile->functions[frame->function].image;
-	if (!(profile->detail.flags & DETAIL_ADDRESSES) || !profile->names->debug ||
+	if (!(profile->detail.flags & DETAIL_ADDRESSES) || !profile->symbol_cache->debug ||
 	    !image_has_code(&profile->images[image].info))
 		return 0;
 	return debug_image_locate(profile_debug_image(profile, image),
@@ -214,7 +214,7 @@ static FrameCalls find_calls(Profile *profile, uint32_t frame)
 		chain = &in_script;
 		depth = 1;
 	}
-	size_t count = depth && profile->names->inlines ? depth : 1;
+	size_t count = depth && profile->symbol_cache->inlines ? depth : 1;
 	Call *calls = g_new0(Call, count);
 	for (size_t i = 0; i < count; i++) {
 		const SourceFrame *place = depth ? &chain[depth - 1 - i] : &(SourceFrame){ 0 };
@@ -240,7 +240,7 @@ const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count)
 {
 	FrameCalls *kept = calls_of(profile, frame);
 	if (!kept->calls) {
-		SharedDebug *debug = profile->names->debug;
+		SharedDebug *debug = profile->symbol_cache->debug;
 		g_autoptr(GMutexLocker) locker = debug ? g_mutex_locker_new(&debug->lock) : NULL;
 		*kept = find_calls(profile, frame);
 	}

@@ -18,6 +18,9 @@
 /* How much a note weighs where no share of the profile says so. */
 #define KERNEL_WEIGHT 10.0
 #define THROTTLE_WEIGHT 30.0
+/* Waiting makes no row wrong, and a busy machine causes it. So it comes first only from here on. */
+#define WAITING_WEIGHT 2.0
+#define TELLING_WAIT_PERCENT 95.0
 
 void coverage_add_counters(Coverage *coverage, const Header *header)
 {
@@ -82,8 +85,9 @@ static void describe_waiting(const Coverage *coverage, NoteList *notes)
 	if (coverage->has_off_cpu || coverage->of_memory ||
 	    coverage->wall_time < NOTABLE_WALL_TIME || coverage->wall_time < WAITING_FACTOR * used)
 		return;
+	double percent = 100 - percent_of(used, coverage->wall_time);
 	note_list_add(
-		notes, 100 - percent_of(used, coverage->wall_time),
+		notes, percent < TELLING_WAIT_PERCENT ? WAITING_WEIGHT : percent,
 		"The program was mostly waiting (blocked, or for a CPU): %s of CPU time in %s. Record with --off-cpu to see what for.",
 		amount_time(used).text, amount_time(coverage->wall_time).text);
 }

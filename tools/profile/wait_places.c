@@ -1,8 +1,8 @@
 #include "tools/profile/wait_places.h"
 
 #include "tools/cli/amount.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/naming.h"
 #include "tools/profile/waiting.h"
 
 /* Percentages of a place's time: what a waker needs to be named, and to be named as the only one.

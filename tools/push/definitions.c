@@ -1,7 +1,7 @@
 #include "tools/push/definitions.h"
 
 #include "libsample/image/identity.h"
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/profile.h"
 #include "tools/push/insertion.h"
 #include "tools/query/clickhouse/row_binary.h"

@@ -16,7 +16,7 @@ struct QueryStore {
 void location_clear(Location *location)
 {
 	g_free(location->path);
-	server_clear(&location->server);
+	server_options_clear(&location->server);
 	debug_options_clear(&location->debug);
 }
 

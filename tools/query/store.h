@@ -6,12 +6,12 @@
 
 #include "tools/debuginfo/options.h"
 #include "tools/query/query.h"
-#include "tools/query/server.h"
+#include "tools/query/server_options.h"
 
 /* Where samples are. A copy borrows the strings. */
 typedef struct {
 	char *path; /* of a session or an archive, unless there is a `server.url` */
-	Server server;
+	ServerOptions server;
 	DebugOptions debug;
 } Location;
 

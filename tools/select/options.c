@@ -218,7 +218,7 @@ static void append_flag(GString *text, const char *flag, const char *value)
 
 char *select_options_place_text(const SelectOptions *options)
 {
-	const Server *server = &options->location.server;
+	const ServerOptions *server = &options->location.server;
 	GString *text = g_string_new(options->daemon ? " --daemon" : "");
 	append_flag(text, "-d", options->location.path);
 	append_flag(text, "--from", server->url);

@@ -9,7 +9,7 @@ void server_flags_clear(ServerFlags *flags)
 	g_free(flags->credentials_file);
 }
 
-struct poptOption server_flags_row(ServerFlags *flags, Server *server, const char *url_flag)
+struct poptOption server_flags_row(ServerFlags *flags, ServerOptions *server, const char *url_flag)
 {
 	flags->server = server;
 	const struct poptOption table[G_N_ELEMENTS(flags->table)] = {
@@ -61,7 +61,7 @@ static bool check_name(const char *name, const char *option, GError **error)
 
 static bool read_credentials(const ServerFlags *flags, GError **error)
 {
-	Server *server = flags->server;
+	ServerOptions *server = flags->server;
 	g_autofree char *text = NULL;
 	if (!g_file_get_contents(flags->credentials_file, &text, NULL, error))
 		return false;
@@ -80,14 +80,14 @@ static bool read_credentials(const ServerFlags *flags, GError **error)
 
 bool server_flags_are_used(const ServerFlags *flags)
 {
-	const Server *server = flags->server;
+	const ServerOptions *server = flags->server;
 	return server->url || server->database || server->cluster || server->ca_file ||
 	       flags->credentials_file;
 }
 
 bool server_flags_parse(ServerFlags *flags, GError **error)
 {
-	Server *server = flags->server;
+	ServerOptions *server = flags->server;
 	if (!server->database)
 		server->database = g_strdup(DEFAULT_DATABASE);
 	if (!check_url(server->url, flags->table[0].longName, error) ||

@@ -158,17 +158,20 @@ void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Fram
 	}
 }
 
-Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, PageNumber *page_of)
+FoundCode mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address,
+			   PageNumber *page_of)
 {
 	const MappedFile *file = mapping->file;
 	if (mapped_file_is_generated(file))
-		return (Code){ .kind = mapped_file_holds_runtime_stubs(file) ? CODE_RUNTIME_STUBS
-									     : CODE_WITHOUT_RULES };
-	Code code = { .kind = CODE_NOT_LOADED };
+		return (FoundCode){ .kind = mapped_file_holds_runtime_stubs(file)
+						    ? CODE_RUNTIME_STUBS
+						    : CODE_WITHOUT_RULES };
+	FoundCode code = { .kind = CODE_NOT_LOADED };
 	if (!mapped_file_id(mapping, &code.file_offset))
 		return file->state == FILE_FAILED
-			       ? (Code){ .kind = CODE_WITHOUT_RULES, .cut = CUT_FILE_UNREADABLE }
-			       : (Code){ .kind = CODE_NOT_LOADED, .cut = CUT_FILE_SLOW };
+			       ? (FoundCode){ .kind = CODE_WITHOUT_RULES,
+					      .cut = CUT_FILE_UNREADABLE }
+			       : (FoundCode){ .kind = CODE_NOT_LOADED, .cut = CUT_FILE_SLOW };
 	code.file_offset += address - mapping->start;
 	uint64_t number = page_of(code.file_offset);
 	code.page = binary_rules(file->binary, number, &code.cut);

@@ -72,7 +72,8 @@ typedef uint64_t PageNumber(uint64_t file_offset);
  * The rules at an address, once opening is over. CODE_NOT_LOADED has started to compile them,
  * unless its `cut` says why they will not come.
  */
-Code mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address, PageNumber *page_of);
+FoundCode mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t address,
+			   PageNumber *page_of);
 
 /*
  * For an open ELF, a number that no other has had, and the offset in it where the mapping starts.

@@ -7,13 +7,8 @@
 #include <bpf/libbpf.h>
 #endif
 
-enum {
-	HOOK_COUNT = 3
-};
-
 struct SignalWatch {
-	struct bpf_object *object;
-	struct bpf_link *hooks[HOOK_COUNT];
+	BpfPrograms programs;
 	int output_fd;
 };
 
@@ -23,27 +18,19 @@ static const uint8_t program[] __attribute__((aligned(8))) = {
 #include "daemon/collect/log/signal_watch.bpf.inc"
 };
 
-static const char *const hook_names[HOOK_COUNT] = { "tally_sending", "tally_delivery",
-						    "tally_ending" };
-
 /* False with errno set. */
 static bool load(SignalWatch *watch, const KernelUnwinder *unwinder)
 {
-	struct bpf_object *object = watch->object =
-		bpf_object__open_mem(program, sizeof program, NULL);
-	if (!object || !kernel_unwinder_share(unwinder, object) || bpf_object__load(object))
+	BpfPrograms *programs = &watch->programs;
+	if (!bpf_programs_open(programs, program, sizeof program) ||
+	    !kernel_unwinder_share(unwinder, programs) || bpf_object__load(programs->object))
 		return false;
-	watch->output_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
+	watch->output_fd = bpf_programs_map_fd(programs, "tally_output");
 	struct bpf_test_run_opts run = { .sz = sizeof run };
-	if (bpf_prog_test_run_opts(
-		    bpf_program__fd(bpf_object__find_program_by_name(object, "tally_introduce")),
-		    &run))
-		return false;
-	for (size_t i = 0; i < HOOK_COUNT; i++)
-		if (!(watch->hooks[i] = bpf_program__attach(
-			      bpf_object__find_program_by_name(object, hook_names[i]))))
-			return false;
-	return true;
+	return !bpf_prog_test_run_opts(bpf_programs_fd(programs, "tally_introduce"), &run) &&
+	       bpf_programs_attach(programs, "tally_sending") &&
+	       bpf_programs_attach(programs, "tally_delivery") &&
+	       bpf_programs_attach(programs, "tally_ending");
 }
 
 #else
@@ -70,11 +57,7 @@ SignalWatch *signal_watch_load(const KernelUnwinder *unwinder, GError **error)
 
 void signal_watch_free(SignalWatch *watch)
 {
-#ifdef HAVE_BPF
-	for (size_t i = 0; i < HOOK_COUNT; i++)
-		bpf_link__destroy(watch->hooks[i]);
-	bpf_object__close(watch->object);
-#endif
+	bpf_programs_close(&watch->programs);
 	g_free(watch);
 }
 

@@ -39,27 +39,27 @@ static CutReason why_unmapped(const Lookup *lookup)
 	return process->lost_mappings ? CUT_MAPPINGS_LOST : CUT_NONE;
 }
 
-static Code find_page(Lookup *lookup, uint64_t address, PageNumber *page_of)
+static FoundCode find_page(Lookup *lookup, uint64_t address, PageNumber *page_of)
 {
 	const Mapping *mapping = find_mapping(lookup, address);
 	if (!mapping)
-		return (Code){ .kind = CODE_NONE, .cut = why_unmapped(lookup) };
-	Code code = { .kind = mapping->file ? CODE_NOT_LOADED : CODE_WITHOUT_RULES };
+		return (FoundCode){ .kind = CODE_NONE, .cut = why_unmapped(lookup) };
+	FoundCode code = { .kind = mapping->file ? CODE_NOT_LOADED : CODE_WITHOUT_RULES };
 	if (mapping->file && mapped_file_open(mapping, lookup->mapper))
 		code = mapped_file_code(mapping, lookup->mapper, address, page_of);
 	lookup->no_hope = code.cut;
 	return code;
 }
 
-static Code find_text(void *lookup, uint64_t address)
+static FoundCode find_text(void *lookup, uint64_t address)
 {
 	return find_page(lookup, address, rule_text_number);
 }
 
-static Code find_code(void *context, uint64_t address)
+static FoundCode find_code(void *context, uint64_t address)
 {
 	Lookup *lookup = context;
-	Code code = find_page(lookup, address, rule_page_number);
+	FoundCode code = find_page(lookup, address, rule_page_number);
 	const ResolverOptions *options = lookup->attempt->options;
 	if (!options->code_used || code.kind == CODE_NONE || code.kind == CODE_NOT_LOADED ||
 	    (lookup->mapping == lookup->used_mapping && code.page == lookup->used_page))

@@ -120,7 +120,8 @@ static void teach_hot_page(void *context, uint64_t number, const RulePage *page)
 		teach_page(target, number << RULE_PAGE_BITS, page);
 }
 
-void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping, const Code *code)
+void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping,
+		      const FoundCode *code)
 {
 	BpfStacks *stacks = context;
 	Arena *arena = stacks->arena;

@@ -23,4 +23,4 @@ bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *ra
 
 /* The resolver's `code_used`, with the BpfStacks as its context. */
 void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mapping,
-		      const Code *code);
+		      const FoundCode *code);

@@ -44,7 +44,7 @@ typedef struct {
 	size_t pool_bytes;
 	/* Optional: told of the code that a walk passes through, with its page of rules if any. */
 	void (*code_used)(void *context, LiveProcess *process, const Mapping *mapping,
-			  const Code *code);
+			  const FoundCode *code);
 	void *context;
 } ResolverOptions;
 

@@ -16,12 +16,17 @@
 #define WAKING_TIME (5 * MICROSECOND)
 #define LONG_TURN (500 * MICROSECOND)
 
+enum {
+	SWITCHES_PER_TIMING = 64
+};
+
 SEC("tp_btf/sched_switch")
 int tally_on_switch(Switch *context)
 {
 	WaitControl *control = control_if_on();
 	if (!control)
 		return 0;
+	uint64_t began = begin_timing(SWITCHES_PER_TIMING);
 	struct task_struct *previous = context->previous;
 	ThreadState *leaving = state_of(previous), *arriving = state_of(context->next);
 	if (leaving)
@@ -37,6 +42,7 @@ int tally_on_switch(Switch *context)
 			   (bool)context->is_preemption || !(uint32_t)context->previous_state);
 	if (arriving && ends)
 		end_wait(context, control, arriving, now);
+	end_timing(began, SWITCHES_PER_TIMING);
 	return 0;
 }
 
@@ -54,11 +60,13 @@ int tally_arrived(void *context)
 	bool is_awaited =
 		cpu->pending_task == (uint64_t)task && cpu->pending_switches == switch_count(task);
 	cpu->pending_task = 0;
-	if (is_awaited) {
-		if (cpu->waiter.has_user_stack)
-			report_stack(context, ALL_RUNTIMES);
-		send_stack_report(context, &cpu->waiter);
-	}
+	if (!is_awaited)
+		return 0;
+	uint64_t began = begin_timing(1);
+	if (cpu->waiter.has_user_stack)
+		report_stack(context, ALL_RUNTIMES);
+	send_stack_report(context, &cpu->waiter);
+	end_timing(began, 1);
 	return 0;
 }
 
@@ -96,27 +104,34 @@ static __noinline StackReport *describe_waker(ThreadState *thread)
 }
 
 /* It runs in the waker, or in an interrupt: the kernel's stack tells user space which. */
-SEC("tp_btf/sched_waking")
-int tally_waking(struct task_struct **context)
+static __always_inline void follow_waking(struct task_struct **context)
 {
 	ThreadState *thread = state_of(context[0]);
 	if (!thread || !thread->since || thread->woken)
-		return 0;
+		return;
 	note_queue(thread, context[0]);
 	/* This spares the clock. The length of the delay is the kernel's to tell in any case. */
 	if (thread->is_hasty && thread->jiffy == (uint32_t)bpf_jiffies64()) {
 		thread->woken = thread->since + 1;
-		return 0;
+		return;
 	}
 	StackReport *report = describe_waker(thread);
 	if (!report)
-		return 0;
+		return;
 	KernelStack *kernel = &report->kernel;
 	set_depth(kernel, bpf_get_stack(context, kernel->frames, sizeof kernel->frames, 0));
 	report->has_user_stack = report->other.is_in_scope;
 	if (report->has_user_stack)
 		report_stack(context, ALL_RUNTIMES);
 	send_stack_report(context, report);
+}
+
+SEC("tp_btf/sched_waking")
+int tally_waking(struct task_struct **context)
+{
+	uint64_t began = begin_timing(SWITCHES_PER_TIMING);
+	follow_waking(context);
+	end_timing(began, SWITCHES_PER_TIMING);
 	return 0;
 }
 

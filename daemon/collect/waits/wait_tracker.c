@@ -3,7 +3,6 @@
 #include "daemon/collect/clock.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -38,16 +37,14 @@ static const StackBudget recording_budget = {
 };
 
 enum {
-	MAX_HOOKS = 8,
 	LEAST_BUDGETED_CPUS = 2,
 	SWEEP_PAGES = 8, /* the kernel's own buffer, so that no report is split */
 };
 
 struct WaitTracker {
-	struct bpf_object *object;
-	struct bpf_link *hooks[MAX_HOOKS], *sweep;
-	struct bpf_program *throttling_program; /* NULL once it has been attached */
-	struct bpf_link *throttling_hook;
+	BpfPrograms programs;
+	struct bpf_link *sweep;
+	bool follows_throttling;
 	int reports_fd, interrupts_fd, scope_fd;
 	volatile WaitControl *control;
 	const StackBudget *budget;
@@ -64,36 +61,25 @@ static const uint8_t program[] __attribute__((aligned(8))) = {
 /* False with errno set. */
 static bool load(WaitTracker *tracker, const WaitTrackerOptions *options)
 {
-	struct bpf_object *object = tracker->object =
-		bpf_object__open_mem(program, sizeof program, NULL);
-	if (!object || !kernel_unwinder_share(options->unwinder, object) ||
-	    bpf_map__set_max_entries(bpf_object__find_map_by_name(object, "tally_scope"),
-				     options->scope_size + 1) ||
-	    bpf_object__load(object))
+	static const char *const hooks[] = { "tally_on_switch", "tally_arrived", "tally_waking",
+					     "tally_new_task",	"tally_exec",	 "tally_exit" };
+	BpfPrograms *programs = &tracker->programs;
+	if (!bpf_programs_open(programs, program, sizeof program) ||
+	    !kernel_unwinder_share(options->unwinder, programs) ||
+	    !bpf_programs_size_map(programs, "tally_scope", options->scope_size + 1) ||
+	    bpf_object__load(programs->object))
 		return false;
-	tracker->reports_fd = bpf_object__find_map_fd_by_name(object, "tally_output");
-	tracker->interrupts_fd = bpf_object__find_map_fd_by_name(object, "tally_interrupt");
-	tracker->scope_fd = bpf_object__find_map_fd_by_name(object, "tally_scope");
-	void *control = mmap(NULL, sizeof(WaitControl), PROT_READ | PROT_WRITE, MAP_SHARED,
-			     bpf_object__find_map_fd_by_name(object, "tally_control"), 0);
-	if (control == MAP_FAILED)
+	tracker->reports_fd = bpf_programs_map_fd(programs, "tally_output");
+	tracker->interrupts_fd = bpf_programs_map_fd(programs, "tally_interrupt");
+	tracker->scope_fd = bpf_programs_map_fd(programs, "tally_scope");
+	tracker->control = bpf_programs_share(programs, "tally_control", sizeof(WaitControl));
+	if (!tracker->control)
 		return false;
-	tracker->control = control;
-
-	tracker->throttling_program = bpf_object__find_program_by_name(object, "tally_queued");
-	struct bpf_link **hook = tracker->hooks;
-	struct bpf_program *each;
-	bpf_object__for_each_program(each, object)
-	{
-		if (!bpf_program__autoload(each) || each == tracker->throttling_program)
-			continue;
-		bool is_sweep = bpf_program__expected_attach_type(each) == BPF_TRACE_ITER;
-		struct bpf_link **link = is_sweep ? &tracker->sweep : hook++;
-		*link = bpf_program__attach(each);
-		if (!*link)
+	for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+		if (!bpf_programs_attach(programs, hooks[i]))
 			return false;
-	}
-	return true;
+	tracker->sweep = bpf_programs_attach(programs, "tally_sweep");
+	return tracker->sweep;
 }
 
 WaitTracker *wait_tracker_load(const WaitTrackerOptions *options, GError **error)
@@ -125,9 +111,10 @@ WaitTracker *wait_tracker_load(const WaitTrackerOptions *options, GError **error
 /* Hosts that never throttle are spared one hook on every wake-up. */
 static void follow_throttling(WaitTracker *tracker)
 {
-	if (tracker->throttling_program && tracker->control->has_seen_throttling)
-		tracker->throttling_hook =
-			bpf_program__attach(g_steal_pointer(&tracker->throttling_program));
+	if (tracker->follows_throttling || !tracker->control->has_seen_throttling)
+		return;
+	tracker->follows_throttling = true;
+	bpf_programs_attach(&tracker->programs, "tally_queued");
 }
 
 void wait_tracker_name(WaitTracker *tracker, uint64_t id, uint64_t former)
@@ -181,15 +168,7 @@ bool wait_tracker_sweep(WaitTracker *tracker G_GNUC_UNUSED, uint64_t least_age G
 
 void wait_tracker_free(WaitTracker *tracker)
 {
-	if (tracker->control)
-		munmap((void *)tracker->control, sizeof(WaitControl));
-#ifdef HAVE_BPF
-	for (size_t i = 0; i < MAX_HOOKS; i++)
-		bpf_link__destroy(tracker->hooks[i]);
-	bpf_link__destroy(tracker->sweep);
-	bpf_link__destroy(tracker->throttling_hook);
-	bpf_object__close(tracker->object);
-#endif
+	bpf_programs_close(&tracker->programs);
 	g_free(tracker);
 }
 

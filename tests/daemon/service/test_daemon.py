@@ -12,6 +12,8 @@ import time
 from collections import Counter
 
 import pytest
+from bench.bench_daemon import bpf_seconds
+from bench.bench_unwind import timing_of_bpf_programs
 from bench.cost import bytes_in
 from harness import BUILD, folded_stacks, report_rows, run, tally
 from own_cgroup import OwnCgroup
@@ -55,6 +57,17 @@ def test_reader_sees_just_now_and_status_agrees(daemon, workload):
     assert (daemon.info()["samples"], daemon.info()["damage"]) == (status["samples"], [])
     for command in "stop", "flush":
         assert "no daemon is running" in tally(command, "-d", daemon.directory, status=1).stderr
+
+
+def test_time_in_bpf_is_what_the_kernel_measures(daemon, workload):
+    daemon.start("-F", 4999, "--no-waits")
+    with timing_of_bpf_programs():
+        told, measured = daemon.status()["bpf_time"], bpf_seconds(daemon)
+        work(daemon, workload("chain.c"), 0.5, 400)
+        told, measured = daemon.status()["bpf_time"] - told, bpf_seconds(daemon) - measured
+    # The kernel's figure also has the ticks that are dropped, and the hook on idling.
+    assert 0.5 * measured < told / 1e9 < 1.05 * measured
+    assert " in BPF (" in tally("status", "-d", daemon.directory).stdout
 
 
 def test_start_prints_the_real_error(cgroup, tmp_path):

@@ -64,11 +64,11 @@ static void open_counters(Comparison *comparison, pid_t pid)
 	CHECK(tally_counter_set_enable(comparison->samples, &error));
 }
 
-static Code find_and_teach(void *context, uint64_t address)
+static FoundCode find_and_teach(void *context, uint64_t address)
 {
 	Comparison *comparison = context;
 	Arena *arena = kernel_unwinder_arena(comparison->unwinder);
-	Code code = running_code_find(comparison->code, address);
+	FoundCode code = running_code_find(comparison->code, address);
 	for (size_t i = 0; i < comparison->code->count; i++) {
 		const CodeRange *range = &comparison->code->ranges[i];
 		uint64_t key = key_of_page(range->image, code.file_offset);

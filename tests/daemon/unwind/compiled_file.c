@@ -20,22 +20,22 @@ void compiled_file_free(CompiledFile *compiled)
 	g_free(compiled);
 }
 
-static Code code_in_page(CompiledFile *compiled, uint64_t number, uint64_t file_offset)
+static FoundCode code_in_page(CompiledFile *compiled, uint64_t number, uint64_t file_offset)
 {
 	RulePage *page = g_hash_table_lookup(compiled->pages, GSIZE_TO_POINTER(number));
 	if (!page) {
 		page = rule_compiler_compile(compiled->compiler, number);
 		g_hash_table_insert(compiled->pages, GSIZE_TO_POINTER(number), page);
 	}
-	return (Code){ CODE_HAS_RULES, page, .file_offset = file_offset };
+	return (FoundCode){ CODE_HAS_RULES, page, .file_offset = file_offset };
 }
 
-Code compiled_file_code(CompiledFile *compiled, uint64_t file_offset)
+FoundCode compiled_file_code(CompiledFile *compiled, uint64_t file_offset)
 {
 	return code_in_page(compiled, rule_page_number(file_offset), file_offset);
 }
 
-Code compiled_file_text(CompiledFile *compiled, uint64_t file_offset)
+FoundCode compiled_file_text(CompiledFile *compiled, uint64_t file_offset)
 {
 	return code_in_page(compiled, rule_text_number(file_offset), file_offset);
 }

@@ -14,6 +14,6 @@ CompiledFile *compiled_file_open(const char *path);
 void compiled_file_free(CompiledFile *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CompiledFile, compiled_file_free)
 
-Code compiled_file_code(CompiledFile *compiled, uint64_t file_offset);
-Code compiled_file_text(CompiledFile *compiled, uint64_t file_offset);
+FoundCode compiled_file_code(CompiledFile *compiled, uint64_t file_offset);
+FoundCode compiled_file_text(CompiledFile *compiled, uint64_t file_offset);
 const Rule *compiled_file_rule(CompiledFile *compiled, uint64_t address);

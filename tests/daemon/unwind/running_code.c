@@ -29,23 +29,23 @@ void running_code_free(RunningCode *code)
 	g_free(code);
 }
 
-static Code find(const RunningCode *code, uint64_t address,
-		 Code (*code_of)(CompiledFile *, uint64_t))
+static FoundCode find(const RunningCode *code, uint64_t address,
+		      FoundCode (*code_of)(CompiledFile *, uint64_t))
 {
 	for (size_t i = 0; i < code->count; i++) {
 		const CodeRange *range = &code->ranges[i];
 		if (address >= range->start && address < range->end)
 			return code_of(code->files[i], address - range->start + range->offset);
 	}
-	return (Code){ .kind = CODE_NONE };
+	return (FoundCode){ .kind = CODE_NONE };
 }
 
-Code running_code_find(void *context, uint64_t address)
+FoundCode running_code_find(void *context, uint64_t address)
 {
 	return find(context, address, compiled_file_code);
 }
 
-Code running_code_find_text(void *context, uint64_t address)
+FoundCode running_code_find_text(void *context, uint64_t address)
 {
 	return find(context, address, compiled_file_text);
 }

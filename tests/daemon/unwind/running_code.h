@@ -19,5 +19,5 @@ RunningCode *running_code_read(pid_t pid);
 void running_code_free(RunningCode *code);
 
 /* Each is a CodeFinder's `find`. */
-Code running_code_find(void *context, uint64_t address);
-Code running_code_find_text(void *context, uint64_t address);
+FoundCode running_code_find(void *context, uint64_t address);
+FoundCode running_code_find_text(void *context, uint64_t address);

@@ -54,15 +54,15 @@ static RulePage *page_for(uint16_t machine)
 	return page_builder_finish(builder);
 }
 
-static Code find_code(void *context, uint64_t address)
+static FoundCode find_code(void *context, uint64_t address)
 {
 	const Scene *scene = context;
 	if (address < TEXT || address >= TEXT + 2 * RULE_PAGE_SIZE)
-		return (Code){ .kind = CODE_NONE };
+		return (FoundCode){ .kind = CODE_NONE };
 	if (address >= TEXT + RULE_PAGE_SIZE)
-		return (Code){ .kind = CODE_WITHOUT_RULES, .cut = scene->no_rules };
-	return (Code){ scene->is_loaded ? CODE_HAS_RULES : CODE_NOT_LOADED, scene->page,
-		       .file_offset = address };
+		return (FoundCode){ .kind = CODE_WITHOUT_RULES, .cut = scene->no_rules };
+	return (FoundCode){ scene->is_loaded ? CODE_HAS_RULES : CODE_NOT_LOADED, scene->page,
+			    .file_offset = address };
 }
 
 /* `values` are perf's frame pointer, arm64's link register, stack pointer and program counter. */

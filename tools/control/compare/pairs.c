@@ -2,7 +2,7 @@
 
 #include "tools/cli/end_signals.h"
 #include "tools/control/compare/captured_output.h"
-#include "tools/control/record/runs.h"
+#include "tools/control/record/recorded_runs.h"
 #include "tools/control/record/sampled_builds.h"
 
 #include <signal.h>
@@ -23,7 +23,7 @@ typedef struct {
 	char *argv[4];
 	char *name;
 	Recording recording;
-	Runs runs;
+	RecordedRuns runs;
 	SideResult result;
 } Contender;
 
@@ -63,7 +63,7 @@ static bool prepare(Contender *side, const Command *command, const Settings *set
 				       .name = side->name,
 				       .stdio = stdio,
 				       .quiet = true };
-	return runs_init(&side->runs, &side->recording, error);
+	return recorded_runs_init(&side->runs, &side->recording, error);
 }
 
 Pairs *pairs_new(const Command *command, Settings *settings, char *const *lines, GError **error)
@@ -86,7 +86,7 @@ Pairs *pairs_new(const Command *command, Settings *settings, char *const *lines,
 	pairs->signals = end_signals_take();
 	/* B's directory holds A's, so it is made first. */
 	for (int side = SIDE_B; side >= SIDE_A; side--) {
-		Runs *runs = &pairs->sides[side].runs;
+		RecordedRuns *runs = &pairs->sides[side].runs;
 		runs->watch.signals = pairs->signals;
 		runs->session =
 			session_open(pairs->sides[side].result.directory, SESSION_STAGED, error);
@@ -99,7 +99,7 @@ Pairs *pairs_new(const Command *command, Settings *settings, char *const *lines,
 void pairs_free(Pairs *pairs)
 {
 	for (Contender *side = pairs->sides; side < pairs->sides + SIDE_COUNT; side++) {
-		runs_clear(&side->runs);
+		recorded_runs_clear(&side->runs);
 		side_result_clear(&side->result);
 		g_free(side->name);
 	}
@@ -110,9 +110,10 @@ void pairs_free(Pairs *pairs)
 	g_free(pairs);
 }
 
-static bool run_side(Pairs *pairs, Side side, bool (*run)(Runs *, GError **), GError **error)
+static bool run_side(Pairs *pairs, Side side, bool (*run)(RecordedRuns *, GError **),
+		     GError **error)
 {
-	Runs *runs = &pairs->sides[side].runs;
+	RecordedRuns *runs = &pairs->sides[side].runs;
 	captured_output_reset(pairs->output);
 	if (!run(runs, error))
 		return false;
@@ -137,8 +138,8 @@ static bool run_side(Pairs *pairs, Side side, bool (*run)(Runs *, GError **), GE
 bool pairs_warm_up(Pairs *pairs, GError **error)
 {
 	int64_t start = g_get_monotonic_time();
-	if (!run_side(pairs, SIDE_A, runs_run_unsampled, error) ||
-	    !run_side(pairs, SIDE_B, runs_run_unsampled, error))
+	if (!run_side(pairs, SIDE_A, recorded_runs_run_unsampled, error) ||
+	    !run_side(pairs, SIDE_B, recorded_runs_run_unsampled, error))
 		return false;
 	if (g_get_monotonic_time() - start < SIDE_COUNT * SHORT_RUN) {
 		pairs->settings->unwinder = PREFER_COPY;
@@ -150,7 +151,7 @@ bool pairs_warm_up(Pairs *pairs, GError **error)
 
 static bool measure_side(Pairs *pairs, Side side, GError **error)
 {
-	if (!run_side(pairs, side, runs_record_one, error))
+	if (!run_side(pairs, side, recorded_runs_record_one, error))
 		return false;
 	Contender *contender = &pairs->sides[side];
 	RunTimes times = contender->runs.times;
@@ -181,7 +182,7 @@ bool pairs_run_one(Pairs *pairs, GError **error)
 
 bool pairs_keep(Pairs *pairs, GError **error)
 {
-	Runs *a = &pairs->sides[SIDE_A].runs, *b = &pairs->sides[SIDE_B].runs;
+	RecordedRuns *a = &pairs->sides[SIDE_A].runs, *b = &pairs->sides[SIDE_B].runs;
 	if (!session_retire(b->session, error) || !session_retire(a->session, error) ||
 	    !session_commit(a->session, error) || !session_commit(b->session, error))
 		return false;

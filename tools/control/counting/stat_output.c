@@ -1,7 +1,7 @@
 #include "tools/control/counting/stat_output.h"
 
 #include "tools/cli/row_writer.h"
-#include "tools/control/counting/metrics.h"
+#include "tools/control/counting/derived_figure.h"
 #include "tools/control/counting/stat_text.h"
 
 #include <fcntl.h>
@@ -95,7 +95,7 @@ static json_object *describe_count(const StatOptions *options, const Counts *cou
 	json_set_count(row, "running", count->running / count->runs);
 	json_set_text(row, "unit", event->unit);
 	json_set(row, "kernel", json_object_new_boolean(event->kernel && !count->key.user_only));
-	Metric metric = metric_of(count, counts, options->events);
+	DerivedFigure metric = derived_figure_of(count, counts, options->events);
 	json_set_real(row, "metric", metric.unit ? metric.value : NAN);
 	json_set_text(row, "metric_unit", metric.unit);
 	if (options->split != SPLIT_NONE)

@@ -2,7 +2,7 @@
 
 #include "tools/cli/amount.h"
 #include "tools/cli/text_table.h"
-#include "tools/control/counting/metrics.h"
+#include "tools/control/counting/derived_figure.h"
 
 #include <math.h>
 
@@ -24,7 +24,7 @@ static char *format_spread(const Spread *spread)
 			       percent_of(spread_deviation(spread), spread->mean));
 }
 
-static void add_metric(TextTable *table, Metric metric)
+static void add_metric(TextTable *table, DerivedFigure metric)
 {
 	if (!metric.unit)
 		text_table_cell(table, STYLE_DIM, "%s", "");
@@ -71,7 +71,7 @@ static void add_row(TextTable *table, const StatOptions *options, const Counts *
 	bool shared = count->running < count->enabled;
 	text_table_cell(table, shared ? STYLE_YELLOW : STYLE_DIM, "%.0f%%",
 			shared ? percent_of((double)count->running, (double)count->enabled) : 100);
-	add_metric(table, metric_of(count, counts, options->events));
+	add_metric(table, derived_figure_of(count, counts, options->events));
 }
 
 static void print_times(Terminal *terminal, const Counts *counts)

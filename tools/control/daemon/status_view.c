@@ -80,9 +80,13 @@ static void print_sampling(const Status *status, FILE *out)
 		   amount_count(status->totals.samples).text,
 		   amount_count(status->totals.truncated).text);
 	print_losses(status, out);
-	print_line(out, "Own cost", "%s of CPU (%.3f%% of one), %s of memory",
-		   amount_time(status->cpu_time).text, percent_of(status->cpu_time, status->uptime),
-		   memory);
+	g_autofree char *in_bpf = status->bpf_time
+					  ? g_strdup_printf(" and about %s in BPF",
+							    amount_time(status->bpf_time).text)
+					  : g_strdup("");
+	print_line(out, "Own cost", "%s of CPU%s (%.3f%% of one), %s of memory",
+		   amount_time(status->cpu_time).text, in_bpf,
+		   percent_of(status->cpu_time + status->bpf_time, status->uptime), memory);
 }
 
 bool status_reads_store(const StatusView *view)
@@ -201,6 +205,7 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 		json_set_count(losses, loss_reason_name(reason), status->totals.lost[reason]);
 	json_set(document, "losses", losses);
 	json_set_count(document, "cpu_time", status->cpu_time);
+	json_set_count(document, "bpf_time", status->bpf_time);
 	json_set_count(document, "memory", status->memory);
 	json_set_count(document, "max_size", status->max_size);
 	json_set_count(document, "max_age", status->max_age);

@@ -1,16 +1,16 @@
 #include "tools/control/record/recording.h"
 
 #include "tools/cli/end_signals.h"
-#include "tools/control/record/runs.h"
+#include "tools/control/record/recorded_runs.h"
 #include "tools/control/record/sampled_builds.h"
 
-static void record_runs(Runs *runs)
+static void record_runs(RecordedRuns *runs)
 {
 	const Recording *recording = runs->recording;
 	const Settings *settings = recording->settings;
 	int64_t start = clock_pair_now().wall;
 	g_autoptr(GError) error = NULL;
-	while (runs_record_one(runs, &error) && runs->summary.runs < recording->repeat &&
+	while (recorded_runs_record_one(runs, &error) && runs->summary.runs < recording->repeat &&
 	       runs->status == 0 && !runs->running && !runs->watch.signal)
 		;
 	g_clear_pointer(&runs->session, session_close);
@@ -25,7 +25,7 @@ static void record_runs(Runs *runs)
 
 	if (runs->watch.signals_for_us <= 1 && runs->summary.runs && !recording->quiet)
 		command_note(recording->command, "sampling is over; waiting for the command");
-	runs_await_command(runs);
+	recorded_runs_await_command(runs);
 	if (error)
 		runs->status = TALLY_EXIT_FAILED;
 }
@@ -33,8 +33,8 @@ static void record_runs(Runs *runs)
 int recording_run(const Recording *recording)
 {
 	g_autoptr(GError) error = NULL;
-	g_auto(Runs) runs = { 0 };
-	if (!runs_init(&runs, recording, &error)) {
+	g_auto(RecordedRuns) runs = { 0 };
+	if (!recorded_runs_init(&runs, recording, &error)) {
 		command_note(recording->command, "%s", error->message);
 		return TALLY_EXIT_FAILED;
 	}

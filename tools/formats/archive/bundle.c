@@ -3,7 +3,7 @@
 #include "libsample/image/identity.h"
 #include "libsample/store/archive.h"
 #include "tools/debuginfo/carried.h"
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/profile.h"
 
 #include <sys/stat.h>

@@ -16,7 +16,7 @@ enum {
 };
 
 struct ClickHouse {
-	const Server *options;
+	const ServerOptions *options;
 	const Watcher *watcher;
 	CURL *curl;
 	char problem[CURL_ERROR_SIZE];
@@ -38,7 +38,7 @@ static int tell_watcher(void *server, G_GNUC_UNUSED curl_off_t to_receive,
 	return !watcher_update(((ClickHouse *)server)->watcher, 0, 0, NULL);
 }
 
-ClickHouse *clickhouse_new(const Server *options)
+ClickHouse *clickhouse_new(const ServerOptions *options)
 {
 	ClickHouse *server = g_new0(ClickHouse, 1);
 	server->options = options;
@@ -71,7 +71,7 @@ void clickhouse_free(ClickHouse *server)
 	g_free(server);
 }
 
-const Server *clickhouse_options(const ClickHouse *server)
+const ServerOptions *clickhouse_options(const ClickHouse *server)
 {
 	return server->options;
 }
@@ -81,9 +81,9 @@ void clickhouse_watch(ClickHouse *server, const Watcher *watcher)
 	server->watcher = watcher;
 }
 
-static FleetError kind_of_transfer_failure(CURLcode code)
+static FleetError kind_of_transfer_failure(CURLcode fleet_stacks)
 {
-	switch (code) {
+	switch (fleet_stacks) {
 	case CURLE_URL_MALFORMAT:
 	case CURLE_UNSUPPORTED_PROTOCOL:
 	case CURLE_PEER_FAILED_VERIFICATION:
@@ -145,19 +145,20 @@ static GBytes *perform(ClickHouse *server, const GString *url, GError **error)
 	curl_easy_setopt(server->curl, CURLOPT_URL, url->str);
 	curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, reply);
 	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 0L);
-	CURLcode code = curl_easy_perform(server->curl);
+	CURLcode fleet_stacks = curl_easy_perform(server->curl);
 	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 1L);
 	long status = 0;
 	curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
 
-	if (code == CURLE_ABORTED_BY_CALLBACK) {
+	if (fleet_stacks == CURLE_ABORTED_BY_CALLBACK) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_CANCELLED, "the query was cancelled");
-	} else if (code == CURLE_WRITE_ERROR) {
+	} else if (fleet_stacks == CURLE_WRITE_ERROR) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
 			    "%s: the answer is too large", name);
-	} else if (code != CURLE_OK) {
-		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(code), "%s: %s", name,
-			    *server->problem ? server->problem : curl_easy_strerror(code));
+	} else if (fleet_stacks != CURLE_OK) {
+		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(fleet_stacks), "%s: %s",
+			    name,
+			    *server->problem ? server->problem : curl_easy_strerror(fleet_stacks));
 	} else if (status != 200) {
 		g_string_truncate(reply, MOST_MESSAGE_BYTES);
 		char *message = g_strstrip(g_strdelimit(reply->str, "\r\n", ' '));

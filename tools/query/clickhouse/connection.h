@@ -3,7 +3,7 @@
 
 #include "libsample/image/cursor.h"
 #include "tools/query/query.h"
-#include "tools/query/server.h"
+#include "tools/query/server_options.h"
 
 #define FLEET_ERROR fleet_error_quark()
 GQuark fleet_error_quark(void);
@@ -17,11 +17,11 @@ typedef enum {
 typedef struct ClickHouse ClickHouse;
 
 /* Connects when first used. `options` must outlive it. */
-ClickHouse *clickhouse_new(const Server *options);
+ClickHouse *clickhouse_new(const ServerOptions *options);
 void clickhouse_free(ClickHouse *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClickHouse, clickhouse_free)
 
-const Server *clickhouse_options(const ClickHouse *server);
+const ServerOptions *clickhouse_options(const ClickHouse *server);
 /* It hears of each request while that runs, and may cancel it. NULL for nobody. */
 void clickhouse_watch(ClickHouse *server, const Watcher *watcher);
 

@@ -86,7 +86,7 @@ static bool check_cluster_exists(ClickHouse *server, const char *cluster, GError
 /* The view comes last, so where it exists all tables do. */
 static bool create_all(ClickHouse *server, GError **error)
 {
-	const Server *options = clickhouse_options(server);
+	const ServerOptions *options = clickhouse_options(server);
 	if (!execute(server, error, "CREATE DATABASE IF NOT EXISTS `%s`", options->database) ||
 	    (options->cluster && !check_cluster_exists(server, options->cluster, error)))
 		return false;
@@ -101,7 +101,7 @@ static bool create_all(ClickHouse *server, GError **error)
 
 bool schema_check(ClickHouse *server, GError **error)
 {
-	const Server *options = clickhouse_options(server);
+	const ServerOptions *options = clickhouse_options(server);
 	g_autoptr(GBytes) reply =
 		clickhouse_select(server, "SELECT version, cluster FROM about", NULL, 0, error);
 	if (!reply)

@@ -6,7 +6,7 @@
 
 typedef struct {
 	QuerySource source;
-	Server server;
+	ServerOptions server;
 } ServerSource;
 
 static Profile *answer(QuerySource *source, const Query *query, const Watcher *watcher,
@@ -39,16 +39,16 @@ static bool find_start(G_GNUC_UNUSED QuerySource *source, G_GNUC_UNUSED int64_t 
 
 static void source_free(QuerySource *source)
 {
-	server_clear(&((ServerSource *)source)->server);
+	server_options_clear(&((ServerSource *)source)->server);
 	g_free(source);
 	curl_global_cleanup();
 }
 
-QuerySource *server_source_open(const Server *server)
+QuerySource *server_source_open(const ServerOptions *server)
 {
 	/* Left to the first connection, this would not be safe among threads. */
 	curl_global_init(CURL_GLOBAL_DEFAULT);
 	ServerSource *self = g_new(ServerSource, 1);
-	*self = (ServerSource){ { answer, find_start, source_free }, server_copy(server) };
+	*self = (ServerSource){ { answer, find_start, source_free }, server_options_copy(server) };
 	return &self->source;
 }

@@ -102,7 +102,7 @@ SumQuery sum_query_make(Profile *profile, const Overview *overview, const Condit
 char *sum_query_keys(const SumQuery *query)
 {
 	GString *keys = g_string_new(NULL);
-	for (Column column = 0; column < COLUMN_COUNT; column++)
+	for (SumColumn column = 0; column < COLUMN_COUNT; column++)
 		if (query->keys[column])
 			g_string_append_printf(keys, "%s%s", keys->len ? ", " : "",
 					       query->keys[column]);
@@ -114,7 +114,7 @@ bool sum_query_take(const SumQuery *query, Cursor *reply, GStringChunk *strings,
 	if (!cursor_left(reply))
 		return false;
 	g_string_chunk_clear(strings);
-	for (Column column = 0; column < COLUMN_COUNT; column++) {
+	for (SumColumn column = 0; column < COLUMN_COUNT; column++) {
 		size_t size = layout[column].size;
 		bool present = query->keys[column];
 		sum->numbers[column] =

@@ -20,7 +20,7 @@ typedef enum {
 	COLUMN_LEAF,
 	COLUMN_CALLERS,
 	COLUMN_COUNT
-} Column;
+} SumColumn;
 
 typedef struct {
 	uint64_t numbers[COLUMN_COUNT];

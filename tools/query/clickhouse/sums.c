@@ -4,8 +4,8 @@
 #include "tools/profile/buckets.h"
 #include "tools/profile/builder.h"
 #include "tools/profile/intake.h"
-#include "tools/query/clickhouse/code.h"
 #include "tools/query/clickhouse/draws.h"
+#include "tools/query/clickhouse/fleet_stacks.h"
 #include "tools/query/clickhouse/row_binary.h"
 #include "tools/query/clickhouse/schema.h"
 #include "tools/query/clickhouse/sum_query.h"
@@ -23,60 +23,60 @@ typedef struct {
 	SumQuery sums;
 	Draws *draws; /* NULL for an exact answer */
 	Uncertainty uncertainty;
-	Code *code;
+	FleetStacks *fleet_stacks;
 	GStringChunk *strings; /* of the last sum that was read */
-} Loader;
+} FleetAnswer;
 
-static void loader_clear(Loader *loader)
+static void loader_clear(FleetAnswer *answer)
 {
-	overview_clear(&loader->overview);
-	draws_free(loader->draws);
-	uncertainty_clear(&loader->uncertainty);
-	code_free(loader->code);
-	g_string_chunk_free(loader->strings);
+	overview_clear(&answer->overview);
+	draws_free(answer->draws);
+	uncertainty_clear(&answer->uncertainty);
+	fleet_stacks_free(answer->fleet_stacks);
+	g_string_chunk_free(answer->strings);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Loader, loader_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FleetAnswer, loader_clear)
 
-static bool choose_draws(Loader *loader, ClickHouse *server, const Conditions *conditions,
+static bool choose_draws(FleetAnswer *answer, ClickHouse *server, const Conditions *conditions,
 			 GError **error)
 {
-	uint64_t quick = loader->query->accuracy == ACCURACY_ESTIMATE ? 0 : QUICK_SAMPLES;
-	if (!loader->sums.has_all_stacks || !query_may_estimate(loader->query) ||
-	    loader->overview.totals.samples <= quick)
+	uint64_t quick = answer->query->accuracy == ACCURACY_ESTIMATE ? 0 : QUICK_SAMPLES;
+	if (!answer->sums.has_all_stacks || !query_may_estimate(answer->query) ||
+	    answer->overview.totals.samples <= quick)
 		return true;
-	loader->draws =
-		draws_new(server, conditions, loader->sums.keys[COLUMN_EVENT] ?: "toUInt16(0)",
-			  loader->sums.event_count, error);
-	if (!loader->draws)
+	answer->draws =
+		draws_new(server, conditions, answer->sums.keys[COLUMN_EVENT] ?: "toUInt16(0)",
+			  answer->sums.event_count, error);
+	if (!answer->draws)
 		return false;
-	if (draws_sample_count(loader->draws) <= quick)
-		g_clear_pointer(&loader->draws, draws_free);
+	if (draws_sample_count(answer->draws) <= quick)
+		g_clear_pointer(&answer->draws, draws_free);
 	return true;
 }
 
-static GBytes *fetch_sums(Loader *loader, ClickHouse *server, GError **error)
+static GBytes *fetch_sums(FleetAnswer *answer, ClickHouse *server, GError **error)
 {
 	g_auto(Conditions) conditions = { 0 };
-	if (!conditions_make(server, &loader->query->selection, &loader->overview, &conditions,
+	if (!conditions_make(server, &answer->query->selection, &answer->overview, &conditions,
 			     error))
 		return NULL;
-	loader->sums = sum_query_make(loader->profile, &loader->overview, &conditions);
-	if (!choose_draws(loader, server, &conditions, error))
+	answer->sums = sum_query_make(answer->profile, &answer->overview, &conditions);
+	if (!choose_draws(answer, server, &conditions, error))
 		return NULL;
-	g_autofree char *keys = sum_query_keys(&loader->sums);
+	g_autofree char *keys = sum_query_keys(&answer->sums);
 	g_autoptr(GString) sql = g_string_new(NULL);
 	g_string_printf(sql,
 			"SELECT %s, sum(samples), sum(value) FROM samples FINAL "
 			"PREWHERE %s WHERE 1%s GROUP BY %s",
 			keys, conditions.sql->str, conditions.late->str, keys);
-	if (loader->draws)
-		draws_append_having(loader->draws, keys, sql);
+	if (answer->draws)
+		draws_append_having(answer->draws, keys, sql);
 	return conditions_select(server, &conditions, sql->str, error);
 }
 
-static bool take_sum(const Loader *loader, Cursor *cursor, Sum *sum)
+static bool take_sum(const FleetAnswer *answer, Cursor *cursor, Sum *sum)
 {
-	return sum_query_take(&loader->sums, cursor, loader->strings, sum);
+	return sum_query_take(&answer->sums, cursor, answer->strings, sum);
 }
 
 static const char *label_value(const char *label)
@@ -103,9 +103,9 @@ static CutReason known_cut(uint64_t stored)
 	return stored < CUT_REASON_COUNT ? stored : CUT_UNKNOWN;
 }
 
-static ProfileRow row_of(Loader *loader, const Sum *sum)
+static ProfileRow row_of(FleetAnswer *answer, const Sum *sum)
 {
-	Profile *profile = loader->profile;
+	Profile *profile = answer->profile;
 	uint64_t cpu = sum->numbers[COLUMN_CPU];
 	ProfileRow row = { .time = sum->numbers[COLUMN_TIME] * NS_PER_SECOND,
 			   .cpu = cpu == UNKNOWN_CPU ? UNKNOWN_ID : cpu,
@@ -115,37 +115,38 @@ static ProfileRow row_of(Loader *loader, const Sum *sum)
 			   .weight = sum->weight };
 	if (profile->detail.flags & DETAIL_RUN)
 		row.run = GPOINTER_TO_UINT(g_hash_table_lookup(
-			loader->overview.hosts, profile_intern(profile, sum->texts[COLUMN_HOST])));
+			answer->overview.hosts, profile_intern(profile, sum->texts[COLUMN_HOST])));
 	row.thread = add_thread(profile, sum, row.wait != WAIT_NONE);
 	return row;
 }
 
-static void add_sum(Loader *loader, Intake *intake, Sum *sum, uint32_t node)
+static void add_sum(FleetAnswer *answer, Intake *intake, Sum *sum, uint32_t node)
 {
-	Profile *profile = loader->profile;
+	Profile *profile = answer->profile;
 	uint32_t sent = sum->numbers[COLUMN_EVENT];
-	bool estimated = loader->draws && draws_scale(loader->draws, sent, &sum->weight);
-	loader->uncertainty.met_estimate |= estimated;
-	SourceStack stack = { node, code_charged_frame(loader->code, node,
-						       sum->numbers[COLUMN_WAIT] != WAIT_NONE) };
-	if (loader->sums.keys[COLUMN_LEAF] &&
-	    !selection_passes(&loader->query->selection, TEXT_IMAGE,
+	bool estimated = answer->draws && draws_scale(answer->draws, sent, &sum->weight);
+	answer->uncertainty.met_estimate |= estimated;
+	SourceStack stack = { node,
+			      fleet_stacks_charged_frame(answer->fleet_stacks, node,
+							 sum->numbers[COLUMN_WAIT] != WAIT_NONE) };
+	if (answer->sums.keys[COLUMN_LEAF] &&
+	    !selection_passes(&answer->query->selection, TEXT_IMAGE,
 			      profile_frame_image(profile, stack.frame)->info.path))
 		return;
-	SentEvent to = g_array_index(loader->overview.events, SentEvent, sent);
-	if (!code_is_in_focus(loader->code, node)) {
+	SentEvent to = g_array_index(answer->overview.events, SentEvent, sent);
+	if (!fleet_stacks_is_in_focus(answer->fleet_stacks, node)) {
 		profile_add_unfocused(profile, to.own, sum->weight);
 		profile_add_unfocused(profile, to.wall, sum->weight);
 		return;
 	}
 
-	ProfileRow row = row_of(loader, sum);
+	ProfileRow row = row_of(answer, sum);
 	const uint32_t events[] = { to.own, to.wall };
 	for (size_t i = 0; i < G_N_ELEMENTS(events); i++) {
 		if ((row.event = events[i]) == NO_INDEX)
 			continue;
 		if (intake_add(intake, &row, stack) != NO_INDEX && estimated)
-			uncertainty_add(&loader->uncertainty, row.event, row.weight.value);
+			uncertainty_add(&answer->uncertainty, row.event, row.weight.value);
 	}
 	profile->coverage.samples += row.weight.samples;
 	profile->coverage.truncated += row.cut ? row.weight.samples : 0;
@@ -178,41 +179,42 @@ static void set_origin(Profile *profile, const ClickHouse *server, unsigned host
 }
 
 /* Adds to `nodes` the stack of each sum. */
-static bool fetch_code(Loader *loader, ClickHouse *server, GBytes *sums, GArray *nodes,
+static bool fetch_code(FleetAnswer *answer, ClickHouse *server, GBytes *sums, GArray *nodes,
 		       GError **error)
 {
 	Sum sum;
 	Cursor cursor = rows_cursor(sums);
-	while (take_sum(loader, &cursor, &sum)) {
-		code_want_callers(loader->code, sum.numbers[COLUMN_CALLERS]);
-		if (loader->draws)
-			draws_count(loader->draws, sum.numbers[COLUMN_EVENT], sum.weight);
+	while (take_sum(answer, &cursor, &sum)) {
+		fleet_stacks_want_callers(answer->fleet_stacks, sum.numbers[COLUMN_CALLERS]);
+		if (answer->draws)
+			draws_count(answer->draws, sum.numbers[COLUMN_EVENT], sum.weight);
 	}
 	if (!clickhouse_check_reply(&cursor, error) ||
-	    !code_fetch_stacks(loader->code, server, error))
+	    !fleet_stacks_fetch_callers(answer->fleet_stacks, server, error))
 		return false;
-	for (cursor = rows_cursor(sums); take_sum(loader, &cursor, &sum);) {
-		uint32_t node = code_add_stack(loader->code, sum.numbers[COLUMN_LEAF],
-					       sum.numbers[COLUMN_CALLERS]);
+	for (cursor = rows_cursor(sums); take_sum(answer, &cursor, &sum);) {
+		uint32_t node = fleet_stacks_add(answer->fleet_stacks, sum.numbers[COLUMN_LEAF],
+						 sum.numbers[COLUMN_CALLERS]);
 		g_array_append_val(nodes, node);
-		if (!query_check_size(code_size(loader->code), error))
+		if (!query_check_size(fleet_stacks_size(answer->fleet_stacks), error))
 			return false;
 	}
-	return code_fetch_frames(loader->code, server, error);
+	return fleet_stacks_fetch_frames(answer->fleet_stacks, server, error);
 }
 
-static bool add_sums(Loader *loader, ClickHouse *server, GBytes *sums, GError **error)
+static bool add_sums(FleetAnswer *answer, ClickHouse *server, GBytes *sums, GError **error)
 {
 	g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	if (!fetch_code(loader, server, sums, nodes, error))
+	if (!fetch_code(answer, server, sums, nodes, error))
 		return false;
-	WeighedStacks tree = code_tree(loader->code);
-	g_autoptr(Intake) intake = intake_new(loader->profile, &tree);
+	WeighedStacks tree = fleet_stacks_tree(answer->fleet_stacks);
+	g_autoptr(Intake) intake = intake_new(answer->profile, &tree);
 	Cursor cursor = rows_cursor(sums);
 	Sum sum;
-	for (size_t i = 0; take_sum(loader, &cursor, &sum); i++) {
-		add_sum(loader, intake, &sum, g_array_index(nodes, uint32_t, i));
-		if (!query_check_size(code_size(loader->code) + profile_size(loader->profile),
+	for (size_t i = 0; take_sum(answer, &cursor, &sum); i++) {
+		add_sum(answer, intake, &sum, g_array_index(nodes, uint32_t, i));
+		if (!query_check_size(fleet_stacks_size(answer->fleet_stacks) +
+					      profile_size(answer->profile),
 				      error))
 			return false;
 	}
@@ -231,24 +233,24 @@ Profile *sums_load(ClickHouse *server, const Query *query, GError **error)
 	g_autoptr(Profile) profile = query_new_profile(query);
 	/* Two hosts may each have a process of one pid. */
 	profile->detail.flags |= profile->detail.flags & DETAIL_PID ? DETAIL_HOST : 0;
-	g_auto(Loader) loader = { .query = query,
-				  .uncertainty = uncertainty_make(),
-				  .profile = profile,
-				  .code = code_new(profile, selection),
-				  .strings = g_string_chunk_new(1024) };
+	g_auto(FleetAnswer) answer = { .query = query,
+				       .uncertainty = uncertainty_make(),
+				       .profile = profile,
+				       .fleet_stacks = fleet_stacks_new(profile, selection),
+				       .strings = g_string_chunk_new(1024) };
 	if (!check_tables(server, error) ||
-	    !overview_fetch(server, selection, profile, &loader.overview, error))
+	    !overview_fetch(server, selection, profile, &answer.overview, error))
 		return NULL;
-	set_origin(profile, server, g_hash_table_size(loader.overview.hosts));
+	set_origin(profile, server, g_hash_table_size(answer.overview.hosts));
 	profile_set_resolution(profile, NS_PER_MINUTE);
 	if (!query_check_buckets(profile, error))
 		return NULL;
 
-	g_autoptr(GBytes) sums = fetch_sums(&loader, server, error);
-	if (!sums || !add_sums(&loader, server, sums, error))
+	g_autoptr(GBytes) sums = fetch_sums(&answer, server, error);
+	if (!sums || !add_sums(&answer, server, sums, error))
 		return NULL;
-	profile->precision = uncertainty_precision(&loader.uncertainty, profile);
+	profile->precision = uncertainty_precision(&answer.uncertainty, profile);
 	if (!profile->row_count)
-		profile->coverage.unselected = loader.overview.totals.samples;
+		profile->coverage.unselected = answer.overview.totals.samples;
 	return g_steal_pointer(&profile);
 }

@@ -1,7 +1,7 @@
 #include "tools/query/files/filter.h"
 
 #include "tools/profile/counters.h"
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/waiting.h"
 
 /* What is remembered of each entry of the file's tables. Zero is "not looked at yet". */

@@ -29,15 +29,17 @@ typedef struct {
 	uint64_t draws;	     /* of an estimate */
 	bool overflowed;     /* the stacks did not fit in memory */
 	bool from_summaries; /* the last attempt read their subsamples by choice */
-} Loader;
+} Attempts;
 
-static bool should_estimate(const Loader *loader, Detail detail, ReadDetail read, uint64_t samples)
+static bool should_estimate(const Attempts *attempts, Detail detail, ReadDetail read,
+			    uint64_t samples)
 {
 	uint64_t quick = detail.flags & DETAIL_STACKS ? QUICK_WITH_STACKS
 			 : read & READ_LEAVES	      ? QUICK_WITH_CODE
 						      : QUICK_WITHOUT_CODE;
-	return query_may_estimate(loader->query) && (loader->query->accuracy == ACCURACY_ESTIMATE ||
-						     loader->overflowed || samples > quick);
+	return query_may_estimate(attempts->query) &&
+	       (attempts->query->accuracy == ACCURACY_ESTIMATE || attempts->overflowed ||
+		samples > quick);
 }
 
 static bool has_summaries(const ReadPlan *plan)
@@ -62,7 +64,7 @@ static const char *first_counter(const Pass *pass, Take take)
 	return NULL;
 }
 
-static ReadRequest request_of(const Loader *loader, const Pass *pass, Detail detail)
+static ReadRequest request_of(const Attempts *attempts, const Pass *pass, Detail detail)
 {
 	ReadRequest request = { .range = { pass->selection->since, pass->selection->until },
 				.step = detail.bucket_length,
@@ -72,8 +74,8 @@ static ReadRequest request_of(const Loader *loader, const Pass *pass, Detail det
 		if (pass->plan->parts[i].header)
 			request.detail |=
 				pass_read_detail(pass, detail, pass->plan->parts[i].header);
-	request.draws = should_estimate(loader, detail, request.detail, pass->plan->samples)
-				? loader->draws
+	request.draws = should_estimate(attempts, detail, request.detail, pass->plan->samples)
+				? attempts->draws
 				: 0;
 	return request;
 }
@@ -94,26 +96,27 @@ static bool fail_for_exact(const ReadPlan *plan, GError **error)
 }
 
 /* `pass` comes with the plan of the survey, which serves as it is if that has no summaries. */
-static bool run_pass(Loader *loader, Pass pass, Profile *profile, Uncertainty *uncertainty,
+static bool run_pass(Attempts *attempts, Pass pass, Profile *profile, Uncertainty *uncertainty,
 		     GError **error)
 {
-	ReadRequest request = request_of(loader, &pass, profile->detail);
+	ReadRequest request = request_of(attempts, &pass, profile->detail);
 	bool summarised = has_summaries(pass.plan);
 	g_autoptr(ReadPlan) plan = NULL;
-	if (summarised && !(pass.plan = plan = read_plan_new(loader->path, &request, error)))
+	if (summarised && !(pass.plan = plan = read_plan_new(attempts->path, &request, error)))
 		return false;
-	if (loader->query->accuracy == ACCURACY_EXACT && !pass.plan->exact)
+	if (attempts->query->accuracy == ACCURACY_EXACT && !pass.plan->exact)
 		return fail_for_exact(pass.plan, error);
-	loader->from_summaries |= summarised && request.draws && !pass.plan->exact;
+	attempts->from_summaries |= summarised && request.draws && !pass.plan->exact;
 
 	/* How much a filter leaves, or how many stacks differ, shows only when they are read. */
-	bool thins =
-		loader->overflowed || loader->query->accuracy == ACCURACY_ESTIMATE || summarised;
-	thins &= loader->overflowed || !selection_has_filter(pass.selection);
-	if (thins && request.draws && (profile->detail.flags & DETAIL_STACKS || loader->overflowed))
+	bool thins = attempts->overflowed || attempts->query->accuracy == ACCURACY_ESTIMATE ||
+		     summarised;
+	thins &= attempts->overflowed || !selection_has_filter(pass.selection);
+	if (thins && request.draws &&
+	    (profile->detail.flags & DETAIL_STACKS || attempts->overflowed))
 		pass.samples_per_draw =
 			(double)pass.plan->samples / (double)(STACKS_PER_DRAW * request.draws);
-	if (!pass_run(&pass, profile, uncertainty, loader->watcher, error))
+	if (!pass_run(&pass, profile, uncertainty, attempts->watcher, error))
 		return false;
 	/* A short range may fall between two draws. */
 	uncertainty->met_estimate |=
@@ -121,53 +124,53 @@ static bool run_pass(Loader *loader, Pass pass, Profile *profile, Uncertainty *u
 	return true;
 }
 
-static bool waits_need_own_pass(const Loader *loader, Pass pass, Detail detail)
+static bool waits_need_own_pass(const Attempts *attempts, Pass pass, Detail detail)
 {
 	if (!has_summaries(pass.plan) || !first_counter(&pass, TAKE_WORK) ||
 	    !first_counter(&pass, TAKE_WAITS))
 		return false;
-	ReadRequest both = request_of(loader, &pass, detail);
+	ReadRequest both = request_of(attempts, &pass, detail);
 	pass.take = TAKE_WORK;
-	ReadRequest work = request_of(loader, &pass, detail);
+	ReadRequest work = request_of(attempts, &pass, detail);
 	return work.detail != both.detail || (both.draws && both.detail & ~READ_TIMES);
 }
 
-static bool run_passes(Loader *loader, Pass pass, Profile *profile, Uncertainty *uncertainty,
+static bool run_passes(Attempts *attempts, Pass pass, Profile *profile, Uncertainty *uncertainty,
 		       GError **error)
 {
-	if (waits_need_own_pass(loader, pass, profile->detail)) {
+	if (waits_need_own_pass(attempts, pass, profile->detail)) {
 		pass.take = TAKE_WORK;
-		if (!run_pass(loader, pass, profile, uncertainty, error))
+		if (!run_pass(attempts, pass, profile, uncertainty, error))
 			return false;
 		pass.take = TAKE_WAITS;
 	}
-	return run_pass(loader, pass, profile, uncertainty, error);
+	return run_pass(attempts, pass, profile, uncertainty, error);
 }
 
-static Profile *attempt(Loader *loader, GError **error)
+static Profile *attempt(Attempts *attempts, GError **error)
 {
-	const Selection *selection = &loader->query->selection;
-	g_autoptr(Profile) profile = query_new_profile(loader->query);
-	profile_use_debug_info(profile, loader->debug, !selection->no_inline);
-	profile->origin.source = profile_intern(profile, loader->path);
+	const Selection *selection = &attempts->query->selection;
+	g_autoptr(Profile) profile = query_new_profile(attempts->query);
+	profile_use_debug_info(profile, attempts->debug, !selection->no_inline);
+	profile->origin.source = profile_intern(profile, attempts->path);
 	g_autoptr(ReadPlan) plan = read_plan_new(
-		loader->path, &(ReadRequest){ .range = { selection->since, selection->until } },
+		attempts->path, &(ReadRequest){ .range = { selection->since, selection->until } },
 		error);
 	if (!plan || !survey_plan(plan, selection, profile, error))
 		return NULL;
 
 	g_auto(Uncertainty) uncertainty = uncertainty_make();
-	Pass pass = { selection, loader->debug, plan, TAKE_ALL, 0 };
-	loader->from_summaries = false;
-	if (!run_passes(loader, pass, profile, &uncertainty, error))
+	Pass pass = { selection, attempts->debug, plan, TAKE_ALL, 0 };
+	attempts->from_summaries = false;
+	if (!run_passes(attempts, pass, profile, &uncertainty, error))
 		return NULL;
 	profile->precision = uncertainty_precision(&uncertainty, profile);
 	profile->precision.thinned_until = plan->thinned.end;
-	if (query_may_estimate(loader->query) && !plan->archived && !has_summaries(plan) &&
+	if (query_may_estimate(attempts->query) && !plan->archived && !has_summaries(plan) &&
 	    plan->samples > WORTH_SUMMARIES)
 		profile_add_remark(profile, "This range has no summaries, so all of it was read. "
 					    "tally compact adds them.");
-	if (loader->query->accuracy == ACCURACY_EXACT && profile->precision.estimated) {
+	if (attempts->query->accuracy == ACCURACY_EXACT && profile->precision.estimated) {
 		fail_for_exact(plan, error);
 		return NULL;
 	}
@@ -175,29 +178,29 @@ static Profile *attempt(Loader *loader, GError **error)
 }
 
 /* Whether another attempt may do better. */
-static bool learn_from(Loader *loader, const GError *error)
+static bool learn_from(Attempts *attempts, const GError *error)
 {
 	if (!g_error_matches(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
 		return g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT) &&
-		       g_file_test(loader->path, G_FILE_TEST_EXISTS);
-	if (loader->overflowed || !query_may_estimate(loader->query))
+		       g_file_test(attempts->path, G_FILE_TEST_EXISTS);
+	if (attempts->overflowed || !query_may_estimate(attempts->query))
 		return false;
-	return loader->overflowed = true;
+	return attempts->overflowed = true;
 }
 
 Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
 		      const Watcher *watcher, GError **error)
 {
-	Loader loader = { path, query, debug, watcher, .draws = PLAN_DRAWS };
-	for (int attempts = 1;; attempts++) {
+	Attempts attempts = { path, query, debug, watcher, .draws = PLAN_DRAWS };
+	for (int made = 1;; made++) {
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(Profile) profile = attempt(&loader, &failure);
-		if (profile && loader.from_summaries && profile->precision.margin > WIDE_MARGIN &&
-		    loader.draws == PLAN_DRAWS)
-			loader.draws *= MORE_DRAWS;
+		g_autoptr(Profile) profile = attempt(&attempts, &failure);
+		if (profile && attempts.from_summaries && profile->precision.margin > WIDE_MARGIN &&
+		    attempts.draws == PLAN_DRAWS)
+			attempts.draws *= MORE_DRAWS;
 		else if (profile)
 			return g_steal_pointer(&profile);
-		else if (attempts >= MOST_ATTEMPTS || !learn_from(&loader, failure)) {
+		else if (made >= MOST_ATTEMPTS || !learn_from(&attempts, failure)) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return NULL;
 		}

@@ -1,8 +1,8 @@
 #include "tools/query/files/translation.h"
 
 #include "tools/profile/counters.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/intake.h"
-#include "tools/profile/naming.h"
 #include "tools/profile/waiting.h"
 
 /* Each map takes an index in the file's tables to one in the profile plus one, or to 0. */

@@ -12,7 +12,7 @@ typedef struct {
 	const Command *command;
 	Settings *settings;
 	char *const *lines; /* of A and B, for the shell */
-	Plan plan;
+	PairPlan plan;
 	const Diff *diff;   /* which rows to show, and in which format */
 	const char *output; /* NULL for stdout */
 } CompareOptions;

@@ -8,7 +8,7 @@
 /* Where stderr is a log, a line this often shows that the job is alive. */
 #define LOG_EVERY (10 * G_TIME_SPAN_SECOND)
 
-char *interval_text(Interval interval)
+char *interval_text(ConfidenceInterval interval)
 {
 	if (!isfinite(interval.high))
 		return g_strdup_printf("%+.1f%%", interval.change);
@@ -16,7 +16,7 @@ char *interval_text(Interval interval)
 			       interval.high);
 }
 
-static Interval interval_between(const GArray *a, const GArray *b, Look look)
+static ConfidenceInterval interval_between(const GArray *a, const GArray *b, Look look)
 {
 	return interval_of_pairs((const double *)a->data, (const double *)b->data, a->len, look);
 }
@@ -32,7 +32,7 @@ static void take_look(Outcome *outcome, const Pairs *pairs, Look look)
 /* Judges the pairs so far, and says whether they are the last. */
 static bool is_over(Outcome *outcome, const Pairs *pairs, unsigned count, uint64_t elapsed)
 {
-	const Plan *plan = &outcome->plan;
+	const PairPlan *plan = &outcome->plan;
 	if (plan->pair_count) {
 		take_look(outcome, pairs, LOOK_ONLY);
 		outcome->stopped = STOPPED_AT_COUNT;
@@ -51,7 +51,7 @@ static bool is_over(Outcome *outcome, const Pairs *pairs, unsigned count, uint64
 static char *progress_text(const Outcome *outcome)
 {
 	/* The first few intervals are too wide to be worth reading. */
-	Interval shown = outcome->cpu;
+	ConfidenceInterval shown = outcome->cpu;
 	shown.high = outcome->pair_count > FEWEST_PAIRS ? shown.high : INFINITY;
 	g_autofree char *change = interval_text(shown);
 	return g_strdup_printf("pair %u, %s so far", outcome->pair_count, change);
@@ -59,7 +59,7 @@ static char *progress_text(const Outcome *outcome)
 
 static bool run_pairs(Outcome *outcome, Pairs *pairs, const Command *command, GError **error)
 {
-	const Plan *plan = &outcome->plan;
+	const PairPlan *plan = &outcome->plan;
 	g_auto(Progress) progress = progress_start("");
 	int64_t next_line = isatty(STDERR_FILENO) ? INT64_MAX : progress.start_time + LOG_EVERY;
 	for (unsigned count = 1; pairs_run_one(pairs, error); count++) {
@@ -78,7 +78,7 @@ static bool run_pairs(Outcome *outcome, Pairs *pairs, const Command *command, GE
 }
 
 bool outcome_measure(Outcome *outcome, const Command *command, Settings *settings,
-		     char *const *lines, Plan plan, GError **error)
+		     char *const *lines, PairPlan plan, GError **error)
 {
 	outcome->plan = plan;
 	g_autoptr(Pairs) pairs = pairs_new(command, settings, lines, error);

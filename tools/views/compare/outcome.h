@@ -9,7 +9,7 @@ typedef struct {
 		pair_count; /* 0 to go on until the interval is tight, or `time_limit` has passed */
 	uint64_t time_limit; /* ns */
 	double limit;	     /* of --fail-above, in percent; NAN without it */
-} Plan;
+} PairPlan;
 
 typedef enum {
 	STOPPED_AT_COUNT,
@@ -18,18 +18,18 @@ typedef enum {
 } StopReason;
 
 typedef struct {
-	Plan plan;
+	PairPlan plan;
 	SideResult sides[SIDE_COUNT];
 	unsigned pair_count;
 	StopReason stopped;
-	Interval cpu, wall;
+	ConfidenceInterval cpu, wall;
 } Outcome;
 
 /* Runs the two shell `lines`, shows progress, and keeps both recordings. */
 bool outcome_measure(Outcome *outcome, const Command *command, Settings *settings,
-		     char *const *lines, Plan plan, GError **error);
+		     char *const *lines, PairPlan plan, GError **error);
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
 
 /* "+5.1% (+3.9% to +6.3%)", to be freed. */
-char *interval_text(Interval interval);
+char *interval_text(ConfidenceInterval interval);

@@ -34,7 +34,7 @@ static char *headline_of(const Outcome *outcome)
 
 static void describe_doubt(const Outcome *outcome, GPtrArray *notes)
 {
-	const Plan *plan = &outcome->plan;
+	const PairPlan *plan = &outcome->plan;
 	bool undecided = isnan(plan->limit)
 				 ? verdict_of(outcome) == VERDICT_INCONCLUSIVE
 				 : interval_gate(outcome->cpu, plan->limit) == GATE_UNDECIDED;
@@ -111,7 +111,7 @@ static void print_text(const Outcome *outcome, const Comparison *rows, const GPt
 	terminal_paragraph(terminal, STYLE_DIM, 0, "Next: tally diff -d %s --inclusive", directory);
 }
 
-static void set_interval(json_object *object, Interval interval, double limit)
+static void set_interval(json_object *object, ConfidenceInterval interval, double limit)
 {
 	json_set_real(object, "change", interval.change);
 	json_set_real(object, "low", isfinite(interval.high) ? interval.low : NAN);

@@ -35,7 +35,7 @@ static double as_percent(double logarithm)
 	return 100 * expm1(logarithm);
 }
 
-Interval interval_of_pairs(const double *a, const double *b, size_t count, Look look)
+ConfidenceInterval interval_of_pairs(const double *a, const double *b, size_t count, Look look)
 {
 	g_autofree double *ratios = g_new(double, count);
 	double sum_a = 0, sum_b = 0;
@@ -53,13 +53,13 @@ Interval interval_of_pairs(const double *a, const double *b, size_t count, Look 
 	/* Trimming must not hide a program that is much slower now and then. */
 	double of_sums = log(sum_b / sum_a);
 	bool widened = of_sums < low - log(FAR_OUTSIDE) || of_sums > high + log(FAR_OUTSIDE);
-	return (Interval){ .change = as_percent(centre.mean),
-			   .low = as_percent(widened ? MIN(low, of_sums) : low),
-			   .high = as_percent(widened ? MAX(high, of_sums) : high),
-			   .widened = widened };
+	return (ConfidenceInterval){ .change = as_percent(centre.mean),
+				     .low = as_percent(widened ? MIN(low, of_sums) : low),
+				     .high = as_percent(widened ? MAX(high, of_sums) : high),
+				     .widened = widened };
 }
 
-Verdict interval_verdict(Interval interval, double limit)
+Verdict interval_verdict(ConfidenceInterval interval, double limit)
 {
 	double margin = limit > 0 ? MIN(limit, SAME_WITHIN) : SAME_WITHIN;
 	if (interval.low > 0)
@@ -70,7 +70,7 @@ Verdict interval_verdict(Interval interval, double limit)
 								  : VERDICT_INCONCLUSIVE;
 }
 
-GateResult interval_gate(Interval interval, double limit)
+GateResult interval_gate(ConfidenceInterval interval, double limit)
 {
 	if (interval.low > limit)
 		return GATE_FAILED;
@@ -79,7 +79,7 @@ GateResult interval_gate(Interval interval, double limit)
 	return interval.high <= limit || is_same ? GATE_PASSED : GATE_UNDECIDED;
 }
 
-bool interval_is_enough(Interval interval, double limit)
+bool interval_is_enough(ConfidenceInterval interval, double limit)
 {
 	Verdict verdict = interval_verdict(interval, limit);
 	if (verdict == VERDICT_INCONCLUSIVE ||

@@ -43,16 +43,16 @@ typedef struct {
 	double change, low, high;
 	bool widened; /* to hold the change in the sum of all runs, which is far from the usual one
 		       */
-} Interval;
+} ConfidenceInterval;
 
 /* `a` and `b` hold a positive figure for each of `count` pairs. */
-Interval interval_of_pairs(const double *a, const double *b, size_t count, Look look);
+ConfidenceInterval interval_of_pairs(const double *a, const double *b, size_t count, Look look);
 bool is_early_look(size_t pairs);
 
 /* `limit` is that of --fail-above, in percent, or NAN without a gate. */
-Verdict interval_verdict(Interval interval, double limit);
-GateResult interval_gate(Interval interval, double limit);
+Verdict interval_verdict(ConfidenceInterval interval, double limit);
+GateResult interval_gate(ConfidenceInterval interval, double limit);
 /* Whether more pairs would add little. */
-bool interval_is_enough(Interval interval, double limit);
+bool interval_is_enough(ConfidenceInterval interval, double limit);
 
 const char *verdict_name(Verdict verdict);

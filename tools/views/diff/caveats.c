@@ -28,7 +28,7 @@ static void describe_noise(const Comparison *comparison, GPtrArray *notes)
 		add_note(notes, "With so few %s, only large changes can be told from noise. %s",
 			 by_time ? "slices of time" : "runs", fix);
 
-	const Series *after = &comparison->after;
+	const Observations *after = &comparison->after;
 	if (by_time && !after->as_shares && fabs(after->unit / after->size - 1) > NOTABLE_SCALING)
 		add_note(
 			notes,
@@ -57,9 +57,9 @@ static void add_difference(GString *list, const char *what, const char *before, 
 				       before, after);
 }
 
-static char *rate_text(const Series *series)
+static char *rate_text(const Observations *observations)
 {
-	const ProfileEvent *event = &series->profile->events[series->event];
+	const ProfileEvent *event = &observations->profile->events[observations->event];
 	if (event->frequency)
 		return g_strdup_printf("%s Hz", amount_count(event->frequency).text);
 	return event->period

@@ -46,15 +46,15 @@ static bool reaches(const Comparison *comparison, const Change *change, Cutoff c
 	return percent_of(fabs(change_amount(change)), whole) >= cutoff.threshold;
 }
 
-static void print_side(const Comparison *comparison, const char *label, const Series *series,
-		       Estimate total, Terminal *terminal)
+static void print_side(const Comparison *comparison, const char *label,
+		       const Observations *observations, Estimate total, Terminal *terminal)
 {
-	g_autofree char *origin = profile_origin_text(series->profile);
+	g_autofree char *origin = profile_origin_text(observations->profile);
 	g_autofree char *spread =
-		g_strdup_printf("; %s vary by %s", series->by_time ? "slices" : "runs",
+		g_strdup_printf("; %s vary by %s", observations->by_time ? "slices" : "runs",
 				comparison_amount(comparison, total.deviation).text);
 	terminal_paragraph(terminal, STYLE_DIM, strlen(label), "%s%s%s", label, origin,
-			   total.logarithms.count > 1 && !series->as_shares ? spread : "");
+			   total.logarithms.count > 1 && !observations->as_shares ? spread : "");
 }
 
 static void print_heading(const Comparison *comparison, Terminal *terminal)
@@ -135,15 +135,16 @@ static void set_change(json_object *row, const Comparison *comparison, const Cha
 		 comparison->repeated ? json_object_new_boolean(change_stands_out(change)) : NULL);
 }
 
-static json_object *side_object(const Series *series, Estimate total)
+static json_object *side_object(const Observations *observations, Estimate total)
 {
 	json_object *side = json_object_new_object();
-	json_set_text(side, "session", series->profile->origin.source);
-	json_set_time(side, "start", series->profile->start);
-	json_set_time(side, "end", series->profile->end);
-	json_set_count(side, "samples", series->profile->events[series->event].total.samples);
+	json_set_text(side, "session", observations->profile->origin.source);
+	json_set_time(side, "start", observations->profile->start);
+	json_set_time(side, "end", observations->profile->end);
+	json_set_count(side, "samples",
+		       observations->profile->events[observations->event].total.samples);
 	json_set_count(side, "observations", total.logarithms.count);
-	json_set_real(side, "scale", series->unit / series->size);
+	json_set_real(side, "scale", observations->unit / observations->size);
 	return side;
 }
 
@@ -202,10 +203,10 @@ void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, F
 	changes_write_rows(comparison, head, format, cutoff, out);
 }
 
-static HtmlSide side_of(const Comparison *comparison, const Series *series)
+static HtmlSide side_of(const Comparison *comparison, const Observations *observations)
 {
-	double unit = series->as_shares ? comparison->before.size : series->unit;
-	return (HtmlSide){ series->profile, series->event, unit / series->size };
+	double unit = observations->as_shares ? comparison->before.size : observations->unit;
+	return (HtmlSide){ observations->profile, observations->event, unit / observations->size };
 }
 
 static const char *page_verdict(const Comparison *comparison, const Change *change)

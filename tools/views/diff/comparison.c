@@ -25,17 +25,17 @@ Detail comparison_detail(const CompareBy *by)
  * A timer counts a run's time to within a sample, and only shares it out by chance. That is relied
  * on only where Welch's test is there to catch the rest.
  */
-static double sampling_variance(const Comparison *comparison, const Series *series,
+static double sampling_variance(const Comparison *comparison, const Observations *observations,
 				Estimate estimate)
 {
-	const Profile *profile = series->profile;
+	const Profile *profile = observations->profile;
 	double samples = (double)MAX(estimate.samples, 1);
-	double all = (double)profile->events[series->event].total.samples +
+	double all = (double)profile->events[observations->event].total.samples +
 		     (double)profile->coverage.unselected;
 	double variance = samples;
 	if (comparison->repeated && g_strcmp0(comparison_event(comparison)->unit, "ns") == 0)
-		variance = MIN(samples,
-			       samples * (1 - samples / MAX(all, samples)) + series->part_count);
+		variance = MIN(samples, samples * (1 - samples / MAX(all, samples)) +
+						observations->part_count);
 	if (profile->precision.estimated)
 		variance = samples * MAX(profile->precision.samples_per_draw, 1);
 	return pow(estimate.mean / samples, 2) * variance + pow(DRIFT * estimate.mean, 2);
@@ -43,8 +43,9 @@ static double sampling_variance(const Comparison *comparison, const Series *seri
 
 static void estimate_sides(const Comparison *comparison, Change *change, const Weight *parts)
 {
-	change->before = series_estimate(&comparison->before, parts);
-	change->after = series_estimate(&comparison->after, parts + comparison->before.part_count);
+	change->before = observations_estimate(&comparison->before, parts);
+	change->after =
+		observations_estimate(&comparison->after, parts + comparison->before.part_count);
 }
 
 /* One outlier can pull the mean against the rest, and then nothing is proven. */
@@ -53,8 +54,8 @@ static double p_value_of_parts(const Comparison *comparison, const Change *chang
 {
 	bool grew = change_amount(change) > 0;
 	if (comparison->interleaved)
-		return series_paired_p_value(&comparison->before, parts, &comparison->after,
-					     parts + comparison->before.part_count, grew);
+		return observations_paired_p_value(&comparison->before, parts, &comparison->after,
+						   parts + comparison->before.part_count, grew);
 	Moments before = change->before.logarithms, after = change->after.logarithms;
 	return (after.mean > before.mean) == grew ? welch_p_value(before, after) : 1;
 }
@@ -156,13 +157,13 @@ Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by,
 	Comparison *comparison = g_new(Comparison, 1);
 	*comparison = (Comparison){ .by = *by,
 				    .interleaved = !by_time && are_interleaved(before, after),
-				    .before = series_make(before, before_event, by_time),
-				    .after = series_make(after, after_event, by_time),
+				    .before = observations_make(before, before_event, by_time),
+				    .after = observations_make(after, after_event, by_time),
 				    .changes = g_array_new(FALSE, TRUE, sizeof(Change)),
 				    .texts = g_string_chunk_new(1 << 16) };
 	if (by->shares) {
-		series_use_shares(&comparison->before);
-		series_use_shares(&comparison->after);
+		observations_use_shares(&comparison->before);
+		observations_use_shares(&comparison->after);
 	}
 	comparison->after.unit = comparison->before.unit;
 	comparison->after.sample_value = comparison->before.sample_value;

@@ -11,7 +11,7 @@
 
 #include "tools/cli/amount.h"
 #include "tools/profile/keys.h"
-#include "tools/views/diff/series.h"
+#include "tools/views/diff/observations.h"
 
 typedef struct {
 	Keys keys;
@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
 	CompareBy by;
-	Series before, after;
+	Observations before, after;
 	bool interleaved;
 	bool repeated; /* a side has several observations, so noise can be judged */
 	Change total;

@@ -7,7 +7,7 @@
 
 struct Matching {
 	InternTable rows;
-	Weight totals[2 * SERIES_MOST_PARTS];
+	Weight totals[2 * OBSERVATIONS_MOST_PARTS];
 
 	/* Only while it is being made: */
 	PathTails *tails;
@@ -59,12 +59,13 @@ static KeyValue lasting_value(Comparison *comparison, Key key, KeyValue value)
 	return value;
 }
 
-static Grouping *group_side(const Comparison *comparison, const Series *series, PathTails *tails)
+static Grouping *group_side(const Comparison *comparison, const Observations *observations,
+			    PathTails *tails)
 {
 	const Keys *keys = &comparison->by.keys;
-	GroupColumns columns = { series->part_count, series_part_of, series };
+	GroupColumns columns = { observations->part_count, observations_part_of, observations };
 	Grouping *grouping = profile_group_in_columns(
-		series->profile, keys, comparison->by.inclusive || comparison->by.for_gate,
+		observations->profile, keys, comparison->by.inclusive || comparison->by.for_gate,
 		&columns);
 	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
@@ -95,10 +96,10 @@ static uint32_t match_group(Comparison *comparison, Matching *matching, Group gr
 	return index;
 }
 
-static void add_side(Comparison *comparison, Matching *matching, const Series *series,
+static void add_side(Comparison *comparison, Matching *matching, const Observations *observations,
 		     const Grouping *grouping)
 {
-	bool is_before = series == &comparison->before;
+	bool is_before = observations == &comparison->before;
 	size_t first_part = is_before ? 0 : comparison->before.part_count;
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);
@@ -106,11 +107,11 @@ static void add_side(Comparison *comparison, Matching *matching, const Series *s
 		Weight *weights = weights_of(&matching->rows, index) + first_part;
 		const Weight *shown = comparison->by.inclusive ? group.total : group.self;
 		double with_callees = 0;
-		for (uint32_t part = 0; part < series->part_count; part++) {
+		for (uint32_t part = 0; part < observations->part_count; part++) {
 			weight_add(&weights[part], shown[part]);
 			weight_add(&matching->totals[first_part + part], group.self[part]);
-			with_callees +=
-				(double)group.total[part].value * series->unit / series->size;
+			with_callees += (double)group.total[part].value * observations->unit /
+					observations->size;
 		}
 		*growth_of(&matching->rows, index) += is_before ? -with_callees : with_callees;
 	}
@@ -118,7 +119,7 @@ static void add_side(Comparison *comparison, Matching *matching, const Series *s
 
 static void match_sides(Comparison *comparison, Matching *matching)
 {
-	const Series *before = &comparison->before, *after = &comparison->after;
+	const Observations *before = &comparison->before, *after = &comparison->after;
 	g_autoptr(PathTails) tails = matching->tails = path_tails_new();
 	g_autoptr(MovedLines) moved = matching->moved =
 		keys_find(&comparison->by.keys, KEY_LINE) < 0

@@ -32,7 +32,7 @@ typedef struct {
 } Level;
 
 /* NAN if nothing was sampling. */
-static double mean_of(const RateSeries *series, Stretch stretch)
+static double mean_of(const RateSeries *series, IntervalRange stretch)
 {
 	double sum = 0, count = 0;
 	for (size_t i = stretch.start; i < MIN(stretch.end, series->count); i++) {
@@ -46,10 +46,10 @@ static double smoothed(const Finder *finder, size_t index)
 {
 	return isnan(finder->series->rates[index])
 		       ? NAN
-		       : mean_of(finder->series, (Stretch){ index, index + finder->window });
+		       : mean_of(finder->series, (IntervalRange){ index, index + finder->window });
 }
 
-static double excess_of(const RateSeries *series, Stretch stretch, double usual)
+static double excess_of(const RateSeries *series, IntervalRange stretch, double usual)
 {
 	double excess = 0;
 	for (size_t i = stretch.start; i < stretch.end; i++)
@@ -58,9 +58,9 @@ static double excess_of(const RateSeries *series, Stretch stretch, double usual)
 }
 
 /* The stretch whose rates exceed `level` by most in sum. */
-static Stretch heaviest_stretch(const RateSeries *series, Stretch within, double level)
+static IntervalRange heaviest_stretch(const RateSeries *series, IntervalRange within, double level)
 {
-	Stretch best = { within.start, within.start };
+	IntervalRange best = { within.start, within.start };
 	double best_sum = 0, sum = 0;
 	for (size_t i = within.start, start = i; i < within.end; i++) {
 		sum += isnan(series->rates[i]) ? 0 : series->rates[i] - level;
@@ -69,15 +69,15 @@ static Stretch heaviest_stretch(const RateSeries *series, Stretch within, double
 			start = i + 1;
 		} else if (sum > best_sum) {
 			best_sum = sum;
-			best = (Stretch){ start, i + 1 };
+			best = (IntervalRange){ start, i + 1 };
 		}
 	}
 	return best;
 }
 
-Stretch episode_locate(const RateSeries *series, double usual)
+IntervalRange episode_locate(const RateSeries *series, double usual)
 {
-	Stretch all = { 0, series->count }, found = all;
+	IntervalRange all = { 0, series->count }, found = all;
 	for (int round = 0; round < 3 && found.start < found.end; round++)
 		found = heaviest_stretch(series, all, (usual + mean_of(series, found)) / 2);
 	return found;
@@ -104,13 +104,13 @@ static Level level_of(const Finder *finder, const GArray *quiet)
 }
 
 /* From where it rises above `level` until it has stayed below for two windows. */
-static Stretch follow_rise(const Finder *finder, Stretch within, double level)
+static IntervalRange follow_rise(const Finder *finder, IntervalRange within, double level)
 {
 	size_t end = within.start + finder->window;
 	for (size_t i = within.start; i < within.end && i <= end + finder->window; i++)
 		if (smoothed(finder, i) > level)
 			end = i + finder->window;
-	return (Stretch){ within.start, MIN(end, within.end) };
+	return (IntervalRange){ within.start, MIN(end, within.end) };
 }
 
 static bool stands_out(const Finder *finder, const Episode *episode)
@@ -133,7 +133,7 @@ static bool is_routine(const Finder *finder, const Episode *episode)
 	for (size_t i = 0; i < series->count; i++) {
 		if (!(series->rates[i] > level))
 			continue;
-		Stretch rise = { i, i };
+		IntervalRange rise = { i, i };
 		while (rise.end < series->count && series->rates[rise.end] > level)
 			rise.end++;
 		i = rise.end;
@@ -148,7 +148,7 @@ static bool is_routine(const Finder *finder, const Episode *episode)
 }
 
 /* False, with `when` set all the same, for a rise that is not worth a mention. */
-static bool judge_rise(const Finder *finder, Stretch within, Level level, Episode *episode)
+static bool judge_rise(const Finder *finder, IntervalRange within, Level level, Episode *episode)
 {
 	double halfway = (level.usual + level.limit) / 2;
 	episode->when =
@@ -158,7 +158,7 @@ static bool judge_rise(const Finder *finder, Stretch within, Level level, Episod
 	return stands_out(finder, episode) && !is_routine(finder, episode);
 }
 
-static void scan(const Finder *finder, Stretch within)
+static void scan(const Finder *finder, IntervalRange within)
 {
 	g_autoptr(GArray) quiet = g_array_new(FALSE, FALSE, sizeof(double));
 	Episode episode = { .when = { within.start, within.start } };
@@ -175,13 +175,15 @@ static void scan(const Finder *finder, Stretch within)
 			level_age = 0;
 		}
 		bool rises = is_due && rate > level.limit;
-		if (!rises || !judge_rise(finder, (Stretch){ i, within.end }, level, &episode)) {
+		if (!rises ||
+		    !judge_rise(finder, (IntervalRange){ i, within.end }, level, &episode)) {
 			judged_until = rises ? episode.when.end : judged_until;
 			g_array_append_val(quiet, rate);
 			continue;
 		}
 		if (i - quiet_since >= finder->history)
-			episode.baseline = (Stretch){ i - MIN(i - quiet_since, MOST_HISTORY), i };
+			episode.baseline =
+				(IntervalRange){ i - MIN(i - quiet_since, MOST_HISTORY), i };
 		g_array_append_val(finder->episodes, episode);
 		if (episode.when.end - episode.when.start >= LONG_EPISODE)
 			scan(finder, episode.when);
@@ -196,5 +198,5 @@ void episodes_find(const RateSeries *series, LeastRise least, GArray *episodes)
 	Finder finder = { series, least, (size_t)ceil(SMOOTHING_SECONDS / series->seconds),
 			  MAX((size_t)ceil(HISTORY_SECONDS / series->seconds), LEAST_HISTORY),
 			  episodes };
-	scan(&finder, (Stretch){ 0, series->count });
+	scan(&finder, (IntervalRange){ 0, series->count });
 }

@@ -22,11 +22,11 @@ typedef struct {
 /* [start, end), as indexes of intervals. */
 typedef struct {
 	size_t start, end;
-} Stretch;
+} IntervalRange;
 
 typedef struct {
-	Stretch when;
-	Stretch baseline; /* a quiet one before it */
+	IntervalRange when;
+	IntervalRange baseline; /* a quiet one before it */
 	double rate, usual;
 } Episode;
 
@@ -34,4 +34,4 @@ typedef struct {
 void episodes_find(const RateSeries *series, LeastRise least, GArray *episodes);
 
 /* For a series that is known to hold one rise above `usual`: where that lies. It may be empty. */
-Stretch episode_locate(const RateSeries *series, double usual);
+IntervalRange episode_locate(const RateSeries *series, double usual);

@@ -237,7 +237,7 @@ static void *copy_text(const void *text, G_GNUC_UNUSED void *data)
 /* Narrows `range` to what is held of it. `damage`, unless NULL, gets what could not be read. */
 static bool find_held(const Inquiry *inquiry, TimeRange *range, GPtrArray *damage, GError **error)
 {
-	g_autoptr(Profile) profile = inquiry_ask(inquiry, (Scope){ .range = *range },
+	g_autoptr(Profile) profile = inquiry_ask(inquiry, (SampleChoice){ .range = *range },
 						 (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
 	if (!profile)
 		return false;

@@ -79,11 +79,11 @@ double line_importance(const Log *log, const LogLine *line)
 }
 
 /* The program's own function that has most of the scope's samples. NULL if there is none. */
-static bool find_bulk(const Inquiry *inquiry, Scope scope, char **function, GError **error)
+static bool find_bulk(const Inquiry *inquiry, SampleChoice choice, char **function, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Window) window = window_read(inquiry, scope, WAIT_NONE, &failure);
-	Change bulk = window ? window_find_bulk(window) : (Change){ 0 };
+	g_autoptr(Window) window = window_read(inquiry, choice, WAIT_NONE, &failure);
+	FunctionChange bulk = window ? window_find_bulk(window) : (FunctionChange){ 0 };
 	*function = bulk.is_own ? g_strdup(bulk.function) : NULL;
 	if (window || g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT) ||
 	    g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_RANGE))
@@ -104,7 +104,7 @@ static bool find_function(const Inquiry *inquiry, LogLine *line, char **function
 					       "vfork",	       "posix_spawn", NULL };
 	const LogEntry *entry = &line->entry;
 	Inquiry narrowed = *inquiry;
-	Scope scope = { NULL, line->service, in_whole_seconds(entry->when) };
+	SampleChoice choice = { NULL, line->service, in_whole_seconds(entry->when) };
 	g_autoptr(GArray) victim = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	*function = NULL;
 	switch (entry->kind) {
@@ -116,14 +116,15 @@ static bool find_function(const Inquiry *inquiry, LogLine *line, char **function
 		return true;
 	case LOG_OOM:
 		narrowed.query.selection.pids = g_array_append_vals(victim, &entry->subject.pid, 1);
-		scope.event = GROWTH_EVENT;
-		scope.range = (TimeRange){ entry->when.start - GROWTH_TIME, entry->when.start + 1 };
-		return find_bulk(&narrowed, scope, function, error);
+		choice.event = GROWTH_EVENT;
+		choice.range =
+			(TimeRange){ entry->when.start - GROWTH_TIME, entry->when.start + 1 };
+		return find_bulk(&narrowed, choice, function, error);
 	case LOG_FORKS:
 		narrowed.query.selection.focus = (char **)forking;
-		return find_bulk(&narrowed, scope, function, error);
+		return find_bulk(&narrowed, choice, function, error);
 	case LOG_THROTTLED:
-		return find_bulk(inquiry, scope, function, error);
+		return find_bulk(inquiry, choice, function, error);
 	default:
 		return true;
 	}
@@ -144,15 +145,15 @@ static char *sentence_of(const LogLine *line, const char *function)
 static char *evidence_of(const Inquiry *inquiry, const LogLine *line, const char *function)
 {
 	const LogEntry *entry = &line->entry;
-	Scope scope = { NULL, line->service, entry->when };
+	SampleChoice choice = { NULL, line->service, entry->when };
 	bool shows_growth = entry->kind == LOG_OOM && function;
 	if (log_kind_is_death(entry->kind) && !shows_growth)
-		return g_string_free(inquiry_command(inquiry, "log", scope), FALSE);
+		return g_string_free(inquiry_command(inquiry, "log", choice), FALSE);
 	if (shows_growth) {
-		scope.event = GROWTH_EVENT;
-		scope.range.start -= GROWTH_TIME;
+		choice.event = GROWTH_EVENT;
+		choice.range.start -= GROWTH_TIME;
 	}
-	GString *command = inquiry_command(inquiry, "report", scope);
+	GString *command = inquiry_command(inquiry, "report", choice);
 	command_append_flag(command, entry->kind == LOG_THROTTLED ? "--callees" : "--callers",
 			    function);
 	if (entry->kind == LOG_FORKS && !function)

@@ -4,19 +4,19 @@
 #include "tools/cli/printable.h"
 #include "tools/profile/waiting.h"
 
-Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError **error)
+Profile *inquiry_ask(const Inquiry *inquiry, SampleChoice choice, Detail detail, GError **error)
 {
 	Query query = inquiry->query;
-	char *events[] = { (char *)scope.event, NULL },
-	     *services[] = { (char *)scope.service, NULL };
-	query.selection.events = scope.event ? events : NULL;
-	query.selection.services = scope.service ? services : query.selection.services;
+	char *events[] = { (char *)choice.event, NULL },
+	     *services[] = { (char *)choice.service, NULL };
+	query.selection.events = choice.event ? events : NULL;
+	query.selection.services = choice.service ? services : query.selection.services;
 	/* The daemon's threads wait for work, and readers for the daemon. */
 	static const char *const ours[] = { "tallyd", "tally-*", NULL };
-	if (!g_strcmp0(scope.event, OFF_CPU_EVENT))
+	if (!g_strcmp0(choice.event, OFF_CPU_EVENT))
 		query.selection.excluded_processes = (char **)ours;
-	query.selection.since = scope.range.start;
-	query.selection.until = scope.range.end;
+	query.selection.since = choice.range.start;
+	query.selection.until = choice.range.end;
 	detail.rules = query.detail.rules;
 	detail.flags |= DETAIL_FOR_PEOPLE | DETAIL_SERVICE;
 	query.detail = detail;
@@ -41,12 +41,12 @@ void command_append_range(GString *command, const char *prefix, TimeRange range)
 	command_append_flag(command, until, end);
 }
 
-GString *inquiry_command(const Inquiry *inquiry, const char *name, Scope scope)
+GString *inquiry_command(const Inquiry *inquiry, const char *name, SampleChoice choice)
 {
 	GString *command = g_string_new(NULL);
 	g_string_printf(command, "tally %s%s", name, inquiry->place);
-	command_append_flag(command, "-e", scope.event);
-	command_append_flag(command, "--service", scope.service);
-	command_append_range(command, "", scope.range);
+	command_append_flag(command, "-e", choice.event);
+	command_append_flag(command, "--service", choice.service);
+	command_append_range(command, "", choice.range);
 	return command;
 }

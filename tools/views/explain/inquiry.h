@@ -19,13 +19,13 @@ typedef struct {
 	const char *event;   /* NULL for those that are shown unasked */
 	const char *service; /* NULL for all */
 	TimeRange range;
-} Scope;
+} SampleChoice;
 
 /* Stacks may be estimated, unless the user wants none to be. */
-Profile *inquiry_ask(const Inquiry *inquiry, Scope scope, Detail detail, GError **error);
+Profile *inquiry_ask(const Inquiry *inquiry, SampleChoice choice, Detail detail, GError **error);
 
 /* "tally NAME", with the flags that select the scope. */
-GString *inquiry_command(const Inquiry *inquiry, const char *name, Scope scope);
+GString *inquiry_command(const Inquiry *inquiry, const char *name, SampleChoice choice);
 /* Nothing for a NULL `value`. */
 void command_append_flag(GString *command, const char *flag, const char *value);
 /* " --PREFIXsince T --PREFIXuntil T" */

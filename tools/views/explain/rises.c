@@ -70,12 +70,12 @@ static bool tells_by_stack(WaitReason wait)
 	return wait == WAIT_FUTEX || wait == WAIT_SOCKET_OR_PIPE || wait == WAIT_OTHER;
 }
 
-static bool series_set_read(const Inquiry *inquiry, Scope scope, bool by_stack, SeriesSet *set,
-			    GError **error)
+static bool series_set_read(const Inquiry *inquiry, SampleChoice choice, bool by_stack,
+			    SeriesSet *set, GError **error)
 {
 	unsigned flags = DETAIL_WAIT | (by_stack ? DETAIL_STACKS : DETAIL_WITHOUT_CODE);
 	Profile *profile = set->profile = inquiry_ask(
-		inquiry, scope, detail_with_intervals(flags, scope.range, MOST_INTERVALS), error);
+		inquiry, choice, detail_with_intervals(flags, choice.range, MOST_INTERVALS), error);
 	if (!profile)
 		return false;
 	size_t count = profile_bucket_count(profile);
@@ -128,7 +128,7 @@ static const RateSeries *series_of(SeriesSet *set, const Subject *subject)
 	return series;
 }
 
-static TimeRange range_of(const Profile *profile, Stretch stretch)
+static TimeRange range_of(const Profile *profile, IntervalRange stretch)
 {
 	return (TimeRange){ MAX(profile_bucket(profile, stretch.start).start, profile->start),
 			    MIN(profile_bucket(profile, stretch.end).start, profile->end) };
@@ -211,7 +211,7 @@ static void add_rises(SeriesSet *set, const Subject *subject, GArray *rises)
 bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GError **error)
 {
 	g_auto(SeriesSet) set = { .signal = signal };
-	if (!series_set_read(inquiry, (Scope){ signal->event, NULL, inquiry->history },
+	if (!series_set_read(inquiry, (SampleChoice){ signal->event, NULL, inquiry->history },
 			     signal == &wait_signal, &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++)
@@ -225,14 +225,14 @@ bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
 		return true;
 	TimeRange around = { rise->when.start - rise->interval, rise->when.end + rise->interval };
 	g_auto(SeriesSet) set = { .signal = rise->signal };
-	if (!series_set_read(inquiry, (Scope){ rise->signal->event, rise->service, around }, false,
-			     &set, error))
+	if (!series_set_read(inquiry, (SampleChoice){ rise->signal->event, rise->service, around },
+			     false, &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++) {
 		const Subject *subject = intern_table_item(&set.subjects, i);
 		if (subject->wait != rise->wait || g_strcmp0(subject->service, rise->service))
 			continue;
-		Stretch found = episode_locate(series_of(&set, subject), rise->usual);
+		IntervalRange found = episode_locate(series_of(&set, subject), rise->usual);
 		if (found.start < found.end)
 			rise->when = range_of(set.profile, found);
 	}
@@ -245,11 +245,11 @@ bool rise_find_kept_memory(const Inquiry *inquiry, const Rise *rise, double *byt
 {
 	*bytes = 0;
 	for (int sign = 1; sign >= -1; sign -= 2) {
-		Scope scope = { sign > 0 ? ROSE_EVENT : FELL_EVENT,
-				rise->service,
-				{ rise->when.start, rise->when.end + SETTLING_TIME } };
+		SampleChoice choice = { sign > 0 ? ROSE_EVENT : FELL_EVENT,
+					rise->service,
+					{ rise->when.start, rise->when.end + SETTLING_TIME } };
 		g_autoptr(Profile) profile = inquiry_ask(
-			inquiry, scope, (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
+			inquiry, choice, (Detail){ .flags = DETAIL_WITHOUT_CODE }, error);
 		if (!profile)
 			return false;
 		*bytes += sign * (double)profile->events[0].total.value;

@@ -37,7 +37,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Signs, signs_clear)
 static bool signs_read(const Inquiry *inquiry, TimeRange range, Signs *signs, GError **error)
 {
 	signs->profile = inquiry_ask(
-		inquiry, (Scope){ .range = range },
+		inquiry, (SampleChoice){ .range = range },
 		detail_with_intervals(DETAIL_WITHOUT_CODE, range, MOST_INTERVALS), error);
 	if (!signs->profile)
 		return false;

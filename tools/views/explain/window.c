@@ -68,19 +68,19 @@ static void add_row(Window *window, GPtrArray *by_symbol, uint32_t index)
 	}
 }
 
-Window *window_read(const Inquiry *inquiry, Scope scope, WaitReason wait, GError **error)
+Window *window_read(const Inquiry *inquiry, SampleChoice choice, WaitReason wait, GError **error)
 {
 	Detail detail = { .flags = DETAIL_STACKS | DETAIL_INLINES | DETAIL_EXECUTABLE |
 				   (wait ? DETAIL_WAIT | DETAIL_TID : 0) };
 	/* A server has no wakers. */
 	detail.flags |= wait && query_store_path(inquiry->store) ? DETAIL_WAKER : 0;
-	Profile *profile = inquiry_ask(inquiry, scope, detail, error);
+	Profile *profile = inquiry_ask(inquiry, choice, detail, error);
 	if (!profile)
 		return NULL;
 	Window *window = g_new(Window, 1);
 	*window = (Window){
 		profile,
-		MAX((double)profile_sampled_time(profile, scope.range) / NS_PER_SECOND, 1),
+		MAX((double)profile_sampled_time(profile, choice.range) / NS_PER_SECOND, 1),
 		g_array_new(FALSE, FALSE, sizeof(uint32_t)),
 		.tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 		.is_of_waits = wait != WAIT_NONE,
@@ -89,7 +89,7 @@ Window *window_read(const Inquiry *inquiry, Scope scope, WaitReason wait, GError
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		if (row->event == 0 && row->wait == wait &&
-		    !g_strcmp0(profile->threads[row->thread].service, scope.service))
+		    !g_strcmp0(profile->threads[row->thread].service, choice.service))
 			add_row(window, by_symbol, i);
 	}
 	return window;
@@ -111,24 +111,24 @@ static double variance_of(const Window *window, Weight weight)
 	       MAX(window->profile->precision.samples_per_draw, 1);
 }
 
-static Change change_of(const Window *during, Weight now, const Window *before, Weight then)
+static FunctionChange change_of(const Window *during, Weight now, const Window *before, Weight then)
 {
-	Change change = { .rate = (double)now.value / during->seconds,
-			  .usual = (double)then.value / before->seconds,
-			  .total = (double)now.value };
+	FunctionChange change = { .rate = (double)now.value / during->seconds,
+				  .usual = (double)then.value / before->seconds,
+				  .total = (double)now.value };
 	change.is_certain =
 		change.rate - change.usual >
 		CERTAIN_DEVIATIONS * sqrt(variance_of(during, now) + variance_of(before, then));
 	return change;
 }
 
-Change window_total_change(const Window *during, const Window *before)
+FunctionChange window_total_change(const Window *during, const Window *before)
 {
 	return change_of(during, during->total, before, before->total);
 }
 
 typedef struct {
-	Change change;
+	FunctionChange change;
 	CodeRank rank;
 	double distance;
 } Candidate;
@@ -140,7 +140,7 @@ static double rise_of(const Candidate *candidate)
 
 static double growth_of(const Candidate *candidate)
 {
-	Change change = candidate->change;
+	FunctionChange change = candidate->change;
 	return change.rate / MAX(change.usual, change.rate / AS_GOOD_AS_NEW);
 }
 
@@ -188,7 +188,8 @@ static double nearness_of(const Candidate *candidate)
 }
 
 /* Among the functions of at least that rank. It is `total` if none has a fair part of that. */
-static Change choose(const Window *during, const Window *before, CodeRank least, Change total)
+static FunctionChange choose(const Window *during, const Window *before, CodeRank least,
+			     FunctionChange total)
 {
 	g_autoptr(GArray) candidates = list_candidates(during, before, least);
 	keep_best(candidates, rise_of, MOST_OF_IT);
@@ -203,22 +204,22 @@ static Change choose(const Window *during, const Window *before, CodeRank least,
 		       : total;
 }
 
-Change window_find_rise(const Window *during, const Window *before)
+FunctionChange window_find_rise(const Window *during, const Window *before)
 {
-	Change total = window_total_change(during, before);
+	FunctionChange total = window_total_change(during, before);
 	/* Every wait ends in the kernel, whose functions say no more than its kind does. */
-	Change any =
+	FunctionChange any =
 		choose(during, before, during->is_of_waits ? RANK_LIBRARY : RANK_KERNEL, total);
 	if (any.is_own || !any.function)
 		return any;
 	/* Two places in the program may each have too little of what they share in a library. */
-	Change own = choose(during, before, RANK_PROGRAM, total);
+	FunctionChange own = choose(during, before, RANK_PROGRAM, total);
 	return own.function && own.rate - own.usual >= MOST_OF_IT / 2 * (any.rate - any.usual)
 		       ? own
 		       : any;
 }
 
-Change window_find_bulk(const Window *window)
+FunctionChange window_find_bulk(const Window *window)
 {
 	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
 	return window_find_rise(window, &(Window){ window->profile, 1, .tallies = none });

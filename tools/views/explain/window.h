@@ -7,7 +7,7 @@ typedef struct Window Window;
 
 /* Of the scope's first event, and of that only waits of the kind `wait`, unless that is WAIT_NONE.
  */
-Window *window_read(const Inquiry *inquiry, Scope scope, WaitReason wait, GError **error);
+Window *window_read(const Inquiry *inquiry, SampleChoice choice, WaitReason wait, GError **error);
 void window_free(Window *window);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Window, window_free)
 
@@ -18,13 +18,13 @@ typedef struct {
 	double total;	 /* its weight */
 	bool is_certain; /* far more than the noise of sampling */
 	bool is_own;	 /* the function is of the program's own code */
-} Change;
+} FunctionChange;
 
 /* That of the innermost function of the program's own code that accounts for the largest rise. */
-Change window_find_rise(const Window *during, const Window *before);
+FunctionChange window_find_rise(const Window *during, const Window *before);
 /* The same, against a time when nothing ran. */
-Change window_find_bulk(const Window *window);
-Change window_total_change(const Window *during, const Window *before);
+FunctionChange window_find_bulk(const Window *window);
+FunctionChange window_total_change(const Window *during, const Window *before);
 
 /* Of the rows whose stacks have `function`, or of all for NULL. Strings last as long as `window`.
  */

@@ -28,7 +28,7 @@ static double in_cpus(double rate)
 	return rate / NS_PER_SECOND;
 }
 
-static void append_cpu_use(GString *text, Change change)
+static void append_cpu_use(GString *text, FunctionChange change)
 {
 	g_string_append_printf(text, "%.2f CPUs (usually ", in_cpus(change.rate));
 	if (change.usual < NEXT_TO_NONE * change.rate)
@@ -53,7 +53,7 @@ static const char *wait_phrase(WaitReason wait)
 	}
 }
 
-static void append_waiting(GString *text, Change change, Participants who, WaitReason wait)
+static void append_waiting(GString *text, FunctionChange change, Participants who, WaitReason wait)
 {
 	g_string_append_printf(
 		text, "%s thread%s waited %s%s%s%s (usually %s)",
@@ -80,13 +80,16 @@ static void append_waker(GString *text, Participants who, WaitReason wait)
 static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const char *function)
 {
 	if (rise->source == RISE_OF_SIGNS && !function) {
-		Scope both = { NULL, rise->service, { rise->baseline.start, rise->when.end } };
+		SampleChoice both = { NULL,
+				      rise->service,
+				      { rise->baseline.start, rise->when.end } };
 		GString *command = inquiry_command(inquiry, "timeline", both);
 		return g_string_free(
 			g_string_append(command, rise->wait ? " --show io" : " --show rss"), FALSE);
 	}
-	GString *command = inquiry_command(
-		inquiry, "report", (Scope){ rise->signal->event, rise->service, rise->when });
+	GString *command =
+		inquiry_command(inquiry, "report",
+				(SampleChoice){ rise->signal->event, rise->service, rise->when });
 	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
 	command_append_flag(command, "--wait", kind ? g_strdelimit(kind, " ", '-') : NULL);
 	command_append_flag(command, rise->signal == &cpu_signal ? "--callees" : "--callers",
@@ -94,7 +97,7 @@ static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const ch
 	return g_string_free(command, FALSE);
 }
 
-static GString *describe_rise(const Rise *rise, Change change, Participants who,
+static GString *describe_rise(const Rise *rise, FunctionChange change, Participants who,
 			      const char *disk_use)
 {
 	GString *text = start_sentence(rise->service, who.program);
@@ -123,15 +126,15 @@ static GString *describe_rise(const Rise *rise, Change change, Participants who,
 }
 
 /* An idle thread looks as if it waited for something when its stack is lost, or at its exit. */
-static bool may_be_idleness(const Rise *rise, Change change)
+static bool may_be_idleness(const Rise *rise, FunctionChange change)
 {
 	bool may_be_idle = rise->wait && rise->wait != WAIT_DISK && rise->wait != WAIT_RUN_QUEUE &&
 			   rise->wait != WAIT_THROTTLED;
 	return may_be_idle && !change.function && change.rate <= change.usual;
 }
 
-static bool fill_finding(const Inquiry *inquiry, const Rise *rise, Change change, Participants who,
-			 Finding *finding, GError **error)
+static bool fill_finding(const Inquiry *inquiry, const Rise *rise, FunctionChange change,
+			 Participants who, Finding *finding, GError **error)
 {
 	g_autofree char *disk_use = NULL;
 	if (rise->wait == WAIT_DISK && !signs_describe_disk_use(inquiry, rise, &disk_use, error))
@@ -158,21 +161,21 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 	/* A helper that idle threads always waited in is not what a new wait is about. */
 	Inquiry with_idle = *inquiry;
 	with_idle.query.selection.idle = true;
-	Scope now = { rise->signal->event, rise->service, rise->when };
-	Scope then = { rise->signal->event, rise->service, rise->baseline };
+	SampleChoice now = { rise->signal->event, rise->service, rise->when };
+	SampleChoice then = { rise->signal->event, rise->service, rise->baseline };
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, &failure);
 	g_autoptr(Window) before =
 		during ? window_read(&with_idle, then, rise->wait, &failure) : NULL;
 	if (rise->source == RISE_OF_SIGNS &&
 	    g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT))
-		return fill_finding(inquiry, rise, (Change){ 0 }, (Participants){ 0 }, finding,
-				    error);
+		return fill_finding(inquiry, rise, (FunctionChange){ 0 }, (Participants){ 0 },
+				    finding, error);
 	if (!before) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
-	Change change = window_find_rise(during, before);
+	FunctionChange change = window_find_rise(during, before);
 	/* It was not found in the page faults, so what rose most among those may be chance. */
 	if (rise->source == RISE_OF_SIGNS && !rise->wait && !change.is_certain)
 		change.function = NULL;
@@ -180,13 +183,13 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 			    finding, error);
 }
 
-static bool is_slower(Change change, Change all)
+static bool is_slower(FunctionChange change, FunctionChange all)
 {
 	return change.is_certain && change.rate >= SLOWER * change.usual &&
 	       change.rate - change.usual >= NOTABLE_SHARE * all.rate;
 }
 
-static char *describe_deploy(const Deploy *deploy, const Change *slower)
+static char *describe_deploy(const Deploy *deploy, const FunctionChange *slower)
 {
 	GString *text = start_sentence(deploy->service, deploy->program);
 	const char *function = slower ? slower->function ?: "it" : NULL;
@@ -207,15 +210,15 @@ static char *describe_deploy(const Deploy *deploy, const Change *slower)
 bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *finding,
 		       GError **error)
 {
-	Scope old = { NULL, deploy->service, deploy->before };
-	Scope new = { NULL, deploy->service, deploy->after };
+	SampleChoice old = { NULL, deploy->service, deploy->before };
+	SampleChoice new = { NULL, deploy->service, deploy->after };
 	old.range.start = MAX(old.range.start, old.range.end - LONGEST_COMPARISON);
 	new.range.end = MIN(new.range.end, new.range.start + LONGEST_COMPARISON);
 	g_autoptr(Window) before = window_read(inquiry, old, WAIT_NONE, error);
 	g_autoptr(Window) after = before ? window_read(inquiry, new, WAIT_NONE, error) : NULL;
 	if (!after)
 		return false;
-	Change change = window_find_rise(after, before);
+	FunctionChange change = window_find_rise(after, before);
 	bool slower = is_slower(change, window_total_change(after, before));
 	GString *command = inquiry_command(inquiry, "diff", new);
 	command_append_range(command, "before-", old.range);

@@ -117,13 +117,13 @@ static void print_idle(const Part *part, Terminal *terminal)
 	print_rest(part, shown, "--idle", terminal);
 }
 
-void blocked_print(const Question *question, Profile *profile, Terminal *terminal)
+void blocked_print(const ReportShape *shape, Profile *profile, Terminal *terminal)
 {
 	g_autoptr(GArray) places = wait_places_find(profile);
 	g_auto(Part) held_up = part_of(profile, places, false);
 	g_auto(Part) idle = part_of(profile, places, true);
 	if (held_up.value)
-		print_held_up(&held_up, cutoff_resolve(question->cutoff, FORMAT_TEXT, FLAT_CUTOFF),
+		print_held_up(&held_up, cutoff_resolve(shape->cutoff, FORMAT_TEXT, FLAT_CUTOFF),
 			      terminal);
 	if (held_up.value && idle.value)
 		fputc('\n', terminal->out);

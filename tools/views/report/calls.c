@@ -31,13 +31,13 @@ static void calls_clear(void *data)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calls, calls_clear)
 
 /* The threshold is a share of the whole tree, so a cold function still shows its callers. */
-static Calls calls_find(const Question *question, Profile *profile, uint32_t event,
+static Calls calls_find(const ReportShape *shape, Profile *profile, uint32_t event,
 			uint32_t most_nodes)
 {
-	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, TREE_CUTOFF);
+	Cutoff cutoff = cutoff_resolve(shape->cutoff, shape->format, TREE_CUTOFF);
 	SymbolTreeOptions options = { .event = event,
-				      .bottom_up = question->bottom_up,
-				      .root = question->root,
+				      .bottom_up = shape->bottom_up,
+				      .root = shape->root,
 				      .fold_recursion = true,
 				      .least_percent = cutoff.threshold,
 				      .most_nodes = most_nodes };
@@ -50,7 +50,7 @@ static Calls calls_find(const Question *question, Profile *profile, uint32_t eve
 	calls.lines = outline_lines(calls.tree, cutoff, in_tree);
 	if (calls.lines->len >= cutoff.limit)
 		calls.raised_threshold = 0;
-	bool of_arcs = question->root && profile->arc_count;
+	bool of_arcs = shape->root && profile->arc_count;
 	calls.whole = of_arcs ? in_tree : profile->events[event].total.value;
 	return calls;
 }
@@ -68,15 +68,15 @@ static const CallNode *node_of(const Calls *calls, size_t line)
 	return &calls->tree->nodes[g_array_index(calls->lines, OutlineLine, line).node];
 }
 
-static void print_calls(const Question *question, Profile *profile, uint32_t index,
+static void print_calls(const ReportShape *shape, Profile *profile, uint32_t index,
 			Terminal *terminal)
 {
 	const ProfileEvent *event = &profile->events[index];
-	g_auto(Calls) calls = calls_find(question, profile, index, MOST_TEXT_LINES);
-	if (question->root && !calls.tree->nodes[0].total.value) {
+	g_auto(Calls) calls = calls_find(shape, profile, index, MOST_TEXT_LINES);
+	if (shape->root && !calls.tree->nodes[0].total.value) {
 		terminal_paragraph(terminal, STYLE_PLAIN, 0,
 				   "No stack of %s has a function '%s'. Try a glob: '*%s*'.%s",
-				   event->name, question->root, question->root,
+				   event->name, shape->root, shape->root,
 				   hides_machinery(profile)
 					   ? " An interpreter's own functions need --native."
 					   : "");
@@ -85,18 +85,18 @@ static void print_calls(const Question *question, Profile *profile, uint32_t ind
 	g_autoptr(TextTable) table = text_table_new();
 	share_columns_add(table, profile->event_count > 1 ? event->name : "total", event);
 	whole_column_add(table, event);
-	if (!question->bottom_up)
+	if (!shape->bottom_up)
 		text_table_column(table, (TextColumn){ "self", .right = true });
 	text_table_column(table, (TextColumn){ "image", .cut = CUT_END, .optional = true });
-	text_table_column(table, (TextColumn){ question->bottom_up ? "symbol, above its callers"
-								   : "symbol, above its callees",
+	text_table_column(table, (TextColumn){ shape->bottom_up ? "symbol, above its callers"
+								: "symbol, above its callees",
 					       .cut = CUT_SYMBOL });
 	for (uint32_t line = 0; line < calls.lines->len; line++) {
 		const CallNode *node = node_of(&calls, line);
 		Symbol symbol = profile_symbol(profile, node->symbol);
 		share_cells_add(table, node->total.value, calls.whole, event);
 		whole_cell_add(table, event, node->total.value);
-		if (!question->bottom_up)
+		if (!shape->bottom_up)
 			share_cell_add(table, node->self.value, calls.whole);
 		text_table_cell(table, STYLE_DIM, "%s", profile->images[symbol.image].name);
 		text_table_cell(table, symbol.kernel ? STYLE_CYAN : STYLE_PLAIN, "%s%s",
@@ -115,12 +115,12 @@ static void print_calls(const Question *question, Profile *profile, uint32_t ind
 				   "Smaller branches are left out (--threshold 0 shows all).");
 }
 
-static void calls_print(const Question *question, Profile *profile, Terminal *terminal)
+static void calls_print(const ReportShape *shape, Profile *profile, Terminal *terminal)
 {
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		if (event)
 			fputc('\n', terminal->out);
-		print_calls(question, profile, event, terminal);
+		print_calls(shape, profile, event, terminal);
 	}
 }
 
@@ -145,13 +145,13 @@ static json_object *line_row(const Profile *profile, const ProfileEvent *event, 
 	return row;
 }
 
-static bool calls_write(const Question *question, Profile *profile, FILE *out, GError **error)
+static bool calls_write(const ReportShape *shape, Profile *profile, FILE *out, GError **error)
 {
 	g_autoptr(GArray) trees = g_array_new(FALSE, FALSE, sizeof(Calls));
 	g_array_set_clear_func(trees, calls_clear);
 	uint32_t room = CALL_TREE_MOST_NODES;
 	for (uint32_t event = 0; event < profile->event_count; event++) {
-		Calls calls = calls_find(question, profile, event, MAX(room, MOST_TEXT_LINES));
+		Calls calls = calls_find(shape, profile, event, MAX(room, MOST_TEXT_LINES));
 		g_array_append_val(trees, calls);
 		room -= MIN(room, calls.tree->count);
 		if (calls.raised_threshold) {
@@ -167,7 +167,7 @@ static bool calls_write(const Question *question, Profile *profile, FILE *out, G
 	static const char *const fields[] = { "event",	   "id",     "parent",	"depth",
 					      "image",	   "symbol", "inlined", WEIGHT_FIELDS,
 					      SELF_FIELDS, NULL };
-	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, question->format, fields);
+	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, shape->format, fields);
 	uint64_t first_id = 0;
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		const Calls *calls = &g_array_index(trees, Calls, event);
@@ -179,4 +179,4 @@ static bool calls_write(const Question *question, Profile *profile, FILE *out, G
 	return true;
 }
 
-const View call_tree_view = { calls_print, calls_write };
+const ReportView call_tree_view = { calls_print, calls_write };

@@ -86,10 +86,10 @@ static void print_rest(const Layout *layout, size_t rows, uint64_t value, Termin
 			   layout->inclusive ? "" : share);
 }
 
-static void print_table(const Question *question, Profile *profile, Layout *layout,
+static void print_table(const ReportShape *shape, Profile *profile, Layout *layout,
 			Terminal *terminal)
 {
-	g_autoptr(Grouping) grouping = profile_group(profile, &question->keys, question->inclusive);
+	g_autoptr(Grouping) grouping = profile_group(profile, &shape->keys, shape->inclusive);
 	uint32_t first = layout->events[0];
 	grouping_sort(grouping, first);
 	if (terminal->width && layout->event_count == 1)
@@ -100,9 +100,9 @@ static void print_table(const Question *question, Profile *profile, Layout *layo
 
 	g_autoptr(TextTable) table = text_table_new();
 	add_columns(table, layout);
-	g_autoptr(KeyColumns) keys = key_columns_new(table, &question->keys);
+	g_autoptr(KeyColumns) keys = key_columns_new(table, &shape->keys);
 	key_columns_add_images(keys, profile);
-	Cutoff cutoff = cutoff_resolve(question->cutoff, FORMAT_TEXT, FLAT_CUTOFF);
+	Cutoff cutoff = cutoff_resolve(shape->cutoff, FORMAT_TEXT, FLAT_CUTOFF);
 	size_t shown = 0, hidden = 0;
 	uint64_t hidden_value = 0;
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
@@ -122,17 +122,17 @@ static void print_table(const Question *question, Profile *profile, Layout *layo
 		print_rest(layout, hidden, hidden_value, terminal);
 }
 
-static void flat_print(const Question *question, Profile *profile, Terminal *terminal)
+static void flat_print(const ReportShape *shape, Profile *profile, Terminal *terminal)
 {
-	bool apart = question->default_keys && !question->inclusive &&
+	bool apart = shape->default_keys && !shape->inclusive &&
 		     profile_off_cpu_event(profile) != NO_INDEX;
 	g_autofree uint32_t *events = g_new(uint32_t, profile->event_count);
-	Layout layout = { .profile = profile, .inclusive = question->inclusive, .events = events };
+	Layout layout = { .profile = profile, .inclusive = shape->inclusive, .events = events };
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		if (!apart || i != profile_off_cpu_event(profile))
 			events[layout.event_count++] = i;
 
-	Question asked = *question;
+	ReportShape asked = *shape;
 	if (asked.default_keys && !asked.inclusive &&
 	    g_str_equal(profile->events[0].name, WALL_EVENT))
 		asked.keys = (Keys){ 3, { KEY_WAIT, KEY_IMAGE, KEY_SYMBOL } };
@@ -142,7 +142,7 @@ static void flat_print(const Question *question, Profile *profile, Terminal *ter
 	if (apart && layout.event_count)
 		fputc('\n', terminal->out);
 	if (apart)
-		blocked_print(question, profile, terminal);
+		blocked_print(shape, profile, terminal);
 }
 
 /* The first release's recordings keep the order that it gave them. */
@@ -173,11 +173,11 @@ static void set_wait_fields(json_object *row, const Profile *profile, Group grou
 		json_set_count(row, "idle_value", group.total[profile->event_count].value);
 }
 
-static void write_event(const Question *question, const Profile *profile, const Grouping *grouping,
+static void write_event(const ReportShape *shape, const Profile *profile, const Grouping *grouping,
 			uint32_t index, RowWriter *writer)
 {
 	const ProfileEvent *event = &profile->events[index];
-	Cutoff cutoff = cutoff_resolve(question->cutoff, question->format, FLAT_CUTOFF);
+	Cutoff cutoff = cutoff_resolve(shape->cutoff, shape->format, FLAT_CUTOFF);
 	for (size_t rank = 0; rank < grouping_count(grouping) && cutoff.limit; rank++) {
 		Group group = grouping_get(grouping, rank);
 		Weight weight = with_idle(profile, group.total, index);
@@ -186,10 +186,10 @@ static void write_event(const Question *question, const Profile *profile, const 
 			continue;
 		json_object *row = json_object_new_object();
 		json_set_text(row, "event", event->name);
-		keys_set_fields(row, &question->keys, group.values);
+		keys_set_fields(row, &shape->keys, group.values);
 		weight_set_fields(row, weight, event->total.value);
 		whole_set_field(row, event, weight.value);
-		if (question->inclusive)
+		if (shape->inclusive)
 			weight_set_self_fields(row, with_idle(profile, group.self, index),
 					       event->total.value);
 		if (index == profile_off_cpu_event(profile))
@@ -199,23 +199,22 @@ static void write_event(const Question *question, const Profile *profile, const 
 	}
 }
 
-static bool flat_write(const Question *question, Profile *profile, FILE *out,
+static bool flat_write(const ReportShape *shape, Profile *profile, FILE *out,
 		       G_GNUC_UNUSED GError **error)
 {
 	static const char *const flat[] = { WEIGHT_FIELDS, NULL };
 	static const char *const inclusive[] = { WEIGHT_FIELDS, SELF_FIELDS, NULL };
-	g_auto(GStrv) fields =
-		keys_field_names(&question->keys, question->inclusive ? inclusive : flat);
+	g_auto(GStrv) fields = keys_field_names(&shape->keys, shape->inclusive ? inclusive : flat);
 	g_autoptr(Grouping) grouping = profile_group_in_columns(
-		profile, &question->keys, question->inclusive,
+		profile, &shape->keys, shape->inclusive,
 		&(GroupColumns){ profile->event_count + 1, column_of, profile });
 	g_autoptr(RowWriter) writer =
-		heading_open_rows(profile, out, question->format, (const char *const *)fields);
+		heading_open_rows(profile, out, shape->format, (const char *const *)fields);
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		grouping_sort(grouping, event);
-		write_event(question, profile, grouping, event, writer);
+		write_event(shape, profile, grouping, event, writer);
 	}
 	return true;
 }
 
-const View flat_view = { flat_print, flat_write };
+const ReportView flat_view = { flat_print, flat_write };

@@ -3,7 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/cli/text_table.h"
 #include "tools/debuginfo/hints.h"
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/symbols.h"
 #include "tools/profile/unnamed_notes.h"
 #include "tools/profile/waiting.h"

@@ -1,6 +1,6 @@
 #include "tools/views/report/key_columns.h"
 
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 
 #include <inttypes.h>
 

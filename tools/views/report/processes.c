@@ -134,7 +134,7 @@ static void merge_siblings(Family *family, const Profile *profile)
 	}
 }
 
-static Family family_find(const Question *question, const Profile *profile, uint32_t event)
+static Family family_find(const ReportShape *shape, const Profile *profile, uint32_t event)
 {
 	Family family = { 0 };
 	g_autofree uint32_t *node_of = add_nodes(&family.tree, profile);
@@ -158,20 +158,20 @@ static Family family_find(const Question *question, const Profile *profile, uint
 			weight_add(&family.tree.nodes[node].self, row->weight);
 	}
 	family.copies = g_new0(uint32_t, family.tree.count);
-	if (question->format == FORMAT_TEXT)
+	if (shape->format == FORMAT_TEXT)
 		merge_siblings(&family, profile);
 	sum_and_link(&family.tree);
-	family.lines = outline_lines(
-		&family.tree, cutoff_resolve(question->cutoff, question->format, PROCESS_CUTOFF),
-		profile->events[event].total.value);
+	family.lines = outline_lines(&family.tree,
+				     cutoff_resolve(shape->cutoff, shape->format, PROCESS_CUTOFF),
+				     profile->events[event].total.value);
 	return family;
 }
 
-static void print_family(const Question *question, Profile *profile, uint32_t index,
+static void print_family(const ReportShape *shape, Profile *profile, uint32_t index,
 			 Terminal *terminal)
 {
 	const ProfileEvent *event = &profile->events[index];
-	g_auto(Family) family = family_find(question, profile, index);
+	g_auto(Family) family = family_find(shape, profile, index);
 	g_autoptr(TextTable) table = text_table_new();
 	share_columns_add(table, profile->event_count > 1 ? event->name : "total", event);
 	share_columns_add(table, "self", event);
@@ -202,26 +202,26 @@ static void print_family(const Question *question, Profile *profile, uint32_t in
 				   "Smaller processes are left out (--threshold 0 shows all).");
 }
 
-static void processes_print(const Question *question, Profile *profile, Terminal *terminal)
+static void processes_print(const ReportShape *shape, Profile *profile, Terminal *terminal)
 {
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		if (event)
 			fputc('\n', terminal->out);
-		print_family(question, profile, event, terminal);
+		print_family(shape, profile, event, terminal);
 	}
 }
 
-static bool processes_write(const Question *question, Profile *profile, FILE *out,
+static bool processes_write(const ReportShape *shape, Profile *profile, FILE *out,
 			    G_GNUC_UNUSED GError **error)
 {
 	static const char *const fields[] = { "event",	     "id",	  "parent", "depth",
 					      "pid",	     "process",	  "comm",   "arguments",
 					      WEIGHT_FIELDS, SELF_FIELDS, NULL };
-	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, question->format, fields);
+	g_autoptr(RowWriter) writer = heading_open_rows(profile, out, shape->format, fields);
 	uint64_t first_id = 0;
 	for (uint32_t index = 0; index < profile->event_count; index++) {
 		const ProfileEvent *event = &profile->events[index];
-		g_auto(Family) family = family_find(question, profile, index);
+		g_auto(Family) family = family_find(shape, profile, index);
 		for (uint32_t i = 0; i < family.lines->len; i++) {
 			const OutlineLine *line = &g_array_index(family.lines, OutlineLine, i);
 			const CallNode *node = &family.tree.nodes[line->node];
@@ -243,4 +243,4 @@ static bool processes_write(const Question *question, Profile *profile, FILE *ou
 	return true;
 }
 
-const View process_tree_view = { processes_print, processes_write };
+const ReportView process_tree_view = { processes_print, processes_write };

@@ -13,8 +13,8 @@ struct Report {
 	int inclusive, tree, bottom_up, processes, full_names;
 	struct poptOption table[11];
 
-	const View *view;
-	Question question;
+	const ReportView *view;
+	ReportShape shape;
 };
 
 Report *report_new(void)
@@ -89,31 +89,31 @@ static bool choose_view(Report *report, GError **error)
 
 bool report_parse(Report *report, Format format, GError **error)
 {
-	Question *question = &report->question;
-	*question = (Question){ .format = format,
+	ReportShape *shape = &report->shape;
+	*shape = (ReportShape){ .format = format,
 				.default_keys = !report->by,
 				.inclusive = report->inclusive,
 				.bottom_up = report->bottom_up || report->callers,
 				.root = report->callers ? report->callers : report->callees };
-	return choose_view(report, error) && keys_parse(report->by, &question->keys, error) &&
-	       cutoff_parse(report->threshold, report->limit, &question->cutoff, error);
+	return choose_view(report, error) && keys_parse(report->by, &shape->keys, error) &&
+	       cutoff_parse(report->threshold, report->limit, &shape->cutoff, error);
 }
 
 static Detail view_detail(const Report *report)
 {
-	const Question *question = &report->question;
+	const ReportShape *shape = &report->shape;
 	if (report->view == &process_tree_view)
 		return (Detail){ .flags = DETAIL_PID | DETAIL_TID | DETAIL_COMM |
 					  DETAIL_WITHOUT_CODE };
 	if (report->view == &call_tree_view) {
 		/* No frame stands for the missing end of a stack. */
-		bool is_frame = question->root && !symbol_matches(question->root, TRUNCATED_NAME);
+		bool is_frame = shape->root && !symbol_matches(shape->root, TRUNCATED_NAME);
 		return (Detail){ .flags = DETAIL_STACKS | DETAIL_INLINES,
-				 .rules = { .root = is_frame ? question->root : NULL,
-					    .root_callers = question->bottom_up } };
+				 .rules = { .root = is_frame ? shape->root : NULL,
+					    .root_callers = shape->bottom_up } };
 	}
-	Detail detail = keys_grouping_detail(&question->keys, question->inclusive);
-	if (question->default_keys && !question->inclusive && question->format == FORMAT_TEXT)
+	Detail detail = keys_grouping_detail(&shape->keys, shape->inclusive);
+	if (shape->default_keys && !shape->inclusive && shape->format == FORMAT_TEXT)
 		detail.flags |= WAIT_PLACES_DETAIL;
 	return detail;
 }
@@ -121,22 +121,22 @@ static Detail view_detail(const Report *report)
 Detail report_detail(const Report *report)
 {
 	Detail detail = view_detail(report);
-	if (report->question.format != FORMAT_CSV)
+	if (report->shape.format != FORMAT_CSV)
 		detail.flags |= DETAIL_RESIDENTS;
-	if (report->question.format == FORMAT_TEXT)
+	if (report->shape.format == FORMAT_TEXT)
 		detail.flags |= DETAIL_FOR_PEOPLE;
 	return detail;
 }
 
 bool report_write(const Report *report, Profile *profile, FILE *out, GError **error)
 {
-	if (report->question.format != FORMAT_TEXT)
-		return report->view->write(&report->question, profile, out, error);
+	if (report->shape.format != FORMAT_TEXT)
+		return report->view->write(&report->shape, profile, out, error);
 	g_autoptr(Terminal) terminal = terminal_open(out, true);
 	terminal->full_names = report->full_names;
 	heading_print(profile, terminal);
 	if (profile->row_count)
-		report->view->print(&report->question, profile, terminal);
+		report->view->print(&report->shape, profile, terminal);
 	else if (profile->event_count && profile->events[0].idle.value)
 		terminal_paragraph(terminal, STYLE_PLAIN, 0, "All of the waits were idle.");
 	else if (profile->coverage.unselected)

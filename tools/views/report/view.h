@@ -13,17 +13,17 @@ typedef struct {
 	bool bottom_up;
 	const char *root; /* of a tree: the pattern of --callers or --callees */
 	Cutoff cutoff;
-} Question;
+} ReportShape;
 
 typedef struct {
-	void (*print)(const Question *question, Profile *profile, Terminal *terminal);
-	bool (*write)(const Question *question, Profile *profile, FILE *out, GError **error);
-} View;
+	void (*print)(const ReportShape *shape, Profile *profile, Terminal *terminal);
+	bool (*write)(const ReportShape *shape, Profile *profile, FILE *out, GError **error);
+} ReportView;
 
-extern const View flat_view, call_tree_view, process_tree_view;
+extern const ReportView flat_view, call_tree_view, process_tree_view;
 
 /* The flat view's table of blocked time, for people who gave no keys. */
-void blocked_print(const Question *question, Profile *profile, Terminal *terminal);
+void blocked_print(const ReportShape *shape, Profile *profile, Terminal *terminal);
 
 /* What a table of rows shows to people by default. */
 #define FLAT_CUTOFF ((Cutoff){ .threshold = 0.1, .limit = 40 })

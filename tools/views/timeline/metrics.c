@@ -68,24 +68,24 @@ typedef struct {
 static Draft draft_start(const Metric *metric, Profile *profile)
 {
 	return (Draft){ { metric, profile, .gaps = g_new0(bool, profile_bucket_count(profile)) },
-			intern_table_make(sizeof(Group), offsetof(Group, sum)),
+			intern_table_make(sizeof(MetricGroup), offsetof(MetricGroup, sum)),
 			intern_table_make(sizeof(Point), offsetof(Point, value)) };
 }
 
-static void draft_add(Draft *draft, const Group *key, size_t bucket, double value)
+static void draft_add(Draft *draft, const MetricGroup *key, size_t bucket, double value)
 {
 	if (!(value > 0))
 		return;
 	Point place = { bucket, .group = intern_table_add(&draft->groups, key) };
-	((Group *)intern_table_item(&draft->groups, place.group))->sum += value;
+	((MetricGroup *)intern_table_item(&draft->groups, place.group))->sum += value;
 	Point *point = intern_table_item(&draft->points, intern_table_add(&draft->points, &place));
 	point->value += value;
 }
 
 static int largest_first(const void *left, const void *right, void *groups)
 {
-	double a = ((const Group *)intern_table_item(groups, *(const uint32_t *)left))->sum;
-	double b = ((const Group *)intern_table_item(groups, *(const uint32_t *)right))->sum;
+	double a = ((const MetricGroup *)intern_table_item(groups, *(const uint32_t *)left))->sum;
+	double b = ((const MetricGroup *)intern_table_item(groups, *(const uint32_t *)right))->sum;
 	return (a < b) - (a > b);
 }
 
@@ -104,7 +104,7 @@ static void draft_finish(Draft *draft, Metrics *metrics)
 		g_array_append_val(order, i);
 	g_array_sort_with_data(order, largest_first, &draft->groups);
 	g_autofree uint32_t *ranks = g_new(uint32_t, order->len);
-	track->groups = g_array_new(FALSE, FALSE, sizeof(Group));
+	track->groups = g_array_new(FALSE, FALSE, sizeof(MetricGroup));
 	for (uint32_t rank = 0; rank < order->len; rank++) {
 		uint32_t index = g_array_index(order, uint32_t, rank);
 		ranks[index] = rank;
@@ -136,7 +136,7 @@ static void add_sampled(Metrics *metrics, const Metric *metric, Profile *profile
 		size_t bucket = profile_bucket_of(profile, row);
 		if (row->event != 0 || !row->time || draft.track.gaps[bucket])
 			continue;
-		Group key = { 0 };
+		MetricGroup key = { 0 };
 		for (size_t k = 0; k < metrics->keys.count; k++)
 			key.values[k] = key_of_row(profile, metrics->keys.keys[k], row);
 		draft_add(&draft, &key, bucket, (double)row->weight.value / sampled[bucket]);
@@ -163,7 +163,7 @@ static void add_vital(Metrics *metrics, const Metric *metric, const Vitals *vita
 	double scale = g_str_equal(metric->unit, "s/s") ? NS_PER_SECOND : 1;
 	for (size_t i = 0; i < vitals->cells->len; i++) {
 		const VitalCell *cell = &g_array_index(vitals->cells, VitalCell, i);
-		Group key = { 0 };
+		MetricGroup key = { 0 };
 		for (size_t k = 0; k < metrics->keys.count; k++)
 			key.values[k].text =
 				metrics->keys.keys[k] == KEY_SERVICE ? cell->service : cell->cgroup;

@@ -22,7 +22,7 @@ bool metrics_parse(const char *typed, const Keys *keys, unsigned *shown, GError 
 typedef struct {
 	KeyValue values[KEY_COUNT];
 	double sum; /* of its points */
-} Group;
+} MetricGroup;
 
 typedef struct {
 	uint32_t bucket, group;
@@ -33,7 +33,7 @@ typedef struct {
 	const Metric *metric;
 	Profile *profile; /* it has the buckets and the strings, and is lent */
 	bool is_of_host;  /* of all of it, whatever was sampled */
-	GArray *groups;	  /* of Group, the largest first; just one without keys */
+	GArray *groups;	  /* of MetricGroup, the largest first; just one without keys */
 	GArray *points;	  /* of Point, by bucket and then by group */
 	bool *gaps;	  /* for each bucket */
 } Track;

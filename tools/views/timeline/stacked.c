@@ -81,7 +81,8 @@ static void print_legend(const Track *track, const Keys *keys, Terminal *termina
 		}
 		for (size_t k = 0; k < keys->count; k++) {
 			g_autofree char *value = key_value_text(
-				keys->keys[k], g_array_index(track->groups, Group, i).values[k]);
+				keys->keys[k],
+				g_array_index(track->groups, MetricGroup, i).values[k]);
 			g_string_append_printf(legend, " %s", value);
 		}
 	}
@@ -94,7 +95,7 @@ static void add_top(const Track *track, Column column, TextTable *table, KeyColu
 	for (const Point *point = column.start; point < column.end; point++)
 		top = point->value > top->value ? point : top;
 	text_table_cell(table, STYLE_DIM, "%.0f%%", percent_of(top->value, column.sum));
-	key_columns_add_cells(keys, g_array_index(track->groups, Group, top->group).values);
+	key_columns_add_cells(keys, g_array_index(track->groups, MetricGroup, top->group).values);
 }
 
 static void print_bars(const Track *track, const Keys *keys, Terminal *terminal)
@@ -158,7 +159,8 @@ static json_object *row_of(const Track *track, const Keys *keys, size_t bucket, 
 	json_set_time(row, "end", range.end);
 	json_set(row, "gap", json_object_new_boolean(track->gaps[bucket]));
 	keys_set_fields(row, keys,
-			point ? g_array_index(track->groups, Group, point->group).values : NULL);
+			point ? g_array_index(track->groups, MetricGroup, point->group).values
+			      : NULL);
 	json_set_real(row, "value", point ? point->value : track->gaps[bucket] ? NAN : 0);
 	json_set_text(row, "unit", track->metric->unit);
 	return row;

@@ -4,8 +4,8 @@
 #include "tools/cli/fit.h"
 #include "tools/cli/printable.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/frame_function.h"
 #include "tools/profile/grouping.h"
-#include "tools/profile/naming.h"
 #include "tools/profile/symbol_tree.h"
 
 #include <string.h>
@@ -37,7 +37,7 @@ bool subject_equal(const Subject *a, const Subject *b)
 	       a->pid == b->pid;
 }
 
-Detail view_detail(const View *view)
+Detail top_view_detail(const TopView *view)
 {
 	if (view->kind == VIEW_SERVICES)
 		return (Detail){ .flags = DETAIL_SERVICE | DETAIL_WITHOUT_CODE };
@@ -72,7 +72,7 @@ static void add_headings(Sheet *sheet, char *figures, const char *place, const c
 	add_row(sheet, figures, 0, place, "", name, &(Subject){ .name = (char *)name });
 }
 
-static bool passes(const View *view, const char *name, const char *place)
+static bool passes(const TopView *view, const char *name, const char *place)
 {
 	return strcasestr(name, view->filter->str) || strcasestr(place, view->filter->str);
 }
@@ -94,7 +94,7 @@ static int compare_entries(gconstpointer a, gconstpointer b, gpointer data)
 	return (left->total < right->total) - (left->total > right->total);
 }
 
-static Subject subject_of_group(const View *view, Group group)
+static Subject subject_of_group(const TopView *view, Group group)
 {
 	const char *name = group.values[0].text ?: "[unknown]";
 	if (view->kind == VIEW_SERVICES)
@@ -124,7 +124,7 @@ static void add_entry(Sheet *sheet, const ProfileEvent *event, const Entry *entr
 	}
 }
 
-static void add_list(Sheet *sheet, Profile *profile, const View *view)
+static void add_list(Sheet *sheet, Profile *profile, const TopView *view)
 {
 	bool of_functions = view->kind == VIEW_FUNCTIONS;
 	bool of_services = view->kind == VIEW_SERVICES;
@@ -203,7 +203,7 @@ static void add_branches(const TreeLister *lister, uint32_t parent, const char *
 	}
 }
 
-static void add_tree(Sheet *sheet, Profile *profile, const View *view)
+static void add_tree(Sheet *sheet, Profile *profile, const TopView *view)
 {
 	bool of_callers = view->kind == VIEW_CALLERS;
 	g_autoptr(CallTree) tree =
@@ -218,7 +218,7 @@ static void add_tree(Sheet *sheet, Profile *profile, const View *view)
 	add_branches(&(TreeLister){ sheet, profile, tree }, 0, "");
 }
 
-static void add_code(Sheet *sheet, Profile *profile, const View *view, const SourcePaths *paths)
+static void add_code(Sheet *sheet, Profile *profile, const TopView *view, const SourcePaths *paths)
 {
 	g_autoptr(Annotator) annotator = annotator_new(profile, paths);
 	g_autoptr(GPtrArray) functions = annotator_functions(annotator, NULL);
@@ -241,7 +241,7 @@ static void add_code(Sheet *sheet, Profile *profile, const View *view, const Sou
 	sheet->absence = "No sample fell in this function itself. Press e for what it calls.";
 }
 
-Sheet *sheet_new(Profile *profile, const View *view, const SourcePaths *paths)
+Sheet *sheet_new(Profile *profile, const TopView *view, const SourcePaths *paths)
 {
 	Sheet *sheet = g_new0(Sheet, 1);
 	sheet->rows = rows_new();

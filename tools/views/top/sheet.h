@@ -41,7 +41,7 @@ typedef struct {
 	Order order;
 	CodeForm form;
 	GString *filter;
-} View;
+} TopView;
 
 typedef struct {
 	GArray *rows;	     /* of Row: the headings, and then what can be chosen */
@@ -50,9 +50,9 @@ typedef struct {
 } Sheet;
 
 /* What the profile needs for it. */
-Detail view_detail(const View *view);
+Detail top_view_detail(const TopView *view);
 
-Sheet *sheet_new(Profile *profile, const View *view, const SourcePaths *paths);
+Sheet *sheet_new(Profile *profile, const TopView *view, const SourcePaths *paths);
 void sheet_free(Sheet *sheet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sheet, sheet_free)
 

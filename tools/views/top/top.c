@@ -75,18 +75,18 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Top, top_clear)
 
 static void make_sheet(Top *top)
 {
-	Step *step = trail_step(&top->trail);
+	TrailStep *step = trail_step(&top->trail);
 	Sheet *sheet = sheet_new(top->profile, &step->view, top->options->paths);
 	if (top->problem)
 		sheet->absence = top->problem->message;
-	step_set_sheet(step, sheet, screen_room(top->screen));
+	trail_step_set_sheet(step, sheet, screen_room(top->screen));
 }
 
 static void read_window(Top *top)
 {
 	int64_t started = g_get_monotonic_time();
 	Query query = select_options_query(top->options->select,
-					   view_detail(&trail_step(&top->trail)->view));
+					   top_view_detail(&trail_step(&top->trail)->view));
 	query.selection.since = top->since;
 	query.selection.until = top->until;
 	g_autoptr(GArray) one_pid = g_array_new(false, false, sizeof(uint32_t));
@@ -155,8 +155,8 @@ static char *describe_window(const Top *top)
 
 static void draw(Top *top)
 {
-	Step *step = trail_step(&top->trail);
-	step_scroll(step, screen_room(top->screen));
+	TrailStep *step = trail_step(&top->trail);
+	trail_step_scroll(step, screen_room(top->screen));
 	g_autofree char *title = describe_window(top);
 	g_autofree char *trail = trail_describe(&top->trail);
 	g_autofree char *prompt = g_strconcat("Filter: ", step->view.filter->str, NULL);

@@ -4,7 +4,7 @@
 
 static void step_free(gpointer data)
 {
-	Step *step = data;
+	TrailStep *step = data;
 	subject_clear(&step->view.subject);
 	g_string_free(step->view.filter, true);
 	g_clear_pointer(&step->sheet, sheet_free);
@@ -13,10 +13,10 @@ static void step_free(gpointer data)
 
 static Need enter(Trail *trail, ViewKind kind, const Subject *subject)
 {
-	Step *step = g_new0(Step, 1);
-	step->view = (View){ .kind = kind,
-			     .subject = subject_copy(subject),
-			     .filter = g_string_new("") };
+	TrailStep *step = g_new0(TrailStep, 1);
+	step->view = (TopView){ .kind = kind,
+				.subject = subject_copy(subject),
+				.filter = g_string_new("") };
 	g_ptr_array_add(trail->steps, step);
 	return NEED_PROFILE;
 }
@@ -33,7 +33,7 @@ void trail_end(Trail *trail)
 	g_ptr_array_unref(trail->steps);
 }
 
-Step *trail_step(const Trail *trail)
+TrailStep *trail_step(const Trail *trail)
 {
 	return trail->steps->pdata[trail->steps->len - 1];
 }
@@ -41,19 +41,19 @@ Step *trail_step(const Trail *trail)
 const Subject *trail_process(const Trail *trail)
 {
 	for (guint i = 0; i < trail->steps->len; i++) {
-		const View *view = &((const Step *)trail->steps->pdata[i])->view;
+		const TopView *view = &((const TrailStep *)trail->steps->pdata[i])->view;
 		if (view->kind == VIEW_FUNCTIONS && view->subject.name)
 			return &view->subject;
 	}
 	return NULL;
 }
 
-static bool lists_programs(const View *view)
+static bool lists_programs(const TopView *view)
 {
 	return view->kind == VIEW_PROCESSES || view->kind == VIEW_SERVICES;
 }
 
-static bool is_list(const View *view)
+static bool is_list(const TopView *view)
 {
 	return view->kind == VIEW_FUNCTIONS || lists_programs(view);
 }
@@ -65,7 +65,7 @@ char *trail_describe(const Trail *trail)
 	static const char *const orders[] = { "self", "total", "name" };
 	GString *text = g_string_new(NULL);
 	for (guint i = 0; i < trail->steps->len; i++) {
-		const View *view = &((const Step *)trail->steps->pdata[i])->view;
+		const TopView *view = &((const TrailStep *)trail->steps->pdata[i])->view;
 		g_string_append_printf(text, "%s%s", i ? text_glyph(" › ", " > ") : "",
 				       kinds[view->kind]);
 		if (view->subject.name)
@@ -80,7 +80,7 @@ char *trail_describe(const Trail *trail)
 	return g_string_free(text, false);
 }
 
-static const Row *row_at(const Step *step, guint index)
+static const Row *row_at(const TrailStep *step, guint index)
 {
 	return &g_array_index(step->sheet->rows, Row, index);
 }
@@ -90,7 +90,7 @@ static const Subject *subject_at(const Sheet *sheet, guint index)
 	return &g_array_index(sheet->subjects, Subject, index);
 }
 
-static const Subject *chosen_subject(const Step *step)
+static const Subject *chosen_subject(const TrailStep *step)
 {
 	bool has_row = step->sheet && step->chosen < step->sheet->rows->len;
 	return has_row && subject_at(step->sheet, step->chosen)->name
@@ -98,7 +98,7 @@ static const Subject *chosen_subject(const Step *step)
 		       : NULL;
 }
 
-void step_scroll(Step *step, guint room)
+void trail_step_scroll(TrailStep *step, guint room)
 {
 	guint count = step->sheet->rows->len;
 	step->chosen = MAX(MIN(step->chosen + 1, count), 2) - 1;
@@ -108,7 +108,7 @@ void step_scroll(Step *step, guint room)
 }
 
 /* Of the rows with that subject, as recursion makes several, the nearest to the cursor. */
-static guint find_again(const Step *step, const Sheet *sheet, const Subject *subject)
+static guint find_again(const TrailStep *step, const Sheet *sheet, const Subject *subject)
 {
 	guint found = 0;
 	for (guint i = 1; i < sheet->rows->len; i++)
@@ -118,7 +118,7 @@ static guint find_again(const Step *step, const Sheet *sheet, const Subject *sub
 	return found ?: step->chosen;
 }
 
-void step_set_sheet(Step *step, Sheet *sheet, guint room)
+void trail_step_set_sheet(TrailStep *step, Sheet *sheet, guint room)
 {
 	const Subject *subject = step->follows ? chosen_subject(step) : NULL;
 	if (subject)
@@ -133,10 +133,10 @@ void step_set_sheet(Step *step, Sheet *sheet, guint room)
 		step->first = step->chosen - MIN(step->chosen, room / 2);
 		step->follows = true;
 	}
-	step_scroll(step, room);
+	trail_step_scroll(step, room);
 }
 
-static guint next_sampled_row(const Step *step)
+static guint next_sampled_row(const TrailStep *step)
 {
 	guint count = step->sheet->rows->len;
 	for (guint distance = 1; distance < count; distance++)
@@ -145,7 +145,7 @@ static guint next_sampled_row(const Step *step)
 	return step->chosen;
 }
 
-static void move(Step *step, int input, guint room)
+static void move(TrailStep *step, int input, guint room)
 {
 	if (input == INPUT_UP || input == 'k')
 		step->chosen--;
@@ -164,10 +164,10 @@ static void move(Step *step, int input, guint room)
 	else
 		return;
 	step->follows = step->chosen > 1 || !is_list(&step->view);
-	step_scroll(step, room);
+	trail_step_scroll(step, room);
 }
 
-static Need restart(Step *step)
+static Need restart(TrailStep *step)
 {
 	step->chosen = 1;
 	step->follows = false;
@@ -192,7 +192,7 @@ static Need type(Trail *trail, int input)
 
 static Need go_back(Trail *trail)
 {
-	Step *step = trail_step(trail);
+	TrailStep *step = trail_step(trail);
 	if (step->view.filter->len) {
 		g_string_truncate(step->view.filter, 0);
 		return restart(step);
@@ -205,7 +205,7 @@ static Need go_back(Trail *trail)
 
 static Need drill(Trail *trail, ViewKind kind)
 {
-	Step *step = trail_step(trail);
+	TrailStep *step = trail_step(trail);
 	const Subject *subject =
 		step->view.kind == VIEW_CODE ? &step->view.subject : chosen_subject(step);
 	if (!subject)
@@ -221,15 +221,15 @@ static Need drill(Trail *trail, ViewKind kind)
 /* To that list, or from it to that of functions. */
 static Need switch_lists(Trail *trail, ViewKind list)
 {
-	const Step *first = trail->steps->pdata[0];
+	const TrailStep *first = trail->steps->pdata[0];
 	ViewKind kind = first->view.kind == list ? VIEW_FUNCTIONS : list;
 	g_ptr_array_set_size(trail->steps, 0);
 	return enter(trail, kind, &(Subject){ 0 });
 }
 
-static Need cycle(Step *step)
+static Need cycle(TrailStep *step)
 {
-	View *view = &step->view;
+	TopView *view = &step->view;
 	if (view->kind == VIEW_CODE)
 		view->form = (view->form + 1) % CODE_COUNT;
 	else if (lists_programs(view))
@@ -241,7 +241,7 @@ static Need cycle(Step *step)
 
 Need trail_press(Trail *trail, int input, guint room)
 {
-	Step *step = trail_step(trail);
+	TrailStep *step = trail_step(trail);
 	if (trail->typing)
 		return type(trail, input);
 	switch (input) {

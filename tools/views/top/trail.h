@@ -4,14 +4,14 @@
 #include "tools/views/top/screen.h"
 
 typedef struct {
-	View view;
+	TopView view;
 	Sheet *sheet; /* NULL until it is first made */
 	guint chosen, first;
 	bool follows; /* the reader has picked a row, so the cursor stays with its subject */
-} Step;
+} TrailStep;
 
 typedef struct {
-	GPtrArray *steps; /* of Step; the last is on the screen */
+	GPtrArray *steps; /* of TrailStep; the last is on the screen */
 	bool typing;	  /* a filter */
 } Trail;
 
@@ -26,7 +26,7 @@ Trail trail_start(void);
 void trail_end(Trail *trail);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trail, trail_end)
 
-Step *trail_step(const Trail *trail);
+TrailStep *trail_step(const Trail *trail);
 
 /* The process or service that was entered on the way here, or NULL. */
 const Subject *trail_process(const Trail *trail);
@@ -38,6 +38,6 @@ char *trail_describe(const Trail *trail);
 Need trail_press(Trail *trail, int input, guint room);
 
 /* Takes `sheet`. */
-void step_set_sheet(Step *step, Sheet *sheet, guint room);
+void trail_step_set_sheet(TrailStep *step, Sheet *sheet, guint room);
 /* Brings the chosen row into sight. */
-void step_scroll(Step *step, guint room);
+void trail_step_scroll(TrailStep *step, guint room);

@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-struct Deadline {
+struct ConnectionDeadline {
 	int socket;
 	gint64 time; /* as g_get_monotonic_time() gives it */
 };
@@ -16,7 +16,7 @@ struct Deadlines {
 
 static void deadline_free(void *data)
 {
-	Deadline *deadline = data;
+	ConnectionDeadline *deadline = data;
 	close(deadline->socket);
 	g_free(deadline);
 }
@@ -41,27 +41,27 @@ static gint64 time_in(int seconds)
 	return seconds ? g_get_monotonic_time() + seconds * G_TIME_SPAN_SECOND : G_MAXINT64;
 }
 
-Deadline *deadlines_add(Deadlines *deadlines, int socket, int seconds)
+ConnectionDeadline *deadlines_add(Deadlines *deadlines, int socket, int seconds)
 {
 	int own = fcntl(socket, F_DUPFD_CLOEXEC, 0);
 	if (own < 0) {
 		shutdown(socket, SHUT_RDWR);
 		return NULL;
 	}
-	Deadline *deadline = g_new(Deadline, 1);
-	*deadline = (Deadline){ own, time_in(seconds) };
+	ConnectionDeadline *deadline = g_new(ConnectionDeadline, 1);
+	*deadline = (ConnectionDeadline){ own, time_in(seconds) };
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&deadlines->lock);
 	g_ptr_array_add(deadlines->all, deadline);
 	return deadline;
 }
 
-void deadlines_move(Deadlines *deadlines, Deadline *deadline, int seconds)
+void deadlines_move(Deadlines *deadlines, ConnectionDeadline *deadline, int seconds)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&deadlines->lock);
 	deadline->time = time_in(seconds);
 }
 
-void deadlines_remove(Deadlines *deadlines, Deadline *deadline)
+void deadlines_remove(Deadlines *deadlines, ConnectionDeadline *deadline)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&deadlines->lock);
 	g_ptr_array_remove_fast(deadlines->all, deadline);
@@ -71,7 +71,7 @@ void deadlines_enforce(Deadlines *deadlines)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&deadlines->lock);
 	for (guint i = 0; i < deadlines->all->len; i++) {
-		const Deadline *deadline = deadlines->all->pdata[i];
+		const ConnectionDeadline *deadline = deadlines->all->pdata[i];
 		if (deadline->time <= g_get_monotonic_time())
 			shutdown(deadline->socket, SHUT_RDWR);
 	}

@@ -7,16 +7,16 @@
 #include <glib.h>
 
 typedef struct Deadlines Deadlines;
-typedef struct Deadline Deadline;
+typedef struct ConnectionDeadline ConnectionDeadline;
 
 Deadlines *deadlines_new(void);
 void deadlines_free(Deadlines *deadlines);
 
 /* It keeps its own descriptor for the socket. NULL, with the socket shut down, if it cannot. */
-Deadline *deadlines_add(Deadlines *deadlines, int socket, int seconds);
+ConnectionDeadline *deadlines_add(Deadlines *deadlines, int socket, int seconds);
 /* From now; 0 for never. */
-void deadlines_move(Deadlines *deadlines, Deadline *deadline, int seconds);
-void deadlines_remove(Deadlines *deadlines, Deadline *deadline);
+void deadlines_move(Deadlines *deadlines, ConnectionDeadline *deadline, int seconds);
+void deadlines_remove(Deadlines *deadlines, ConnectionDeadline *deadline);
 
 /* Shuts down the sockets whose time has passed. */
 void deadlines_enforce(Deadlines *deadlines);

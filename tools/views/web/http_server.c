@@ -63,7 +63,7 @@ static enum MHD_Result add_parameter(void *request, enum MHD_ValueKind kind G_GN
 				     const char *name, size_t name_size, const char *value,
 				     size_t value_size)
 {
-	request_add_parameter(request, name, name_size, value, value_size);
+	http_request_add_parameter(request, name, name_size, value, value_size);
 	return MHD_YES;
 }
 
@@ -72,12 +72,12 @@ static const char *header_of(const Client *client, const char *name)
 	return MHD_lookup_connection_value(client->connection, MHD_HEADER_KIND, name);
 }
 
-static Request read_request(const Client *client, const char *method, const char *path)
+static HttpRequest read_request(const Client *client, const char *method, const char *path)
 {
 	bool has_body = header_of(client, MHD_HTTP_HEADER_TRANSFER_ENCODING) ||
 			!g_str_equal(header_of(client, MHD_HTTP_HEADER_CONTENT_LENGTH) ?: "0", "0");
-	Request request =
-		request_make(method, path, header_of(client, MHD_HTTP_HEADER_HOST), has_body);
+	HttpRequest request =
+		http_request_make(method, path, header_of(client, MHD_HTTP_HEADER_HOST), has_body);
 	MHD_get_connection_values_n(client->connection, MHD_GET_ARGUMENT_KIND, add_parameter,
 				    &request);
 	return request;
@@ -140,7 +140,7 @@ static enum MHD_Result respond_with_error(const Client *client, const GError *er
 	return respond(client, http_status_of(error), JSON_TYPE, body, strlen(body));
 }
 
-static enum MHD_Result answer(Client *client, Request *request)
+static enum MHD_Result answer(Client *client, HttpRequest *request)
 {
 	g_autoptr(GError) error = NULL;
 	g_autofree char *body = NULL;
@@ -164,14 +164,15 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
 {
 	HttpServer *server = data;
 	Client client = { server, connection, socket_of(connection) };
-	Deadline *deadline = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-				     ->socket_context;
+	ConnectionDeadline *deadline =
+		MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
+			->socket_context;
 	if (!deadline)
 		return MHD_NO;
 	g_autoptr(GError) error = NULL;
-	g_auto(Request) request = read_request(&client, method, path);
+	g_auto(HttpRequest) request = read_request(&client, method, path);
 	if (!check_owner(&client, &error) ||
-	    !request_check(&request, server->options.port, server->token, &error))
+	    !http_request_check(&request, server->options.port, server->token, &error))
 		return respond_with_error(&client, error);
 	deadlines_move(server->deadlines, deadline, 0);
 	enum MHD_Result result = answer(&client, &request);

@@ -5,20 +5,20 @@
 
 G_DEFINE_QUARK(tally_http_error, http_error)
 
-Request request_make(const char *method, const char *path, const char *host, bool has_body)
+HttpRequest http_request_make(const char *method, const char *path, const char *host, bool has_body)
 {
-	return (Request){ method, path, host, has_body, .flags = flags_new() };
+	return (HttpRequest){ method, path, host, has_body, .flags = flags_new() };
 }
 
-void request_clear(Request *request)
+void http_request_clear(HttpRequest *request)
 {
 	g_free(request->token);
 	g_ptr_array_unref(request->flags);
 	g_clear_error(&request->mistake);
 }
 
-void request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
-			   size_t value_size)
+void http_request_add_parameter(HttpRequest *request, const char *name, size_t name_size,
+				const char *value, size_t value_size)
 {
 	GError **error = request->mistake ? NULL : &request->mistake;
 	if (strlen(name) != name_size || strlen(value ?: "") != value_size)
@@ -49,7 +49,8 @@ static bool is_same_secret(const char *given, const char *secret)
 	return !difference;
 }
 
-bool request_check(const Request *request, uint16_t port, const char *token, GError **error)
+bool http_request_check(const HttpRequest *request, uint16_t port, const char *token,
+			GError **error)
 {
 	if (!is_own_host(request->host ?: "", port))
 		g_set_error(error, HTTP_ERROR, HTTP_FORBIDDEN,

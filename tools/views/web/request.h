@@ -27,17 +27,19 @@ typedef struct {
 	char *token;
 	GPtrArray *flags; /* as in flags.h */
 	GError *mistake;  /* in the first parameter that has one */
-} Request;
+} HttpRequest;
 
-Request request_make(const char *method, const char *path, const char *host, bool has_body);
-void request_clear(Request *request);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Request, request_clear)
+HttpRequest http_request_make(const char *method, const char *path, const char *host,
+			      bool has_body);
+void http_request_clear(HttpRequest *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpRequest, http_request_clear)
 
 /* Each is decoded, and followed by a NUL that its size leaves out. `value` may be NULL. */
-void request_add_parameter(Request *request, const char *name, size_t name_size, const char *value,
-			   size_t value_size);
+void http_request_add_parameter(HttpRequest *request, const char *name, size_t name_size,
+				const char *value, size_t value_size);
 
 /* Whoever lacks the right Host or the token learns only that. */
-bool request_check(const Request *request, uint16_t port, const char *token, GError **error);
+bool http_request_check(const HttpRequest *request, uint16_t port, const char *token,
+			GError **error);
 
 HttpStatus http_status_of(const GError *error);

@@ -44,7 +44,7 @@ static const Route *find_route(const char *path, GError **error)
 	return NULL;
 }
 
-const char *routes_answer(Site *site, Request *request, const Watcher *watcher, FILE *out,
+const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watcher, FILE *out,
 			  GError **error)
 {
 	if (g_str_equal(request->path, "/")) {

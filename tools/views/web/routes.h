@@ -9,5 +9,5 @@
 #define JSON_TYPE "application/json"
 
 /* Waits for its turn, writes the answer, and gives its media type; or NULL, and an error. */
-const char *routes_answer(Site *site, Request *request, const Watcher *watcher, FILE *out,
+const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watcher, FILE *out,
 			  GError **error);

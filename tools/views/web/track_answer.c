@@ -42,7 +42,7 @@ static void add_points(Bands *bands, const Track *track, bool by_key)
 {
 	for (guint i = 0; i < track->points->len; i++) {
 		Point point = g_array_index(track->points, Point, i);
-		const Group *group = &g_array_index(track->groups, Group, point.group);
+		const MetricGroup *group = &g_array_index(track->groups, MetricGroup, point.group);
 		bands_add(bands, by_key ? group->values[0].text : track->metric->title,
 			  point.bucket, point.value);
 	}

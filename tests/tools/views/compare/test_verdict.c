@@ -17,7 +17,7 @@ static double run_time(GRand *random, bool *is_busy)
 	return exp(0.02 * radius * cos(2 * M_PI * g_rand_double(random))) * (*is_busy ? 1.4 : 1);
 }
 
-static Interval compare_until_enough(GRand *random, double factor)
+static ConfidenceInterval compare_until_enough(GRand *random, double factor)
 {
 	double a[LONGEST], b[LONGEST];
 	bool is_busy = g_rand_boolean(random);
@@ -28,7 +28,7 @@ static Interval compare_until_enough(GRand *random, double factor)
 		b[count - 1] = factor * (a_first ? second : first);
 		if (!is_early_look(count))
 			continue;
-		Interval interval = interval_of_pairs(a, b, count, LOOK_EARLY);
+		ConfidenceInterval interval = interval_of_pairs(a, b, count, LOOK_EARLY);
 		if (interval_is_enough(interval, NAN))
 			return interval;
 	}
@@ -40,8 +40,8 @@ TEST(stopping_early_keeps_the_confidence_and_finds_five_percent)
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	int false_alarms = 0, caught = 0, missed_truth = 0;
 	for (int trial = 0; trial < TRIALS; trial++) {
-		Interval same = compare_until_enough(random, 1);
-		Interval slower = compare_until_enough(random, 1.05);
+		ConfidenceInterval same = compare_until_enough(random, 1);
+		ConfidenceInterval slower = compare_until_enough(random, 1.05);
 		false_alarms += same.low > 0 || same.high < 0;
 		caught += interval_verdict(slower, NAN) == VERDICT_SLOWER;
 		missed_truth += slower.low > 5 || slower.high < 5;
@@ -59,7 +59,7 @@ TEST(program_that_is_much_slower_now_and_then_is_not_the_same)
 		a[i] = 100 + (double)(i % 3) / 10;
 		b[i] = i % 10 ? 100.1 : 1000;
 	}
-	Interval interval = interval_of_pairs(a, b, 20, LOOK_ONLY);
+	ConfidenceInterval interval = interval_of_pairs(a, b, 20, LOOK_ONLY);
 	ck_assert(interval.widened);
 	ck_assert_int_eq(interval_verdict(interval, NAN), VERDICT_INCONCLUSIVE);
 	ck_assert_int_eq(interval_gate(interval, 50), GATE_UNDECIDED);
@@ -68,7 +68,8 @@ END_TEST
 
 TEST(one_pair_proves_nothing)
 {
-	Interval interval = interval_of_pairs((double[]){ 1 }, (double[]){ 3 }, 1, LOOK_ONLY);
+	ConfidenceInterval interval =
+		interval_of_pairs((double[]){ 1 }, (double[]){ 3 }, 1, LOOK_ONLY);
 	ck_assert_double_eq_tol(interval.change, 200, 1e-9);
 	ck_assert_int_eq(interval_gate(interval, 5), GATE_UNDECIDED);
 }
@@ -91,7 +92,7 @@ TEST(gate_needs_proof_either_way)
 		{ 0.1, 1, 0, VERDICT_SLOWER, GATE_FAILED },
 	};
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-		Interval interval = { .low = cases[i].low, .high = cases[i].high };
+		ConfidenceInterval interval = { .low = cases[i].low, .high = cases[i].high };
 		ck_assert_int_eq(interval_verdict(interval, cases[i].limit), cases[i].verdict);
 		ck_assert_int_eq(interval_gate(interval, cases[i].limit), cases[i].gate);
 	}

@@ -17,7 +17,7 @@ static double sampled(GRand *random, double cpus)
 	return (double)samples / HERTZ;
 }
 
-static void fill(double *rates, Stretch stretch, double cpus, uint32_t seed)
+static void fill(double *rates, IntervalRange stretch, double cpus, uint32_t seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 	for (size_t i = stretch.start; i < stretch.end; i++)
@@ -33,7 +33,7 @@ static GArray *episodes_in(RateSeries series)
 	return episodes;
 }
 
-static void assert_episode(const GArray *episodes, size_t index, Stretch expected)
+static void assert_episode(const GArray *episodes, size_t index, IntervalRange expected)
 {
 	ck_assert_uint_gt(episodes->len, index);
 	Episode episode = g_array_index(episodes, Episode, index);
@@ -47,7 +47,7 @@ TEST(noise_of_sampling_is_no_episode)
 {
 	double rates[SECONDS];
 	for (uint32_t seed = 0; seed < 40; seed++) {
-		fill(rates, (Stretch){ 0, SECONDS }, 0.01 * pow(1.16, seed), seed);
+		fill(rates, (IntervalRange){ 0, SECONDS }, 0.01 * pow(1.16, seed), seed);
 		g_autoptr(GArray) episodes = episodes_in((RateSeries){ rates, .count = SECONDS });
 		ck_assert_uint_eq(episodes->len, 0);
 	}
@@ -58,11 +58,11 @@ TEST(rise_after_thirty_seconds_is_found_however_long_it_lasts)
 {
 	double rates[SECONDS];
 	for (size_t end = 34; end <= SECONDS; end += 283) {
-		fill(rates, (Stretch){ 0, SECONDS }, 0.2, end);
-		fill(rates, (Stretch){ 30, end }, 1.2, end);
+		fill(rates, (IntervalRange){ 0, SECONDS }, 0.2, end);
+		fill(rates, (IntervalRange){ 30, end }, 1.2, end);
 		g_autoptr(GArray) episodes = episodes_in((RateSeries){ rates, .count = SECONDS });
 		ck_assert_uint_eq(episodes->len, 1);
-		assert_episode(episodes, 0, (Stretch){ 30, end });
+		assert_episode(episodes, 0, (IntervalRange){ 30, end });
 	}
 }
 END_TEST
@@ -70,12 +70,12 @@ END_TEST
 TEST(rise_on_top_of_a_lasting_one_is_found_too)
 {
 	double rates[SECONDS];
-	fill(rates, (Stretch){ 0, 100 }, 0.2, 1);
-	fill(rates, (Stretch){ 100, SECONDS }, 1, 2);
-	fill(rates, (Stretch){ 400, 410 }, 3, 3);
+	fill(rates, (IntervalRange){ 0, 100 }, 0.2, 1);
+	fill(rates, (IntervalRange){ 100, SECONDS }, 1, 2);
+	fill(rates, (IntervalRange){ 400, 410 }, 3, 3);
 	g_autoptr(GArray) episodes = episodes_in((RateSeries){ rates, .count = SECONDS });
 	ck_assert_uint_eq(episodes->len, 2);
-	assert_episode(episodes, 1, (Stretch){ 400, 410 });
+	assert_episode(episodes, 1, (IntervalRange){ 400, 410 });
 }
 END_TEST
 
@@ -83,20 +83,20 @@ TEST(job_that_runs_every_minute_is_routine_until_it_takes_much_longer)
 {
 	double rates[SECONDS] = { 0 };
 	for (size_t start = 45; start < SECONDS; start += 60)
-		fill(rates, (Stretch){ start, start + 4 }, 1, start);
+		fill(rates, (IntervalRange){ start, start + 4 }, 1, start);
 	g_autoptr(GArray) none = episodes_in((RateSeries){ rates, .count = SECONDS });
 	ck_assert_uint_eq(none->len, 0);
-	fill(rates, (Stretch){ 345, 385 }, 1, 0);
+	fill(rates, (IntervalRange){ 345, 385 }, 1, 0);
 	g_autoptr(GArray) one = episodes_in((RateSeries){ rates, .count = SECONDS });
 	ck_assert_uint_eq(one->len, 1);
-	assert_episode(one, 0, (Stretch){ 345, 385 });
+	assert_episode(one, 0, (IntervalRange){ 345, 385 });
 }
 END_TEST
 
 TEST(gap_in_sampling_is_not_taken_for_a_quiet_time)
 {
 	double rates[SECONDS];
-	fill(rates, (Stretch){ 0, SECONDS }, 2, 1);
+	fill(rates, (IntervalRange){ 0, SECONDS }, 2, 1);
 	for (size_t i = 50; i < 400; i++)
 		rates[i] = NAN;
 	g_autoptr(GArray) episodes = episodes_in((RateSeries){ rates, .count = SECONDS });

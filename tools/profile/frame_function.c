@@ -1,4 +1,4 @@
-#include "tools/profile/naming.h"
+#include "tools/profile/frame_function.h"
 
 #include "libsample/image/jitdump.h"
 #include "tools/debuginfo/demangle.h"

@@ -1,4 +1,4 @@
-#include "tools/control/counting/metrics.h"
+#include "tools/control/counting/derived_figure.h"
 
 enum {
 	CACHE_MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16
@@ -47,12 +47,12 @@ static double partner(const Subject *subject, uint32_t type, uint64_t config)
 	return 0;
 }
 
-static Metric divided(double value, double base, const char *unit)
+static DerivedFigure divided(double value, double base, const char *unit)
 {
-	return base > 0 ? (Metric){ value / base, unit } : (Metric){ 0 };
+	return base > 0 ? (DerivedFigure){ value / base, unit } : (DerivedFigure){ 0 };
 }
 
-static Metric hardware_ratio(const Subject *subject)
+static DerivedFigure hardware_ratio(const Subject *subject)
 {
 	const TallyEventInfo *event = subject->count->key.event;
 	double value = subject->count->value.mean;
@@ -66,19 +66,20 @@ static Metric hardware_ratio(const Subject *subject)
 			return divided(ratios[i].factor * value,
 				       partner(subject, event->type, core_kind | ratios[i].base),
 				       ratios[i].unit);
-	return (Metric){ 0 };
+	return (DerivedFigure){ 0 };
 }
 
-Metric metric_of(const Count *count, const Counts *counts, const TallyEventList *events)
+DerivedFigure derived_figure_of(const Count *count, const Counts *counts,
+				const TallyEventList *events)
 {
 	const Subject subject = { count, counts, events };
 	const TallyEventInfo *event = count->key.event;
 	double value = count->value.mean;
 	if (!count->value.times)
-		return (Metric){ 0 };
+		return (DerivedFigure){ 0 };
 	if (is_clock(event))
 		return divided(value, counts->elapsed.mean, "CPUs");
-	Metric metric = hardware_ratio(&subject);
+	DerivedFigure metric = hardware_ratio(&subject);
 	if (metric.unit)
 		return metric;
 

@@ -6,6 +6,7 @@
 typedef struct {
 	double value;
 	const char *unit; /* NULL when there is no such figure */
-} Metric;
+} DerivedFigure;
 
-Metric metric_of(const Count *count, const Counts *counts, const TallyEventList *events);
+DerivedFigure derived_figure_of(const Count *count, const Counts *counts,
+				const TallyEventList *events);

@@ -3,5 +3,5 @@
 
 #include "tools/profile/profile.h"
 
-struct ProfileNames *profile_names_new(void);
-void profile_names_free(struct ProfileNames *names);
+struct SymbolCache *symbol_cache_new(void);
+void symbol_cache_free(struct SymbolCache *cache);

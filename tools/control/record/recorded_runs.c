@@ -1,4 +1,4 @@
-#include "tools/control/record/runs.h"
+#include "tools/control/record/recorded_runs.h"
 
 #include "daemon/collect/clock.h"
 #include "daemon/collect/proc_files.h"
@@ -8,9 +8,9 @@
 
 #include <unistd.h>
 
-bool runs_init(Runs *runs, const Recording *recording, GError **error)
+bool recorded_runs_init(RecordedRuns *runs, const Recording *recording, GError **error)
 {
-	*runs = (Runs){ .recording = recording };
+	*runs = (RecordedRuns){ .recording = recording };
 	if (!recording->argv[0])
 		return true;
 	if (recording->settings->alloc && !(runs->pacer = preload_prepare(recording->user, error)))
@@ -22,7 +22,7 @@ bool runs_init(Runs *runs, const Recording *recording, GError **error)
 	return runs->launch || events_error_set(error, &cause);
 }
 
-void runs_clear(Runs *runs)
+void recorded_runs_clear(RecordedRuns *runs)
 {
 	g_clear_pointer(&runs->session, session_close);
 	g_clear_pointer(&runs->launch, tally_launch_free);
@@ -48,7 +48,7 @@ static bool read_cpu_times(const GArray *pids, RunTimes *times)
 	return true;
 }
 
-static Recorder *start_recorder(Runs *runs, GError **error)
+static Recorder *start_recorder(RecordedRuns *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
 	const Settings *settings = recording->settings;
@@ -74,7 +74,7 @@ static Recorder *start_recorder(Runs *runs, GError **error)
 	return recorder_start(recorder, runs->session, error) ? g_steal_pointer(&recorder) : NULL;
 }
 
-static bool release_command(Runs *runs, GError **error)
+static bool release_command(RecordedRuns *runs, GError **error)
 {
 	TallyError cause;
 	runs->running = tally_launch_release(runs->launch, &cause);
@@ -84,7 +84,7 @@ static bool release_command(Runs *runs, GError **error)
 	return events_error_set(error, &cause);
 }
 
-static void reap_command(Runs *runs, RunTimes *times)
+static void reap_command(RecordedRuns *runs, RunTimes *times)
 {
 	struct rusage usage;
 	runs->status = tally_launch_wait(runs->launch, &usage);
@@ -96,7 +96,7 @@ static void reap_command(Runs *runs, RunTimes *times)
 	}
 }
 
-static RunTimes sample_until_over(Runs *runs, Recorder *recorder, uint64_t start)
+static RunTimes sample_until_over(RecordedRuns *runs, Recorder *recorder, uint64_t start)
 {
 	const Settings *settings = runs->recording->settings;
 	bool whole_cpus = settings->all || settings->cgroups->len;
@@ -121,7 +121,7 @@ static RunTimes sample_until_over(Runs *runs, Recorder *recorder, uint64_t start
 	return times;
 }
 
-static bool close_run(Runs *runs, Recorder *recorder, const RunTimes *times, GError **error)
+static bool close_run(RecordedRuns *runs, Recorder *recorder, const RunTimes *times, GError **error)
 {
 	const Settings *settings = runs->recording->settings;
 	bool exited = runs->launch && !runs->running;
@@ -143,7 +143,7 @@ static bool close_run(Runs *runs, Recorder *recorder, const RunTimes *times, GEr
 	return true;
 }
 
-bool runs_record_one(Runs *runs, GError **error)
+bool recorded_runs_record_one(RecordedRuns *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
 	runs->status = TALLY_EXIT_FAILED;
@@ -171,18 +171,18 @@ bool runs_record_one(Runs *runs, GError **error)
 	return false;
 }
 
-bool runs_run_unsampled(Runs *runs, GError **error)
+bool recorded_runs_run_unsampled(RecordedRuns *runs, GError **error)
 {
 	TallyError cause;
 	if (!tally_launch_hold(runs->launch, &cause))
 		return events_error_set(error, &cause);
 	if (!release_command(runs, error))
 		return false;
-	runs_await_command(runs);
+	recorded_runs_await_command(runs);
 	return true;
 }
 
-void runs_await_command(Runs *runs)
+void recorded_runs_await_command(RecordedRuns *runs)
 {
 	if (runs->watch.signals_for_us <= 1 &&
 	    watch_until_over(&runs->watch, NULL, NULL, UINT64_MAX) == WATCH_EXITED)

@@ -7,7 +7,7 @@ typedef struct {
 	char *cluster; /* NULL for whatever the tables were created for */
 	char *ca_file;
 	char *user, *password; /* NULL for the server's default user */
-} Server;
+} ServerOptions;
 
-Server server_copy(const Server *server);
-void server_clear(Server *server);
+ServerOptions server_options_copy(const ServerOptions *server);
+void server_options_clear(ServerOptions *server);
