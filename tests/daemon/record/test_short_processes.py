@@ -75,6 +75,13 @@ def test_orphans_are_followed_and_the_cgroup_and_limits_stay(recorder, workload,
     assert "lives" in names(tmp_path)
 
 
+def test_only_the_recorder_goes_ahead(root, tmp_path):
+    script = "echo $(ps -o ni= -p $$) $(ps -o ni= -p $PPID)"
+    result = tally("record", "-d", tmp_path, "--repeat", 2, "sh", "-c", script)
+    own = os.nice(0)
+    assert result.stdout.splitlines() == 2 * [f"{own} {max(own - 10, -20)}"]
+
+
 def test_command_in_a_pid_namespace_of_its_own_is_followed(recorder, workload, tmp_path):
     spin = ["unshare", "-pf", workload("lives.c"), "spin", 50]
     run("unshare", "-pf", "--mount-proc", *recorder, "-d", tmp_path, *spin)

@@ -6,7 +6,12 @@
 #include "libsample/image/private_cache.h"
 #include "tools/control/record/preload.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
+
+enum {
+	NICE_STEPS_AHEAD = 10
+};
 
 bool recorded_runs_init(RecordedRuns *runs, const Recording *recording, GError **error)
 {
@@ -143,13 +148,9 @@ static bool close_run(RecordedRuns *runs, Recorder *recorder, const RunTimes *ti
 	return true;
 }
 
-bool recorded_runs_record_one(RecordedRuns *runs, GError **error)
+static bool record_held(RecordedRuns *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
-	runs->status = TALLY_EXIT_FAILED;
-	TallyError cause;
-	if (runs->launch && !tally_launch_hold(runs->launch, &cause))
-		return events_error_set(error, &cause);
 	g_autoptr(Recorder) recorder = start_recorder(runs, error);
 	if (!recorder && recording->best_effort && runs->launch) {
 		command_note(recording->command, "%s\nRunning the command without a profile.",
@@ -169,6 +170,23 @@ bool recorded_runs_record_one(RecordedRuns *runs, GError **error)
 		return true;
 	runs->status = TALLY_EXIT_FAILED;
 	return false;
+}
+
+bool recorded_runs_record_one(RecordedRuns *runs, GError **error)
+{
+	runs->status = TALLY_EXIT_FAILED;
+	TallyError cause;
+	if (runs->launch && !tally_launch_hold(runs->launch, &cause))
+		return events_error_set(error, &cause);
+	/*
+	 * While we wait behind the work that we sample, rings fill and new code goes unnamed. Going
+	 * ahead takes privilege. The command has been forked, so it keeps the user's priority.
+	 */
+	int nice = getpriority(PRIO_PROCESS, 0);
+	setpriority(PRIO_PROCESS, 0, nice - NICE_STEPS_AHEAD);
+	bool recorded = record_held(runs, error);
+	setpriority(PRIO_PROCESS, 0, nice);
+	return recorded;
 }
 
 bool recorded_runs_run_unsampled(RecordedRuns *runs, GError **error)

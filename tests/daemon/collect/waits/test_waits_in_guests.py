@@ -25,6 +25,7 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         echo 20000 100000 > limited/cpu.max
         tally record -d /tmp/waits --off-cpu --unwinder=bpf -F 49 \\
             sh -c 'echo $$ > limited/cgroup.procs; exec {staged} starve 4000'
+        grep throttled_usec limited/cpu.stat
         rmdir limited
         echo -cpu > cgroup.subtree_control
         """
@@ -35,7 +36,7 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         tid = numbers[name][3]
         throttled, queued = waits[tid, "throttled"], waits[tid, "run queue"]
         assert throttled + queued == pytest.approx(numbers[name][1], rel=0.05)
-        assert throttled == pytest.approx(0.8 * 4, rel=0.1)
+        assert throttled == pytest.approx(numbers["throttled_usec"][0] / 1e6, rel=0.1)
         assert 0 < queued < throttled / 2
 
 

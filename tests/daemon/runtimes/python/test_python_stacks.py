@@ -75,7 +75,7 @@ def test_functions_that_reuse_an_address_keep_their_own_names(python, bpf, tmp_p
 
 
 def test_no_caller_is_lost_in_the_middle_of_a_call(python, bpf, tmp_path):
-    command = python, PROGRAMS / "calls.py", 300000, 4
+    command = python, PROGRAMS / "calls.py", 900000, 4
     stacks = stored_stacks(bpf.record(tmp_path, *command, options=["-F", 9999]).session)
     assert judge_calls(stacks) > 1000
     facts = stored_facts(tmp_path / "session")
@@ -94,7 +94,7 @@ def test_stripped_program_at_another_path(python, bpf, tmp_path):
     stripped = shutil.copy(python.resolve(), tmp_path / "service")
     run("strip", stripped)
     home = f"PYTHONHOME={python.parent.parent}"
-    command = "env", home, stripped, PROGRAMS / "calls.py", 100000
+    command = "env", home, stripped, PROGRAMS / "calls.py", 600000
     stacks = stored_stacks(bpf.record(tmp_path, *command, options=["-F", 4999]).session)
     assert judge_calls(stacks) > 100
 
