@@ -45,7 +45,7 @@ static bool find_in_kernel(void *image, uint64_t offset, Function *function)
 
 Image *named_image_of_kernel(KernelImage *image)
 {
-	static const Namer namer = { find_in_kernel, (GDestroyNotify)kernel_image_unref, NULL };
+	static const Namer namer = { find_in_kernel, (GDestroyNotify)kernel_image_free, NULL };
 	return named_image_new(kernel_image_info(image), &namer, image);
 }
 

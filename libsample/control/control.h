@@ -8,8 +8,6 @@
 
 #include <sys/types.h>
 
-#define CONTROL_SOCKET "control"
-
 #define CONTROL_STATUS "status" /* replies with a key file */
 #define CONTROL_FLUSH "flush"	/* replies once all samples so far can be read */
 #define CONTROL_SYNC "sync"	/* replies once they would also survive a power cut */

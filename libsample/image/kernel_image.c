@@ -34,7 +34,7 @@ struct KernelImage {
 
 static KernelImage *allocate(ImageKind kind, const char *label, uint64_t size)
 {
-	KernelImage *image = g_atomic_rc_box_new0(KernelImage);
+	KernelImage *image = g_new0(KernelImage, 1);
 	image->info = (ImageInfo){
 		.kind = kind,
 		.path = g_strdup_printf("[%s]", label),
@@ -99,14 +99,10 @@ KernelImage *kernel_image_new_unknown(void)
 	return allocate(IMAGE_MODULE, "kernel-unknown", 0);
 }
 
-KernelImage *kernel_image_ref(KernelImage *image)
+void kernel_image_free(KernelImage *image)
 {
-	return g_atomic_rc_box_acquire(image);
-}
-
-static void clear(void *data)
-{
-	KernelImage *image = data;
+	if (!image)
+		return;
 	g_free((char *)image->info.path);
 	g_free(image->symbol);
 	g_free(image->module);
@@ -116,12 +112,7 @@ static void clear(void *data)
 	g_bytes_unref(image->functions);
 	cache_file_free(image->kept);
 	g_clear_pointer(&image->slices, g_hash_table_unref);
-}
-
-void kernel_image_unref(KernelImage *image)
-{
-	if (image)
-		g_atomic_rc_box_release_full(image, clear);
+	g_free(image);
 }
 
 const ImageInfo *kernel_image_info(const KernelImage *image)

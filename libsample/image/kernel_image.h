@@ -21,10 +21,9 @@ KernelImage *kernel_image_new_module(const KernelRoots *roots, const char *name,
 KernelImage *kernel_image_new_symbol(const char *name, uint64_t size);
 KernelImage *kernel_image_new_unknown(void);
 
-/* These three are for any thread. An image may outlive its map. */
-KernelImage *kernel_image_ref(KernelImage *image);
-void kernel_image_unref(KernelImage *image);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_unref)
+/* For any thread. An image may outlive its map. */
+void kernel_image_free(KernelImage *image);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_free)
 
 /* The path is "[kernel]", "[MODULE]", "[bpf]", or "[kernel-unknown]" for code that has no owner. */
 const ImageInfo *kernel_image_info(const KernelImage *image);

@@ -1,6 +1,5 @@
 #include "libsample/store/directory.h"
 
-#include "libsample/control/control.h"
 #include "libsample/store/error.h"
 
 #include <dirent.h>

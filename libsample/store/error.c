@@ -1,6 +1,6 @@
 #include "libsample/store/error.h"
 
-#include "libsample/store/session.h"
+#include "libsample/store/places.h"
 
 #include <errno.h>
 

@@ -1,6 +1,5 @@
 #include "libsample/store/session.h"
 
-#include "libsample/control/control.h"
 #include "libsample/store/directory.h"
 #include "libsample/store/error.h"
 

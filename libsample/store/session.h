@@ -1,14 +1,11 @@
 /* A directory of sample files, held by its one writer. No link inside it is ever followed. */
 #pragma once
 
+#include "libsample/store/places.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
-
-#define RECORD_DIRECTORY "tally_data"
-#define DAEMON_DIRECTORY "/var/lib/tally"
-#define DAEMON_GROUP "tally"
-#define PREVIOUS_DIRECTORY "previous"
 
 typedef struct Session Session;
 

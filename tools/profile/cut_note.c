@@ -4,6 +4,8 @@
 
 /* Of the cut stacks: a reason with this share is given as the only one. */
 #define NEARLY_ALL 95.0
+#define NOTABLE_TRUNCATED_COUNT 3
+#define NOTABLE_TRUNCATED_SHARE 0.01
 #define NOTABLE_PERCENT 1.0
 
 static const struct {
@@ -56,7 +58,8 @@ static const struct {
 				"generated code may have been sampled without a frame, which hides its caller" },
 	[CUT_VIRTUAL_THREAD] = { "virtual-thread",
 				 "a virtual thread keeps its outer frames on the heap" },
-	[CUT_WAIT_END_UNSEEN] = { "wait-end-unseen", "the kernel did not tell when the wait ended" },
+	[CUT_WAIT_END_UNSEEN] = { "wait-end-unseen",
+				  "the kernel did not tell when the wait ended" },
 };
 
 const char *cut_reason_name(CutReason reason)
@@ -109,6 +112,12 @@ static const char *advise(const Coverage *coverage, CutReason reason, bool has_i
 	default:
 		return reasons[reason].advice;
 	}
+}
+
+bool coverage_has_notable_truncation(const Coverage *coverage)
+{
+	return coverage->truncated >= NOTABLE_TRUNCATED_COUNT &&
+	       coverage->truncated >= NOTABLE_TRUNCATED_SHARE * coverage->samples;
 }
 
 static void describe_commonest(NoteList *notes, const Coverage *coverage, CutReason reason)

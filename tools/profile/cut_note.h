@@ -2,8 +2,8 @@
 #pragma once
 
 #include "libsample/store/reasons.h"
+#include "tools/profile/coverage.h"
 #include "tools/profile/note_list.h"
-#include "tools/profile/unseen.h"
 
 /* A word for JSON and tables: "copy-ended". */
 const char *cut_reason_name(CutReason reason);
@@ -12,3 +12,5 @@ const char *cut_reason_name(CutReason reason);
 CutReason cut_reason_commonest(const uint64_t *cuts);
 
 void cut_notes_add(NoteList *notes, const Coverage *coverage);
+
+bool coverage_has_notable_truncation(const Coverage *coverage);

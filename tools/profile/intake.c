@@ -33,11 +33,6 @@ bool intake_needs_stacks(Detail detail)
 	       stack_rules_apply(&detail.rules, false);
 }
 
-bool intake_needs_runtime_stacks(Detail detail)
-{
-	return needs_editing(detail, true);
-}
-
 bool intake_needs_wait_stacks(Detail detail)
 {
 	return !(detail.flags & DETAIL_WITHOUT_CODE) ||

@@ -11,8 +11,6 @@ typedef struct Intake Intake;
 
 /* Whether a source must give whole stacks for a profile of this detail. */
 bool intake_needs_stacks(Detail detail);
-/* Whether one with runtime frames must, since a runtime's machinery is charged to them. */
-bool intake_needs_runtime_stacks(Detail detail);
 
 /* Whether it must for waits, even with DETAIL_WITHOUT_CODE. */
 bool intake_needs_wait_stacks(Detail detail);

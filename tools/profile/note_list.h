@@ -12,3 +12,6 @@ void note_list_add(NoteList *list, double percent, const char *format, ...) G_GN
 
 /* Adds them to `sentences`, from g_malloc() and the weightiest first, and frees the list. */
 void note_list_finish(NoteList *list, GPtrArray *sentences);
+
+/* For a plain GPtrArray of sentences, whose order is the caller's. */
+#define add_note(notes, ...) g_ptr_array_add(notes, g_strdup_printf(__VA_ARGS__))

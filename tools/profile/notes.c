@@ -5,6 +5,7 @@
 #include "tools/debuginfo/hints.h"
 #include "tools/profile/symbols.h"
 #include "tools/profile/unnamed_notes.h"
+#include "tools/profile/unseen.h"
 #include "tools/profile/waiting.h"
 
 /* A percentage of the first event. */

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "libsample/store/tables.h"
-#include "tools/profile/unseen.h"
+#include "tools/profile/coverage.h"
 
 #define NO_INDEX UINT32_MAX
 #define UNKNOWN_NAME "[unknown]"

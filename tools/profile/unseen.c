@@ -1,9 +1,9 @@
 #include "tools/profile/unseen.h"
 
+#include "libsample/store/memory_events.h"
 #include "tools/cli/amount.h"
 #include "tools/profile/counters.h"
 #include "tools/profile/cut_note.h"
-#include "tools/profile/profile.h"
 
 #include <math.h>
 
@@ -11,8 +11,6 @@
 #define NOTABLE_TIME 20e6
 #define NOTABLE_WALL_TIME 100e6
 #define NOTABLE_SHARE 0.1
-#define NOTABLE_TRUNCATED_COUNT 3
-#define NOTABLE_TRUNCATED_SHARE 0.01
 /* Wall time beyond this many times the CPU time is "mostly waiting". */
 #define WAITING_FACTOR 3
 /* How much a note weighs where no share of the profile says so. */
@@ -130,12 +128,6 @@ static void describe_losses(const Coverage *coverage, NoteList *notes)
 			      coverage->by_period ? "Raise -c" : "Lower -F");
 }
 
-bool coverage_has_notable_truncation(const Coverage *coverage)
-{
-	return coverage->truncated >= NOTABLE_TRUNCATED_COUNT &&
-	       coverage->truncated >= NOTABLE_TRUNCATED_SHARE * coverage->samples;
-}
-
 void coverage_add_notes(const Coverage *coverage, NoteList *notes)
 {
 	describe_kernel(coverage, notes);
@@ -150,9 +142,4 @@ void coverage_describe(const Coverage *coverage, GPtrArray *sentences)
 	NoteList *notes = note_list_new();
 	coverage_add_notes(coverage, notes);
 	note_list_finish(notes, sentences);
-}
-
-bool coverage_is_unprivileged(const Coverage *coverage)
-{
-	return coverage->kernel_excluded && !coverage->kernel_declined;
 }

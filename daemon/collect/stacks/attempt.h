@@ -1,7 +1,7 @@
 /* One try at completing a sample: unwinding what is left of its stack, and placing its frames. */
 #pragma once
 
-#include "daemon/collect/stacks/resolver.h"
+#include "daemon/collect/stacks/raw_sample.h"
 
 typedef struct {
 	const ResolverOptions *options;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libsample/store/format/rows.h"
-#include "libsample/store/writer.h"
+#include "libsample/store/writer_options.h"
 
 typedef struct Encoder Encoder;
 

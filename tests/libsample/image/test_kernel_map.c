@@ -40,7 +40,7 @@ static KernelMap *map_of(const Scratch *machine)
 {
 	g_autofree char *cache = g_build_filename(machine, "cache", NULL);
 	return kernel_map_new(&(KernelMapOptions){ machine, machine, cache, keep,
-						   (GDestroyNotify)kernel_image_unref });
+						   (GDestroyNotify)kernel_image_free });
 }
 
 static void expect(KernelMap *map, uint64_t address, const char *expected)

@@ -5,6 +5,7 @@
 #include "tools/cli/terminal.h"
 #include "tools/profile/counters.h"
 #include "tools/profile/profile.h"
+#include "tools/profile/unseen.h"
 
 #include <math.h>
 

@@ -3,6 +3,7 @@
 #include "libsample/units/times.h"
 #include "tools/profile/builder.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/unseen.h"
 #include "tools/profile/waiting.h"
 #include "tools/query/clickhouse/row_binary.h"
 #include "tools/query/clickhouse/schema.h"

@@ -1,6 +1,7 @@
 #include "tools/query/files/pass.h"
 
 #include "tools/profile/counters.h"
+#include "tools/profile/cut_note.h"
 #include "tools/profile/intake.h"
 #include "tools/query/files/filter.h"
 #include "tools/query/files/parallel.h"

@@ -1,6 +1,7 @@
 #include "tools/query/files/runs.h"
 
 #include "tools/profile/intern_table.h"
+#include "tools/profile/unseen.h"
 
 /* A shorter break is a flush or a rotation, and no gap. */
 #define SHORTEST_GAP NS_PER_SECOND

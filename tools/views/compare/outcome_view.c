@@ -2,6 +2,7 @@
 
 #include "tools/cli/amount.h"
 #include "tools/cli/printable.h"
+#include "tools/profile/note_list.h"
 #include "tools/views/diff/caveats.h"
 #include "tools/views/report/heading.h"
 

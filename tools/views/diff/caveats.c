@@ -1,6 +1,7 @@
 #include "tools/views/diff/caveats.h"
 
 #include "tools/cli/amount.h"
+#include "tools/profile/note_list.h"
 #include "tools/profile/notes.h"
 
 #include <math.h>
