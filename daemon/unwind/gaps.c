@@ -13,6 +13,7 @@ typedef struct {
 	const ElfFile *file;
 	const PagePart *part;
 	UnwindFinder *finder;
+	SymbolTable *exported; /* NULL until it is needed */
 	uint16_t machine;
 	Extent window; /* of `bytes` */
 	uint8_t *bytes;
@@ -51,6 +52,15 @@ static bool is_function(void *context, uint64_t address)
 	       (unwind_finder_find(gaps->finder, address, &start, &end) && start == address);
 }
 
+static bool is_exported(void *context, uint64_t address)
+{
+	Gaps *gaps = context;
+	gaps->exported = gaps->exported ?: symbol_table_new(gaps->file, SHT_DYNSYM);
+	g_autoptr(GString) name = g_string_new(NULL);
+	Extent extent;
+	return symbol_table_find(gaps->exported, address, &extent, name) && extent.start == address;
+}
+
 static void analyse(Gaps *gaps, uint64_t start, uint64_t end)
 {
 	start = MAX(start, gaps->window.start);
@@ -63,7 +73,7 @@ static void analyse(Gaps *gaps, uint64_t start, uint64_t end)
 			  .size = end - start,
 			  .address = start,
 			  .program_entry = is_vdso ? 0 : elf_file_entry(gaps->file),
-			  .surroundings = { is_function, gaps } };
+			  .surroundings = { is_function, gaps, is_exported } };
 	analyse_code(&code, &(AnalysisOutput){ paint, note_start, gaps });
 }
 
@@ -145,4 +155,5 @@ void gaps_paint(const ElfFile *file, const UnwindEntries *entries, const PagePar
 	}
 	analyse(&gaps, start, gaps.window.end);
 	unwind_finder_free(gaps.finder);
+	g_clear_pointer(&gaps.exported, symbol_table_free);
 }

@@ -113,15 +113,16 @@ static void follow_the_rest(const Analysis *analysis)
 	}
 }
 
-static bool only_jumps_on(const Decoded *decoded, uint32_t line)
+/* The jump that the code at `line` runs straight to, without touching the stack; else NO_LINE. */
+static uint32_t find_only_jump(const Decoded *decoded, uint32_t line)
 {
 	for (uint32_t end = MIN(decoded->count, line + LONGEST_STUB); line < end; line++) {
 		const Operation *operation = &decoded->lines[line].operation;
 		if (operation->course != GOES_ON ||
 		    operation->writes >> machine_sp(decoded->machine) & 1)
-			return operation->course == GOES_TO_TARGET;
+			return operation->course == GOES_TO_TARGET ? line : NO_LINE;
 	}
-	return false;
+	return NO_LINE;
 }
 
 static bool are_in_one_function(const Decoded *decoded, uint32_t a, uint32_t b)
@@ -144,8 +145,26 @@ static void follow_callbacks(const Analysis *analysis)
 		uint32_t line = decoded_line_at(decoded, decoded_address_of(decoded, from) +
 								 operation->target);
 		if (line != NO_LINE && !paths_state(analysis->paths, line) &&
-		    only_jumps_on(decoded, line) && starts_block(decoded, line) &&
+		    find_only_jump(decoded, line) != NO_LINE && starts_block(decoded, line) &&
 		    !are_in_one_function(decoded, from, line) &&
+		    paths_try(analysis->paths, line, &analysis->entry, UNLESS_REFUTED))
+			decoded->lines[line].is_entry = true;
+	}
+}
+
+/* One that jumps on to code out of sight, and that nothing here calls, is known only by its symbol.
+ */
+static void follow_wrappers(const Analysis *analysis, const Surroundings *surroundings)
+{
+	Decoded *decoded = analysis->decoded;
+	for (uint32_t line = 0; surroundings->is_exported && line < decoded->count; line++) {
+		if (paths_state(analysis->paths, line) || !starts_block(decoded, line))
+			continue;
+		uint32_t jump = find_only_jump(decoded, line);
+		if (jump != NO_LINE && decoded->lines[jump].target == NO_LINE &&
+		    !decoded->lines[jump].operation.is_indirect &&
+		    surroundings->is_exported(surroundings->context,
+					      decoded_address_of(decoded, line)) &&
 		    paths_try(analysis->paths, line, &analysis->entry, UNLESS_REFUTED))
 			decoded->lines[line].is_entry = true;
 	}
@@ -247,6 +266,8 @@ void analyse_code(const BareCode *code, const AnalysisOutput *output)
 		follow_the_rest(&analysis);
 		follow_callbacks(&analysis);
 		bool has_chain = keeps_frame_pointers(&analysis);
+		if (!has_chain)
+			follow_wrappers(&analysis, &code->surroundings);
 		paint_rules(&analysis, has_chain ? RULE_FRAME_POINTER : RULE_NONE, output);
 		/* V8 plants return addresses in the middle of its stacks, and its chain goes on. */
 		if (!has_chain)

@@ -1,6 +1,6 @@
 /*
- * Rules for machine code that has no CFI, from what its instructions do to the stack. It needs no
- * symbols. Code whose frame it cannot establish gets no rule of offsets.
+ * Rules for machine code that has no CFI, from what its instructions do to the stack. It needs next
+ * to no symbols. Code whose frame it cannot establish gets no rule of offsets.
  */
 #pragma once
 

@@ -17,6 +17,8 @@ typedef struct Paths Paths;
 typedef struct {
 	bool (*is_function)(void *context, uint64_t address);
 	void *context;
+	/* Optional, and slow: whether the file exports a function that starts there. */
+	bool (*is_exported)(void *context, uint64_t address);
 } Surroundings;
 
 /* `decoded` must outlive it, and gains the entries that are found. */

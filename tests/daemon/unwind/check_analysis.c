@@ -88,7 +88,7 @@ static void check_page(Check *check, const ElfSection *text, const uint8_t *byte
 	uint64_t start = check->start - MIN(MARGIN, check->start - text->address);
 	uint64_t end = MIN(check->end + MARGIN, text->address + text->size);
 	BareCode code = { check->machine, bytes + (start - text->address), end - start, start,
-			  .surroundings = { is_function, check } };
+			  .surroundings = { is_function, check, NULL } };
 	analyse_code(&code, &(AnalysisOutput){ keep_rule, ignore_start, check });
 	g_autoptr(Decoded) decoded = decoded_new(code.machine, code.bytes, code.size, start);
 	for (uint32_t line = 0; line < decoded->count; line++) {

@@ -8,6 +8,7 @@ from harness import BUILD, SOURCE, folded_stacks, record, run
 from daemon.unwind.expected_stacks import share_whole, user_stacks
 
 NO_CFI = "-fno-asynchronous-unwind-tables", "-fno-unwind-tables", "-g0"
+ARM64, HEAVY = "aarch64-linux-gnu-gcc", pytest.mark.heavy
 
 
 def assert_analysis_agrees_with_cfi(path):
@@ -19,13 +20,13 @@ def assert_analysis_agrees_with_cfi(path):
 
 @pytest.mark.parametrize(
     "compiler, name",
-    [("gcc", "libm.so.6"), ("gcc", "libzstd.so"), ("aarch64-linux-gnu-gcc", "libc.so.6")],
+    [("gcc", "libm.so.6"), ("gcc", "libzstd.so"), pytest.param(ARM64, "libc.so.6", marks=HEAVY)],
 )
 def test_analysis_of_a_library_agrees_with_its_cfi(analysis, compiler, name):
     assert_analysis_agrees_with_cfi(run(compiler, f"-print-file-name={name}").stdout.strip())
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "aarch64-linux-gnu-gcc"])
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param(ARM64, marks=HEAVY)])
 def test_analysis_of_small_code_agrees_with_its_cfi(analysis, tmp_path, compiler):
     """Alpine builds with -Os, which leaves no padding between functions."""
     options = "-Os", "-fPIC", "-fstack-protector-strong", "-shared", "-nostdlib"

@@ -34,8 +34,10 @@ def test_self_time_is_the_same_in_every_report(session, rule, hottest):
     assert flat.most_common(1)[0][0] == hottest
     for view in ["--inclusive", "--tree"]:
         assert summed(session, "self_samples", "--self", rule, view) == flat
-    rows = report_rows(session, "--self", rule, "--bottom-up")
-    assert {row["symbol"]: row["samples"] for row in rows if not row["depth"]} == flat
+    leaves = Counter()  # Two images may each have a function of one name.
+    for row in report_rows(session, "--self", rule, "--bottom-up"):
+        leaves[row["symbol"]] += 0 if row["depth"] else row["samples"]
+    assert +leaves == flat
 
 
 def test_an_inlined_call_can_be_hidden(session):
