@@ -36,6 +36,11 @@ class OwnDaemon:
     def info(self, *options):
         return tally_json("info", "-d", self.directory, *options)
 
+    def agreed_samples(self):
+        """What the daemon counts and the store holds. One that waited for a file may come late."""
+        wait_for(lambda: self.info()["samples"] == self.status()["samples"], timeout=15)
+        return self.status()["samples"]
+
     def flush(self, **options):
         return tally("flush", "-d", self.directory, **options)
 

@@ -173,7 +173,9 @@ def test_demo_uses_sudo_where_users_may_not_profile(demo_root, tmp_path):
             test $(cat /proc/sys/kernel/perf_event_paranoid) = 3
             cd {root.path}
             for name in proc sys dev tmp run; do mount -o bind /$name $name; done
-            mount -t tmpfs -o uid=1000,mode=700 tmpfs srv/tally/build/demo
+            for name in srv/tally/build/demo*; do
+                mount -t tmpfs -o uid=1000,mode=700 tmpfs $name
+            done
             chroot . /usr/bin/setpriv --reuid 1000 --regid 1000 --init-groups \
                 env -i PATH=/usr/bin /srv/tally/quickstart demo
             """,

@@ -15,5 +15,5 @@ def test_past_is_thinned_and_status_shows_how_far_each_level_reaches(daemon, wor
     assert status["disk_used"] <= 160 << 10
     assert [level["level"] > 0 for level in status["levels"][:2]] == [False, True]
     assert status["levels"][-1]["start"] == status["start"]
-    assert daemon.info()["samples"] == status["samples"]
+    assert daemon.agreed_samples() >= status["samples"]
     assert "stacks kept" in tally("status", "-d", daemon.directory).stdout

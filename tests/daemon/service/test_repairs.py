@@ -73,7 +73,7 @@ def test_socket_and_lock_are_made_again_and_no_sample_is_lost(daemon, cgroup, wo
     (daemon.directory / name).unlink()
     status = await_repair(daemon)
     assert status["lost"] == 0
-    assert daemon.info()["samples"] == status["samples"] > 25
+    assert daemon.agreed_samples() > 25
     with open(daemon.directory / "lock") as lock, pytest.raises(BlockingIOError):
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     daemon.stop()

@@ -130,7 +130,7 @@ def test_daemon_shows_waits_that_go_on_and_counts_none_twice(staged, daemon):
 def test_waits_are_kept_unless_turned_off_and_shown_only_on_request(staged, daemon):
     daemon.start()
     run(*daemon.cgroup.command(staged, "pipe", 5000))
-    assert daemon.info()["samples"] == daemon.status()["samples"] < 1000
+    assert daemon.agreed_samples() < 1000
     assert daemon.status()["waits"] and daemon.status()["events"] == ["cpu-clock"]
     daemon.stop()
     daemon.start("--no-waits")
