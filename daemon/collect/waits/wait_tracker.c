@@ -17,6 +17,24 @@ typedef struct {
 	unsigned stacks_per_cpu; /* in a second */
 } StackBudget;
 
+enum {
+	LEAST_BUDGETED_CPUS = 2,
+	SWEEP_PAGES = 8, /* the kernel's own buffer, so that no report is split */
+};
+
+struct WaitTracker {
+	BpfPrograms programs;
+	struct bpf_link *sweep;
+	bool follows_throttling;
+	int reports_fd, interrupts_fd, scope_fd;
+	volatile WaitControl *control;
+	const StackBudget *budget;
+	double stacks_allowed; /* in a second */
+	uint64_t adapted_at, stacks_before;
+};
+
+#ifdef HAVE_BPF
+
 static const StackBudget daemon_budget = {
 	{ .spacing = 20 * MILLISECOND,
 	  .least_long = MILLISECOND,
@@ -35,24 +53,6 @@ static const StackBudget recording_budget = {
 	.most_spacing = 100 * MILLISECOND,
 	.stacks_per_cpu = 2000,
 };
-
-enum {
-	LEAST_BUDGETED_CPUS = 2,
-	SWEEP_PAGES = 8, /* the kernel's own buffer, so that no report is split */
-};
-
-struct WaitTracker {
-	BpfPrograms programs;
-	struct bpf_link *sweep;
-	bool follows_throttling;
-	int reports_fd, interrupts_fd, scope_fd;
-	volatile WaitControl *control;
-	const StackBudget *budget;
-	double stacks_allowed; /* in a second */
-	uint64_t adapted_at, stacks_before;
-};
-
-#ifdef HAVE_BPF
 
 static const uint8_t program[] __attribute__((aligned(8))) = {
 #include "daemon/collect/waits/wait_tracker.bpf.inc"
