@@ -1,6 +1,6 @@
 """
-Runs a test that is marked `alone` while the other workers rest. Such a test takes over the machine:
-it starts hundreds of processes, or floods the records of mappings that every recording by root reads.
+Runs a test that is marked `alone` while the other workers rest. Such a test starts hundreds of
+processes, or floods the records of mappings that every recording by root reads.
 """
 
 import fcntl

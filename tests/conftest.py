@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from guest import cross
 from guest.machine import Guest
-from harness import BUILD, CONDA, built_with, compile_program, record
+from harness import BUILD, CONDA, built_with, compile_program, record_ahead
 from own_cgroup import OwnCgroup
 from own_daemon import OwnDaemon
 
@@ -39,13 +39,13 @@ def workload(tmp_path_factory):
 @pytest.fixture(scope="session")
 def split_session(workload, tmp_path_factory):
     """A recording of `split 2`, shared between tests: do not change it."""
-    return record(tmp_path_factory.mktemp("split") / "session", workload("split.c"), 2)
+    return record_ahead(tmp_path_factory.mktemp("split") / "session", workload("split.c"), 2)
 
 
 @pytest.fixture(scope="session")
 def chain_session(workload, tmp_path_factory):
     """A recording of `chain 1 20`, shared between tests: do not change it."""
-    return record(tmp_path_factory.mktemp("chain") / "session", workload("chain.c"), 1, 20)
+    return record_ahead(tmp_path_factory.mktemp("chain") / "session", workload("chain.c"), 1, 20)
 
 
 @pytest.fixture

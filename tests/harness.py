@@ -18,6 +18,9 @@ WORKLOADS = SOURCE / "tests" / "workloads"
 CFLAGS = ["-O2", "-g", "-fomit-frame-pointer", "-fno-optimize-sibling-calls"]
 GENERATED_START = 1_735_689_600
 OPTIONAL_PARTS = ["bpf", "libpfm", "disassembly", "top", "fleet"]
+# Put before a command that has a session of its own, to have it go ahead of the other tests.
+# Where the kernel shares the CPUs among sessions, a thread's own nice value counts only within one.
+AHEAD = ["sh", "-c", '{ echo -15 > /proc/self/autogroup; } 2>&-; exec nice -n -15 "$@"', "sh"]
 
 
 def need(program, path=None):
@@ -60,6 +63,12 @@ def tally_json(*arguments, **options):
 
 def record(session, *command, options=(), **run_options):
     tally("record", "-d", session, *options, "--", *command, **run_options)
+    return session
+
+
+def record_ahead(session, *command, options=()):
+    """For exact counts: a timer on whole CPUs hits a program that shares its CPU only by chance."""
+    run("setsid", "-w", *AHEAD, TALLY, "record", "-d", session, *options, "--", *command)
     return session
 
 

@@ -11,14 +11,12 @@ import urllib.request
 from pathlib import Path
 from unittest import SkipTest
 
-from harness import SERVERS, WORKLOADS, compile_program, need, run
+from harness import AHEAD, SERVERS, WORKLOADS, compile_program, need, run
 from own_cgroup import OwnCgroup
 from own_daemon import wait_for
 
 PROGRAMS = WORKLOADS / "shop_host"
 AS_NOBODY = ["setpriv", "--reuid", 65534, "--regid", 65534, "--clear-groups"]
-# Where the kernel shares the CPUs among sessions, a thread's own nice value counts only within one.
-AHEAD = ["sh", "-c", '{ echo -15 > /proc/self/autogroup; } 2>&-; exec nice -n -15 "$@"', "sh"]
 SERVICES = """postgresql redis nginx web feed stock checkout visitors backup video cron thumbnails
     """.split()
 NGINX = """daemon off; pid nginx.pid; error_log error.log; events {{}}

@@ -96,8 +96,8 @@ class Guest:
             [
                 *QEMU[architecture].split(),
                 *"-m 1024 -nodefaults -nic none -display none -no-reboot".split(),
-                # With a thread for each CPU, QEMU 7.2 may hang when the kernel patches its own code,
-                # as it does for a new counter. Switching kernel.sched_schedstats in a loop shows it.
+                # With a thread for each CPU, QEMU 7.2 may hang when the kernel patches its code,
+                # as it does for a new counter. A loop that flips kernel.sched_schedstats shows it.
                 *["-accel", "tcg,thread=single"],
                 *["-serial", "stdio", "-kernel", boot / "vmlinuz"],
                 *["-initrd", _write_initramfs(scratch / "tree", busybox, boot / "modules", files)],

@@ -24,8 +24,7 @@ from daemon.runtimes.stored_stacks import (
     sums_by_names,
 )
 from daemon.runtimes.ways import Way
-from harness import tally
-from shop_host import AHEAD
+from harness import AHEAD, tally
 
 JS = "[js]"
 SHAPES = "split methods callback generators promises größe_計算 deep".split()

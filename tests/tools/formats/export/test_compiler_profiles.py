@@ -53,7 +53,7 @@ def test_inlined_cpp_calls_nest_under_their_mangled_names(tmp_path):
 
 
 def test_lld_puts_the_hottest_functions_first(workload, tmp_path):
-    session = record(tmp_path / "session", workload("work.c"), 20, 200)
+    session = record(tmp_path / "session", workload("work.c"), 300, 1000)
     order = export(session, "symbol-order")
     names = order.read_text().split()
     assert names[0] == "audit" and {"parse", "main"} < set(names)
@@ -71,6 +71,6 @@ def test_names_that_would_break_a_line_are_left_out(tmp_path):
 
 
 def test_program_without_lines_is_refused(workload, tmp_path):
-    record(tmp_path, workload("work.c", "-g0"), 20)
+    record(tmp_path, workload("work.c", "-g0"), 200)
     result = tally("export", "-d", tmp_path, "--format", "llvm-sample", status=1)
     assert "Build it with -g" in result.stderr and not result.stdout
