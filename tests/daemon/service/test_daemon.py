@@ -45,9 +45,9 @@ def test_reader_sees_just_now_and_status_agrees(daemon, workload):
     work(daemon, workload("split.c"), 0.5)
     assert samples_by(daemon, "symbol", "--since", "1m ago").most_common(1)[0][0] == "sixty"
 
+    assert daemon.agreed_samples() == pytest.approx(250, rel=0.25)
     status = daemon.status()
     assert (status["running"], status["events"], status["lost"]) == (True, ["cpu-clock"], 0)
-    assert status["samples"] == daemon.info()["samples"] == pytest.approx(250, rel=0.25)
     assert 0 < status["disk_used"] <= bytes_in(daemon.directory)
     assert "running for" in tally("status", "-d", daemon.directory).stdout
 
@@ -61,6 +61,8 @@ def test_reader_sees_just_now_and_status_agrees(daemon, workload):
 
 def test_time_in_bpf_is_what_the_kernel_measures(daemon, workload):
     daemon.start("-F", 4999, "--no-waits")
+    if daemon.status()["unwinder"] != "bpf":
+        pytest.skip("needs a kernel and a build that the in-kernel unwinder runs on")
     with timing_of_bpf_programs():
         told, measured = daemon.status()["bpf_time"], bpf_seconds(daemon)
         work(daemon, workload("chain.c"), 0.5, 400)
