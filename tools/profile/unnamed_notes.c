@@ -5,6 +5,7 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/symbols.h"
 
+#define FEW_SAMPLES 5.0
 #define NOTABLE_PERCENT 5.0
 
 static const struct {
@@ -114,7 +115,10 @@ static void describe(NoteList *notes, const Profile *profile, const Coverage *co
 		: reasons[reason].is_of_image
 			? NULL
 			: g_strdup(advise_on_file(profile, coverage, &image->info, reason));
-	note_list_add(notes, percent, "%s. %s", note->str, advice ?: "");
+	/* All of very few samples matters less than why there are no more. */
+	double samples = (double)coverage->samples;
+	note_list_add(notes, percent * samples / (samples + FEW_SAMPLES), "%s. %s", note->str,
+		      advice ?: "");
 }
 
 void unnamed_notes_add(NoteList *notes, const Profile *profile, const Coverage *coverage,

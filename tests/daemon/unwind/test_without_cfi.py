@@ -93,7 +93,9 @@ def share_through_odd_frames(program, session, *prefix):
 
 
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
-def test_rules_come_from_a_debuglink_of_the_same_build(only_debug_frame, tmp_path, build_id):
+def test_rules_come_from_a_debuglink_of_the_same_build(
+    analysis, only_debug_frame, tmp_path, build_id
+):
     flag = f"-Wl,--build-id={build_id}"
     program, debug_file = split_off_debug_file(only_debug_frame(flag), tmp_path)
     assert share_through_odd_frames(program, tmp_path / "same") > 0.9

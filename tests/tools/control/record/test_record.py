@@ -62,10 +62,11 @@ def test_distribution_binaries_have_whole_stacks_and_perfs_shares(name, tmp_path
     assert truncated <= 0.01 * stacks.total()
 
     listing = run("perf", "report", "-i", data, "-n", "--stdio", "-q", "--sort", "symbol").stdout
-    rows = re.findall(r"^ +[\d.]+% +(\d+) +\[.\] (\S+)", listing, re.MULTILINE)
+    # Not the kernel's: each profiler has samples at the end of the other's interrupts.
+    rows = re.findall(r"^ +[\d.]+% +(\d+) +\[\.\] (\S+)", listing, re.MULTILINE)
     total = sum(int(count) for count, _ in rows)
     named = [(int(count), symbol) for count, symbol in rows if not symbol.startswith("0x")][:5]
-    ours = samples_by(session, "symbol", "--comm", name)
+    ours = samples_by(session, "symbol", "--comm", name, "--image", "/*")
     # Among aliases, perf may pick another name than we do.
     shared = [(count, symbol) for count, symbol in named if symbol in ours]
     assert len(shared) >= 2
