@@ -8,6 +8,8 @@
 #define REAL(name) __typeof__(name) __real_##name, __wrap_##name
 REAL(g_mutex_lock);
 REAL(g_mutex_unlock);
+REAL(g_cond_wait);
+REAL(g_cond_wait_until);
 REAL(g_async_queue_push);
 REAL(g_async_queue_pop);
 REAL(g_async_queue_try_pop);
@@ -27,6 +29,21 @@ void __wrap_g_mutex_unlock(GMutex *mutex)
 {
 	__tsan_release(mutex);
 	__real_g_mutex_unlock(mutex);
+}
+
+void __wrap_g_cond_wait(GCond *cond, GMutex *mutex)
+{
+	__tsan_release(mutex);
+	__real_g_cond_wait(cond, mutex);
+	__tsan_acquire(mutex);
+}
+
+gboolean __wrap_g_cond_wait_until(GCond *cond, GMutex *mutex, gint64 end)
+{
+	__tsan_release(mutex);
+	gboolean was_woken = __real_g_cond_wait_until(cond, mutex, end);
+	__tsan_acquire(mutex);
+	return was_woken;
 }
 
 /* Only the item is a point of order, not its queue, so that one item cannot hide another's race. */
