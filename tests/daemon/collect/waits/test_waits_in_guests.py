@@ -32,11 +32,13 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
     )
     numbers = printed(output.stdout)
     waits = seconds_by(guest, "tid,wait")  # A thread may wait before it has named itself.
+    in_all = numbers["throttled_usec"][0] / 1e6
+    before_the_threads = waits.get((min(tid for tid, _ in waits), "throttled"), 0)
     for name in "hog0", "hog1":
         tid = numbers[name][3]
         throttled, queued = waits[tid, "throttled"], waits[tid, "run queue"]
         assert throttled + queued == pytest.approx(numbers[name][1], rel=0.05)
-        assert throttled == pytest.approx(numbers["throttled_usec"][0] / 1e6, rel=0.1)
+        assert 0.9 * in_all - before_the_threads <= throttled <= 1.02 * in_all
         assert 0 < queued < throttled / 2
 
 

@@ -66,7 +66,7 @@ def test_distribution_binaries_have_whole_stacks_and_perfs_shares(name, tmp_path
     rows = re.findall(r"^ +[\d.]+% +(\d+) +\[\.\] (\S+)", listing, re.MULTILINE)
     total = sum(int(count) for count, _ in rows)
     named = [(int(count), symbol) for count, symbol in rows if not symbol.startswith("0x")][:5]
-    ours = samples_by(session, "symbol", "--comm", name, "--image", "/*")
+    ours = samples_by(session, "symbol", "--comm", name, "--native", "--image", "/*")
     # Among aliases, perf may pick another name than we do.
     shared = [(count, symbol) for count, symbol in named if symbol in ours]
     assert len(shared) >= 2
