@@ -4,14 +4,14 @@ import json
 import re
 from collections import Counter
 
-from daemon.runtimes.stored_stacks import frames_in
+from daemon.runtimes.stored_stacks import frames_in, readable
 
 
 def judge_shapes(image, spin, stacks, output):
     """Above SPIN, each stack is one that the runtime told of. Gives samples by those."""
     told = {tuple(map(tuple, json.loads(line))) for line in output.splitlines()}
     found = Counter()
-    for stack, count in stacks.items():
+    for stack, count in readable(image, stacks).items():
         frames = [frame[:3] for frame in frames_in(image, stack)]
         names = [name for name, _, _ in frames]
         if spin in names:
@@ -24,7 +24,7 @@ def judge_shapes(image, spin, stacks, output):
 
 def judge_churn(image, stacks):
     checked = 0
-    for stack, count in stacks.items():
+    for stack, count in readable(image, stacks).items():
         frames = frames_in(image, stack)
         for at, frame in enumerate(frames):
             if made := re.fullmatch(r"f_(\d+)", frame.name):

@@ -48,6 +48,17 @@ def frames_in(image, stack):
     return [frame for frame in stack.frames if frame.image == image]
 
 
+def readable(image, stacks):
+    """
+    Without the odd stack that has a nameless frame, as when the page with the name was not in
+    memory. If they are more than one in 200, they stay to be judged.
+    """
+    odd = {stack for stack in stacks if any(not f.name for f in frames_in(image, stack))}
+    if sum(stacks[stack] for stack in odd) > max(1, stacks.total() / 200):
+        return stacks
+    return Counter({stack: count for stack, count in stacks.items() if stack not in odd})
+
+
 def sums_by_names(image, stacks):
     """Sums by the names of the frames that a stack has in a runtime's image."""
     sums = Counter()

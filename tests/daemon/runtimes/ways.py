@@ -3,12 +3,16 @@
 import os
 from collections import namedtuple
 
-from harness import TALLY, run
+from harness import AHEAD, TALLY, run
 
 Recording = namedtuple("Recording", "session output")
 
 
 class Way(namedtuple("Way", "prefix options")):
+    def ahead(self):
+        """Of the other tests' work."""
+        return self._replace(prefix=["setsid", "-w", *AHEAD, *self.prefix])
+
     def record(self, directory, *command, options=()):
         """The session in DIRECTORY, and what the command printed."""
         session = directory / "session"

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from daemon.runtimes.stored_stacks import frames_in, sums_by_names
+from daemon.runtimes.stored_stacks import frames_in, readable, sums_by_names
 
 CALLERS = {
     "Calls.main": None,
@@ -35,7 +35,7 @@ def traces_of(output):
 def judge_shapes(stacks, output):
     """Gives the samples in each shape."""
     traces, seen = traces_of(output), Counter()
-    for stack, count in stacks.items():
+    for stack, count in readable("[java]", stacks).items():
         frames = java_frames(stack)
         if [frame.name for frame in frames[-2:]] == ["shop.Shapes.work", "shop.Shapes.spin"]:
             assert tuple(f"{frame.name}:{frame.line}" for frame in frames[:-2]) in traces
@@ -48,10 +48,10 @@ def judge_shapes(stacks, output):
 def judge_calls(stacks):
     """No caller is skipped. Gives the share of the program's samples that reach `main`."""
     whole = total = 0
-    for stack, count in stacks.items():
+    for stack, count in readable("[java]", stacks).items():
         names = [frame.name for frame in java_frames(stack)]
         if not CALLERS.keys() & set(names) and not (
-            stack.cut and stack.frames[0].image == "[stubs]"
+            stack.cut and stack.frames and stack.frames[0].image == "[stubs]"
         ):
             continue
         for caller, name in zip([None] + names, names):
@@ -65,7 +65,7 @@ def judge_calls(stacks):
 def judge_churn(stacks):
     """Gives the number of classes that were seen, each of them under its own name."""
     seen = set()
-    for names in sums_by_names("[java]", stacks):
+    for names in sums_by_names("[java]", readable("[java]", stacks)):
         for caller, name in zip(names, names[1:]):
             if name.startswith("Churn.mark"):
                 number = int(re.fullmatch(r"Made1(\d+)\.run", caller)[1])

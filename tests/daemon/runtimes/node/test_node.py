@@ -19,12 +19,13 @@ from daemon.runtimes.node.nodes import (
 from daemon.runtimes.stored_stacks import (
     frames_in,
     names_of,
+    readable,
     stored_facts,
     stored_stacks,
     sums_by_names,
 )
 from daemon.runtimes.ways import Way
-from harness import AHEAD, tally
+from harness import tally
 
 JS = "[js]"
 SHAPES = "split methods callback generators promises größe_計算 deep".split()
@@ -43,7 +44,7 @@ def comparable(name, file, first_line):
 def judge_shapes(stacks, output):
     told = {tuple(comparable(*f) for f in json.loads(line)) for line in output.splitlines()}
     found = Counter()
-    for stack, count in stacks.items():
+    for stack, count in readable(JS, stacks).items():
         frames = [comparable(f.name, f.file, f.first_line) for f in frames_in(JS, stack)]
         names = [name for name, _, _ in frames]
         if "spin" in names:
@@ -74,7 +75,7 @@ def test_without_privilege(unprivileged, tmp_path):
 def test_inlined_functions_have_their_shares_and_lines(node, bpf, tmp_path):
     options = ["--no-maglev"] * (node == find_node("24"))  # Its code says nothing of positions.
     stacks = stored_stacks(
-        bpf.record(tmp_path, node, *options, PROGRAMS / "inlined.cjs", 0.6).session
+        bpf.record(tmp_path, node, *options, PROGRAMS / "inlined.cjs", 1.5).session
     )
     places = Counter()
     for stack, count in stacks.items():
@@ -100,7 +101,7 @@ def judge_lines(stacks, output):
     """Gives the share of the samples in spin() that have a line there."""
     told = {tuple(map(tuple, json.loads(line))) for line in output.splitlines()}
     found, own_lines = Counter(), Counter()
-    for stack, count in stacks.items():
+    for stack, count in readable(JS, stacks).items():
         frames = [(f.name, f.line) for f in frames_in(JS, stack) if f.file.endswith("lines.cjs")]
         if frames and frames[-1][0] == "spin":
             found[tuple(frames[:-1])] += count
@@ -159,8 +160,7 @@ def read_cpu_profile(path):
 def test_shares_in_typescript_agree_with_nodes_own_profiler(version, bpf, tmp_path):
     options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
     # V8 samples by the wall clock, so whatever else runs would count in its shares alone.
-    ahead = bpf._replace(prefix=["setsid", "-w", *AHEAD])
-    session, _ = ahead.record(tmp_path, *typescript_command(version, *options))
+    session, _ = bpf.ahead().record(tmp_path, *typescript_command(version, *options))
     shares = inclusive_shares(sums_by_names(JS, stored_stacks(session)))
     assert shares == pytest.approx(inclusive_shares(read_cpu_profile(tmp_path / "own")), abs=0.08)
     facts = stored_facts(session)

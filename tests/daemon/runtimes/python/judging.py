@@ -3,7 +3,7 @@
 import functools
 
 from daemon.runtimes import judging
-from daemon.runtimes.stored_stacks import python_names
+from daemon.runtimes.stored_stacks import python_names, readable
 
 judge_shapes = functools.partial(judging.judge_shapes, "[python]", "spin")
 judge_churn = functools.partial(judging.judge_churn, "[python]")
@@ -11,7 +11,7 @@ judge_churn = functools.partial(judging.judge_churn, "[python]")
 
 def judge_calls(stacks):
     checked = 0
-    for names, count in python_names(stacks).items():
+    for names, count in python_names(readable("[python]", stacks)).items():
         own = [name for name in names if name.startswith("a_")]
         if own:
             assert names[0].endswith("_bootstrap") and list(names[3:]) == own

@@ -10,7 +10,7 @@ function light(x) {
   return x;
 }
 function both(x) {
-  return heavy(x) + light(x);
+  return light(heavy(x)); // One needs the other's result, so the CPU cannot overlap them.
 }
 function main() {
   let x = 1;
