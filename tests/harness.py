@@ -21,6 +21,7 @@ OPTIONAL_PARTS = ["bpf", "libpfm", "disassembly", "top", "fleet"]
 # Put before a command that has a session of its own, to have it go ahead of the other tests.
 # Where the kernel shares the CPUs among sessions, a thread's own nice value counts only within one.
 AHEAD = ["sh", "-c", '{ echo -15 > /proc/self/autogroup; } 2>&-; exec nice -n -15 "$@"', "sh"]
+AHEAD_IN_NEW_SESSION = ["setsid", "-w", *AHEAD]
 
 
 def need(program, path=None):
@@ -66,9 +67,10 @@ def record(session, *command, options=(), **run_options):
     return session
 
 
-def record_ahead(session, *command, options=()):
+def record_ahead(session, *command, options=(), **run_options):
     """For exact counts: a timer on whole CPUs hits a program that shares its CPU only by chance."""
-    run("setsid", "-w", *AHEAD, TALLY, "record", "-d", session, *options, "--", *command)
+    words = TALLY, "record", "-d", session, *options, "--", *command
+    run(*AHEAD_IN_NEW_SESSION, *words, **run_options)
     return session
 
 

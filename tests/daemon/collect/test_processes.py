@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from attaching import ready_process, recording
-from harness import TALLY, folded_stacks, record, report_rows, run, tally
+from harness import TALLY, folded_stacks, record, record_ahead, report_rows, run, tally
 
 LIVES = "lives.c"
 
@@ -23,7 +23,7 @@ def whole_samples(session, comm, *frames, cut_at_most=0):
 
 
 def test_orphan_on_another_cpu_has_named_whole_stacks(workload, tmp_path):
-    record(tmp_path, "sh", "-c", f"{workload(LIVES)} orphan 100 | cat")
+    record_ahead(tmp_path, "sh", "-c", f"{workload(LIVES)} orphan 100 | cat")
     assert whole_samples(tmp_path, "lives", "main", "spin") > 70
 
 
@@ -47,7 +47,7 @@ def test_attaching_gives_what_launching_does(mode, comm, caller, workload, tmp_p
 def test_samples_split_at_an_exec(workload, tmp_path):
     second = shutil.copy(workload(LIVES, "-no-pie", "-DSPIN=after"), tmp_path / "second")
     first = workload(LIVES, "-no-pie", "-DSPIN=before")
-    session = record(tmp_path / "session", first, "exec", 100, second, "spin", 200)
+    session = record_ahead(tmp_path / "session", first, "exec", 100, second, "spin", 200)
     assert whole_samples(session, "lives", "main", "before") == pytest.approx(100, rel=0.25)
     # Until the collector has run, BPF follows the first program's rules at the same addresses.
     after = whole_samples(session, "second", "main", "after", cut_at_most=20)
@@ -80,7 +80,7 @@ def test_each_build_at_one_path_keeps_its_names(workload, tmp_path):
     for name in "old", "new":
         shutil.copy(workload(LIVES, f"-DSPIN={name}"), tmp_path / name)
     script = "mv old p; ./p spin 100; mv new p; ./p spin 200; rm p"
-    session = record(tmp_path / "session", "sh", "-c", script, cwd=tmp_path)
+    session = record_ahead(tmp_path / "session", "sh", "-c", script, cwd=tmp_path)
     assert whole_samples(session, "p", "main", "old") == pytest.approx(100, rel=0.25)
     assert whole_samples(session, "p", "main", "new") == pytest.approx(200, rel=0.25)
 
@@ -88,7 +88,7 @@ def test_each_build_at_one_path_keeps_its_names(workload, tmp_path):
 def test_build_written_over_another_lends_it_no_name(workload, tmp_path):
     old, new = (workload(LIVES, f"-DSPIN={name}") for name in ("old", "new"))
     script = f"cp {old} p; ./p spin 100; cp {new} p; ./p spin 200"
-    session = record(tmp_path / "session", "sh", "-c", script, cwd=tmp_path)
+    session = record_ahead(tmp_path / "session", "sh", "-c", script, cwd=tmp_path)
     assert whole_samples(session, "p", "main", "new") == pytest.approx(200, rel=0.25)
 
     assert len([r for r in report_rows(session, "--by", "pid,symbol") if r["symbol"] == "new"]) == 1
@@ -98,7 +98,7 @@ def test_copied_build_id_changes_nobody_elses_names(workload, tmp_path):
     victim = workload(LIVES, "-DSPIN=honest")
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", victim).stdout)[1]
     forged = workload(LIVES, "-O0", "-DSPIN=forged", f"-Wl,--build-id=0x{build_id}")
-    record(tmp_path, "sh", "-c", f"{forged} spin 100; {victim} spin 200")
+    record_ahead(tmp_path, "sh", "-c", f"{forged} spin 100; {victim} spin 200")
     assert whole_samples(tmp_path, "lives", "main", "forged") == pytest.approx(100, rel=0.25)
     assert whole_samples(tmp_path, "lives", "main", "honest") == pytest.approx(200, rel=0.25)
 

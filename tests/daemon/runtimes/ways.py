@@ -3,7 +3,7 @@
 import os
 from collections import namedtuple
 
-from harness import AHEAD, TALLY, run
+from harness import AHEAD_IN_NEW_SESSION, TALLY, run
 
 Recording = namedtuple("Recording", "session output")
 
@@ -11,7 +11,7 @@ Recording = namedtuple("Recording", "session output")
 class Way(namedtuple("Way", "prefix options")):
     def ahead(self):
         """Of the other tests' work."""
-        return self._replace(prefix=["setsid", "-w", *AHEAD, *self.prefix])
+        return self._replace(prefix=[*AHEAD_IN_NEW_SESSION, *self.prefix])
 
     def record(self, directory, *command, options=()):
         """The session in DIRECTORY, and what the command printed."""
