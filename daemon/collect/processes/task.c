@@ -79,8 +79,7 @@ void live_process_count_space(LiveProcess *process, Budget *budget)
 	process->space_budget = budget;
 	process->space_item.evict = evict_space;
 	process->space_item.owner = process;
-	budget_set(budget, &process->space_item,
-		   address_space_memory(space) / space->references);
+	budget_set(budget, &process->space_item, address_space_memory(space) / space->references);
 }
 
 void live_process_set_parent(LiveProcess *process, LiveProcess *parent)

@@ -17,7 +17,7 @@ struct Tasks {
 	GQueue unstarted;      /* of Reading, waiting for room */
 	unsigned under_way;    /* the readings that were started, and are not yet applied */
 	uint64_t last_start;
-	GQueue readings;       /* of Reading, complete but not yet trusted */
+	GQueue readings; /* of Reading, complete but not yet trusted */
 	uint64_t generation;
 	Budget spaces;
 	uint64_t forgotten_at;
