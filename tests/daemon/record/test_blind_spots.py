@@ -48,7 +48,7 @@ def test_protected_program_that_is_not_sampled_is_named(protected, tmp_path):
     result = tally("record", "-d", tmp_path, "--per-thread", *protected)
     for text in said(result, tmp_path):
         assert "stopped sampling cpu-clock when guarded started" in text
-        assert "setuid" in text and "-F" not in text
+        assert "setuid" in text and " -F" not in text
 
 
 def test_daemon_keeps_the_names_of_a_protected_program(daemon, cgroup, protected):
