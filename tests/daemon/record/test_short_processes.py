@@ -53,14 +53,14 @@ def names(session):
 
 def test_short_processes_are_covered_and_strangers_are_not(recorder, stranger, tmp_path):
     session = tmp_path / "s"
-    run(*AHEAD_IN_NEW_SESSION, *recorder, "-F", RATE, "-d", session, "sh", "-c", LOOP.format(500))
+    run(*AHEAD_IN_NEW_SESSION, *recorder, "-F", RATE, "-d", session, "sh", "-c", LOOP.format(1500))
     assert covered(session) > 0.9
     assert names(session) == {"sh", "true"}
     assert "stranger" not in tally("report", "-d", session, "--processes").stdout
 
 
 def test_short_threads_are_covered(root, brief, tmp_path):
-    record_ahead(tmp_path, brief, "threads", 2000, options=["-F", RATE])
+    record_ahead(tmp_path, brief, "threads", 6000, options=["-F", RATE])
     assert covered(tmp_path) > 0.9
 
 
