@@ -66,13 +66,16 @@ def read_py_spy(path):
 
 
 @pytest.mark.heavy
+@pytest.mark.alone
 def test_shares_agree_with_py_spy_and_with_the_applications_clock(bpf, shop, tmp_path):
+    """py-spy samples by the wall clock, so whatever else ran would count in its shares alone."""
     worker, get = shop
     spy = (
         conda_prefix("pythons", "apps") / "bin/py-spy",
         "record",
         "-r",
         400,
+        "--nonblocking",  # Its own pauses would give more samples to the deeper stacks.
         "-f",
         "raw",
         "-p",
@@ -82,7 +85,7 @@ def test_shares_agree_with_py_spy_and_with_the_applications_clock(bpf, shop, tmp
     quiet = {"stop": signal.SIGINT, "stdout": subprocess.DEVNULL}
     before = spent = Counter(json.loads(get("spent")))
     with running(*ours, **quiet), running(*spy, "-o", tmp_path / "spied", **quiet):
-        while spent.total() < before.total() + 4:
+        while spent.total() < before.total() + 6:
             for page in PAGES:
                 get(page)
             spent = Counter(json.loads(get("spent")))

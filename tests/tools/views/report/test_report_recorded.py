@@ -80,7 +80,12 @@ def test_a_real_contended_lock_shows_beside_its_idle_pool(root, workload, tmp_pa
     _, active, idle = tally("report", "-d", session, "--event", "off-cpu").stdout.split("\n\n")
     assert re.search(r"futex .* take_lock\b", active)
     assert not re.search(r"futex .* wait_for_work", active)
-    assert re.search(rf" s +{32 * runs} .* wait_for_work\b", idle)
+    # A wait whose end the kernel ran no hook at has no stack, and so no reason.
+    unseen = report_rows(
+        session, "-e", "off-cpu", "--comm", "pool", "--wait", "other", "--by", "tid"
+    )
+    placed = 32 * runs - sum(row["value"] > 0.5e9 for row in unseen)
+    assert placed > 24 * runs and re.search(rf" s +{placed} .* wait_for_work\b", idle)
 
 
 @pytest.fixture(scope="module")
