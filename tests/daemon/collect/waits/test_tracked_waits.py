@@ -120,11 +120,11 @@ def test_daemon_shows_waits_that_go_on_and_counts_none_twice(staged, daemon):
             least = time.monotonic() - started
             wait_for(lambda: waited_in(daemon.directory, "stay_parked") >= 20 * least, timeout=5)
             assert waited_in(daemon.directory, "stay_parked") <= 20 * (time.monotonic() - before)
+        stacks = folded_stacks(daemon.directory, "-e", "off-cpu", "--idle")
+        assert not any("[truncated]" in stack for stack in stacks)
         process.stdin.close()
         process.wait()
     assert waited_in(daemon.directory, "stay_parked") <= 20 * (time.monotonic() - before)
-    stacks = folded_stacks(daemon.directory, "-e", "off-cpu", "--idle")
-    assert not any("[truncated]" in stack for stack in stacks)
 
 
 def test_waits_are_kept_unless_turned_off_and_shown_only_on_request(staged, daemon):
