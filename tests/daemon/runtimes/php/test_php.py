@@ -48,7 +48,7 @@ def test_layout_is_that_of_the_headers(php, tmp_path):
 
 @with_and_without_opcache
 def test_stacks_are_the_backtraces_and_keep_their_shares(php, opcache, bpf, tmp_path):
-    command = *php.command(opcache), PROGRAMS / "shapes.php", 0.06, *SHAPES
+    command = *php.command(opcache), PROGRAMS / "shapes.php", 0.1, *SHAPES
     session, output = bpf.record(tmp_path, *command)
     stacks = stored_stacks(session)
     found = judge_shapes(PHP, SPIN, stacks, output)
