@@ -159,12 +159,18 @@ def read_cpu_profile(path):
 @pytest.mark.parametrize("version", ["22", "24"])
 def test_shares_in_typescript_agree_with_nodes_own_profiler(version, bpf, tmp_path):
     options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
-    # V8 samples by the wall clock, so whatever else runs would count in its shares alone.
-    session, _ = bpf.ahead().record(tmp_path, *typescript_command(version, *options))
-    shares = inclusive_shares(sums_by_names(JS, stored_stacks(session)))
-    assert shares == pytest.approx(inclusive_shares(read_cpu_profile(tmp_path / "own")), abs=0.08)
-    facts = stored_facts(session)
-    assert int(facts["runtime-missed"]) < 0.1 * int(facts["runtime-stacks"])
+    ours, theirs, counts = Counter(), Counter(), Counter()
+    # V8 samples by the wall clock, so what else runs counts in its shares alone. Its own compiler
+    # threads move them by three points from run to run.
+    for _ in range(5):
+        session, _ = bpf.ahead().record(tmp_path, *typescript_command(version, *options))
+        shutil.rmtree(session / "previous", ignore_errors=True)
+        ours += sums_by_names(JS, stored_stacks(session))
+        theirs += read_cpu_profile(tmp_path / "own")
+        facts = stored_facts(session)
+        counts += {name: int(facts[name]) for name in ("runtime-missed", "runtime-stacks")}
+    assert inclusive_shares(ours) == pytest.approx(inclusive_shares(theirs), abs=0.08)
+    assert counts["runtime-missed"] < 0.1 * counts["runtime-stacks"]
 
 
 def test_unknown_version_gets_native_frames_and_one_note(bpf, workload, tmp_path):
