@@ -77,7 +77,7 @@ STEP_INLINE SharedMemory *shared_memory(void)
  */
 STEP_INLINE uint64_t begin_timing(uint32_t odds)
 {
-	return bpf_get_prandom_u32() % odds ? 0 : bpf_ktime_get_ns();
+	return odds > 1 && bpf_get_prandom_u32() % odds ? 0 : bpf_ktime_get_ns();
 }
 
 STEP_INLINE void end_timing(uint64_t began, uint32_t odds)
@@ -616,19 +616,19 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 }
 
 /* `runtimes` is a constant: the set of those whose walks the program is to have. */
-STEP_INLINE int report_stack_at(void *context, uint32_t runtimes, Stop stop)
+STEP_INLINE void report_stack_at(void *context, uint32_t runtimes, Stop stop)
 {
 	SharedMemory *shared = shared_memory();
 	Workspace *work = workspace();
 	if (!shared || !work)
-		return KEEP_SAMPLE;
+		return;
 	if (walk_user_stack(shared, work, runtimes, stop))
 		trace_report(context, &tally_output);
 
 	KernelWalk *walk = &work->walk;
 	uint64_t depth = walk->depth;
 	if (depth > WALK_MAX_FRAMES)
-		return KEEP_SAMPLE;
+		return;
 	uint64_t size = __builtin_offsetof(KernelWalk, frames) + depth * sizeof(UserFrame);
 	if (walk->outcome == KERNEL_WALK_MISSED) {
 		spill_stack(shared, work);
@@ -637,12 +637,11 @@ STEP_INLINE int report_stack_at(void *context, uint32_t runtimes, Stop stop)
 		ring_doorbell(shared);
 	}
 	bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, walk, size);
-	return KEEP_SAMPLE;
 }
 
-STEP_INLINE int report_stack(void *context, uint32_t runtimes)
+STEP_INLINE void report_stack(void *context, uint32_t runtimes)
 {
-	return report_stack_at(context, runtimes, AT_ANY_PLACE);
+	report_stack_at(context, runtimes, AT_ANY_PLACE);
 }
 
 STEP_INLINE int report_sample(void *context, uint32_t runtimes)

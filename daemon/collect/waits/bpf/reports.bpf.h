@@ -74,7 +74,7 @@ typedef struct {
 
 static __always_inline void fill_ended(const WaitControl *control, ThreadState *thread,
 				       const struct task_struct *task, const EndedWait *wait,
-				       WaitReport *report)
+				       const uint64_t *stacked, WaitReport *report)
 {
 	thread->sequence++;
 	fill_report(control, thread, task, report);
@@ -82,8 +82,10 @@ static __always_inline void fill_ended(const WaitControl *control, ThreadState *
 	report->kind = REPORT_WAIT_ENDED;
 	report->time = wait->now;
 	report->since = wait->since;
-	for (int part = 0; part < PART_COUNT; part++)
-		report->parts[part].length = report->parts[part].stacked = wait->lengths[part];
+	for (int part = 0; part < PART_COUNT; part++) {
+		report->parts[part].length = wait->lengths[part];
+		report->parts[part].stacked = stacked[part];
+	}
 }
 
 static __noinline void report_wait(Switch *context, WaitControl *control, ThreadState *thread,
@@ -113,11 +115,9 @@ static __noinline void report_wait(Switch *context, WaitControl *control, Thread
 	struct task_struct *task = context->next;
 	WaitReport *report = &cpu->waiter.report;
 	cpu->pending_task = 0;
-	fill_ended(control, thread, task, wait, report);
+	fill_ended(control, thread, task, wait, stacked, report);
 	report->long_parts = long_parts;
 	report->has_stack = has_stack;
-	for (int part = 0; part < PART_COUNT; part++)
-		report->parts[part].stacked = stacked[part];
 	if (!has_stack) {
 		bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, report,
 				      sizeof *report);
@@ -187,7 +187,7 @@ static __noinline void end_unseen_wait(void *context, const WaitControl *control
 	CpuState *cpu = only_value(&tally_cpus);
 	if (!add_up(control, thread, task, &wait) || !cpu)
 		return;
-	fill_ended(control, thread, task, &wait, &cpu->unseen);
+	fill_ended(control, thread, task, &wait, wait.lengths, &cpu->unseen);
 	cpu->unseen.long_parts = (1 << PART_COUNT) - 1;
 	bpf_perf_event_output(context, &tally_output, BPF_F_CURRENT_CPU, &cpu->unseen,
 			      sizeof cpu->unseen);
