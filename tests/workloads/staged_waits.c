@@ -3,6 +3,7 @@
  *
  * Usage: staged_waits lock MS       three threads wait in lookup, while janitor holds the lock
  *        staged_waits starve MS     two spinners and a napper share one CPU
+ *        staged_waits throttle MS   the same, under a limit on the cgroup that is the directory
  *        staged_waits naps COUNT    naps of two lengths in turn
  *        staged_waits fsync COUNT   in the working directory
  *        staged_waits pipe COUNT    round trips, and then one long nap
@@ -14,6 +15,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +27,8 @@
 
 static pthread_rwlock_t cache = PTHREAD_RWLOCK_INITIALIZER;
 static int amount, ping[2], pong[2];
-static double end;
+static pthread_barrier_t all_compete;
+static volatile bool is_over;
 
 static double seconds(clockid_t clock)
 {
@@ -98,7 +101,8 @@ static NOINLINE void *compete(void *name)
 {
 	Accounts first = read_accounts();
 	pthread_setname_np(pthread_self(), name);
-	while (now() < end) {
+	pthread_barrier_wait(&all_compete);
+	while (!is_over) {
 		for (double until = now() + 0.0005; now() < until;)
 			;
 		if (strcmp(name, "napper") == 0)
@@ -128,15 +132,32 @@ static void take_precedence(void)
 	setpriority(PRIO_PROCESS, 0, -20);
 }
 
-/* Under SCHED_BATCH, a thread that wakes must wait for its turn. */
-static void starve(void)
+static void limit_cpu(const char *limit)
+{
+	FILE *file = fopen("cpu.max", "w");
+	if (!file || fputs(limit, file) < 0 || fclose(file) != 0)
+		exit(1);
+}
+
+/*
+ * Under SCHED_BATCH, a thread that wakes must wait for its turn. The limit, if any, holds only
+ * while all three compete, so that none is throttled before or after it reads its accounts.
+ */
+static void starve(const char *limit)
 {
 	stay_on_one_cpu();
 	take_precedence();
 	sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){ 0 });
-	end = now() + amount / 1e3;
+	pthread_barrier_init(&all_compete, NULL, 4);
 	pthread_t threads[] = { start(compete, "napper"), start(compete, "hog0"),
 				start(compete, "hog1") };
+	pthread_barrier_wait(&all_compete);
+	if (limit)
+		limit_cpu(limit);
+	usleep(amount * 1000);
+	if (limit)
+		limit_cpu("max");
+	is_over = true;
 	for (int i = 0; i < 3; i++)
 		pthread_join(threads[i], NULL);
 }
@@ -229,7 +250,9 @@ int main(int argc, char **argv)
 	if (strcmp(argv[1], "lock") == 0)
 		pthread_join(start(compact_cache, "janitor"), NULL);
 	else if (strcmp(argv[1], "starve") == 0)
-		starve();
+		starve(NULL);
+	else if (strcmp(argv[1], "throttle") == 0)
+		starve("20000 100000");
 	else if (strcmp(argv[1], "naps") == 0)
 		nap_in_turn();
 	else if (strcmp(argv[1], "fsync") == 0)

@@ -22,9 +22,8 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
         cd /sys/fs/cgroup
         echo +cpu > cgroup.subtree_control
         mkdir limited
-        echo 20000 100000 > limited/cpu.max
         tally record -d /tmp/waits --off-cpu --unwinder=bpf -F 49 \\
-            sh -c 'echo $$ > limited/cgroup.procs; exec {staged} starve 4000'
+            sh -c 'cd limited; echo $$ > cgroup.procs; exec {staged} throttle 4000'
         grep throttled_usec limited/cpu.stat
         rmdir limited
         echo -cpu > cgroup.subtree_control
@@ -33,12 +32,11 @@ def test_throttling_is_told_from_the_wait_for_a_turn(tracker, guest):
     numbers = printed(output.stdout)
     waits = seconds_by(guest, "tid,wait")  # A thread may wait before it has named itself.
     in_all = numbers["throttled_usec"][0] / 1e6
-    before_the_threads = waits.get((min(tid for tid, _ in waits), "throttled"), 0)
     for name in "hog0", "hog1":
         tid = numbers[name][3]
         throttled, queued = waits[tid, "throttled"], waits[tid, "run queue"]
         assert throttled + queued == pytest.approx(numbers[name][1], rel=0.05)
-        assert 0.9 * in_all - before_the_threads <= throttled <= 1.02 * in_all
+        assert 0.9 * in_all <= throttled <= 1.02 * in_all
         assert 0 < queued < throttled / 2
 
 
