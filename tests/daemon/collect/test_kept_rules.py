@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import tempfile
 import time
 
@@ -62,6 +63,17 @@ def files_in(cache):
     return [path for path in cache.iterdir() if path.is_file()]
 
 
+def with_every_piece_damaged(kept):
+    """The heads stay sound, so only a run that reads a piece can know."""
+    head = struct.Struct("=4Q")
+    damaged, offset = bytearray(kept), 0
+    while offset < len(kept):
+        _, size, _, _ = head.unpack_from(kept, offset)
+        damaged[offset + head.size + size // 2] ^= 0xFF
+        offset += head.size + size
+    return bytes(damaged)
+
+
 @pytest.mark.parametrize("unwinder", ["best", "copy"])
 def test_later_runs_read_the_rules_and_replace_them_if_damaged(builds, cache, tmp_path, unwinder):
     program = install(builds[0], tmp_path / "chain")
@@ -73,8 +85,7 @@ def test_later_runs_read_the_rules_and_replace_them_if_damaged(builds, cache, tm
     record_whole(program, "--unwinder", unwinder)
     assert kept.read_bytes().startswith(first)
 
-    # Only a run that reads the first piece can know of this.
-    damaged = first[:100] + bytes(byte ^ 0xFF for byte in first[100:200]) + first[200:]
+    damaged = with_every_piece_damaged(kept.read_bytes())
     kept.write_bytes(damaged)
     record_whole(program, "--unwinder", unwinder)
     assert not any(path.read_bytes().startswith(damaged) for path in files_in(cache))

@@ -59,6 +59,7 @@ def test_short_processes_are_covered_and_strangers_are_not(recorder, stranger, t
     assert "stranger" not in tally("report", "-d", session, "--processes").stdout
 
 
+@pytest.mark.alone
 def test_short_threads_are_covered(root, brief, tmp_path):
     record_ahead(tmp_path, brief, "threads", 6000, options=["-F", RATE])
     assert covered(tmp_path) > 0.9
