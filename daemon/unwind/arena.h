@@ -1,7 +1,8 @@
 /*
  * A cache that user space writes and the BPF program reads, with no system call and no lock. Blobs
  * follow each other round a ring, so the oldest is evicted first. A blob is known by its position,
- * the count of bytes written before it, and what was read from it holds if it is still live after.
+ * the count of bytes written before it. A reader may trust what it has read from a blob only if
+ * arena_is_live() is still true afterwards.
  */
 #pragma once
 
@@ -45,7 +46,7 @@ static inline bool arena_is_live(const Arena *arena, uint64_t position)
 	       *(const volatile uint64_t *)&arena->head - position <= ARENA_SIZE - ARENA_ALIGNMENT;
 }
 
-/* The position of the blob with a key, which is not zero. Zero when there is none. */
+/* The position of the blob with `key`, or 0 if there is none. No key is 0. */
 static inline uint64_t arena_find(const Arena *arena, uint64_t key)
 {
 	const ArenaSlot *bucket = arena->buckets[arena_hash(key, ARENA_BUCKET_BITS)];
@@ -53,11 +54,14 @@ static inline uint64_t arena_find(const Arena *arena, uint64_t key)
 	for (int way = 0; way < ARENA_WAYS && !position; way++)
 		if (bucket[way].key == key)
 			position = bucket[way].position;
-	/* The slot may have been changing hands. */
+	/* The writer may have been giving the slot to another key while it was read. */
 	if (*(const uint64_t *)arena_at(arena, position - sizeof key) != key)
 		return 0;
 	return arena_is_live(arena, position) ? position : 0;
 }
 
-/* For one writer. It replaces any blob with that key, and ignores one above ARENA_MAX_BLOB. */
+/*
+ * Only one thread may call it. It replaces any blob with that key, and ignores a blob above
+ * ARENA_MAX_BLOB.
+ */
 void arena_put(Arena *arena, uint64_t key, const void *blob, uint64_t size);

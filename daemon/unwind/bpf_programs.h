@@ -1,6 +1,7 @@
 /*
- * The programs and maps of one BPF object, with the hooks and the memory that were made of them.
- * Calls that fail leave errno set. In a build without BPF, only bpf_programs_close() exists.
+ * The programs and maps of one BPF object, with the links that attach them and the one map that is
+ * mapped into memory. Calls that fail leave errno set. In a build without BPF, only
+ * bpf_programs_close() exists.
  */
 #pragma once
 
@@ -24,10 +25,10 @@ void bpf_programs_close(BpfPrograms *programs);
 struct bpf_program *bpf_programs_find(const BpfPrograms *programs, const char *name);
 bool bpf_programs_size_map(const BpfPrograms *programs, const char *name, uint32_t entries);
 
-/* Once it is loaded: */
+/* The rest are for an object that has been loaded. */
 int bpf_programs_fd(const BpfPrograms *programs, const char *name);
 int bpf_programs_map_fd(const BpfPrograms *programs, const char *name);
-/* Attaches it where its section says, until the close. NULL on failure. */
+/* Attaches a program where its section says, until bpf_programs_close(). NULL on failure. */
 struct bpf_link *bpf_programs_attach(BpfPrograms *programs, const char *name);
-/* The value of an array of one, which stays mapped until the close. For one map only. */
+/* Maps the value of a one-entry array map, until bpf_programs_close(). Call it at most once. */
 void *bpf_programs_share(BpfPrograms *programs, const char *name, size_t size);

@@ -3,8 +3,7 @@
 #include <dwarf.h>
 
 enum {
-	/* Where x86-64's signal frame keeps rsp, which is the CFA that glibc gives its trampoline.
-	 */
+	/* Where x86-64's signal frame keeps rsp. glibc gives its trampoline that as its CFA. */
 	X86_SIGNAL_CFA = 160
 };
 

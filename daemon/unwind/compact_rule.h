@@ -4,8 +4,8 @@
 #include "daemon/unwind/frame_row.h"
 
 /*
- * Changes `rule` from that of the entry's row before, if any, to that of `row`. It becomes of kind
- * RULE_GENERAL, and no more, when it cannot hold the row.
+ * Makes `rule` the rule for `row`. On entry it holds the rule for the entry's previous row, if
+ * there was one. If a Rule cannot hold the row, it gets the kind RULE_GENERAL and nothing else.
  */
 void compact_rule_advance(Rule *rule, const UnwindEntry *entry, const FrameRow *row,
 			  uint16_t machine);

@@ -41,7 +41,9 @@ static void note_first_start(void *context, const UnwindEntry *entry)
 	*first = MIN(*first, entry->start);
 }
 
-/* For a build that cannot analyse code: no CFI says that stacks end at the dynamic linker's entry.
+/*
+ * Finds the start-up code, for a build that cannot analyse instructions. No CFI says that stacks
+ * end at the dynamic linker's entry.
  */
 static void find_start_code(RuleCompiler *compiler)
 {
@@ -97,7 +99,10 @@ static void paint(void *context, uint64_t start, uint64_t end, const Rule *rule)
 	page_part_paint(&((const Canvas *)context)->part, start, end, rule);
 }
 
-/* A save that was below the stack pointer from the first is in the red zone, and not popped. */
+/*
+ * A register that was saved below the stack pointer is live in the red zone. One that the stack
+ * pointer has since risen above has been popped.
+ */
 static void track_red_zone(Canvas *canvas, const FrameRow *row)
 {
 	bool from_sp = row->cfa.kind == COLUMN_REGISTER &&
@@ -121,9 +126,9 @@ static void paint_row(void *context, uint64_t start, uint64_t end, const FrameRo
 		return;
 	Rule rule = canvas->compact;
 	if (rule.kind == RULE_GENERAL) {
-		g_autoptr(GByteArray) text = g_byte_array_new();
-		general_rule_encode(canvas->entry, row, text);
-		rule = page_builder_add_general(canvas->part.builder, text);
+		g_autoptr(GByteArray) encoded = g_byte_array_new();
+		general_rule_encode(canvas->entry, row, encoded);
+		rule = page_builder_add_general(canvas->part.builder, encoded);
 	} else if (rule.kind == RULE_OFFSETS) {
 		rule.flags |= canvas->flags | (canvas->in_red_zone ? RULE_RED_ZONE : 0);
 		if (canvas->compiler->is_go && canvas->entry->from_debug_frame)
@@ -147,8 +152,9 @@ static void measure_frame(void *context, uint64_t start, uint64_t end, const Fra
 }
 
 /*
- * A chain of frame pointers stops in the function that calls main() or a thread's routine. Stripped
- * glibc has no name for those, but they stand out: they hold a jump buffer and never return.
+ * Whether this is glibc's function that calls main() or a thread's routine, where a chain of frame
+ * pointers stops. Stripped glibc has no names for these two, but they stand out: they hold a jump
+ * buffer and never return.
  */
 static bool starts_threads(const RuleCompiler *compiler, const UnwindEntry *entry)
 {

@@ -13,7 +13,7 @@ enum {
 	CHECKED_AT_ONCE = 64 << 10,
 };
 
-/* A name, and then at the end of its section the CRC-32 of that file. */
+/* The .gnu_debuglink section: the name of a debug file, and at the end that file's CRC-32. */
 typedef struct {
 	GString *name;
 	uint32_t checksum;

@@ -12,7 +12,8 @@ enum {
 
 /*
  * Looks by build-id and by debuglink, where gdb does, for a file of the same build. `path` is the
- * binary's in that root. It may block, and leaves no file open. NULL when there is none.
+ * binary's own path, in the root that `open_in_root` uses. It may block, and leaves no file open.
+ * NULL when there is none.
  */
 GBytes *debug_frames_read(const ElfFile *file, const char *path, OpenInRoot *open_in_root,
 			  void *context);

@@ -12,6 +12,9 @@ typedef struct {
 	const void *context;
 } ExpressionInputs;
 
-/* `first`, unless NULL, starts on the stack. False if it is malformed, or runs for too long. */
+/*
+ * `*first` is pushed before the start, unless `first` is NULL. False if the expression is
+ * malformed, runs for too long, or needs an input that is not to be had.
+ */
 bool expression_evaluate(const uint8_t *bytes, size_t size, const ExpressionInputs *inputs,
 			 const uint64_t *first, uint64_t *result);

@@ -66,7 +66,7 @@ static void restore_column(Interpreter *state, uint32_t number)
 		set_column(state, number, state->initial.columns[number]);
 }
 
-/* The instructions that start with the number of the column that they set. */
+/* Reads the rest of an instruction whose first operand, the column's number, has been read. */
 static Column read_column(Interpreter *state, uint8_t operation)
 {
 	switch (operation) {
@@ -175,7 +175,8 @@ static uint64_t execute(Interpreter *state)
 void frame_rows_visit(const UnwindEntry *entry, uint16_t machine, uint64_t limit,
 		      FrameRowVisitor *visit, void *context)
 {
-	Interpreter state; /* clearing the remembered rows would take longer than most entries do */
+	/* Not zeroed: clearing the remembered rows would take longer than most entries do. */
+	Interpreter state;
 	state.entry = entry;
 	state.register_count = machine_register_count(machine);
 	state.remembered_count = 0;

@@ -6,7 +6,7 @@
 enum {
 	/* How far the analysis looks beyond the page, for the rest of a function. */
 	MARGIN = 32 << 10,
-	LOOK_BACK = 8, /* before a function, for a call */
+	LOOK_BACK = 8, /* bytes read before a function, to see whether a call ends there */
 };
 
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 	UnwindFinder *finder;
 	SymbolTable *exported; /* NULL until it is needed */
 	uint16_t machine;
-	Extent window; /* of `bytes` */
+	Extent window; /* the ELF addresses that `bytes` holds */
 	uint8_t *bytes;
 } Gaps;
 
@@ -68,16 +68,16 @@ static void analyse(Gaps *gaps, uint64_t start, uint64_t end)
 	if (start >= end || end <= gaps->part->extent.start || start > gaps->part->extent.end)
 		return;
 	bool is_vdso = elf_file_info(gaps->file)->kind == IMAGE_VDSO;
-	BareCode code = { .machine = gaps->machine,
-			  .bytes = gaps->bytes + (start - gaps->window.start),
-			  .size = end - start,
-			  .address = start,
-			  .program_entry = is_vdso ? 0 : elf_file_entry(gaps->file),
-			  .surroundings = { is_function, gaps, is_exported } };
+	CodeWithoutCfi code = { .machine = gaps->machine,
+				.bytes = gaps->bytes + (start - gaps->window.start),
+				.size = end - start,
+				.address = start,
+				.program_entry = is_vdso ? 0 : elf_file_entry(gaps->file),
+				.lookup = { is_function, gaps, is_exported } };
 	analyse_code(&code, &(AnalysisOutput){ paint, note_start, gaps });
 }
 
-/* A segment may hold headers and constants too. */
+/* The addresses of a segment's executable sections. It may hold headers and constants too. */
 static Extent code_in(const ElfFile *file, const Segment *segment)
 {
 	Extent whole = { segment->address, segment->address + segment->size };

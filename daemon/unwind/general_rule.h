@@ -1,4 +1,4 @@
-/* A whole FrameRow, kept as a text of bytes in its page, for what a compact Rule cannot say. */
+/* A whole FrameRow, encoded as bytes in its page, for what a compact Rule cannot say. */
 #pragma once
 
 #include "daemon/unwind/frame_row.h"
@@ -9,9 +9,9 @@ typedef struct {
 	FrameRow row;
 } GeneralRule;
 
-void general_rule_encode(const UnwindEntry *entry, const FrameRow *row, GByteArray *text);
+void general_rule_encode(const UnwindEntry *entry, const FrameRow *row, GByteArray *encoded);
 
-/* Its expressions point into the page. */
+/* The expressions in `general` point into the page. */
 void general_rule_decode(const RulePage *page, const Rule *rule, GeneralRule *general);
-/* Whether that would read only the page. */
+/* Whether general_rule_decode() would read only bytes of the page. */
 bool general_rule_is_sound(const RulePage *page, const Rule *rule);

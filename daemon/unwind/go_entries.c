@@ -1,6 +1,6 @@
 #include "daemon/unwind/go_entries.h"
 
-/* The runtime is one stretch of code, far longer than a page. */
+/* Go's runtime is contiguous and far longer than a page, so only the two ends are looked up. */
 static bool may_hold_runtime(const GoTable *table, const ElfFile *file, uint64_t start,
 			     uint64_t end, GString *name)
 {
@@ -12,7 +12,7 @@ static bool may_hold_runtime(const GoTable *table, const ElfFile *file, uint64_t
 }
 
 void go_entries_visit(const GoTable *table, const ElfFile *file, uint64_t start, uint64_t end,
-		      StubVisitor *visit, void *context)
+		      RuleVisitor *visit, void *context)
 {
 	static const char *const entries[] = { "runtime.goexit", "runtime.mstart", "runtime.mcall",
 					       "runtime.rt0_go", NULL };

@@ -7,6 +7,9 @@
 #include "daemon/unwind/stubs.h"
 #include "libsample/image/go_table.h"
 
-/* Visits those that overlap the ELF addresses [start, end), and the one that preempts. */
+/*
+ * Visits the entry functions, and runtime.asyncPreempt, that overlap the ELF addresses [start,
+ * end).
+ */
 void go_entries_visit(const GoTable *table, const ElfFile *file, uint64_t start, uint64_t end,
-		      StubVisitor *visit, void *context);
+		      RuleVisitor *visit, void *context);

@@ -22,17 +22,18 @@ enum {
 /* The code of one process. Its position in the arena is the generation of those mappings. */
 typedef struct {
 	uint64_t count;
-	uint64_t version; /* for user space, to tell what it was made from */
+	uint64_t version; /* the process's generation that user space made it from */
 	uint64_t unused[2];
 	CodeRange ranges[]; /* in order of address */
 } CodeMap;
 
 enum {
-	CODE_MAP_BITS = 14, /* it has at most 2^14 ranges */
+	CODE_MAP_BITS = 14, /* a CodeMap has at most 2^14 ranges */
 	/* Pages further into a file than this allows are never found. */
 	PAGE_NUMBER_BITS = 31,
 };
 
+/* The keys in the arena of a process's CodeMap, and of a RulePage. */
 static inline uint64_t key_of_process(uint32_t kernel_pid)
 {
 	return (uint64_t)1 << 63 | kernel_pid;
@@ -51,15 +52,22 @@ enum {
 };
 
 typedef struct {
-	uint64_t by_frame_pointers; /* and not by rules */
+	uint64_t by_frame_pointers; /* walk by frame pointers, and not by rules */
 	uint64_t quiet_time;	    /* the least time between two rings of the doorbell, in ns */
+	/* The time, and `spill_head`, when the doorbell last rang. */
 	uint64_t rung_at, rung_at_spill;
-	uint64_t run_time; /* of the programs, in ns, as they estimate it */
+	uint64_t run_time; /* how long the programs have run, in ns, by their own estimate */
 	TraceKeys trace_keys;
-	/* Stacks that the program could not finish. New ones overwrite the oldest, read or not. */
+	/*
+	 * A spill is a copy of a stack that the program could not finish. `spills` is a ring, in
+	 * which new ones overwrite the oldest, read or not. Head and tail count chunks.
+	 */
 	uint64_t spill_head;
-	uint64_t spill_tail; /* the end of the one that user space read last */
-	/* By a hash of the thread. One that is wrong can only cut short what is handed over. */
+	uint64_t spill_tail; /* the end of the spill that user space read last */
+	/*
+	 * Where each thread's stack ends, by a hash of the thread. A wrong entry can only cut a
+	 * spill short.
+	 */
 	uint64_t stack_tops[1 << STACK_TOP_BITS];
 	Arena arena __attribute__((aligned(64)));
 	uint8_t spills[SPILL_RING_CHUNKS][STACK_CHUNK];
@@ -77,7 +85,7 @@ typedef struct {
 	Registers registers;
 	uint64_t spill_position; /* of the stack, from the start of the stack pointer's chunk */
 	uint64_t spill_chunks;
-	uint64_t spill_holes[SPILL_MAX_CHUNKS / 64]; /* a bit for each that could not be read */
+	uint64_t spill_holes[SPILL_MAX_CHUNKS / 64]; /* a bit for each unreadable chunk */
 	uint32_t cut, may_lack_caller;		     /* as in a Walk */
 } KernelMiss;
 
@@ -111,10 +119,10 @@ typedef struct Memory {
 	uint8_t bytes[STACK_CHUNK] __attribute__((aligned(64)));
 } StackWindow;
 
-/* What a walk does at a frame without CFI, which may start one. */
+/* What a walk does at a frame without CFI, which may start a Stretch. */
 typedef enum {
 	STRETCHES_NONE,
-	STRETCHES_UNTRACED, /* it pauses, for the runtime's walk to find them */
+	STRETCHES_UNTRACED, /* it pauses, so that the runtime's walk can find the stretches */
 	STRETCHES_WANTED,   /* it has paused */
 	STRETCHES_TRACED,
 } StretchState;

@@ -18,8 +18,8 @@ static const uint8_t walks[] __attribute__((aligned(8))) = {
 #endif
 
 enum {
-	/* Waking us costs more than handing over a stack, so one ring serves several misses. */
-	SAMPLES_PER_RING = 16,
+	/* Waking us costs more than handing over a stack, so one wakeup serves several misses. */
+	SAMPLES_PER_WAKEUP = 16,
 	SHORTEST_QUIET_TIME = 2 * 1000 * 1000,
 	LONGEST_QUIET_TIME = 250 * 1000 * 1000,
 };
@@ -29,7 +29,8 @@ struct KernelUnwinder {
 	struct ring_buffer *doorbell;
 	int program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
-	uint64_t quiet_time; /* while it is learning */
+	/* The shared quiet_time goes back to this when a miss teaches something. */
+	uint64_t quiet_time;
 	uint32_t tried_runtimes, refused_runtimes;
 	uint8_t stack[SPILL_MAX_CHUNKS][STACK_CHUNK];
 };
@@ -62,7 +63,7 @@ static const char *reason_for(int number)
 	return g_strerror(number);
 }
 
-static int ignore_ring(void *context, void *data, size_t size)
+static int ignore_doorbell_record(void *context, void *data, size_t size)
 {
 	(void)context, (void)data, (void)size;
 	return 0;
@@ -75,7 +76,7 @@ static bool size_workspaces(const BpfPrograms *programs)
 	       bpf_programs_size_map(programs, "tally_traces", cpus);
 }
 
-/* Of the programs for samples, leaves only the one with that name, if any, to be loaded. */
+/* Keeps all perf_event programs from loading but the one called `name`, which may be NULL. */
 static struct bpf_program *choose_program(struct bpf_object *object, const char *name)
 {
 	struct bpf_program *chosen = NULL;
@@ -146,7 +147,8 @@ static bool load(KernelUnwinder *unwinder)
 	unwinder->shared = bpf_programs_share(programs, "tally_shared", sizeof(SharedMemory));
 	if (!unwinder->shared)
 		return false;
-	unwinder->doorbell = ring_buffer__new(unwinder->doorbell_fd, ignore_ring, NULL, NULL);
+	unwinder->doorbell =
+		ring_buffer__new(unwinder->doorbell_fd, ignore_doorbell_record, NULL, NULL);
 	return unwinder->doorbell;
 }
 
@@ -168,7 +170,7 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 		return NULL;
 	}
 	unwinder->shared->by_frame_pointers = options->by_frame_pointers;
-	unwinder->quiet_time = CLAMP(SAMPLES_PER_RING * options->sample_interval,
+	unwinder->quiet_time = CLAMP(SAMPLES_PER_WAKEUP * options->sample_interval,
 				     SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
 	kernel_unwinder_note_learning(unwinder);
 	return g_steal_pointer(&unwinder);

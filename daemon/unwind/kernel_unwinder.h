@@ -11,7 +11,7 @@
 typedef struct KernelUnwinder KernelUnwinder;
 
 typedef struct {
-	bool by_frame_pointers;	  /* and not by rules */
+	bool by_frame_pointers;	  /* walk by frame pointers, and not by rules */
 	uint64_t sample_interval; /* roughly, in ns */
 } KernelUnwinderOptions;
 
@@ -20,14 +20,14 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 void kernel_unwinder_free(KernelUnwinder *unwinder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelUnwinder, kernel_unwinder_free)
 
-/* To attach to sampling counters. At each sample it writes a KernelWalk, as raw data. */
+/* The program to attach to sampling counters. It writes a KernelWalk as raw data at each sample. */
 int kernel_unwinder_program_fd(const KernelUnwinder *unwinder);
 /* The array in which to store each CPU's bpf-output counter. */
 int kernel_unwinder_output_fd(const KernelUnwinder *unwinder);
 
 /*
- * Has it trace the processes of a runtime from now on. The first call for each takes the kernel
- * some tens of milliseconds. False if the kernel refuses that runtime's walk.
+ * Makes the unwinder trace the processes of a runtime from now on. The first call for each runtime
+ * takes the kernel some tens of milliseconds. False if the kernel refuses that runtime's walk.
  */
 bool kernel_unwinder_add_runtime(KernelUnwinder *unwinder, RuntimeId runtime);
 
@@ -36,16 +36,24 @@ bool kernel_unwinder_share(const KernelUnwinder *unwinder, const BpfPrograms *pr
 /* Roughly how long the programs that take samples' stacks and time waits have run, in ns. */
 uint64_t kernel_unwinder_run_time(const KernelUnwinder *unwinder);
 
-/* Readable from a miss until it is answered, so that rules are supplied without delay. */
+/*
+ * The doorbell polls as readable from a miss until it is answered, so that rules are supplied
+ * without delay.
+ */
 int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder);
 void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder);
-/* Misses that teach nothing, as with general rules, ring less and less often until this is called.
+/*
+ * Call it when a miss has led to something new in the arena. Until then the doorbell rings less and
+ * less often, since some misses teach nothing, as with general rules.
  */
 void kernel_unwinder_note_learning(KernelUnwinder *unwinder);
 
 /* Where to put code maps, pages of rules and the targets of runtimes. */
 Arena *kernel_unwinder_arena(KernelUnwinder *unwinder);
-/* For the traces of runtimes' frames, which it writes just before a KernelWalk. */
+/*
+ * The keys for the traces of runtimes' frames. The program writes a trace just before its
+ * KernelWalk.
+ */
 TraceKeys *kernel_unwinder_trace_keys(KernelUnwinder *unwinder);
 
 /*
@@ -56,7 +64,8 @@ void kernel_unwinder_resume(KernelUnwinder *unwinder, const KernelMiss *miss, Wa
 			    StackCopy *copy);
 
 /*
- * From uname(2). Under CONFIG_HARDENED_USERCOPY, some kernels take a lock to copy user memory into
- * a map, which the code that a sample interrupted may hold. Linux commit d319f344561d fixed that.
+ * Whether the unwinder could hang a kernel with this release and version, from uname(2). Under
+ * CONFIG_HARDENED_USERCOPY, some kernels take a lock to copy user memory into a map, which the code
+ * that a sample interrupted may hold. Linux commit d319f344561d fixed that.
  */
 bool kernel_may_deadlock(const char *release, const char *version);

@@ -2,8 +2,11 @@
 
 #include "daemon/unwind/analysis/operation.h"
 
-/* Moves the walk to where its registers hold. False when that place is not known. */
-static bool settle(Walk *walk, const FoundCode *text, const StackCopy *copy)
+/*
+ * Makes the program counter and the other registers agree, by what the sampled instruction did.
+ * False when that cannot be done.
+ */
+static bool reconcile_registers(Walk *walk, const FoundCode *text, const StackCopy *copy)
 {
 	size_t size;
 	const uint8_t *bytes = rule_text_at(text->page, text->file_offset, &size);
@@ -11,7 +14,7 @@ static bool settle(Walk *walk, const FoundCode *text, const StackCopy *copy)
 		return false;
 	Operation operation = operation_decode(walk->machine, bytes, size);
 	Registers *registers = &walk->registers;
-	switch (operation.course) {
+	switch (operation.flow) {
 	case GOES_ON:
 		registers->pc += operation.size;
 		return true;
@@ -43,7 +46,7 @@ WalkOutcome walk_continue_late(Walk *walk, const StackCopy *copy, const CodeFind
 		if (text.kind == CODE_NOT_LOADED)
 			return WALK_NEEDS_RULES;
 		walk->is_late = false;
-		if (text.kind == CODE_HAS_RULES && !settle(walk, &text, copy)) {
+		if (text.kind == CODE_HAS_RULES && !reconcile_registers(walk, &text, copy)) {
 			walk->cut = CUT_REGISTERS_LATE;
 			return WALK_TRUNCATED;
 		}

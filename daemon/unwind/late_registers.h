@@ -1,6 +1,6 @@
 /*
- * A precise sample names the instruction that caused it, and holds the registers from just after
- * that instruction. These belong with the rule of another place.
+ * Walks that start from a precise sample. Such a sample names the instruction that caused it, but
+ * holds the registers from just after that instruction, which that address's rule does not fit.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /*
- * A frame pointer leads past the caller of a leaf that has no frame: one that is being entered or
- * left, or a small routine that never makes one. This tells such a leaf in generated code, by its
- * instructions. A return address at the top of the stack is no proof, as a frame may hold old ones.
+ * Tells from its instructions whether a leaf in generated code has no frame: it is being entered or
+ * left, or is a small routine that never makes one. The frame pointer then leads past its caller. A
+ * return address at the top of the stack is no proof, as a frame may hold old ones.
  */
 #pragma once
 
@@ -26,12 +26,14 @@ enum {
 };
 
 typedef struct {
-	/* Zeroes where it cannot be read. */
+	/* The code around the leaf's address, with zeroes where it cannot be read. */
 	uint64_t code[(LEAF_BEHIND + LEAF_AHEAD) / 8 + 1];
-	uint64_t start; /* its address */
-	/* Where in it the call went that may have led here; maybe far outside. */
+	uint64_t start; /* the address of `code` */
+	/*
+	 * The offset in `code` of the target of the call that may have led here; maybe far outside.
+	 */
 	uint64_t callee_at;
-	uint64_t signs; /* of all places in it */
+	uint64_t signs; /* the union of x86_leaf_sign() over all of `code` */
 
 	/* On arm64: the instruction to look at next, and the last branch that was not taken. */
 	uint64_t next, other_way;
@@ -57,13 +59,19 @@ static inline uint64_t x86_callee(uint64_t bytes, uint64_t return_address,
 	if ((bytes >> 48 & 0xf8ff) != (0xd000 | X86_INDIRECT))
 		return 0;
 	uint32_t encoded = bytes >> 56 & 7;
-	/* A digit for each register as instructions number them, rax's last. */
+	/*
+	 * The constant has a hex digit for each register as instructions number them, from the
+	 * right: its DWARF number.
+	 */
 	uint32_t number =
 		(uint8_t)(bytes >> 40) == 0x41 ? X86_R8 + encoded : 0x54673120 >> 4 * encoded & 7;
 	return registers->values[number % MACHINE_MAX_REGISTERS];
 }
 
-/* Whether these bytes push a register and return: V8 holds the address there to drop arguments. */
+/*
+ * Whether these bytes push a register and return. V8 holds the return address in a register while
+ * it drops arguments.
+ */
 static inline bool x86_returns_by_register(uint64_t bytes)
 {
 	bool found = false;
@@ -122,7 +130,7 @@ static inline uint64_t arm64_branch_target(uint64_t address, uint32_t instructio
 
 /*
  * Takes the instruction at `search->next`, and gives whether there is now a verdict. A leaf has no
- * frame if it sets the frame pointer or returns before it uses the one or makes a call.
+ * frame if it sets the frame pointer or returns before it uses the frame pointer or makes a call.
  */
 static inline bool arm64_leaf_follow(LeafSearch *search, uint32_t instruction)
 {

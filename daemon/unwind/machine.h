@@ -74,7 +74,7 @@ static inline uint32_t machine_slot_register(uint16_t machine, uint32_t slot)
 	return slot == 2 ? X86_RBX : X86_R12 + slot - 3;
 }
 
-/* The inverse of that; -1 for a register without a slot. */
+/* The inverse of machine_slot_register(); -1 for a register without a slot. */
 static inline int machine_register_slot(uint16_t machine, uint32_t number)
 {
 	if (number == machine_return_column(machine))
@@ -88,7 +88,10 @@ static inline int machine_register_slot(uint16_t machine, uint32_t number)
 	return number >= X86_R12 && number < X86_RIP ? (int)number - X86_R12 + 3 : -1;
 }
 
-/* For code that has pushed this much and made no frame, among code that keeps frame pointers. */
+/*
+ * The rule for a leaf that has pushed `pushed` bytes and made no frame, among code that keeps frame
+ * pointers.
+ */
 static inline Rule frameless_leaf_rule(uint16_t machine, int32_t pushed)
 {
 	bool is_x86 = machine == MACHINE_X86_64;

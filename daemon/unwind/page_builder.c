@@ -5,7 +5,7 @@
 enum {
 	/* Real pages have a few hundred rules at most. Any beyond these become RULE_UNKNOWN. */
 	MAX_RULES = 2048,
-	MAX_TEXT_SIZE = 128 << 10,
+	MAX_GENERAL_SIZE = 128 << 10,
 	RULE_TABLE_SIZE = 2 * MAX_RULES,
 	UNKNOWN_RULE = 0,
 };
@@ -19,8 +19,8 @@ struct PageBuilder {
 	Row *rows;
 	size_t row_count, row_capacity;
 	GArray *rules;
-	GByteArray *texts;
-	GHashTable *text_positions;
+	GByteArray *general_rules;
+	GHashTable *general_positions;
 	uint16_t rule_table[RULE_TABLE_SIZE]; /* open addressing: a rule's index plus one */
 };
 
@@ -53,9 +53,9 @@ PageBuilder *page_builder_new(const Rule *background)
 {
 	PageBuilder *builder = g_new0(PageBuilder, 1);
 	builder->rules = g_array_sized_new(false, false, sizeof(Rule), 128);
-	builder->texts = g_byte_array_new();
-	builder->text_positions = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
-							(GDestroyNotify)g_bytes_unref, NULL);
+	builder->general_rules = g_byte_array_new();
+	builder->general_positions = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+							   (GDestroyNotify)g_bytes_unref, NULL);
 	builder->row_capacity = 2048;
 	builder->rows = g_new(Row, builder->row_capacity);
 	intern_rule(builder, &(Rule){ .kind = RULE_UNKNOWN });
@@ -104,16 +104,16 @@ void page_builder_flag(PageBuilder *builder, uint32_t offset, uint8_t flag)
 	page_builder_paint(builder, offset, offset + 1, &rule);
 }
 
-Rule page_builder_add_general(PageBuilder *builder, const GByteArray *text)
+Rule page_builder_add_general(PageBuilder *builder, const GByteArray *encoded)
 {
-	g_autoptr(GBytes) key = g_bytes_new(text->data, text->len);
+	g_autoptr(GBytes) key = g_bytes_new(encoded->data, encoded->len);
 	void *position;
-	if (!g_hash_table_lookup_extended(builder->text_positions, key, NULL, &position)) {
-		if (builder->texts->len + text->len > MAX_TEXT_SIZE)
+	if (!g_hash_table_lookup_extended(builder->general_positions, key, NULL, &position)) {
+		if (builder->general_rules->len + encoded->len > MAX_GENERAL_SIZE)
 			return (Rule){ .kind = RULE_UNKNOWN };
-		position = GUINT_TO_POINTER(builder->texts->len);
-		g_hash_table_insert(builder->text_positions, g_steal_pointer(&key), position);
-		g_byte_array_append(builder->texts, text->data, text->len);
+		position = GUINT_TO_POINTER(builder->general_rules->len);
+		g_hash_table_insert(builder->general_positions, g_steal_pointer(&key), position);
+		g_byte_array_append(builder->general_rules, encoded->data, encoded->len);
 	}
 	return (Rule){ .kind = RULE_GENERAL, .cfa_offset = GPOINTER_TO_INT(position) };
 }
@@ -147,9 +147,9 @@ RulePage *page_builder_finish(PageBuilder *builder)
 	/* Aligned so that no rule straddles two cache lines of the kernel's copy. */
 	size_t rows_end = sizeof(RulePage) + builder->row_count * sizeof(RuleRow);
 	size_t rules_start = (rows_end + sizeof(Rule) - 1) / sizeof(Rule) * sizeof(Rule);
-	size_t texts_start = rules_start + builder->rules->len * sizeof(Rule);
-	RulePage *page = g_malloc0(texts_start + builder->texts->len);
-	page->size = texts_start + builder->texts->len;
+	size_t general_start = rules_start + builder->rules->len * sizeof(Rule);
+	RulePage *page = g_malloc0(general_start + builder->general_rules->len);
+	page->size = general_start + builder->general_rules->len;
 	page->rules = rules_start;
 	write_rows(builder, page);
 
@@ -157,13 +157,14 @@ RulePage *page_builder_finish(PageBuilder *builder)
 	for (size_t i = 0; i < builder->rules->len; i++) {
 		rules[i] = g_array_index(builder->rules, Rule, i);
 		if (rules[i].kind == RULE_GENERAL)
-			rules[i].cfa_offset += texts_start;
+			rules[i].cfa_offset += general_start;
 	}
-	if (builder->texts->len)
-		memcpy((char *)page + texts_start, builder->texts->data, builder->texts->len);
+	if (builder->general_rules->len)
+		memcpy((char *)page + general_start, builder->general_rules->data,
+		       builder->general_rules->len);
 
-	g_hash_table_unref(builder->text_positions);
-	g_byte_array_unref(builder->texts);
+	g_hash_table_unref(builder->general_positions);
+	g_byte_array_unref(builder->general_rules);
 	g_array_unref(builder->rules);
 	g_free(builder->rows);
 	g_free(builder);

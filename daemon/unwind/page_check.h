@@ -1,7 +1,7 @@
-/* For a page of rules that this process did not compile. */
+/* Checks a page of rules that this process did not compile, such as one from the cache. */
 #pragma once
 
 #include "daemon/unwind/rule.h"
 
-/* Whether a walk by these `size` bytes, which are aligned as malloc() does, reads only them. */
+/* Whether a walk by this page reads only its `size` bytes. It must be aligned as by malloc(). */
 bool rule_page_is_sound(const RulePage *page, size_t size);

@@ -5,13 +5,16 @@
 
 enum {
 	WALK_MAX_FRAMES = 1536,
-	STACK_CHUNK = 4096, /* no page is smaller, so all of one can be read or none */
+	STACK_CHUNK = 4096, /* no page is smaller, so a chunk can be read whole or not at all */
 };
 
 typedef struct {
 	uint64_t address : 63;
 	uint64_t is_return : 1;
-	/* As it ran or made its call. A lower bound after an arm64 frame record, 0 in a chain. */
+	/*
+	 * The stack pointer as the frame ran or made its call. It is only a lower bound after an
+	 * arm64 frame record, and 0 for a frame from the kernel's callchain.
+	 */
 	uint64_t stack_pointer : 63;
 	uint64_t starts_stretch : 1; /* it stands for all the frames of a Stretch */
 } UserFrame;
@@ -23,9 +26,9 @@ typedef struct {
 typedef struct {
 	uint64_t pc;
 	uint32_t known;	    /* a bit for each of `values` */
-	uint32_t in_memory; /* likewise: it holds the address where the register is saved */
+	uint32_t in_memory; /* a bit for each value that is the address of the saved register */
 	uint32_t is_return; /* `pc` follows a call */
-	uint32_t is_sure;   /* it came by a rule, from a frame that is aligned as the ABI says */
+	uint32_t is_sure;   /* `pc` came by a rule, from a frame that is aligned as the ABI says */
 	uint64_t values[MACHINE_MAX_REGISTERS];
 } Registers;
 

@@ -10,17 +10,16 @@ typedef enum {
 	RULE_FRAME_POINTER, /* there is no CFI; offsets, if any, are for a leaf without a frame */
 	RULE_END,	    /* the thread's entry */
 	RULE_OFFSETS,	    /* the CFA is a register plus an offset, and saves lie beside it */
-	RULE_GO,	    /* the frame pointer; offsets, if any, are for a leaf without one */
+	RULE_GO,	    /* Go's frame pointer; offsets, if any, are for a leaf without one */
 	RULE_SIGNAL,	    /* the kernel's signal frame is at the stack pointer */
-	RULE_GENERAL,	    /* anything else; `cfa_offset` is the position of its FrameRow's text */
+	RULE_GENERAL,	    /* anything else; `cfa_offset` is where the page has its FrameRow */
 	RULE_NONE,	    /* there is no CFI, and the code keeps no frame pointer */
 } RuleKind;
 
 enum {
 	/* The CFA is the word at register + offset, plus `cfa_addend`. */
 	RULE_INDIRECT = 1 << 0,
-	/* Saves other than the return address count from 16 above the frame pointer, not the CFA.
-	 */
+	/* Saves, but for the return address, count from the frame pointer + 16, not the CFA. */
 	RULE_REALIGNED = 1 << 1,
 	/* A save below the stack pointer is live. Otherwise it has been popped already. */
 	RULE_RED_ZONE = 1 << 2,
@@ -29,11 +28,15 @@ enum {
 	/* Go entered it from a signal handler, so it returns to just where its caller was. */
 	RULE_PREEMPTS = 1 << 4,
 	/*
-	 * No call ends at this byte, so a return to the next one was planted by whoever made the
-	 * stack, as for a fiber. What starts there is a function, which has called nothing here,
+	 * These two say that no call ends at this byte, so a return to the next one was planted by
+	 * whoever made the stack, as for a fiber. With the first, a function starts there, which is
+	 * no frame of this stack.
 	 */
 	RULE_BEFORE_FUNCTION = 1 << 5,
-	/* or a stub that only serves to end such a stack, and is shown as its root. */
+	/*
+	 * With the second, a stub starts there that only ends such a stack, and is shown as its
+	 * root.
+	 */
 	RULE_BEFORE_STUB = 1 << 6,
 	/* The code may have no frame here, so that the frame pointer leads past its caller. */
 	RULE_MAY_SKIP_CALLER = 1 << 7,
@@ -67,13 +70,14 @@ typedef struct {
 	uint16_t rule;
 } RuleRow;
 
-/* The rules for 64 KiB of a file: this header, the rows, the rules, and general rules' texts. */
+/* The rules for 64 KiB of a file: this header, the rows, the rules, and encoded general rules. */
 typedef struct {
 	uint32_t size;	/* in bytes, with all that follows this header */
-	uint32_t rules; /* their position */
+	uint32_t rules; /* the offset of the array of Rule, from the start of the page */
 	/*
 	 * The row in force at the first byte of each 256, and then the last row. A search starts
-	 * here because the caches are cold in an interrupt, and one of all rows would miss often.
+	 * here because the CPU's caches are cold in an interrupt, and a search of all rows would
+	 * miss often.
 	 */
 	uint16_t buckets[RULE_PAGE_BUCKETS + 2];
 	RuleRow rows[];
@@ -95,8 +99,9 @@ static inline const Rule *rule_page_find(const RulePage *page, uint64_t file_off
 }
 
 /*
- * A page of text has no rules. In place of rows it has a little of the file itself, with enough of
- * what follows for any instruction that starts in it.
+ * A page of text carries machine code, for late_registers.h, and has no rules. In place of rows it
+ * has a little of the file itself, with enough of what follows for any instruction that starts in
+ * it.
  */
 enum {
 	RULE_TEXT_SIZE = 4096,

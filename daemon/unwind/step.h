@@ -71,7 +71,7 @@ STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, co
 	registers->known = 0;
 	register_saved_at(registers, machine_fp(machine), record);
 	register_set(registers, machine_sp(machine), record + FRAME_RECORD_SIZE);
-	/* On arm64 the record may lie anywhere in its frame, so that is only a lower bound. */
+	/* On arm64 the record may lie anywhere in its frame, so that sp is only a lower bound. */
 	if (machine == MACHINE_ARM64)
 		registers->known &= ~(1U << ARM64_SP);
 	step_return_to(registers, machine, address);
@@ -79,7 +79,7 @@ STEP_INLINE Step step_by_frame_record(Registers *registers, uint16_t machine, co
 	return STEP_TAKEN;
 }
 
-/* For a stretch that is not cut. */
+/* Moves to the native caller of a stretch. The stretch must not be cut. */
 STEP_INLINE void step_over_stretch(Registers *registers, uint16_t machine, const Stretch *stretch)
 {
 	registers->known = 0;
@@ -128,7 +128,9 @@ STEP_INLINE Step step_by_offsets(Registers *registers, uint16_t machine, const R
 			return STEP_FAILED;
 		base += FRAME_RECORD_SIZE;
 	}
-	/* Compilers do not note each pop of an epilogue, and a copy holds nothing below its start.
+	/*
+	 * Saves below the stack pointer are ignored: CFI does not note each pop of an epilogue, and
+	 * a stack copy holds nothing below its start.
 	 */
 	uint64_t sp = registers->values[machine_sp(machine)];
 	uint64_t popped_below = rule->flags & RULE_RED_ZONE || sp > base ? 0 : sp;
@@ -143,15 +145,17 @@ STEP_INLINE Step step_by_offsets(Registers *registers, uint16_t machine, const R
 	register_set(registers, machine_sp(machine), cfa);
 	step_return_to(registers, machine, address);
 	registers->is_sure = cfa % STACK_ALIGNMENT == 0;
-	/* Many who make a stack end it with a return address of zero. */
+	/* Code that sets up a new stack often ends it with a return address of zero. */
 	return !registers->pc && registers->is_sure ? STEP_AT_ENTRY : STEP_TAKEN;
 }
 
 /* The index of a register in a signal frame, where the program counter comes last. */
 STEP_INLINE uint64_t signal_frame_index(uint16_t machine, uint32_t number)
 {
-	/* A digit for each register, rax's last: the frame has r8-r15, di, si, bp, bx, dx, ax, cx,
-	 * sp. */
+	/*
+	 * The constant has a hex digit for each DWARF number, from the right. The frame has r8-r15,
+	 * di, si, bp, bx, dx, ax, cx, sp.
+	 */
 	return machine == MACHINE_X86_64 ? 0x76543210fa89becdULL >> number * 4 & 0xf : number;
 }
 
@@ -180,9 +184,9 @@ STEP_INLINE Step step_out_of_signal(Registers *registers, uint16_t machine, cons
 }
 
 /*
- * Frame pointers miss the caller of a leaf that has not set one, which is when they point just
- * above its frame. They are preferred in Go, whose CFI does not follow it from one stack to
- * another.
+ * Whether this is a leaf that has not set the frame pointer, which then points just above its frame
+ * and would skip its caller. Otherwise frame pointers are preferred in Go, whose CFI does not
+ * follow it from one stack to another.
  */
 STEP_INLINE bool is_leaf_without_record(const Registers *registers, uint16_t machine,
 					const Rule *rule, uint64_t fp)
@@ -192,14 +196,20 @@ STEP_INLINE bool is_leaf_without_record(const Registers *registers, uint16_t mac
 	       fp - (cfa - 8) < GO_LARGEST_FRAME;
 }
 
-/* Only a leaf is left by the offsets of such a rule. */
+/*
+ * Whether this step may lose a caller. The offsets of a RULE_FRAME_POINTER are used only for a
+ * leaf, so a frameless function further out is left by the frame pointer.
+ */
 STEP_INLINE bool may_skip_caller(const Registers *registers, const Rule *rule)
 {
 	return rule->flags & RULE_MAY_SKIP_CALLER ||
 	       (rule->kind == RULE_FRAME_POINTER && rule->cfa_register && registers->is_return);
 }
 
-/* The link register has its return address. What it has pushed is not known. */
+/*
+ * Leaves a frameless leaf by the link register. What it has pushed is not known, so neither is the
+ * caller's stack pointer.
+ */
 STEP_INLINE Step step_out_of_arm64_leaf(Registers *registers, const Memory *memory)
 {
 	uint64_t address;
@@ -209,13 +219,17 @@ STEP_INLINE Step step_out_of_arm64_leaf(Registers *registers, const Memory *memo
 	return step_return_to(registers, MACHINE_ARM64, address);
 }
 
-/* A stub of a runtime's, on x86-64, makes its call with one word pushed. A leaf may have none. */
+/*
+ * A runtime's stub on x86-64 makes its call with one word pushed. As the leaf it may not have
+ * pushed that yet, so there the rule is unknown.
+ */
 STEP_INLINE Rule runtime_stub_rule(const Registers *registers)
 {
 	return (Rule){ 16, registers->is_return ? RULE_OFFSETS : RULE_UNKNOWN,
 		       .cfa_register = X86_RSP, .saved[SLOT_RETURN_ADDRESS] = -1 };
 }
 
+/* Whether the return address follows no call, and so was put there by whoever made the stack. */
 STEP_INLINE bool is_planted(const Registers *registers, const Rule *rule)
 {
 	return rule->flags & (RULE_BEFORE_FUNCTION | RULE_BEFORE_STUB) && registers->is_return;
@@ -241,7 +255,7 @@ STEP_INLINE CutReason misstep_reason(const Rule *rule)
 									   : CUT_BAD_RULE;
 }
 
-/* For any kind of rule but RULE_GENERAL, at an address that was not planted. */
+/* Moves `registers` to the caller. The rule must not be RULE_GENERAL, nor the address planted. */
 STEP_INLINE Step step(Registers *registers, uint16_t machine, const Rule *rule,
 		      const Memory *memory)
 {

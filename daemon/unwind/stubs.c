@@ -15,7 +15,7 @@ typedef struct {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t address;
-	StubVisitor *visit;
+	RuleVisitor *visit;
 	void *context;
 } Stubs;
 
@@ -102,7 +102,7 @@ static void visit_code(const ElfFile *file, uint64_t offset, Stubs stubs,
 		decode(&stubs);
 }
 
-void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
+void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
 		 void *context)
 {
 	bool is_arm64 = elf_file_info(file)->machine == EM_AARCH64;

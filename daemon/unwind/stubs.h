@@ -4,10 +4,10 @@
 #include "daemon/unwind/rule.h"
 #include "libsample/image/elf_file.h"
 
-typedef void StubVisitor(void *context, uint64_t start, uint64_t end, const Rule *rule);
+typedef void RuleVisitor(void *context, uint64_t start, uint64_t end, const Rule *rule);
 
 /* Visits at least the stubs that overlap the ELF addresses [start, end). */
-void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, StubVisitor *visit,
+void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
 		 void *context);
 
 bool stubs_hold(const ElfFile *file, uint64_t address);

@@ -21,7 +21,7 @@ struct {
 	__uint(value_size, sizeof(SharedMemory));
 } tally_shared SEC(".maps");
 
-/* By CPU. It is too large for a per-CPU array. */
+/* Indexed by CPU, since a Workspace is too large for a per-CPU array. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(uint32_t));
@@ -59,8 +59,7 @@ enum {
 };
 
 enum {
-	/* A large frame has pages that were never touched. More in a row mean that the stack ended.
-	 */
+	/* A large frame has untouched pages. More than this many in a row end the stack. */
 	MAX_ABSENT_CHUNKS = 40,
 	LEAST_CHUNKS = 4,
 };
@@ -72,8 +71,8 @@ STEP_INLINE SharedMemory *shared_memory(void)
 }
 
 /*
- * The kernel times programs only for one who has CAP_SYS_ADMIN, and then times everyone's. So ours
- * time themselves: one run in `odds`, chosen at random. Gives 0 for the others.
+ * The kernel times programs only for a user with CAP_SYS_ADMIN, and then times everyone's. So ours
+ * time themselves: one run in `odds`, chosen at random. Gives the time, or 0 for the other runs.
  */
 STEP_INLINE uint64_t begin_timing(uint32_t odds)
 {
@@ -109,7 +108,7 @@ __noinline int move_window(uint64_t start)
 STEP_INLINE bool memory_read(const Memory *window, uint64_t address, uint64_t *word)
 {
 	uint64_t offset = address & (STACK_CHUNK - sizeof *word);
-	/* An address that is not aligned fails both. */
+	/* An unaligned address never matches the window, and is refused before the window moves. */
 	if (address - offset != window->start &&
 	    (address % sizeof *word || !move_window(address - offset)))
 		return false;
@@ -153,7 +152,10 @@ STEP_INLINE bool read_user_registers(Registers *registers, const char *saved)
 }
 #endif
 
-/* Apart, since a chain of calls may use only 512 bytes of stack, and this takes half of that. */
+/*
+ * A function of its own, since a chain of calls may use only 512 bytes of stack and this takes half
+ * of that.
+ */
 __noinline int load_registers(void)
 {
 	Workspace *work = workspace();
@@ -227,7 +229,7 @@ __noinline int cache_rule(uint64_t generation, uint64_t address)
 	return true;
 }
 
-/* False unless the frame that was recorded last starts one. */
+/* Steps over the stretch that the last recorded frame starts. False if it starts none. */
 __noinline int cross_stretch(void)
 {
 	Workspace *work = workspace();
@@ -256,7 +258,10 @@ static long read_word(uint64_t index, LeafSearch **context)
 	return CONTINUE_LOOP;
 }
 
-/* The verifier of Linux 6.1 would give up on a step that took several places. */
+/*
+ * Looks at one offset in the code. The verifier of Linux 6.1 would give up on a step that looked at
+ * several.
+ */
 static long look_for_sign(uint64_t index, LeafSearch **context)
 {
 	LeafSearch *search = *context;
@@ -274,7 +279,7 @@ STEP_INLINE uint64_t user_word(uint64_t address)
 	return word;
 }
 
-/* Steps out of it if it is frameless. See leaf.h. */
+/* Judges the leaf, and steps out of it if it is frameless. See leaf.h. */
 STEP_INLINE LeafVerdict judge_leaf(Workspace *work)
 {
 	Registers *registers = &work->miss.registers;
@@ -398,7 +403,10 @@ __noinline int visit_frames(void)
 	return work && bpf_loop(WALK_MAX_FRAMES + 1, visit_frame, &work, 0);
 }
 
-/* As the kernel does for a callchain, which it cuts at kernel.perf_event_max_stack. */
+/*
+ * Follows one frame pointer, as the kernel does for its callchain. The kernel cuts that at
+ * kernel.perf_event_max_stack, and this does not.
+ */
 static long follow_frame_pointer(uint64_t index, Workspace **context)
 {
 	Workspace *work = *context;
@@ -418,7 +426,10 @@ static long follow_frame_pointer(uint64_t index, Workspace **context)
 	return CONTINUE_LOOP;
 }
 
-/* Saves in the frames already walked lie below the stack that is handed over. */
+/*
+ * Reads a saved register now, since the frames already walked lie below the stack that is handed
+ * over.
+ */
 static long fetch_register(uint64_t number, Workspace **context)
 {
 	Registers *registers = &(*context)->miss.registers;
@@ -465,8 +476,9 @@ STEP_INLINE uint64_t *stack_top(SharedMemory *shared)
 }
 
 /*
- * Only the first thread's stack ends at a gap. Those of others run on into their neighbours, so
- * each gets a part of the room that is left, lest a few fill the ring before user space has woken.
+ * Only the first thread's stack ends at a gap. Other threads' stacks run on into their neighbours,
+ * so each gets only a part of the room that is left. Otherwise a few would fill the ring before
+ * user space has woken.
  */
 STEP_INLINE uint32_t chunks_to_measure(const SharedMemory *shared)
 {
@@ -506,7 +518,7 @@ STEP_INLINE void ring_doorbell(SharedMemory *shared)
 	bpf_ringbuf_output(&tally_doorbell, &now, sizeof now, 0);
 }
 
-/* The kernel's own threads have none, and exit and exec take away both the stack and the code. */
+/* Kernel threads have no user memory, and exit and exec take away both the stack and the code. */
 STEP_INLINE bool has_user_memory(const Registers *registers)
 {
 	uint64_t sp = registers->values[machine_sp(HOST_MACHINE)];
@@ -516,7 +528,7 @@ STEP_INLINE bool has_user_memory(const Registers *registers)
 		!bpf_probe_read_user(&byte, sizeof byte, (const void *)registers->pc));
 }
 
-/* Such as a JVM's compiler threads, which run only native code, need no trace. */
+/* A thread that runs only native code, such as a JVM's compiler thread, needs no trace. */
 STEP_INLINE bool needs_stretches(const Workspace *work)
 {
 	return work->stretches && work->walk.outcome != KERNEL_WALK_WHOLE;
@@ -584,7 +596,7 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, 
 	return is_traced;
 }
 
-/* Gives the same. */
+/* Fills in `work->walk`, and gives whether it made a trace too. */
 STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t runtimes,
 				 Stop stop)
 {
@@ -615,7 +627,7 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 	return false;
 }
 
-/* `runtimes` is a constant: the set of those whose walks the program is to have. */
+/* `runtimes` must be a constant: a bit for each runtime whose walk the program is to include. */
 STEP_INLINE void report_stack_at(void *context, uint32_t runtimes, Stop stop)
 {
 	SharedMemory *shared = shared_memory();

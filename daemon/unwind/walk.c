@@ -54,7 +54,10 @@ static bool callee_word(const void *context, uint64_t address, uint64_t *value)
 	return memory_read(((const Callee *)context)->memory, address, value);
 }
 
-/* The column's value, or the address of it. `cfa` is NULL while that itself is being found. */
+/*
+ * Gives the column's value, or for COLUMN_AT_* its address. `cfa` is NULL while the CFA itself is
+ * being found.
+ */
 static bool evaluate_column(const Callee *callee, const Column *column, const uint64_t *cfa,
 			    uint64_t *result)
 {
@@ -213,7 +216,9 @@ static WalkOutcome cut_for(Walk *walk, CutReason reason)
 	return WALK_TRUNCATED;
 }
 
-/* The leaf is a fact, while a return address into no code is a misstep. False if there is no room.
+/*
+ * Adds the current frame, unless it is a return address into no code, which shows a wrong step. The
+ * leaf is always added. False if there is no room.
  */
 static bool record_frame(Walk *walk, const FoundCode *code, UserStack *stack)
 {
@@ -250,7 +255,9 @@ static bool is_code_at(const Memory *memory, uint64_t address, const CodeFinder 
 	return memory_read(memory, address, &word) && returns_to_code(word, finder);
 }
 
-/* A link register that the frame record has too was saved by the leaf. */
+/*
+ * If the frame record holds the link register's value, the leaf has saved it, and so has a frame.
+ */
 static bool arm64_leaf_may_be_frameless(const Registers *registers, const Memory *memory,
 					const CodeFinder *finder)
 {
@@ -259,7 +266,7 @@ static bool arm64_leaf_may_be_frameless(const Registers *registers, const Memory
 	       machine_code_address(MACHINE_ARM64, saved) != link && returns_to_code(link, finder);
 }
 
-/* As leaf.h, for a leaf whose code is not at hand. */
+/* Does the job of leaf.h from the stack and registers alone, since the code is not at hand. */
 static void judge_generated_leaf(Walk *walk, Rule *rule, const Memory *memory,
 				 const CodeFinder *finder)
 {
@@ -274,7 +281,7 @@ static void judge_generated_leaf(Walk *walk, Rule *rule, const Memory *memory,
 		return;
 	if (top == fp && is_code_at(memory, sp + 8, finder))
 		*rule = frameless_leaf_rule(walk->machine, 8);
-	else /* V8 holds the return address in these while it drops arguments. */
+	else /* V8 holds the return address in rcx or r10 while it drops arguments */
 		walk->may_lack_caller = returns_to_code(top, finder) ||
 					returns_to_code(values[X86_RCX], finder) ||
 					returns_to_code(values[X86_R10], finder);

@@ -61,8 +61,8 @@ typedef struct {
 	uint16_t machine;     /* EM_*; EM_NONE where only the leaf can be given */
 	bool recorded;	      /* the program counter is already among the frames */
 	bool is_late;	      /* the registers are from after the instruction at their pc */
-	bool may_lack_caller; /* that of the leaf */
-	uint32_t chain_index; /* once it follows the chain, that of the next return address */
+	bool may_lack_caller; /* a step may have skipped a frame, usually the leaf's caller */
+	uint32_t chain_index; /* of the next return address in the chain; 0 until it uses that */
 	uint64_t stack_start; /* the address of the first byte of the copy */
 	uint64_t first_fp;    /* where the chain starts */
 	/* After WALK_TRUNCATED, why. Until then, what it would mean to find no code at the pc. */
@@ -101,6 +101,8 @@ CutReason walk_explain(const UserStack *stack, CutReason cut, const CodeFinder *
 
 /* Fills `stack` from the copy's chain alone. */
 void walk_take_chain(UserStack *stack, uint16_t machine, const StackCopy *copy);
-/* Whether such a stack, once cut before any address that is not code, reached the thread's entry.
+/*
+ * Whether a stack from walk_take_chain() reached the thread's entry. Cut it first before any
+ * address that is not code.
  */
 WalkOutcome walk_judge_chain(const UserStack *stack, const CodeFinder *finder);

@@ -27,8 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const uint16_t machines[] = { MACHINE_X86_64, MACHINE_ARM64 };
 	for (size_t i = 0; i < G_N_ELEMENTS(machines); i++) {
-		BareCode code = { machines[i], data,	    size,
-				  ADDRESS,     ADDRESS + 4, { is_even, NULL, is_even } };
+		CodeWithoutCfi code = { machines[i], data,	  size,
+					ADDRESS,     ADDRESS + 4, { is_even, NULL, is_even } };
 		analyse_code(&code, &(AnalysisOutput){ check_range, check_start, &size });
 	}
 	return 0;

@@ -6,7 +6,8 @@
 
 enum {
 	LONGEST_STUB = 12, /* in instructions */
-	STRAY_SIGNS = 4,   /* of frame pointers, as in the start-up code that every program has */
+	/* This many signs of frame pointers prove nothing: all start-up code has a few. */
+	STRAY_SIGNS = 4,
 };
 
 typedef struct {
@@ -41,12 +42,15 @@ static bool starts_block(const Decoded *decoded, uint32_t line)
 	return !line || !operation_runs_on(&decoded->lines[line - 1].operation);
 }
 
-/* A jump through a table, whose cases have its frame. With an empty frame they need no help. */
+/*
+ * Whether the line jumps through a table, with a frame that its cases inherit. A jump with an empty
+ * frame is left out, since its cases get the right frame as functions.
+ */
 static bool is_switch(const Analysis *analysis, uint32_t line)
 {
 	const Operation *operation = &analysis->decoded->lines[line].operation;
 	const FrameState *state = paths_state(analysis->paths, line);
-	return operation->course == GOES_TO_TARGET && operation->is_indirect && state &&
+	return operation->flow == GOES_TO_TARGET && operation->is_indirect && state &&
 	       state->kind == FRAME_KNOWN && !frame_states_agree(state, &analysis->entry);
 }
 
@@ -59,32 +63,36 @@ static bool try_as_case(const Analysis *analysis, uint32_t line, uint32_t switch
 }
 
 /*
- * A switch of stacks lands here. It calls what it was handed, and runs straight on to its end. The
- * cold part of a function would jump back, or have the next one follow at once.
+ * Whether the line looks like the stub that a new fiber starts in: one that calls through a pointer
+ * and runs straight on to its end. The cold part of a function would jump back, or have the next
+ * function follow at once.
  */
 static bool starts_fiber(const Decoded *decoded, uint32_t line)
 {
-	if (line && decoded->lines[line - 1].operation.course == GOES_TO_CALLEE)
+	if (line && decoded->lines[line - 1].operation.flow == GOES_TO_CALLEE)
 		return false;
 	bool has_called = false;
 	for (uint32_t end = line + LONGEST_STUB; line < end; line++) {
 		if (line == decoded->count)
 			return has_called;
 		const DecodedLine *next = &decoded->lines[line];
-		Course course = next->operation.course;
+		ControlFlow flow = next->operation.flow;
 		if (next->jumper != NO_LINE)
 			return false;
-		if (next->is_entry || next->operation.is_padding || course == GOES_NOWHERE ||
-		    course == GOES_TO_KERNEL)
+		if (next->is_entry || next->operation.is_padding || flow == GOES_NOWHERE ||
+		    flow == GOES_TO_KERNEL)
 			return has_called;
-		if (course != GOES_ON && course != GOES_TO_CALLEE)
+		if (flow != GOES_ON && flow != GOES_TO_CALLEE)
 			return false;
-		has_called |= course == GOES_TO_CALLEE && next->operation.is_indirect;
+		has_called |= flow == GOES_TO_CALLEE && next->operation.is_indirect;
 	}
 	return false;
 }
 
-/* Nothing in the code calls these: functions known by their address, and cases of switches. */
+/*
+ * Follows the blocks that no direct call reaches: functions that are called by their address, cases
+ * of switches, and the starts of fibers.
+ */
 static void follow_the_rest(const Analysis *analysis)
 {
 	Decoded *decoded = analysis->decoded;
@@ -92,7 +100,7 @@ static void follow_the_rest(const Analysis *analysis)
 	for (uint32_t line = 0; line < decoded->count; line++) {
 		bool is_known = decoded->lines[line].is_entry;
 		if (paths_state(analysis->paths, line) || !starts_block(decoded, line)) {
-			/* There is nothing to suppose. */
+			/* The line has its frame already, or is in the middle of a block. */
 		} else if (paths_try(analysis->paths, line, &analysis->entry,
 				     is_known ? UNLESS_REFUTED : IF_LIKE_FUNCTION)) {
 			decoded->lines[line].is_entry = true;
@@ -104,7 +112,7 @@ static void follow_the_rest(const Analysis *analysis)
 			if (!try_as_case(analysis, line, last_switch) &&
 			    !try_as_case(analysis, line, next_switch) && !may_be_case &&
 			    starts_fiber(decoded, line))
-				paths_try(analysis->paths, line, &root, IF_ENDLESS);
+				paths_try(analysis->paths, line, &root, IF_NEVER_RETURNS);
 		}
 		if (decoded->lines[line].is_entry)
 			last_entry = line;
@@ -118,9 +126,9 @@ static uint32_t find_only_jump(const Decoded *decoded, uint32_t line)
 {
 	for (uint32_t end = MIN(decoded->count, line + LONGEST_STUB); line < end; line++) {
 		const Operation *operation = &decoded->lines[line].operation;
-		if (operation->course != GOES_ON ||
+		if (operation->flow != GOES_ON ||
 		    operation->writes >> machine_sp(decoded->machine) & 1)
-			return operation->course == GOES_TO_TARGET ? line : NO_LINE;
+			return operation->flow == GOES_TO_TARGET ? line : NO_LINE;
 	}
 	return NO_LINE;
 }
@@ -133,7 +141,10 @@ static bool are_in_one_function(const Decoded *decoded, uint32_t a, uint32_t b)
 	return true;
 }
 
-/* One that only jumps on cannot be confirmed. But no function takes the address of another's label.
+/*
+ * Finds callbacks that only jump elsewhere, which no return can confirm. Such a block is taken for
+ * a function if another function takes its address, since none takes the address of another's
+ * label.
  */
 static void follow_callbacks(const Analysis *analysis)
 {
@@ -152,25 +163,29 @@ static void follow_callbacks(const Analysis *analysis)
 	}
 }
 
-/* One that jumps on to code out of sight, and that nothing here calls, is known only by its symbol.
+/*
+ * Finds wrappers that only jump to outside the decoded code. If nothing here calls one, only its
+ * exported symbol shows that it is a function.
  */
-static void follow_wrappers(const Analysis *analysis, const Surroundings *surroundings)
+static void follow_wrappers(const Analysis *analysis, const FunctionLookup *lookup)
 {
 	Decoded *decoded = analysis->decoded;
-	for (uint32_t line = 0; surroundings->is_exported && line < decoded->count; line++) {
+	for (uint32_t line = 0; lookup->is_exported && line < decoded->count; line++) {
 		if (paths_state(analysis->paths, line) || !starts_block(decoded, line))
 			continue;
 		uint32_t jump = find_only_jump(decoded, line);
 		if (jump != NO_LINE && decoded->lines[jump].target == NO_LINE &&
 		    !decoded->lines[jump].operation.is_indirect &&
-		    surroundings->is_exported(surroundings->context,
-					      decoded_address_of(decoded, line)) &&
+		    lookup->is_exported(lookup->context, decoded_address_of(decoded, line)) &&
 		    paths_try(analysis->paths, line, &analysis->entry, UNLESS_REFUTED))
 			decoded->lines[line].is_entry = true;
 	}
 }
 
-/* If not, following the frame pointer from code that was not reached could skip frames. */
+/*
+ * Whether most of the code keeps frame pointers. If it does not, following the frame pointer from a
+ * line that was not reached could skip frames.
+ */
 static bool keeps_frame_pointers(const Analysis *analysis)
 {
 	const Decoded *decoded = analysis->decoded;
@@ -180,9 +195,9 @@ static bool keeps_frame_pointers(const Analysis *analysis)
 		const FrameState *state = paths_state(analysis->paths, line);
 		if (!state || state->kind != FRAME_KNOWN)
 			signs_for += operation_sets_frame_pointer(operation, decoded->machine);
-		else if (operation->course == GOES_TO_CALLEE && state->fp)
+		else if (operation->flow == GOES_TO_CALLEE && state->fp)
 			signs_for++;
-		else if (operation->course == GOES_TO_CALLEE)
+		else if (operation->flow == GOES_TO_CALLEE)
 			signs_against++;
 	}
 	return signs_for > signs_against + STRAY_SIGNS;
@@ -226,8 +241,11 @@ static void note_starts(const Analysis *analysis, const AnalysisOutput *output)
 	}
 }
 
-/* A signal handler returns to a call of rt_sigreturn, which is looked up by the byte before. */
-static void paint_signal_returns(const BareCode *code, const AnalysisOutput *output)
+/*
+ * Marks the trampolines that call rt_sigreturn. A signal handler returns to one, and a return
+ * address is looked up by the byte before it, so that byte gets the rule too.
+ */
+static void paint_signal_returns(const CodeWithoutCfi *code, const AnalysisOutput *output)
 {
 	static const struct {
 		uint16_t machine;
@@ -251,7 +269,7 @@ static void paint_signal_returns(const BareCode *code, const AnalysisOutput *out
 	}
 }
 
-void analyse_code(const BareCode *code, const AnalysisOutput *output)
+void analyse_code(const CodeWithoutCfi *code, const AnalysisOutput *output)
 {
 	if (!code->size)
 		return;
@@ -260,16 +278,19 @@ void analyse_code(const BareCode *code, const AnalysisOutput *output)
 			decoded_new(code->machine, code->bytes, code->size, code->address);
 		if (decoded_skip_padding(decoded, 0) == decoded->count)
 			return;
-		g_autoptr(Paths) paths = paths_new(decoded, &code->surroundings);
+		g_autoptr(Paths) paths = paths_new(decoded, &code->lookup);
 		Analysis analysis = { decoded, paths, frame_state_at_entry(code->machine) };
 		follow_known_entries(&analysis, code->program_entry);
 		follow_the_rest(&analysis);
 		follow_callbacks(&analysis);
 		bool has_chain = keeps_frame_pointers(&analysis);
 		if (!has_chain)
-			follow_wrappers(&analysis, &code->surroundings);
+			follow_wrappers(&analysis, &code->lookup);
 		paint_rules(&analysis, has_chain ? RULE_FRAME_POINTER : RULE_NONE, output);
-		/* V8 plants return addresses in the middle of its stacks, and its chain goes on. */
+		/*
+		 * V8 pushes return addresses that follow no call in the middle of its stacks, and
+		 * its chain of frame pointers goes on past them. So there they must not end a walk.
+		 */
 		if (!has_chain)
 			note_starts(&analysis, output);
 	}

@@ -7,9 +7,12 @@
 #include "daemon/unwind/analysis/paths.h"
 
 typedef struct {
-	/* A later rule replaces an earlier one. */
+	/* Gives the addresses [start, end) a rule. A later rule replaces an earlier one. */
 	void (*paint)(void *context, uint64_t start, uint64_t end, const Rule *rule);
-	/* Nothing runs on into `address`. The flag is RULE_BEFORE_FUNCTION or RULE_BEFORE_STUB. */
+	/*
+	 * Reports an address that the code before it does not run on into. `flag` is
+	 * RULE_BEFORE_FUNCTION or RULE_BEFORE_STUB.
+	 */
 	void (*note_start)(void *context, uint64_t address, uint8_t flag);
 	void *context;
 } AnalysisOutput;
@@ -19,8 +22,8 @@ typedef struct {
 	const uint8_t *bytes;
 	size_t size;
 	uint64_t address;
-	uint64_t program_entry; /* the ELF's, wherever it is; 0 for none */
-	Surroundings surroundings;
-} BareCode;
+	uint64_t program_entry; /* the ELF's entry point, even outside these bytes; 0 for none */
+	FunctionLookup lookup;
+} CodeWithoutCfi;
 
-void analyse_code(const BareCode *code, const AnalysisOutput *output);
+void analyse_code(const CodeWithoutCfi *code, const AnalysisOutput *output);

@@ -8,7 +8,10 @@ static void decode_all(Decoded *decoded, const uint8_t *code)
 	bool is_between_functions = true;
 	for (size_t at = 0; at < decoded->size;) {
 		DecodedLine line = { .position = at, .target = NO_LINE, .jumper = NO_LINE };
-		/* Zeroes fill the room between sections, and an odd one would swallow code. */
+		/*
+		 * Zeroes fill the room between sections. They are taken one at a time, since the
+		 * last of an odd number would decode together with the code after it.
+		 */
 		if (decoded->machine == MACHINE_X86_64 && is_between_functions && !code[at])
 			line.operation = (Operation){ 1, GOES_NOWHERE, .is_padding = true };
 		else
@@ -16,7 +19,7 @@ static void decode_all(Decoded *decoded, const uint8_t *code)
 				operation_decode(decoded->machine, code + at, decoded->size - at);
 		if (!line.operation.is_padding)
 			is_between_functions = !operation_runs_on(&line.operation) &&
-					       line.operation.course != GOES_TO_CALLEE;
+					       line.operation.flow != GOES_TO_CALLEE;
 		at += line.operation.size;
 		g_array_append_val(lines, line);
 	}
@@ -28,17 +31,16 @@ static void find_targets(Decoded *decoded)
 {
 	for (uint32_t i = 0; i < decoded->count; i++) {
 		DecodedLine *line = &decoded->lines[i];
-		Course course = line->operation.course;
+		ControlFlow flow = line->operation.flow;
 		if (line->operation.is_indirect ||
-		    (course != GOES_EITHER_WAY && course != GOES_TO_TARGET &&
-		     course != GOES_TO_CALLEE))
+		    (flow != GOES_EITHER_WAY && flow != GOES_TO_TARGET && flow != GOES_TO_CALLEE))
 			continue;
 		line->target = decoded_line_at(decoded, decoded_address_of(decoded, i) +
 								line->operation.target);
 		if (line->target == NO_LINE)
 			continue;
 		DecodedLine *target = &decoded->lines[line->target];
-		if (course == GOES_TO_CALLEE)
+		if (flow == GOES_TO_CALLEE)
 			target->is_entry = true;
 		else
 			target->jumper = MIN(target->jumper, i);

@@ -39,7 +39,7 @@ bool frame_state_may_call(const FrameState *state)
 	       (!state->has_sp || state->sp % ALIGNMENT == 0);
 }
 
-/* Where a register points, from the CFA. */
+/* Gives the offset from the CFA that a register points to. False if that is not known. */
 static bool place_of(const FrameState *state, uint16_t machine, uint32_t number, int64_t *place)
 {
 	bool is_sp = number == machine_sp(machine);
@@ -48,8 +48,9 @@ static bool place_of(const FrameState *state, uint16_t machine, uint32_t number,
 }
 
 /*
- * A register that belongs to the caller is saved before it is changed, so the first store of it
- * is the save. Gives a bit for each register that gets the caller's value back.
+ * Notes the saves and restores that an operation makes. A register that belongs to the caller is
+ * saved before it is changed, so the first store of it is the save. Returns a bit for each register
+ * that gets the caller's value back.
  */
 static uint32_t note_moves(FrameState *state, uint16_t machine, const Operation *operation)
 {
@@ -73,7 +74,10 @@ static uint32_t note_moves(FrameState *state, uint16_t machine, const Operation 
 	return restored;
 }
 
-/* Where the operation leaves a register that it writes. */
+/*
+ * Gives the offset from the CFA that register `number` points to after the operation has written
+ * it. False if that is not known.
+ */
 static bool assigned_place(const FrameState *state, uint16_t machine, const Operation *operation,
 			   uint32_t number, int64_t *place)
 {
@@ -129,19 +133,22 @@ static void note_constant(FrameState *state, const Operation *operation)
 	if (operation->assignment == ASSIGNS_CONSTANT && operation->amount) {
 		state->constant_register = operation->destination;
 		state->constant = operation->amount;
-	} else if (operation->course == GOES_TO_CALLEE ||
+	} else if (operation->flow == GOES_TO_CALLEE ||
 		   (uint64_t)operation->writes >> state->constant_register & 1) {
 		state->constant_register = NO_REGISTER;
 	}
 }
 
-/* The child of clone clears the frame pointer, or pops what it is to call. */
+/*
+ * Whether a new thread starts here: the child of clone() clears the frame pointer, or pops the
+ * function that it is to call.
+ */
 static bool starts_thread(const FrameState *state, uint16_t machine, const Operation *operation)
 {
 	if (!state->after_kernel)
 		return false;
 	if (state->kind == FRAME_POPPED)
-		return operation->course == GOES_TO_CALLEE;
+		return operation->flow == GOES_TO_CALLEE;
 	return operation->assignment == ASSIGNS_CONSTANT && !operation->amount &&
 	       operation->destination == machine_fp(machine) &&
 	       frame_state_is_at_entry(state, machine);
@@ -160,7 +167,7 @@ static bool is_second_prologue(const FrameState *state, uint16_t machine,
 
 bool frame_state_apply(FrameState *state, uint16_t machine, const Operation *operation)
 {
-	state->after_kernel |= operation->course == GOES_TO_KERNEL;
+	state->after_kernel |= operation->flow == GOES_TO_KERNEL;
 	if (starts_thread(state, machine, operation))
 		state->kind = FRAME_ROOT;
 	if (state->kind != FRAME_KNOWN)
@@ -168,7 +175,7 @@ bool frame_state_apply(FrameState *state, uint16_t machine, const Operation *ope
 
 	bool had_record = state->fp, begins_again = is_second_prologue(state, machine, operation);
 	uint32_t written = operation->writes & ~note_moves(state, machine, operation);
-	if (operation->course == GOES_TO_CALLEE)
+	if (operation->flow == GOES_TO_CALLEE)
 		written |= 1U << machine_return_column(machine);
 	uint32_t destroyed = written & unsaved_registers(state, machine);
 	move_pointers(state, machine, operation);

@@ -11,20 +11,25 @@ typedef enum {
 } FrameKind;
 
 typedef struct {
+	/* A FrameKind. */
 	uint8_t kind;
 	bool has_sp;
-	bool after_kernel;	   /* it has made a system call, which could have been clone */
-	uint8_t constant_register; /* the one that was last given a constant, while it holds it */
+	bool after_kernel;	   /* the code has made a system call, which could be clone */
+	uint8_t constant_register; /* the register that holds `constant`, or NO_REGISTER */
 	int32_t constant;
-	int32_t sp; /* how far it is below the CFA */
-	int32_t fp; /* likewise while it points at the frame record, and else 0 */
+	int32_t sp; /* how many bytes the stack pointer is below the CFA */
+	int32_t fp; /* the same for the frame pointer; 0 unless it points at the frame record */
+	/* As Rule.saved: in words from the CFA, or 0 for a register that is not saved. */
 	int16_t saved[RULE_MAX_SLOTS];
 } FrameState;
 
 FrameState frame_state_at_entry(uint16_t machine);
 bool frame_state_is_at_entry(const FrameState *state, uint16_t machine);
 
-/* False for what no function does: it loses a register of its caller, or begins a second frame. */
+/*
+ * Advances the state over one instruction. False if that does what no function would: it loses a
+ * register of its caller, or begins a second frame.
+ */
 bool frame_state_apply(FrameState *state, uint16_t machine, const Operation *operation);
 
 /* Whether two paths with these states can meet. */

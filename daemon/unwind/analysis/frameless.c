@@ -1,9 +1,12 @@
 #include "daemon/unwind/analysis/frameless.h"
 
 enum {
-	MAX_SWEEPS = 8, /* each carries what is known across one more jump against its direction */
+	MAX_SWEEPS = 8, /* each sweep gets past one more jump against its direction */
 	MOST_PUSHED = 1024,
-	/* Less the number of a register, which holds the return address while arguments move. */
+	/*
+	 * RETURN_IN_REGISTER - N says that register N holds the return address, as it does while
+	 * arguments are being moved.
+	 */
 	RETURN_IN_REGISTER = -3,
 };
 
@@ -22,7 +25,7 @@ static bool leaves_frame(const Decoded *decoded, uint32_t line)
 static size_t find_successors(const Decoded *decoded, uint32_t line, uint32_t next[2])
 {
 	const DecodedLine *from = &decoded->lines[line];
-	bool calls = from->operation.course == GOES_TO_CALLEE;
+	bool calls = from->operation.flow == GOES_TO_CALLEE;
 	size_t count = 0;
 	if ((calls || operation_runs_on(&from->operation)) && line + 1 < decoded->count &&
 	    !decoded->lines[line + 1].is_entry)
@@ -33,8 +36,9 @@ static size_t find_successors(const Decoded *decoded, uint32_t line, uint32_t ne
 }
 
 /*
- * What leads to leaving a frame has one. A call is no such sign: V8 calls its write barrier without
- * a frame. Each sweep gives whether it found any more.
+ * Marks the lines that lead to leaving a frame, since they must have one. A call is no sign of a
+ * frame: V8 calls its write barrier without one. Like each sweep, it returns whether it found any
+ * more lines.
  */
 static bool sweep_backwards(const Decoded *decoded, bool *has_frame)
 {
@@ -50,7 +54,10 @@ static bool sweep_backwards(const Decoded *decoded, bool *has_frame)
 	return found;
 }
 
-/* So has what follows it, until it is left. A call that others jump past may never return. */
+/*
+ * Marks the lines that follow the making of a frame, until it is left. It stops at a call that
+ * other code jumps past, since that call may never return.
+ */
 static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 {
 	bool found = false;
@@ -58,7 +65,7 @@ static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 		if (!sets_frame(decoded, line) && (!has_frame[line] || leaves_frame(decoded, line)))
 			continue;
 		for (size_t i = find_successors(decoded, line, next); i-- > 0;) {
-			if (decoded->lines[line].operation.course == GOES_TO_CALLEE &&
+			if (decoded->lines[line].operation.flow == GOES_TO_CALLEE &&
 			    decoded->lines[next[i]].jumper != NO_LINE)
 				continue;
 			found |= !has_frame[next[i]];
@@ -68,18 +75,19 @@ static bool sweep_forwards(const Decoded *decoded, bool *has_frame)
 	return found;
 }
 
-/* A routine that returns with a frame has made that for its caller. */
-static bool sweep_makers(const Decoded *decoded, const bool *has_frame, bool *is_maker)
+/* Marks the lines of routines that return with a frame, which they have made for their caller. */
+static bool sweep_frame_makers(const Decoded *decoded, const bool *has_frame,
+			       bool *makes_callers_frame)
 {
 	bool found = false;
 	for (uint32_t line = decoded->count, next[2]; line-- > 0;) {
-		if (is_maker[line] || leaves_frame(decoded, line))
+		if (makes_callers_frame[line] || leaves_frame(decoded, line))
 			continue;
-		is_maker[line] =
-			has_frame[line] && decoded->lines[line].operation.course == GOES_TO_CALLER;
+		makes_callers_frame[line] =
+			has_frame[line] && decoded->lines[line].operation.flow == GOES_TO_CALLER;
 		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
-			is_maker[line] |= is_maker[next[i]];
-		found |= is_maker[line];
+			makes_callers_frame[line] |= makes_callers_frame[next[i]];
+		found |= makes_callers_frame[line];
 	}
 	return found;
 }
@@ -88,7 +96,7 @@ static bool sweep_makers(const Decoded *decoded, const bool *has_frame, bool *is
 static int32_t place_before(const Operation *operation, uint16_t machine, int32_t after)
 {
 	if (machine == MACHINE_ARM64)
-		return operation->course == GOES_TO_CALLEE || operation->writes >> ARM64_LR & 1
+		return operation->flow == GOES_TO_CALLEE || operation->writes >> ARM64_LR & 1
 			       ? CALLER_UNSURE
 			       : after;
 	bool moves = operation->moved_count == 1 && operation->base == X86_RSP;
@@ -111,8 +119,9 @@ static int32_t place_before(const Operation *operation, uint16_t machine, int32_
 }
 
 /*
- * The return address is on top wherever a routine is left, and next to a frame that is being made.
- * Going back from there follows routines that move it to pass on other arguments than they got.
+ * Works out where the return address is at each line. It is on top of the stack wherever a routine
+ * is left, and next to a frame that is being made. Going backwards from those lines also copes with
+ * routines that move it, to pass on other arguments than they got.
  */
 static bool sweep_places(const Decoded *decoded, int32_t *places)
 {
@@ -125,8 +134,8 @@ static bool sweep_places(const Decoded *decoded, int32_t *places)
 		if (sets_frame(decoded, line))
 			places[line] =
 				decoded->machine == MACHINE_ARM64 ? 0 : 8 + operation->amount;
-		else if (operation->course == GOES_TO_CALLER ||
-			 (operation->course == GOES_TO_TARGET && !count))
+		else if (operation->flow == GOES_TO_CALLER ||
+			 (operation->flow == GOES_TO_TARGET && !count))
 			places[line] = 0;
 		while (places[line] == CALLER_UNSURE && count-- > 0)
 			if (places[next[count]] != CALLER_UNSURE &&
@@ -138,12 +147,12 @@ static bool sweep_places(const Decoded *decoded, int32_t *places)
 	return found;
 }
 
-/* It stays where it is while the stack is left alone. */
+/* Carries known places forwards: the return address stays put while the stack is left alone. */
 static void fill_places(const Decoded *decoded, int32_t *places)
 {
 	for (uint32_t line = 0, next[2]; line < decoded->count; line++) {
 		const Operation *operation = &decoded->lines[line].operation;
-		if (places[line] < 0 || operation->course == GOES_TO_CALLEE ||
+		if (places[line] < 0 || operation->flow == GOES_TO_CALLEE ||
 		    place_before(operation, decoded->machine, places[line]) != places[line])
 			continue;
 		for (size_t i = find_successors(decoded, line, next); i-- > 0;)
@@ -155,13 +164,14 @@ static void fill_places(const Decoded *decoded, int32_t *places)
 int32_t *frameless_lines_find(const Decoded *decoded)
 {
 	g_autofree bool *has_frame = g_new0(bool, decoded->count);
-	g_autofree bool *is_maker = g_new0(bool, decoded->count);
+	g_autofree bool *makes_callers_frame = g_new0(bool, decoded->count);
 	for (int i = 0; i < MAX_SWEEPS; i++) {
 		bool found = sweep_forwards(decoded, has_frame);
 		if (!sweep_backwards(decoded, has_frame) && !found)
 			break;
 	}
-	for (int i = 0; i < MAX_SWEEPS && sweep_makers(decoded, has_frame, is_maker); i++)
+	for (int i = 0;
+	     i < MAX_SWEEPS && sweep_frame_makers(decoded, has_frame, makes_callers_frame); i++)
 		continue;
 
 	int32_t *places = g_new(int32_t, decoded->count);
@@ -171,7 +181,7 @@ int32_t *frameless_lines_find(const Decoded *decoded)
 		continue;
 	fill_places(decoded, places);
 	for (uint32_t line = 0; line < decoded->count; line++)
-		if (is_maker[line] || places[line] <= RETURN_IN_REGISTER)
+		if (makes_callers_frame[line] || places[line] <= RETURN_IN_REGISTER)
 			places[line] = CALLER_UNSURE;
 	return places;
 }

@@ -13,7 +13,8 @@ enum {
 };
 
 /*
- * For each line, the bytes that lie on top of the return address, or one of those. On arm64, where
- * that is in the link register, they are given as 0. For g_free().
+ * Gives for each line how many bytes lie on top of the return address, or NOT_FRAMELESS, or
+ * CALLER_UNSURE. On arm64 the address is in the link register, and the count is 0. Free the array
+ * with g_free().
  */
 int32_t *frameless_lines_find(const Decoded *decoded);

@@ -26,12 +26,15 @@ Operation operation_decode(uint16_t machine, const uint8_t *bytes, size_t size)
 #endif
 	uint32_t instruction;
 	if (machine != MACHINE_ARM64 || size < sizeof instruction)
-		return (Operation){ .size = 1, .course = GOES_NOWHERE };
+		return (Operation){ .size = 1, .flow = GOES_NOWHERE };
 	memcpy(&instruction, bytes, sizeof instruction);
 	return operation_decode_arm64(le32toh(instruction));
 }
 
-/* The opcode 0xff with 2 in the middle of its ModRM byte, and as long as that byte says. */
+/*
+ * Whether these bytes are exactly one indirect call: the opcode 0xff, with 2 in the middle of its
+ * ModRM byte, and as long as that byte says.
+ */
 static bool is_x86_indirect_call(const uint8_t *bytes, size_t size)
 {
 	if (bytes[0] != 0xff || (bytes[1] >> 3 & 7) != 2)
@@ -53,7 +56,7 @@ bool operation_may_end_in_call(uint16_t machine, const uint8_t *bytes, size_t si
 	if (size < X86_LONGEST_CALL)
 		return true;
 	if (machine == MACHINE_ARM64)
-		return operation_decode(machine, end - ARM64_SIZE, ARM64_SIZE).course ==
+		return operation_decode(machine, end - ARM64_SIZE, ARM64_SIZE).flow ==
 		       GOES_TO_CALLEE;
 	for (size_t length = 2; length <= X86_LONGEST_CALL; length++)
 		if (is_x86_indirect_call(end - length, length))

@@ -13,7 +13,7 @@ typedef enum {
 	GOES_TO_KERNEL, /* and then on */
 	GOES_TO_CALLER,
 	GOES_NOWHERE, /* a trap, or no instruction */
-} Course;
+} ControlFlow;
 
 typedef enum {
 	ASSIGNS_NOTHING,
@@ -24,17 +24,16 @@ typedef enum {
 
 enum {
 	NO_REGISTER = MACHINE_MAX_REGISTERS,
-	LONGEST_INSTRUCTION = 15,
 };
 
 /* Registers have their DWARF numbers. */
 typedef struct {
 	uint8_t size;
-	uint8_t course;
-	bool is_indirect;   /* it has no `target` */
+	uint8_t flow;
+	bool is_indirect;   /* it goes through a register or memory, so `target` is not set */
 	bool is_padding;    /* of a kind that fills the room between functions */
-	bool takes_address; /* that of `target` */
-	int32_t target;	    /* from its own address */
+	bool takes_address; /* it computes the address of `target`, as lea does */
+	int32_t target;	    /* in bytes from the instruction's own address */
 	/* A bit for each register that it changes, at least of those that a frame depends on. */
 	uint32_t writes;
 

@@ -1,6 +1,7 @@
 /*
- * By the encoding tables of the Arm Architecture Reference Manual. Classes of instruction that
- * cannot move the stack pointer, and that no prologue or epilogue uses, count as doing nothing.
+ * Decodes arm64 by the encoding tables of the Arm Architecture Reference Manual. Classes of
+ * instruction that cannot move the stack pointer, and that no prologue or epilogue uses, count as
+ * doing nothing.
  */
 #include "daemon/unwind/analysis/operation.h"
 
@@ -31,21 +32,21 @@ static void write_unless_zero(Operation *operation, uint32_t number)
 		operation->writes |= 1U << number;
 }
 
-static void go(Operation *operation, Course course, int32_t instructions)
+static void go(Operation *operation, ControlFlow flow, int32_t instructions)
 {
-	operation->course = course;
+	operation->flow = flow;
 	operation->target = instructions * SIZE;
 }
 
 static void decode_branch_to_register(Operation *operation, uint32_t instruction)
 {
-	static const Course courses[8] = { GOES_TO_TARGET, GOES_TO_CALLEE, GOES_TO_CALLER,
-					   GOES_NOWHERE,   GOES_NOWHERE,   GOES_NOWHERE,
-					   GOES_NOWHERE,   GOES_NOWHERE };
-	operation->course = courses[field(instruction, 21, 3)];
+	static const ControlFlow flows[8] = { GOES_TO_TARGET, GOES_TO_CALLEE, GOES_TO_CALLER,
+					      GOES_NOWHERE,   GOES_NOWHERE,   GOES_NOWHERE,
+					      GOES_NOWHERE,   GOES_NOWHERE };
+	operation->flow = flows[field(instruction, 21, 3)];
 	operation->is_indirect = true;
-	if (operation->course == GOES_TO_CALLER && field(instruction, 5, 5) < ARM64_LR)
-		operation->course = GOES_TO_TARGET;
+	if (operation->flow == GOES_TO_CALLER && field(instruction, 5, 5) < ARM64_LR)
+		operation->flow = GOES_TO_TARGET;
 }
 
 static void decode_control(Operation *operation, uint32_t instruction)
@@ -61,7 +62,7 @@ static void decode_control(Operation *operation, uint32_t instruction)
 	else if ((instruction & 0xfe000000) == 0xd6000000)
 		decode_branch_to_register(operation, instruction);
 	else if ((instruction & 0xff000000) == 0xd4000000) /* svc, or a trap */
-		operation->course =
+		operation->flow =
 			(instruction & 0xffe0001f) == 0xd4000001 ? GOES_TO_KERNEL : GOES_NOWHERE;
 }
 
@@ -138,7 +139,7 @@ Operation operation_decode_arm64(uint32_t instruction)
 	Operation operation = { .size = SIZE, .is_padding = instruction == NOP || !instruction };
 	uint32_t group = field(instruction, 25, 4);
 	if (group == 0)
-		operation.course = GOES_NOWHERE;
+		operation.flow = GOES_NOWHERE;
 	else if ((group & 0xe) == 0xa)
 		decode_control(&operation, instruction);
 	else if ((group & 0xe) == 0x8 || (group & 0x7) == 0x5)

@@ -10,7 +10,7 @@ enum {
 
 typedef ZydisDecodedOperand Operand;
 
-/* NO_REGISTER for any but the sixteen general ones, by their full width. */
+/* The DWARF number of a 64-bit general register, or NO_REGISTER for any other. */
 static uint32_t dwarf_number(ZydisRegister name)
 {
 	static const uint8_t first_eight[] = { X86_RAX, X86_RCX, X86_RDX, X86_RBX,
@@ -35,7 +35,7 @@ static uint32_t enclosing_register(const Operand *operand)
 		ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value));
 }
 
-/* The register of an address that is only that and a displacement. */
+/* The base of a memory operand that is only a base and a displacement; else NO_REGISTER. */
 static uint32_t base_register(const Operand *operand)
 {
 	bool is_plain = operand->type == ZYDIS_OPERAND_TYPE_MEMORY &&
@@ -105,7 +105,7 @@ static void describe_data(Operation *operation, ZydisMnemonic mnemonic, const Op
 	}
 }
 
-static Course course_of(const ZydisDecodedInstruction *decoded)
+static ControlFlow flow_of(const ZydisDecodedInstruction *decoded)
 {
 	switch (decoded->mnemonic) {
 	case ZYDIS_MNEMONIC_CALL:
@@ -134,23 +134,23 @@ Operation operation_decode_x86(const uint8_t *bytes, size_t size)
 	ZydisDecoderContext context;
 	ZydisDecodedInstruction decoded;
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, &context, bytes, size, &decoded)))
-		return (Operation){ .size = 1, .course = GOES_NOWHERE };
+		return (Operation){ .size = 1, .flow = GOES_NOWHERE };
 
 	Operation operation = { .size = decoded.length,
-				.course = course_of(&decoded),
+				.flow = flow_of(&decoded),
 				.is_indirect = !decoded.raw.imm[0].is_relative,
 				.is_padding = decoded.mnemonic == ZYDIS_MNEMONIC_NOP ||
 					      decoded.mnemonic == ZYDIS_MNEMONIC_INT3 };
 	if (!operation.is_indirect)
 		operation.target = (int32_t)(decoded.raw.imm[0].value.s + decoded.length);
-	if (operation.course != GOES_ON || operation.is_padding)
+	if (operation.flow != GOES_ON || operation.is_padding)
 		return operation;
 
 	Operand operands[ZYDIS_MAX_OPERAND_COUNT];
 	operands[0] = operands[1] = (Operand){ 0 };
 	if (!ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&decoder, &context, &decoded, operands,
 						     decoded.operand_count)))
-		return (Operation){ .size = decoded.length, .course = GOES_NOWHERE };
+		return (Operation){ .size = decoded.length, .flow = GOES_NOWHERE };
 	for (size_t i = 0; i < decoded.operand_count; i++) {
 		uint32_t number = enclosing_register(&operands[i]);
 		if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE && number != NO_REGISTER)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-	/* Real code takes under 4 steps for each line. When they run out, all else is refuted. */
+	/* Real code takes under 4 steps for each line. Once the steps run out, all trials fail. */
 	STEPS_PER_LINE = 32,
 	MAX_CALLS_IN_A_ROW = 1024,
 };
@@ -14,29 +14,34 @@ typedef struct {
 
 struct Paths {
 	Decoded *decoded;
-	Surroundings surroundings;
-	GArray *visits;	     /* in the order in which the lines were reached */
-	GArray *states;	     /* which they share */
-	uint32_t *ranks;     /* by line: its place among the visits, from 1; 0 if not reached */
-	bool *is_tested;     /* by line: whether a function could start there */
-	bool *returns;	     /* by line: it starts a function that was confirmed */
-	GHashTable *endless; /* callees, by address, that a function has been seen to end with */
+	FunctionLookup lookup;
+	GArray *visits;	 /* in the order in which the lines were reached */
+	GArray *states;	 /* of FrameState; successive visits with equal frames share one */
+	uint32_t *ranks; /* by line: its place among the visits, from 1; 0 if not reached */
+	bool *is_tested; /* by line: whether a function could start there */
+	bool *returns;	 /* by line: it starts a function that was confirmed */
+	/* Addresses of callees whose call is the last in a function. */
+	GHashTable *noreturn_callees;
 	size_t steps_left;
 	uint32_t depth;
 };
 
-/* One supposition, with all that was found by following it. */
+/* One guess at the frame of a line, with all that was found by following it. */
 typedef struct {
 	uint32_t first_visit, first_state;
 	bool is_lenient;   /* the caller's registers may be overwritten */
 	bool is_strict;	   /* each call must be as the ABI says */
-	bool follows_call; /* one that was as the ABI says, so the frame is not empty */
+	bool follows_call; /* it starts after a call that kept to the ABI, so it has a frame */
 
 	bool is_refuted;
-	uint32_t agrees_with; /* the earliest rank that it met; 0 for a return */
+	/* The lowest rank of a line that it reached with the same frame; 0 once it returns. */
+	uint32_t agrees_with;
 	bool has_good_call;
-	bool is_odd; /* it makes another call, or jumps out of sight with a frame, as a cold part
-			does */
+	/*
+	 * It makes a call that breaks the ABI, or jumps out of the decoded code with a frame. The
+	 * cold part of a function may do either.
+	 */
+	bool looks_like_cold_part;
 } Trial;
 
 static void *callee_of(const Decoded *decoded, uint32_t line)
@@ -49,14 +54,14 @@ static void *callee_of(const Decoded *decoded, uint32_t line)
 static void note_last_call(Paths *paths, uint32_t line)
 {
 	if (callee_of(paths->decoded, line))
-		g_hash_table_add(paths->endless, callee_of(paths->decoded, line));
+		g_hash_table_add(paths->noreturn_callees, callee_of(paths->decoded, line));
 }
 
 static void find_last_calls(Paths *paths)
 {
 	const Decoded *decoded = paths->decoded;
 	for (uint32_t line = 0; line < decoded->count; line++) {
-		if (decoded->lines[line].operation.course != GOES_TO_CALLEE)
+		if (decoded->lines[line].operation.flow != GOES_TO_CALLEE)
 			continue;
 		uint32_t next = decoded_skip_padding(decoded, line + 1);
 		if (next < decoded->count && decoded->lines[next].is_entry)
@@ -64,17 +69,17 @@ static void find_last_calls(Paths *paths)
 	}
 }
 
-Paths *paths_new(Decoded *decoded, const Surroundings *surroundings)
+Paths *paths_new(Decoded *decoded, const FunctionLookup *lookup)
 {
 	Paths *paths = g_new(Paths, 1);
 	*paths = (Paths){ .decoded = decoded,
-			  .surroundings = *surroundings,
+			  .lookup = *lookup,
 			  .visits = g_array_new(false, false, sizeof(Visit)),
 			  .states = g_array_new(false, false, sizeof(FrameState)),
 			  .ranks = g_new0(uint32_t, decoded->count),
 			  .is_tested = g_new0(bool, decoded->count),
 			  .returns = g_new0(bool, decoded->count),
-			  .endless = g_hash_table_new(NULL, NULL),
+			  .noreturn_callees = g_hash_table_new(NULL, NULL),
 			  .steps_left = (size_t)decoded->count * STEPS_PER_LINE };
 	find_last_calls(paths);
 	return paths;
@@ -84,7 +89,7 @@ void paths_free(Paths *paths)
 {
 	g_array_unref(paths->visits);
 	g_array_unref(paths->states);
-	g_hash_table_unref(paths->endless);
+	g_hash_table_unref(paths->noreturn_callees);
 	g_free(paths->returns);
 	g_free(paths->ranks);
 	g_free(paths->is_tested);
@@ -107,7 +112,7 @@ static bool is_confirmed(const Trial *trial)
 static bool is_like_function(const Trial *trial)
 {
 	return is_confirmed(trial) ||
-	       (!trial->is_refuted && trial->has_good_call && !trial->is_odd);
+	       (!trial->is_refuted && trial->has_good_call && !trial->looks_like_cold_part);
 }
 
 static void undo(Paths *paths, const Trial *trial)
@@ -128,7 +133,7 @@ static void visit(Paths *paths, uint32_t line, const FrameState *state)
 	paths->ranks[line] = paths->visits->len;
 }
 
-/* By a return, or by a jump to another function. */
+/* Judges a path that leaves the function, by a return or by a jump to another function. */
 static void leave(const Paths *paths, Trial *trial, const FrameState *state)
 {
 	if (frame_state_is_at_entry(state, paths->decoded->machine))
@@ -163,11 +168,10 @@ static void jump(Paths *paths, Trial *trial, uint32_t from, const FrameState *st
 	else if (is_direct && address - decoded->address < decoded->size)
 		trial->is_refuted = true;
 	else if ((trial->follows_call && frame_state_is_at_entry(state, decoded->machine)) ||
-		 (is_direct &&
-		  paths->surroundings.is_function(paths->surroundings.context, address)))
+		 (is_direct && paths->lookup.is_function(paths->lookup.context, address)))
 		leave(paths, trial, state);
 	else if (is_direct && !frame_state_is_at_entry(state, decoded->machine))
-		trial->is_odd = true;
+		trial->looks_like_cold_part = true;
 }
 
 static void step_over(Paths *paths, Trial *trial, uint32_t index)
@@ -177,10 +181,10 @@ static void step_over(Paths *paths, Trial *trial, uint32_t index)
 	const Operation *operation = &paths->decoded->lines[from.line].operation;
 	FrameState state = g_array_index(paths->states, FrameState, from.state);
 	bool was_known = state.kind == FRAME_KNOWN;
-	if (operation->course == GOES_TO_CALLEE && (was_known || state.kind == FRAME_ROOT)) {
+	if (operation->flow == GOES_TO_CALLEE && (was_known || state.kind == FRAME_ROOT)) {
 		bool is_good = !was_known || frame_state_may_call(&state);
 		trial->has_good_call |= is_good;
-		trial->is_odd |= !is_good;
+		trial->looks_like_cold_part |= !is_good;
 		trial->is_refuted |= !is_good && trial->is_strict;
 	}
 	trial->is_refuted |= !frame_state_apply(&state, machine, operation) && !trial->is_lenient;
@@ -188,8 +192,8 @@ static void step_over(Paths *paths, Trial *trial, uint32_t index)
 	if (state.kind == FRAME_ROOT) {
 		g_array_index(paths->visits, Visit, index).state = paths->states->len;
 		g_array_append_val(paths->states, state);
-		trial->is_refuted |= operation->course == GOES_TO_CALLER;
-		if (operation->course == GOES_TO_KERNEL) /* to exit */
+		trial->is_refuted |= operation->flow == GOES_TO_CALLER;
+		if (operation->flow == GOES_TO_KERNEL) /* to exit */
 			return;
 	} else if (state.kind != FRAME_KNOWN) {
 		trial->is_refuted |=
@@ -198,9 +202,9 @@ static void step_over(Paths *paths, Trial *trial, uint32_t index)
 		if (operation_sets_frame_pointer(operation, machine))
 			return;
 	}
-	if (operation->course == GOES_TO_CALLER)
+	if (operation->flow == GOES_TO_CALLER)
 		leave(paths, trial, &state);
-	if (operation->course == GOES_TO_TARGET || operation->course == GOES_EITHER_WAY)
+	if (operation->flow == GOES_TO_TARGET || operation->flow == GOES_EITHER_WAY)
 		jump(paths, trial, from.line, &state);
 	if (operation_runs_on(operation))
 		reach(paths, trial, from.line + 1, &state);
@@ -208,7 +212,10 @@ static void step_over(Paths *paths, Trial *trial, uint32_t index)
 
 static void follow(Paths *paths, Trial *trial, uint32_t line, const FrameState *state);
 
-/* A function follows a call that never returns. If one could start here, it is taken to. */
+/*
+ * Tests whether a function could start at a line that follows a call, which then never returns. If
+ * one could, the line is marked as an entry.
+ */
 static bool finds_function(Paths *paths, uint32_t line)
 {
 	if (paths->is_tested[line] || paths->ranks[line])
@@ -221,23 +228,24 @@ static bool finds_function(Paths *paths, uint32_t line)
 	return paths->decoded->lines[line].is_entry = is_like_function(&trial);
 }
 
-static void adopt(Trial *trial, const Trial *sequel)
+static void adopt(Trial *trial, const Trial *after_call)
 {
-	trial->agrees_with = MIN(trial->agrees_with, sequel->agrees_with);
-	trial->has_good_call |= sequel->has_good_call;
-	trial->is_odd |= sequel->is_odd;
+	trial->agrees_with = MIN(trial->agrees_with, after_call->agrees_with);
+	trial->has_good_call |= after_call->has_good_call;
+	trial->looks_like_cold_part |= after_call->looks_like_cold_part;
 }
 
 /*
- * For code after a call that nothing confirms. Calls that suit this frame would not suit a function
- * that started there, and code that something else jumps to is left for that to reach.
+ * Whether to believe that a call returns, though nothing after it confirms that. Later calls that
+ * suit this frame would not suit a function that started there. Code that something else jumps to
+ * is left for that jump to reach.
  */
-static bool is_plausible(const Paths *paths, const Trial *sequel, uint32_t call, uint32_t next)
+static bool is_plausible(const Paths *paths, const Trial *after_call, uint32_t call, uint32_t next)
 {
 	uint32_t jumper = paths->decoded->lines[next].jumper;
-	return !sequel->is_refuted && sequel->has_good_call && !sequel->is_odd &&
-	       (jumper == NO_LINE || paths->ranks[jumper]) &&
-	       !g_hash_table_contains(paths->endless, callee_of(paths->decoded, call));
+	return !after_call->is_refuted && after_call->has_good_call &&
+	       !after_call->looks_like_cold_part && (jumper == NO_LINE || paths->ranks[jumper]) &&
+	       !g_hash_table_contains(paths->noreturn_callees, callee_of(paths->decoded, call));
 }
 
 /* Supposes that the call at `line` returns. False if that fails and nothing explains why. */
@@ -245,8 +253,8 @@ static bool follow_return(Paths *paths, Trial *trial, uint32_t line)
 {
 	const Decoded *decoded = paths->decoded;
 	FrameState state = *paths_state(paths, line);
-	Trial sequel = { .is_strict = trial->is_strict,
-			 .follows_call = frame_state_may_call(&state) };
+	Trial after_call = { .is_strict = trial->is_strict,
+			     .follows_call = frame_state_may_call(&state) };
 	frame_state_apply(&state, decoded->machine, &decoded->lines[line].operation);
 	uint32_t next = decoded_skip_padding(decoded, line + 1);
 	if (next == decoded->count || decoded->lines[next].is_entry ||
@@ -256,27 +264,27 @@ static bool follow_return(Paths *paths, Trial *trial, uint32_t line)
 	if (known && !frame_states_agree(known, &state))
 		return true;
 	if (paths->ranks[line + 1]) {
-		if (sequel.follows_call)
+		if (after_call.follows_call)
 			reach(paths, trial, line + 1, &state);
 		return true;
 	}
 
-	follow(paths, &sequel, line + 1, &state);
-	if (is_confirmed(&sequel) || is_plausible(paths, &sequel, line, next)) {
+	follow(paths, &after_call, line + 1, &state);
+	if (is_confirmed(&after_call) || is_plausible(paths, &after_call, line, next)) {
 		/* With an empty frame, the next function would have fitted as well. */
 		uint32_t callee = decoded->lines[line].target;
 		if (!frame_state_is_at_entry(&state, decoded->machine) ||
 		    (callee != NO_LINE && paths->returns[callee]))
-			adopt(trial, &sequel);
+			adopt(trial, &after_call);
 		return true;
 	}
-	undo(paths, &sequel);
+	undo(paths, &after_call);
 	if (finds_function(paths, next)) {
 		note_last_call(paths, line);
 		return true;
 	}
-	return !sequel.is_refuted ||
-	       g_hash_table_contains(paths->endless, callee_of(decoded, line));
+	return !after_call.is_refuted ||
+	       g_hash_table_contains(paths->noreturn_callees, callee_of(decoded, line));
 }
 
 static void follow(Paths *paths, Trial *trial, uint32_t line, const FrameState *state)
@@ -297,11 +305,14 @@ static void follow(Paths *paths, Trial *trial, uint32_t line, const FrameState *
 	for (uint32_t i = trial->first_visit, end = paths->visits->len;
 	     i < end && !trial->is_refuted; i++) {
 		uint32_t reached = g_array_index(paths->visits, Visit, i).line;
-		if (paths->decoded->lines[reached].operation.course == GOES_TO_CALLEE)
+		if (paths->decoded->lines[reached].operation.flow == GOES_TO_CALLEE)
 			is_explained &= follow_return(paths, trial, reached);
 	}
 	paths->depth--;
-	/* Either that call never returns or this supposition is wrong, and nothing says which. */
+	/*
+	 * The code after some call did not fit. Either that call never returns or this trial is
+	 * wrong, and nothing says which.
+	 */
 	trial->is_refuted |= !is_explained && !is_confirmed(trial) && !trial->is_lenient;
 }
 

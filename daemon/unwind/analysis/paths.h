@@ -13,27 +13,34 @@
 
 typedef struct Paths Paths;
 
-/* Says whether a function starts at an address outside the code. */
+/*
+ * Callbacks that say whether a function starts at an address. `is_function` is asked about
+ * addresses outside the decoded code.
+ */
 typedef struct {
 	bool (*is_function)(void *context, uint64_t address);
 	void *context;
 	/* Optional, and slow: whether the file exports a function that starts there. */
 	bool (*is_exported)(void *context, uint64_t address);
-} Surroundings;
+} FunctionLookup;
 
-/* `decoded` must outlive it, and gains the entries that are found. */
-Paths *paths_new(Decoded *decoded, const Surroundings *surroundings);
+/* `decoded` must outlive the result. It gets `is_entry` set on the functions that are found. */
+Paths *paths_new(Decoded *decoded, const FunctionLookup *lookup);
 void paths_free(Paths *paths);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Paths, paths_free)
 
+/* When paths_try() keeps the frames that it has found. */
 typedef enum {
 	UNLESS_REFUTED,	  /* for a start that is known from elsewhere */
 	IF_LIKE_FUNCTION, /* if confirmed, or if it makes calls and each as the ABI says */
 	IF_CONFIRMED,
-	IF_ENDLESS, /* for a root: if none of its calls is seen to lead to a return */
+	IF_NEVER_RETURNS, /* for a root: if none of its calls is seen to lead to a return */
 } Acceptance;
 
-/* Supposes that `line`, not yet reached, has this frame. False if nothing came of it. */
+/*
+ * Supposes that `line`, which has not been reached, has this frame, and follows all paths from it.
+ * If `acceptance` is not met, it forgets their frames and returns false.
+ */
 bool paths_try(Paths *paths, uint32_t line, const FrameState *state, Acceptance acceptance);
 
 /* NULL for a line that was not reached. Valid until the next try. */

@@ -73,7 +73,7 @@ static void judge(Check *check, uint64_t address, const Operation *operation)
 	if (found->kind != RULE_OFFSETS && found->kind != RULE_END) {
 		check->left_out++;
 	} else if (found->kind == RULE_OFFSETS &&
-		   agree(found, truth, check->machine, operation->course == GOES_TO_CALLEE)) {
+		   agree(found, truth, check->machine, operation->flow == GOES_TO_CALLEE)) {
 		check->right++;
 	} else {
 		check->wrong++;
@@ -87,8 +87,8 @@ static void check_page(Check *check, const ElfSection *text, const uint8_t *byte
 {
 	uint64_t start = check->start - MIN(MARGIN, check->start - text->address);
 	uint64_t end = MIN(check->end + MARGIN, text->address + text->size);
-	BareCode code = { check->machine, bytes + (start - text->address), end - start, start,
-			  .surroundings = { is_function, check, NULL } };
+	CodeWithoutCfi code = { check->machine, bytes + (start - text->address), end - start, start,
+				.lookup = { is_function, check, NULL } };
 	analyse_code(&code, &(AnalysisOutput){ keep_rule, ignore_start, check });
 	g_autoptr(Decoded) decoded = decoded_new(code.machine, code.bytes, code.size, start);
 	for (uint32_t line = 0; line < decoded->count; line++) {

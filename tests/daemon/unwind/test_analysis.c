@@ -32,7 +32,7 @@ static bool is_nothing(void *context, uint64_t address)
 
 static void analyse(uint16_t machine, const void *bytes, size_t size, Rule *rules)
 {
-	BareCode code = { machine, bytes, size, .surroundings = { .is_function = is_nothing } };
+	CodeWithoutCfi code = { machine, bytes, size, .lookup = { .is_function = is_nothing } };
 	analyse_code(&code, &(AnalysisOutput){ keep_rule, ignore_start, rules });
 }
 
