@@ -12,8 +12,8 @@ enum {
 };
 
 /*
- * The position in the file just after the first such bytes in a section, or 0. Most files are no
- * runtime, so this takes no more memory than a block.
+ * The file offset just after the first occurrence of `bytes` in a section, or 0. Most files hold no
+ * runtime, so this reads a block at a time to save memory.
  */
 static uint64_t find_end_of(const ElfFile *file, const ElfSection *section, const char *bytes,
 			    size_t size)
@@ -87,7 +87,7 @@ bool elf_lookup_text_after(const ElfFile *file, const char *prefix, char *text, 
 	return offset != 0;
 }
 
-/* A function begins with no frame of its own, while a part of one has it from the start. */
+/* A function begins with no frame, while a cold part starts inside its function's frame. */
 static bool begins_inside_a_frame(const UnwindEntry *entry)
 {
 	return entry->program.size > 0 && (entry->program.bytes[0] == DW_CFA_def_cfa ||
@@ -95,7 +95,7 @@ static bool begins_inside_a_frame(const UnwindEntry *entry)
 					   entry->program.bytes[0] == DW_CFA_def_cfa_register);
 }
 
-/* Its unwind entry directly follows the function's. */
+/* The cold part's unwind entry directly follows the function's. */
 Extent elf_lookup_cold_part(const ElfFile *file, Extent function)
 {
 	const ElfSection *section = elf_file_section(file, ".eh_frame");

@@ -1,11 +1,12 @@
-/* What recognising a runtime asks of an ELF. All of it reads the file. */
+/* The look-ups in an ELF that recognising a runtime needs. Each reads the file, and may block. */
 #pragma once
 
 #include "libsample/image/symbol_table.h"
 
 /*
- * Finds defined symbols of any type in SHT_DYNSYM or SHT_SYMTAB. `found` has room for each name,
- * and stays empty for one that is missing. False, and quickly, when the first is missing.
+ * Finds defined symbols of any type in `table`, which is SHT_DYNSYM or SHT_SYMTAB. `found` gets an
+ * Extent for each name, which is empty for one that is missing. If the first name is missing, it
+ * returns false quickly.
  */
 bool elf_lookup_symbols(const ElfFile *file, uint32_t table, const char *const *names, size_t count,
 			Extent *found);

@@ -13,13 +13,13 @@ typedef struct {
 	uint32_t row_count;
 	bool places_are_lines;
 	LineRow rows[];
-} Cached;
+} CachedFunction;
 
-/* Of one group. */
+/* The functions that one group has learnt since it last started afresh. */
 typedef struct {
-	GHashTable *by_fingerprint; /* a set of Cached */
+	GHashTable *by_fingerprint; /* a set of CachedFunction */
 	Image *image;
-	FunctionList *list; /* the image's */
+	FunctionList *list; /* owned by the image */
 	size_t bytes;
 } Generation;
 
@@ -28,7 +28,7 @@ struct FunctionCache {
 	WrapFunctions *wrap;
 	Generation current[GROUP_COUNT], old[GROUP_COUNT];
 	size_t limit;
-	size_t *name_bytes; /* with those that have left the cache, and are yet to be written */
+	size_t *name_bytes; /* of all names, even those that left the cache and await writing */
 	uint64_t last_serial;
 	bool missed;
 	FunctionText text;
@@ -79,6 +79,7 @@ void function_cache_free(FunctionCache *cache)
 	g_free(cache);
 }
 
+/* Raises the epoch, which makes every tracer describe its functions again. */
 static void ask_again(FunctionCache *cache)
 {
 	__atomic_fetch_add(&cache->keys->epoch, 1, __ATOMIC_RELAXED);
@@ -115,9 +116,9 @@ static void add_function(FunctionCache *cache, size_t group, uint64_t fingerprin
 	if (!(group == STUBS ? describe_stub : runtime_get(group)->describe)(description, text))
 		return;
 	size_t row_bytes = text->lines->len * sizeof(LineRow);
-	Cached *cached = g_malloc(sizeof *cached + row_bytes);
-	*cached = (Cached){ fingerprint, ++cache->last_serial, text->lines->len,
-			    text->places_are_lines };
+	CachedFunction *cached = g_malloc(sizeof *cached + row_bytes);
+	*cached = (CachedFunction){ fingerprint, ++cache->last_serial, text->lines->len,
+				    text->places_are_lines };
 	if (row_bytes)
 		memcpy(cached->rows, text->lines->data, row_bytes);
 	g_hash_table_add(generation->by_fingerprint, cached);
@@ -164,7 +165,7 @@ GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t siz
 	return g_bytes_new_take(g_realloc(kept, size), size);
 }
 
-static uint32_t line_at(const Cached *cached, uint32_t place)
+static uint32_t line_at(const CachedFunction *cached, uint32_t place)
 {
 	size_t low = 0, high = cached->row_count;
 	while (low < high) {
@@ -183,7 +184,7 @@ Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceE
 	size_t group = entry->kind == TRACE_STUB ? STUBS : runtime;
 	const Generation *generations[] = { &cache->current[group], &cache->old[group] };
 	for (size_t i = 0; i < G_N_ELEMENTS(generations) && entry->value; i++) {
-		const Cached *cached =
+		const CachedFunction *cached =
 			g_hash_table_lookup(generations[i]->by_fingerprint, &entry->value);
 		if (cached)
 			return (Frame){ .image = generations[i]->image,

@@ -1,6 +1,7 @@
 /*
- * The functions that traces have described, by fingerprint, for all processes together. When it is
- * full it starts afresh and asks for them again, and keeps the old ones for traces on their way.
+ * The functions that traces have described, by fingerprint, for all processes together. When the
+ * cache is full it starts afresh and has them described again. It keeps the previous generation,
+ * for traces that are still on their way.
  */
 #pragma once
 
@@ -10,7 +11,7 @@
 
 typedef struct FunctionCache FunctionCache;
 
-/* Makes an image whose names are those of `list`, and which frees that. */
+/* Makes an image whose names are those of `list`. The image owns the list. */
 typedef Image *WrapFunctions(const ImageInfo *info, FunctionList *list);
 
 /*
@@ -21,10 +22,15 @@ FunctionCache *function_cache_new(TraceKeys *keys, WrapFunctions *wrap, size_t l
 void function_cache_free(FunctionCache *cache);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionCache, function_cache_free)
 
-/* Takes in the functions of a trace, and gives a copy of it without them. NULL if it is none. */
+/*
+ * Takes in the functions that a trace describes, and gives a copy of the trace without those
+ * descriptions. NULL if the bytes are not a trace.
+ */
 GBytes *function_cache_learn(FunctionCache *cache, const void *trace, size_t size);
 
-/* Of a TRACE_FRAME; at offset 0 if its function is not known. Valid until the cache next changes.
+/*
+ * The frame for a TRACE_FRAME or TRACE_STUB entry, at offset 0 if its function is not known. It is
+ * valid until the cache next changes.
  */
 Frame function_cache_frame(FunctionCache *cache, RuntimeId runtime, const TraceEntry *entry);
 

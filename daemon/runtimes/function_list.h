@@ -1,6 +1,6 @@
 /*
- * The names of an image of kind IMAGE_RUNTIME. One thread adds to it, and any may look. A function
- * has an offset for each line that a source file may have.
+ * The names of an image of kind IMAGE_RUNTIME. One thread adds to it, and any may look. An offset
+ * in the image is a function's serial, shifted left by FUNCTION_LINE_BITS, plus a line.
  */
 #pragma once
 
@@ -12,12 +12,11 @@ enum {
 
 typedef struct FunctionList FunctionList;
 
-/* `total` is a g_atomic_rc_box. It counts the bytes of all lists that have it, until each is freed.
- */
+/* `total` is a g_atomic_rc_box that lists share. Each adds its bytes to it, until it is freed. */
 FunctionList *function_list_new(size_t *total);
 void function_list_free(FunctionList *list);
 
-/* Serials ascend. Gives the bytes that it took. */
+/* Each serial must be above the last. Returns the bytes of memory that the function takes. */
 size_t function_list_add(FunctionList *list, uint64_t serial, const FunctionText *text);
 /* The strings last as long as the list. */
 bool function_list_find(FunctionList *list, uint64_t offset, Function *function);

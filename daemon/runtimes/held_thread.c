@@ -10,11 +10,13 @@
 #include <unistd.h>
 
 enum {
-	/* From a sample to our waking, in ns. A virtual machine spends up to 100 us in the kernel.
+	/*
+	 * The most ns from a sample to our waking. A virtual machine spends up to 100 us in the
+	 * kernel.
 	 */
 	LONGEST_DELAY = 250 * 1000,
 	COMPARED_STACK = 1024,
-	/* In /proc/PID/stat, counted from the one after the name. */
+	/* The CPU's field in /proc/PID/stat, counted from the field after the name. */
 	PROCESSOR_FIELD = 37,
 };
 
@@ -100,20 +102,22 @@ static uint64_t read_runs(const ThreadFiles *files)
 	return last ? g_ascii_strtoull(last, NULL, 10) : 0;
 }
 
-/* Those who forge fingerprints must not share a seed with others: see Tracer. */
+/*
+ * Finds the user whose seed the fingerprints get, so that no user can forge another's: see Tracer.
+ */
 static bool find_owner(const ThreadFiles *files, const TallySample *sample, uint32_t *owner)
 {
 	struct stat status;
 	if (fstat(files->stat, &status) != 0)
 		return false;
-	/* Any process can have its files shown as root's. */
+	/* Any process can have its files shown as root's, so each of those gets its own seed. */
 	*owner = status.st_uid ?: ~sample->pid;
 	return true;
 }
 
 /*
- * A thread that belongs to this CPU is not running while we are. Only its count of runs shows that
- * it has not been to another and back since.
+ * Whether the thread has not run while it was read. One that waits for this CPU is not running
+ * while we are, but only its count of runs shows that it has not been to another CPU and back.
  */
 static bool stood_still(const HeldThreadReader *reader, const TallySample *sample,
 			const ThreadFiles *files, uint64_t runs)
@@ -123,7 +127,7 @@ static bool stood_still(const HeldThreadReader *reader, const TallySample *sampl
 			       own_switches() == reader->switches;
 }
 
-/* Whether its innermost native frames are as they were in the sample. */
+/* Whether the top of the thread's stack is still as it was in the sample. */
 static bool has_same_top(HeldThreadReader *reader, const TallySample *sample, TraceRequest *request,
 			 int *error)
 {
@@ -155,7 +159,7 @@ GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sa
 		return NULL;
 	GBytes *trace = user_tracer_trace(reader->tracer, &request);
 	if (trace && !stood_still(reader, sample, &files, runs)) {
-		user_tracer_take_back(reader->tracer);
+		user_tracer_discard_last(reader->tracer);
 		g_clear_pointer(&trace, g_bytes_unref);
 	}
 	return trace;

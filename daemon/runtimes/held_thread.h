@@ -12,7 +12,10 @@ void held_thread_reader_free(HeldThreadReader *reader);
 /* Call it on waking. From then on the caller must keep the CPU, or its traces are not trusted. */
 void held_thread_reader_begin(HeldThreadReader *reader);
 
-/* NULL if it cannot be trusted, with `error` set if the process cannot be read at all. */
+/*
+ * The trace of the sample's thread, or NULL if none can be trusted. `error` gets an errno if the
+ * process cannot be read at all.
+ */
 GBytes *held_thread_reader_trace(HeldThreadReader *reader, const TallySample *sample,
 				 const Registers *registers, const RuntimeTarget *target,
 				 TraceKeys keys, int *error);

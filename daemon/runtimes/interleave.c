@@ -2,10 +2,10 @@
 
 /* The frames that one native frame runs. */
 typedef struct {
-	uint64_t anchor; /* 0 when it is just the next of the interpreter's loops */
+	uint64_t anchor; /* an address in that native frame; 0 if it is simply the next loop */
 	const TraceEntry *entries;
 	uint32_t count;
-	uint32_t position; /* how many native frames lie inside them */
+	uint32_t position; /* how many native frames are nearer to the leaf than these */
 } Group;
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
 	const Interpreter *interpreter;
 	size_t depth; /* of the native frames that are kept */
 	bool is_cut;
-} Native;
+} NativeFrames;
 
 void mixed_stack_add(MixedStack *stack, Frame frame)
 {
@@ -40,14 +40,14 @@ const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes 
 	return is_own && trace->size && trace->outcome != TRACE_BROKEN ? trace : NULL;
 }
 
-static bool is_loop(const Native *native, size_t index)
+static bool is_loop(const NativeFrames *native, size_t index)
 {
 	return interpreter_loop_holds(native->interpreter, native->stack->places[index]) ||
 	       (native->interpreter->jumps_to_generated_code &&
 		native->stack->frames[index].image->info.kind == IMAGE_JIT);
 }
 
-static size_t count_loops(const Native *native)
+static size_t count_loops(const NativeFrames *native)
 {
 	size_t count = 0;
 	for (size_t i = 0; i < native->depth; i++)
@@ -56,7 +56,7 @@ static size_t count_loops(const Native *native)
 }
 
 /* A runtime that writes a perf map calls its loop through generated code, which has the name. */
-static bool is_named_by_map(const Native *native)
+static bool is_named_by_map(const NativeFrames *native)
 {
 	for (size_t i = 0; i + 1 < native->depth; i++)
 		if (native->stack->frames[i + 1].image->info.kind == IMAGE_JIT &&
@@ -65,6 +65,7 @@ static bool is_named_by_map(const Native *native)
 	return false;
 }
 
+/* An anchor of 0 wraps round, and so sorts last. */
 static int compare_anchors(const void *left, const void *right)
 {
 	const Group *a = left, *b = right;
@@ -94,7 +95,8 @@ static size_t find_groups(const TraceHeader *trace, Group *groups, size_t *frame
 	return count;
 }
 
-static bool runs(const Native *native, size_t index, const Group *group)
+/* Whether the native frame at `index` is the one that runs the group. */
+static bool runs_group(const NativeFrames *native, size_t index, const Group *group)
 {
 	const UserFrame *places = native->stack->places;
 	uint64_t bottom = places[index].stack_pointer;
@@ -105,15 +107,15 @@ static bool runs(const Native *native, size_t index, const Group *group)
 }
 
 /* The first native frame from `index` on that runs the group, or the depth. */
-static size_t find_runner(const Native *native, size_t index, const Group *group)
+static size_t find_runner(const NativeFrames *native, size_t index, const Group *group)
 {
-	while (index < native->depth && !runs(native, index, group))
+	while (index < native->depth && !runs_group(native, index, group))
 		index++;
 	return index;
 }
 
-/* False when they cannot be this stack's. */
-static bool place_groups(const Native *native, Group *groups, size_t count)
+/* Sets each group's position. False when the groups cannot belong to this stack. */
+static bool place_groups(const NativeFrames *native, Group *groups, size_t count)
 {
 	size_t next = 0;
 	/* A loop that is just starting or ending has no frame. */
@@ -127,13 +129,15 @@ static bool place_groups(const Native *native, Group *groups, size_t count)
 			next = native->depth;
 		else if (groups[i].anchor || i == 0)
 			return false;
-		/* What is left is a frame without a loop, like a generator that is thrown into. */
+		/*
+		 * Otherwise the frame has no loop of its own, like a generator that is thrown into.
+		 */
 		groups[i].position = next;
 	}
 	return true;
 }
 
-/* From the outside in, so that each native frame moves once. */
+/* Inserts from the outside in, so that each native frame moves once. */
 static void insert_groups(MixedStack *stack, const Group *groups, size_t count, size_t frame_count,
 			  RuntimeId runtime, FunctionCache *functions)
 {
@@ -151,7 +155,7 @@ static void insert_groups(MixedStack *stack, const Group *groups, size_t count, 
 InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, GBytes *bytes,
 			     FunctionCache *functions)
 {
-	Native native = { stack, interpreter, stack->depth, stack->cut != CUT_NONE };
+	NativeFrames native = { stack, interpreter, stack->depth, stack->cut != CUT_NONE };
 	if (!stack->depth || is_named_by_map(&native))
 		return INTERLEAVE_NOT_NEEDED;
 	const TraceHeader *trace = interpreter_own_trace(interpreter, bytes);
@@ -162,7 +166,7 @@ InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, 
 	size_t frame_count, count = find_groups(trace, groups, &frame_count);
 	if (frame_count >= stack->room)
 		return INTERLEAVE_MISSED;
-	/* Where there is no room for both, the outer native frames tell less. */
+	/* Where there is no room for both kinds, the outer native frames go: they tell less. */
 	native.depth = MIN(stack->depth, stack->room - frame_count);
 	native.is_cut |= native.depth < stack->depth;
 	if (!place_groups(&native, groups, count))

@@ -13,7 +13,7 @@ typedef struct {
 	size_t depth;
 	size_t room; /* in `frames` */
 	CutReason cut;
-	const UserFrame *places; /* where each frame was, before any were added */
+	const UserFrame *places; /* the native frames as they were unwound, before any were added */
 } MixedStack;
 
 typedef enum {
@@ -26,7 +26,10 @@ typedef enum {
 void mixed_stack_add(MixedStack *stack, Frame frame);
 
 bool interpreter_loop_holds(const Interpreter *interpreter, UserFrame frame);
-/* NULL unless it is a trace of that interpreter, with frames that are to be believed. */
+/*
+ * The header of `bytes`, if that is a trace of this interpreter with frames that can be trusted;
+ * else NULL.
+ */
 const TraceHeader *interpreter_own_trace(const Interpreter *interpreter, GBytes *bytes);
 
 /* `interpreter` has the process's bias. `bytes` is a trace from function_cache_learn(), or NULL. */

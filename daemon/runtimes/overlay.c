@@ -55,7 +55,10 @@ static Entries take_below(Entries *entries, uint64_t top)
 	return taken;
 }
 
-/* Where that is not known, all that is left goes with the runtime's innermost frame. */
+/*
+ * The caller's stack pointer for the frame at `index`. Where that is not known, all entries that
+ * are left go with the runtime's innermost frame.
+ */
 static uint64_t top_of_frame(const MixedStack *stack, size_t index)
 {
 	const Frame *frame = &stack->frames[index];

@@ -11,7 +11,7 @@
 
 struct PinnedReaders {
 	ReaderPool *pool;
-	GHashTable *sets; /* each with its attr */
+	GHashTable *sets; /* from each TallyCounterSet to its attr */
 	bool is_started;
 };
 

@@ -1,7 +1,8 @@
 /*
- * Traces without BPF. A runtime's frames change within microseconds, so a thread on each CPU is
- * woken by each sample there, takes that CPU from the sampled thread, and reads it while it waits.
- * A trace is kept only with evidence that the thread stood still. All calls are for one thread.
+ * Makes traces without BPF. A runtime's frames change within microseconds, so each CPU has a reader
+ * thread. Each sample there wakes it, and it takes the CPU from the sampled thread and reads that
+ * thread while it waits. A trace is kept only with evidence that the thread stood still. Make all
+ * these calls from one thread.
  */
 #pragma once
 
@@ -10,22 +11,25 @@
 
 typedef struct PinnedReaders PinnedReaders;
 
-/* Samples' times are `time_offset` ns behind our clock. No thread starts before the first target.
+/*
+ * Samples' times are `time_offset` ns behind our clock. No thread starts until the first target is
+ * set.
  */
 PinnedReaders *pinned_readers_new(const char *procfs, int64_t time_offset);
 /* Call it before the counters are closed. A thread that is stuck is left behind. */
 void pinned_readers_free(PinnedReaders *readers);
 
 /*
- * Has the samples of `set` wake the readers. By `attr`, which must outlive them, they copy stacks
- * and begin with their id. Call it again when the set has gained counters.
+ * Makes the samples of `set` wake the readers. `attr` must outlive the readers, and must ask for
+ * stack copies and for the id as a sample's first field. Call it again when the set has gained
+ * counters.
  */
 void pinned_readers_follow(PinnedReaders *readers, const TallyCounterSet *set,
 			   const struct perf_event_attr *attr);
 
 TraceKeys *pinned_readers_keys(PinnedReaders *readers);
 
-/* Which processes to read. A NULL target takes one out. */
+/* Adds a process to those that are read, or removes it if `target` is NULL. */
 void pinned_readers_set_target(PinnedReaders *readers, uint32_t pid, const RuntimeTarget *target);
 
 /*

@@ -14,7 +14,7 @@ enum {
 	MAX_QUEUED_BYTES = 1 << 20,
 	/* Events may be very frequent. A reader takes about a fifth of its CPU at most. */
 	TIME_PER_WORK = 5,
-	LONGEST_DEBT = 10 * 1000, /* in microseconds */
+	LONGEST_DEBT = 10 * 1000, /* microseconds of rest that it may owe before it sleeps */
 };
 
 static void free_queued(void *queued)
@@ -66,29 +66,28 @@ typedef struct {
 	RuntimeTarget target;
 	UserStack unused;
 	uint64_t record[(64 << 10) / 8];
-} Wanted;
+} RuntimeSample;
 
-static bool next_wanted(ReaderThread *reader, Wanted *wanted)
+static bool next_runtime_sample(ReaderThread *reader, RuntimeSample *next)
 {
 	ReaderPool *pool = reader->pool;
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
 	uint64_t now = (uint64_t)g_get_monotonic_time() * 1000;
-	while (!pool->stopping &&
-	       tally_ring_copy(reader->ring, &reader->position, wanted->record)) {
+	while (!pool->stopping && tally_ring_copy(reader->ring, &reader->position, next->record)) {
 		const struct perf_event_attr *attr =
-			g_hash_table_lookup(pool->attrs, GSIZE_TO_POINTER(wanted->record[1]));
-		TallySample *sample = &wanted->sample;
+			g_hash_table_lookup(pool->attrs, GSIZE_TO_POINTER(next->record[1]));
+		TallySample *sample = &next->sample;
 		*sample = (TallySample){ .size = sizeof *sample };
-		if (!attr || !tally_sample_decode(attr, (const void *)wanted->record, sample))
+		if (!attr || !tally_sample_decode(attr, (const void *)next->record, sample))
 			continue;
 		const RuntimeTarget *target =
 			g_hash_table_lookup(pool->targets, GUINT_TO_POINTER(sample->pid));
 		Walk walk;
 		if (target && reader->queued_bytes < MAX_QUEUED_BYTES &&
-		    walk_start(&walk, &wanted->unused, HOST_MACHINE, sample->registers_abi,
+		    walk_start(&walk, &next->unused, HOST_MACHINE, sample->registers_abi,
 			       attr->sample_regs_user, sample->registers)) {
-			wanted->registers = walk.registers;
-			wanted->target = *target;
+			next->registers = walk.registers;
+			next->target = *target;
 			sample->time += pool->time_offset;
 			return true;
 		}
@@ -98,29 +97,32 @@ static bool next_wanted(ReaderThread *reader, Wanted *wanted)
 	return false;
 }
 
-static void read_samples(ReaderThread *reader, HeldThreadReader *held, Wanted *wanted)
+static void read_samples(ReaderThread *reader, HeldThreadReader *held, RuntimeSample *next)
 {
 	ReaderPool *pool = reader->pool;
 	held_thread_reader_begin(held);
-	while (next_wanted(reader, wanted)) {
+	while (next_runtime_sample(reader, next)) {
 		TraceKeys keys = { pool->keys.secret,
 				   __atomic_load_n(&pool->keys.epoch, __ATOMIC_RELAXED) };
 		int error = 0;
-		GBytes *trace = held_thread_reader_trace(held, &wanted->sample, &wanted->registers,
-							 &wanted->target, keys, &error);
+		GBytes *trace = held_thread_reader_trace(held, &next->sample, &next->registers,
+							 &next->target, keys, &error);
 		if (error)
 			g_atomic_int_set(&pool->error, error);
 		if (!trace)
 			continue;
 		g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->lock);
-		g_queue_push_tail(&reader->queue,
-				  g_memdup2(&(QueuedTrace){ wanted->sample.time, trace },
-					    sizeof(QueuedTrace)));
+		g_queue_push_tail(
+			&reader->queue,
+			g_memdup2(&(QueuedTrace){ next->sample.time, trace }, sizeof(QueuedTrace)));
 		reader->queued_bytes += g_bytes_get_size(trace);
 	}
 }
 
-/* With privilege it can always take the CPU. Else, from Linux 6.12, a short slice lets it. */
+/*
+ * Lets this thread take the CPU when it wakes. With privilege SCHED_FIFO always does so; without, a
+ * short slice does from Linux 6.12.
+ */
 static void ask_to_preempt(void)
 {
 	struct {
@@ -159,15 +161,15 @@ static void *run_reader(void *data)
 	g_mutex_unlock(&pool->lock);
 
 	HeldThreadReader *held = held_thread_reader_new(pool->procfs);
-	g_autofree Wanted *wanted = g_new(Wanted, 1);
+	g_autofree RuntimeSample *next = g_new(RuntimeSample, 1);
 	ask_to_preempt();
 	stay_on(reader->cpu);
 	for (gint64 rested_at = 0; !__atomic_load_n(&pool->stopping, __ATOMIC_RELAXED);) {
-		if (sched_getcpu() != reader->cpu) /* it has been offline */
+		if (sched_getcpu() != reader->cpu) /* the CPU has been offline */
 			stay_on(reader->cpu);
 		sigwaitinfo(&wake, NULL);
 		gint64 start = g_get_monotonic_time();
-		read_samples(reader, held, wanted);
+		read_samples(reader, held, next);
 		gint64 end = g_get_monotonic_time();
 		rested_at = MAX(rested_at, start) +
 			    MIN((end - start) * TIME_PER_WORK, LONGEST_DEBT / 2);

@@ -1,11 +1,16 @@
-/* The thread of pinned_readers.h for one CPU, and what it shares with the others and their owner.
+/*
+ * One CPU's thread for pinned_readers.h, and the state that all such threads share with their
+ * owner.
  */
 #pragma once
 
 #include "daemon/runtimes/user_tracer.h"
 #include "libevents/ring.h"
 
-/* A g_atomic_rc_box. Each thread has a reference, for it may be stuck until the rest has gone. */
+/*
+ * A g_atomic_rc_box. Each thread has a reference, since it may be stuck until after its owner has
+ * gone.
+ */
 typedef struct {
 	char *procfs;
 	int64_t time_offset;
@@ -40,5 +45,5 @@ typedef struct {
 	size_t queued_bytes;
 } ReaderThread;
 
-/* With the lock held. Starts it if need be; NULL if that fails. */
+/* The thread for a CPU, which is started if need be; NULL if that fails. Hold the pool's lock. */
 ReaderThread *reader_thread_for(ReaderPool *pool, int cpu, const TallyRing *ring);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 typedef struct {
-	/* All of the bytes or none. */
+	/* Reads all of the bytes, or returns false. */
 	bool (*read)(void *context, void *buffer, size_t size, uint64_t address);
 	void *context;
 } RemoteMemory;

@@ -16,10 +16,12 @@ typedef struct {
 	RuntimeTarget target;
 	/* The function that runs the language's frames, and what a compiler split off from it. */
 	Extent loop[INTERPRETER_LOOP_PARTS];
-	bool jumps_to_generated_code; /* from the loop, whose frame then shows as that code's */
-	char refusal[128];	      /* for a version that is not known, a note; else empty */
+	/* The loop jumps to generated code, so its frame may show as that code's. */
+	bool jumps_to_generated_code;
+	char refusal[128]; /* a note for the user if it cannot be traced; else empty */
 	/* For a runtime that has Runtime.attach(): whether the target is complete. */
 	bool is_attached, is_attaching;
+	/* How often attaching has been tried. */
 	uint8_t attempts;
 } Interpreter;
 
@@ -74,6 +76,6 @@ bool runtime_target_is_copy(const RuntimeTarget *a, const RuntimeTarget *b);
 /* Whether a mapping of this path is of some runtime's `library`. */
 bool runtime_is_likely_in(const char *path);
 
-/* As RuntimeStubs, for any runtime. The second may block. */
+/* These two ask the RuntimeStubs of every runtime. The second may block. */
 bool runtime_stubs_may_be_in(const char *executable, uint64_t size);
 bool runtime_stubs_are_in(const char *procfs, uint32_t tid, uint64_t start, uint64_t end);

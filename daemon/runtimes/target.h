@@ -8,7 +8,10 @@
 
 #include <stdbool.h>
 
-/* The rows of table.c. Each has a NAME_walk(), and its NAME in RuntimeTarget and RuntimeWalks. */
+/*
+ * The rows of table.c. Each runtime has a NAME_walk(), and a member NAME in RuntimeTarget and in
+ * RuntimeWalks.
+ */
 #define FOR_EACH_RUNTIME(ROW)       \
 	ROW(RUNTIME_PYTHON, python) \
 	ROW(RUNTIME_JAVA, java)     \

@@ -6,19 +6,19 @@
 #include <unistd.h>
 
 enum {
-	BLOCK_SIZE = 2048, /* no page is smaller, so all of one can be read or none */
+	BLOCK_SIZE = 2048, /* no page is smaller, so a block can be read whole or not at all */
 	BLOCK_BITS = 7,
 	BLOCK_COUNT = 1 << BLOCK_BITS,
 };
 
 typedef struct {
 	uint64_t address;
-	uint64_t opening; /* it holds for that one alone */
+	uint64_t generation; /* stale unless it equals the ThreadMemory's */
 } Block;
 
 struct ThreadMemory {
 	uint32_t tid;
-	uint64_t opening;
+	uint64_t generation;
 	Block blocks[BLOCK_COUNT];
 	uint8_t bytes[BLOCK_COUNT][BLOCK_SIZE];
 };
@@ -43,11 +43,11 @@ static const uint8_t *block_at(ThreadMemory *memory, uint64_t address)
 {
 	size_t slot = address * 0x9e3779b97f4a7c15 >> (64 - BLOCK_BITS);
 	Block *block = &memory->blocks[slot];
-	if (block->address != address || block->opening != memory->opening) {
+	if (block->address != address || block->generation != memory->generation) {
 		bool read = read_directly(memory->tid, memory->bytes[slot], BLOCK_SIZE, address);
-		*block = (Block){ address, read ? memory->opening : 0 };
+		*block = (Block){ address, read ? memory->generation : 0 };
 	}
-	return block->opening ? memory->bytes[slot] : NULL;
+	return block->generation ? memory->bytes[slot] : NULL;
 }
 
 static bool read_by_blocks(void *memory, void *buffer, size_t size, uint64_t address)
@@ -67,11 +67,14 @@ static bool read_by_blocks(void *memory, void *buffer, size_t size, uint64_t add
 RemoteMemory thread_memory_of(ThreadMemory *memory, uint32_t tid)
 {
 	memory->tid = tid;
-	memory->opening++;
+	memory->generation++;
 	return (RemoteMemory){ read_by_blocks, memory };
 }
 
-/* No call gives another thread's pointer, but glibc keeps this list in the same structure. */
+/*
+ * No system call gives another thread's thread pointer, but glibc keeps the robust futex list in
+ * the structure that it points to.
+ */
 bool thread_memory_open(ThreadMemory *memory, uint32_t tid, TraceRequest *request)
 {
 	void *list;

@@ -9,11 +9,11 @@ ThreadMemory *thread_memory_new(void);
 void thread_memory_free(ThreadMemory *memory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ThreadMemory, thread_memory_free)
 
-/* Forgets what was read. A read that fails sets errno. */
+/* Starts reading thread `tid`, and forgets what was read before. A read that fails sets errno. */
 RemoteMemory thread_memory_of(ThreadMemory *memory, uint32_t tid);
 /*
- * The same for a request, whose `tid`, `thread_pointer` and `memory` it fills in.
- * False with errno set, to EPERM if the process may not be read.
+ * As thread_memory_of(), but fills in the `tid`, `thread_pointer` and `memory` of a request. False
+ * with errno set, to EPERM if the process may not be read.
  */
 bool thread_memory_open(ThreadMemory *memory, uint32_t tid, TraceRequest *request);
 

@@ -13,7 +13,7 @@ typedef struct {
 	RuntimeWalks walks;
 } TraceWorkspace;
 
-/* By CPU. It is too large for a per-CPU array. */
+/* Indexed by CPU, since a TraceWorkspace is too large for a per-CPU array. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(key_size, sizeof(uint32_t));
@@ -71,7 +71,10 @@ TRACER_INLINE uint32_t trace_runtime(const Arena *arena)
 			: RUNTIME_COUNT;
 }
 
-/* The same for sure, if it is among those `included`. Call it before the rest. */
+/*
+ * Copies this process's target out of the arena, and readies the tracer. Gives its runtime, or
+ * RUNTIME_COUNT unless that is in the set `included`. Call it before the functions below.
+ */
 TRACER_INLINE uint64_t trace_prepare(const Arena *arena, const TraceKeys *keys, uint32_t included)
 {
 	if (!included)
@@ -105,7 +108,7 @@ TRACER_INLINE void trace_walk(const Registers *registers, uint32_t included)
 	runtime_walks_trace(&work->walks, included);
 }
 
-/* The stretch of that walk which starts at `sp`, or NULL. */
+/* The stretch from the last trace_walk() that starts at `sp`, or NULL. */
 TRACER_INLINE const Stretch *trace_find_stretch(uint64_t sp)
 {
 	TraceWorkspace *work = trace_workspace();
@@ -119,7 +122,7 @@ TRACER_INLINE const Stretch *trace_find_stretch(uint64_t sp)
 	return 0;
 }
 
-/* Writes the trace of that walk to `output`, a perf event array. */
+/* Writes the trace from the last trace_walk() to `output`, a perf event array. */
 TRACER_INLINE void trace_report(void *context, void *output)
 {
 	TraceWorkspace *work = trace_workspace();

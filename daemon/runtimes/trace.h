@@ -28,8 +28,9 @@ typedef enum {
 	/* The same, for one that has a native frame of the interpreter's loop to itself. */
 	TRACE_FRAME_IN_OWN_LOOP,
 	/*
-	 * The frames since the last of these are run by the native frame around address `value`.
-	 * Where a thread has several chains of frames, in no order, `number` counts them.
+	 * The frames since the previous anchor are run by the native frame that holds address
+	 * `value`. Where a thread has several chains of frames, in no order, `number` is the
+	 * chain's index.
 	 */
 	TRACE_ANCHOR,
 	/* What fingerprint `value` stands for, in the runtime's own terms. It comes before use. */
@@ -47,14 +48,14 @@ typedef struct {
 	uint16_t size; /* of what follows, a multiple of 8 */
 } TraceEntry;
 
-/* How a TRACE_FUNCTION may say what was copied of a string. */
+/* Describes a string whose bytes were copied into a TRACE_FUNCTION. */
 typedef struct {
 	uint16_t size; /* in bytes */
 	uint8_t width; /* of a character */
 	uint8_t is_cut;
 } TraceText;
 
-/* Entries follow it, the leaf first, and then stretches likewise. */
+/* The start of a trace. The entries follow it and then the stretches, each with the leaf first. */
 typedef struct {
 	uint64_t tag;
 	uint64_t bias;	 /* of the target that it was made for */
@@ -70,8 +71,8 @@ static inline const Stretch *trace_stretches(const TraceHeader *trace)
 	return (const Stretch *)((const char *)(trace + 1) + trace->size);
 }
 
-/* What the reader of traces tells those who make them. */
+/* What the collector tells the tracers. */
 typedef struct {
 	uint64_t secret; /* for fingerprints */
-	uint64_t epoch;	 /* it rises when the reader has forgotten functions */
+	uint64_t epoch;	 /* it rises when the collector has forgotten functions */
 } TraceKeys;

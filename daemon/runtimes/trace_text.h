@@ -6,5 +6,8 @@
 
 #include <glib.h>
 
-/* Takes its bytes, and appends them as UTF-8. False if they are no such text. */
+/*
+ * Takes the bytes of `part` from the cursor, and appends them as UTF-8. False if they are
+ * malformed.
+ */
 bool trace_text_decode(Cursor *cursor, TraceText part, GString *text);

@@ -11,10 +11,10 @@
 #define TRACER_INLINE static inline __attribute__((always_inline))
 #ifdef __bpf__
 /*
- * Such a function is verified once and on its own, so it has to check its pointers for NULL. Linux
- * 6.1 allows chains of 8 calls, the program and the steps of loops included. In a tracepoint's
- * program it takes a pointer to a structure without a tag for the context, so the arguments' types
- * have tags.
+ * A TRACER_FUNCTION is verified once and on its own, so it has to check its pointers for NULL.
+ * Linux 6.1 allows chains of 8 calls, the program and the steps of loops included. In a
+ * tracepoint's program, the verifier mistakes a pointer to a structure without a tag for the
+ * context, so the arguments' types have tags.
  */
 #define TRACER_FUNCTION __attribute__((noinline))
 #else
@@ -30,15 +30,17 @@ enum {
 	TRACER_FUNCTION_ROOM = 32 << 10,
 };
 
-/* One for each CPU. It starts as zeroes, and its user sets the first five for each trace. */
+/*
+ * One for each CPU. It starts as zeroes, and its user sets the first five members for each trace.
+ */
 typedef struct Tracer {
 	uint64_t thread_pointer; /* within a page above what pthread_self() gives the thread */
 	uint64_t tid;
 	uint64_t seed;	/* a secret for each user, so that none can forge another's fingerprints */
 	uint64_t epoch; /* when it changes, every function is sent again */
 	/*
-	 * The thread's, with none in memory. For a runtime with stretches they may be those of an
-	 * outer frame, where only native frames lie inside that.
+	 * The thread's registers, with no bit set in `in_memory`. For a runtime with stretches they
+	 * may be those of an outer frame, if only native frames lie inside that.
 	 */
 	Registers registers;
 
@@ -52,7 +54,7 @@ typedef struct Tracer {
 	uint64_t sent[1 << TRACER_SENT_BITS];
 } Tracer;
 
-/* All of the bytes or none. */
+/* Reads all of the bytes from the process, or returns false. */
 static bool tracer_read(Tracer *tracer, void *buffer, uint64_t size, uint64_t address);
 
 /* Gives a step of a loop its tracer, and the state of the runtime's walk. */
@@ -104,8 +106,8 @@ TRACER_INLINE uint32_t object_half(const TracerObject *object, uint8_t offset)
 	return object->halves[offset / 4];
 }
 
-/* Says that the frames are not to be believed. Always false. */
-TRACER_INLINE bool tracer_break(Tracer *tracer)
+/* Marks the trace's frames as not to be trusted. Always false. */
+TRACER_INLINE bool tracer_mark_broken(Tracer *tracer)
 {
 	tracer->header.outcome = TRACE_BROKEN;
 	return false;
@@ -164,6 +166,7 @@ TRACER_INLINE uint64_t *tracer_sent_slot(Tracer *tracer, uint64_t fingerprint)
 	return &tracer->sent[fingerprint >> (64 - TRACER_SENT_BITS)];
 }
 
+/* Whether a trace in this epoch has already described the function. */
 TRACER_INLINE bool tracer_has_sent(Tracer *tracer, uint64_t fingerprint)
 {
 	return *tracer_sent_slot(tracer, fingerprint) == fingerprint + tracer->epoch;
@@ -223,14 +226,19 @@ TRACER_INLINE bool tracer_open_stretch(Tracer *tracer, uint64_t sp)
 	return true;
 }
 
-/* The one opened last. A walk gives it either its caller or the reason why it has none. */
+/*
+ * The stretch that was opened last. A walk gives it either its caller or the reason why it has
+ * none.
+ */
 TRACER_INLINE Stretch *tracer_stretch(Tracer *tracer)
 {
 	return &tracer->stretches[at_most(tracer->header.stretch_count - 1,
 					  TRACE_MAX_STRETCHES - 1)];
 }
 
-/* The frames so far are known to be that stretch's. Any that follow stay only if this comes again.
+/*
+ * Confirms the frames so far as the open stretch's. Later ones are kept only if this is called
+ * again.
  */
 TRACER_INLINE void tracer_keep_frames(Tracer *tracer)
 {

@@ -44,7 +44,7 @@ GBytes *user_tracer_trace(UserTracer *owner, const TraceRequest *request)
 	return g_bytes_new((const char *)tracer + offsetof(Tracer, header), tracer_end(tracer));
 }
 
-void user_tracer_take_back(UserTracer *owner)
+void user_tracer_discard_last(UserTracer *owner)
 {
 	Tracer *tracer = &owner->walks.tracer;
 	for (size_t at = 0; at < tracer->header.size;) {

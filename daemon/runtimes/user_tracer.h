@@ -25,5 +25,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(UserTracer, user_tracer_free)
 
 /* A function is described in the first trace that has it, so keep all traces, in their order. */
 GBytes *user_tracer_trace(UserTracer *owner, const TraceRequest *request);
-/* Or else say that the last was thrown away. */
-void user_tracer_take_back(UserTracer *owner);
+/* Call it if the last trace is thrown away, so that its functions are described again. */
+void user_tracer_discard_last(UserTracer *owner);

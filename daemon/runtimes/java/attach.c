@@ -1,4 +1,6 @@
-/* Tells HotSpot by the symbols that it exports, and takes its layout from a running process. */
+/*
+ * Recognises HotSpot by the symbols that it exports, and takes its layout from a running process.
+ */
 #include "daemon/runtimes/elf_lookup.h"
 #include "daemon/runtimes/java/java.h"
 #include "daemon/runtimes/java/vm_tables.h"
@@ -31,7 +33,7 @@ bool java_recognise(const ElfFile *file, Interpreter *interpreter)
 	return true;
 }
 
-/* The tables, and whether they have had all that was needed of them. */
+/* The JVM's tables, and whether every name that need() was asked for was in them. */
 typedef struct {
 	const VmTables *tables;
 	bool is_complete;
@@ -199,7 +201,7 @@ bool java_attach(const RemoteMemory *memory, Interpreter *interpreter)
 		symbols[i] = target->symbols[i] + interpreter->target.bias;
 	g_autoptr(VmTables) tables = vm_tables_read(memory, symbols);
 	Lookup lookup = { tables, true };
-	/* Constructors fill in the tables in order, and this is in their last rows. */
+	/* The JVM's constructors fill in the tables in order, and these are in their last rows. */
 	if (!tables || !optional(&lookup, "JavaFrameAnchor::_last_Java_fp") ||
 	    !optional(&lookup, "nmethod"))
 		return false;

@@ -56,7 +56,7 @@ static void decode_lines(Cursor table, uint16_t release, FunctionText *text)
 		text->first_line = text->first_line ? MIN(text->first_line, row.line) : row.line;
 	}
 	g_array_sort(text->lines, compare_places);
-	/* Of a table that was cut, the last row does not hold to the method's end. */
+	/* If the table was cut short, its last row must not extend to the method's end. */
 	if (table.failed && text->lines->len)
 		g_array_index(text->lines, LineRow, text->lines->len - 1).line = 0;
 }
@@ -73,8 +73,7 @@ bool java_function_decode(Cursor function, FunctionText *text)
 	g_autofree char *file = take_text(&function, head.file_length);
 	decode_lines(cursor_take(&function, head.lines_size), head.release, text);
 
-	/* The name of a hidden class, such as a lambda's, ends in an address that no run repeats.
-	 */
+	/* A hidden class's name, such as a lambda's, ends in an address that no run repeats. */
 	char *address = strstr(class, "+0x");
 	if (address)
 		*address = '\0';

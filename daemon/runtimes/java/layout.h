@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 enum {
-	/* As much as is read of a structure at once, at most. */
+	/* The most bytes of a structure that are read at once. */
 	JAVA_MAX_OBJECT = 512,
 };
 
@@ -35,7 +35,7 @@ typedef struct {
 	uint16_t block_size, block_is_used; /* of the header before each blob */
 	uint16_t queue_start, queue_size;   /* of the interpreter's code */
 
-	uint16_t blob_read; /* enough for the members of a compiled method too */
+	uint16_t blob_read; /* bytes to read: enough for a compiled method's members too */
 	uint16_t blob_name, blob_frame_words;
 	uint16_t blob_frame_complete; /* only its low half is used, as some releases have no more */
 	uint16_t compiled_method, compiled_id, compiled_original_pc;
@@ -72,11 +72,11 @@ typedef enum {
 } JavaSymbolId;
 
 typedef struct JavaTarget {
-	uint64_t symbols[JAVA_SYMBOL_COUNT]; /* ELF addresses; the rest is of one process */
+	uint64_t symbols[JAVA_SYMBOL_COUNT]; /* ELF addresses; the other members are per process */
 	uint64_t id;			     /* random, so that no two JVMs share cached code */
 	/* The addresses of variables, which the JVM sets as it starts. */
 	uint64_t heaps, interpreter, call_stub_return;
-	uint64_t writes_perf_map; /* 0 if it has no such flag */
+	uint64_t writes_perf_map; /* the address of DumpPerfMapAtExit; 0 if there is no such flag */
 	JavaLayout layout;
 } JavaTarget;
 
@@ -97,7 +97,7 @@ typedef struct {
 	uint16_t release;
 } JavaFunction;
 
-/* One byte of a packed number, which has up to five. Gives whether another follows. */
+/* Adds one byte to a packed number, which has up to five. Gives whether another follows. */
 static inline int java_unpack_byte(uint32_t *number, uint8_t byte, unsigned index, uint16_t release)
 {
 	*number += (uint32_t)(byte - (release >= JAVA_PACKS_WITHOUT_ZERO)) << 6 * index;

@@ -8,7 +8,10 @@
 
 typedef struct VmTables VmTables;
 
-/* `symbols` has the process's addresses. NULL if the tables cannot be read or are not filled in. */
+/*
+ * `symbols` has the process's address for each JavaSymbolId. NULL if the tables cannot be read or
+ * are not filled in.
+ */
 VmTables *vm_tables_read(const RemoteMemory *memory, const uint64_t *symbols);
 void vm_tables_free(VmTables *tables);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(VmTables, vm_tables_free)

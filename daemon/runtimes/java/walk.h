@@ -1,6 +1,6 @@
 /*
- * The frames of a HotSpot thread. They lie on the native stack in stretches, each of which the JVM
- * entered through its call stub, noting there where the stretch before had left Java.
+ * Walks the frames of a HotSpot thread. They lie on the native stack in stretches. The JVM entered
+ * each stretch through its call stub, whose frame notes where the previous stretch had left Java.
  */
 #pragma once
 
@@ -20,7 +20,10 @@ TRACER_INLINE int java_open_stretch(Tracer *tracer, JavaWalk *walk)
 
 TRACER_INLINE int java_cut(Tracer *tracer, CutReason reason)
 {
-	/* A misstep shows only later, so after one no frame is believed but the innermost. */
+	/*
+	 * A wrong step shows only later, so after CUT_RUNTIME_FRAME no frame of the stretch is
+	 * trusted but the innermost.
+	 */
 	if (reason != CUT_RUNTIME_FRAME)
 		tracer_keep_frames(tracer);
 	tracer_stretch(tracer)->cut = reason;

@@ -33,7 +33,7 @@ TRACER_INLINE bool java_block_is_used(Tracer *tracer, const JavaLayout *layout, 
 	return (uint8_t)tracer_word(tracer, blob - layout->block_size + layout->block_is_used) == 1;
 }
 
-/* Sets `walk->blob`, and reads its header. */
+/* Sets `walk->blob` to the blob that holds `address`, and reads its header. */
 TRACER_FUNCTION int java_find_blob(Tracer *tracer, JavaWalk *walk, uint64_t address)
 {
 	if (!tracer || !walk)

@@ -21,8 +21,11 @@ TRACER_INLINE JavaSite *java_site(JavaWalk *walk)
 	return &walk->sites[tracer_mix(walk->target.id, walk->pc) >> (64 - JAVA_SITE_BITS)];
 }
 
-/* Freed code keeps its header until something is put there, and its block then says so. */
-TRACER_FUNCTION int java_site_holds(Tracer *tracer, JavaWalk *walk)
+/*
+ * Whether the cached site for `walk->pc` can still be used. Freed code keeps its header until
+ * something else is put there, so the block is checked for being in use too.
+ */
+TRACER_FUNCTION int java_site_is_valid(Tracer *tracer, JavaWalk *walk)
 {
 	if (!tracer || !walk)
 		return false;
@@ -65,7 +68,7 @@ TRACER_INLINE bool java_add_compiled(Tracer *tracer, JavaWalk *walk, uint64_t me
 	return tracer_add(tracer, TRACE_FRAME, fingerprint, place);
 }
 
-/* The packed number at `*position` in `walk->object`, which moves on. */
+/* Reads the packed number at `*position` in `walk->object`, and advances `*position`. */
 TRACER_INLINE uint32_t java_unpack(const JavaWalk *walk, uint64_t *position)
 {
 	uint32_t number = 0;
@@ -186,7 +189,10 @@ TRACER_FUNCTION int java_step_stub(Tracer *tracer, JavaWalk *walk, uint64_t name
 	if (!tracer || !walk)
 		return JAVA_STEP_FAILED;
 	bool is_sample = walk->position == JAVA_AT_SAMPLE;
-	/* No method is called from these, so it returns to one only to have its callers thawed. */
+	/*
+	 * StubRoutines call no method, so a method returns to one only at the barrier that thaws a
+	 * virtual thread's callers.
+	 */
 	if (!is_sample && !walk->follows_stub && name == JAVA_NAME_ROUTINES &&
 	    walk->target.layout.release >= JAVA_FIRST_WITH_VIRTUAL_THREADS)
 		return JAVA_STEP_AT_BARRIER;
@@ -210,7 +216,7 @@ TRACER_INLINE JavaStep java_step_blob(Tracer *tracer, JavaWalk *walk)
 {
 	JavaStep step;
 	bool is_stub = false;
-	if (walk->position == JAVA_AT_RETURN && java_site_holds(tracer, walk)) {
+	if (walk->position == JAVA_AT_RETURN && java_site_is_valid(tracer, walk)) {
 		step = java_step_by_site(tracer, walk);
 	} else if (!java_find_blob(tracer, walk, walk->pc)) {
 		return JAVA_STEP_FAILED;

@@ -16,7 +16,10 @@ enum {
 	JAVA_SLOT_SENDER_SP = -1,
 	JAVA_SLOT_LAST_SP = -2, /* 0 unless it is calling another method */
 	JAVA_SLOT_METHOD = -3,
-	/* One of these points to its bytecode, by release and machine. The others never can. */
+	/*
+	 * One slot in this range points to the current bytecode. Which one depends on the release
+	 * and the machine, and the others never point there.
+	 */
 	JAVA_SLOT_BYTECODE_HIGH = -7,
 	JAVA_SLOT_BYTECODE_LOW = -9,
 };
@@ -34,7 +37,7 @@ TRACER_INLINE bool java_read_slots(Tracer *tracer, JavaWalk *walk)
 			   walk->fp + 8 * JAVA_SLOT_BYTECODE_LOW);
 }
 
-/* As a TRACE_FRAME has it. */
+/* The place for a TRACE_FRAME: the bytecode's index plus 1, or 0 if it is outside the method. */
 TRACER_INLINE uint32_t java_place(const JavaMethod *method, uint64_t bytecode)
 {
 	return bytecode - method->code < method->code_size ? bytecode - method->code + 1 : 0;
@@ -58,8 +61,9 @@ TRACER_INLINE JavaStep java_leave_interpreted(JavaWalk *walk, uint64_t sender_sp
 }
 
 /*
- * While the interpreter enters or leaves a method for compiled code, the frame pointer may be that
- * of a frame further out. Such a one is in a call, and its stack does not reach down to here.
+ * Whether the frame pointer is that of the innermost frame. While the interpreter enters or leaves
+ * a method for compiled code, it may be that of a frame further out. Such a frame is in a call, and
+ * its stack does not reach down to `walk->sp`.
  */
 TRACER_INLINE bool java_is_innermost(const JavaWalk *walk)
 {

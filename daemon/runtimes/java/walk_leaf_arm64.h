@@ -29,7 +29,7 @@ TRACER_INLINE bool java_read_code(Tracer *tracer, JavaWalk *walk)
 			   walk->pc - 4 * JAVA_CODE_AROUND);
 }
 
-/* With a constant or a register. */
+/* sub sp, sp, with a constant or a register */
 TRACER_INLINE bool java_is_sub_sp(uint32_t instruction)
 {
 	return (instruction & 0xff8003ff) == 0xd10003ff || (instruction & 0xffe003ff) == 0xcb2003ff;
@@ -114,7 +114,7 @@ TRACER_INLINE uint64_t java_leaf_return_address(Tracer *tracer, const JavaWalk *
 	return tracer->registers.values[ARM64_LR];
 }
 
-/* Sets `walk->shape` for a stub, if it has no frame yet or any more. */
+/* If a stub's frame is not yet made or already gone, sets `walk->shape` and returns true. */
 TRACER_FUNCTION int java_find_stub_shape(Tracer *tracer, JavaWalk *walk)
 {
 	if (!tracer || !walk || !java_read_code(tracer, walk))
@@ -131,7 +131,10 @@ TRACER_FUNCTION int java_find_stub_shape(Tracer *tracer, JavaWalk *walk)
 	return true;
 }
 
-/* Where the interpreter has its caller's stack pointer, until its new frame does. */
+/*
+ * The caller's stack pointer, which the interpreter keeps in a register until its new frame holds
+ * it.
+ */
 TRACER_INLINE uint64_t java_sender_register(const Tracer *tracer, const JavaWalk *walk)
 {
 	return walk->target.layout.release < 20 ? tracer->registers.values[13]

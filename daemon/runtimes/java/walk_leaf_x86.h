@@ -107,7 +107,10 @@ TRACER_FUNCTION int java_find_method_shape(Tracer *tracer, JavaWalk *walk, uint6
 	return false;
 }
 
-/* The interpreter pushes the addresses that it is returned to, so no call comes before those. */
+/*
+ * Whether `address` may be a return address. The interpreter pushes its own, so no call need come
+ * before those.
+ */
 TRACER_FUNCTION int java_is_return_address(Tracer *tracer, JavaWalk *walk, uint64_t address)
 {
 	if (!tracer || !walk || !java_is_code(walk, address))
@@ -123,7 +126,7 @@ TRACER_INLINE uint64_t java_leaf_return_address(Tracer *tracer, const JavaWalk *
 	return tracer_word(tracer, walk->sp);
 }
 
-/* Sets `walk->shape` for a stub, if it has no frame yet or any more. */
+/* If a stub's frame is not yet made or already gone, sets `walk->shape` and returns true. */
 TRACER_FUNCTION int java_find_stub_shape(Tracer *tracer, JavaWalk *walk)
 {
 	if (!tracer || !walk || !java_read_code(tracer, walk, walk->pc))
@@ -140,8 +143,8 @@ TRACER_FUNCTION int java_find_stub_shape(Tracer *tracer, JavaWalk *walk)
 }
 
 /*
- * Between two frames, the interpreter has the caller's stack pointer in r13 on
- * the way in and in rbx on the way out. The return address is on the stack, or in rax or r13.
+ * Between two frames, the interpreter has the caller's stack pointer in r13 on the way in and in
+ * rbx on the way out. The return address is on the stack, or in rax or r13.
  */
 TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
 {
@@ -164,8 +167,7 @@ TRACER_FUNCTION int java_step_between_frames(Tracer *tracer, JavaWalk *walk)
 	return true;
 }
 
-/* An adapter takes the return address into rax, notes the stack pointer in r13, and then moves it.
- */
+/* An adapter takes the return address into rax, copies rsp to r13, and then moves rsp. */
 TRACER_FUNCTION int java_step_adapter(Tracer *tracer, JavaWalk *walk)
 {
 	if (!tracer || !walk || !java_read_code(tracer, walk, walk->pc))
@@ -181,7 +183,10 @@ TRACER_FUNCTION int java_step_adapter(Tracer *tracer, JavaWalk *walk)
 	return JAVA_STEP_TAKEN;
 }
 
-/* Where the interpreter has its caller's stack pointer, until its new frame does. */
+/*
+ * The caller's stack pointer, which the interpreter keeps in a register until its new frame holds
+ * it.
+ */
 TRACER_INLINE uint64_t java_sender_register(const Tracer *tracer, const JavaWalk *walk)
 {
 	(void)walk;

@@ -36,7 +36,7 @@ TRACER_INLINE uint64_t java_pool_entry(Tracer *tracer, const JavaWalk *walk, uin
 	return java_read_word(tracer, walk->pool + walk->target.layout.pool_size + 8 * index);
 }
 
-/* Finds the names of the class and the source file that a constant pool is of. */
+/* Finds the names of the class that a constant pool belongs to, and of its source file. */
 TRACER_FUNCTION int java_find_class(Tracer *tracer, JavaWalk *walk, uint64_t pool)
 {
 	if (!tracer || !walk)
@@ -90,7 +90,10 @@ TRACER_FUNCTION int java_describe(Tracer *tracer, JavaWalk *walk, uint64_t finge
 	return true;
 }
 
-/* Of the method whose ConstMethod is in `walk->object`. It is described in the trace if need be. */
+/*
+ * The fingerprint of the method whose ConstMethod is in `walk->object`, or 0. It describes the
+ * method in the trace, unless that has been sent.
+ */
 TRACER_INLINE uint64_t java_fingerprint(Tracer *tracer, JavaWalk *walk, const JavaMethod *method)
 {
 	const JavaLayout *layout = &walk->target.layout;
@@ -119,7 +122,7 @@ TRACER_INLINE JavaMethod *java_method_slot(JavaWalk *walk, uint64_t address)
 	return &walk->methods[tracer_mix(0, address) >> (64 - JAVA_METHOD_BITS)];
 }
 
-/* Fills the slot of that address. False if no Method can be read there. */
+/* Fills java_method_slot() for `address`. False if no Method can be read there. */
 TRACER_FUNCTION int java_find_method(Tracer *tracer, JavaWalk *walk, uint64_t address)
 {
 	if (!tracer || !walk || !address || address % 8)

@@ -12,7 +12,10 @@ enum {
 	JAVA_MAX_NATIVE_FRAMES = 24,
 };
 
-/* Starts at the frame that a JavaFrameAnchor has noted for a call out of Java, if it lies above. */
+/*
+ * Starts at the frame that a JavaFrameAnchor has noted for a call out of Java, if that lies above
+ * `walk->sp`.
+ */
 TRACER_FUNCTION int java_start_at_anchor(Tracer *tracer, JavaWalk *walk, uint64_t anchor)
 {
 	if (!tracer || !walk)

@@ -36,7 +36,10 @@ TRACER_INLINE uint64_t java_word(const JavaObject *object, uint64_t offset)
 	return object->words[offset % JAVA_MAX_OBJECT / 8];
 }
 
-/* Of memory that the JVM itself may never have touched, as in its archive of shared classes. */
+/*
+ * As tracer_read(), but asks for a missing page to be brought in. It is for memory that the JVM
+ * itself may never have touched, as in its archive of shared classes.
+ */
 TRACER_INLINE bool java_read(Tracer *tracer, void *buffer, uint64_t size, uint64_t address)
 {
 	if (tracer_read(tracer, buffer, size, address))
@@ -61,21 +64,21 @@ typedef struct {
 	uint64_t segment_map, segment_bits;
 } JavaHeap;
 
-/* A Symbol's. */
+/* The characters of one of the JVM's Symbols. */
 typedef struct JavaText {
 	uint64_t address, length, hash;
 } JavaText;
 
 typedef struct {
 	uint64_t address;
-	uint64_t serial;      /* it holds for that trace alone */
+	uint64_t serial;      /* of the trace that filled it; stale in any other */
 	uint64_t fingerprint; /* 0 when its names cannot be read */
 	uint64_t code, code_size;
 } JavaMethod;
 
 /* A return address in a compiled method, with the methods that are inlined there. */
 typedef struct {
-	uint64_t key; /* of the address and the JVM; 0 while it is being filled in */
+	uint64_t key; /* the address ^ the JVM's id; 0 while it is being filled in */
 	uint64_t blob;
 	uint32_t compile_id; /* which no other code of that JVM has */
 	uint16_t frame_words, count;
@@ -83,7 +86,7 @@ typedef struct {
 	uint16_t places[JAVA_SITE_FRAMES];
 } JavaSite;
 
-/* How far a frame has been made, or is still there. */
+/* How much of a frame is on the stack: in a prologue or an epilogue, not all of it. */
 typedef struct {
 	uint32_t size; /* up to the caller's stack pointer */
 	uint16_t has_return_address, has_frame_pointer;
@@ -103,10 +106,12 @@ typedef struct JavaWalk {
 	uint64_t call_stub_return;
 	uint64_t thread_slot; /* from the thread pointer, where a JavaThread was last found */
 
-	/* The JVM gives back the end of this room once it has filled the rest. */
+	/*
+	 * Read for each trace: the JVM gives back the unused end once it has made the interpreter.
+	 */
 	uint64_t interpreter_size;
 
-	/* The frame that is next. */
+	/* The frame to step out of next. */
 	uint64_t pc, sp, fp;
 	uint64_t position; /* a JavaPosition */
 	uint64_t follows_stub;
@@ -161,7 +166,7 @@ TRACER_INLINE JavaShape java_whole_frame(uint64_t size)
 	return (JavaShape){ size < JAVA_LARGEST_FRAME ? size : 0, true, true };
 }
 
-/* Of code that has pointed the frame pointer at the saved one. */
+/* The shape of a frame whose frame pointer points at the saved frame pointer. */
 TRACER_INLINE JavaShape java_frame_by_pointer(const JavaWalk *walk)
 {
 	return java_whole_frame(walk->fp >= walk->sp ? walk->fp + 16 - walk->sp : 0);

@@ -50,13 +50,16 @@ typedef enum {
 	V8_TYPE_COUNT
 } NodeType;
 
-/* With ELF addresses. */
+/* What the walk needs to know of one build of Node. Its addresses are those of the ELF. */
 typedef struct NodeTarget {
 	uint64_t text_start, text_end;
 	uint64_t builtins_start, builtins_end; /* within that text, of which the rest is C++ */
 	uint16_t types[V8_TYPE_COUNT];
 	NodeLayout layout;
-	/* Of each, plus 16 for each operand that a prefix makes wider. 0 where it is not known. */
+	/*
+	 * The size of each bytecode, plus 16 for each operand that a prefix makes wider. It is 0
+	 * where it is not known.
+	 */
 	uint8_t bytecode_sizes[256];
 } NodeTarget;
 

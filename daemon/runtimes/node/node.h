@@ -1,4 +1,4 @@
-/* Node's row of the table. */
+/* Node's row of the table of runtimes. */
 #pragma once
 
 #include "daemon/runtimes/runtime.h"
@@ -6,5 +6,5 @@
 bool node_recognise(const ElfFile *file, Interpreter *interpreter);
 bool node_function_decode(Cursor function, FunctionText *text);
 
-/* By the version of V8. NULL for one that is not known. */
+/* The layout for a version of V8, or NULL if that is not known. */
 const NodeLayout *node_layout_find(unsigned major, unsigned minor);

@@ -1,4 +1,4 @@
-/* Tells V8, and which one, by the constants that Node exports for debuggers. */
+/* Recognises V8 and its version by the constants that Node exports for debuggers. */
 #include "daemon/runtimes/elf_lookup.h"
 #include "daemon/runtimes/node/node.h"
 
@@ -24,8 +24,8 @@ static const char *const symbol_names[SYMBOL_COUNT] = {
 };
 
 /*
- * Those of Node 18, 20, 22, 24 and 26. V8 publishes only some of these offsets, so each row rests
- * on the tests that compare stacks with that release's own.
+ * The layouts of Node 18, 20, 22, 24 and 26. V8 publishes only some of these offsets, so each row
+ * rests on the tests that compare stacks with that release's own.
  */
 static const NodeLayout layouts[] = {
 	{ 10, 2, 24, 16, 32, 52, 32, 128, 40, 16, 24, 32, 64, 72, 1, 22, 0, 32, 56 },

@@ -9,20 +9,23 @@
 #include "daemon/unwind/leaf.h"
 
 enum {
-	V8_ENTRY_FRAME = 1, /* from C++, as is the next */
+	V8_ENTRY_FRAME = 1, /* this and the next are calls from C++ */
 	V8_CONSTRUCT_ENTRY_FRAME = 2,
 	V8_EXIT_FRAME = 3, /* to C++ */
-	/* Below the frame pointer of an entry frame: that of the exit frame outside it. */
+	/*
+	 * How far below its frame pointer an entry frame saves that of the exit frame outside it.
+	 */
 	V8_OUTER_EXIT = HOST_IS_X86 ? 64 : 24,
 	NODE_LARGEST_FRAME = 1 << 20,
 	NODE_LARGEST_EXIT_FRAME = 512,
 	NODE_MAX_ARGUMENTS = 1 << 16,
 	NODE_SOUGHT_WORDS = 2048,
-	NODE_PUSHED_WORDS = 8, /* by a builtin without a frame, at most */
+	NODE_PUSHED_WORDS = 8, /* the most that a builtin without a frame pushes */
 };
 
 typedef struct {
-	uint64_t offset, bytecode; /* unless it is optimised; only the interpreter has the first */
+	/* Optimised frames have neither of these, and only interpreted frames have `offset`. */
+	uint64_t offset, bytecode;
 	uint64_t argument_count;
 	uint64_t function; /* in an exit frame, its stack pointer */
 	uint64_t context;  /* or twice the frame's type */
@@ -34,7 +37,7 @@ typedef struct NodeWalk {
 	uint64_t pc, sp, fp;
 	uint64_t is_leaf;
 	uint64_t has_met_v8;
-	uint64_t interpreter; /* a return address that this trace has found to be in it */
+	uint64_t interpreter; /* a return address that this trace has found in the interpreter */
 	NodeFrame frame;
 	NodeCode code;
 } NodeWalk;
@@ -52,7 +55,7 @@ TRACER_INLINE bool node_is_in_cpp(const NodeTarget *target, uint64_t pc)
 	       (pc < target->builtins_start || pc >= target->builtins_end);
 }
 
-/* Goes on from that frame, if it is one through which V8 called C++. */
+/* Moves the walk to the frame at `fp`, if that is one through which V8 called C++. */
 TRACER_FUNCTION int node_try_exit_frame(Tracer *tracer, NodeWalk *walk, uint64_t fp)
 {
 	if (!tracer || !walk || !node_read_frame(tracer, walk, fp))
@@ -86,7 +89,7 @@ static long node_seek_exit_frame(uint64_t index, TracerLoop *loop)
 
 /*
  * A leaf without a frame has its return address in a register, or near the top of the stack. This
- * gives one of the words that may be it, or 0.
+ * gives candidate number `index`, or 0 if that cannot be a return address.
  */
 TRACER_FUNCTION uint64_t node_likely_return(Tracer *tracer, NodeWalk *walk, uint64_t index)
 {
@@ -108,7 +111,7 @@ TRACER_INLINE uint64_t node_frame_function(Tracer *tracer, NodeWalk *walk)
 	const NodeLayout *layout = &heap->target.layout;
 	const NodeFrame *frame = &walk->frame;
 	bool is_builtin = frame->context == 2 * (uint64_t)layout->builtin_exit;
-	/* C++ may save such values too, but it never calls a function directly. */
+	/* A C++ frame may hold such values too, but C++ never calls JavaScript directly. */
 	if (walk->fp - walk->sp < (is_builtin ? 8 : 3 * 8) ||
 	    node_is_in_cpp(&heap->target, machine_code_address(HOST_MACHINE, frame->caller_pc)) ||
 	    (!is_builtin && (frame->context % 8 != 1 || frame->argument_count >> 32 ||
@@ -217,7 +220,7 @@ static long node_name_call(uint64_t index, TracerLoop *loop)
 	NodeCode *code = &((NodeWalk *)loop->walk)->code;
 	const NodeCall *call = &code->calls[at_most(index, TRACE_MAX_FRAMES)];
 	if (!node_open_function(tracer, &code->functions, call->shared))
-		return tracer_stop_if(!tracer_break(tracer));
+		return tracer_stop_if(!tracer_mark_broken(tracer));
 	return tracer_stop_if(!node_add_frame(tracer, &code->functions, call->place) ||
 			      (call->anchor && !tracer_add(tracer, TRACE_ANCHOR, call->anchor, 0)));
 }

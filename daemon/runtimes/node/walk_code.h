@@ -1,6 +1,7 @@
 /*
- * Finds the compiled code around an address, and which inlined calls that address is in. A
- * function does not lead to it: it may have been given other code since, or run a loop's own.
+ * Finds the compiled code around an address, and which inlined calls that address is in. The
+ * frame's function cannot be used to find the code: it may have been given other code since, or be
+ * running code that was compiled for one loop.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ typedef struct {
 	uint64_t start; /* of its code */
 	uint64_t key;	/* of the code that was there */
 	uint64_t position;
-} NodePlace;
+} NodeCachedAddress;
 
 /* A function on the stack, which is yet to be named. */
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
 
 typedef struct NodeCode {
 	NodeFunctions functions;
-	/* Of the code that was opened last. */
+	/* These describe the code that was opened last. */
 	uint64_t start, size, table;
 	uint64_t data; /* for deoptimisation; of baseline code, its bytecode */
 	uint64_t is_maglev;
@@ -47,7 +48,7 @@ typedef struct NodeCode {
 		uint64_t words[NODE_WINDOW / 8];
 	} window;
 	NodeMaglev maglev;
-	NodePlace places[1 << NODE_CODE_BITS];
+	NodeCachedAddress addresses[1 << NODE_CODE_BITS];
 	uint64_t call_count;
 	NodeCall calls[TRACE_MAX_FRAMES + 1];
 } NodeCode;
@@ -139,30 +140,34 @@ TRACER_FUNCTION int node_find_code(Tracer *tracer, NodeCode *code, uint64_t addr
 {
 	if (!tracer || !code)
 		return false;
-	NodePlace *place = &code->places[tracer_mix(0, address) >> (64 - NODE_CODE_BITS)];
-	code->start = place->start;
-	if (place->address != address || !node_open_code(tracer, code) ||
+	NodeCachedAddress *cached =
+		&code->addresses[tracer_mix(0, address) >> (64 - NODE_CODE_BITS)];
+	code->start = cached->start;
+	if (cached->address != address || !node_open_code(tracer, code) ||
 	    address - code->start >= code->size) {
 		if (!node_is_in_heap(tracer, address) ||
 		    !node_open_code_before(tracer, code, address) ||
 		    address - code->start >= code->size)
 			return false;
-		*place = (NodePlace){ address, code->start, 0, 0 };
+		*cached = (NodeCachedAddress){ address, code->start, 0, 0 };
 	}
 	code->address = address;
 	code->key = tracer_mix(tracer_mix(tracer_mix(tracer->tid, code->id), code->table),
 			       code->shared);
-	if (code->shared && !code->is_maglev && place->key != code->key) {
-		place->key = code->key;
-		place->position = node_find_position(tracer, &code->functions.heap,
-						     &code->functions.positions, code->table,
-						     address - code->start);
+	if (code->shared && !code->is_maglev && cached->key != code->key) {
+		cached->key = code->key;
+		cached->position = node_find_position(tracer, &code->functions.heap,
+						      &code->functions.positions, code->table,
+						      address - code->start);
 	}
-	code->position = place->position;
+	code->position = cached->position;
 	return true;
 }
 
-/* False when there is no more room. The last is one too many for a trace, which so gets cut. */
+/*
+ * Notes a call, or returns false when there is no room. `calls` holds one more than a trace can, so
+ * that a deeper stack is marked as cut.
+ */
 TRACER_INLINE bool node_note_call(NodeCode *code, uint64_t shared, uint64_t place, uint64_t anchor)
 {
 	if (code->call_count > TRACE_MAX_FRAMES)
@@ -216,7 +221,7 @@ TRACER_INLINE bool node_note_maglev(Tracer *tracer, NodeCode *code, uint64_t anc
 	if (known->key != key) {
 		maglev->wanted = code->address + 1 - code->start;
 		if (!node_find_maglev_calls(tracer, maglev, code->start + code->size, code->data))
-			return tracer_break(tracer);
+			return tracer_mark_broken(tracer);
 		*known = maglev->found;
 		known->key = key;
 	}
@@ -229,7 +234,7 @@ TRACER_INLINE bool node_note_maglev(Tracer *tracer, NodeCode *code, uint64_t anc
 		return false;
 	outermost->anchor = anchor;
 	return node_address(outermost->shared) == node_address(code->shared) ||
-	       tracer_break(tracer);
+	       tracer_mark_broken(tracer);
 }
 
 /* Notes the calls in the code that was found last. False as node_note_call(). */
@@ -237,6 +242,6 @@ TRACER_INLINE bool node_note_optimised(Tracer *tracer, NodeCode *code, uint64_t 
 {
 	tracer_repeat(NODE_MAX_INLINED, node_note_inlined, &(TracerLoop){ tracer, code });
 	if ((uint16_t)(code->position >> 31) && code->call_count <= TRACE_MAX_FRAMES)
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	return node_note_call(code, code->shared, node_script_offset(code->position), anchor);
 }

@@ -13,16 +13,16 @@ enum {
 };
 
 /* A place in a function, as it was found in some earlier trace. */
-typedef struct NodeKnown {
+typedef struct NodeCachedFrame {
 	uint64_t key;
 	uint64_t fingerprint;
 	uint32_t line;
 	uint32_t is_internal; /* a builtin without a name, which a stack trace leaves out */
-} NodeKnown;
+} NodeCachedFrame;
 
 typedef struct NodeFunctions {
 	NodeHeap heap;
-	/* Of the function that was opened last. */
+	/* These describe the function that was opened last. */
 	uint64_t key;
 	uint64_t name_or_scope, data;
 	uint64_t script, source, script_name; /* pointers; the first is 0 for a builtin */
@@ -30,7 +30,7 @@ typedef struct NodeFunctions {
 	uint64_t name;			      /* a pointer, or 0 */
 	NodeText text;
 	NodePositions positions;
-	NodeKnown known[1 << NODE_KNOWN_BITS];
+	NodeCachedFrame known[1 << NODE_KNOWN_BITS];
 	NodeLines lines;
 } NodeFunctions;
 
@@ -40,8 +40,7 @@ TRACER_INLINE void node_open_script(Tracer *tracer, NodeFunctions *functions, ui
 	if (script == functions->script)
 		return;
 	functions->script = script;
-	/* In older versions, a function that a debugger has looked at has its script one further.
-	 */
+	/* In older versions, a debugger puts a DebugInfo between a function and its script. */
 	if (!node_read_as(tracer, heap, script, V8_SCRIPT_ID + 8, V8_SCRIPT) &&
 	    !node_read_as(tracer, heap, object_word(&heap->object, V8_DEBUG_INFO_SCRIPT),
 			  V8_SCRIPT_ID + 8, V8_SCRIPT)) {
@@ -154,12 +153,12 @@ TRACER_INLINE bool node_is_final(const Tracer *tracer, const NodeFunctions *func
 	return functions->lines.blocks_left && !tracer->header.absent;
 }
 
-TRACER_FUNCTION int node_learn_function(Tracer *tracer, NodeFunctions *functions, NodeKnown *known,
-					uint64_t key)
+TRACER_FUNCTION int node_learn_function(Tracer *tracer, NodeFunctions *functions,
+					NodeCachedFrame *known, uint64_t key)
 {
 	if (!tracer || !functions || !known)
 		return false;
-	*known = (NodeKnown){ 0 };
+	*known = (NodeCachedFrame){ 0 };
 	node_find_name(tracer, functions);
 	known->is_internal =
 		!functions->script && node_is_empty(tracer, &functions->heap, functions->name);
@@ -182,7 +181,7 @@ TRACER_FUNCTION int node_learn_line(Tracer *tracer, NodeFunctions *functions, ui
 	return node_find_line(tracer, &functions->lines, place);
 }
 
-TRACER_INLINE NodeKnown *node_known_slot(NodeFunctions *functions, uint64_t key)
+TRACER_INLINE NodeCachedFrame *node_known_slot(NodeFunctions *functions, uint64_t key)
 {
 	return &functions->known[key >> (64 - NODE_KNOWN_BITS)];
 }
@@ -191,10 +190,10 @@ TRACER_INLINE NodeKnown *node_known_slot(NodeFunctions *functions, uint64_t key)
 TRACER_INLINE bool node_add_frame(Tracer *tracer, NodeFunctions *functions, uint64_t place)
 {
 	uint64_t key = tracer_mix(functions->key, place) | 1;
-	NodeKnown *known = node_known_slot(functions, key);
+	NodeCachedFrame *known = node_known_slot(functions, key);
 	if (known->key != key || !tracer_has_sent(tracer, known->fingerprint)) {
 		uint64_t own_key = tracer_mix(functions->key, NODE_NO_POSITION) | 1;
-		NodeKnown *own = node_known_slot(functions, own_key);
+		NodeCachedFrame *own = node_known_slot(functions, own_key);
 		if (own->key != own_key || !tracer_has_sent(tracer, own->fingerprint))
 			node_learn_function(tracer, functions, own, own_key);
 		*known = *own;

@@ -1,4 +1,6 @@
-/* Reads V8's objects and strings. A pointer to one is odd, and a small integer is in the top half.
+/*
+ * Reads V8's objects and strings. A pointer to an object is odd, and a small integer is in the top
+ * half of its word.
  */
 #pragma once
 
@@ -16,7 +18,7 @@ enum {
 
 typedef struct {
 	uint64_t address;
-	uint64_t serial; /* it holds for that trace alone */
+	uint64_t serial; /* of the trace that filled it; stale in any other */
 	int64_t type;
 } NodeMap;
 
@@ -56,7 +58,7 @@ TRACER_FUNCTION int node_read(Tracer *tracer, NodeHeap *heap, uint64_t pointer, 
 	size = at_most(size, sizeof heap->object);
 	if (!tracer_read(tracer, &heap->object, size, node_address(pointer)))
 		return NODE_NO_OBJECT;
-	/* The collector leaves an object's new address in place of its map. */
+	/* The garbage collector leaves an object's new address in place of its map. */
 	uint64_t moved_to = heap->object.words[0];
 	if (!(moved_to & 1) && !tracer_read(tracer, &heap->object, size, moved_to))
 		return NODE_NO_OBJECT;
@@ -79,7 +81,10 @@ TRACER_INLINE bool node_read_as(Tracer *tracer, NodeHeap *heap, uint64_t pointer
 	return found < (type == V8_FUNCTION ? V8_FUNCTION_KINDS : 1);
 }
 
-/* False, and empty, for what is no string or is still in several pieces. */
+/*
+ * Finds a string's characters. False, with `string` empty, for an object that is no string or is
+ * still in several pieces.
+ */
 TRACER_FUNCTION int node_find_string(Tracer *tracer, NodeHeap *heap, NodeString *string,
 				     uint64_t pointer)
 {
@@ -101,7 +106,10 @@ TRACER_FUNCTION int node_find_string(Tracer *tracer, NodeHeap *heap, NodeString 
 		uint64_t whole = object_half(object, V8_STRING_LENGTH);
 		uint64_t second = object_word(object, V8_STRING_SECOND);
 		length = hop ? length : whole;
-		/* So a joined string passes only once all of it is in its first part. */
+		/*
+		 * The test of `whole` lets a joined string pass only if it is all in its first
+		 * part.
+		 */
 		if (type >= V8_FIRST_NON_STRING || type & UNCACHED || skip + length > whole)
 			return false;
 		if ((type & V8_STRING_FORM) == SEQUENTIAL || (type & V8_STRING_FORM) == EXTERNAL) {

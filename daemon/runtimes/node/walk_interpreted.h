@@ -1,4 +1,4 @@
-/* Where in its bytecode the interpreter has a function. */
+/* Finds how far the interpreter has got in a function's bytecode. */
 #pragma once
 
 #include "daemon/runtimes/node/walk_positions.h"
@@ -11,7 +11,10 @@ enum {
 	NODE_HANDLERS_SIZE = 512 << 10, /* of their code, at most */
 };
 
-/* Whether this follows the interpreter's call through its table of handlers, which V8 may copy. */
+/*
+ * Whether `address` follows the interpreter's call through its table of handlers. It goes by the
+ * instructions, since V8 may copy that code.
+ */
 TRACER_INLINE bool node_returns_to_interpreter(Tracer *tracer, uint64_t address)
 {
 	uint64_t code = tracer_word(tracer, address - 8);
@@ -20,14 +23,20 @@ TRACER_INLINE bool node_returns_to_interpreter(Tracer *tracer, uint64_t address)
 			   : (code & 0xffffffffffe003ff) == 0xd63f0040f86002a2;
 }
 
-/* The interpreter counts from the pointer to the array. */
+/*
+ * The interpreter's offset counts from the tagged pointer to the array, not from its first
+ * bytecode.
+ */
 TRACER_INLINE uint64_t node_interpreted_place(const NodeLayout *layout, uint64_t offset)
 {
 	offset -= layout->bytecode_start - 1;
 	return offset >> 32 ? NODE_NO_POSITION : NODE_IN_BYTECODE + offset;
 }
 
-/* A frame gets the offset only for a call, so a handler that is running may be further on. */
+/*
+ * Whether the leaf is a bytecode's handler. A frame's offset is saved only for a call, so a running
+ * handler may be further on.
+ */
 TRACER_INLINE bool node_is_in_handler(Tracer *tracer)
 {
 	const Registers *registers = &tracer->registers;
@@ -35,7 +44,10 @@ TRACER_INLINE bool node_is_in_handler(Tracer *tracer)
 	       NODE_HANDLERS_SIZE;
 }
 
-/* The registers are believed if they lead to the handler that is running. */
+/*
+ * The place by the handler's registers, which are trusted only if they lead to the handler that is
+ * running.
+ */
 TRACER_INLINE uint64_t node_handler_place(Tracer *tracer, const NodeLayout *layout,
 					  uint64_t bytecode)
 {

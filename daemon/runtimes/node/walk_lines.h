@@ -27,7 +27,7 @@ typedef struct {
 
 typedef struct NodeLines {
 	NodeScript script;
-	uint64_t blocks_left; /* that this trace may still count */
+	uint64_t blocks_left; /* how many more blocks this trace may count */
 	uint64_t block, wanted_block;
 	uint64_t count;
 	uint64_t words[NODE_BLOCK / 8 + NODE_WORDS_PER_STEP];
@@ -56,7 +56,8 @@ static long node_count_words(uint64_t index, TracerLoop *loop)
 		uint64_t others = words[i] ^ ones * '\n';
 		/* The top bit of each character that is now zero. */
 		sums += ~(((others & low_bits) + low_bits) | others | low_bits) >> 7;
-		__asm__ volatile("" : "+r"(sums) : : "memory"); /* or all words go to the stack */
+		/* Else all words spill to the stack. */
+		__asm__ volatile("" : "+r"(sums) : : "memory");
 	}
 	lines->count += sums * 0x0101010101010101 >> 56;
 	return false;
@@ -105,7 +106,7 @@ static long node_count_block(uint64_t index, TracerLoop *loop)
 	return false;
 }
 
-/* Of `lines->script`. 0 if it cannot be told, at least for now. */
+/* The line of a position in `lines->script`. It is 0 if that cannot be told, at least for now. */
 TRACER_FUNCTION int node_find_line(Tracer *tracer, NodeLines *lines, uint64_t position)
 {
 	if (!tracer || !lines || !lines->blocks_left || position > lines->script.source.length)

@@ -14,11 +14,13 @@ enum {
 	V8_FIRST_TRANSLATION_INDEX = V8_ARRAY_ITEMS + 8 * 13,
 	V8_DEOPTIMIZATION_ENTRY = 3 * 8,
 
-	/* Instructions. The first four start a function's frame, and the last two of those a
-	 * builtin's. */
+	/*
+	 * Instructions of a translation. The first four start a function's frame, and the last two
+	 * of those four a builtin's.
+	 */
 	V8_LAST_INTERPRETED_FRAME = 1,
 	V8_LAST_FUNCTION_FRAME = 3,
-	V8_REPEAT = 44, /* those in the same places of an earlier translation */
+	V8_REPEAT = 44, /* repeats the instructions at the same places of an earlier translation */
 
 	NODE_MAGLEV_BITS = 9,
 	NODE_MAGLEV_DEPTH = 13,
@@ -30,7 +32,7 @@ enum {
 typedef struct NodeMaglevCalls {
 	uint64_t key;
 	uint32_t count;
-	/* Its number among the code's literals, above an offset in its bytecode. */
+	/* For each, its index in the code's literals, in the bits above its bytecode offset. */
 	uint32_t calls[NODE_MAGLEV_DEPTH];
 } NodeMaglevCalls;
 
@@ -68,7 +70,7 @@ static long node_match_safepoint(uint64_t index, TracerLoop *loop)
 
 TRACER_INLINE uint64_t node_operand_count(uint64_t instruction)
 {
-	/* A digit for each, the first instruction's last. */
+	/* The constants have a hex digit for each instruction, from the right. */
 	uint64_t digits = instruction < 16   ? 0x3300133343123346
 			  : instruction < 32 ? 0x1111111111110111
 					     : 0x1211111011111;
@@ -154,7 +156,7 @@ TRACER_FUNCTION int node_find_maglev_calls(Tracer *tracer, NodeMaglev *maglev, u
 	maglev->own.at += (uint32_t)node_integer(node_member(
 		tracer, data,
 		V8_FIRST_TRANSLATION_INDEX + (maglev->entry - 1) * V8_DEOPTIMIZATION_ENTRY));
-	/* It begins with how far back the earlier one is, and two counts of frames. */
+	/* A translation begins with how far back the earlier one is, and two counts of frames. */
 	uint64_t start = maglev->own.at++;
 	uint64_t back = node_table_number(tracer, &maglev->own);
 	node_table_number(tracer, &maglev->own);

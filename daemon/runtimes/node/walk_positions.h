@@ -1,9 +1,12 @@
-/* From a place in machine code or in bytecode to one in a script. */
+/* Turns a place in machine code or in bytecode into an offset in a script. */
 #pragma once
 
 #include "daemon/runtimes/node/walk_table.h"
 
-/* Where a function is at. It is an offset in its script, unless one of these is added. */
+/*
+ * A place says how far a function has got. It is an offset in its script, unless one of the first
+ * two is added.
+ */
 #define NODE_IN_BYTECODE ((uint64_t)1 << 32)
 #define NODE_IN_BASELINE_CODE ((uint64_t)2 << 32)
 #define NODE_NO_POSITION UINT64_MAX
@@ -84,7 +87,9 @@ static long node_pass_bytecode(uint64_t index, TracerLoop *loop)
 	return tracer_stop_if(!table->end);
 }
 
-/* The offset in the bytecode for one in baseline code, which has that table of sizes. */
+/*
+ * Turns an offset in baseline code into one in its bytecode. `sizes` is the code's table of sizes.
+ */
 TRACER_INLINE uint64_t node_bytecode_offset(Tracer *tracer, NodeSearch *search, uint64_t bytecode,
 					    uint64_t sizes, uint32_t offset)
 {

@@ -10,7 +10,7 @@ enum {
 
 typedef struct NodeTable {
 	uint64_t at, end; /* addresses; `end` is 0 once a read has failed */
-	uint64_t start;	  /* of the words */
+	uint64_t start;	  /* the address that `words` was read from */
 	uint64_t words[NODE_TABLE_WINDOW / 8];
 } NodeTable;
 

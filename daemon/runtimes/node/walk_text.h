@@ -1,5 +1,4 @@
-/* Copies a name into a trace. One that V8 has inferred, such as `a.b.c`, may be in several pieces.
- */
+/* Copies a name into a trace. A name that V8 has inferred, such as `a.b.c`, may be in pieces. */
 #pragma once
 
 #include "daemon/runtimes/node/walk_heap.h"
@@ -20,7 +19,7 @@ typedef struct {
 	NodeText *text;
 } NodeCopy;
 
-/* Also true of what is no string. */
+/* Whether a string is empty. It is also true of an object that is no string. */
 TRACER_INLINE bool node_is_empty(Tracer *tracer, NodeHeap *heap, uint64_t pointer)
 {
 	uint32_t type = node_read(tracer, heap, pointer, V8_STRING_CONTENT);

@@ -3,7 +3,10 @@
 
 #include <stdint.h>
 
-/* These are the same in every version. The first three are the starts of PHP's structures. */
+/*
+ * These four are the same in every version. The first three are only the starts of PHP's
+ * structures.
+ */
 typedef struct {
 	uint64_t instruction; /* as last saved: the running frame has it in a register */
 	uint64_t unused[2];
@@ -57,7 +60,7 @@ typedef struct {
 	uint8_t generator_frame, generator_delegate, generator_placeholder;
 } PhpLayout;
 
-/* With ELF addresses. */
+/* What the walk needs to know of one build of PHP. Its addresses are those of the ELF. */
 typedef struct PhpTarget {
 	uint64_t globals;
 	uint64_t frameless_functions; /* 0 before 8.4 */

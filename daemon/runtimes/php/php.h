@@ -1,4 +1,4 @@
-/* PHP's row of the table. */
+/* PHP's row of the table of runtimes. */
 #pragma once
 
 #include "daemon/runtimes/runtime.h"

@@ -1,4 +1,7 @@
-/* Tells PHP by the symbols that it exports for its extensions, and which one by its HTTP header. */
+/*
+ * Recognises PHP by the symbols that it exports for extensions, and its version by the text of its
+ * HTTP header.
+ */
 #include "daemon/runtimes/elf_lookup.h"
 #include "daemon/runtimes/php/php.h"
 

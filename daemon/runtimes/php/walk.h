@@ -21,15 +21,16 @@ typedef struct PhpWalk {
 	uint64_t delegates[PHP_MAX_DELEGATES];
 } PhpWalk;
 
-TRACER_INLINE bool php_is_instruction_of(const PhpKnown *function, uint64_t address)
+TRACER_INLINE bool php_is_instruction_of(const PhpCachedFunction *function, uint64_t address)
 {
 	uint64_t offset = address - function->code;
 	return offset < function->code_size && offset % sizeof(PhpInstruction) == 0;
 }
 
 /*
- * From 8.4, some built-ins run without a frame. The instruction that was saved last may be long
- * past, but such a call first sets its result to null.
+ * The built-in that an instruction runs without a frame, as some do from 8.4, or 0. With
+ * `may_be_past`, the instruction is only the one saved last. It then counts if its result is still
+ * null, which such a call sets first.
  */
 TRACER_INLINE uint64_t php_frameless_callee(Tracer *tracer, const PhpWalk *walk, uint64_t frame,
 					    const PhpInstruction *instruction, bool may_be_past)
@@ -45,15 +46,15 @@ TRACER_INLINE uint64_t php_frameless_callee(Tracer *tracer, const PhpWalk *walk,
 	return callee == walk->callee ? 0 : callee; /* an observer has given it a frame */
 }
 
-/* Adds `walk->frame`, which lies at that address. False to stop. */
+/* Adds `walk->frame`, which was read from `address`. False to stop. */
 TRACER_FUNCTION int php_add_frame(Tracer *tracer, PhpWalk *walk, uint64_t address, int is_running)
 {
 	if (!tracer || !walk)
 		return false;
 	PhpFunctions *functions = &walk->functions;
 	if (!php_find_function(tracer, functions, walk->frame.function))
-		return tracer_break(tracer);
-	const PhpKnown function = *php_known_slot(functions, walk->frame.function);
+		return tracer_mark_broken(tracer);
+	const PhpCachedFunction function = *php_known_slot(functions, walk->frame.function);
 	if (function.is_internal)
 		return true;
 	if (!function.is_compiled)
@@ -103,7 +104,7 @@ TRACER_INLINE bool php_step(Tracer *tracer, PhpWalk *walk)
 	else if (!address)
 		return false;
 	if (!tracer_read(tracer, &walk->frame, sizeof walk->frame, address))
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	if (is_running)
 		walk->next = walk->frame.previous;
 	if (walk->frame.function) {
@@ -116,7 +117,7 @@ TRACER_INLINE bool php_step(Tracer *tracer, PhpWalk *walk)
 	if (address != walk->generator + walk->functions.layout.generator_placeholder)
 		return true;
 	if (!is_running)
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	tracer_repeat(PHP_MAX_DELEGATES, php_visit_generator, &(TracerLoop){ tracer, walk });
 	if (walk->delegate_count == PHP_MAX_DELEGATES)
 		tracer->header.outcome = TRACE_TOO_DEEP;
@@ -143,6 +144,6 @@ TRACER_FUNCTION int php_walk(Tracer *tracer, PhpWalk *walk, const PhpTarget *tar
 	walk->next = tracer_word(tracer, bias + target->globals + target->layout.current_frame);
 	tracer_repeat(2 * TRACE_MAX_FRAMES, php_visit_frame, &(TracerLoop){ tracer, walk });
 	if ((walk->next || walk->delegate_count) && tracer->header.outcome == TRACE_WHOLE)
-		return tracer_break(tracer); /* it goes round in a circle */
+		return tracer_mark_broken(tracer); /* it goes round in a circle */
 	return true;
 }

@@ -19,18 +19,18 @@ typedef struct PhpString {
 
 typedef struct {
 	uint64_t address;
-	uint64_t serial;      /* it holds for that trace alone */
+	uint64_t serial;      /* of the trace that filled it; stale in any other */
 	uint64_t fingerprint; /* 0 when its names cannot be read */
 	uint64_t code, code_size;
 	uint8_t is_compiled;
 	uint8_t is_internal; /* the engine's own, which a backtrace leaves out */
-} PhpKnown;
+} PhpCachedFunction;
 
 typedef struct PhpFunctions {
 	PhpLayout layout;
 	TracerObject function;
 	PhpString parts[PHP_PART_COUNT]; /* of the last function, which the next often shares */
-	PhpKnown known[1 << PHP_KNOWN_BITS];
+	PhpCachedFunction known[1 << PHP_KNOWN_BITS];
 } PhpFunctions;
 
 TRACER_FUNCTION int php_find_string(Tracer *tracer, PhpString *string, uint64_t address)
@@ -80,7 +80,10 @@ TRACER_FUNCTION int php_describe(Tracer *tracer, PhpFunctions *functions, uint64
 	return true;
 }
 
-/* Of `functions->function`, which is described in the trace if need be. */
+/*
+ * The fingerprint of `functions->function`, or 0. It describes the function in the trace, unless
+ * that has been sent.
+ */
 TRACER_INLINE uint64_t php_fingerprint(Tracer *tracer, PhpFunctions *functions, bool is_compiled)
 {
 	const TracerObject *function = &functions->function;
@@ -107,12 +110,12 @@ TRACER_INLINE uint64_t php_fingerprint(Tracer *tracer, PhpFunctions *functions, 
 		       : 0;
 }
 
-TRACER_INLINE PhpKnown *php_known_slot(PhpFunctions *functions, uint64_t address)
+TRACER_INLINE PhpCachedFunction *php_known_slot(PhpFunctions *functions, uint64_t address)
 {
 	return &functions->known[tracer_mix(0, address) >> (64 - PHP_KNOWN_BITS)];
 }
 
-/* Fills the slot of that address. False if no function is there. */
+/* Fills php_known_slot() for `address`. False if no function is there. */
 TRACER_FUNCTION int php_find_function(Tracer *tracer, PhpFunctions *functions, uint64_t address)
 {
 	if (!tracer || !functions)
@@ -120,7 +123,7 @@ TRACER_FUNCTION int php_find_function(Tracer *tracer, PhpFunctions *functions, u
 	const PhpLayout *layout = &functions->layout;
 	TracerObject *function = &functions->function;
 	const PhpFunctionHead *head = (const void *)function;
-	PhpKnown *known = php_known_slot(functions, address);
+	PhpCachedFunction *known = php_known_slot(functions, address);
 	if (known->address == address && known->serial == tracer->serial)
 		return true;
 	/* A built-in is smaller, and may lie at the end of what is in memory. */
@@ -132,7 +135,7 @@ TRACER_FUNCTION int php_find_function(Tracer *tracer, PhpFunctions *functions, u
 	bool is_compiled = head->kind == PHP_COMPILED || head->kind == PHP_EVALUATED;
 	if (!is_compiled && head->kind != PHP_BUILT_IN)
 		return false;
-	*known = (PhpKnown){
+	*known = (PhpCachedFunction){
 		.address = address,
 		.serial = tracer->serial,
 		.code = object_word(function, layout->code_start),

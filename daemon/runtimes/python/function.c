@@ -25,7 +25,7 @@ static uint32_t decode_changes(Cursor table, int64_t line, GArray *lines)
 	return place;
 }
 
-/* In 3.10, they give the length of a range and its line. One without a line keeps the last. */
+/* In 3.10, pairs give the length of a range and its line. A range without a line keeps the last. */
 static uint32_t decode_ranges(Cursor table, int64_t line, GArray *lines)
 {
 	uint32_t place = 0;

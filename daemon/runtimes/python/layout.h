@@ -32,7 +32,7 @@ typedef enum {
 	PYTHON_TYPE_COUNT
 } PythonType;
 
-/* With ELF addresses. */
+/* What the walk needs to know of one build of CPython. Its addresses are those of the ELF. */
 typedef struct PythonTarget {
 	uint64_t runtime;
 	uint64_t types[PYTHON_TYPE_COUNT];
@@ -44,7 +44,10 @@ enum {
 	PYTHON_MAX_LINES = 16 << 10,
 };
 
-/* A TRACE_FUNCTION. The bytes of the three parts follow it. A frame's number counts bytes too. */
+/*
+ * A TRACE_FUNCTION. The bytes of the three parts follow it. A frame's number is its offset in the
+ * bytecode, in bytes.
+ */
 typedef struct {
 	uint32_t first_line;
 	uint32_t minor;

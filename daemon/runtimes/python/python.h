@@ -1,4 +1,4 @@
-/* CPython's row of the table. */
+/* CPython's row of the table of runtimes. */
 #pragma once
 
 #include "daemon/runtimes/runtime.h"

@@ -1,4 +1,4 @@
-/* Tells CPython, and which one, by the symbols that it exports even when it is stripped. */
+/* Recognises CPython and its version by the symbols that it exports even when it is stripped. */
 #include "daemon/runtimes/elf_lookup.h"
 #include "daemon/runtimes/python/python.h"
 
@@ -40,7 +40,10 @@ typedef struct {
 	uint8_t thread_next, thread_frame, thread_id, frame_owner, code_size;
 } OffsetPositions;
 
-/* The largest structures grow in patch releases too, so where a build says, it is believed. */
+/*
+ * Takes the offsets that a build publishes, in preference to the table's, since the largest
+ * structures grow in patch releases too. False if they do not fit the layout.
+ */
 static bool take_offsets(const uint64_t *offsets, PythonLayout *layout)
 {
 	static const OffsetPositions by_minor[] = { { 21, 23, 24, 33, 43 },
@@ -102,7 +105,10 @@ static void refuse(uint32_t version, Interpreter *interpreter)
 
 bool python_recognise(const ElfFile *file, Interpreter *interpreter)
 {
-	/* A program that links it in need not export it, but from 3.10 a section gives it away. */
+	/*
+	 * A program that links CPython in need not export these symbols, but from 3.10 a section
+	 * gives it away.
+	 */
 	Extent symbols[SYMBOL_COUNT];
 	if (!elf_lookup_symbols(file, SHT_DYNSYM, symbol_names, SYMBOL_COUNT, symbols) &&
 	    !(elf_file_section(file, ".PyRuntime") &&

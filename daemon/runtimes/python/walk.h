@@ -34,7 +34,7 @@ typedef struct PythonWalk {
 	PythonChain chain, chains[PYTHON_MAX_CHAINS];
 	TracerObject object;
 	PythonCodes codes;
-	PythonThread threads[1 << PYTHON_THREAD_BITS]; /* where each was last found */
+	PythonThread threads[1 << PYTHON_THREAD_BITS]; /* each thread's last known state */
 } PythonWalk;
 
 TRACER_INLINE PythonThread *python_thread_slot(const Tracer *tracer, PythonWalk *walk)
@@ -116,7 +116,7 @@ TRACER_FUNCTION int python_add_frame(Tracer *tracer, PythonWalk *walk)
 	const TracerObject *frame = &walk->object;
 	uint64_t address = object_word(frame, layout->frame_code) & ~(uint64_t)TAG_BITS;
 	if (!python_find_code(tracer, &walk->codes, address))
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	const PythonCode *code = python_code_slot(&walk->codes, address);
 	if (layout->minor <= 10) {
 		int32_t last = (int32_t)object_half(frame, layout->frame_instruction);
@@ -131,7 +131,7 @@ TRACER_FUNCTION int python_add_frame(Tracer *tracer, PythonWalk *walk)
 	/* Up to 3.12, a frame that has not begun points just before its first instruction. */
 	int64_t at = (int64_t)(object_word(frame, layout->frame_instruction) - bytecode);
 	if (at < -2 || at > PYTHON_LONGEST_CODE)
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	if (at < (int64_t)code->first_traceable &&
 	    frame->bytes[layout->frame_owner] != PYTHON_OWNED_BY_GENERATOR)
 		return true;
@@ -146,7 +146,7 @@ TRACER_INLINE bool python_leave_cframe(Tracer *tracer, PythonWalk *walk)
 	walk->chain.cframe = tracer_word(tracer, inner + layout->cframe_previous);
 	if (!walk->chain.cframe ||
 	    tracer_word(tracer, walk->chain.cframe + layout->cframe_frame) != walk->chain.frame)
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	return tracer_add(tracer, TRACE_ANCHOR, inner, walk->chains_done - 1);
 }
 
@@ -164,7 +164,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 	}
 	uint64_t address = walk->chain.frame;
 	if (!tracer_read(tracer, &walk->object, layout->frame_size, address))
-		return tracer_break(tracer);
+		return tracer_mark_broken(tracer);
 	walk->chain.frame = object_word(frame, layout->frame_previous);
 
 	/* From 3.12, each loop begins with a frame that runs nothing, and lies on the C stack. */
@@ -174,7 +174,7 @@ TRACER_FUNCTION int python_step(Tracer *tracer, PythonWalk *walk)
 		return false;
 	if (layout->frame_is_entry && frame->bytes[layout->frame_is_entry])
 		return python_leave_cframe(tracer, walk);
-	return walk->chain.frame || layout->minor <= 10 || tracer_break(tracer);
+	return walk->chain.frame || layout->minor <= 10 || tracer_mark_broken(tracer);
 }
 
 static long python_visit_frame(uint64_t index, TracerLoop *loop)
@@ -199,6 +199,6 @@ TRACER_FUNCTION int python_walk(Tracer *tracer, PythonWalk *walk, const PythonTa
 		return false;
 	tracer_repeat(3 * TRACE_MAX_FRAMES, python_visit_frame, &(TracerLoop){ tracer, walk });
 	if (walk->chain.frame && tracer->header.outcome == TRACE_WHOLE)
-		return tracer_break(tracer); /* it goes round in a circle */
+		return tracer_mark_broken(tracer); /* it goes round in a circle */
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * Identifies a code object by what it holds. Its address says nothing: CPython puts the next one
- * that it makes, with its name and its file, where the last one was freed.
+ * Identifies a code object by what it holds. Its address says nothing: CPython puts the next code
+ * object, with its name and its file, where the last one was freed.
  */
 #pragma once
 
@@ -9,7 +9,10 @@
 
 enum {
 	PYTHON_CODE_BITS = 6,
-	/* With their length, this much of two tables tells them apart where all else is alike. */
+	/*
+	 * With their length, this many bytes tell two tables of lines apart where all else is
+	 * alike.
+	 */
 	PYTHON_HASHED_LINES = 128,
 };
 
@@ -22,7 +25,7 @@ typedef struct PythonString {
 
 typedef struct {
 	uint64_t address;
-	uint64_t serial;      /* it holds for that trace alone */
+	uint64_t serial;      /* of the trace that filled it; stale in any other */
 	uint64_t fingerprint; /* 0 when its strings cannot be read */
 	uint64_t copies;
 	uint64_t first_traceable; /* in bytes */
@@ -131,7 +134,10 @@ TRACER_FUNCTION int python_describe(Tracer *tracer, PythonCodes *codes, uint64_t
 	return true;
 }
 
-/* Of `codes->code`, which is described in the trace if need be. */
+/*
+ * The fingerprint of `codes->code`, or 0. It describes the function in the trace, unless that has
+ * been sent.
+ */
 TRACER_INLINE uint64_t python_fingerprint(Tracer *tracer, PythonCodes *codes)
 {
 	const PythonLayout *layout = &codes->target.layout;
@@ -156,7 +162,7 @@ TRACER_INLINE PythonCode *python_code_slot(PythonCodes *codes, uint64_t address)
 	return &codes->known[tracer_mix(0, address) >> (64 - PYTHON_CODE_BITS)];
 }
 
-/* Fills the slot of that address. False if no code object is there. */
+/* Fills python_code_slot() for `address`. False if no code object is there. */
 TRACER_FUNCTION int python_find_code(Tracer *tracer, PythonCodes *codes, uint64_t address)
 {
 	if (!tracer || !codes)
