@@ -37,7 +37,10 @@ static uint64_t effective_capabilities(void)
 	return words[0].effective | (uint64_t)words[1].effective << 32;
 }
 
-/* The kernel refuses unknown flags before it looks at privileges: other answers are not its own. */
+/*
+ * Whether perf_event_open reaches the kernel. That refuses unknown flags with EINVAL before it
+ * looks at privileges, so any other answer comes from a filter or a kernel without the call.
+ */
 static bool system_call_answers(void)
 {
 	return syscall(SYS_perf_event_open, NULL, 0, -1, -1, ~0UL) < 0 && errno == EINVAL;

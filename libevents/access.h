@@ -8,7 +8,9 @@ typedef struct {
 	bool has_perf_events; /* the kernel was built with them */
 	int paranoid;	      /* kernel.perf_event_paranoid */
 	uint64_t max_sample_rate;
-	/* Effective ones, as 1 << CAP_*. None inside a user namespace, where they do not count. */
+	/*
+	 * Effective capabilities, as 1 << CAP_*. None in a user namespace, where they do not count.
+	 */
 	uint64_t capabilities;
 	bool in_user_namespace;
 	bool blocked_by_seccomp;

@@ -34,7 +34,7 @@ typedef struct {
 	const char *description; /* may be empty */
 	bool from_libpfm;	 /* a model, written "name::EVENT"; else in sysfs, "name/TERMS/" */
 	bool core;		 /* it has the CPU's own counters */
-	const char *terms;	 /* that sysfs gives a format for, with commas between them */
+	const char *terms;	 /* those that sysfs gives a format for, with commas between them */
 } TallyPmu;
 
 typedef void TallyCatalogVisitor(void *context, const TallyCatalogEntry *entry);

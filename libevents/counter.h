@@ -32,7 +32,7 @@ TALLY_API void tally_counter_close(TallyCounter *counter);
 TALLY_API int tally_counter_fd(const TallyCounter *counter);
 /* What PERF_SAMPLE_IDENTIFIER holds in its records, and in those of its inherited copies. */
 TALLY_API uint64_t tally_counter_id(const TallyCounter *counter);
-/* As the kernel took it. */
+/* The attr as the kernel took it, without the features that an older kernel refused. */
 TALLY_API const struct perf_event_attr *tally_counter_attr(const TallyCounter *counter);
 
 TALLY_API bool tally_counter_enable(TallyCounter *counter, TallyError *error);

@@ -15,6 +15,7 @@ static SetMember *find_member(const TallyCounterSet *set, pid_t thread, int cpu,
 	return NULL;
 }
 
+/* Gives a new member the ring, the BPF program, the map entry and the state of the others. */
 static bool bring_up(TallyCounterSet *set, const SetMember *member, TallyError *error)
 {
 	TallyCounter *counter = member->counter;
@@ -28,7 +29,7 @@ static bool bring_up(TallyCounterSet *set, const SetMember *member, TallyError *
 	       tally_counter_enable(counter, error);
 }
 
-/* It succeeds without a counter when the thread has exited or the CPU has gone. */
+/* Succeeds, and leaves `member->counter` NULL, when the thread has exited or the CPU has gone. */
 static bool open_member(TallyCounterSet *set, SetMember *member, TallyError *error)
 {
 	TallyCounterOptions options = { .size = sizeof options,

@@ -10,8 +10,9 @@ typedef struct {
 	size_t size;
 	const pid_t *threads; /* those that have exited are skipped, unless all have */
 	size_t thread_count;
-	const char *cgroup;	 /* from tally_cgroup_directory() */
-	const TallyCpus *cpus;	 /* NULL for all; those offline are left to a later follow */
+	const char *cgroup; /* from tally_cgroup_directory() */
+	/* NULL for all. Those that are offline wait for tally_counter_set_follow(). */
+	const TallyCpus *cpus;
 	bool any_cpu;		 /* one counter for each thread, on CPU -1; it can have no rings */
 	TallyCounterSet *leader; /* join its groups; it has the same targets, and outlives this */
 	const TallyEvent *event; /* for its name and its CPUs; it outlives the set */
@@ -26,7 +27,8 @@ TALLY_API void tally_counter_set_close(TallyCounterSet *set);
 /*
  * These two open more counters, and bring them to the state of the rest: rings, BPF, enabled or
  * not. Call them on a leader before its members, and on the owner of rings before those that share
- * them. Counters that follow replaces have new ids, and what they had counted stays in the sums.
+ * them. Where tally_counter_set_follow() replaces a counter, the new one has a new id, and what the
+ * old one had counted stays in the sums.
  */
 TALLY_API bool tally_counter_set_add_thread(TallyCounterSet *set, pid_t thread, TallyError *error);
 TALLY_API bool tally_counter_set_follow(TallyCounterSet *set, const TallyCpus *arrived,

@@ -1,6 +1,6 @@
 /*
- * Notices CPUs that come online. A CPU that goes offline silently ends the counters that were on
- * it, but for those bound to threads, and they stay dead when it returns.
+ * Notices CPUs that come online. A CPU that goes offline silently ends its counters, except those
+ * bound to threads, and they stay dead when it returns.
  */
 #pragma once
 

@@ -27,7 +27,7 @@ struct TallyLaunch {
 typedef struct {
 	int status;
 	int number;
-} Misfire;
+} StartFailure;
 
 TallyLaunch *tally_launch_new(const TallyLaunchOptions *given, TallyError *error)
 {
@@ -87,7 +87,7 @@ static _Noreturn void run_child(const TallyLaunch *launch, int gate)
 	if (read(gate, &go, 1) != 1)
 		_exit(TALLY_EXIT_FAILED);
 
-	Misfire misfire = { .status = TALLY_EXIT_FAILED };
+	StartFailure failure = { .status = TALLY_EXIT_FAILED };
 	for (int fd = 0; launch->stdio && fd <= STDERR_FILENO; fd++)
 		dup2(launch->stdio[fd], fd);
 	setrlimit(RLIMIT_NOFILE, &launch->descriptors);
@@ -95,11 +95,11 @@ static _Noreturn void run_child(const TallyLaunch *launch, int gate)
 		sigprocmask(SIG_SETMASK, &launch->blocked, NULL);
 		execvpe(launch->argv[0], launch->argv,
 			launch->account ? account_environment(launch->account) : environ);
-		misfire.status = errno == ENOENT ? TALLY_EXIT_NOT_FOUND : TALLY_EXIT_NOT_RUNNABLE;
+		failure.status = errno == ENOENT ? TALLY_EXIT_NOT_FOUND : TALLY_EXIT_NOT_RUNNABLE;
 	}
-	misfire.number = errno;
-	send(gate, &misfire, sizeof misfire, MSG_NOSIGNAL);
-	_exit(misfire.status);
+	failure.number = errno;
+	send(gate, &failure, sizeof failure, MSG_NOSIGNAL);
+	_exit(failure.status);
 }
 
 bool tally_launch_hold(TallyLaunch *launch, TallyError *error)
@@ -148,16 +148,16 @@ bool tally_launch_release(TallyLaunch *launch, TallyError *error)
 	const char *program = launch->argv[0];
 	if (send(launch->gate, "", 1, MSG_NOSIGNAL) != 1)
 		return fail_errno(error, "cannot start %s", program);
-	Misfire misfire;
-	ssize_t size = TEMP_FAILURE_RETRY(read(launch->gate, &misfire, sizeof misfire));
+	StartFailure failure;
+	ssize_t size = TEMP_FAILURE_RETRY(read(launch->gate, &failure, sizeof failure));
 	close_once(&launch->gate);
-	if (size != sizeof misfire)
+	if (size != sizeof failure)
 		return true;
 
-	errno = misfire.number;
-	if (misfire.status == TALLY_EXIT_FAILED)
+	errno = failure.number;
+	if (failure.status == TALLY_EXIT_FAILED)
 		return fail_errno(error, "cannot run %s as another user", program);
-	if (misfire.status == TALLY_EXIT_NOT_FOUND && !strchr(program, '/'))
+	if (failure.status == TALLY_EXIT_NOT_FOUND && !strchr(program, '/'))
 		return fail_as(error, TALLY_ERROR_SYSTEM, ENOENT,
 			       "cannot run %s: command not found", program);
 	return fail_errno(error, "cannot run %s", program);

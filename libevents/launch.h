@@ -11,7 +11,8 @@ typedef struct {
 	size_t size;
 	char *const *argv; /* looked up in PATH; it outlives the launch */
 	const char *user;  /* a name or a number: run with their ids, groups, HOME, USER, LOGNAME */
-	const int *stdio;  /* NULL, or its stdin, stdout and stderr, each above 2; like `argv` */
+	/* NULL, or its stdin, stdout and stderr, each above 2. The array outlives the launch. */
+	const int *stdio;
 } TallyLaunchOptions;
 
 /* The statuses that a shell, or env(1), gives for a command that did not start. */
@@ -29,7 +30,10 @@ TALLY_API TallyLaunch *tally_launch_new(const TallyLaunchOptions *options, Tally
 /* A command that is still held is ended without running. One that was released is left running. */
 TALLY_API void tally_launch_free(TallyLaunch *launch);
 
-/* Forks. It may be called again after tally_launch_wait(). The caller stops ignoring SIGCHLD. */
+/*
+ * Forks the child, which waits for tally_launch_release(). It may be called again after
+ * tally_launch_wait(). If the calling process ignores SIGCHLD, this restores the default.
+ */
 TALLY_API bool tally_launch_hold(TallyLaunch *launch, TallyError *error);
 TALLY_API pid_t tally_launch_pid(const TallyLaunch *launch);
 /* A pidfd, which polls as readable once the command has exited. */

@@ -1,4 +1,4 @@
-/* For a thread that has to see samples at once, while another consumes them. Not installed. */
+/* Lets a thread see samples at once, while another thread consumes them. It is not installed. */
 #pragma once
 
 #include "libevents/counter_set.h"

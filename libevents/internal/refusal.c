@@ -24,7 +24,7 @@ typedef struct {
 #define BECAUSE(refusal, kind, ...) \
 	fail_as((refusal)->error, TALLY_ERROR_##kind, (refusal)->number, __VA_ARGS__)
 
-static bool holds(const Refusal *refusal, int capability)
+static bool has_capability(const Refusal *refusal, int capability)
 {
 	return refusal->access.capabilities >> capability & 1;
 }
@@ -75,8 +75,8 @@ static bool explain_denial(const Refusal *refusal)
 	const struct perf_event_attr *attr = refusal->attr;
 	int paranoid = refusal->access.paranoid;
 	pid_t thread = refusal->options->thread;
-	bool admin = holds(refusal, CAP_SYS_ADMIN);
-	bool privileged = admin || holds(refusal, CAP_PERFMON);
+	bool admin = has_capability(refusal, CAP_SYS_ADMIN);
+	bool privileged = admin || has_capability(refusal, CAP_PERFMON);
 
 	if (!admin && strcmp(refusal->pmu, "uprobe") == 0)
 		return blame_capability(refusal, "a uprobe", "CAP_SYS_ADMIN");

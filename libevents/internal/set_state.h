@@ -22,12 +22,13 @@ struct TallyCounterSet {
 	char *cgroup;
 	TallyCounterSet *leader;
 	bool by_thread, any_cpu;
+	/* The CPUs that it may count on, online or not, and those that it has had counters on. */
 	TallyCpus wanted, cpus;
 
 	SetMember *members;
 	size_t count, capacity;
 
-	/* What a new member is brought up to. */
+	/* The state that a new member is given. */
 	bool enabled;
 	int program_fd, map_fd;	     /* -1 for none */
 	TallyCounterSet *ring_owner; /* itself, another set, or NULL */

@@ -5,7 +5,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* What does not fit is cut off. */
+/* Appends to the string in `buffer`. What does not fit is cut off. */
 __attribute__((format(printf, 3, 4))) void text_append_to(char *buffer, size_t size,
 							  const char *format, ...);
 #define TEXT_APPEND(array, ...) text_append_to(array, sizeof(array), __VA_ARGS__)

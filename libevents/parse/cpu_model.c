@@ -27,7 +27,9 @@ typedef struct {
 	size_t mask_count;
 } ModelEvent;
 
-/* Relocating its tables takes as long as a whole short recording, so it is loaded on first use. */
+/*
+ * libpfm4 is loaded on first use: relocating its tables takes as long as a whole short recording.
+ */
 static bool load(Pfm *pfm)
 {
 	void *library = dlopen("libpfm.so.4", RTLD_LAZY | RTLD_NODELETE);
@@ -73,13 +75,16 @@ static const char *find_mask(const ModelEvent *event, const char *name)
 	return NULL;
 }
 
-/* Sorts the fields into our modifiers and libpfm4's text. `stray` is one that is no unit mask. */
+/*
+ * Applies the fields that are our modifiers, and appends the others to the text for libpfm4.
+ * `stray` gets a field that should have been a unit mask and is none.
+ */
 static bool take_fields(Draft *draft, const ModelEvent *event, char *fields, const char **stray)
 {
 	while (fields) {
 		const char *field = strsep(&fields, ":.");
 		const char *mask = find_mask(event, field);
-		if (!mask && modifiers_are(field)) {
+		if (!mask && is_modifier_list(field)) {
 			if (!modifiers_apply(draft, field))
 				return false;
 			continue;
@@ -107,7 +112,7 @@ static bool fail_unit_mask(Draft *draft, const ModelEvent *event, const char *st
 
 static bool encode(const Pfm *pfm, Draft *draft, const ModelEvent *model, const char *stray)
 {
-	/* It writes as much as its own perf_event_attr holds, which may be more than ours. */
+	/* libpfm4 writes as much as its own perf_event_attr holds, which may be more than ours. */
 	struct perf_event_attr attr[2] = { 0 };
 	pfm_perf_encode_arg_t encoding = { .size = sizeof encoding, .attr = attr };
 	TallyEvent *event = draft->event;

@@ -88,7 +88,9 @@ void draft_finish(Draft *draft)
 	info->config = attr->config;
 	info->period = attr->freq ? 0 : attr->sample_period;
 	info->frequency = attr->freq ? attr->sample_freq : 0;
-	/* The kernel reads a uprobe's path again at each fork, from the wrong memory, and fails it.
+	/*
+	 * The kernel reads a uprobe's path again at each fork, from the wrong memory, and then
+	 * fails the fork.
 	 */
 	info->inheritable = !event->probed_file[0];
 	info->user = !attr->exclude_user;

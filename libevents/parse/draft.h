@@ -22,7 +22,7 @@ struct TallyEvent {
 	char pmu[EVENT_WORD_SIZE], unit[EVENT_WORD_SIZE];
 };
 
-/* What one way of writing events makes of a text. */
+/* The result of trying one syntax for events on a text. */
 typedef enum {
 	MATCH_FAILED, /* the text is of its kind, but wrong: the error says why */
 	MATCH_FOUND,

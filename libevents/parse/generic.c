@@ -57,7 +57,7 @@ static const char *const operations[][2] = {
 static const struct {
 	const char *name, *meaning;
 	uint64_t unit_mask;
-} classics[] = {
+} oprofile_names[] = {
 	{ "CPU_CLK_UNHALTED", "cycles", 0 },
 	{ "CPU_CYCLES", "cycles", 0 },
 	{ "INST_RETIRED", "instructions", 0 },
@@ -124,13 +124,13 @@ static bool find_cache_event(Draft *draft, size_t cache, const char *rest)
 
 bool generic_find(Draft *draft, const char *name, uint64_t unit_mask)
 {
-	for (size_t i = 0; i < COUNT_OF(classics); i++) {
-		if (strcasecmp(name, classics[i].name) != 0 ||
-		    (unit_mask && unit_mask != classics[i].unit_mask))
+	for (size_t i = 0; i < COUNT_OF(oprofile_names); i++) {
+		if (strcasecmp(name, oprofile_names[i].name) != 0 ||
+		    (unit_mask && unit_mask != oprofile_names[i].unit_mask))
 			continue;
-		generic_find(draft, classics[i].meaning, 0);
-		TEXT_SET(draft->event->base, "%s", classics[i].name);
-		draft->event->info.unit_mask = classics[i].unit_mask;
+		generic_find(draft, oprofile_names[i].meaning, 0);
+		TEXT_SET(draft->event->base, "%s", oprofile_names[i].name);
+		draft->event->info.unit_mask = oprofile_names[i].unit_mask;
 		return true;
 	}
 	if (unit_mask)

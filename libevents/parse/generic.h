@@ -4,7 +4,10 @@
 #include "libevents/catalog.h"
 #include "libevents/parse/draft.h"
 
-/* Sets the code and the base, if `name` is one of them. `unit_mask` is 0 but for OProfile. */
+/*
+ * Sets the event's type, config and `base`, if `name` is a generic event. `unit_mask` is 0 except
+ * in OProfile's syntax.
+ */
 bool generic_find(Draft *draft, const char *name, uint64_t unit_mask);
 
 void generic_visit(unsigned kinds, TallyCatalogVisitor *visit, void *context);

@@ -4,7 +4,7 @@
 
 static const char known[] = "ukhpGHID";
 
-bool modifiers_are(const char *text)
+bool is_modifier_list(const char *text)
 {
 	return text[0] && !text[strspn(text, known)];
 }
@@ -13,7 +13,7 @@ bool modifiers_apply(Draft *draft, const char *letters)
 {
 	if (!letters || !letters[0])
 		return true;
-	if (!modifiers_are(letters))
+	if (!is_modifier_list(letters))
 		return fail_invalid(draft->error, "'%s' is not made of the modifiers %s", letters,
 				    known);
 	TallyEvent *event = draft->event;

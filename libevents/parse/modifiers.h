@@ -8,7 +8,7 @@ enum {
 };
 
 /* Whether `text` is made of modifier letters alone. */
-bool modifiers_are(const char *text);
+bool is_modifier_list(const char *text);
 
 /* Adds to the modifiers that the event has already, as those of a group do. NULL is none. */
 bool modifiers_apply(Draft *draft, const char *letters);

@@ -91,7 +91,7 @@ bool named_parse(Draft *draft, char *text)
 		return parse_numbered(draft, type, rest);
 
 	/* A plain name is tried first only without unit masks: libpfm4 may know it with some. */
-	bool has_masks = rest && rest[0] && !modifiers_are(rest);
+	bool has_masks = rest && rest[0] && !is_modifier_list(rest);
 	Match match = has_masks ? cpu_model_find(draft, text, rest) : MATCH_NONE;
 	if (match != MATCH_NONE)
 		return match == MATCH_FOUND;

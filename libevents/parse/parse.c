@@ -44,7 +44,8 @@ static bool take_rate(Draft *draft, char *terms)
 	return true;
 }
 
-static bool parse_place(Draft *draft, char *text)
+/* A breakpoint, a uprobe or a tracepoint's path, each with an optional rate. */
+static bool parse_probe_or_path(Draft *draft, char *text)
 {
 	char *slash = strchr(text, '/');
 	while (slash && !event_text_starts_rate(slash))
@@ -96,7 +97,7 @@ static bool parse_with_terms(Draft *draft, char *text, char *slash)
 static bool parse_form(Draft *draft, char *text)
 {
 	if (event_text_has_own_slashes(text))
-		return parse_place(draft, text);
+		return parse_probe_or_path(draft, text);
 	char *slash = strchr(text, '/');
 	if (slash)
 		return parse_with_terms(draft, text, slash);

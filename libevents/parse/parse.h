@@ -6,7 +6,7 @@
 /* Gives the draft a new event, which the caller finishes or frees. A failure leaves none. */
 bool draft_parse(Draft *draft, const char *text, size_t length);
 
-/* Whether the text starts a form whose slashes are its own, as those of a path are. */
+/* Whether the text is a path, a breakpoint or a uprobe, in which a slash need not start terms. */
 bool event_text_has_own_slashes(const char *text);
 
 /* Whether a slash starts "/period=N/" or "/freq=N/". */

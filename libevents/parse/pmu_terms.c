@@ -9,7 +9,7 @@ typedef struct {
 	Draft *draft;
 	const Pmu *pmu;
 	const char *typed;	       /* all the terms */
-	char spelled[EVENT_TEXT_SIZE]; /* those that belong in the base */
+	char spelled[EVENT_TEXT_SIZE]; /* the terms for the event's `base`, each after a comma */
 } Terms;
 
 bool raw_code_parse(const char *text, uint64_t *config)
@@ -30,7 +30,10 @@ static __u64 *config_word(struct perf_event_attr *attr, const char *name)
 					      : NULL;
 }
 
-/* A format such as "config:0-7,32-35" gives the bits that take a value, its lowest first. */
+/*
+ * A format such as "config:0-7,32-35" gives the bits that take a value, its lowest first. The list
+ * has the syntax of a list of CPUs, so it is parsed as one.
+ */
 static bool deposit(Terms *terms, const char *name, char *format, uint64_t value)
 {
 	__u64 *word = config_word(&terms->draft->event->attr, strsep(&format, ":"));

@@ -11,7 +11,7 @@ bool probe_parse_breakpoint(Draft *draft, char *text)
 {
 	char *length_text = strsep(&text, ":");
 	const char *address_text = strsep(&length_text, "/");
-	const char *access = text && !modifiers_are(text) ? strsep(&text, ":") : "rw";
+	const char *access = text && !is_modifier_list(text) ? strsep(&text, ":") : "rw";
 	bool reads = strchr(access, 'r'), writes = strchr(access, 'w'), runs = strchr(access, 'x');
 
 	uint64_t address, length = runs ? sizeof(long) : HW_BREAKPOINT_LEN_4;
@@ -70,7 +70,8 @@ bool probe_parse_uprobe(Draft *draft, char *text)
 		return fail_invalid(draft->error,
 				    "a uprobe is uprobe:FILE:SYMBOL or uprobe:FILE:OFFSET");
 	char *modifiers = strrchr(text, ':');
-	if (modifiers && modifiers > text && modifiers[-1] != ':' && modifiers_are(modifiers + 1))
+	if (modifiers && modifiers > text && modifiers[-1] != ':' &&
+	    is_modifier_list(modifiers + 1))
 		*modifiers++ = '\0';
 	else
 		modifiers = NULL;
