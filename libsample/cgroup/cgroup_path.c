@@ -62,7 +62,10 @@ char *cgroup_service(const char *path, const char *host_name)
 				 : g_strdup_printf("pod-%.*s", POD_ID_SHOWN, ids.pod);
 	g_auto(GStrv) parts = g_strsplit(path, "/", -1);
 	for (size_t i = g_strv_length(parts); i-- > 0;) {
-		/* Podman puts there a container that a unit exists to run. */
+		/*
+		 * Podman gives this name to a container that its parent unit exists to run, so the
+		 * unit is the service.
+		 */
 		if (i && g_str_has_prefix(parts[i], "libpod-payload-") &&
 		    g_str_has_suffix(parts[i - 1], ".service"))
 			continue;

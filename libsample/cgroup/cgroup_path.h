@@ -1,4 +1,7 @@
-/* What the path of a cgroup tells of whose it is. A path may be NULL, and then tells nothing. */
+/*
+ * Finds the container, pod, user and service that a cgroup's path names. A path may be NULL, and
+ * then names none.
+ */
 #pragma once
 
 enum {
@@ -17,7 +20,8 @@ typedef struct {
 CgroupIds cgroup_ids(const char *path);
 
 /*
- * Its pod; or else the innermost systemd unit or container; or else its last part. `host_name` is
- * what the host calls that pod or container, or NULL. To be freed.
+ * The service that a cgroup belongs to: its pod, or else the innermost systemd unit or container,
+ * or else the last part of its path. `host_name` is what the host calls that pod or container, or
+ * NULL. The result is to be freed.
  */
 char *cgroup_service(const char *path, const char *host_name);

@@ -21,30 +21,30 @@ enum {
 static int connect_to(const char *directory, int timeout_ms)
 {
 	g_autofree char *path = g_build_filename(directory, CONTROL_SOCKET, NULL);
-	int place = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (place < 0)
+	int handle = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (handle < 0)
 		return -1;
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", place);
+	g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d", handle);
 	struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000 };
 
 	struct stat status;
 	errno = ENOTSOCK;
-	bool is_socket = fstat(place, &status) == 0 && S_ISSOCK(status.st_mode);
+	bool is_socket = fstat(handle, &status) == 0 && S_ISSOCK(status.st_mode);
 	int fd = is_socket ? socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0) : -1;
 	bool connected = fd >= 0 &&
 			 setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof timeout) == 0 &&
 			 setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout) == 0 &&
 			 connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
 	int cause = errno;
-	close(place);
+	close(handle);
 	if (!connected && fd >= 0)
 		close(fd);
 	errno = cause;
 	return connected ? fd : -1;
 }
 
-static void explain(const char *directory, GError **error)
+static void set_error_from_errno(const char *directory, GError **error)
 {
 	if (errno == ENOENT || errno == ENOTDIR || errno == ENOTSOCK || errno == ECONNREFUSED)
 		g_set_error(error, STORE_ERROR, STORE_ERROR_NO_DAEMON, "no daemon is running on %s",
@@ -78,7 +78,7 @@ char *control_ask(const char *directory, const char *request, int timeout_ms, pi
 		getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof peer }) == 0 &&
 		exchange(fd, request, reply) > 0;
 	if (!answered)
-		explain(directory, error);
+		set_error_from_errno(directory, error);
 	if (fd >= 0)
 		close(fd);
 	if (!answered)
@@ -120,12 +120,15 @@ int control_listen(Session *session, GError **error)
 	unlinkat(session->fd, CONTROL_SOCKET, 0);
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-	/* By the mask, as chmod() would follow a link that took the socket's place. */
+	/*
+	 * The umask sets the socket's mode, since chmod() would follow a link that took the
+	 * socket's place.
+	 */
 	mode_t mask = umask(session->group == (gid_t)-1 ? 0177 : 0117);
 	bool bound = false;
 	while (fd >= 0 && !bound) {
 		bound = bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
-		if (!bound && !retention_make_room(session, NULL))
+		if (!bound && !retention_free_disk(session))
 			break;
 	}
 	umask(mask);

@@ -18,18 +18,19 @@ enum {
 };
 
 /*
- * The reply's text. STORE_ERROR_NO_DAEMON means just that: one that cannot be reached for want of
- * permission gives G_FILE_ERROR_ACCES, with the fix. `daemon` may be NULL.
+ * Sends a request and returns the reply's text, to be freed. STORE_ERROR_NO_DAEMON means that none
+ * is running; one that we have no permission to reach gives G_FILE_ERROR_ACCES, with the fix.
+ * `daemon` receives the daemon's pid, and may be NULL.
  */
 char *control_ask(const char *directory, const char *request, int timeout_ms, pid_t *daemon,
 		  GError **error);
 
-/* Without troubling it. False too when we may not ask. */
+/* Only connects, and sends no request. Also false when we have no permission to connect. */
 bool control_is_running(const char *directory);
 
 /*
- * For readers, so that they see "just now". It waits two seconds at most, and succeeds at once when
- * there is no daemon. A failure is worth a warning and no more.
+ * Asks the daemon to flush, so that a reader sees the latest samples. It waits two seconds at most,
+ * and succeeds at once when there is no daemon. A failure is worth a warning and no more.
  */
 bool control_flush(const char *directory, GError **error);
 
@@ -38,5 +39,5 @@ bool control_flush(const char *directory, GError **error);
  * reach. Closing the session removes it. -1 on failure. It changes the umask for a moment.
  */
 int control_listen(Session *session, GError **error);
-/* Of whatever now has the socket's name, or 0. */
+/* The inode of whichever file now has the socket's name, or 0 if there is none. */
 ino_t control_socket_inode(const Session *session);

@@ -5,5 +5,5 @@ typedef struct Deadline Deadline;
 
 /* Unless it is cancelled in time, calls `expire` on a thread of its own, to end the process. */
 Deadline *deadline_start(unsigned seconds, void (*expire)(void *data), void *data);
-/* Frees it. Once `expire` has been called, this waits for that to return. */
+/* Frees the deadline. If `expire` has already been called, this waits for it to return. */
 void deadline_cancel(Deadline *deadline);

@@ -12,7 +12,7 @@ typedef struct {
 	uint64_t size;
 } ByteSource;
 
-/* As much as there is, up to `size`. */
+/* Reads up to `size` bytes, and returns how many it got. */
 size_t byte_source_read(const ByteSource *source, uint64_t offset, void *buffer, size_t size);
 
 /* The whole range, to be freed, with a NUL after it. NULL when it is not all there. */

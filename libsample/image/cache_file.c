@@ -13,9 +13,12 @@
 
 enum {
 	LARGEST_FILE = CACHE_FILES_SIZE / 4,
-	/* The directory is trimmed each time that a file grows by this. It bounds their number. */
+	/*
+	 * The directory is trimmed each time that a file grows by this much. A file counts as at
+	 * least this large, which bounds the number of files.
+	 */
 	GROWTH_STEP = 512 << 10,
-	BYTES_PER_PIECE = 64, /* in `pieces` and `by_number` */
+	BYTES_PER_PIECE = 64, /* the heap that one takes in `pieces` and `by_number` */
 };
 
 /* A file is a run of these, each followed by its bytes. It is only ever appended to. */
@@ -39,7 +42,7 @@ struct CacheFile {
 	uint64_t size;
 	uint64_t indexed; /* how much of the file `pieces` covers */
 	GArray *pieces;
-	GHashTable *by_number; /* a place in `pieces`, plus one */
+	GHashTable *by_number; /* to an index into `pieces`, plus one */
 };
 
 static char *whole_key(const char *procfs, const char *key)
@@ -122,7 +125,10 @@ static const Piece *find_piece(const CacheFile *file, uint64_t number)
 	return place ? &g_array_index(file->pieces, Piece, place - 1) : NULL;
 }
 
-/* False for damage. An unfinished piece at the end is none: someone may be writing it. */
+/*
+ * False if the file is damaged. An unfinished piece at its end is no damage, as another process may
+ * still be writing it.
+ */
 static bool index_new_pieces(CacheFile *file)
 {
 	ByteSource source = { .fd = file->fd, .size = MIN(file->size, LARGEST_FILE) };
@@ -150,7 +156,10 @@ static bool is_private(const struct stat *status)
 	       !(status->st_mode & (S_IRWXG | S_IRWXO));
 }
 
-/* Brings the index up to date with the open file. False, and it is closed, if that is unfit. */
+/*
+ * Brings the index up to date with the open file. If the file is damaged or not private, this
+ * removes it and returns false.
+ */
 static bool catch_up(CacheFile *file)
 {
 	struct stat status;
@@ -160,7 +169,7 @@ static bool catch_up(CacheFile *file)
 	}
 	if (status.st_ino != file->inode || (uint64_t)status.st_size < file->indexed) {
 		forget_pieces(file);
-		futimens(file->fd, NULL); /* for trimming, which goes by that time */
+		futimens(file->fd, NULL); /* marks it as used, since trimming goes by mtime */
 	}
 	file->inode = status.st_ino;
 	file->size = status.st_size;
@@ -206,7 +215,7 @@ GArray *cache_file_list(CacheFile *file, size_t size)
 	return numbers;
 }
 
-/* The last of a disk is left to what cannot be done without. */
+/* A cache is optional, so it must not take the last free space of a disk. */
 static bool disk_has_room(const char *directory)
 {
 	struct statvfs disk;

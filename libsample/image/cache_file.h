@@ -15,8 +15,9 @@
 typedef struct CacheFile CacheFile;
 
 /*
- * `key` must name all that the pieces are made from. This program's own file and the boot, which
- * `procfs` tells, are added to it. NULL if those are unknown, or the directory is not private.
+ * `key` must name all that the pieces are made from. The stamp of this program's own file and the
+ * boot id, read under `procfs`, are added to it. NULL if either is unknown, or the directory is not
+ * private.
  */
 CacheFile *cache_file_new(const char *directory, const char *procfs, const char *key);
 void cache_file_free(CacheFile *file);
@@ -29,7 +30,10 @@ void cache_file_add(CacheFile *file, uint64_t number, const void *bytes, size_t 
 /* The numbers, as uint64_t, of the pieces that were added first and take at most `size` bytes. */
 GArray *cache_file_list(CacheFile *file, size_t size);
 
-/* Those three open the file. This closes it again, and the next of them sees what others added. */
+/*
+ * Reading, adding and listing open the file. This closes it again, so that the next of those calls
+ * sees what other processes have added.
+ */
 void cache_file_close(CacheFile *file);
 
 /* The heap that it takes, in bytes. */

@@ -11,7 +11,7 @@ enum {
 typedef struct {
 	uint64_t time;
 	uint64_t record;      /* where its name is in the file */
-	uint64_t last_sample; /* the time of the latest that was taken for this code */
+	uint64_t last_sample; /* the time of the latest sample that was attributed to this code */
 } CodePiece;
 
 /* All zero is an empty history. */
@@ -19,13 +19,17 @@ typedef struct {
 	RangeIndex index; /* the value is a piece's number */
 	CodePiece *pieces;
 	size_t sorted_count;
-	uint64_t largest;
-	bool overflowed; /* then nothing is found, as what was dropped may have replaced it */
+	uint64_t largest; /* the size of the largest piece, which bounds a search */
+	/*
+	 * Some pieces were dropped. Nothing is found then, since a dropped piece may have replaced
+	 * any other.
+	 */
+	bool overflowed;
 } CodeHistory;
 
 /* All the code that has been at one address, oldest first. */
 typedef struct {
-	uint64_t start, end; /* the addresses that have had the very same */
+	uint64_t start, end; /* the addresses that have had exactly these layers */
 	size_t count;
 	CodePiece *pieces[CODE_HISTORY_MAX_LAYERS];
 } CodeLayers;

@@ -1,8 +1,8 @@
 /*
  * Sections for a file that has no section headers, made from what the dynamic linker reads: .dynsym
  * and what goes with it, the relocations, the PLT, a .text for each executable segment, and the
- * .go.buildinfo that marks a Go program. They
- * do not have the numbers that the file's symbols know them by.
+ * .go.buildinfo that marks a Go program. Their numbers differ from the section numbers in the
+ * file's symbols.
  */
 #pragma once
 

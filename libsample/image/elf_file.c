@@ -28,14 +28,14 @@ struct ElfFile {
 	atomic_bool has_failed;
 };
 
-/* Asks no server, so a dead one cannot make it wait. */
+/* Uses cached attributes only, so a dead NFS or FUSE server cannot make it wait. */
 static bool read_status(int fd, struct statx *status)
 {
 	return statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC,
 		     STATX_TYPE | STATX_SIZE | STATX_MTIME, status) == 0;
 }
 
-/* Of the whole file up to 64 MiB, and of blocks spread evenly over a larger one. */
+/* Hashes all of a file of up to 64 MiB, and blocks spread evenly over a larger one. */
 static Identity hash_content(const ByteSource *source)
 {
 	g_autofree void *block = g_malloc(HASH_BLOCK);
@@ -80,7 +80,7 @@ static ElfFile *allocate(int fd, ImageKind kind, const char *path)
 	return file;
 }
 
-/* Takes `file`. */
+/* Returns `file`, or on failure frees it and returns NULL. */
 static ElfFile *parse(ElfFile *file, GError **error)
 {
 	const char *fault = elf_headers_read(&file->headers, &file->source);
@@ -252,7 +252,7 @@ bool elf_file_offset_of(const ElfFile *file, uint64_t address, uint64_t *offset)
 	return false;
 }
 
-/* Of a read that did not get the byte at `offset + done`. Reading past the end is no failure. */
+/* Records that a read did not get the byte at `offset + done`, unless that byte is past the end. */
 static void note_short_read(const ElfFile *file, uint64_t offset, uint64_t done)
 {
 	if (offset < file->source.size && done < file->source.size - offset)

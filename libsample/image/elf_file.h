@@ -1,6 +1,6 @@
 /*
- * A little-endian ELF of either class, which nobody vouches for. It is read with pread and never
- * mapped, so a file that shrinks only makes reads fail. Any number of threads may use one at once.
+ * An untrusted little-endian ELF of either class. It is read with pread and never mapped, so a file
+ * that shrinks only makes reads fail. Any number of threads may use one at once.
  */
 #pragma once
 
@@ -26,8 +26,9 @@ typedef struct {
 } ElfSection;
 
 /*
- * The ELF that starts `start` bytes into a regular file. Takes `fd`, even on failure; `path` is
- * only a label. Every offset below counts from the ELF's start. Errors are of G_FILE_ERROR.
+ * The ELF that starts `start` bytes into a regular file. It owns `fd` from now on, and closes it on
+ * failure too. `path` is only a label. Every offset below counts from the ELF's start. Errors are
+ * of G_FILE_ERROR.
  */
 ElfFile *elf_file_from_fd(int fd, uint64_t start, const char *path, GError **error);
 
@@ -56,31 +57,34 @@ bool elf_file_is_64_bit(const ElfFile *file);
 uint16_t elf_file_type(const ElfFile *file);  /* ET_* */
 uint64_t elf_file_entry(const ElfFile *file); /* an address */
 
-/* Program headers, those of a 32-bit file widened. The second gives the first of a type, or NULL.
- */
+/* All program headers. Those of a 32-bit file are widened. */
 const Elf64_Phdr *elf_file_program_headers(const ElfFile *file, size_t *count);
+/* The first of that type, or NULL. */
 const Elf64_Phdr *elf_file_program_header(const ElfFile *file, uint32_t type);
 
-/* The second gives NULL when there is none of that name with bytes in the file. */
 const ElfSection *elf_file_sections(const ElfFile *file, size_t *count);
+/* NULL when no section of that name has bytes in the file. */
 const ElfSection *elf_file_section(const ElfFile *file, const char *name);
 
-/* Through any PT_LOAD, executable or not. False when none holds it. */
+/* These convert by any PT_LOAD, executable or not. False when no segment holds the position. */
 bool elf_file_address_of(const ElfFile *file, uint64_t offset, uint64_t *address);
 bool elf_file_offset_of(const ElfFile *file, uint64_t address, uint64_t *offset);
 
-/* All of the range or nothing. */
+/* False unless the whole range could be read. */
 bool elf_file_read(const ElfFile *file, uint64_t offset, void *buffer, size_t size);
-/* As much as there is, up to `size`. */
+/* Reads up to `size` bytes, and returns how many it got. */
 size_t elf_file_read_some(const ElfFile *file, uint64_t offset, void *buffer, size_t size);
 /* NULL when the range is not all there, or is larger than ELF_FILE_MAX_READ. */
 GBytes *elf_file_read_bytes(const ElfFile *file, uint64_t offset, uint64_t size);
-/* Whether one of those three has ever failed to read bytes that the file had when opened. */
+/*
+ * Whether a call to one of the three functions above has ever failed to read bytes that the file
+ * had when it was opened.
+ */
 bool elf_file_has_failed(const ElfFile *file);
 /* A name that ends in a NUL, as long_name_read() gives it. */
 bool elf_file_read_string(const ElfFile *file, uint64_t offset, GString *text);
 
-/* The descriptor, still the file's own, for libelf. -1 for one made from bytes. */
+/* The descriptor, for libelf. The ElfFile still owns it. -1 for an ELF made from bytes. */
 int elf_file_fd(const ElfFile *file);
 
 /*

@@ -15,9 +15,9 @@ typedef struct {
 	uint64_t offset;
 	uint16_t entry_size;
 	uint16_t count;
-} Table;
+} HeaderTable;
 
-static uint64_t table_size(Table table)
+static uint64_t table_size(HeaderTable table)
 {
 	return (uint64_t)table.entry_size * table.count;
 }
@@ -43,7 +43,7 @@ static Elf64_Phdr parse_segment(Cursor *cursor, size_t word)
 	return segment;
 }
 
-static bool read_segments(ElfHeaders *headers, const ByteSource *source, Table table)
+static bool read_segments(ElfHeaders *headers, const ByteSource *source, HeaderTable table)
 {
 	if (table.count == 0)
 		return true;
@@ -77,7 +77,7 @@ static ElfSection parse_section(Cursor *cursor, size_t word, uint32_t *name)
 	return section;
 }
 
-static void read_sections(ElfHeaders *headers, const ByteSource *source, Table table,
+static void read_sections(ElfHeaders *headers, const ByteSource *source, HeaderTable table,
 			  size_t names_index)
 {
 	if (table.count > MAX_SECTIONS || names_index >= table.count ||
@@ -123,8 +123,8 @@ const char *elf_headers_read(ElfHeaders *headers, const ByteSource *source)
 	headers->machine = cursor_u16(&cursor);
 	cursor_skip(&cursor, sizeof(uint32_t)); /* e_version */
 	headers->entry = cursor_unsigned(&cursor, headers->word);
-	Table segments = { .offset = cursor_unsigned(&cursor, headers->word) };
-	Table sections = { .offset = cursor_unsigned(&cursor, headers->word) };
+	HeaderTable segments = { .offset = cursor_unsigned(&cursor, headers->word) };
+	HeaderTable sections = { .offset = cursor_unsigned(&cursor, headers->word) };
 	cursor_skip(&cursor, sizeof(uint32_t) + sizeof(uint16_t)); /* e_flags, e_ehsize */
 	segments.entry_size = cursor_u16(&cursor);
 	segments.count = cursor_u16(&cursor);

@@ -18,9 +18,9 @@ typedef struct {
 } ElfHeaders;
 
 /*
- * NULL, or what is wrong, as words to follow a path. The kernel runs a file without looking at its
- * sections, so where they are missing or damaged, those of dynamic_sections.h stand in. Clear the
- * headers in either case.
+ * Returns NULL on success, or else what is wrong, in words that can follow a path. Clear the
+ * headers in either case. The kernel runs a file without looking at its sections, so where they are
+ * missing or damaged, those of dynamic_sections.h stand in.
  */
 const char *elf_headers_read(ElfHeaders *headers, const ByteSource *source);
 void elf_headers_clear(ElfHeaders *headers);

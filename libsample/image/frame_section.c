@@ -116,7 +116,10 @@ static uint64_t read_length(Cursor *cursor, bool *is_dwarf64)
 	return *is_dwarf64 ? cursor_u64(cursor) : length;
 }
 
-/* False for a CIE, whose id stands where an FDE has its pointer to one. */
+/*
+ * Reads an FDE's pointer to its CIE. False if the record is itself a CIE, which has a fixed id in
+ * that field.
+ */
 static bool read_cie_pointer(const FrameSection *section, Cursor *body, bool is_dwarf64,
 			     uint64_t *pointer)
 {

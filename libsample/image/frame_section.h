@@ -7,7 +7,7 @@
 typedef struct {
 	const ElfFile *file;
 	uint64_t address, offset, size;
-	GBytes *whole; /* where it is not read from the file bit by bit */
+	GBytes *whole; /* its bytes if they are in memory; else NULL, and the file is read */
 	bool is_debug_frame;
 } FrameSection;
 

@@ -12,7 +12,7 @@
 struct FunctionTable {
 	ElfFile *file;
 	GString *name;
-	GArray *expected; /* of ELF addresses, ascending; NULL without a promise */
+	GArray *expected; /* of ELF addresses, ascending; NULL before function_table_expect() */
 	SymbolTable *symtab, *dynsym;
 	Plt *plt;
 	bool mini_file_sought;
@@ -210,7 +210,7 @@ static bool find_vdso_body(FunctionTable *table, uint64_t address, Extent *exten
 	return false;
 }
 
-/* The first that knows an address wins. */
+/* These are tried in order, and the first that knows an address wins. */
 static const struct {
 	NameSource source;
 	bool (*find)(FunctionTable *table, uint64_t address, Extent *extent);

@@ -15,7 +15,7 @@ static bool names_the_runtime(const ElfFile *file, const ElfSection *strings)
 	for (uint64_t at = 0; at < total; at += BLOCK) {
 		size_t size = elf_file_read_some(file, strings->offset + at, block,
 						 MIN(total - at, BLOCK + sizeof RUNTIME_PREFIX));
-		/* With the NUL that ends the name before. */
+		/* The NUL ends the previous name, so this matches only at the start of one. */
 		if (memmem(block, size, "\0" RUNTIME_PREFIX, sizeof RUNTIME_PREFIX))
 			return true;
 	}

@@ -2,7 +2,7 @@
 
 #include "libsample/image/cursor.h"
 
-/* The words of a moduledata, which six slices of three each keep apart. */
+/* Indexes of the words of a moduledata. Six slices, of three words each, follow the first word. */
 enum {
 	TABLE_WORD = 0,
 	NAMES_WORD = 1,
@@ -20,13 +20,13 @@ typedef struct {
 	const ElfFile *file;
 	size_t word;
 	const ElfSection *relocations; /* NULL where the file holds every address itself */
-} Reader;
+} ModuleReader;
 
 /* Calls `visit` with each whole block of a range of the file, until that returns true. */
-typedef bool BlockVisitor(const Reader *reader, Cursor block, uint64_t into, void *data);
+typedef bool BlockVisitor(const ModuleReader *reader, Cursor block, uint64_t into, void *data);
 
-static bool visit_blocks(const Reader *reader, uint64_t offset, uint64_t size, BlockVisitor *visit,
-			 void *data)
+static bool visit_blocks(const ModuleReader *reader, uint64_t offset, uint64_t size,
+			 BlockVisitor *visit, void *data)
 {
 	g_autofree void *block = g_malloc(BLOCK);
 	size = MIN(size, ELF_FILE_MAX_READ);
@@ -41,7 +41,7 @@ static bool visit_blocks(const Reader *reader, uint64_t offset, uint64_t size, B
 	return false;
 }
 
-/* The place and the addend of one that names no symbol, and so is relative. */
+/* Reads the next relocation that names no symbol, and so is relative. False at the block's end. */
 static bool next_relative(Cursor *block, Elf64_Rela *entry)
 {
 	do {
@@ -57,8 +57,8 @@ typedef struct {
 	uint64_t words[WORDS];
 } Module;
 
-static bool relocate(G_GNUC_UNUSED const Reader *reader, Cursor block, G_GNUC_UNUSED uint64_t into,
-		     void *data)
+static bool relocate(G_GNUC_UNUSED const ModuleReader *reader, Cursor block,
+		     G_GNUC_UNUSED uint64_t into, void *data)
 {
 	Module *module = data;
 	for (Elf64_Rela entry; next_relative(&block, &entry);)
@@ -67,7 +67,8 @@ static bool relocate(G_GNUC_UNUSED const Reader *reader, Cursor block, G_GNUC_UN
 	return false;
 }
 
-static uint64_t text_of_module(const Reader *reader, uint64_t address, const GoModuleClues *clues)
+static uint64_t text_of_module(const ModuleReader *reader, uint64_t address,
+			       const GoModuleClues *clues)
 {
 	Module module = { .address = address };
 	uint8_t bytes[sizeof module.words];
@@ -78,7 +79,7 @@ static uint64_t text_of_module(const Reader *reader, uint64_t address, const GoM
 		cursor_over(bytes, elf_file_read_some(reader->file, offset, bytes, sizeof bytes));
 	for (size_t i = 0; i < WORDS; i++)
 		module.words[i] = cursor_unsigned(&cursor, reader->word);
-	/* In a PIE, lld leaves them zero for the dynamic linker to fill in. */
+	/* In a PIE, lld leaves the pointers zero, for the dynamic linker to fill in. */
 	if (!module.words[TABLE_WORD] && reader->relocations)
 		visit_blocks(reader, reader->relocations->offset, reader->relocations->size,
 			     relocate, &module);
@@ -96,13 +97,13 @@ typedef struct {
 	uint64_t text;
 } Search;
 
-static bool try_module(const Reader *reader, Search *search, uint64_t address)
+static bool try_module(const ModuleReader *reader, Search *search, uint64_t address)
 {
 	search->text = text_of_module(reader, address, search->clues);
 	return search->text || ++search->tried >= MAX_CANDIDATES;
 }
 
-static bool search_data(const Reader *reader, Cursor block, uint64_t into, void *data)
+static bool search_data(const ModuleReader *reader, Cursor block, uint64_t into, void *data)
 {
 	Search *search = data;
 	for (uint64_t at = search->start + into; cursor_left(&block); at += reader->word)
@@ -112,8 +113,8 @@ static bool search_data(const Reader *reader, Cursor block, uint64_t into, void 
 	return false;
 }
 
-static bool search_relocations(const Reader *reader, Cursor block, G_GNUC_UNUSED uint64_t into,
-			       void *data)
+static bool search_relocations(const ModuleReader *reader, Cursor block,
+			       G_GNUC_UNUSED uint64_t into, void *data)
 {
 	Search *search = data;
 	for (Elf64_Rela entry; next_relative(&block, &entry);)
@@ -125,7 +126,7 @@ static bool search_relocations(const Reader *reader, Cursor block, G_GNUC_UNUSED
 
 uint64_t go_module_text(const ElfFile *file, const GoModuleClues *clues)
 {
-	Reader reader = { .file = file, .word = elf_file_is_64_bit(file) ? 8 : 4 };
+	ModuleReader reader = { .file = file, .word = elf_file_is_64_bit(file) ? 8 : 4 };
 	if (reader.word == 8)
 		reader.relocations =
 			elf_file_section(file, ".rela.dyn") ?: elf_file_section(file, ".rela");

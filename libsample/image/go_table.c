@@ -52,7 +52,10 @@ static bool place_code(const ElfFile *file, uint64_t header, GoTable *table)
 	return table->text != 0;
 }
 
-/* Tries each aligned place in the first `reach` of `size` bytes. */
+/*
+ * Looks for the table's header at each aligned position in the first `reach` of the `size` bytes at
+ * `offset`.
+ */
 static GoTable scan(const ElfFile *file, uint64_t offset, uint64_t size, uint64_t reach)
 {
 	size_t tried = 0;

@@ -1,4 +1,4 @@
-/* The table of functions that the runtime of Go 1.18 and later needs, so that strip leaves it. */
+/* The table of functions of Go 1.18 and later. Go's runtime needs it, so strip leaves it in. */
 #pragma once
 
 #include "libsample/image/symbol_table.h"

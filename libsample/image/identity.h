@@ -1,4 +1,4 @@
-/* Verbs for an image's plain facts. */
+/* Compares, prints and reads the identities of images, and turns their offsets into addresses. */
 #pragma once
 
 #include "libsample/image/image_info.h"

@@ -11,8 +11,8 @@ typedef enum {
 	IMAGE_KERNEL = 1, /* offsets are from _stext, so that no kernel address is stored */
 	IMAGE_MODULE = 2, /* a module or BPF program: offsets are from its lowest address */
 	IMAGE_VDSO = 3,	  /* as IMAGE_USER */
-	IMAGE_ANONYMOUS =
-		4,	   /* executable memory that nothing describes: offsets are from `start` */
+	/* Executable memory that nothing describes: offsets are from `start`. */
+	IMAGE_ANONYMOUS = 4,
 	IMAGE_JIT = 5,	   /* one process's generated code, named by a perf map or a jitdump */
 	IMAGE_NAMES = 6,   /* no code: each offset stands for one name, as in imported stacks */
 	IMAGE_RUNTIME = 7, /* a language's functions: an offset is a function's start plus a line */
@@ -37,7 +37,7 @@ typedef enum {
 
 /* Why code has no name. Add new values at the end. */
 typedef enum {
-	UNNAMED_UNKNOWN = 0,	    /* also where it has one */
+	UNNAMED_UNKNOWN = 0,	    /* also for code that has a name */
 	UNNAMED_NO_SYMBOL = 1,	    /* its file was read, and no symbol covers it */
 	UNNAMED_NOT_FOUND = 2,	    /* its file was gone, with the process, before it was opened */
 	UNNAMED_NO_PERMISSION = 3,  /* its file may not be read */
@@ -82,8 +82,8 @@ typedef struct {
 
 typedef struct {
 	ImageKind kind;
-	const char *path; /* untrusted bytes; "[kernel]", "[vdso]" and the like where there is no
-			     file */
+	/* Untrusted bytes. It is "[kernel]", "[vdso]" or the like where there is no file. */
+	const char *path;
 	Identity identity;
 	uint16_t machine; /* EM_*, or 0 when unknown */
 	int64_t mtime;	  /* epoch seconds, or 0 when unknown */
@@ -92,16 +92,16 @@ typedef struct {
 	uint64_t start, end;	  /* of anonymous memory */
 	size_t segment_count;
 	Segment segments[IMAGE_MAX_SEGMENTS];
-	bool holds_runtime; /* an interpreter, whose code is charged to the runtime frame outside it
-			     */
+	/* It is an interpreter, whose code is charged to the runtime frame outside it. */
+	bool holds_runtime;
 } ImageInfo;
 
 /* The offsets [start, start + size) of an image. */
 typedef struct {
 	uint64_t start;
 	uint64_t size;
-	const char
-		*name; /* as in the binary, so still mangled; NULL when only the range is known */
+	/* As in the binary, so still mangled. NULL when only the range is known. */
+	const char *name;
 	NameSource source;
 	UnnamedReason unnamed;
 	const char *file;    /* in IMAGE_RUNTIME, its source file; else NULL */

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define EARLIEST_DATE 1500000000000000000ULL /* 2017 in ns, and 47 years as an uptime */
+/* 2017 in ns since the epoch; as an uptime, 47 years */
+#define EARLIEST_DATE 1500000000000000000ULL
 
 enum {
 	MAGIC = 0x4a695444,
@@ -97,7 +98,10 @@ static int compare_loads(const void *a, const void *b)
 	return (left->code_index > right->code_index) - (left->code_index < right->code_index);
 }
 
-/* Gives its record, or 0. Not every runtime numbers its code, so the address must fit too. */
+/*
+ * Updates the start of the load that was moved, and returns the position of its record, or 0. Not
+ * every runtime numbers its code, so the old address must match too.
+ */
 static uint64_t move_load(Jitdump *dump, const Load *moved, uint64_t old_start)
 {
 	unsigned place;
@@ -123,7 +127,10 @@ static void add_code(Jitdump *dump, Cursor *body, bool is_move, uint64_t time)
 		load.record = move_load(dump, &load, old_start);
 	else
 		g_array_append_val(dump->loads, load);
-	/* Some runtimes give the date, or nothing, and set no flag. */
+	/*
+	 * Some runtimes stamp records with the wall clock, or with 0, and set no flag in the
+	 * header.
+	 */
 	dump->has_other_clock |= time == 0 || time > EARLIEST_DATE;
 	code_history_add(&dump->history, load.start, size, time, load.record);
 }
@@ -170,7 +177,7 @@ static uint64_t slice_at(Jitdump *dump, uint64_t time)
 		g_array_append_vals(slices, &(Slice){ time, time }, 1);
 		return slices->len - 1;
 	}
-	/* A sample that waited for a binary comes late. */
+	/* Samples that waited for a binary come out of order, and belong to an earlier slice. */
 	size_t number = slices->len - 1;
 	while (number && g_array_index(slices, Slice, number).first > time)
 		number--;
@@ -179,7 +186,10 @@ static uint64_t slice_at(Jitdump *dump, uint64_t time)
 	return number;
 }
 
-/* Code can run a moment before its record is stamped, so the first layer reaches back. */
+/*
+ * The layer that was current at `time`. Code can run a moment before its record is stamped, so
+ * earlier times belong to the first layer.
+ */
 static size_t layer_at(const CodeLayers *layers, uint64_t time)
 {
 	size_t layer = layers->count - 1;
@@ -214,7 +224,10 @@ static const CodePiece *piece_for(const Jitdump *dump, const CodeLayers *layers,
 	}
 	if (tag >= layers->count)
 		return NULL;
-	/* The record of its successor may have come only after samples of that had been keyed. */
+	/*
+	 * The next layer's record may have been read only after samples of its code were given this
+	 * layer's key. The key then stands for both.
+	 */
 	const CodePiece *piece = layers->pieces[tag];
 	bool is_mixed =
 		tag + 1 < layers->count && layers->pieces[tag + 1]->time < piece->last_sample;

@@ -11,7 +11,9 @@ enum {
 	LARGEST_FUNCTION = 256 << 10,
 };
 
-/* Flags of a range, whose value is the offset of its name. One with neither only ends a function.
+/*
+ * Flags of a range, whose value is the offset of its name. A range with neither flag is no
+ * function, and only ends the one before it.
  */
 enum {
 	LOCAL_CODE = 1,
@@ -183,8 +185,9 @@ bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function)
 	size_t rank = range_index_rank(&index, offset);
 	Range range = rank ? head->ranges[rank - 1] : (Range){ 0 };
 	/*
-	 * The kernel's stacks give an interrupted instruction as if it were a return address. For a
-	 * function's first, we are then asked about the padding before it.
+	 * The kernel's stacks give an interrupted instruction as if it were a return address, so
+	 * one is taken off it. For the first instruction of a function, that lands in the padding
+	 * before it.
 	 */
 	if (!range_holds(&range, offset) && rank < head->count &&
 	    head->ranges[rank].start == offset + 1)

@@ -11,18 +11,25 @@
 /* The symbol that the kernel's offsets count from. It is on one of the first lines. */
 #define KERNEL_TEXT_START "_stext"
 
-/* `path` is /proc/kallsyms or a copy of it. 0 when addresses are hidden, or it has no such symbol.
+/*
+ * The address of a symbol, or 0 when it is missing or addresses are hidden. `path` is
+ * /proc/kallsyms or a copy of it.
  */
 uint64_t kallsyms_address(const char *path, const char *symbol);
 
-/* Those of `module`, or for NULL of the kernel proper, counted from `base`. NULL if there are none.
+/*
+ * Packs the functions of `module`, or of the kernel proper if that is NULL, with offsets from
+ * `base`. NULL if there are none.
  */
 GBytes *kallsyms_pack(const char *path, const char *module, uint64_t base);
 
-/* These two are for what kallsyms_pack() gave. The offset at which its last function ends. */
+/*
+ * The offset at which the last function ends. This and kallsyms_slice() check nothing, so give them
+ * only the result of kallsyms_pack().
+ */
 uint64_t kallsyms_end(GBytes *packed);
 /* A smaller block that gives the same answers for the offsets [start, end). */
 GBytes *kallsyms_slice(GBytes *packed, uint64_t start, uint64_t end);
 
-/* The name lies in `packed`, which may be damaged. */
+/* The function's name points into `packed`. That block is checked, so it may come from a cache. */
 bool kallsyms_find(GBytes *packed, uint64_t offset, Function *function);

@@ -28,8 +28,9 @@ struct KernelImage {
 	bool is_hidden;
 	bool has_unread_functions;
 	GBytes *functions; /* all of them, once kallsyms has been read */
-	CacheFile *kept;
-	GHashTable *slices; /* those read from there, by number; NULL before the first lookup */
+	CacheFile *cache_file;
+	/* Those read from `cache_file`, by number. NULL before the first lookup. */
+	GHashTable *slices;
 };
 
 static KernelImage *allocate(ImageKind kind, const char *label, uint64_t size)
@@ -110,7 +111,7 @@ void kernel_image_free(KernelImage *image)
 	g_free(image->sysfs);
 	g_free(image->cache);
 	g_bytes_unref(image->functions);
-	cache_file_free(image->kept);
+	cache_file_free(image->cache_file);
 	g_clear_pointer(&image->slices, g_hash_table_unref);
 	g_free(image);
 }
@@ -120,7 +121,8 @@ const ImageInfo *kernel_image_info(const KernelImage *image)
 	return &image->info;
 }
 
-/* Where the image lies now, since a module may have been loaded again. 0 when that build is gone.
+/*
+ * Where the image lies now, since a module may have been loaded again. 0 when that build is gone.
  */
 static uint64_t current_start(const KernelImage *image, const char *kallsyms)
 {
@@ -132,7 +134,9 @@ static uint64_t current_start(const KernelImage *image, const char *kallsyms)
 	g_autoptr(GArray) modules = loaded_modules(image->procfs);
 	for (size_t i = 0; i < modules->len; i++) {
 		const LoadedCode *module = &g_array_index(modules, LoadedCode, i);
-		/* The size tells builds apart only roughly: it falls when start-up code is freed.
+		/*
+		 * Without a build-id, the size must match. That tells builds apart only roughly, as
+		 * the size falls when start-up code is freed.
 		 */
 		if (g_str_equal(module->name, image->module) &&
 		    (image->info.identity.kind || module->size == image->info.size))
@@ -157,13 +161,13 @@ static GBytes *cached_slice(KernelImage *image, uint64_t number)
 	if (!image->slices) {
 		image->slices =
 			g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref);
-		image->kept = find_cache(image);
+		image->cache_file = find_cache(image);
 	}
 	GBytes *slice = g_hash_table_lookup(image->slices, GSIZE_TO_POINTER(number));
-	if (slice || !image->kept)
+	if (slice || !image->cache_file)
 		return slice;
-	slice = cache_file_read(image->kept, number);
-	cache_file_close(image->kept);
+	slice = cache_file_read(image->cache_file, number);
+	cache_file_close(image->cache_file);
 	if (slice)
 		g_hash_table_insert(image->slices, GSIZE_TO_POINTER(number), slice);
 	return slice;
@@ -174,16 +178,16 @@ static void read_functions(KernelImage *image)
 	g_autofree char *kallsyms = g_build_filename(image->procfs, "kallsyms", NULL);
 	image->has_unread_functions = false;
 	image->functions = kallsyms_pack(kallsyms, image->module, current_start(image, kallsyms));
-	if (!image->functions || !image->kept)
+	if (!image->functions || !image->cache_file)
 		return;
 	uint64_t end = MIN(kallsyms_end(image->functions), MOST_CACHED_CODE);
 	for (uint64_t start = 0; start < end; start += SLICE_SIZE) {
 		g_autoptr(GBytes) slice =
 			kallsyms_slice(image->functions, start, start + SLICE_SIZE);
-		cache_file_add(image->kept, start / SLICE_SIZE, g_bytes_get_data(slice, NULL),
+		cache_file_add(image->cache_file, start / SLICE_SIZE, g_bytes_get_data(slice, NULL),
 			       g_bytes_get_size(slice));
 	}
-	cache_file_close(image->kept);
+	cache_file_close(image->cache_file);
 }
 
 bool kernel_image_function(KernelImage *image, uint64_t offset, Function *function)

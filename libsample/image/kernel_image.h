@@ -14,14 +14,14 @@ typedef struct {
 	const char *cache; /* may be NULL */
 } KernelRoots;
 
-/* The kernel proper. When it is `hidden`, it has no functions. */
+/* The kernel proper. `hidden` means that kallsyms hides addresses, so it has no functions. */
 KernelImage *kernel_image_new_core(const KernelRoots *roots, bool hidden);
 KernelImage *kernel_image_new_module(const KernelRoots *roots, const char *name, uint64_t size);
 /* Code that is one function, such as a BPF program. */
 KernelImage *kernel_image_new_symbol(const char *name, uint64_t size);
 KernelImage *kernel_image_new_unknown(void);
 
-/* For any thread. An image may outlive its map. */
+/* Any thread may call this, since an image may outlive the KernelMap that made it. */
 void kernel_image_free(KernelImage *image);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelImage, kernel_image_free)
 

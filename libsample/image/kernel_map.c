@@ -3,9 +3,11 @@
 #include "libsample/image/kallsyms.h"
 #include "libsample/image/loaded_code.h"
 
-/* Where the kernel's text ends is told only late in kallsyms, so this bounds it. */
+/* An upper bound on the size of the kernel's text. Its real end is listed only late in kallsyms. */
 #define TEXT_LIMIT ((uint64_t)128 << 20)
-/* On x86-64 nothing else lies here. On arm64, modules and BPF programs can be close by. */
+/*
+ * On x86-64 only the kernel proper lies here. On arm64, modules and BPF programs can be close by.
+ */
 #define X86_KERNEL_START 0xffffffff80000000U
 #define X86_KERNEL_END 0xffffffffc0000000U
 
@@ -15,9 +17,9 @@ enum {
 
 typedef struct {
 	LoadedCode code;
-	bool announced; /* by a record, so another will tell of its end */
-	bool listed;
-	void *object; /* made when it is first found */
+	bool announced; /* by PERF_RECORD_KSYMBOL, so another record will tell of its end */
+	bool listed;	/* only during refresh(): it is among the code loaded now */
+	void *object;	/* made when it is first found */
 } Region;
 
 typedef struct {
@@ -120,7 +122,7 @@ static Region *put_region(const KernelMap *map, RegionList *list, const LoadedCo
 	return region_at(list, rank);
 }
 
-/* Takes `loaded`. */
+/* Makes `list` match `loaded`, but keeps the announced regions. It frees `loaded`. */
 static void refresh(const KernelMap *map, RegionList *list, GArray *loaded)
 {
 	for (size_t i = 0; i < loaded->len; i++)

@@ -1,4 +1,7 @@
-/* Which image holds each address of the running kernel. It never waits for a disk. One thread. */
+/*
+ * Finds the image that holds an address of the running kernel. It never waits for a disk. For one
+ * thread at a time.
+ */
 #pragma once
 
 #include "libsample/image/kernel_image.h"
@@ -9,9 +12,10 @@ typedef struct {
 	const char *procfs; /* "/proc" */
 	const char *sysfs;  /* "/sys" */
 	const char *cache;  /* a directory to keep symbols in, made when needed; NULL for none */
-	/* Makes the caller's own object for an image, once. It is given a reference to keep. */
+	/* Makes the caller's own object for an image, once. That object owns `image`. */
 	void *(*wrap)(KernelImage *image);
-	GDestroyNotify release; /* of that object, when the code is unloaded or the map is freed */
+	/* Frees such an object, when its code is unloaded or the map is freed. */
+	GDestroyNotify release;
 } KernelMapOptions;
 
 /* Reads nothing until the first lookup. */
@@ -20,9 +24,8 @@ void kernel_map_free(KernelMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(KernelMap, kernel_map_free)
 
 /*
- * What `wrap` made for the image there, valid until the next call on the map.
- * Code that has no owner, and all code when the kernel hides its addresses, is offset 0 of one
- * image.
+ * What `wrap` made for the image at `address`, valid until the next call on the map. Code that has
+ * no owner, and all code when the kernel hides its addresses, is offset 0 of one image.
  */
 void *kernel_map_find(KernelMap *map, uint64_t address, uint64_t *offset);
 
@@ -34,7 +37,7 @@ void kernel_map_add_symbol(KernelMap *map, uint64_t address, uint64_t size, cons
 void kernel_map_remove_symbol(KernelMap *map, uint64_t address);
 
 /*
- * No record tells of modules, so call this about once a second. It costs nothing: their list is
- * read again when an address outside the kernel proper is next looked up.
+ * The kernel sends no record when a module comes or goes, so call this about once a second. It is
+ * cheap: the list is read again only when an address outside the kernel proper is next looked up.
  */
 void kernel_map_expire(KernelMap *map);

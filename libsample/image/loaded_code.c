@@ -32,7 +32,10 @@ static int bpf(enum bpf_cmd command, union bpf_attr *request)
 	return (int)syscall(SYS_bpf, command, request, sizeof *request);
 }
 
-/* Named as kallsyms would, which lists them too, but last and without their sizes. */
+/*
+ * The functions get the names that kallsyms gives them. They are not read from there, since it
+ * lists them last and without their sizes.
+ */
 static void add_functions(GArray *functions, int program)
 {
 	uint64_t starts[MAX_BPF_FUNCTIONS] = { 0 }, tags[MAX_BPF_FUNCTIONS] = { 0 };

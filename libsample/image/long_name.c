@@ -37,8 +37,8 @@ void long_name_shorten(GString *name)
 }
 
 /* False when the text has not ended within `limit` bytes. */
-static bool read_on(const ByteSource *source, uint64_t offset, char last, size_t limit,
-		    GString *text)
+static bool read_more(const ByteSource *source, uint64_t offset, char last, size_t limit,
+		      GString *text)
 {
 	while (text->len <= limit) {
 		char part[LARGEST_READ + 1];
@@ -55,11 +55,11 @@ static bool read_on(const ByteSource *source, uint64_t offset, char last, size_t
 
 bool long_name_read(const ByteSource *source, uint64_t offset, char last, GString *name)
 {
-	if (!read_on(source, offset, last, LONG_NAME_MAX_KEPT, g_string_truncate(name, 0))) {
-		/* The caller keeps its buffer, so that one must not grow this large. */
+	if (!read_more(source, offset, last, LONG_NAME_MAX_KEPT, g_string_truncate(name, 0))) {
+		/* The caller reuses `name`, so read into another buffer to keep that one small. */
 		g_autoptr(GString) whole = g_string_new(name->str);
 		g_string_truncate(name, 0);
-		if (read_on(source, offset, last, LONG_NAME_MAX_READ, whole) &&
+		if (read_more(source, offset, last, LONG_NAME_MAX_READ, whole) &&
 		    whole->len <= LONG_NAME_MAX_READ) {
 			long_name_shorten(whole);
 			g_string_assign(name, whole->str);

@@ -11,10 +11,10 @@
 enum {
 	LONG_NAME_MAX_KEPT = 16384 - sizeof "@plt", /* a sample file takes 16384 */
 	LONG_NAME_MAX_READ = 1 << 20,
-	LONG_NAME_START = 4096, /* what is left of the start of a longer one */
+	LONG_NAME_START = 4096, /* how many bytes a shortened name keeps of its start */
 };
 
-/* Leaves one of up to LONG_NAME_MAX_KEPT bytes as it is. */
+/* Shortens a name in place if it is longer than LONG_NAME_MAX_KEPT bytes. */
 void long_name_shorten(GString *name);
 
 /* Appends the gap, and the end and hash of `whole`, to what is to be shown of its start. */

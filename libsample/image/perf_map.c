@@ -12,7 +12,7 @@
 enum {
 	BLOCK = 64 << 10,
 	MAX_FILE_SIZE = 256 << 20,
-	MAX_WHOLE_SIZE = 1 << 20, /* its index takes about as much */
+	MAX_WHOLE_SIZE = 1 << 20, /* a larger map is narrowed, as its index takes about its size */
 	TAIL = 256,
 };
 
@@ -20,9 +20,12 @@ struct PerfMap {
 	ByteSource source;
 	struct timespec mtime;
 	uint64_t consumed; /* up to the end of the last whole line */
-	char tail[TAIL];   /* what lay before that, to tell an addition from a new start */
+	/*
+	 * The bytes before `consumed`. If they change, the file was rewritten and not appended to.
+	 */
+	char tail[TAIL];
 	CodeHistory history;
-	uint64_t narrowed_to; /* a hash of the addresses; 0 while it has every line */
+	uint64_t narrowed_to; /* a hash of the wanted addresses; 0 while all lines are kept */
 	bool too_large;
 	GString *line;
 };
@@ -73,7 +76,7 @@ static void read_lines(PerfMap *map, Addresses wanted)
 			*end = '\0';
 			uint64_t start, length;
 			if (parse_line(line, &start, &length) &&
-			    (!map->narrowed_to || addresses_meet(wanted, start, length)))
+			    (!map->narrowed_to || addresses_any_within(wanted, start, length)))
 				code_history_add(&map->history, start, length, 0,
 						 map->consumed + (line - block));
 		}

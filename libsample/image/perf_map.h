@@ -1,7 +1,7 @@
 /*
  * A perf map: lines of START SIZE NAME, in hex, which a runtime adds to or writes anew while we
- * read. It has no times, so the last line for an address wins. Names stay in the file until asked
- * for.
+ * read. It has no times, so the last line for an address wins. Names stay in the file until they
+ * are asked for.
  */
 #pragma once
 
@@ -10,15 +10,14 @@
 
 typedef struct PerfMap PerfMap;
 
-/* Takes `fd`. */
+/* Owns `fd` from now on, and closes it. */
 PerfMap *perf_map_new(int fd);
 void perf_map_free(PerfMap *map);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfMap, perf_map_free)
 
 /*
- * Reads what is new in the file, and tells whether there was any. Lookups until the next call must
- * be among `wanted`: of a large map, only the lines that hold one are
- * kept.
+ * Reads what is new in the file, and returns whether the file had changed. Lookups until the next
+ * call must be among `wanted`: of a large map, only the lines that cover one of those are kept.
  */
 bool perf_map_update(PerfMap *map, Addresses wanted);
 

@@ -14,9 +14,9 @@ struct Plt {
 	size_t word;
 	uint16_t machine;
 	GPtrArray *sections; /* those with stubs */
-	size_t indexed;	     /* how many kinds of relocation section */
-	RangeIndex
-		slots; /* the value is a symbol's number, or with the flag a resolver's address */
+	size_t indexed;	     /* how many of find_slot()'s sections have been read */
+	/* A range's value is a symbol's number or, if its flag is set, a resolver's address. */
+	RangeIndex slots;
 };
 
 Plt *plt_new(const ElfFile *file)
@@ -43,7 +43,7 @@ void plt_free(Plt *plt)
 	g_free(plt);
 }
 
-/* False when none of them is about a function. */
+/* Indexes a batch of relocations. False when none of them names a symbol. */
 static bool index_batch(Plt *plt, Cursor cursor, bool has_addends)
 {
 	bool useful = false;
@@ -66,7 +66,10 @@ static bool index_batch(Plt *plt, Cursor cursor, bool has_addends)
 	return useful;
 }
 
-/* From the end, since linkers put first the relative ones, which can fill megabytes. */
+/*
+ * Reads backwards, and stops at a batch that names no symbol: linkers put the relative relocations
+ * first, and those can fill megabytes.
+ */
 static void index_section(Plt *plt, const ElfSection *section)
 {
 	bool has_addends = section->type == SHT_RELA;

@@ -1,7 +1,7 @@
 /*
  * The stubs through which an ELF calls other libraries. Linkers lay them out in many ways, so a
- * stub is decoded to find the GOT slot that it jumps through, and the slot's relocation says where
- * to.
+ * stub is decoded to find the GOT slot that it jumps through. The slot's relocation names the
+ * target.
  */
 #pragma once
 

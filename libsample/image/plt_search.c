@@ -34,7 +34,7 @@ Extent plt_search(const ElfHeaders *headers, const ByteSource *source, const Elf
 	uint64_t count = MIN((clues->slots.end - clues->slots.start) / headers->word, MAX_SEARCHED);
 	uint64_t reach = MIN(count * 2 * PLT_STUB_X86_SIZE + MARGIN, MAX_SEARCHED);
 	reach = MIN(reach, code.end - code.start);
-	/* lld puts it after the other code, and the other linkers before. */
+	/* lld puts the PLT after the other code, and the other linkers put it before. */
 	uint64_t last = code.end - reach;
 	const uint64_t starts[] = { code.start, last - last % PLT_STUB_X86_SIZE };
 	Extent longest = { 0 };

@@ -1,5 +1,4 @@
-/* Decodes one stub of a PLT, as any of the linkers writes it, for the GOT slot that it jumps
- * through. */
+/* Decodes one stub of a PLT, from any linker, to find the GOT slot that it jumps through. */
 #pragma once
 
 #include "libsample/image/byte_source.h"

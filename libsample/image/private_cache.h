@@ -1,11 +1,11 @@
-/* A directory of files that can be done without, which nobody but their owner can change. */
+/* A directory of cached files, which nobody but their owner can change. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Where this user's are, to be freed. It may not exist yet. */
+/* The path of this user's cache directory, to be freed. It may not exist yet. */
 char *private_cache_directory(void);
 
 /*

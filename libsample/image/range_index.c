@@ -24,7 +24,7 @@ size_t addresses_before(Addresses addresses, uint64_t address)
 	return low;
 }
 
-bool addresses_meet(Addresses addresses, uint64_t start, uint64_t size)
+bool addresses_any_within(Addresses addresses, uint64_t start, uint64_t size)
 {
 	size_t next = addresses_before(addresses, start);
 	return next < addresses.count && addresses.at[next] - start < size;

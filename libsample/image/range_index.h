@@ -1,4 +1,7 @@
-/* Ranges of addresses, each with a number of its owner's, sorted for lookup in linear time. */
+/*
+ * Ranges of addresses, each with a value that the caller chooses. They are sorted in linear time,
+ * and then found by binary search.
+ */
 #pragma once
 
 #include <glib.h>
@@ -14,7 +17,7 @@ enum {
 typedef struct {
 	uint64_t start;
 	uint32_t size : 28;
-	uint32_t flags : 4; /* the owner's, too */
+	uint32_t flags : 4; /* these and `value` mean what the caller wants */
 	uint32_t value;
 } Range;
 
@@ -25,28 +28,31 @@ typedef struct {
 	size_t capacity;
 } RangeIndex;
 
-/* The addresses that a narrow index is for. They ascend. */
+/* Addresses in ascending order, such as the only ones that an index will be asked about. */
 typedef struct {
 	const uint64_t *at;
 	size_t count;
 } Addresses;
 
-/* For sorting them. */
+/* Compares two uint64_t, for sorting. */
 int addresses_compare(const void *left, const void *right);
 /* How many of them lie before `address`. */
 size_t addresses_before(Addresses addresses, uint64_t address);
-bool addresses_meet(Addresses addresses, uint64_t start, uint64_t size);
+/* Whether any of them lies in [start, start + size). */
+bool addresses_any_within(Addresses addresses, uint64_t start, uint64_t size);
 
 /* Ranges past RANGE_INDEX_MAX_COUNT are dropped. */
 void range_index_add(RangeIndex *index, Range range);
-/* After the last addition. Ranges with one start keep their order. */
+/* Call it after the last addition. Ranges with the same start keep their order. */
 void range_index_sort(RangeIndex *index);
 void range_index_clear(RangeIndex *index);
 
 /* How many ranges start at or before `address`. */
 size_t range_index_rank(const RangeIndex *index, uint64_t address);
-/* The last to start of the ranges that hold `address`, or NULL. It looks
- * RANGE_INDEX_REACH ranges back. */
+/*
+ * Of the ranges that hold `address`, the one that starts last; or NULL. It looks at most
+ * RANGE_INDEX_REACH ranges back.
+ */
 const Range *range_index_find(const RangeIndex *index, uint64_t address);
 
 /* The heap that it takes, in bytes. */

@@ -26,14 +26,14 @@ struct SymbolTable {
 
 typedef void RangeVisitor(void *context, Range range);
 
-/* Of the symbols that start after one wanted address, up to and at the next. */
+/* The bounds of the symbols that start after one wanted address, and at or before the next. */
 typedef struct {
 	uint64_t first_start, last_start, last_end;
-} Stretch;
+} SymbolGroup;
 
 typedef struct {
 	Addresses wanted;
-	Stretch *stretches; /* one more than there are addresses */
+	SymbolGroup *groups; /* one more than there are addresses */
 	RangeIndex *index;
 } Narrowing;
 
@@ -130,25 +130,28 @@ static void keep_any(void *index, Range range)
 	range_index_add(index, range);
 }
 
-static void measure_stretch(void *context, Range range)
+static void measure_group(void *context, Range range)
 {
 	Narrowing *narrowing = context;
-	Stretch *stretch = &narrowing->stretches[addresses_before(narrowing->wanted, range.start)];
-	stretch->first_start = MIN(stretch->first_start ?: UINT64_MAX, range.start);
-	stretch->last_start = MAX(stretch->last_start, range.start);
-	stretch->last_end = MAX(stretch->last_end, range.size ? range.start + range.size : 0);
+	SymbolGroup *group = &narrowing->groups[addresses_before(narrowing->wanted, range.start)];
+	group->first_start = MIN(group->first_start ?: UINT64_MAX, range.start);
+	group->last_start = MAX(group->last_start, range.start);
+	group->last_end = MAX(group->last_end, range.size ? range.start + range.size : 0);
 }
 
-/* A label is the last to start before an address. The first after ends it, and one over it voids
- * it. */
-static void keep_deciding(void *context, Range range)
+/*
+ * Keeps the symbols that cover a wanted address, and those that decide its label: the last to start
+ * before the address is the label, the first after it ends the label, and a function that covers
+ * the label rules it out.
+ */
+static void keep_if_needed(void *context, Range range)
 {
 	Narrowing *narrowing = context;
-	const Stretch *stretch =
-		&narrowing->stretches[addresses_before(narrowing->wanted, range.start)];
-	if (range.start == stretch->first_start || range.start == stretch->last_start ||
-	    range.start + range.size == stretch->last_end ||
-	    addresses_meet(narrowing->wanted, range.start, range.size))
+	const SymbolGroup *group =
+		&narrowing->groups[addresses_before(narrowing->wanted, range.start)];
+	if (range.start == group->first_start || range.start == group->last_start ||
+	    range.start + range.size == group->last_end ||
+	    addresses_any_within(narrowing->wanted, range.start, range.size))
 		range_index_add(narrowing->index, range);
 }
 
@@ -157,10 +160,10 @@ static void index_symbols(SymbolTable *table, Addresses wanted)
 	table->is_narrow =
 		wanted.at && table->symbols->size / table->entry_size > MAX_WHOLE_SYMBOLS;
 	if (table->is_narrow) {
-		g_autofree Stretch *stretches = g_new0(Stretch, wanted.count + 1);
-		Narrowing narrowing = { wanted, stretches, &table->index };
-		visit_symbols(table, measure_stretch, &narrowing);
-		visit_symbols(table, keep_deciding, &narrowing);
+		g_autofree SymbolGroup *groups = g_new0(SymbolGroup, wanted.count + 1);
+		Narrowing narrowing = { wanted, groups, &table->index };
+		visit_symbols(table, measure_group, &narrowing);
+		visit_symbols(table, keep_if_needed, &narrowing);
 	} else {
 		visit_symbols(table, keep_any, &table->index);
 	}
@@ -222,7 +225,10 @@ static uint64_t obscurity(const Range *range, const GString *name)
 	       strcspn(name->str, "@");
 }
 
-/* The best name among the ranges that start where `last` does and are as sized or sizeless. */
+/*
+ * Finds the best name among the ranges that start where `last` does. If `last` has a size, only
+ * those that hold `address` count.
+ */
 static const Range *best_alias(const SymbolTable *table, const Range *last, uint64_t address,
 			       GString *name)
 {
@@ -259,8 +265,7 @@ static uint64_t end_of_code_at(const ElfFile *file, uint64_t address)
 	size_t count;
 	const ElfSection *sections = elf_file_sections(file, &count);
 	for (size_t i = 0; i < count; i++)
-		if ((sections[i].flags & SHF_EXECINSTR) &&
-		    address - sections[i].address < sections[i].size)
+		if (has_code_at(&sections[i], address))
 			return sections[i].address + sections[i].size;
 	return address;
 }

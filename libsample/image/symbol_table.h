@@ -30,7 +30,9 @@ size_t symbol_table_memory(const SymbolTable *table);
 /* The symbol whose size covers `address`. Among aliases, the public name wins. */
 bool symbol_table_find(const SymbolTable *table, uint64_t address, Extent *extent, GString *name);
 
-/* The symbol without a size that `address` follows. It reaches the next one or its section's end.
+/*
+ * Finds a label: the symbol without a size that `address` follows. Its extent reaches to the next
+ * symbol, or to the end of its section.
  */
 bool symbol_table_find_label(const SymbolTable *table, uint64_t address, Extent *extent,
 			     GString *name);

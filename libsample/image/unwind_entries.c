@@ -9,7 +9,7 @@ enum {
 	MAX_ENTRIES = 4 << 20,
 };
 
-/* The size of a row of .eh_frame_hdr, so that its table can be converted in place. */
+/* This has the size of a row of .eh_frame_hdr, so that that table can be converted in place. */
 typedef struct {
 	uint32_t start; /* from the lowest address of code */
 	uint32_t position;
@@ -26,7 +26,10 @@ struct UnwindEntries {
 	Index eh_frame, debug_frame;
 };
 
-/* This also leaves out the entries of functions that the linker dropped, which start at zero. */
+/*
+ * Whether a Key can hold the address. This also leaves out the entries of functions that the linker
+ * dropped, which start at zero.
+ */
 static bool is_in_reach(const UnwindEntries *entries, uint64_t address)
 {
 	return address && address >= entries->base && address - entries->base <= UINT32_MAX;
@@ -82,7 +85,10 @@ static bool read_search_table(const UnwindEntries *entries, Index *index, const 
 	return kept > 0;
 }
 
-/* The header needs no section table. It tells where .eh_frame starts, though not where it ends. */
+/*
+ * Uses .eh_frame_hdr, which is found without section headers. It tells where .eh_frame starts,
+ * though not where it ends.
+ */
 static bool index_from_header(const UnwindEntries *entries, Index *index, const ElfFile *file)
 {
 	const Elf64_Phdr *header = elf_file_program_header(file, PT_GNU_EH_FRAME);

@@ -14,13 +14,19 @@ UnwindEntries *unwind_entries_new(const ElfFile *file);
 void unwind_entries_free(UnwindEntries *entries);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindEntries, unwind_entries_free)
 
-/* Before any other use: a .debug_frame from elsewhere, for the same `file`. */
+/*
+ * Replaces the .debug_frame with `frames`, which describe the same `file` but come from elsewhere.
+ * Call it before any other use.
+ */
 void unwind_entries_use_debug_frames(UnwindEntries *entries, const ElfFile *file, GBytes *frames);
 
 /* Roughly, their bytes on the heap. */
 size_t unwind_entries_size(const UnwindEntries *entries);
 
-/* For one thread. It keeps what it last read, so ascending addresses cost few reads. */
+/*
+ * Looks up entries, for one thread. It keeps what it last read, so ascending addresses cost few
+ * reads.
+ */
 typedef struct UnwindFinder UnwindFinder;
 
 UnwindFinder *unwind_finder_new(const UnwindEntries *entries);

@@ -19,7 +19,10 @@ enum {
 	MEMBER_HEAD_SIZE = 32,
 	MOST_KEY_SIZE = 255,
 	MOST_MEMBERS = 1 << 20,
-	/* What compresses better than this is stored as it is, so that no member is a bomb. */
+	/*
+	 * Readers refuse a member that expands more than this, as a guard against decompression
+	 * bombs. So content that compresses better is stored as it is.
+	 */
 	MOST_EXPANSION = 50,
 };
 

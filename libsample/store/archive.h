@@ -27,7 +27,7 @@ void archive_write_end(FILE *out);
 
 typedef struct Archive Archive;
 
-/* Fails for one that is cut short. It may then be used from several threads. */
+/* Fails if the archive is cut short. An Archive may be used from several threads. */
 Archive *archive_open(const char *path, GError **error);
 void archive_free(Archive *archive);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_free)
@@ -36,5 +36,8 @@ size_t archive_sample_file_count(const Archive *archive);
 /* The archive must outlive the reader. */
 Reader *archive_open_sample_file(const Archive *archive, size_t index, GError **error);
 
-/* A descriptor of a copy in memory; -1 and no error when there is no such member. */
+/*
+ * Unpacks a member into memory, and returns a descriptor for the caller to close. -1 with no error
+ * when there is no such member.
+ */
 int archive_extract(const Archive *archive, MemberKind kind, const char *key, GError **error);

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Fills in what the name would tell once it is shown. */
+/* Parses the name that a hidden file will have once it is committed. */
 static bool parse_hidden_name(const char *name, Piece *piece)
 {
 	if (!g_str_has_suffix(name, HIDDEN_SUFFIX))
@@ -83,7 +83,9 @@ bool directory_next_run(const Session *session, uint32_t *run, GError **error)
 
 void directory_hand_over(const Session *session, int fd)
 {
-	/* Where that is refused, as on NFS, it stays ours and readers are told about permissions.
+	/*
+	 * Where chown is refused, as on NFS, the file stays ours, and readers get an error about
+	 * permissions.
 	 */
 	if (session->owner != (uid_t)-1 || session->group != (gid_t)-1)
 		(void)!fchown(fd, session->owner, session->group);

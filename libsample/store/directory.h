@@ -20,7 +20,7 @@ struct Session {
 	gid_t group;
 	mode_t mode; /* of its files, once they have that owner and group; 0 leaves it alone */
 
-	GMutex mutex; /* for these three */
+	GMutex mutex; /* guards the next three fields */
 	Retention retention;
 	uint64_t files_ended;
 	GCond file_ended;
@@ -34,16 +34,16 @@ struct Session {
 	int64_t oldest_change;
 };
 
-/* The names of its hidden files. NULL sets errno. */
+/* The names of the files with HIDDEN_SUFFIX. On failure it returns NULL and sets errno. */
 GPtrArray *directory_hidden_names(const Session *session);
-/* Whether it holds nothing but what a session does. */
+/* Whether the directory holds only files that belong in a session. */
 bool directory_is_all_ours(const Session *session);
-/* "000001-000002" and the suffix. */
+/* A name such as "000001-000002" with the suffix, to be freed. */
 char *directory_file_name(uint32_t run, uint32_t sequence, const char *suffix);
-/* One more than any run in the directory. */
+/* Finds the number for a new run: one more than any in the directory. */
 bool directory_next_run(const Session *session, uint32_t *run, GError **error);
 
-/* Gives something new the session's owner and group. */
+/* Gives a new file or directory the session's owner and group. */
 void directory_hand_over(const Session *session, int fd);
 /* The same for a sample file, which the group of a shared session may then read. */
 void directory_share_file(const Session *session, int fd);

@@ -14,7 +14,7 @@ typedef enum {
 	STORE_ERROR_BUSY,     /* the directory has another writer */
 	STORE_ERROR_SPELLING, /* text that is no time, duration or size */
 	STORE_ERROR_NO_DAEMON,
-	STORE_ERROR_TOO_VARIED, /* for one summary */
+	STORE_ERROR_TOO_VARIED, /* more threads or functions than one summary holds */
 } StoreError;
 
 /* Sets a G_FILE_ERROR from errno, which it keeps: "cannot ACTION PATH: cause". Always false. */

@@ -132,7 +132,7 @@ typedef struct {
 typedef enum {
 	GAP_UNKNOWN = 0,
 	GAP_DIRECTORY_GONE = 1, /* the session's directory was removed or replaced */
-	GAP_SOCKET_GONE = 2,	/* the daemon's socket was */
+	GAP_SOCKET_GONE = 2,	/* the daemon's socket was removed or replaced */
 	GAP_CGROUP_GONE = 3,	/* a cgroup that was to be sampled did not exist */
 	GAP_REASON_COUNT
 } GapReason;
@@ -150,7 +150,7 @@ typedef struct {
 /* Whether they have one cause, and `later` starts within `earlier` or at its end. */
 bool gap_continues(const Gap *earlier, const Gap *later);
 
-/* The slots of that length, in ns, which start in the range: those whose rows it selects. */
+/* The range of the rows that `range` selects: the slots of `resolution` ns that start within it. */
 TimeRange time_range_in_slots(TimeRange range, uint64_t resolution);
 
 /*

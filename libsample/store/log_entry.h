@@ -6,7 +6,10 @@
 /* The counter whose rows have the stacks of crashes, with their process and their time. */
 #define CRASH_EVENT "crashes"
 
-/* Only a run that keeps a log and vital signs has it: LOG_IS_WHOLE, or why no deaths are seen. */
+/*
+ * Only a run that keeps a log and vital signs has this fact. Its value is LOG_IS_WHOLE, or the
+ * reason why the deaths of processes are not seen.
+ */
 #define FACT_LOG "log"
 #define LOG_IS_WHOLE "whole"
 
@@ -38,12 +41,12 @@ typedef struct {
 	const char *cgroup, *host_name; /* as a Thread's */
 } Party;
 
-/* One that stands for several has the first's pids and address. */
+/* An entry that stands for several events has the pids and the address of the first. */
 typedef struct {
 	LogKind kind;
 	TimeRange when; /* monotonic for a writer, wall from a reader; never empty */
 	uint64_t count; /* of deaths, or of forks */
-	Party subject;	/* for forks, one that made many */
+	Party subject;	/* for forks, a process that made many */
 	Party other;	/* with ORIGIN_OTHER, the sender. For forks, a program that they ran */
 	uint32_t signal;
 	SignalOrigin origin;

@@ -2,11 +2,17 @@
 
 #include "libsample/store/format/chunk.h"
 
-/* Kubernetes waits up to five minutes before it restarts what keeps crashing. */
+/*
+ * Entries that are alike fold into one unless they lie further apart than this. Kubernetes waits up
+ * to five minutes before it restarts what keeps crashing.
+ */
 #define DEATH_PAUSE (330 * NS_PER_SECOND)
 #define STATE_PAUSE (30 * NS_PER_SECOND)
 
-/* The latest entries that are alike. Two deaths stay apart until a third makes them a loop. */
+/*
+ * The latest entries that are alike. Two deaths stay separate entries until a third shows a crash
+ * loop.
+ */
 typedef struct {
 	LogEntry *first, *second;
 } Streak;
@@ -14,7 +20,7 @@ typedef struct {
 struct Logbook {
 	size_t most;
 	GPtrArray *entries;
-	GHashTable *streaks; /* by their first */
+	GHashTable *streaks; /* Streak, by its first entry */
 };
 
 static unsigned hash_entry(const void *data)

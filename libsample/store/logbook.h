@@ -14,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Logbook, logbook_free)
 void logbook_add(Logbook *book, const LogEntry *entry);
 void logbook_empty(Logbook *book);
 
-/* Of LogEntry *, in the order in which they came. It is lent. */
+/* An array of LogEntry *, in the order in which they came. The book still owns it. */
 const GPtrArray *logbook_entries(const Logbook *book);

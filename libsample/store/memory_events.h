@@ -7,8 +7,8 @@
 #define ALLOC_EVENT "alloc-bytes"
 #define FREED_EVENT "freed-bytes"
 #define EXITED_EVENT "exited-bytes" /* still held when its process ended */
-#define PEAK_EVENT "peak-bytes"	    /* held at the moment when most was */
-#define LIVE_EVENT "live-bytes"	    /* not stored: the first, less the next two */
+#define PEAK_EVENT "peak-bytes"	    /* held at the moment when the most was held */
+#define LIVE_EVENT "live-bytes"	    /* not stored: allocated, less freed and exited */
 
 #define GROWTH_EVENT "growth-bytes"
 /* Changes of a process's anonymous resident memory, without stacks, and what it had at its end. */

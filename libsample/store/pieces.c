@@ -56,7 +56,7 @@ static int compare_pieces(const void *first, const void *second)
 	return a->level != b->level ? (int)b->level - (int)a->level : strcmp(a->name, b->name);
 }
 
-/* `summaries` gets a hash of their names. */
+/* `summaries` gets a hash of the names of the summaries that were listed. */
 static bool list_once(int directory, Pieces *pieces, uint64_t *summaries)
 {
 	struct dirent **entries;
@@ -91,19 +91,20 @@ static void drop_repeats(Pieces *pieces)
 	pieces->end = kept;
 }
 
+/* Sets `next` and `has_all_children` of a piece of the sorted list, and of all those under it. */
 static void nest(Piece *piece, const Piece *end)
 {
 	Piece *child = piece + 1;
 	uint64_t wanted = piece->first;
-	piece->split = true;
+	piece->has_all_children = true;
 	for (; child < end && child->run == piece->run && child->last <= piece->last &&
 	       child->level < piece->level;
 	     child = child->next) {
 		nest(child, end);
-		piece->split &= child->first == wanted;
+		piece->has_all_children &= child->first == wanted;
 		wanted = child->last + 1;
 	}
-	piece->split &= wanted > piece->last;
+	piece->has_all_children &= wanted > piece->last;
 	piece->next = child;
 }
 
@@ -111,7 +112,8 @@ bool pieces_list(int directory, Pieces *pieces)
 {
 	/*
 	 * A listing is no snapshot: it may miss a new summary, and then also the files that were
-	 * thinned in its favour. The next listing would show that summary.
+	 * thinned in its favour. The next listing would show that summary, so list until two in a
+	 * row have the same summaries.
 	 */
 	*pieces = (Pieces){ 0 };
 	uint64_t before = 0, summaries = 0;

@@ -138,7 +138,7 @@ Reader *reader_open_at(int directory, const char *path, int flags, GError **erro
 	g_autoptr(Reader) reader = reader_new((Source){ .fd = fd, .name = path });
 	reader->owns_fd = true;
 
-	/* Before the size: a file that has no writer now will not grow. */
+	/* Test the lock before taking the size: a file that has no writer now will not grow. */
 	struct flock lock = { .l_type = F_RDLCK };
 	reader->growing = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 	struct stat status;
@@ -196,7 +196,7 @@ GBytes *reader_bytes(Reader *reader, GError **error)
 					   : NULL;
 }
 
-/* False when it cannot be read, which loading it then tells. */
+/* False when the file cannot be read. reader_load() then gives the error. */
 static bool find_span(Reader *reader, TimeRange *span)
 {
 	*span = reader->end_span;

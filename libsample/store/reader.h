@@ -43,9 +43,9 @@ typedef enum {
 	 * interpreter's own code under a runtime frame has the innermost frame outside that code.
 	 */
 	READ_LEAVES = 1 << 0,
-	READ_STACKS = 1 << 1, /* those, the row's node and waker, and nodes */
+	READ_STACKS = 1 << 1, /* as READ_LEAVES, plus the row's node and waker, and nodes */
 	READ_TIMES = 1 << 2,
-	READ_IDS = 1 << 3,  /* the very thread and process, and the CPU */
+	READ_IDS = 1 << 3,  /* the exact thread and process, and the CPU */
 	READ_ARCS = 1 << 4, /* as READ_STACKS, and rows that are arcs are given too */
 	READ_VITALS = 1 << 5,
 	READ_LOG = 1 << 6,
@@ -56,7 +56,10 @@ typedef enum {
 void reader_set_step(Reader *reader, uint64_t step);
 /* Call it once. The tables are complete, and last as long as the reader. */
 const Tables *reader_load(Reader *reader, TimeRange range, ReadDetail detail, GError **error);
-/* Of VitalReading and of LogEntry: those that overlap the range, uncut. They last as the tables. */
+/*
+ * Arrays of VitalReading and of LogEntry: those that overlap the range, not clipped to it. They
+ * last as long as the tables.
+ */
 const GArray *reader_vitals(const Reader *reader);
 const GArray *reader_log(const Reader *reader);
 /* The next batch of rows, cut to the range, valid until the next call; NULL at the end. */
@@ -69,5 +72,8 @@ const Tables *reader_resume(Reader *reader, GError **error);
 /* After the last row: NULL, or a warning that names the file and what could not be read. */
 const char *reader_damage(Reader *reader);
 
-/* A copy of the file as it was when opened, for archives. That of a growing file is closed. */
+/*
+ * A copy of the file as it was when opened, for archives. The copy of a growing file gets an end
+ * chunk.
+ */
 GBytes *reader_bytes(Reader *reader, GError **error);

@@ -8,35 +8,35 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* All that counts against the bounds. */
+/* All the files that count against the bounds. */
 typedef struct {
-	int previous;
+	int previous; /* PREVIOUS_DIRECTORY, which holds `retired`; or -1 */
 	Pieces retired, pieces;
 	uint64_t size;
-} Holdings;
+} StoredFiles;
 
-static Holdings holdings_of(const Session *session)
+static StoredFiles stored_files_of(const Session *session)
 {
-	Holdings holdings = {
+	StoredFiles files = {
 		.previous = openat(session->fd, PREVIOUS_DIRECTORY,
 				   O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
 	};
-	if (holdings.previous >= 0)
-		pieces_list(holdings.previous, &holdings.retired);
-	pieces_list(session->fd, &holdings.pieces);
-	holdings.size = pieces_measure(&holdings.retired, holdings.previous) +
-			pieces_measure(&holdings.pieces, session->fd);
-	return holdings;
+	if (files.previous >= 0)
+		pieces_list(files.previous, &files.retired);
+	pieces_list(session->fd, &files.pieces);
+	files.size = pieces_measure(&files.retired, files.previous) +
+		     pieces_measure(&files.pieces, session->fd);
+	return files;
 }
 
-static void holdings_clear(Holdings *holdings)
+static void stored_files_clear(StoredFiles *files)
 {
-	pieces_clear(&holdings->retired);
-	pieces_clear(&holdings->pieces);
-	if (holdings->previous >= 0)
-		close(holdings->previous);
+	pieces_clear(&files->retired);
+	pieces_clear(&files->pieces);
+	if (files->previous >= 0)
+		close(files->previous);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Holdings, holdings_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoredFiles, stored_files_clear)
 
 void session_set_retention(Session *session, Retention retention)
 {
@@ -50,12 +50,15 @@ Retention retention_of(Session *session)
 	return session->retention;
 }
 
-/* Returns the bytes that it freed. */
-static uint64_t give_up_least(const Session *session, Holdings *holdings)
+/*
+ * Removes a retired file, or else thins, or else drops the oldest file. Returns the bytes that it
+ * freed.
+ */
+static uint64_t remove_least_useful(const Session *session, StoredFiles *files)
 {
-	return thinning_drop_oldest(holdings->previous, &holdings->retired, NULL)
-		       ?: thinning_step(session->fd, &holdings->pieces)
-		       ?: thinning_drop_oldest(session->fd, &holdings->pieces, session->newest_name);
+	return thinning_drop_oldest(files->previous, &files->retired, NULL)
+		       ?: thinning_step(session->fd, &files->pieces)
+		       ?: thinning_drop_oldest(session->fd, &files->pieces, session->newest_name);
 }
 
 static int64_t oldest_change(Pieces pieces, int64_t oldest)
@@ -67,17 +70,17 @@ static int64_t oldest_change(Pieces pieces, int64_t oldest)
 
 static void prune(Session *session, uint64_t room, int64_t cutoff)
 {
-	g_auto(Holdings) holdings = holdings_of(session);
-	if (thinning_expire(holdings.previous, &holdings.retired, cutoff, NULL) +
-	    thinning_expire(session->fd, &holdings.pieces, cutoff, session->newest_name)) {
-		holdings_clear(&holdings);
-		holdings = holdings_of(session);
+	g_auto(StoredFiles) files = stored_files_of(session);
+	if (thinning_expire(files.previous, &files.retired, cutoff, NULL) +
+	    thinning_expire(session->fd, &files.pieces, cutoff, session->newest_name)) {
+		stored_files_clear(&files);
+		files = stored_files_of(session);
 	}
-	for (uint64_t freed = 1; freed && holdings.size > room; holdings.size -= freed)
-		freed = give_up_least(session, &holdings);
-	session->oldest_change = oldest_change(
-		holdings.retired, oldest_change(holdings.pieces, clock_pair_now().wall));
-	session->used = holdings.size;
+	for (uint64_t freed = 1; freed && files.size > room; files.size -= freed)
+		freed = remove_least_useful(session, &files);
+	session->oldest_change =
+		oldest_change(files.retired, oldest_change(files.pieces, clock_pair_now().wall));
+	session->used = files.size;
 	session->usage_known = true;
 }
 
@@ -115,8 +118,8 @@ static bool remove_something(Session *session)
 	g_autoptr(GRecMutexLocker) locker G_GNUC_UNUSED =
 		g_rec_mutex_locker_new(&session->disk_mutex);
 	retention_forget_usage(session);
-	g_auto(Holdings) holdings = holdings_of(session);
-	return give_up_least(session, &holdings) > 0;
+	g_auto(StoredFiles) files = stored_files_of(session);
+	return remove_least_useful(session, &files) > 0;
 }
 
 bool retention_free_disk(Session *session)

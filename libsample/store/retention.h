@@ -22,6 +22,5 @@ bool retention_reserve(Session *session, uint64_t size);
  * call is worth trying again. Sessions without bounds lose no file. Keeps errno.
  */
 bool retention_free_disk(Session *session);
-#define retention_make_room(session, spared) retention_free_disk(session)
-/* Files have changed in ways that retention_reserve() was not told. */
+/* Call it when files have changed in ways that retention_reserve() was not told of. */
 void retention_forget_usage(Session *session);

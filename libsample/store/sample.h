@@ -19,7 +19,7 @@ enum {
 
 typedef struct {
 	ImageInfo info;
-	void *owner; /* how whoever made it finds its functions */
+	void *owner; /* whatever the image's maker needs to find its functions */
 	GDestroyNotify release_owner;
 } Image;
 
@@ -40,7 +40,7 @@ typedef struct Process {
 	const char *comm; /* names a script that only starts others, and so is never sampled */
 } Process;
 
-/* Copies the strings of `facts`, and takes a reference to its parent. */
+/* Copies the strings of `facts`, and keeps a reference to its parent. */
 Process *process_new(const Process *facts);
 Process *process_ref(Process *process);
 void process_unref(Process *process);
@@ -57,9 +57,11 @@ typedef struct {
 	bool is_named;	       /* by thread_set_names() */
 } Thread;
 
-/* Copies the strings of `facts`, and takes a reference to its process. */
+/* Copies the strings of `facts`, and keeps a reference to its process. */
 Thread *thread_new(const Thread *facts);
-/* The one change that a Thread allows: once, on the writer's thread, before the writer has seen it.
+/*
+ * The only change that a Thread allows. Call it at most once, on the writer's thread, before the
+ * writer has seen this Thread.
  */
 void thread_set_names(Thread *thread, const char *user, const char *host_name);
 Thread *thread_ref(Thread *thread);
@@ -94,8 +96,8 @@ typedef struct {
 	WaitReason wait;
 	uint64_t count;	 /* samples; for off-cpu, waits that ended, so 0 for one still open */
 	uint64_t weight; /* in the counter's unit */
-	CutReason cut;	 /* unless the stack reached the thread's entry */
-	bool estimated;	 /* as StoredRow's, for a copy of one */
+	CutReason cut;	 /* CUT_NONE if the stack reached the thread's entry */
+	bool estimated;	 /* as in StoredRow; set when a stored row is written again */
 	size_t depth;
 	const Frame *frames; /* the leaf first */
 

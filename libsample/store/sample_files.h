@@ -1,4 +1,5 @@
-/* The sample files that -d names, oldest first: those of a session's directory, or of an archive.
+/*
+ * The sample files that -d names, oldest first: those of a session's directory, or of an archive.
  */
 #pragma once
 

@@ -63,7 +63,10 @@ static bool open_directory(Session *session, GError **error)
 	return session->fd >= 0 || store_fail(error, "open", session->path);
 }
 
-/* The group may be newer than the files. A hard link may be to anybody's file. */
+/*
+ * Gives the group the files that were written before it existed. Files with several links are
+ * skipped, since a hard link may be to anybody's file.
+ */
 static void share_earlier_files(const Session *session)
 {
 	g_auto(Pieces) pieces = { 0 };
@@ -150,7 +153,10 @@ static bool take_lock(Session *session, GError **error)
 			close(fd);
 			return false;
 		}
-		/* The last holder removes the file, perhaps after we opened it. */
+		/*
+		 * The previous holder removes the lock file, perhaps after we opened it. Then try
+		 * again.
+		 */
 		if (is_lock(session, fd)) {
 			if (held.st_nlink == 1 && held.st_size == 0)
 				directory_hand_over(session, fd);

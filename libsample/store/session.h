@@ -10,11 +10,11 @@
 typedef struct Session Session;
 
 typedef enum {
-	SESSION_PRIVATE,  /* for its owner alone, who under sudo is the invoking user */
-	SESSION_STAGED,	  /* the same, but new files stay unseen until session_commit() */
-	SESSION_SHARED,	  /* DAEMON_GROUP may read it too */
-	SESSION_EXISTING, /* it is not created, and new files are for those who may read the others
-			   */
+	SESSION_PRIVATE, /* for its owner alone, who under sudo is the invoking user */
+	SESSION_STAGED,	 /* the same, but new files stay unseen until session_commit() */
+	SESSION_SHARED,	 /* DAEMON_GROUP may read it too */
+	/* The directory must exist. New files get the owner, group and mode of the newest one. */
+	SESSION_EXISTING,
 } SessionKind;
 
 /* Creates the directory if need be, and locks it: STORE_ERROR_BUSY when it has a writer. */
@@ -28,7 +28,10 @@ bool session_is_in_place(const Session *session);
 
 /* Moves the sample files, if any, to PREVIOUS_DIRECTORY, in place of those there. */
 bool session_retire(Session *session, GError **error);
-/* Shows the staged files. To replace the session's content, call session_retire() just before. */
+/*
+ * Makes the staged files visible to readers. To replace the session's content, call
+ * session_retire() just before.
+ */
 bool session_commit(Session *session, GError **error);
 
 /* Bounds on what is kept; 0 for none. Writers thin or remove the oldest files to keep them. */
@@ -45,5 +48,8 @@ void session_set_retention(Session *session, Retention retention);
  * may remove one before it is opened, which then fails with G_FILE_ERROR_NOENT.
  */
 GStrv session_list(const char *directory, GError **error);
-/* All that holds samples, some of them twice: for moving or removing them. */
+/*
+ * The same with the summaries, so some samples are listed twice. It is for moving or removing the
+ * files.
+ */
 GStrv session_list_with_summaries(const char *directory, GError **error);

@@ -73,7 +73,7 @@ static bool set_changed(int fd, int64_t time)
 	return futimens(fd, (struct timespec[]){ changed, changed }) == 0;
 }
 
-/* Writes a file under another name, and gives it the file's when it is whole. */
+/* Writes the content under the draft name, and renames it to the file's name once it is whole. */
 static bool publish(SessionFile *file, const void *bytes, size_t size, bool sync, GError **error)
 {
 	Session *session = file->session;

@@ -17,12 +17,12 @@ bool session_file_sync(SessionFile *file, GError **error);
 uint64_t session_file_size(const SessionFile *file);
 
 GBytes *session_file_read(const SessionFile *file, GError **error);
-/* Puts other content in its place, all at once or not at all. */
+/* Replaces the file's content, all at once or not at all. */
 bool session_file_replace(SessionFile *file, GBytes *content, bool sync, GError **error);
 
 /*
- * Adds a summary that survives a power cut, or else nothing. A full disk costs no other file. It
- * may be called while a writer works on another thread.
+ * Adds a summary and syncs it; on failure it adds nothing. A full disk is an error, and no other
+ * file is removed for it. It may be called while a writer works on another thread.
  */
 bool session_file_store(Session *session, const char *name, GBytes *summary, int64_t changed,
 			GError **error);

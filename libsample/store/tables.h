@@ -76,8 +76,11 @@ typedef struct {
 	bool estimated;
 	bool is_arc; /* no sample, but a call from the frame of the node's parent to `frame` */
 
-	/* The rest is for waits, and is 0 in the first release's. */
-	/* Its weight lies evenly over its slot and this many after it. Its count is the last's. */
+	/* The rest is for waits, and is 0 in files of format version 1. */
+	/*
+	 * Its weight lies evenly over its slot and this many after it. Its count belongs to the
+	 * last of those slots.
+	 */
 	uint32_t more_slots;
 	/* The thread that ended the wait or, in a run queue, ran instead; else NO_WAKER. */
 	uint32_t waker;
@@ -86,8 +89,8 @@ typedef struct {
 } StoredRow;
 
 /*
- * Cuts a row that has slots both before `end` and from then on. The first are moved to `part`, and
- * the others stay in `row`. False, with nothing changed, for any other row.
+ * Splits a row that has slots both before `end` and from then on. The earlier slots move to `part`,
+ * and the others stay in `row`. False, with nothing changed, for any other row.
  */
 bool row_take_part(StoredRow *row, int64_t end, uint64_t resolution, StoredRow *part);
 

@@ -6,7 +6,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* One that cannot be removed is not tried again either. */
+/*
+ * Returns the bytes that it freed. A piece that cannot be removed is marked gone too, so that it is
+ * not tried again.
+ */
 static uint64_t remove_piece(int directory, Piece *piece)
 {
 	if (piece->gone)
@@ -23,7 +26,7 @@ static uint64_t remove_all(int directory, Pieces pieces)
 	return freed;
 }
 
-static bool is_bare(const Piece *piece)
+static bool has_nothing_under(const Piece *piece)
 {
 	for (const Piece *under = piece + 1; under < piece->next; under++)
 		if (!under->gone)
@@ -31,12 +34,13 @@ static bool is_bare(const Piece *piece)
 	return true;
 }
 
-static bool is_lowest_split(Piece *piece)
+/* Whether its children hold all that it does, and are the finest pieces left. */
+static bool can_be_thinned(Piece *piece)
 {
-	if (!piece->split || piece->gone)
+	if (!piece->has_all_children || piece->gone)
 		return false;
 	for (Piece *child = piece + 1; child < piece->next; child = child->next)
-		if (child->split)
+		if (child->has_all_children)
 			return false;
 	return true;
 }
@@ -47,7 +51,7 @@ typedef enum {
 	UNREAD, /* for a cause that may pass, or by a tally that is too old */
 } Soundness;
 
-static Soundness check(int directory, const Piece *summary)
+static Soundness check_summary(int directory, const Piece *summary)
 {
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Reader) reader = reader_open_at(directory, summary->name, O_NOFOLLOW, &error);
@@ -62,22 +66,25 @@ static Soundness check(int directory, const Piece *summary)
 
 bool thinning_remove_if_unsound(int directory, Piece *summary)
 {
-	return summary->split && check(directory, summary) == UNSOUND &&
+	return summary->has_all_children && check_summary(directory, summary) == UNSOUND &&
 	       unlinkat(directory, summary->name, 0) == 0;
 }
 
-/* The oldest summary over the level that is furthest past its share, counting only bare pieces. */
-static Piece *choose(Pieces *pieces)
+/*
+ * Finds the level that is furthest past its share, and returns the oldest summary that can replace
+ * pieces of it. A piece counts towards its level only if no finer pieces hold its samples.
+ */
+static Piece *choose_summary(Pieces *pieces)
 {
 	uint64_t sizes[SUMMARY_MAX_LEVEL + 1] = { 0 };
 	Piece *oldest[SUMMARY_MAX_LEVEL + 1] = { 0 };
 	for (Piece *piece = pieces->start; piece < pieces->end; piece++) {
-		if (!piece->split && !piece->gone)
+		if (!piece->has_all_children && !piece->gone)
 			sizes[piece->level] += piece->size;
-		else if (!oldest[piece->level - !!piece->level] && is_lowest_split(piece))
+		else if (piece->level && !oldest[piece->level - 1] && can_be_thinned(piece))
 			oldest[piece->level - 1] = piece;
 	}
-	sizes[0] /= WHOLE_SHARES;
+	sizes[0] /= SAMPLE_FILE_SHARES;
 	size_t best = 0;
 	for (size_t level = 1; level <= SUMMARY_MAX_LEVEL; level++)
 		if (oldest[level] && (!oldest[best] || sizes[level] > sizes[best]))
@@ -85,11 +92,11 @@ static Piece *choose(Pieces *pieces)
 	return oldest[best];
 }
 
-/* What a thinning that was cut short left behind. */
+/* Finds a summary that has only some of its children, as an interrupted thinning leaves it. */
 static Piece *find_leftovers(Pieces *pieces)
 {
 	for (Piece *piece = pieces->start; piece < pieces->end; piece++)
-		if (!piece->split && !piece->gone && !is_bare(piece))
+		if (!piece->has_all_children && !piece->gone && !has_nothing_under(piece))
 			return piece;
 	return NULL;
 }
@@ -97,12 +104,13 @@ static Piece *find_leftovers(Pieces *pieces)
 uint64_t thinning_step(int directory, Pieces *pieces)
 {
 	uint64_t freed = 0;
-	for (Piece *summary; !freed && (summary = find_leftovers(pieces) ?: choose(pieces));) {
-		Soundness soundness = check(directory, summary);
+	for (Piece *summary;
+	     !freed && (summary = find_leftovers(pieces) ?: choose_summary(pieces));) {
+		Soundness soundness = check_summary(directory, summary);
 		if (soundness == SOUND) {
 			freed = remove_all(directory, piece_children(summary));
-			summary->split = false;
-		} else if (soundness == UNSOUND && summary->split) {
+			summary->has_all_children = false;
+		} else if (soundness == UNSOUND && summary->has_all_children) {
 			freed = remove_piece(directory, summary);
 		} else {
 			summary->gone = true;
@@ -113,13 +121,17 @@ uint64_t thinning_step(int directory, Pieces *pieces)
 
 static bool has_expired(const Piece *top, int64_t cutoff)
 {
-	for (const Piece *piece = top; piece < (top->split ? top->next : top + 1); piece++)
+	for (const Piece *piece = top; piece < (top->has_all_children ? top->next : top + 1);
+	     piece++)
 		if (piece->changed < cutoff)
 			return true;
 	return false;
 }
 
-/* A summary goes before the first piece under it does, so that the others still count. */
+/*
+ * A summary is removed before any piece under it, since readers would take its remaining children
+ * for leftovers.
+ */
 size_t thinning_expire(int directory, Pieces *pieces, int64_t cutoff, const char *spared)
 {
 	size_t count = 0;
@@ -127,10 +139,10 @@ size_t thinning_expire(int directory, Pieces *pieces, int64_t cutoff, const char
 		if (!has_expired(piece, cutoff) || !g_strcmp0(piece->name, spared))
 			continue;
 		Pieces children = piece_children(piece);
-		if (!piece->split)
+		if (!piece->has_all_children)
 			remove_all(directory, children);
 		count += unlinkat(directory, piece->name, 0) == 0;
-		if (piece->split)
+		if (piece->has_all_children)
 			count += thinning_expire(directory, &children, cutoff, spared);
 	}
 	return count;

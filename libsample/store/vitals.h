@@ -8,7 +8,7 @@ typedef enum {
 	VITAL_MEMORY = 0, /* resident bytes: anonymous, and of files that are mapped */
 	VITAL_READ = 1,	  /* bytes from disks */
 	VITAL_WRITTEN = 2,
-	VITAL_CPU_STALL = 3, /* ns in which some thread was held up for want of it */
+	VITAL_CPU_STALL = 3, /* ns in which some thread was stalled for a CPU */
 	VITAL_MEMORY_STALL = 4,
 	VITAL_IO_STALL = 5,
 	VITAL_THROTTLED = 6, /* ns, summed over CPUs */

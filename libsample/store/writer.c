@@ -29,11 +29,15 @@ struct Writer {
 	Header *header;
 	WriterOptions asked;
 	Journal *journal;
-	Logbook *log; /* as the journal, it keeps what is not yet known to be written */
+	Logbook *log; /* like the journal, it keeps entries until they are known to be written */
 	ClockPair clock;
 	WriterTotals totals;
 	GError *failure; /* the first since the last flush */
-	bool syncs;	 /* once asked to, each file as it ends: compacting must not undo a sync */
+	/*
+	 * Set by the first request to sync. From then on each file is synced as it ends, since
+	 * compacting it must not undo an earlier sync.
+	 */
+	bool syncs;
 
 	/* The current file, which is on disk from its first batch. */
 	WriterOptions options;
@@ -110,7 +114,7 @@ void writer_free(Writer *writer)
 	g_free(writer);
 }
 
-/* For the next flush to tell. */
+/* Where to put an error for the next flush to report. NULL if one is already waiting. */
 static GError **failure_slot(Writer *writer)
 {
 	return writer->failure ? NULL : &writer->failure;
@@ -135,7 +139,7 @@ static bool write_packed(Writer *writer)
 	return written;
 }
 
-/* It only saves room, so a failure leaves the file as it is and is not told. */
+/* Compacting only saves room, so a failure leaves the file as it is and is not reported. */
 static void compact(Writer *writer, uint32_t salt)
 {
 	uint64_t size = session_file_size(writer->file);
@@ -250,7 +254,10 @@ static bool has_news(const Writer *writer)
 	       writer->header->sequence == 1;
 }
 
-/* After a failed write the file lacks definitions that later batches need, so it ends there. */
+/*
+ * Writes the batch, and starts another file if this one is full or the write failed. After a
+ * failure the file lacks definitions that later batches would need.
+ */
 static void advance(Writer *writer)
 {
 	if (!writer->file && !has_news(writer))
@@ -276,7 +283,10 @@ bool writer_flush(Writer *writer, bool sync, GError **error)
 	writer->syncs |= sync;
 	advance(writer);
 	if (sync && writer->file && !session_file_sync(writer->file, failure_slot(writer))) {
-		/* The kernel tells of lost pages once: a later sync would succeed without them. */
+		/*
+		 * End the file. The kernel reports lost pages only once, so a later sync would
+		 * succeed without them.
+		 */
 		end_file(writer, true);
 		begin_file(writer);
 	}
@@ -311,8 +321,10 @@ static int64_t slot_time(const Writer *writer, uint64_t time)
 void writer_set_clock(Writer *writer, ClockPair clock)
 {
 	int64_t expected = wall_time(writer, clock.monotonic);
-	/* A pair at 0 is an offset and no reading, for times that must come out exactly as they
-	 * were. */
+	/*
+	 * A pair whose monotonic time is 0 is an exact offset and not a reading of the clocks, so
+	 * it gets no tolerance.
+	 */
 	if (clock.monotonic && expected - CLOCK_TOLERANCE < clock.wall &&
 	    clock.wall - CLOCK_TOLERANCE < expected) {
 		/* Jitter must not open gaps between intervals. */

@@ -40,7 +40,10 @@ void writer_add_arc(Writer *writer, const Sample *arc);
 void writer_add_loss(Writer *writer, const Loss *loss);
 /* Sampling ran during [start, end), on CLOCK_MONOTONIC. Call it before each flush. */
 void writer_add_interval(Writer *writer, uint64_t start, uint64_t end);
-/* Copies it. One that goes on may be added in pieces that touch, as before each flush. */
+/*
+ * Copies the gap. One that is still going on may be added in adjoining pieces, such as one before
+ * each flush.
+ */
 void writer_add_gap(Writer *writer, const Gap *gap);
 /* These two copy what they are given. */
 void writer_add_vitals(Writer *writer, const VitalReading *reading);

@@ -20,5 +20,8 @@ typedef struct {
 	uint64_t file_age; /* ns */
 	uint64_t file_size;
 	uint32_t file_nodes; /* which bounds the writer's memory */
-	bool rounds_waits;   /* to three digits in each row of one slot, which halves their size */
+	/*
+	 * Round the weight of a wait within one slot to three digits, which halves such rows' size.
+	 */
+	bool rounds_waits;
 } WriterOptions;

@@ -34,7 +34,7 @@ typedef struct {
 	bool has_clock;
 	bool has_zone;
 	int zone; /* seconds east of UTC */
-} Written;
+} WrittenTime;
 
 static bool refuse(GError **error, const char *text, const char *why)
 {
@@ -118,7 +118,7 @@ static int number(const GMatchInfo *match, const char *name)
 	return text ? (int)strtol(text, NULL, 10) : -1;
 }
 
-static bool take_day(const GMatchInfo *match, int64_t now, Written *written)
+static bool take_day(const GMatchInfo *match, int64_t now, WrittenTime *written)
 {
 	struct tm *fields = &written->fields;
 	g_autofree char *word = part(match, "word");
@@ -140,7 +140,7 @@ static bool take_day(const GMatchInfo *match, int64_t now, Written *written)
 	       g_date_valid_dmy(fields->tm_mday, fields->tm_mon + 1, year);
 }
 
-static bool take_clock(const GMatchInfo *match, Written *written)
+static bool take_clock(const GMatchInfo *match, WrittenTime *written)
 {
 	struct tm *fields = &written->fields;
 	int hour = number(match, "hour");
@@ -162,7 +162,7 @@ static bool take_clock(const GMatchInfo *match, Written *written)
 	       (hour < 24 || (hour == 24 && !fields->tm_min && !fields->tm_sec));
 }
 
-static bool take_zone(const GMatchInfo *match, Written *written)
+static bool take_zone(const GMatchInfo *match, WrittenTime *written)
 {
 	g_autofree char *utc = part(match, "utc");
 	g_autofree char *sign = part(match, "sign");
@@ -174,7 +174,7 @@ static bool take_zone(const GMatchInfo *match, Written *written)
 	return hours < 24 && minutes < 60;
 }
 
-static bool parse_calendar(const char *text, const char *plain, int64_t now, Written *written,
+static bool parse_calendar(const char *text, const char *plain, int64_t now, WrittenTime *written,
 			   GError **error)
 {
 	g_autoptr(GRegex) regex =
@@ -188,8 +188,8 @@ static bool parse_calendar(const char *text, const char *plain, int64_t now, Wri
 	return true;
 }
 
-/* Where it is skipped or repeated, one of the moments next to it. */
-static int64_t roughly(const Written *written)
+/* Never fails: for a local time that is skipped or repeated, it gives a moment next to it. */
+static int64_t nearest_moment(const WrittenTime *written)
 {
 	struct tm fields = written->fields;
 	fields.tm_isdst = -1;
@@ -197,7 +197,7 @@ static int64_t roughly(const Written *written)
 	return seconds * NS_PER_SECOND + written->fraction;
 }
 
-static bool place(const char *text, const Written *written, int64_t *time, GError **error)
+static bool to_moment(const char *text, const WrittenTime *written, int64_t *time, GError **error)
 {
 	int64_t moments[2];
 	int count = written->has_zone ? 0 : local_moments(written->fields, moments);
@@ -210,7 +210,7 @@ static bool place(const char *text, const Written *written, int64_t *time, GErro
 			"is ambiguous, as the clocks went back: write '%s' or '%s'", first, second);
 		return refuse(error, text, why);
 	}
-	*time = count ? moments[0] * NS_PER_SECOND + written->fraction : roughly(written);
+	*time = count ? moments[0] * NS_PER_SECOND + written->fraction : nearest_moment(written);
 	return true;
 }
 
@@ -247,7 +247,7 @@ typedef enum {
 	SOON_AFTER,
 } BareTime;
 
-/* A time without a day is placed by `rule` against `anchor`. */
+/* A time without a day gets the day that `rule` chooses, relative to `anchor`. */
 static bool parse(const char *text, int64_t now, BareTime rule, int64_t anchor, int64_t *time,
 		  GError **error)
 {
@@ -266,20 +266,20 @@ static bool parse(const char *text, int64_t now, BareTime rule, int64_t anchor, 
 		return true;
 	}
 
-	Written written = { 0 };
+	WrittenTime written = { 0 };
 	if (!parse_calendar(text, plain, now, &written, error))
 		return false;
 	if (!written.has_day) {
-		written = (Written){ 0 };
+		written = (WrittenTime){ 0 };
 		parse_calendar(text, plain, anchor, &written, NULL);
-		if (rule == LAST_UP_TO && roughly(&written) > anchor)
+		if (rule == LAST_UP_TO && nearest_moment(&written) > anchor)
 			written.fields.tm_mday--;
-		/* 23:50 to 00:10 crosses midnight, but 03:15 to 03:10 is a slip. */
+		/* 23:50 to 00:10 crosses midnight, but 03:15 to 03:10 is a typing error. */
 		if (rule == SOON_AFTER &&
-		    roughly(&written) < anchor - DAY_SECONDS / 4 * NS_PER_SECOND)
+		    nearest_moment(&written) < anchor - DAY_SECONDS / 4 * NS_PER_SECOND)
 			written.fields.tm_mday++;
 	}
-	return place(text, &written, time, error);
+	return to_moment(text, &written, time, error);
 }
 
 bool time_parse(const char *text, int64_t now, int64_t *time, GError **error)

@@ -86,10 +86,11 @@ bool decode_frames(Decoder *decoder, Cursors *in)
 	return !cursors_failed(in);
 }
 
+/* Returns the id of the function that a step enters. */
 static uint32_t take_callee(Decoder *decoder, Cursors *in, uint32_t parent, uint32_t caller,
 			    uint8_t step)
 {
-	/* The root has list 0, and the damaged frame has none. */
+	/* The root's callees are list 0. The damaged frame is 0 too, but has no list. */
 	bool caller_known = caller || parent == ROOT_NODE;
 	if (!(step & STEP_NEW_CALLEE)) {
 		uint64_t rank = step & STEP_OTHER_CALLEE ? take_number(in, STACK_CALLEE_RANKS) : 0;
@@ -105,12 +106,17 @@ static uint32_t take_callee(Decoder *decoder, Cursors *in, uint32_t parent, uint
 	return function;
 }
 
-/* How much of the tables is filled, while they have room for all that a segment can add. */
+/*
+ * How many entries are in use. While a segment is decoded, the arrays are longer than that, with
+ * room for all that it can add.
+ */
 typedef struct {
 	uint32_t nodes, callers;
-} Filled;
+} TableLengths;
 
-static uint32_t take_base(const Decoder *decoder, Cursors *in, Filled filled, uint32_t last_leaf)
+/* Returns the existing node under which the next stack adds its own. */
+static uint32_t take_base(const Decoder *decoder, Cursors *in, TableLengths filled,
+			  uint32_t last_leaf)
 {
 	uint8_t climb = cursor_u8(&in->in[STACK_ANCHORS]);
 	if (!climb) {
@@ -125,8 +131,8 @@ static uint32_t take_base(const Decoder *decoder, Cursors *in, Filled filled, ui
 	return node;
 }
 
-/* Returns its leaf node, or 0 when it is malformed. */
-static uint32_t take_stack(Decoder *decoder, Cursors *in, Filled *filled, uint32_t node)
+/* Adds one stack's new nodes under `node`. Returns its leaf, or 0 when it is malformed. */
+static uint32_t take_stack(Decoder *decoder, Cursors *in, TableLengths *filled, uint32_t node)
 {
 	StoredNode *nodes = &g_array_index(decoder->nodes, StoredNode, 0);
 	uint16_t *depths = &g_array_index(decoder->depths, uint16_t, 0);
@@ -153,7 +159,7 @@ static uint32_t take_stack(Decoder *decoder, Cursors *in, Filled *filled, uint32
 	}
 }
 
-static void set_sizes(Decoder *decoder, Filled filled, uint32_t more)
+static void set_sizes(Decoder *decoder, TableLengths filled, uint32_t more)
 {
 	g_array_set_size(decoder->nodes, filled.nodes + more);
 	g_array_set_size(decoder->depths, filled.nodes + more);
@@ -169,9 +175,11 @@ bool decode_stacks(Decoder *decoder, Cursors *in)
 	    !decoder_skip_to(decoder->node_of_caller, &damaged, take_number(in, HEADS), MAX_NODES))
 		return false;
 
-	/* Each node takes one byte of the steps. Appending them one by one would double the time.
+	/*
+	 * Each node takes one byte of the steps, so make room for all at once. Appending them one
+	 * by one would double the time.
 	 */
-	Filled filled = { decoder->nodes->len, decoder->node_of_caller->len };
+	TableLengths filled = { decoder->nodes->len, decoder->node_of_caller->len };
 	set_sizes(decoder, filled,
 		  MIN(cursor_left(&in->in[STACK_STEPS]), MAX_NODES - filled.nodes));
 	for (uint32_t leaf = ROOT_NODE; count; count--) {

@@ -21,7 +21,7 @@ struct Content {
 	size_t damaged;
 
 	ZSTD_DCtx *decompressor;
-	uint64_t budget;
+	uint64_t budget;  /* how many more bytes may be unpacked */
 	GPtrArray *texts; /* unpacked chunks that the tables point into */
 	Decoder *decoder;
 	Tables tables;
@@ -167,8 +167,9 @@ static void *unpack(Content *content, const Chunk *chunk, Cursors *in)
 }
 
 /*
- * A stack is defined along with the first row that uses it, and its chunk has that row's time in
- * its span. So the stacks of the range are older than the latest row up to the range's last chunk.
+ * The chunks of stacks that the range needs all start before the time that this returns. A stack is
+ * defined along with the first row that uses it, and its chunk's span has that row's time. So the
+ * bound is the latest time of any row up to the last chunk of rows that overlaps the range.
  */
 static int64_t stacks_needed_before(const Content *content, TimeRange range)
 {

@@ -16,9 +16,9 @@ uint64_t content_size(const Content *content);
 unsigned content_unknown_type(const Content *content);
 /* Whether it has its end chunk. */
 bool content_is_closed(const Content *content);
-/* As far as it has been read. */
+/* Counts the damage that has been met so far. Decoding may find more. */
 size_t content_damaged_chunks(const Content *content);
-/* Its whole chunks, and an end chunk. */
+/* A copy of the file without any torn last chunk, and with an end chunk. */
 GBytes *content_closed_copy(const Content *content, uint32_t salt);
 
 /* `step` is as for reader_set_step(). */

@@ -10,7 +10,7 @@
 #include "libsample/store/tables.h"
 #include "libsample/store/vitals.h"
 
-/* Whose vital signs an id stands for. */
+/* The cgroup, or the host, that a reading of vital signs is about. */
 typedef struct {
 	bool is_defined;
 	const char *cgroup, *host_name;
@@ -22,7 +22,7 @@ typedef struct {
 	GArray *images, *processes, *threads, *functions, *frames, *nodes;
 	GArray *facts, *notes, *intervals, *losses, *gaps;
 	GArray *subjects, *readings, *entries; /* VitalSubject, VitalReading and LogEntry */
-	size_t facts_read;		       /* replaced ones too */
+	size_t facts_read;		       /* including those that were replaced */
 
 	GArray *node_of_caller, *node_of_stack; /* uint32_t, by the file's ids */
 	GArray *depths;				/* uint16_t, by node */
@@ -43,7 +43,8 @@ Tables decoder_tables(const Decoder *decoder);
 
 /*
  * Reads the first id and the count that open a segment, and fills `table` up to that id with copies
- * of `damaged`. False when the ids are taken, or go past `limit`. `gap` may be NULL.
+ * of `damaged`. False when the ids are already defined, or go past `limit`. `gap`, which may be
+ * NULL, is set if the first id is not the table's next.
  */
 bool decoder_open_segment(Cursors *in, GArray *table, const void *damaged, uint32_t limit,
 			  uint32_t *count, bool *gap);

@@ -21,8 +21,10 @@ void lists_append(Lists *lists, uint32_t number, uint32_t item)
 		g_array_set_size(lists->lists, number + 1);
 	List *list = &g_array_index(lists->lists, List, number);
 
-	/* A list's room is a power of two. When that is full it moves to the end, with twice as
-	 * much. */
+	/*
+	 * A list's room is a power of two. When that is full it moves to the end, with twice as
+	 * much.
+	 */
 	if ((list->length & (list->length - 1)) == 0) {
 		uint32_t start = lists->items->len;
 		uint32_t *items =

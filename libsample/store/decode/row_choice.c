@@ -22,6 +22,7 @@ bool row_choice_takes_chunk(const RowChoice *choice, const Chunk *chunk)
 		return chunk->type == CHUNK_TOTALS;
 	if (chunk->type == CHUNK_SERIES)
 		return choice->series.start < choice->series.end;
+	/* With no detail, totals_serve() only asks whether the series covers the whole chunk. */
 	bool replaced = choice->series.start < choice->series.end &&
 			totals_serve(chunk->span, choice->series, 0);
 	return chunk->type == CHUNK_ROWS && !replaced && span_overlaps(chunk->span, choice->range);
@@ -89,7 +90,10 @@ static bool lies_in(TimeRange span, const StoredRow *row, uint64_t resolution)
 		row->more_slots <= ((uint64_t)span.end - (uint64_t)row->time - 1) / resolution);
 }
 
-/* Leaves in the row its part up to the first edge of the choice, and appends the rest. */
+/*
+ * Splits a row of several slots where the chosen ranges start and end. The row keeps its first
+ * part, and the other parts are appended to `rows`.
+ */
 static void cut_at_edges(const RowChoice *choice, uint64_t resolution, GArray *rows, size_t index)
 {
 	const int64_t edges[] = { choice->range.start, choice->range.end, choice->series.start,

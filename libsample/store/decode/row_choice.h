@@ -8,11 +8,13 @@
 typedef struct {
 	TimeRange range;
 	ReadDetail detail;
-	bool totals;	  /* they take the place of all samples */
-	TimeRange series; /* where the totals by time do */
+	bool totals;	  /* the totals by leaf are given in place of all samples */
+	TimeRange series; /* the part of the range in which the totals by time are given instead */
 } RowChoice;
 
+/* Whether the totals by leaf of a file with this `span` can answer such a request. */
 bool totals_serve(TimeRange span, TimeRange range, ReadDetail detail);
+/* Whether a summary's totals by time can. `step` is as for reader_set_step(). */
 bool series_serves(const SummaryInfo *summary, ReadDetail detail, uint64_t step);
 
 bool row_choice_takes_chunk(const RowChoice *choice, const Chunk *chunk);

@@ -1,8 +1,8 @@
-/* Decodes what a run says beside its samples. */
+/* Decodes what a run stores besides samples: facts, coverage and the log. */
 #include "libsample/store/decode/decoder.h"
 #include "libsample/store/format/log_chunk.h"
 
-/* The pieces of more gaps than this, if they run side by side, are not joined. */
+/* A gap is stored in pieces. This many earlier gaps are searched for one that a piece continues. */
 enum {
 	MAX_GAPS_AT_ONCE = 16
 };
@@ -40,7 +40,7 @@ bool decode_facts(Decoder *decoder, Cursors *in)
 					  : set_fact(decoder, (Fact){ key, value });
 }
 
-/* Clips it to the range that is read, which may leave it empty. */
+/* Reads a range, and clips it to the decoder's, which may leave it empty. */
 static bool take_range(const Decoder *decoder, Cursors *in, unsigned index, uint64_t wall,
 		       TimeRange *clipped)
 {

@@ -12,24 +12,26 @@ enum {
 typedef struct {
 	const void *object;
 	uint32_t id;
-} Recent;
+} RecentId;
 
-/* The things of one sort. */
+/* The ids of one kind of object, and their definitions that are not yet written. */
 typedef struct {
 	GHashTable *ids; /* by address; holds a reference to each */
 	uint32_t next_id;
 	uint32_t first_new_id;
 	Columns out;
-	Recent recent[1 << RECENT_BITS]; /* spares most lookups in `ids` */
-} Shelf;
+	RecentId recent[1 << RECENT_BITS]; /* spares most lookups in `ids` */
+} IdTable;
 
 struct Catalog {
-	Shelf images, processes, threads;
+	IdTable images, processes, threads;
 	GPtrArray *image_by_id;
 	GArray *first_alike;	    /* uint32_t, by thread id */
 	GHashTable *first_by_label; /* GBytes to thread id */
 
-	/* What the open segments are coded against. */
+	/*
+	 * The previous values in the open segments. The next are stored as differences from them.
+	 */
 	uint32_t last_pid;
 	uint64_t last_start_time;
 	uint32_t last_process;
@@ -37,48 +39,48 @@ struct Catalog {
 	uint32_t exit_count;
 };
 
-static Shelf shelf_start(GDestroyNotify unref)
+static IdTable id_table_start(GDestroyNotify unref)
 {
-	return (Shelf){ g_hash_table_new_full(NULL, NULL, unref, NULL), .next_id = 1,
-			.first_new_id = 1 };
+	return (IdTable){ g_hash_table_new_full(NULL, NULL, unref, NULL), .next_id = 1,
+			  .first_new_id = 1 };
 }
 
-static void shelf_clear(Shelf *shelf)
+static void id_table_clear(IdTable *table)
 {
-	g_hash_table_unref(shelf->ids);
-	columns_clear(&shelf->out);
+	g_hash_table_unref(table->ids);
+	columns_clear(&table->out);
 }
 
-static uint32_t shelf_find(Shelf *shelf, const void *object)
+static uint32_t id_table_find(IdTable *table, const void *object)
 {
-	Recent *recent =
-		&shelf->recent[(uintptr_t)object * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+	RecentId *recent =
+		&table->recent[(uintptr_t)object * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
 	if (recent->object != object || !recent->id)
-		*recent = (Recent){ object,
-				    GPOINTER_TO_UINT(g_hash_table_lookup(shelf->ids, object)) };
+		*recent = (RecentId){ object,
+				      GPOINTER_TO_UINT(g_hash_table_lookup(table->ids, object)) };
 	return recent->id;
 }
 
-static uint32_t shelf_add(Shelf *shelf, void *reference)
+static uint32_t id_table_add(IdTable *table, void *reference)
 {
-	g_hash_table_insert(shelf->ids, reference, GUINT_TO_POINTER(shelf->next_id));
-	return shelf->next_id++;
+	g_hash_table_insert(table->ids, reference, GUINT_TO_POINTER(table->next_id));
+	return table->next_id++;
 }
 
-static void shelf_put_head(Shelf *shelf)
+static void id_table_put_head(IdTable *table)
 {
-	put_number(&shelf->out, HEADS, shelf->first_new_id);
-	put_number(&shelf->out, HEADS, shelf->next_id - shelf->first_new_id);
-	shelf->first_new_id = shelf->next_id;
+	put_number(&table->out, HEADS, table->first_new_id);
+	put_number(&table->out, HEADS, table->next_id - table->first_new_id);
+	table->first_new_id = table->next_id;
 }
 
 Catalog *catalog_new(void)
 {
 	Catalog *catalog = g_new(Catalog, 1);
 	*catalog = (Catalog){
-		.images = shelf_start((GDestroyNotify)image_unref),
-		.processes = shelf_start((GDestroyNotify)process_unref),
-		.threads = shelf_start((GDestroyNotify)thread_unref),
+		.images = id_table_start((GDestroyNotify)image_unref),
+		.processes = id_table_start((GDestroyNotify)process_unref),
+		.threads = id_table_start((GDestroyNotify)thread_unref),
 		.image_by_id = g_ptr_array_new(),
 		.first_alike = g_array_new(false, true, sizeof(uint32_t)),
 		.first_by_label = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
@@ -91,9 +93,9 @@ Catalog *catalog_new(void)
 
 void catalog_free(Catalog *catalog)
 {
-	shelf_clear(&catalog->images);
-	shelf_clear(&catalog->processes);
-	shelf_clear(&catalog->threads);
+	id_table_clear(&catalog->images);
+	id_table_clear(&catalog->processes);
+	id_table_clear(&catalog->threads);
 	g_ptr_array_unref(catalog->image_by_id);
 	g_array_unref(catalog->first_alike);
 	g_hash_table_unref(catalog->first_by_label);
@@ -130,21 +132,21 @@ static void put_image(Columns *out, const ImageInfo *info)
 
 uint32_t catalog_image_id(Catalog *catalog, Image *image)
 {
-	uint32_t id = shelf_find(&catalog->images, image);
+	uint32_t id = id_table_find(&catalog->images, image);
 	if (id)
 		return id;
 	put_image(&catalog->images.out, &image->info);
 	g_ptr_array_add(catalog->image_by_id, image);
-	return shelf_add(&catalog->images, image_ref(image));
+	return id_table_add(&catalog->images, image_ref(image));
 }
 
 static uint32_t process_id(Catalog *catalog, Process *process, unsigned generation)
 {
-	uint32_t id = shelf_find(&catalog->processes, process);
+	uint32_t id = id_table_find(&catalog->processes, process);
 	if (id || !process || generation > MAX_ANCESTORS)
 		return id;
 	uint32_t parent = process_id(catalog, process->parent, generation + 1);
-	id = shelf_add(&catalog->processes, process_ref(process));
+	id = id_table_add(&catalog->processes, process_ref(process));
 
 	Columns *out = &catalog->processes.out;
 	put_signed(out, PROCESS_PIDS, (uint64_t)process->pid - catalog->last_pid);
@@ -177,10 +179,10 @@ static uint32_t first_with_label(Catalog *catalog, const Thread *thread, uint32_
 
 uint32_t catalog_thread_id(Catalog *catalog, Thread *thread)
 {
-	uint32_t id = shelf_find(&catalog->threads, thread);
+	uint32_t id = id_table_find(&catalog->threads, thread);
 	if (id)
 		return id;
-	id = shelf_add(&catalog->threads, thread_ref(thread));
+	id = id_table_add(&catalog->threads, thread_ref(thread));
 	uint32_t first = first_with_label(catalog, thread, id);
 	g_array_append_val(catalog->first_alike, first);
 
@@ -199,7 +201,7 @@ uint32_t catalog_thread_id(Catalog *catalog, Thread *thread)
 
 void catalog_add_exit(Catalog *catalog, Process *process, uint64_t time)
 {
-	uint32_t id = shelf_find(&catalog->processes, process);
+	uint32_t id = id_table_find(&catalog->processes, process);
 	if (!id)
 		return;
 	put_number(&catalog->processes.out, PROCESS_EXITS, id);
@@ -217,9 +219,9 @@ uint32_t catalog_first_alike(const Catalog *catalog, uint32_t thread)
 	return g_array_index(catalog->first_alike, uint32_t, thread);
 }
 
-static size_t text_size(const Shelf *shelf, unsigned index)
+static size_t text_size(const IdTable *table, unsigned index)
 {
-	return shelf->out.bytes[index] ? shelf->out.bytes[index]->len : 0;
+	return table->out.bytes[index] ? table->out.bytes[index]->len : 0;
 }
 
 bool catalog_is_due(const Catalog *catalog)
@@ -242,17 +244,17 @@ bool catalog_is_full(const Catalog *catalog)
 void catalog_put(Catalog *catalog, Packer *packer, ClockPair clock)
 {
 	if (columns_size(&catalog->images.out)) {
-		shelf_put_head(&catalog->images);
+		id_table_put_head(&catalog->images);
 		packer_put(packer, CHUNK_IMAGES, NO_SPAN, &catalog->images.out);
 	}
 	if (columns_size(&catalog->processes.out)) {
-		shelf_put_head(&catalog->processes);
+		id_table_put_head(&catalog->processes);
 		put_number(&catalog->processes.out, HEADS, catalog->exit_count);
 		put_signed(&catalog->processes.out, HEADS, clock.wall - clock.monotonic);
 		packer_put(packer, CHUNK_PROCESSES, NO_SPAN, &catalog->processes.out);
 	}
 	if (columns_size(&catalog->threads.out)) {
-		shelf_put_head(&catalog->threads);
+		id_table_put_head(&catalog->threads);
 		packer_put(packer, CHUNK_THREADS, NO_SPAN, &catalog->threads.out);
 	}
 	catalog->last_pid = catalog->last_process = catalog->last_tid = catalog->exit_count = 0;
@@ -267,19 +269,24 @@ static gboolean is_unused(void *object, void *id, void *by_id)
 	return unused;
 }
 
-/* Returns how many it let go of. Their addresses may now be given to others. */
-static size_t shelf_release(Shelf *shelf, GPtrArray *by_id)
+/*
+ * Returns how many objects it dropped. New objects may get their addresses, so `recent` is emptied.
+ */
+static size_t id_table_release(IdTable *table, GPtrArray *by_id)
 {
-	memset(shelf->recent, 0, sizeof shelf->recent);
-	return g_hash_table_foreach_remove(shelf->ids, is_unused, by_id);
+	memset(table->recent, 0, sizeof table->recent);
+	return g_hash_table_foreach_remove(table->ids, is_unused, by_id);
 }
 
 void catalog_release(Catalog *catalog)
 {
-	shelf_release(&catalog->threads, NULL);
-	/* Each round frees the parents of the last. */
+	id_table_release(&catalog->threads, NULL);
+	/*
+	 * A process holds its parent, so each round can drop the parents of those that the last one
+	 * dropped.
+	 */
 	for (int round = 0; round <= MAX_ANCESTORS; round++)
-		if (!shelf_release(&catalog->processes, NULL))
+		if (!id_table_release(&catalog->processes, NULL))
 			break;
-	shelf_release(&catalog->images, catalog->image_by_id);
+	id_table_release(&catalog->images, catalog->image_by_id);
 }

@@ -4,7 +4,10 @@
 
 enum {
 	LEVEL = 6,
-	/* Names gain from a long window. The rest do not, and stay small to be skipped singly. */
+	/*
+	 * Names compress better in large chunks. The other types do not, and stay small so that a
+	 * reader can skip them one by one.
+	 */
 	NAMES_SIZE = 1 << 20,
 	OTHER_SIZE = 256 << 10,
 };

@@ -22,11 +22,14 @@ struct Encoder {
 	StackTree *stacks;
 
 	/*
-	 * Until it is written, a row's `node` is where its frame numbers start in `numbers`, and
-	 * its `frame` how many they are. The number of its charged frame follows them. Interning
-	 * them in the rows' final order makes the ids of new stacks consecutive, and puts like
-	 * stacks side by side. Its `waker_node` is 0, or where the waker's numbers start; their
-	 * count comes just before them.
+	 * Until the batch is written, three fields of each row refer to `numbers`:
+	 *
+	 * `node` is where the row's frame numbers start, and `frame` is how many there are. One
+	 * more number follows them: that of the frame which the totals charge. `waker_node` is 0,
+	 * or where the waker's numbers start; their count comes just before them.
+	 *
+	 * Stacks are interned only later, in the rows' final order. That makes the ids of new
+	 * stacks consecutive, and puts similar stacks side by side.
 	 */
 	GArray *batch;
 	GArray *numbers;
@@ -181,7 +184,10 @@ static void intern_stacks(Encoder *encoder)
 	}
 }
 
-/* After the rows' own, whose new ids must be consecutive. */
+/*
+ * This must come after intern_stacks(), since the new ids of the rows' own stacks must be
+ * consecutive.
+ */
 static void intern_waker_stacks(Encoder *encoder)
 {
 	for (size_t i = 0; i < encoder->batch->len; i++) {

@@ -16,7 +16,7 @@ void encoder_add_exit(Encoder *encoder, Process *process, uint64_t time);
 
 /* The StoredRows of the batch so far. */
 const GArray *encoder_batch(const Encoder *encoder);
-/* Whether the batch is as large as one should be. */
+/* Whether the batch is large enough to be written. */
 bool encoder_is_due(const Encoder *encoder);
 /* Whether it is time for another file. */
 bool encoder_is_full(const Encoder *encoder);

@@ -1,13 +1,17 @@
-/* Defines the frames of one file, and remembers how its stacks must spell them. */
+/*
+ * Defines the frames of one file, and remembers the function and rank by which its stacks refer to
+ * each.
+ */
 #pragma once
 
 #include "libsample/store/format/columns.h"
 
 typedef struct {
 	uint32_t id;
-	uint32_t function;  /* an image's frames with none share one of size 0 for each reason */
-	uint32_t rank : 31; /* among the function's frames that are as exact as this one */
-	uint32_t exact : 1;
+	/* Frames in no known function share one of size 0, for each image and UnnamedReason. */
+	uint32_t function;
+	uint32_t rank : 31; /* among the function's frames with the same `exact` */
+	uint32_t exact : 1; /* it is not a return address */
 } FrameCode;
 
 typedef struct {
@@ -22,7 +26,10 @@ void frame_codes_clear(FrameCodes *frames);
 
 /* Starts a segment that defines the next `count` numbers. */
 void frame_codes_begin(FrameCodes *frames, Columns *out, size_t count, size_t late_name_count);
-/* In any order of number, but by rising function. `offset` is from the function's start. */
+/*
+ * Call it in ascending order of `function`; the numbers may come in any order. `offset` is from the
+ * function's start.
+ */
 void frame_codes_define(FrameCodes *frames, Columns *out, uint32_t number, uint32_t function,
 			uint64_t offset, bool is_return);
 

@@ -21,18 +21,20 @@ typedef struct {
 	uint32_t stored_function; /* what the file says so far */
 	bool is_return;
 	bool wrapped;	   /* a return address at offset 0 has no call before it */
-	bool may_be_named; /* later, though it is not now */
-} Pending;
+	bool may_be_named; /* it has no name now, but may get one later */
+} PendingFrame;
 
 struct FrameTable {
 	Catalog *catalog;
 	FunctionIds *functions;
 	IdMap numbers;
 	FrameCodes frames;
-	GArray *fresh;	 /* Pending: the numbers after those of `frames` */
-	GArray *unnamed; /* Pending: those whose names may come later */
+	GArray *fresh;	 /* PendingFrame: the numbers after those of `frames` */
+	GArray *unnamed; /* PendingFrame: those whose names may come later */
 
-	/* The stack before, the outermost first. The next one usually has the same outer callers.
+	/*
+	 * The previous stack, outermost frame first. The next one usually has the same outer
+	 * callers.
 	 */
 	size_t last_depth;
 	Frame *last_frames;
@@ -47,8 +49,8 @@ FrameTable *frame_table_new(Catalog *catalog)
 		.functions = function_ids_new(),
 		.numbers = id_map_start(),
 		.frames = frame_codes_start(),
-		.fresh = g_array_new(false, false, sizeof(Pending)),
-		.unnamed = g_array_new(false, false, sizeof(Pending)),
+		.fresh = g_array_new(false, false, sizeof(PendingFrame)),
+		.unnamed = g_array_new(false, false, sizeof(PendingFrame)),
 		.last_frames = g_new(Frame, STACK_MAX_DEPTH),
 		.last_numbers = g_new(uint32_t, STACK_MAX_DEPTH),
 	};
@@ -71,7 +73,7 @@ static uint32_t add_frame(FrameTable *table, IdSlot *slot, IdSlot entry, const F
 {
 	entry.id = table->frames.codes->len + table->fresh->len;
 	id_map_fill(&table->numbers, slot, entry);
-	Pending pending = {
+	PendingFrame pending = {
 		.address = frame->offset - (frame->is_return && frame->offset),
 		.image = entry.minor,
 		.number = entry.id,
@@ -107,7 +109,7 @@ static void look_up(FrameTable *table, size_t first)
 		IdSlot *slot = id_map_find(&table->numbers, wanted.major, wanted.minor);
 		numbers[i] = slot->id ?: add_frame(table, slot, wanted, &frames[i]);
 		if (numbers[i] >= first_fresh)
-			g_array_index(table->fresh, Pending, numbers[i] - first_fresh).uses++;
+			g_array_index(table->fresh, PendingFrame, numbers[i] - first_fresh).uses++;
 	}
 }
 
@@ -126,23 +128,23 @@ void frame_table_number(FrameTable *table, const Frame *frames, size_t depth, ui
 
 static uint64_t by_address(const void *frame)
 {
-	return ((const Pending *)frame)->address;
+	return ((const PendingFrame *)frame)->address;
 }
 
 static uint64_t by_image(const void *frame)
 {
-	return ((const Pending *)frame)->image;
+	return ((const PendingFrame *)frame)->image;
 }
 
 /* Within a function the busiest come first, as low ranks cost fewer bits. */
 static uint64_t by_function(const void *element)
 {
-	const Pending *frame = element;
+	const PendingFrame *frame = element;
 	return (uint64_t)frame->function << 32 | ~frame->uses;
 }
 
 static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions *options,
-			  Pending *frames, size_t count)
+			  PendingFrame *frames, size_t count)
 {
 	g_autofree uint64_t *addresses = g_new(uint64_t, count);
 	g_autofree Function *functions = g_new0(Function, count);
@@ -153,7 +155,7 @@ static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions
 		options->find_functions(image, addresses, count, functions, options->data);
 
 	for (size_t i = 0; i < count; i++) {
-		Pending *frame = &frames[i];
+		PendingFrame *frame = &frames[i];
 		Function *function = &functions[i];
 		bool found = !frame->wrapped && frame->address >= function->start &&
 			     frame->address - function->start < function->size;
@@ -175,9 +177,9 @@ static void find_in_image(FrameTable *table, Packer *packer, const WriterOptions
 static void find_functions(FrameTable *table, Packer *packer, const WriterOptions *options,
 			   GArray *pending)
 {
-	radix_sort(pending->data, pending->len, sizeof(Pending),
+	radix_sort(pending->data, pending->len, sizeof(PendingFrame),
 		   (SortKey *[]){ by_address, by_image }, 2);
-	Pending *frames = (Pending *)pending->data;
+	PendingFrame *frames = (PendingFrame *)pending->data;
 	for (size_t start = 0, end = 0; start < pending->len; start = end) {
 		while (end < pending->len && frames[end].image == frames[start].image)
 			end++;
@@ -185,10 +187,13 @@ static void find_functions(FrameTable *table, Packer *packer, const WriterOption
 	}
 }
 
-/* Keeps waiting only for those that may still get a name. Returns how many have changed. */
+/*
+ * Writes the frames whose function has changed, and returns how many. Only those that may still get
+ * a name stay in `unnamed`.
+ */
 static size_t put_late_names(FrameTable *table, Columns *out)
 {
-	Pending *frames = (Pending *)table->unnamed->data;
+	PendingFrame *frames = (PendingFrame *)table->unnamed->data;
 	size_t kept = 0, changed = 0;
 	for (size_t i = 0; i < table->unnamed->len; i++) {
 		if (!catalog_image(table->catalog, frames[i].image))
@@ -209,10 +214,10 @@ static size_t put_late_names(FrameTable *table, Columns *out)
 
 static void put_fresh(FrameTable *table, Columns *out)
 {
-	radix_sort(table->fresh->data, table->fresh->len, sizeof(Pending),
+	radix_sort(table->fresh->data, table->fresh->len, sizeof(PendingFrame),
 		   (SortKey *[]){ by_function }, 1);
 	for (size_t i = 0; i < table->fresh->len; i++) {
-		Pending *frame = &g_array_index(table->fresh, Pending, i);
+		PendingFrame *frame = &g_array_index(table->fresh, PendingFrame, i);
 		uint64_t offset = frame->address + (frame->is_return && !frame->wrapped);
 		frame_codes_define(&table->frames, out, frame->number, frame->function,
 				   offset - frame->start, frame->is_return);

@@ -14,7 +14,7 @@ struct FunctionIds {
 	uint32_t next_id;
 	uint32_t first_new_id;
 	Columns out;
-	/* What the open segment is coded against. */
+	/* The previous values in the open segment. The next are stored relative to them. */
 	uint32_t last_image;
 	uint64_t last_end;
 };
@@ -80,7 +80,10 @@ uint32_t function_ids_intern(FunctionIds *ids, Packer *packer, uint32_t image,
 	uint32_t id = ids->next_id++;
 	id_map_fill(&ids->by_digest, slot, (IdSlot){ key, image, id });
 
-	/* Only a crafted binary has names enough to make a file larger than readers accept. */
+	/*
+	 * Names are left out once the file nears the size that readers accept. Only a crafted
+	 * binary has that many.
+	 */
 	put_function(ids, image, function, packer->unpacked_size < MAX_FILE_SIZE / 2);
 	if (columns_size(&ids->out) > DUE_SIZE)
 		function_ids_put(ids, packer);

@@ -9,8 +9,11 @@ typedef struct FunctionIds FunctionIds;
 FunctionIds *function_ids_new(void);
 void function_ids_free(FunctionIds *ids);
 
-/* They are coded most briefly in order of image and start. Writes a chunk when one is due. */
+/*
+ * Returns the function's id. Functions take the least room when they come in order of image and
+ * start. This writes a chunk when enough are pending.
+ */
 uint32_t function_ids_intern(FunctionIds *ids, Packer *packer, uint32_t image,
 			     const Function *function);
-/* Defines what is new. */
+/* Writes the definitions that are pending. */
 void function_ids_put(FunctionIds *ids, Packer *packer);

@@ -1,6 +1,6 @@
 /*
- * What a run says beside its samples. Facts and notes go into every file. The rest stays
- * here until it is known to be written, so a failed write loses none. Times are wall times.
+ * What a run stores besides samples. Facts and notes go into every file. Intervals, losses and gaps
+ * stay here until they are known to be written, so a failed write loses none. Times are wall times.
  */
 #pragma once
 
@@ -19,5 +19,5 @@ void journal_add_gap(Journal *journal, const Gap *gap);
 
 bool journal_has_news(const Journal *journal);
 void journal_put(const Journal *journal, Packer *packer, ClockPair clock, bool new_file);
-/* What was last put is on disk. */
+/* Call it once the output of the last journal_put() is on disk. */
 void journal_confirm(Journal *journal);

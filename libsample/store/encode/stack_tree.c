@@ -105,7 +105,10 @@ static void put_step(StackTree *tree, uint32_t caller, uint32_t frame, bool last
 			 (code->exact ? STEP_EXACT : 0) | (last ? STEP_LAST : 0));
 }
 
-/* The node that a new stack leaves the tree at is often among the callers of the one before. */
+/*
+ * Writes the node at which a new stack leaves the existing tree. That is often a caller of the
+ * previous stack, and then only the levels to climb are stored.
+ */
 static void put_base(StackTree *tree, uint32_t base, size_t depth)
 {
 	size_t climb = tree->last_path_length - depth;
@@ -118,7 +121,10 @@ static void put_base(StackTree *tree, uint32_t base, size_t depth)
 	}
 }
 
-/* Fills `path` with the root and the nodes of the outermost callers. Returns how many it found. */
+/*
+ * Fills `path` with the root and the existing nodes of the outermost callers. Returns how many
+ * callers it found.
+ */
 static size_t find_callers(const StackTree *tree, const uint32_t *numbers, size_t count,
 			   uint32_t *path)
 {
@@ -136,7 +142,7 @@ static size_t find_callers(const StackTree *tree, const uint32_t *numbers, size_
 	return count;
 }
 
-/* Hangs them under path[0], and fills the rest of `path` with their nodes. */
+/* Adds a chain of callers under path[0], and fills the rest of `path` with their nodes. */
 static void add_callers(StackTree *tree, const uint32_t *numbers, size_t count, uint32_t *path)
 {
 	uint32_t first = tree->nodes->len;

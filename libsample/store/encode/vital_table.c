@@ -6,7 +6,7 @@ struct VitalTable {
 	GArray *pending; /* of VitalReading, whose names are interned and counted by reference */
 	GHashTable *ids; /* by cgroup and host name, with a newline between */
 	size_t written;
-	int64_t step; /* that readings have been joined in */
+	int64_t step; /* in ns: a subject's readings that start in one step are joined */
 };
 
 static const char *hold(const char *text)
@@ -90,7 +90,10 @@ static int longest_first(const void *left, const void *right)
 	return (length_of(left) < length_of(right)) - (length_of(left) > length_of(right));
 }
 
-/* In a pause between the two, the cgroup had no memory. */
+/*
+ * Memory becomes a mean over the joined time, in which a pause between the two readings counts as
+ * 0.
+ */
 static void join(VitalReading *first, const VitalReading *later)
 {
 	double held = (double)first->values[VITAL_MEMORY] * (double)length_of(first) +

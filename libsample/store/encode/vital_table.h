@@ -1,4 +1,4 @@
-/* The vital signs that wait to be written to one file, and the ids of whose they are. */
+/* The readings of vital signs that wait to be written to one file, and the ids of their cgroups. */
 #pragma once
 
 #include "libsample/store/format/chunk.h"

@@ -33,7 +33,10 @@ bool span_overlaps(TimeRange span, TimeRange range)
 	return span.start < range.end && range.start < MAX(span.end, 1);
 }
 
-/* The salt keeps a name that holds the bytes of a chunk from passing for one after damage. */
+/*
+ * Without the salt, a name that holds the bytes of a chunk could pass for a real chunk when a
+ * reader searches for one after damage.
+ */
 static uint32_t checksum(const void *bytes, size_t size, uint32_t salt)
 {
 	return htole32((uint32_t)XXH64(bytes, size, salt));

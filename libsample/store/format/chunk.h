@@ -13,7 +13,7 @@ enum {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZSTD_DCtx, ZSTD_freeDCtx)
 
-/* Holds nothing. A span that holds something grows from it by span_join(). */
+/* The empty span, from which span_join() builds others. */
 #define NO_SPAN ((TimeRange){ 0, 0 })
 TimeRange span_join(TimeRange a, TimeRange b);
 bool span_overlaps(TimeRange span, TimeRange range);

@@ -42,7 +42,7 @@ static inline void put_number(Columns *columns, unsigned index, uint64_t value)
 	append_number(column(columns, index), value);
 }
 
-/* Takes a difference that has wrapped around, so that no subtraction overflows. */
+/* `value` is a difference computed in unsigned arithmetic, where it wraps and cannot overflow. */
 static inline void put_signed(Columns *columns, unsigned index, uint64_t value)
 {
 	put_number(columns, index, value << 1 ^ -(value >> 63));

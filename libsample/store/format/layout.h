@@ -60,7 +60,9 @@ typedef enum {
 	CHUNK_REQUIRED = 0x80, /* set in a type that a reader must know, or refuse the file */
 } ChunkType;
 
-/* The columns of each type. The first has the few numbers that open each segment. */
+/*
+ * The columns of each type of chunk. Column 0, HEADS, has the few numbers that open each segment.
+ */
 enum {
 	HEADS = 0
 };

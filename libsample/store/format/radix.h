@@ -1,5 +1,4 @@
-/* A stable sort by a number, in time that grows only with the count: several times as fast as
- * qsort(). */
+/* A stable sort by numeric keys, in linear time. It is several times as fast as qsort(). */
 #pragma once
 
 #include <glib.h>
@@ -7,5 +6,5 @@
 
 typedef uint64_t SortKey(const void *element);
 
-/* To sort by several keys, sort by each in turn, the most significant last. */
+/* `keys` runs from the least significant to the most. */
 void radix_sort(void *elements, size_t count, size_t size, SortKey *const *keys, size_t key_count);

@@ -12,13 +12,13 @@ enum {
 	MAX_WEIGHT_ZEROS = 19,
 };
 
-/* What the groups of a segment are coded against. */
+/* The values that the next group of a segment is stored relative to. */
 typedef struct {
 	uint64_t slot;
 	uint32_t thread;
 	uint32_t next_new;
 	uint64_t unit_weight;
-} Context;
+} Predictions;
 
 static uint32_t kind_of(const StoredRow *row)
 {
@@ -88,24 +88,24 @@ void rows_merge(GArray *rows)
 }
 
 /* Most samples of a counter weigh the same, so the last row predicts the next one's weight. */
-static void learn_weight(Context *context, const StoredRow *row, uint64_t surprise)
+static void learn_weight(Predictions *predicted, const StoredRow *row, uint64_t residual)
 {
-	if (surprise)
-		context->unit_weight = row->count ? row->weight / row->count : 0;
+	if (residual)
+		predicted->unit_weight = row->count ? row->weight / row->count : 0;
 }
 
-static void put_weight(Columns *out, Context *context, const StoredRow *row)
+static void put_weight(Columns *out, Predictions *predicted, const StoredRow *row)
 {
-	uint64_t surprise = row->weight - row->count * context->unit_weight;
-	put_signed(out, ROW_WEIGHTS, surprise);
-	learn_weight(context, row, surprise);
+	uint64_t residual = row->weight - row->count * predicted->unit_weight;
+	put_signed(out, ROW_WEIGHTS, residual);
+	learn_weight(predicted, row, residual);
 }
 
-static void take_weight(Cursors *in, Context *context, StoredRow *row)
+static void take_weight(Cursors *in, Predictions *predicted, StoredRow *row)
 {
-	uint64_t surprise = take_signed(in, ROW_WEIGHTS);
-	row->weight = row->count * context->unit_weight + surprise;
-	learn_weight(context, row, surprise);
+	uint64_t residual = take_signed(in, ROW_WEIGHTS);
+	row->weight = row->count * predicted->unit_weight + residual;
+	learn_weight(predicted, row, residual);
 }
 
 /* No row predicts the weight of a wait, but it is often a round number. */
@@ -135,11 +135,14 @@ static void take_wait(Cursors *in, StoredRow *row)
 	row->waker_node = row->waker ? take_number(in, ROW_WAKER_STACKS) : 0;
 }
 
-/* Puts the new rows, which have the next new ids in turn, or else the others. Returns how many. */
-static size_t put_rows(Columns *out, Context *context, const StoredRow *rows, size_t count,
+/*
+ * Writes either the group's new rows or its old ones, and returns how many. A row is new if its
+ * stack has the next new id.
+ */
+static size_t put_rows(Columns *out, Predictions *predicted, const StoredRow *rows, size_t count,
 		       bool new_ones)
 {
-	uint32_t next_new = context->next_new, last = 0;
+	uint32_t next_new = predicted->next_new, last = 0;
 	size_t put = 0;
 	for (const StoredRow *row = rows; row < rows + count; row++) {
 		bool is_new = row->node == next_new;
@@ -153,30 +156,30 @@ static size_t put_rows(Columns *out, Context *context, const StoredRow *rows, si
 		if (row->wait)
 			put_wait(out, row);
 		else
-			put_weight(out, context, row);
+			put_weight(out, predicted, row);
 		put++;
 	}
 	return put;
 }
 
-static void put_group(Columns *out, Context *context, const StoredRow *rows, size_t count,
+static void put_group(Columns *out, Predictions *predicted, const StoredRow *rows, size_t count,
 		      uint64_t resolution)
 {
 	uint64_t slot = (uint64_t)rows->time / resolution;
-	put_number(out, ROW_TIMES, slot - context->slot);
-	put_signed(out, ROW_THREADS, (uint64_t)rows->thread - context->thread);
+	put_number(out, ROW_TIMES, slot - predicted->slot);
+	put_signed(out, ROW_THREADS, (uint64_t)rows->thread - predicted->thread);
 	put_number(out, ROW_CPUS, (uint32_t)(rows->cpu + 1));
 	put_number(out, ROW_KINDS, kind_of(rows));
 	if (rows->cut)
 		put_number(out, ROW_CUTS, rows->cut);
-	context->slot = slot;
-	context->thread = rows->thread;
+	predicted->slot = slot;
+	predicted->thread = rows->thread;
 
-	size_t old_count = put_rows(out, context, rows, count, false);
-	size_t new_count = put_rows(out, context, rows, count, true);
+	size_t old_count = put_rows(out, predicted, rows, count, false);
+	size_t new_count = put_rows(out, predicted, rows, count, true);
 	put_number(out, ROW_GROUP_SIZES, old_count);
 	put_number(out, ROW_GROUP_SIZES, new_count);
-	context->next_new += new_count;
+	predicted->next_new += new_count;
 }
 
 TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32_t first_new)
@@ -184,11 +187,11 @@ TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32
 	put_number(out, HEADS, rows->len);
 	put_number(out, HEADS, first_new);
 	const StoredRow *row = (const StoredRow *)rows->data;
-	Context context = { .next_new = first_new };
+	Predictions predicted = { .next_new = first_new };
 	for (size_t start = 0, end = 0; start < rows->len; start = end) {
 		while (end < rows->len && rows_share_group(&row[start], &row[end]))
 			end++;
-		put_group(out, &context, &row[start], end - start, resolution);
+		put_group(out, &predicted, &row[start], end - start, resolution);
 	}
 	int64_t last = 0;
 	for (size_t i = 0; i < rows->len; i++)
@@ -203,16 +206,16 @@ static CutReason take_cut(Cursors *in)
 }
 
 /* Returns how many of the `room` rows it filled, or 0 on failure. */
-static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t room,
+static size_t take_group(Cursors *in, Predictions *predicted, StoredRow *rows, size_t room,
 			 uint64_t resolution)
 {
-	context->slot += take_number(in, ROW_TIMES);
-	context->thread += take_signed(in, ROW_THREADS);
+	predicted->slot += take_number(in, ROW_TIMES);
+	predicted->thread += take_signed(in, ROW_THREADS);
 	uint64_t kind = take_number(in, ROW_KINDS);
 	uint8_t wait = kind >> KIND_WAIT_SHIFT & KIND_WAIT_MASK;
 	StoredRow row = {
-		.time = (int64_t)(context->slot * resolution),
-		.thread = context->thread,
+		.time = (int64_t)(predicted->slot * resolution),
+		.thread = predicted->thread,
 		.cpu = take_number(in, ROW_CPUS) - 1,
 		.counter =
 			MIN((kind & ~(uint64_t)KIND_ESTIMATED) >> KIND_COUNTER_SHIFT, UINT16_MAX),
@@ -230,12 +233,12 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 		if (i < old_count)
 			row.node += take_split(in, ROW_STACKS_LOW);
 		else
-			row.node = context->next_new++;
+			row.node = predicted->next_new++;
 		row.count = take_number(in, ROW_COUNTS);
 		if (row.wait && cursor_left(&in->in[ROW_WEIGHT_ZEROS]))
 			take_wait(in, &row);
 		else
-			take_weight(in, context, &row);
+			take_weight(in, predicted, &row);
 		rows[i] = row;
 	}
 	return old_count + new_count;
@@ -244,12 +247,12 @@ static size_t take_group(Cursors *in, Context *context, StoredRow *rows, size_t 
 bool rows_take(Cursors *in, uint64_t resolution, GArray *rows)
 {
 	uint64_t count = take_number(in, HEADS);
-	Context context = { .next_new = take_number(in, HEADS) };
+	Predictions predicted = { .next_new = take_number(in, HEADS) };
 	if (count > MAX_SEGMENT_ROWS || count > cursor_left(&in->in[ROW_COUNTS]))
 		return false;
 	StoredRow *row = (StoredRow *)g_array_set_size(rows, count)->data;
 	for (size_t done = 0, taken; done < count; done += taken) {
-		taken = take_group(in, &context, row + done, count - done, resolution);
+		taken = take_group(in, &predicted, row + done, count - done, resolution);
 		if (!taken)
 			return false;
 	}

@@ -17,7 +17,10 @@ void rows_group(GArray *rows);
  */
 void rows_merge(GArray *rows);
 
-/* Ids from `first_new` on cost nothing where they first appear in order. Returns the rows' span. */
+/*
+ * Writes merged rows as one segment, and returns their span. Stack ids from `first_new` on take no
+ * bytes where they first appear, if they do so in order.
+ */
 TimeRange rows_put(Columns *out, const GArray *rows, uint64_t resolution, uint32_t first_new);
 /* Replaces the content of `rows` with the next segment. False when that is malformed. */
 bool rows_take(Cursors *in, uint64_t resolution, GArray *rows);

@@ -12,6 +12,8 @@ typedef struct {
 	const char *name;
 } Source;
 
-/* Gives fewer than `size` bytes where the file ends. It is read, as a mapping could raise SIGBUS.
+/*
+ * Gives fewer than `size` bytes where the file ends. It uses pread, as a mapping could raise
+ * SIGBUS.
  */
 GBytes *source_read(const Source *source, uint64_t offset, uint64_t size, GError **error);

@@ -12,7 +12,10 @@
 #include <unistd.h>
 
 enum {
-	/* A summary takes about 8 bytes a draw, and a session holds dozens at the least. */
+	/*
+	 * A summary gets one draw for each this many bytes of --max-size. A draw takes about 8
+	 * bytes, and a session holds dozens of summaries at the least.
+	 */
 	ROOM_PER_DRAW = 512,
 	MIN_DRAWS = 64,
 	/* Less than this is read in no time. */
@@ -44,7 +47,10 @@ static Root *root_at(const Compaction *compaction, size_t index)
 	return &g_array_index(compaction->roots, Root, index);
 }
 
-/* What the roots from `first` on would become. It has no name yet. */
+/*
+ * The root that a summary of those from `first` to `end` would be. It has no name yet, and their
+ * summed size.
+ */
 static Root joined(const Compaction *compaction, size_t first, size_t end)
 {
 	Root all = *root_at(compaction, first);
@@ -67,7 +73,10 @@ static void warn_once(const Compaction *compaction, const char *name, const GErr
 		options->warn(cause->message, options->data);
 }
 
-/* A full disk may be just why the user wants the session smaller. */
+/*
+ * Thins once if the disk is full and the session is over its size. A full disk may be the very
+ * reason why the user is shrinking it.
+ */
 static bool thin_for_room(const Compaction *compaction, const GError *cause)
 {
 	const CompactionOptions *options = compaction->options;
@@ -90,7 +99,7 @@ bool compaction_fail_to_fit(const Session *session, uint64_t needed, GError **er
 	return false;
 }
 
-static bool store(Compaction *compaction, const Piece *piece, GBytes *summary)
+static bool store_summary(Compaction *compaction, const Piece *piece, GBytes *summary)
 {
 	while (!session_file_store(compaction->session, piece->name, summary, piece->changed,
 				   &compaction->failure)) {
@@ -101,8 +110,8 @@ static bool store(Compaction *compaction, const Piece *piece, GBytes *summary)
 	return true;
 }
 
-static GBytes *make(const Compaction *compaction, size_t first, size_t end, unsigned level,
-		    GError **error)
+static GBytes *make_summary(const Compaction *compaction, size_t first, size_t end, unsigned level,
+			    GError **error)
 {
 	const CompactionOptions *options = compaction->options;
 	g_autofree const char **names = g_new(const char *, end - first);
@@ -126,7 +135,7 @@ static bool is_too_long(const Compaction *compaction, TimeRange span)
 	       (uint64_t)(span.end - span.start) > max_age / FILES_PER_RETENTION;
 }
 
-/* A writer would soon remove it again, with the first piece under it. */
+/* Whether a writer would soon remove a summary that starts with `oldest`, along with that piece. */
 static bool is_about_to_expire(const Compaction *compaction, const Root *oldest)
 {
 	Retention bounds = compaction->options->bounds;
@@ -134,7 +143,7 @@ static bool is_about_to_expire(const Compaction *compaction, const Root *oldest)
 	return compaction->options->live && oldest->piece.changed < retention_cutoff(bounds);
 }
 
-/* Puts one summary in place of the roots from `first` to `end`. False if there is none. */
+/* Puts one summary in place of the roots from `first` to `end`. False if none was made. */
 static bool summarise(Compaction *compaction, size_t first, size_t end)
 {
 	const CompactionOptions *options = compaction->options;
@@ -147,7 +156,7 @@ static bool summarise(Compaction *compaction, size_t first, size_t end)
 		return false;
 
 	g_autoptr(GError) cause = NULL;
-	g_autoptr(GBytes) summary = make(compaction, first, end, all.piece.level, &cause);
+	g_autoptr(GBytes) summary = make_summary(compaction, first, end, all.piece.level, &cause);
 	if (!summary && cause->domain != STORE_ERROR) {
 		compaction->failure = g_steal_pointer(&cause);
 		return false;
@@ -161,7 +170,7 @@ static bool summarise(Compaction *compaction, size_t first, size_t end)
 	if (all.piece.size > max_size)
 		return compaction_fail_to_fit(compaction->session, all.piece.size,
 					      &compaction->failure);
-	if (!store(compaction, &all.piece, summary))
+	if (!store_summary(compaction, &all.piece, summary))
 		return false;
 	g_array_remove_range(compaction->roots, first, end - first);
 	g_array_insert_val(compaction->roots, first, all);
@@ -169,7 +178,10 @@ static bool summarise(Compaction *compaction, size_t first, size_t end)
 	return true;
 }
 
-/* Where one summary cannot hold them all, they get one for each half, and wait for no more. */
+/*
+ * For roots that one summary cannot hold: makes one for each half, and halves again where that
+ * fails.
+ */
 static void summarise_in_parts(Compaction *compaction, size_t first, size_t end)
 {
 	size_t middle = first + (end - first) / 2;
@@ -191,6 +203,7 @@ static size_t last_group(const Compaction *compaction)
 	return first;
 }
 
+/* If this fails, the group is summarised in parts and no longer waits for more roots. */
 static bool summarise_last_group(Compaction *compaction)
 {
 	size_t first = last_group(compaction);
@@ -201,7 +214,7 @@ static bool summarise_last_group(Compaction *compaction)
 	return false;
 }
 
-/* Nothing more will follow the waiting roots, so it joins them into as few as it can. */
+/* Joins the waiting roots into as few summaries as it can. For when no more will follow them. */
 static void finish_roots(Compaction *compaction)
 {
 	GArray *roots = compaction->roots;
@@ -226,7 +239,10 @@ static bool last_group_is_full(const Compaction *compaction)
 	size_t first = last_group(compaction), count = compaction->roots->len - first;
 	uint64_t max_size = compaction->options->bounds.max_size ?: UINT64_MAX;
 	Root all = joined(compaction, first, first + count);
-	/* One more like these would be too long, or leave too little room for the rest. */
+	/*
+	 * The group is also full if one more piece like these would make it too long, or if it
+	 * leaves too little room for the rest of the session.
+	 */
 	all.span.end +=
 		MIN((all.span.end - all.span.start) / (int64_t)count, INT64_MAX - all.span.end);
 	bool is_large = is_too_long(compaction, all.span) ||
@@ -282,7 +298,10 @@ bool compaction_run(Session *session, const CompactionOptions *options, GError *
 	g_auto(Pieces) pieces = { 0 };
 	if (!pieces_list(session->fd, &pieces))
 		return store_fail(error, "list", session->path);
-	/* Whoever made the last summary may have been killed before its name was safe. */
+	/*
+	 * The process that made the last summary may have been killed before it synced the
+	 * directory.
+	 */
 	if (fsync(session->fd) != 0)
 		return store_fail(error, "sync", session->path);
 	pieces_measure(&pieces, session->fd);

@@ -13,10 +13,11 @@ enum {
 };
 
 typedef struct {
-	Retention bounds; /* small ones make for smaller and shorter summaries */
-	bool live;	  /* the last run goes on, and the session's writer thins and expires */
+	Retention bounds; /* small bounds make for smaller and shorter summaries */
+	/* A writer is still adding to the last run, and does the thinning and expiring. */
+	bool live;
 	const atomic_bool *stop; /* may be NULL */
-	/* Names the groups that no summary could be made of, so that none is tried twice. */
+	/* The set of names of summaries that could not be made, so that none is tried twice. */
 	GHashTable *refused;
 	void (*progress)(uint64_t done, uint64_t total, void *data); /* these may be NULL */
 	void (*warn)(const char *message, void *data);

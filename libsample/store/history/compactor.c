@@ -21,7 +21,9 @@ static void warn(const char *message, void *data)
 	compactor->tell(text);
 }
 
-/* Right after a file has ended, the writer's tables are empty, and their memory is free for this.
+/*
+ * Waits until the writer ends a file. Its tables are empty then, which leaves memory for making a
+ * summary.
  */
 static void wait_for_file(Compactor *compactor, uint64_t *files_seen)
 {

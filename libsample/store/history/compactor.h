@@ -8,7 +8,10 @@
 
 typedef struct Compactor Compactor;
 
-/* Why a summary could not be made. It is called on the compactor's thread, once for each cause. */
+/*
+ * Receives the reason why a summary could not be made. It is called on the compactor's thread, once
+ * for each cause.
+ */
 typedef void (*CompactorTell)(const char *message);
 
 /* It wakes by itself whenever a writer of `session` ends a file. `session` must outlive it. */

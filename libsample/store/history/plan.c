@@ -8,30 +8,30 @@ enum {
 	/* For a guess at a sample file's samples, which only reading it would count. */
 	BYTES_PER_SAMPLE = 7,
 	MAX_ATTEMPTS = 20,
-	/* A summary has at least this many readings of each of 200 services. */
+	/* A summary keeps at least this many readings of each service, for up to 200 services. */
 	VITAL_STEPS = 60,
 };
 
-/* What the two ends of a piece say. */
+/* What a piece's header and end chunk tell, without the rest of it being read. */
 typedef struct {
 	bool opened;
 	Header *header; /* NULL when it cannot be read */
 	TimeRange span;
 	uint64_t size;
 	bool overlaps;
-} Ends;
+} PieceInfo;
 
 typedef struct {
 	ReadPlan plan;
 	char *path;
 	Archive *archive;
 	ReadRequest request;
-	Pieces pieces;	/* of an archive, its members */
-	Ends *ends;	/* for each piece */
-	GArray *parts;	/* Part */
-	GArray *chosen; /* for each part, its Piece * */
-	double weight;	/* of the samples in the range, as far as summaries tell */
-	bool stale;	/* a piece was removed after it was listed */
+	Pieces pieces;	 /* of an archive, its members */
+	PieceInfo *info; /* for each piece */
+	GArray *parts;	 /* Part */
+	GArray *chosen;	 /* for each part, its Piece * */
+	double weight;	 /* of the samples in the range, as far as summaries tell */
+	bool stale;	 /* a piece was removed after it was listed */
 } Planner;
 
 void read_plan_free(ReadPlan *plan)
@@ -40,8 +40,8 @@ void read_plan_free(ReadPlan *plan)
 	if (!planner)
 		return;
 	for (Piece *piece = planner->pieces.start; piece < planner->pieces.end; piece++)
-		header_free(planner->ends[piece - planner->pieces.start].header);
-	g_free(planner->ends);
+		header_free(planner->info[piece - planner->pieces.start].header);
+	g_free(planner->info);
 	pieces_clear(&planner->pieces);
 	g_clear_pointer(&planner->archive, archive_free);
 	g_array_unref(planner->parts);
@@ -59,20 +59,20 @@ static Reader *open_piece(const Planner *planner, const Piece *piece, GError **e
 	return reader_open(path, error);
 }
 
-static const Ends *ends_of(Planner *planner, const Piece *piece)
+static const PieceInfo *info_of(Planner *planner, const Piece *piece)
 {
-	Ends *ends = &planner->ends[piece - planner->pieces.start];
-	if (ends->opened)
-		return ends;
+	PieceInfo *info = &planner->info[piece - planner->pieces.start];
+	if (info->opened)
+		return info;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(Reader) reader = open_piece(planner, piece, &error);
 	planner->stale |= g_error_matches(error, G_FILE_ERROR, G_FILE_ERROR_NOENT);
-	*ends = (Ends){ .opened = true, .overlaps = true };
+	*info = (PieceInfo){ .opened = true, .overlaps = true };
 	if (reader)
-		*ends = (Ends){ true, header_copy(reader_header(reader)), reader_span(reader),
-				reader_size(reader),
-				reader_overlaps(reader, planner->request.range) };
-	return ends;
+		*info = (PieceInfo){ true, header_copy(reader_header(reader)), reader_span(reader),
+				     reader_size(reader),
+				     reader_overlaps(reader, planner->request.range) };
+	return info;
 }
 
 /* Empty for a sample file, and for a summary without that counter. */
@@ -104,31 +104,32 @@ static double share_in_range(TimeRange span, TimeRange range)
 static void measure(Planner *planner, Pieces pieces)
 {
 	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
-		const Ends *ends = ends_of(planner, piece);
-		double share = share_in_range(ends->span, planner->request.range);
-		if (!ends->overlaps)
+		const PieceInfo *info = info_of(planner, piece);
+		double share = share_in_range(info->span, planner->request.range);
+		if (!info->overlaps)
 			continue;
-		if (piece->split && (!ends->header || (share < 1 && piece->level > 1))) {
+		if (piece->has_all_children && (!info->header || (share < 1 && piece->level > 1))) {
 			measure(planner, piece_children(piece));
-		} else if (ends->header && ends->header->summary.level) {
-			CounterSums sums = sums_of(planner, ends->header);
+		} else if (info->header && info->header->summary.level) {
+			CounterSums sums = sums_of(planner, info->header);
 			planner->weight += share * (double)sums.weight;
 			planner->plan.samples += MIN(share * (double)sums.samples, 1e18);
 		} else {
-			planner->plan.samples += share * (double)ends->size / BYTES_PER_SAMPLE;
+			planner->plan.samples += share * (double)info->size / BYTES_PER_SAMPLE;
 		}
 	}
 }
 
+/* Whether all the sample files under `top` still exist. */
 static bool is_whole(const Piece *top)
 {
 	for (const Piece *piece = top; piece < top->next; piece++)
-		if (piece->level && !piece->split)
+		if (piece->level && !piece->has_all_children)
 			return false;
 	return true;
 }
 
-/* A summary that kept every sample is no loss. */
+/* True for a sample file, and for a summary whose subsample kept every sample. */
 static bool has_all_samples(const Header *header)
 {
 	for (size_t i = 0; header->summary.level && i < header->counter_count; i++)
@@ -142,44 +143,44 @@ static void find_thinned(Planner *planner, Pieces pieces)
 	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
 		if (!planner->archive && is_whole(piece))
 			continue;
-		const Ends *ends = ends_of(planner, piece);
-		if (!ends->overlaps || (ends->header && has_all_samples(ends->header)))
+		const PieceInfo *info = info_of(planner, piece);
+		if (!info->overlaps || (info->header && has_all_samples(info->header)))
 			continue;
-		if (piece->split)
+		if (piece->has_all_children)
 			find_thinned(planner, piece_children(piece));
 		else
 			planner->plan.thinned = span_join(planner->plan.thinned,
-							  clip(ends->span, planner->request.range));
+							  clip(info->span, planner->request.range));
 	}
 }
 
-static bool serves_exactly(const ReadRequest *request, const Ends *ends)
+static bool serves_exactly(const ReadRequest *request, const PieceInfo *info)
 {
-	const SummaryInfo *summary = &ends->header->summary;
-	TimeRange range = time_range_in_slots(request->range, ends->header->resolution);
+	const SummaryInfo *summary = &info->header->summary;
+	TimeRange range = time_range_in_slots(request->range, info->header->resolution);
 	if (summary->level && request->detail == READ_VITALS)
-		return (uint64_t)(ends->span.end - ends->span.start) / VITAL_STEPS <= request->step;
+		return (uint64_t)(info->span.end - info->span.start) / VITAL_STEPS <= request->step;
 	if (summary->level && request->detail == READ_LOG)
-		return share_in_range(ends->span, range) >= 1;
+		return share_in_range(info->span, range) >= 1;
 	if (series_serves(summary, request->detail, request->step)) {
-		TimeRange exact = summary_exact_range(summary, ends->span, range);
+		TimeRange exact = summary_exact_range(summary, info->span, range);
 		if (exact.start == range.start && exact.end == range.end)
 			return true;
-	} else if (summary->level && totals_serve(ends->span, range, request->detail)) {
+	} else if (summary->level && totals_serve(info->span, range, request->detail)) {
 		return request->by_function || !summary->addresses_estimated;
 	}
-	return has_all_samples(ends->header);
+	return has_all_samples(info->header);
 }
 
 /* If no row weighs more than the whole divided by N, the variance is at most that of N draws. */
-static bool serves_as_estimate(const Planner *planner, const Ends *ends)
+static bool serves_as_estimate(const Planner *planner, const PieceInfo *info)
 {
 	const ReadRequest *request = &planner->request;
-	TimeRange range = time_range_in_slots(request->range, ends->header->resolution);
-	if (request->draws && totals_serve(ends->span, range, request->detail))
+	TimeRange range = time_range_in_slots(request->range, info->header->resolution);
+	if (request->draws && totals_serve(info->span, range, request->detail))
 		return true;
 	bool needs_samples = request->detail & ~READ_LEAVES && request->detail != READ_TIMES;
-	CounterSums sums = sums_of(planner, ends->header);
+	CounterSums sums = sums_of(planner, info->header);
 	double variance = (double)sums.deviation * (double)sums.deviation;
 	return request->draws && needs_samples &&
 	       variance * (double)request->draws <= (double)sums.weight * planner->weight;
@@ -188,19 +189,19 @@ static bool serves_as_estimate(const Planner *planner, const Ends *ends)
 static void choose(Planner *planner, Pieces pieces)
 {
 	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
-		const Ends *ends = ends_of(planner, piece);
-		planner->plan.span = span_join(planner->plan.span, ends->span);
-		if (!ends->overlaps)
+		const PieceInfo *info = info_of(planner, piece);
+		planner->plan.span = span_join(planner->plan.span, info->span);
+		if (!info->overlaps)
 			continue;
-		bool exact = !ends->header || serves_exactly(&planner->request, ends);
+		bool exact = !info->header || serves_exactly(&planner->request, info);
 		/* Even a summary that kept every sample has no arcs. */
 		bool is_complete = exact && !(planner->request.detail & READ_ARCS);
-		if (piece->split &&
-		    !(ends->header && (is_complete || serves_as_estimate(planner, ends)))) {
+		if (piece->has_all_children &&
+		    !(info->header && (is_complete || serves_as_estimate(planner, info)))) {
 			choose(planner, piece_children(piece));
 			continue;
 		}
-		Part part = { ends->header, ends->span, ends->size, exact };
+		Part part = { info->header, info->span, info->size, exact };
 		g_array_append_val(planner->parts, part);
 		g_array_append_val(planner->chosen, piece);
 		planner->plan.exact &= exact;
@@ -237,7 +238,7 @@ static Planner *plan_once(const char *path, const ReadRequest *request, GError *
 		return NULL;
 	}
 	plan->file_count = planner->pieces.end - planner->pieces.start;
-	planner->ends = g_new0(Ends, plan->file_count);
+	planner->info = g_new0(PieceInfo, plan->file_count);
 	measure(planner, planner->pieces);
 	find_thinned(planner, planner->pieces);
 	choose(planner, planner->pieces);

@@ -15,12 +15,13 @@ enum {
 typedef struct {
 	TimeRange range;
 	ReadDetail detail; /* all that reader_load() will be asked for */
-	/* With READ_TIMES or READ_VITALS: times may be as coarse as this, in ns. 0 for exact ones.
-	 */
+	/* With READ_TIMES or READ_VITALS: how coarse times may be, in ns. 0 asks for exact ones. */
 	uint64_t step;
-	/* With READ_LEAVES: which function matters, and not the address, line or inlined call. */
+	/* With READ_LEAVES: only the function matters, not the address, line or inlined call. */
 	bool by_function;
-	/* Where exact totals do not serve, a subsample as good as this many draws does. 0 for none.
+	/*
+	 * Where exact totals cannot answer, a subsample will do if it is as precise as this many
+	 * draws. 0 accepts no subsample.
 	 */
 	uint64_t draws;
 	const char *counter; /* whose draws count; NULL for each run's first */
@@ -36,8 +37,8 @@ typedef struct {
 typedef struct {
 	const Part *parts; /* those that overlap the range, oldest first */
 	size_t part_count;
-	bool exact; /* whether all are */
-	/* Roughly how many were taken in the range: what reading all would cost. */
+	bool exact; /* whether all parts are exact */
+	/* Roughly how many samples were taken in the range: what reading all would cost. */
 	uint64_t samples;
 	/* Covers the part of the range whose sample files are gone; or { 0, 0 }. */
 	TimeRange thinned;
@@ -46,13 +47,13 @@ typedef struct {
 	bool archived;
 } ReadPlan;
 
-/* It is exact wherever that is needed and still possible. */
+/* The plan is exact wherever the request needs that and the files for it still exist. */
 ReadPlan *read_plan_new(const char *path, const ReadRequest *request, GError **error);
 void read_plan_free(ReadPlan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadPlan, read_plan_free)
 
 /*
- * Load it with the range and detail of the request. `plan` must outlive it. G_FILE_ERROR_NOENT
- * means that the file was thinned since: drop what was read, and plan again.
+ * Opens one part. Load the reader with the range and detail of the request; `plan` must outlive it.
+ * G_FILE_ERROR_NOENT means that the file was thinned since: drop what was read, and plan again.
  */
 Reader *read_plan_reader(const ReadPlan *plan, size_t index, GError **error);

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #define YEAR (365.0 * 86400 * NS_PER_SECOND)
-/* Sample files that cover less say little of what is to come. */
+/* Sample files that cover less time than this give no useful rate for a projection. */
 #define MIN_TIME_FOR_RATE (60.0 * NS_PER_SECOND)
 
 enum {
@@ -48,11 +48,11 @@ static void add_to_rate(Level *level, int directory, const Piece *piece)
 		level->samples += (double)header->summary.sums[i].samples;
 }
 
-/* The finest that hold each stretch of time, oldest first. */
+/* Appends the finest piece that is left for each period, oldest first. */
 static void add_finest(GPtrArray *finest, Pieces pieces)
 {
 	for (Piece *piece = pieces.start; piece < pieces.end; piece = piece->next) {
-		if (piece->split)
+		if (piece->has_all_children)
 			add_finest(finest, piece_children(piece));
 		else
 			g_ptr_array_add(finest, piece);
@@ -96,12 +96,16 @@ static void find_rates(Level *levels)
 	}
 }
 
-/* Gives each level below `top` its shares of `unit` bytes. Returns the size of all. */
+/*
+ * Sets the projected reach of each level up to `top`, if a share is `unit` bytes. Level `top`
+ * reaches the horizon. Returns the size of all.
+ */
 static double share_out(Level *levels, size_t top, double horizon, double unit)
 {
 	double reach = 0, size = 0;
 	for (size_t i = 0; i <= top; i++) {
-		double own = i < top ? unit * (i ? 1 : WHOLE_SHARES) / levels[i].rate : horizon;
+		double own =
+			i < top ? unit * (i ? 1 : SAMPLE_FILE_SHARES) / levels[i].rate : horizon;
 		reach = MIN(reach + own, horizon);
 		levels[i].reach.projected = (uint64_t)reach;
 		size += reach * levels[i].rate;
@@ -109,7 +113,10 @@ static double share_out(Level *levels, size_t top, double horizon, double unit)
 	return size;
 }
 
-/* As thinning will, once the session is as old as its bounds allow, or a year old. */
+/*
+ * Projects how thinning will divide the room once the session is as old as its bounds allow, or a
+ * year old. It finds by bisection the largest share that fits.
+ */
 static void project(Level *levels, Retention bounds, TimeRange span)
 {
 	double horizon = bounds.max_age ? (double)MIN(bounds.max_age, INT64_MAX)

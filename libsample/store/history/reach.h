@@ -6,10 +6,14 @@
 
 typedef struct {
 	unsigned level; /* 0 for sample files */
-	int64_t since;	/* from then on, this level or a finer one is held; 0 until it is needed */
-	double kept;	/* the share of the samples whose stacks it keeps */
-	uint64_t step;	/* of its exact totals by time, in ns; 0 until it has a file */
-	uint64_t size;	/* of its files */
+	/*
+	 * From this time on, this level or a finer one is held. 0 if no period depends on this
+	 * level.
+	 */
+	int64_t since;
+	double kept;   /* the share of the samples whose stacks it keeps */
+	uint64_t step; /* of its exact totals by time, in ns; 0 until it has a file */
+	uint64_t size; /* of its files */
 	/* How far back it will reach, in ns, at today's rates. 0 without bounds or enough data. */
 	uint64_t projected;
 } LevelReach;

@@ -12,7 +12,10 @@ static bool list(const Session *session, Pieces *pieces, GError **error)
 	return pieces_list(session->fd, pieces) || store_fail(error, "list", session->path);
 }
 
-/* A copy of a session has new files with old samples. One with no times has no age. */
+/*
+ * Ages go by the samples and not by mtime, since a copy of a session has new files with old
+ * samples. A file whose samples have no times never expires.
+ */
 static bool expire(const Session *session, Retention bounds, GError **error)
 {
 	g_auto(Pieces) pieces = { 0 };

@@ -21,5 +21,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Leaves, leaves_clear)
 
 /* `label` takes the place of the row's thread. False when even the functions are too many. */
 bool leaves_add(Leaves *leaves, const StoredRow *row, uint32_t label, FrameKey frame);
-/* Defines their frames too. Nothing may be added after it. */
+/* Writes the totals, and defines their frames. Nothing may be added afterwards. */
 void leaves_put(Leaves *leaves, Renumbering *ids, Packer *packer);

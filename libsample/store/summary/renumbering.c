@@ -14,12 +14,12 @@ enum {
 	FULL_FRAMES = 380000,
 };
 
-/* Keeps apart the sorts of things in one map. */
+/* The minor key in `by_hash`, so that three kinds of entry can share that map. */
 typedef enum {
-	SORT_IMAGE,
-	SORT_LABEL,
-	SORT_THREAD,
-} Sort;
+	KIND_IMAGE,
+	KIND_LABEL,
+	KIND_THREAD,
+} EntryKind;
 
 typedef struct {
 	uint64_t place;
@@ -150,10 +150,10 @@ uint32_t renumbering_thread(Renumbering *ids, uint32_t thread)
 				     process->exec_number, process->exited };
 	uint64_t hash =
 		XXH3_64bits_withSeed(numbers, sizeof numbers, hash_label(ids->tables, stored));
-	IdSlot *slot = id_map_find(&ids->by_hash, hash, SORT_THREAD);
+	IdSlot *slot = id_map_find(&ids->by_hash, hash, KIND_THREAD);
 	uint32_t id = slot->id ?: define_thread(ids, stored);
 	if (!slot->id)
-		id_map_fill(&ids->by_hash, slot, (IdSlot){ hash, SORT_THREAD, id });
+		id_map_fill(&ids->by_hash, slot, (IdSlot){ hash, KIND_THREAD, id });
 	return ids->threads[thread] = id;
 }
 
@@ -162,17 +162,20 @@ uint32_t renumbering_label(Renumbering *ids, uint32_t thread)
 	if (ids->labels[thread])
 		return ids->labels[thread];
 	uint64_t hash = hash_label(ids->tables, &ids->tables->threads[thread]);
-	uint32_t id = id_map_find(&ids->by_hash, hash, SORT_LABEL)->id;
+	uint32_t id = id_map_find(&ids->by_hash, hash, KIND_LABEL)->id;
 	if (!id) {
 		id = renumbering_thread(ids, thread);
-		id_map_fill(&ids->by_hash, id_map_find(&ids->by_hash, hash, SORT_LABEL),
-			    (IdSlot){ hash, SORT_LABEL, id });
+		id_map_fill(&ids->by_hash, id_map_find(&ids->by_hash, hash, KIND_LABEL),
+			    (IdSlot){ hash, KIND_LABEL, id });
 		ids->label_count++;
 	}
 	return ids->labels[thread] = id;
 }
 
-/* Frames name their functions outright, so images that look alike can share an id and no name. */
+/*
+ * Images with equal facts share an id. That cannot mix up their names, since each frame refers to
+ * its own function.
+ */
 static uint32_t image_id(Renumbering *ids, uint32_t index)
 {
 	if (ids->images[index])
@@ -184,12 +187,12 @@ static uint32_t image_id(Renumbering *ids, uint32_t index)
 	uint64_t hash = XXH3_64bits_withSeed(numbers, sizeof numbers, hash_text(0, info->path));
 	hash = XXH3_64bits_withSeed(info->identity.bytes, info->identity.size, hash);
 	hash = XXH3_64bits_withSeed(info->segments, info->segment_count * sizeof(Segment), hash);
-	IdSlot *slot = id_map_find(&ids->by_hash, hash, SORT_IMAGE);
+	IdSlot *slot = id_map_find(&ids->by_hash, hash, KIND_IMAGE);
 	uint32_t id = slot->id;
 	if (!id) {
 		g_autoptr(Image) image = image_new(info, NULL, NULL);
 		id = catalog_image_id(ids->catalog, image);
-		id_map_fill(&ids->by_hash, slot, (IdSlot){ hash, SORT_IMAGE, id });
+		id_map_fill(&ids->by_hash, slot, (IdSlot){ hash, KIND_IMAGE, id });
 	}
 	return ids->images[index] = id;
 }

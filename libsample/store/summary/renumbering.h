@@ -20,17 +20,29 @@ typedef struct {
 Renumbering *renumbering_new(Packer *packer);
 void renumbering_free(Renumbering *ids);
 
-/* Indexes are into `tables` until renumbering_end(), which defines what is new. */
+/*
+ * Between these two calls, the indexes that are passed below refer to `tables`. renumbering_end()
+ * writes the new definitions.
+ */
 void renumbering_begin(Renumbering *ids, const Tables *tables);
 void renumbering_end(Renumbering *ids);
 
 uint32_t renumbering_thread(Renumbering *ids, uint32_t thread);
-/* The one thread that stands for all with this one's comm, cgroup, owners and executable. */
+/*
+ * A thread's label: the id of the one thread that stands for all with the same comm, cgroup, user,
+ * host name and executable.
+ */
 uint32_t renumbering_label(Renumbering *ids, uint32_t thread);
-/* Functions are coded most briefly when their frames are asked for in order. */
+/*
+ * The key of the frame at `index`. Functions take the least room when their frames are asked for in
+ * order.
+ */
 FrameKey renumbering_key(Renumbering *ids, uint32_t index);
 
-/* From 1. The file has the frame, and `frame_code` its id, after renumbering_put_frames(). */
+/*
+ * The frame's number, from 1. Only after renumbering_put_frames() is the frame in the file, and its
+ * id known to frame_code().
+ */
 uint32_t renumbering_frame(Renumbering *ids, FrameKey key);
 const FrameCodes *renumbering_put_frames(Renumbering *ids);
 

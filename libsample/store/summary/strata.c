@@ -10,7 +10,8 @@ enum {
 	SPARE_DIVISOR = 3,
 	/* ...which raise each towards an eighth of them. */
 	FLOOR_DIVISOR = 8,
-	/* A counter that is shown only on request takes none from the others, and gets a quarter.
+	/*
+	 * A counter that is shown only on request takes none from the others, and gets a quarter.
 	 */
 	ON_REQUEST_DIVISOR = 4,
 };
@@ -83,7 +84,10 @@ static Stratum *stratum_of(Strata *strata, const StoredRow *row)
 	return stratum_at(strata, strata->last_number);
 }
 
-/* What its chance goes by. A row without weight still needs one, for the sake of its count. */
+/*
+ * A row's chance of being drawn is in proportion to this. A row without weight still needs a
+ * chance, or its count would be lost.
+ */
 static uint64_t size_of(const StoredRow *row)
 {
 	return row->weight ?: MAX(row->count, 1);

@@ -21,7 +21,9 @@ void strata_begin(Strata *strata, const Tables *tables);
 void strata_count(Strata *strata, const StoredRow *row);
 void strata_share_out(Strata *strata, const Header *header, size_t draws);
 
-/* Adds to `drawn` the row of any cell that this one ends. Cells are `width` times as wide as usual.
+/*
+ * Offers a row for drawing. If it ends a cell, that cell's row is appended to `drawn`. Cells are
+ * `width` times as wide as usual.
  */
 void strata_draw(Strata *strata, const StoredRow *row, double width, GArray *drawn);
 /* Ends the open cells, whose rows refer to the file in hand. */

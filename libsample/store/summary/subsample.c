@@ -18,7 +18,9 @@ static bool draw(Strata *strata, Reader *reader, GArray *drawn)
 	return drawn->len <= MAX_DRAWN;
 }
 
-/* Fills `frames` backwards from its end, so that they run from the outermost. Returns that one. */
+/*
+ * Fills the end of `frames` with a stack, outermost frame first. Returns a pointer to that frame.
+ */
 static uint32_t *frames_of(const Tables *tables, uint32_t node, uint32_t frames[STACK_MAX_DEPTH])
 {
 	uint32_t *frame = frames + STACK_MAX_DEPTH;
@@ -27,7 +29,7 @@ static uint32_t *frames_of(const Tables *tables, uint32_t node, uint32_t frames[
 	return frame;
 }
 
-/* Marks the frames that the rows use, and returns how many nodes of the tree they do. */
+/* Marks the frames that the rows use, and returns how many nodes of the tree they use. */
 static size_t mark_frames(const Tables *tables, const GArray *rows, uint32_t *marks)
 {
 	g_autofree bool *seen = g_new0(bool, tables->node_count);

@@ -35,7 +35,7 @@ typedef struct {
 	Logbook *log;
 	VitalTable *vitals;
 	Subsample subsample;
-} Draft;
+} SummaryBuilder;
 
 /* One source while it is read. */
 typedef struct {
@@ -45,12 +45,12 @@ typedef struct {
 } Input;
 
 /* False when the source holds too much. */
-typedef bool Pass(Draft *draft, const Input *input, void *data);
+typedef bool Pass(SummaryBuilder *builder, const Input *input, void *data);
 
-static bool refuse(const Draft *draft, size_t index, StoreError code, const char *why,
+static bool refuse(const SummaryBuilder *builder, size_t index, StoreError code, const char *why,
 		   GError **error)
 {
-	g_set_error(error, STORE_ERROR, code, "%s %s", draft->request->names[index], why);
+	g_set_error(error, STORE_ERROR, code, "%s %s", builder->request->names[index], why);
 	return false;
 }
 
@@ -60,9 +60,10 @@ static bool is_of_same_run(const Header *a, const Header *b)
 	       a->resolution == b->resolution;
 }
 
-static bool read_sources(Draft *draft, ReadDetail detail, Pass *pass, void *data, GError **error)
+static bool read_sources(SummaryBuilder *builder, ReadDetail detail, Pass *pass, void *data,
+			 GError **error)
 {
-	const SummaryRequest *request = draft->request;
+	const SummaryRequest *request = builder->request;
 	for (size_t i = 0; i < request->count; i++) {
 		if (request->stop && *request->stop) {
 			g_set_error_literal(error, G_FILE_ERROR, G_FILE_ERROR_INTR, "stopped");
@@ -73,21 +74,21 @@ static bool read_sources(Draft *draft, ReadDetail detail, Pass *pass, void *data
 		if (!reader)
 			return false;
 		const Header *header = reader_header(reader);
-		draft->header = draft->header ?: header_copy(header);
-		if (!is_of_same_run(draft->header, header))
-			return refuse(draft, i, STORE_ERROR_FOREIGN,
+		builder->header = builder->header ?: header_copy(header);
+		if (!is_of_same_run(builder->header, header))
+			return refuse(builder, i, STORE_ERROR_FOREIGN,
 				      "is of another run than the file before it", error);
 		reader_set_step(reader, header->summary.step);
 		Input input = { i, reader, reader_load(reader, ALL_TIME, detail, error) };
 		if (!input.tables)
 			return false;
-		if (!pass(draft, &input, data) || renumbering_is_full(draft->subsample.ids))
+		if (!pass(builder, &input, data) || renumbering_is_full(builder->subsample.ids))
 			return refuse(
-				draft, i, STORE_ERROR_TOO_VARIED,
+				builder, i, STORE_ERROR_TOO_VARIED,
 				"has more different threads or functions than a summary holds",
 				error);
 		if (reader_damage(reader))
-			journal_set_fact(draft->journal, NOTE_KEY, reader_damage(reader));
+			journal_set_fact(builder->journal, NOTE_KEY, reader_damage(reader));
 	}
 	return true;
 }
@@ -106,78 +107,79 @@ static void copy_journal(Journal *journal, const Tables *tables)
 		journal_add_gap(journal, &tables->gaps[i]);
 }
 
-static size_t most_series_rows(const Draft *draft)
+static size_t most_series_rows(const SummaryBuilder *builder)
 {
-	return MAX(draft->request->draws, MIN_SERIES_ROWS);
+	return MAX(builder->request->draws, MIN_SERIES_ROWS);
 }
 
-static bool add_vitals_and_log(Draft *draft, const Input *input, void *data G_GNUC_UNUSED)
+static bool add_vitals_and_log(SummaryBuilder *builder, const Input *input,
+			       void *data G_GNUC_UNUSED)
 {
 	const GArray *readings = reader_vitals(input->reader), *entries = reader_log(input->reader);
 	for (size_t i = 0; i < readings->len; i++) {
-		vital_table_add(draft->vitals, &g_array_index(readings, VitalReading, i));
-		if (vital_table_pending(draft->vitals) > most_series_rows(draft) * 3 / 2)
-			vital_table_coarsen(draft->vitals, most_series_rows(draft));
+		vital_table_add(builder->vitals, &g_array_index(readings, VitalReading, i));
+		if (vital_table_pending(builder->vitals) > most_series_rows(builder) * 3 / 2)
+			vital_table_coarsen(builder->vitals, most_series_rows(builder));
 	}
 	for (size_t i = 0; i < entries->len; i++)
-		logbook_add(draft->log, &g_array_index(entries, LogEntry, i));
+		logbook_add(builder->log, &g_array_index(entries, LogEntry, i));
 	return true;
 }
 
-static bool put_vitals_and_log(Draft *draft, GError **error)
+static bool put_vitals_and_log(SummaryBuilder *builder, GError **error)
 {
-	if (!read_sources(draft, READ_VITALS | READ_LOG, add_vitals_and_log, NULL, error))
+	if (!read_sources(builder, READ_VITALS | READ_LOG, add_vitals_and_log, NULL, error))
 		return false;
-	vital_table_coarsen(draft->vitals, most_series_rows(draft));
-	vital_table_put(draft->vitals, &draft->packer);
-	log_chunk_put(&draft->packer, draft->log);
+	vital_table_coarsen(builder->vitals, most_series_rows(builder));
+	vital_table_put(builder->vitals, &builder->packer);
+	log_chunk_put(&builder->packer, builder->log);
 	return true;
 }
 
-static bool add_to_series(Draft *draft, const Input *input, void *series)
+static bool add_to_series(SummaryBuilder *builder, const Input *input, void *series)
 {
 	const Header *header = reader_header(input->reader);
-	draft->info.last_sequence =
+	builder->info.last_sequence =
 		header->summary.level ? header->summary.last_sequence : header->sequence;
-	draft->span = span_join(draft->span, reader_span(input->reader));
-	copy_journal(draft->journal, input->tables);
+	builder->span = span_join(builder->span, reader_span(input->reader));
+	copy_journal(builder->journal, input->tables);
 	series_widen(series, header->summary.step);
 
-	Renumbering *ids = draft->subsample.ids;
+	Renumbering *ids = builder->subsample.ids;
 	renumbering_begin(ids, input->tables);
-	strata_begin(draft->subsample.strata, input->tables);
+	strata_begin(builder->subsample.strata, input->tables);
 	bool fits = true;
 	size_t count;
 	for (const StoredRow *row; fits && (row = reader_next_rows(input->reader, &count));) {
 		for (; fits && count--; row++) {
 			fits = series_add(series, row, header->resolution,
 					  renumbering_label(ids, row->thread));
-			strata_count(draft->subsample.strata, row);
-			draft->sums[row->counter].samples += row->count;
-			draft->sums[row->counter].weight += row->weight;
-			draft->sizes[input->index] += (double)MAX(row->count, 1);
+			strata_count(builder->subsample.strata, row);
+			builder->sums[row->counter].samples += row->count;
+			builder->sums[row->counter].weight += row->weight;
+			builder->sizes[input->index] += (double)MAX(row->count, 1);
 			if (!row->time)
-				draft->span = span_join(draft->span, (TimeRange){ 0, 1 });
+				builder->span = span_join(builder->span, (TimeRange){ 0, 1 });
 		}
 	}
 	renumbering_end(ids);
-	draft->size += draft->sizes[input->index];
+	builder->size += builder->sizes[input->index];
 	return fits;
 }
 
-static bool put_series(Draft *draft, GError **error)
+static bool put_series(SummaryBuilder *builder, GError **error)
 {
-	g_auto(Series) series = series_start(most_series_rows(draft));
-	if (!read_sources(draft, READ_TIMES, add_to_series, &series, error))
+	g_auto(Series) series = series_start(most_series_rows(builder));
+	if (!read_sources(builder, READ_TIMES, add_to_series, &series, error))
 		return false;
-	series_put(&series, &draft->packer, draft->span);
-	draft->info.step = series.step;
+	series_put(&series, &builder->packer, builder->span);
+	builder->info.step = series.step;
 	return true;
 }
 
-static bool add_to_leaves(Draft *draft, const Input *input, void *leaves)
+static bool add_to_leaves(SummaryBuilder *builder, const Input *input, void *leaves)
 {
-	Renumbering *ids = draft->subsample.ids;
+	Renumbering *ids = builder->subsample.ids;
 	renumbering_begin(ids, input->tables);
 	bool fits = true;
 	size_t count;
@@ -192,53 +194,56 @@ static bool add_to_leaves(Draft *draft, const Input *input, void *leaves)
 	return fits;
 }
 
-static bool put_leaves(Draft *draft, GError **error)
+static bool put_leaves(SummaryBuilder *builder, GError **error)
 {
-	g_auto(Leaves) leaves = leaves_start(draft->random);
-	if (!read_sources(draft, READ_LEAVES, add_to_leaves, &leaves, error))
+	g_auto(Leaves) leaves = leaves_start(builder->random);
+	if (!read_sources(builder, READ_LEAVES, add_to_leaves, &leaves, error))
 		return false;
-	leaves_put(&leaves, draft->subsample.ids, &draft->packer);
-	draft->info.addresses_estimated = leaves.addresses_estimated;
+	leaves_put(&leaves, builder->subsample.ids, &builder->packer);
+	builder->info.addresses_estimated = leaves.addresses_estimated;
 	return true;
 }
 
-static bool add_to_subsample(Draft *draft, const Input *input, void *data G_GNUC_UNUSED)
+static bool add_to_subsample(SummaryBuilder *builder, const Input *input, void *data G_GNUC_UNUSED)
 {
-	double share = draft->sizes[input->index] / MAX(draft->size, 1);
+	double share = builder->sizes[input->index] / MAX(builder->size, 1);
 	size_t node_limit =
-		MAX((size_t)(share * MAX_NODES_KEPT), MAX_NODES_KEPT / 4 / draft->request->count);
-	return subsample_add(&draft->subsample, input->reader, input->tables, node_limit);
+		MAX((size_t)(share * MAX_NODES_KEPT), MAX_NODES_KEPT / 4 / builder->request->count);
+	return subsample_add(&builder->subsample, input->reader, input->tables, node_limit);
 }
 
-static bool put_subsample(Draft *draft, GError **error)
+static bool put_subsample(SummaryBuilder *builder, GError **error)
 {
-	Subsample *subsample = &draft->subsample;
-	strata_share_out(subsample->strata, draft->header, draft->request->draws);
-	if (!read_sources(draft, READ_SAMPLES, add_to_subsample, NULL, error))
+	Subsample *subsample = &builder->subsample;
+	strata_share_out(subsample->strata, builder->header, builder->request->draws);
+	if (!read_sources(builder, READ_SAMPLES, add_to_subsample, NULL, error))
 		return false;
-	draft->info.kept = subsample->kept;
-	for (size_t i = 0; i < draft->header->counter_count; i++)
-		draft->sums[i].deviation = (uint64_t)MIN(sqrt(subsample->variances[i]), 0x1p63);
+	builder->info.kept = subsample->kept;
+	for (size_t i = 0; i < builder->header->counter_count; i++)
+		builder->sums[i].deviation = (uint64_t)MIN(sqrt(subsample->variances[i]), 0x1p63);
 	return true;
 }
 
-/* The header is known only now. Joining the chunks puts them in order of type, so it comes first.
+/*
+ * The header is known only at the end. compact_file() puts the chunks in order of type, which moves
+ * it to the front.
  */
-static void put_header(Draft *draft)
+static void put_header(SummaryBuilder *builder)
 {
-	Header header = *draft->header;
-	header.summary = draft->info;
-	header.summary.sums = draft->sums;
-	header_chunk_put(&draft->packer, &header);
-	journal_put(draft->journal, &draft->packer, (ClockPair){ 0, draft->span.start }, true);
+	Header header = *builder->header;
+	header.summary = builder->info;
+	header.summary.sums = builder->sums;
+	header_chunk_put(&builder->packer, &header);
+	journal_put(builder->journal, &builder->packer, (ClockPair){ 0, builder->span.start },
+		    true);
 }
 
-/* The chunks as they were made. */
+/* The summary's chunks in the order in which they were made, for compact_file(). */
 static GBytes *make_chunks(const SummaryRequest *request, uint32_t salt, GError **error)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(salt);
 	g_autofree double *sizes = g_new0(double, request->count);
-	Draft draft = {
+	SummaryBuilder builder = {
 		.request = request,
 		.info.level = request->level,
 		.sizes = sizes,
@@ -247,23 +252,23 @@ static GBytes *make_chunks(const SummaryRequest *request, uint32_t salt, GError 
 		.journal = journal_new(),
 		.log = logbook_new(MIN(request->draws, MAX_ENTRIES_KEPT)),
 		.vitals = vital_table_new(),
-		.subsample = { &draft.packer, renumbering_new(&draft.packer), strata_new(random),
-			       stack_tree_new() },
+		.subsample = { &builder.packer, renumbering_new(&builder.packer),
+			       strata_new(random), stack_tree_new() },
 	};
 	GBytes *chunks = NULL;
-	if (put_vitals_and_log(&draft, error) && put_series(&draft, error) &&
-	    put_leaves(&draft, error) && put_subsample(&draft, error)) {
-		put_header(&draft);
-		chunks = g_string_free_to_bytes(g_steal_pointer(&draft.packer.bytes));
+	if (put_vitals_and_log(&builder, error) && put_series(&builder, error) &&
+	    put_leaves(&builder, error) && put_subsample(&builder, error)) {
+		put_header(&builder);
+		chunks = g_string_free_to_bytes(g_steal_pointer(&builder.packer.bytes));
 	}
-	stack_tree_free(draft.subsample.stacks);
-	strata_free(draft.subsample.strata);
-	renumbering_free(draft.subsample.ids);
-	journal_free(draft.journal);
-	logbook_free(draft.log);
-	vital_table_free(draft.vitals);
-	packer_clear(&draft.packer);
-	header_free(draft.header);
+	stack_tree_free(builder.subsample.stacks);
+	strata_free(builder.subsample.strata);
+	renumbering_free(builder.subsample.ids);
+	journal_free(builder.journal);
+	logbook_free(builder.log);
+	vital_table_free(builder.vitals);
+	packer_clear(&builder.packer);
+	header_free(builder.header);
 	return chunks;
 }
 

@@ -18,7 +18,7 @@ typedef struct {
 	const char *const *names; /* consecutive sample files or summaries of one run */
 	size_t count;
 	unsigned level;
-	uint32_t seed;		 /* of its draws, and its salt */
+	uint32_t seed;		 /* for the random draws; it is also the file's salt */
 	size_t draws;		 /* about how many rows its subsample has */
 	const atomic_bool *stop; /* may be NULL. Once it is set, the error is G_FILE_ERROR_INTR */
 } SummaryRequest;
