@@ -1,6 +1,6 @@
 /* The parts of a .dwp file that libdw does not read for us: its index, and lists of ranges. */
 #include "tests/fuzz/fuzz.h"
-#include "tools/debuginfo/package_index.h"
+#include "tools/debuginfo/dwp_index.h"
 #include "tools/debuginfo/range_list.h"
 
 #include <dwarf.h>
@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	Cursor input = cursor_over(data, size);
 	uint64_t id = cursor_u64(&input);
 	UnitParts parts;
-	package_index_find(input, id, &parts);
+	dwp_index_find(input, id, &parts);
 
 	RangeLists lists = { .version = id & 1 ? 5 : 4,
 			     .address_size = id & 2 ? 8 : 4,

@@ -9,7 +9,7 @@ struct Archived {
 	Search *search;
 	Archive *archive;
 	/* Many images may name one member, and each copy of it would take memory. */
-	GHashTable *files; /* a kind and key to a descriptor */
+	GHashTable *files; /* from a member's kind and key to a descriptor of its copy */
 };
 
 static void archived_free(void *data)

@@ -1,4 +1,4 @@
-/* What an archive holds for naming code: binaries, debug files and carried answers. */
+/* What an archive holds for naming code: binaries, debug files, and the names of carried.h. */
 #pragma once
 
 #include "tools/debuginfo/carried.h"

@@ -18,13 +18,16 @@ typedef struct Carried Carried;
 /* The key of an image's member in an archive, to be freed. */
 char *carried_key(const ImageInfo *image);
 
-/* Trusts nothing; NULL when it makes no sense. Texts are kept in `strings`. */
+/* The data is untrusted: NULL when it is malformed. Texts are kept in `strings`. */
 Carried *carried_parse(const void *data, size_t size, GStringChunk *strings);
-/* Takes NULL too. */
+/* `carried` may be NULL. */
 void carried_free(Carried *carried);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Carried, carried_free)
 
-/* False when it holds no answer, or is NULL. The second appends to an array of SourceFrame. */
+/*
+ * These are false when `carried` is NULL or has nothing for the offset. carried_locate() appends to
+ * an array of SourceFrame.
+ */
 bool carried_function(const Carried *carried, uint64_t offset, Function *function);
 bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames);
 bool carried_has_lines(const Carried *carried);

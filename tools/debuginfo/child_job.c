@@ -24,7 +24,7 @@ static void limit_self(void)
 	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_usec = CPU_MICROSECONDS }, NULL);
 }
 
-/* The answer is the text, a NUL and the result, so that one which was cut short can be told. */
+/* The answer is the text, a NUL and the result, so that the parent can tell if it was cut short. */
 static G_GNUC_NORETURN void answer(ChildJob *job, const char *input, GString *output, int fd)
 {
 	limit_self();

@@ -16,7 +16,7 @@ struct DebugImage {
 	DebugInfo *debug;
 	ImageInfo info;
 	bool binary_sought, debug_file_sought, shared_file_sought, dwarf_sought;
-	ElfFile *binary, *debug_file, *shared_file, *package;
+	ElfFile *binary, *debug_file, *shared_file, *dwp;
 	FunctionTable *binary_functions, *debug_functions;
 	DwarfFile *dwarf;
 	Carried *carried;
@@ -33,7 +33,7 @@ static void image_free(void *data)
 	elf_file_unref(image->binary);
 	elf_file_unref(image->debug_file);
 	elf_file_unref(image->shared_file);
-	elf_file_unref(image->package);
+	elf_file_unref(image->dwp);
 	g_array_unref(image->frames);
 	g_free(image);
 }
@@ -128,7 +128,7 @@ ElfFile *debug_image_binary(DebugImage *image, GError **error)
 	return image->binary;
 }
 
-/* With symbols, but perhaps without DWARF. */
+/* The image's debug file, which has symbols but perhaps no DWARF; or NULL. */
 static ElfFile *symbol_file(DebugImage *image)
 {
 	if (!image->debug_file_sought && has_files(image))
@@ -215,15 +215,14 @@ static DwarfFile *dwarf_of(DebugImage *image)
 	if (!image->dwarf)
 		search_note(search, "%s", error->message);
 	else if (dwarf_file_is_split(image->dwarf))
-		image->package =
-			search_package(search, &image->info, image->debug_file, image->dwarf);
+		image->dwp = search_dwp(search, &image->info, image->debug_file, image->dwarf);
 	return image->dwarf;
 }
 
-ElfFile *debug_image_package(DebugImage *image, Identity *key)
+ElfFile *debug_image_dwp(DebugImage *image, Identity *key)
 {
-	*key = package_identity(&image->info.identity);
-	return dwarf_of(image) ? image->package : NULL;
+	*key = dwp_identity(&image->info.identity);
+	return dwarf_of(image) ? image->dwp : NULL;
 }
 
 bool debug_image_has_lines(DebugImage *image)

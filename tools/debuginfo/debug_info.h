@@ -55,9 +55,11 @@ ElfFile *debug_image_debug_file(DebugImage *image);
 /* The ELF that holds DWARF which the debug file shares with others (dwz), or NULL. */
 ElfFile *debug_image_shared_debug_file(DebugImage *image);
 
-/* The .dwp file that holds its split DWARF, or NULL. An archive keeps it as a debug file of `key`.
+/*
+ * The .dwp file that holds the image's split DWARF, or NULL. `key` receives the identity under
+ * which an archive keeps it, as a debug file.
  */
-ElfFile *debug_image_package(DebugImage *image, Identity *key);
+ElfFile *debug_image_dwp(DebugImage *image, Identity *key);
 
 /*
  * The ELF address of an offset, and the bytes of the code there. These hold for the kernel too,

@@ -9,7 +9,8 @@ enum {
 	DEFAULT_SECONDS = 30
 };
 
-/* The client brings in thirty libraries, so it is loaded only by a command that comes to need it.
+/*
+ * The client brings in thirty libraries, so it is loaded only by a command that comes to need it.
  */
 #define CLIENT_LIBRARY "libdebuginfod.so.1"
 #define CLIENT_CALL(library, name) ((__typeof__(&(name)))dlsym(library, #name))

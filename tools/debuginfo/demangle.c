@@ -4,7 +4,9 @@
 #include "tools/debuginfo/flat_names.h"
 #include "tools/debuginfo/nested_names.h"
 
-/* Where what a compiler added, such as .cold, begins. Rust's legacy names hold dots of their own.
+/*
+ * Where a suffix that the compiler added, such as .cold, begins. Rust's legacy names hold dots of
+ * their own, so the search starts after their hash.
  */
 static size_t suffix_start(const char *mangled)
 {

@@ -2,7 +2,7 @@
 
 #include "libsample/image/range_index.h"
 #include "tools/debuginfo/dwarf_unit.h"
-#include "tools/debuginfo/packed_unit.h"
+#include "tools/debuginfo/dwp_unit.h"
 
 typedef struct {
 	Dwarf_CU *id;
@@ -18,7 +18,7 @@ struct DwarfFile {
 	RangeIndex ranges; /* the value is a unit's number */
 };
 
-/* From the units themselves, since clang writes no .debug_aranges. */
+/* The ranges are read from the units themselves, since clang writes no .debug_aranges. */
 static void index_units(DwarfFile *dwarf)
 {
 	Dwarf_Die die;
@@ -73,7 +73,7 @@ void dwarf_file_free(DwarfFile *dwarf)
 	g_array_unref(dwarf->units);
 	range_index_clear(&dwarf->ranges);
 	dwarf_handle_close(&dwarf->sources.main);
-	dwarf_handle_close(&dwarf->sources.package);
+	dwarf_handle_close(&dwarf->sources.dwp);
 	dwarf_handle_close(&dwarf->shared);
 	g_free(dwarf);
 }
@@ -83,16 +83,16 @@ bool dwarf_file_is_split(const DwarfFile *dwarf)
 	return dwarf->is_split;
 }
 
-bool dwarf_file_use_package(DwarfFile *dwarf, const ElfFile *package)
+bool dwarf_file_use_dwp(DwarfFile *dwarf, const ElfFile *dwp)
 {
-	DwarfHandle *handle = &dwarf->sources.package;
-	bool is_open = elf_file_section(package, ".debug_cu_index") &&
-		       dwarf_handle_open_elf(handle, package);
+	DwarfHandle *handle = &dwarf->sources.dwp;
+	bool is_open =
+		elf_file_section(dwp, ".debug_cu_index") && dwarf_handle_open_elf(handle, dwp);
 	for (size_t i = 0; is_open && i < dwarf->units->len; i++) {
 		Dwarf_Die root;
 		if (dwarf_cu_info(g_array_index(dwarf->units, UnitSlot, i).id, NULL, NULL, &root,
 				  NULL, NULL, NULL, NULL) == 0 &&
-		    packed_unit_exists(handle, &root))
+		    dwp_unit_exists(handle, &root))
 			return true;
 	}
 	dwarf_handle_close(handle);

@@ -5,7 +5,9 @@
 
 typedef struct DwarfFile DwarfFile;
 
-/* `shared` is the dwz file, or NULL. Both must outlive it, as must `strings`, which keeps all text.
+/*
+ * `shared` is the dwz file, or NULL. Both files must outlive the DwarfFile, and so must `strings`,
+ * which keeps all text.
  */
 DwarfFile *dwarf_file_open(const ElfFile *file, const ElfFile *shared, TimedOpener *opener,
 			   GStringChunk *strings, GError **error);
@@ -13,8 +15,11 @@ void dwarf_file_free(DwarfFile *dwarf);
 
 /* Whether some unit is in a .dwo or .dwp file. */
 bool dwarf_file_is_split(const DwarfFile *dwarf);
-/* False unless it is a .dwp file with some of those units. Then it must outlive `dwarf`. */
-bool dwarf_file_use_package(DwarfFile *dwarf, const ElfFile *package);
+/*
+ * Reads split units from `dwp` from now on, which must then outlive `dwarf`. False unless it is a
+ * .dwp file with some of this binary's units.
+ */
+bool dwarf_file_use_dwp(DwarfFile *dwarf, const ElfFile *dwp);
 
 /*
  * Appends the inline chain, innermost first, to an array of SourceFrame. False when the unit's

@@ -9,7 +9,10 @@ enum {
 	MOST_COMPRESSION = 1024,
 };
 
-/* libdw would follow the link to a dwz file without checking the build, so that goes too. */
+/*
+ * The sections to hide from libdw. The link to a dwz file is among them, since libdw would follow
+ * it without checking the build.
+ */
 static bool is_unused(const char *name)
 {
 	static const char *const unused[] = {

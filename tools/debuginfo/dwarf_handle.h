@@ -18,7 +18,7 @@ typedef struct {
 
 /* `file` must outlive it. Close it even when this fails. */
 bool dwarf_handle_open(DwarfHandle *handle, const ElfFile *file);
-/* The same without `dwarf`, for a file that libdw cannot read. */
+/* The same, but it leaves `dwarf` NULL: for a file that libdw cannot read, such as a .dwp. */
 bool dwarf_handle_open_elf(DwarfHandle *handle, const ElfFile *file);
 void dwarf_handle_close(DwarfHandle *handle);
 
@@ -30,5 +30,7 @@ typedef struct {
 	Cursor bytes;
 } DwarfSection;
 
-/* As dwarf_handle_open(), of a file that has only these. Their bytes are not copied. */
+/*
+ * As dwarf_handle_open(), for a made-up file with only these sections. Their bytes are not copied.
+ */
 bool dwarf_handle_open_sections(DwarfHandle *handle, const DwarfSection *sections, size_t count);

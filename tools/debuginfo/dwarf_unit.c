@@ -3,9 +3,9 @@
 #include "libsample/image/range_index.h"
 #include "libsample/image/symbol_table.h"
 #include "tools/debuginfo/demangle.h"
+#include "tools/debuginfo/dwp_unit.h"
 #include "tools/debuginfo/line_table.h"
 #include "tools/debuginfo/nested_names.h"
-#include "tools/debuginfo/packed_unit.h"
 #include "tools/debuginfo/source_frame.h"
 #include "tools/debuginfo/source_path.h"
 
@@ -35,9 +35,9 @@ typedef struct {
 } InlinedRange;
 
 struct DwarfUnit {
-	Dwarf_Die die;	    /* has the lines; with split DWARF, the rest is in another */
-	Dwarf_CU *body;	    /* that other, or this one */
-	PackedUnit *packed; /* where that other comes from a .dwp file */
+	Dwarf_Die die;	   /* the root, which has the lines; with split DWARF, the skeleton */
+	Dwarf_CU *body;	   /* the unit with the functions: the split unit, or else this one */
+	DwpUnit *dwp_unit; /* set when the split unit comes from a .dwp file */
 	LineTable lines;
 	bool lacks_split_part;
 	NameSource source; /* of its names */
@@ -60,11 +60,13 @@ static uint32_t add_scope(DwarfUnit *unit, const Dwarf_Die *die, uint32_t parent
 	return unit->scopes->len - 1;
 }
 
-/* Gives their number. They are valid until the next call. */
+/*
+ * Points `extents` at the DIE's ranges, and returns how many. They are valid until the next call.
+ */
 static size_t extents_of(DwarfUnit *unit, Dwarf_Die *die, const Extent **extents)
 {
 	g_array_set_size(unit->extents, 0);
-	if (!unit->packed || !packed_unit_ranges(unit->packed, die, unit->extents)) {
+	if (!unit->dwp_unit || !dwp_unit_ranges(unit->dwp_unit, die, unit->extents)) {
 		Dwarf_Addr base;
 		Extent extent;
 		for (ptrdiff_t at = 0;
@@ -151,10 +153,9 @@ static Dwarf_Die find_body(DwarfUnit *unit, Dwarf_CU *id, const UnitSources *sou
 	dwarf_cu_info(id, NULL, NULL, &unit->die, NULL, NULL, NULL, NULL);
 	if (!dwarf_is_skeleton(&unit->die))
 		return unit->die;
-	if (sources->package.elf)
-		unit->packed =
-			packed_unit_open(&sources->package, &sources->main, &unit->die, &split);
-	if (!unit->packed && !skeleton_file_is_silent(&unit->die, sources->opener))
+	if (sources->dwp.elf)
+		unit->dwp_unit = dwp_unit_open(&sources->dwp, &sources->main, &unit->die, &split);
+	if (!unit->dwp_unit && !skeleton_file_is_silent(&unit->die, sources->opener))
 		dwarf_cu_info(id, NULL, NULL, NULL, &split, NULL, NULL, NULL);
 	/* A compiler may leave the inlined calls in the skeleton too. */
 	unit->lacks_split_part = !split.addr && dwarf_haschildren(&unit->die) <= 0;
@@ -189,7 +190,7 @@ void dwarf_unit_free(DwarfUnit *unit)
 		g_clear_pointer(&scope_at(unit, i)->inlined, g_array_unref);
 	g_array_unref(unit->scopes);
 	g_array_unref(unit->extents);
-	packed_unit_free(unit->packed);
+	dwp_unit_free(unit->dwp_unit);
 	g_hash_table_unref(unit->paths);
 	range_index_clear(&unit->functions);
 	g_free(unit);
@@ -226,7 +227,10 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 											  : 0;
 }
 
-/* The file's number counts in the unit that has the attribute, which with LTO or dwz is another. */
+/*
+ * The file's number indexes the file table of the unit that has the attribute. With LTO or dwz,
+ * that is not always this unit.
+ */
 static SourceFrame place_of(DwarfUnit *unit, Dwarf_Die *die, unsigned file_name, unsigned line_name)
 {
 	SourceFrame place = { .line = number_of(die, line_name) };
@@ -245,7 +249,7 @@ static SourceFrame place_of(DwarfUnit *unit, Dwarf_Die *die, unsigned file_name,
 	return place;
 }
 
-static const Scope *described(DwarfUnit *unit, uint32_t number)
+static const Scope *describe_scope(DwarfUnit *unit, uint32_t number)
 {
 	Scope *scope = scope_at(unit, number);
 	if (!scope->is_described) {
@@ -297,7 +301,7 @@ bool dwarf_unit_locate(DwarfUnit *unit, uint64_t address, GArray *frames)
 	if (next == NO_SCOPE && place.file)
 		g_array_append_val(frames, place);
 	while (next != NO_SCOPE) {
-		const Scope *scope = described(unit, next);
+		const Scope *scope = describe_scope(unit, next);
 		place.function = scope->name;
 		place.linkage_name = scope->linkage_name;
 		place.declared_line = scope->declaration.line;

@@ -9,7 +9,7 @@ typedef struct DwarfUnit DwarfUnit;
 /* What the units of one binary share. It must outlive them. */
 typedef struct {
 	DwarfHandle main;
-	DwarfHandle package; /* closed when there is no .dwp file */
+	DwarfHandle dwp; /* closed when there is no .dwp file */
 	TimedOpener *opener;
 	GStringChunk *strings;
 } UnitSources;

@@ -84,7 +84,10 @@ static int copy_to_memory(int fd, const struct stat *status, char *block)
 	return copy;
 }
 
-/* As regular_file_open(), whose errors take locks that another thread may have held at the fork. */
+/*
+ * Does what regular_file_open() does. That cannot be called here, since its errors take locks that
+ * another thread may have held at the fork.
+ */
 static int open_regular(const char *path, struct stat *status)
 {
 	int handle = open(path, O_PATH), fd = -1;
@@ -114,7 +117,10 @@ static int open_and_try(const char *path, char *block)
 	return result;
 }
 
-/* It keeps none of our descriptors, or a pipe's reader would wait for it. */
+/*
+ * The child closes all the descriptors that it inherited, or the reader of one of our pipes would
+ * wait for it to end.
+ */
 static G_GNUC_NORETURN void serve(int socket, char *block)
 {
 	sigset_t all;
@@ -173,7 +179,7 @@ static int receive(const FileHelper *helper, int seconds, int *fd)
 	return result;
 }
 
-/* One that is stuck may outlive the signal, and is then left for init to collect. */
+/* A child that is stuck may outlive the signal, and is then left for init to collect. */
 static void end_child(FileHelper *helper, bool is_stuck)
 {
 	close(helper->socket);

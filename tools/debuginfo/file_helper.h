@@ -6,7 +6,7 @@
 
 #include "tools/cli/invoker.h"
 
-/* All zero is one that has not started. */
+/* All zero is a helper that has not started. */
 typedef struct {
 	pid_t pid;
 	int socket;

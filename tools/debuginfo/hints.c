@@ -1,6 +1,6 @@
 #include "tools/debuginfo/hints.h"
 
-#include "tools/debuginfo/package.h"
+#include "tools/debuginfo/debian_package.h"
 
 #include <glib.h>
 
@@ -8,9 +8,9 @@ typedef struct {
 	const char *executable; /* a pattern for its last part */
 	const char *for_names;
 	const char *for_stacks;
-} Runtime;
+} RuntimeHints;
 
-static const Runtime runtimes[] = {
+static const RuntimeHints runtimes[] = {
 	{ "node*", "Run node with --perf-basic-prof --interpreted-frames-native-stack.", NULL },
 	{ "java",
 	  "Run java with -XX:+PreserveFramePointer, and `jcmd PID Compiler.perfmap` before the recording ends.",
@@ -20,10 +20,10 @@ static const Runtime runtimes[] = {
 	  "Have the runtime keep frame pointers in the code it generates." },
 };
 
-static const Runtime *runtime_of(const char *executable)
+static const RuntimeHints *runtime_of(const char *executable)
 {
 	g_autofree char *name = g_path_get_basename(executable ? executable : "");
-	const Runtime *runtime = runtimes;
+	const RuntimeHints *runtime = runtimes;
 	while (!g_pattern_match_simple(runtime->executable, name))
 		runtime++;
 	return runtime;
@@ -63,7 +63,7 @@ char *hint_for_truncated(const ImageInfo *image, const char *executable)
 {
 	if (image->kind == IMAGE_ANONYMOUS || image->kind == IMAGE_JIT)
 		return g_strdup(runtime_of(executable)->for_stacks);
-	/* Distributions build everything with them. */
+	/* Distributions build everything with unwind tables. */
 	if (image->kind == IMAGE_USER && !g_str_has_prefix(image->path, "/usr/"))
 		return g_strdup(
 			"If it has no unwind tables, build it with -fasynchronous-unwind-tables.");

@@ -15,6 +15,5 @@ char *hint_for_truncated(const ImageInfo *image, const char *executable);
  */
 char *hint_for_interpreter(const char *function);
 
-/* "symtab", "dynsym", "perf-map" and so on, as `tally info --images` shows them. Not to be freed.
- */
+/* A static word such as "symtab", "dynsym" or "perf-map", as `tally info --images` shows it. */
 const char *name_source_label(NameSource source);

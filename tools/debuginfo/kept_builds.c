@@ -18,7 +18,7 @@
 #define SOURCES_TIME (G_TIME_SPAN_SECOND / 4)
 
 enum {
-	/* One file may take this part of the cache. */
+	/* One file may take at most the cache's size divided by this. */
 	LARGEST_PART = 4,
 	/* A large file without debug info is likely a downloaded runtime, which nobody rebuilds. */
 	LARGEST_WITHOUT_DWARF = 16 << 20,
@@ -101,7 +101,10 @@ static bool copy_elf(const ElfFile *file, const ImageInfo *image, const char *su
 	return file && elf_file_is_unchanged(file) && copy(elf_file_fd(file), path, largest);
 }
 
-/* One that was edited after the build is no longer what the lines refer to. */
+/*
+ * A source file that is newer than the binary is not copied, since the line numbers no longer refer
+ * to it.
+ */
 static void copy_source(TimedOpener *opener, const char *source, const ImageInfo *image,
 			const struct stat *binary)
 {
@@ -138,7 +141,10 @@ static void copy_sources(DebugImage *image, const ElfFile *binary, const Sampled
 	timed_opener_free(opener);
 }
 
-/* Marks its copies as recent. False when there is none. */
+/*
+ * Marks the image's copies as recently used. False when the binary itself, which comes last, has no
+ * copy.
+ */
 static bool refresh(const ImageInfo *image)
 {
 	static const char *const suffixes[] = { ".debug", ".dwp", "" };
@@ -161,7 +167,7 @@ static bool keep(DebugInfo *debug, const SampledBuild *build, uint64_t largest)
 	if (debug_file != binary)
 		copy_elf(debug_file, info, ".debug", largest);
 	if (debug_file && elf_file_section(debug_file, ".debug_addr"))
-		copy_elf(debug_image_package(image, &(Identity){ 0 }), info, ".dwp", largest);
+		copy_elf(debug_image_dwp(image, &(Identity){ 0 }), info, ".dwp", largest);
 	if (debug_file)
 		copy_sources(image, binary, build);
 	return true;

@@ -23,5 +23,8 @@ typedef struct {
 	GArray *offsets; /* of uint64_t: the places whose source files are worth keeping */
 } SampledBuild;
 
-/* What cannot be copied is left out: it fails only for a wrong TALLY_BUILD_CACHE_SIZE. */
+/*
+ * Copies these builds into the cache. What cannot be copied is left out: it fails only for a wrong
+ * TALLY_BUILD_CACHE_SIZE.
+ */
 bool kept_builds_add(const SampledBuild *builds, size_t count, GError **error);

@@ -12,7 +12,10 @@ LineTable line_table_of(Dwarf_Die *root)
 		dwarf_getsrclines(root, &table.lines, &table.count);
 		return table;
 	}
-	/* libdw takes a DWARF 4 skeleton that has children for the split part, without lines. */
+	/*
+	 * libdw mistakes a DWARF 4 skeleton that has children for a split unit, and gives it no
+	 * lines. So read them by their offset.
+	 */
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset;
 	Dwarf_Off next;

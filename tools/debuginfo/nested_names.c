@@ -8,8 +8,9 @@
 
 enum {
 	LONGEST_DECODED = 64 << 10,
-	SHORTEST_START = 1024, /* a decoder that gives up later has met a limit, not an error */
-	LONGEST_SAFE = 4096,   /* the stack that is needed grows with the input */
+	/* A decoder that fails after this much output has met a limit, not an error. */
+	SHORTEST_START = 1024,
+	LONGEST_SAFE = 4096, /* the stack that is needed grows with the input */
 	MOST_SAFE_STEPS = 8 << 20,
 };
 
@@ -19,14 +20,14 @@ typedef enum {
 	DECODED_WHOLE,
 } Decoded;
 
-typedef int Decoder(const char *mangled, int options, demangle_callbackref callback, void *data);
+typedef int Demangler(const char *mangled, int options, demangle_callbackref callback, void *data);
 
 typedef struct {
 	GString *text;
 	jmp_buf too_long;
 } Output;
 
-/* The decoders cannot be told to stop. */
+/* The decoders cannot be told to stop, so this jumps out of them. */
 static void append(const char *part, size_t size, void *data)
 {
 	Output *output = data;
@@ -35,7 +36,7 @@ static void append(const char *part, size_t size, void *data)
 		longjmp(output->too_long, 1);
 }
 
-static Decoded run(Decoder *decoder, const char *mangled, int options, GString *text)
+static Decoded run(Demangler *decoder, const char *mangled, int options, GString *text)
 {
 	Output output = { .text = g_string_truncate(text, 0) };
 	if (setjmp(output.too_long))
@@ -65,7 +66,7 @@ static void drop_parameters(GString *text)
 	for (size_t at = last ? last - text->str : 0; at > 0; at--) {
 		depth += (text->str[at] == ')') - (text->str[at] == '(');
 		if (depth == 0) {
-			/* Those of a template follow a !. */
+			/* A template's arguments follow a !, and are kept. */
 			if (text->str[at - 1] != '!' && !strchr(last, '.'))
 				g_string_truncate(text, at);
 			return;
@@ -96,8 +97,9 @@ static int decode(const char *mangled, GString *text)
 }
 
 /*
- * Ends the start of a name so that it can be decoded: E closes whatever is open, and a name that is
- * local to a function needs one more part. The second half of the result is not to be trusted.
+ * Decodes the start of a shortened name, by adding an ending that makes it valid: E closes whatever
+ * is open, and a name that is local to a function needs one more part. The second half of the
+ * output cannot be trusted, and is dropped.
  */
 static int decode_start(const char *start, GString *text)
 {

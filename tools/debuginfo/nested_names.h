@@ -1,17 +1,18 @@
 /*
  * The manglings of C++, Rust, D and GCJ, which libiberty decodes. They nest and refer back, so a
- * short name can stand for gigabytes, for years of work or for a stack that no thread has.
+ * short name can take gigabytes of output, years of work, or more stack than a thread has.
  */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* Whether it starts as one of them does. */
+/* Whether the name has the prefix of one of those manglings. */
 bool nested_name_is_mangled(const char *name);
 
 /*
- * The name without its parameters, to be freed, or NULL. One that is too long to print whole, or
- * that long_name.h has shortened, gives its start and then what that puts after a start.
+ * The name without its parameters, to be freed, or NULL. A name that is too long to print whole, or
+ * that was already shortened, gives its decoded start and then the gap, end and hash of
+ * long_name.h.
  */
 char *nested_name_decode(const char *mangled);

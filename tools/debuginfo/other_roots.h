@@ -1,12 +1,12 @@
 /*
  * The root directories of running containers, in which a recorded binary may still be. Anyone can
- * copy a build-id, so those that another user can have made without privilege are left out.
+ * copy a build-id, so containers that another user could have made without privilege are left out.
  */
 #pragma once
 
 #include "tools/debuginfo/timed_opener.h"
 
-/* All zero is a new one. */
+/* Starts zeroed. The roots are listed when they are first needed. */
 typedef struct {
 	GPtrArray *roots; /* one /proc/PID/root for each view of the files that is not ours */
 	int64_t listed_at;

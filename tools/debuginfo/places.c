@@ -8,7 +8,7 @@
 
 #define DEBUG_TREE "/usr/lib/debug"
 
-/* Takes `path`, which may be NULL. */
+/* Owns `path` from now on. NULL and repeats are dropped. */
 static void add(GPtrArray *places, char *path)
 {
 	if (path && !g_ptr_array_find_with_equal_func(places, path, g_str_equal, NULL))
@@ -17,7 +17,7 @@ static void add(GPtrArray *places, char *path)
 		g_free(path);
 }
 
-/* Takes `path`, a path on the recorded machine. */
+/* The same for a path on the recorded machine, which is tried under the sysroot first. */
 static void add_rooted(GPtrArray *places, const DebugOptions *options, char *path)
 {
 	if (path && options->sysroot)
@@ -101,7 +101,7 @@ GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *im
 	return places;
 }
 
-GPtrArray *places_of_package(const DebugOptions *options, const ImageInfo *image, const char *from)
+GPtrArray *places_of_dwp(const DebugOptions *options, const ImageInfo *image, const char *from)
 {
 	GPtrArray *places = g_ptr_array_new_with_free_func(g_free);
 	add_given(places, options, &image->identity, image->path, ".dwp");

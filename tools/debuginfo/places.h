@@ -1,5 +1,4 @@
-/* The paths at which files for an image may be, likeliest first. Each array is to be unreferenced.
- */
+/* The paths at which an image's files may be, likeliest first. The caller frees each array. */
 #pragma once
 
 #include "libsample/image/image_info.h"
@@ -11,8 +10,8 @@ GPtrArray *places_of_binary(const DebugOptions *options, const ImageInfo *image)
 GPtrArray *places_of_debug_file(const DebugOptions *options, const ImageInfo *image,
 				const char *link);
 
-/* Of the .dwp file that goes with the debug file at `from`. */
-GPtrArray *places_of_package(const DebugOptions *options, const ImageInfo *image, const char *from);
+/* The paths for the .dwp file that goes with the debug file at `from`. */
+GPtrArray *places_of_dwp(const DebugOptions *options, const ImageInfo *image, const char *from);
 
 /* `link` is the path in the .gnu_debugaltlink of the debug file at `from`. */
 GPtrArray *places_of_shared_file(const DebugOptions *options, const Identity *build_id,

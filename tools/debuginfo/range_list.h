@@ -1,4 +1,4 @@
-/* The address ranges of a DIE in a split unit, whose lists lean on the unit's skeleton. */
+/* Reads the address ranges of a DIE in a split unit, which need data from the unit's skeleton. */
 #pragma once
 
 #include "libsample/image/cursor.h"
@@ -12,5 +12,7 @@ typedef struct {
 	Cursor lists; /* the unit's part of .debug_rnglists.dwo, or before DWARF 5 .debug_ranges */
 } RangeLists;
 
-/* Appends to an array of Extent. `value` starts at that of a DW_AT_ranges, of the given form. */
+/*
+ * Appends to an array of Extent. `value` points at the value of a DW_AT_ranges of the given form.
+ */
 void range_lists_read(const RangeLists *lists, unsigned form, Cursor value, GArray *ranges);

@@ -85,7 +85,7 @@ const char *const *search_notes(Search *search)
 	return (const char *const *)search->notes->pdata;
 }
 
-/* Takes `places`. */
+/* Tries the file sources, and then each path in `places`, which it frees. */
 static void try_local(Search *search, WantedFile *wanted, GPtrArray *places)
 {
 	for (size_t i = 0; i < search->sources->len && !wanted->found; i++) {
@@ -166,7 +166,7 @@ static NearbyOptions options_near(const Search *search, const ElfFile *file)
 	return nearby;
 }
 
-/* A section that names another file, and then tells how to know it. */
+/* A section that names another file, followed by that file's checksum or build-id. */
 typedef struct {
 	char bytes[PATH_MAX + IDENTITY_MAX_SIZE];
 	const char *path; /* NULL when there is none */
@@ -184,7 +184,10 @@ static void read_link(const ElfFile *file, const char *name, Link *link)
 	}
 }
 
-/* A file given by name is tried for every image, so it is no news that it is not this one's. */
+/*
+ * Whether a wrong build at `path` deserves a note. A file that was given by name is tried for every
+ * image, so it counts only if it is named like this one.
+ */
 static bool is_meant_for(const Search *search, const char *path, const ImageInfo *image)
 {
 	g_autofree char *name = g_path_get_basename(path);
@@ -208,7 +211,7 @@ ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *bina
 	}
 	g_auto(NearbyOptions) nearby = options_near(search, binary);
 	try_local(search, &wanted, places_of_debug_file(&nearby.options, image, link.path));
-	/* A kernel's is hundreds of megabytes: too much for every report to wait for. */
+	/* A kernel's debug file is hundreds of megabytes: too much for every report to wait for. */
 	if (image->kind != IMAGE_KERNEL)
 		try_servers(search, &wanted);
 
@@ -245,7 +248,7 @@ ElfFile *search_shared_file(Search *search, const ElfFile *debug_file)
 	return g_steal_pointer(&wanted.found);
 }
 
-Identity package_identity(const Identity *binary)
+Identity dwp_identity(const Identity *binary)
 {
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	g_checksum_update(checksum, binary->bytes, binary->size);
@@ -256,30 +259,30 @@ Identity package_identity(const Identity *binary)
 	return identity;
 }
 
-/* Takes `file`, which may be NULL, and gives it back if it is the one. */
-static ElfFile *offer_package(DwarfFile *dwarf, ElfFile *file)
+/* Returns `file` if it is the right .dwp, and else frees it. It may be NULL. */
+static ElfFile *offer_dwp(DwarfFile *dwarf, ElfFile *file)
 {
-	if (file && !dwarf_file_use_package(dwarf, file))
+	if (file && !dwarf_file_use_dwp(dwarf, file))
 		g_clear_pointer(&file, elf_file_unref);
 	return file;
 }
 
-ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *debug_file,
-			DwarfFile *dwarf)
+ElfFile *search_dwp(Search *search, const ImageInfo *image, const ElfFile *debug_file,
+		    DwarfFile *dwarf)
 {
 	ElfFile *found = NULL;
-	Identity identity = package_identity(&image->identity);
+	Identity identity = dwp_identity(&image->identity);
 	for (size_t i = 0; i < search->sources->len && !found; i++) {
 		const FileSource *source = &g_array_index(search->sources, FileSource, i);
 		int fd = source->open(source->data, &identity, true);
 		if (fd >= 0)
-			found = offer_package(dwarf, elf_file_from_fd(fd, 0, image->path, NULL));
+			found = offer_dwp(dwarf, elf_file_from_fd(fd, 0, image->path, NULL));
 	}
 	g_auto(NearbyOptions) nearby = options_near(search, debug_file);
 	g_autoptr(GPtrArray) places =
-		places_of_package(&nearby.options, image, elf_file_info(debug_file)->path);
+		places_of_dwp(&nearby.options, image, elf_file_info(debug_file)->path);
 	for (size_t i = 0; i < places->len && !found; i++)
-		found = offer_package(dwarf,
-				      timed_opener_open_elf(search->opener, places->pdata[i], 0));
+		found = offer_dwp(dwarf,
+				  timed_opener_open_elf(search->opener, places->pdata[i], 0));
 	return found;
 }

@@ -6,8 +6,10 @@
 #include "tools/debuginfo/options.h"
 
 typedef struct {
-	/* A descriptor for the binary or debug file of that identity, or -1. It is checked like
-	 * any. */
+	/*
+	 * Returns a descriptor for the binary or debug file of that identity, or -1. The search
+	 * owns it, and checks the file's build as it does any other's.
+	 */
 	int (*open)(void *data, const Identity *identity, bool debug);
 	void *data;
 	GDestroyNotify release; /* may be NULL */
@@ -27,14 +29,13 @@ const char *const *search_notes(Search *search);
 
 /* Each gives a new reference, or NULL. A binary is downloaded only when `may_download`. */
 ElfFile *search_binary(Search *search, const ImageInfo *image, bool may_download, GError **error);
-/* One with DWARF, or failing that with a .symtab. `binary` may be NULL. */
+/* A file with DWARF, or failing that one with a .symtab. `binary` may be NULL. */
 ElfFile *search_debug_file(Search *search, const ImageInfo *image, ElfFile *binary);
-/* The one that `debug_file` shares DWARF with. */
+/* The dwz file that `debug_file` shares DWARF with. */
 ElfFile *search_shared_file(Search *search, const ElfFile *debug_file);
-/* The .dwp file of `debug_file`, whose DWARF is `dwarf`. That is made to use it. */
-ElfFile *search_package(Search *search, const ImageInfo *image, const ElfFile *debug_file,
-			DwarfFile *dwarf);
+/* The .dwp file of `debug_file`. `dwarf` is that file's DWARF, and uses the .dwp from then on. */
+ElfFile *search_dwp(Search *search, const ImageInfo *image, const ElfFile *debug_file,
+		    DwarfFile *dwarf);
 
-/* A .dwp file has no build-id, so a FileSource knows it by this, made from its binary's identity.
- */
-Identity package_identity(const Identity *binary);
+/* A .dwp file has no build-id, so a FileSource knows it by this hash of its binary's identity. */
+Identity dwp_identity(const Identity *binary);

@@ -8,7 +8,7 @@
 /* A text attribute of any DIE, or NULL. */
 const char *dwarf_string_of(Dwarf_Die *die, unsigned name);
 
-/* Whether the unit that starts with this DIE is one. */
+/* Whether the unit that starts with this DIE is a skeleton. */
 bool dwarf_is_skeleton(Dwarf_Die *root);
 
 /* Whether its .dwo file lies on a mount that does not answer. libdw would wait there for ever. */

@@ -40,8 +40,9 @@ static gboolean holds_path(const void *directory, const void *path)
 }
 
 /*
- * The mount that the path is spelled to lie on. When that has no server, a link or a container's
- * root led elsewhere, and only the file's directory is known to be silent.
+ * What to give up on after `path` has timed out: the mount that the path lies on, going by its
+ * text. If that mount has no server, a link or a container's root led elsewhere, and only the
+ * file's directory is known to be silent.
  */
 static char *place_of(const char *path)
 {

@@ -16,7 +16,7 @@ bool has_dwarf(const ElfFile *file)
 	return elf_file_section(file, ".debug_info") || elf_file_section(file, ".zdebug_info");
 }
 
-/* When files have no more in common, that is all that dwz puts in the one they share. */
+/* When the files share nothing but strings, dwz puts only a .debug_str in their shared file. */
 static bool is_only_strings(const ElfFile *file)
 {
 	return elf_file_type(file) == ET_REL && elf_file_section(file, ".debug_str");

@@ -6,7 +6,8 @@
 typedef struct {
 	const ImageInfo *image;
 	bool debug;
-	bool has_checksum; /* without a build-id, only the debuglink knows the debug file */
+	/* without a build-id, only the debuglink's CRC identifies a debug file */
+	bool has_checksum;
 	uint32_t checksum;
 	ElfFile *found;
 	ElfFile *symbols_only; /* the right build, but without DWARF */

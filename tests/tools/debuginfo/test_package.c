@@ -1,7 +1,7 @@
 #include "libsample/image/elf_file.h"
 #include "tests/libsample/image/scratch.h"
 #include "tests/unit.h"
-#include "tools/debuginfo/package.h"
+#include "tools/debuginfo/debian_package.h"
 
 static void expect_symbols(const Scratch *root, const char *package, const char *expected)
 {

@@ -1,4 +1,4 @@
-#include "tools/debuginfo/package_index.h"
+#include "tools/debuginfo/dwp_index.h"
 
 #include <glib.h>
 
@@ -9,7 +9,7 @@ enum {
 	MAX_PROBES = 1024,
 };
 
-/* The numbers of sections. In GNU's version, the last is another's. */
+/* The ids of sections (DW_SECT_*). In GNU's version, 8 stands for another section. */
 enum {
 	INFO = 1,
 	ABBREVIATIONS = 3,
@@ -35,7 +35,7 @@ static uint32_t find_row(Cursor ids, Cursor rows, uint32_t slots, uint64_t id)
 	return 0;
 }
 
-bool package_index_find(Cursor index, uint64_t id, UnitParts *parts)
+bool dwp_index_find(Cursor index, uint64_t id, UnitParts *parts)
 {
 	uint32_t version = cursor_u32(&index);
 	uint64_t columns = cursor_u32(&index);

@@ -13,4 +13,4 @@ typedef struct {
 } UnitParts;
 
 /* Reads both the index of DWARF 5 and GNU's for DWARF 4. False when it has no unit of that id. */
-bool package_index_find(Cursor index, uint64_t id, UnitParts *parts);
+bool dwp_index_find(Cursor index, uint64_t id, UnitParts *parts);

@@ -1,4 +1,4 @@
-#include "tools/debuginfo/package.h"
+#include "tools/debuginfo/debian_package.h"
 
 #include "libsample/image/elf_file.h"
 #include "libsample/image/identity.h"
@@ -53,7 +53,10 @@ char *package_owning(const char *root, const ImageInfo *image)
 	return NULL;
 }
 
-/* These have one for a whole family of packages, in the main archive of Debian and of Ubuntu. */
+/*
+ * These families of packages share one package of symbols, in the main archive of Debian and of
+ * Ubuntu.
+ */
 static char *package_of_family(const char *package)
 {
 	static const struct {

@@ -1,11 +1,11 @@
-#include "tools/debuginfo/packed_unit.h"
+#include "tools/debuginfo/dwp_unit.h"
 
-#include "tools/debuginfo/package_index.h"
+#include "tools/debuginfo/dwp_index.h"
 #include "tools/debuginfo/range_list.h"
 
 #include <dwarf.h>
 
-struct PackedUnit {
+struct DwpUnit {
 	DwarfHandle handle;
 	Cursor info;
 	RangeLists lists;
@@ -18,26 +18,28 @@ static uint64_t id_of(const Dwarf_Die *root)
 	return id;
 }
 
-static bool find_parts(const DwarfHandle *package, Dwarf_Die *skeleton, UnitParts *parts)
+static bool find_parts(const DwarfHandle *dwp, Dwarf_Die *skeleton, UnitParts *parts)
 {
-	return package_index_find(dwarf_handle_section(package, ".debug_cu_index"), id_of(skeleton),
-				  parts);
+	return dwp_index_find(dwarf_handle_section(dwp, ".debug_cu_index"), id_of(skeleton), parts);
 }
 
-bool packed_unit_exists(const DwarfHandle *package, Dwarf_Die *skeleton)
+bool dwp_unit_exists(const DwarfHandle *dwp, Dwarf_Die *skeleton)
 {
 	UnitParts parts;
-	return find_parts(package, skeleton, &parts);
+	return find_parts(dwp, skeleton, &parts);
 }
 
-static DwarfSection part_of(const DwarfHandle *package, const char *name, UnitPart part)
+static DwarfSection part_of(const DwarfHandle *dwp, const char *name, UnitPart part)
 {
-	Cursor section = dwarf_handle_section(package, name);
+	Cursor section = dwarf_handle_section(dwp, name);
 	cursor_skip(&section, part.offset);
 	return (DwarfSection){ name, cursor_take(&section, part.size) };
 }
 
-/* The section from where an attribute of the skeleton points, which is 0 without one. */
+/*
+ * The rest of a section, from the offset in the skeleton's attribute `base_name`, or from 0 if it
+ * has none.
+ */
 static Cursor rest_of(const DwarfHandle *binary, const char *name, Dwarf_Die *skeleton,
 		      unsigned base_name)
 {
@@ -49,9 +51,9 @@ static Cursor rest_of(const DwarfHandle *binary, const char *name, Dwarf_Die *sk
 	return section;
 }
 
-static RangeLists lists_of(const DwarfHandle *binary, Dwarf_Die *skeleton, Cursor packed_lists)
+static RangeLists lists_of(const DwarfHandle *binary, Dwarf_Die *skeleton, Cursor dwp_lists)
 {
-	RangeLists lists = { .lists = packed_lists };
+	RangeLists lists = { .lists = dwp_lists };
 	dwarf_cu_info(skeleton->cu, &lists.version, NULL, NULL, NULL, NULL, &lists.address_size,
 		      &lists.offset_size);
 	Dwarf_Attribute attribute;
@@ -63,44 +65,47 @@ static RangeLists lists_of(const DwarfHandle *binary, Dwarf_Die *skeleton, Curso
 	return lists;
 }
 
-PackedUnit *packed_unit_open(const DwarfHandle *package, const DwarfHandle *binary,
-			     Dwarf_Die *skeleton, Dwarf_Die *root)
+DwpUnit *dwp_unit_open(const DwarfHandle *dwp, const DwarfHandle *binary, Dwarf_Die *skeleton,
+		       Dwarf_Die *root)
 {
 	UnitParts parts;
-	if (!find_parts(package, skeleton, &parts))
+	if (!find_parts(dwp, skeleton, &parts))
 		return NULL;
-	PackedUnit *unit = g_new0(PackedUnit, 1);
+	DwpUnit *unit = g_new0(DwpUnit, 1);
 	unit->lists = lists_of(binary, skeleton,
-			       part_of(package, ".debug_rnglists.dwo", parts.range_lists).bytes);
+			       part_of(dwp, ".debug_rnglists.dwo", parts.range_lists).bytes);
 	const DwarfSection sections[] = {
-		part_of(package, ".debug_info.dwo", parts.info),
-		part_of(package, ".debug_abbrev.dwo", parts.abbreviations),
-		part_of(package, ".debug_str_offsets.dwo", parts.string_offsets),
-		{ ".debug_str.dwo", dwarf_handle_section(package, ".debug_str.dwo") },
+		part_of(dwp, ".debug_info.dwo", parts.info),
+		part_of(dwp, ".debug_abbrev.dwo", parts.abbreviations),
+		part_of(dwp, ".debug_str_offsets.dwo", parts.string_offsets),
+		{ ".debug_str.dwo", dwarf_handle_section(dwp, ".debug_str.dwo") },
 		{ ".debug_addr.dwo", unit->lists.addresses },
 	};
 	unit->info = sections[0].bytes;
 	Dwarf_CU *id;
 	Dwarf_Die found;
-	/* Offsets in the index have 32 bits, so in a larger package they lead to other units. */
+	/*
+	 * Check the id: the index's offsets have 32 bits, so in a file of over 4 GiB they lead to
+	 * other units.
+	 */
 	if (dwarf_handle_open_sections(&unit->handle, sections, G_N_ELEMENTS(sections)) &&
 	    dwarf_get_units(unit->handle.dwarf, NULL, &id, NULL, NULL, &found, NULL) == 0 &&
 	    found.addr && id_of(&found) == id_of(skeleton)) {
 		*root = found;
 		return unit;
 	}
-	packed_unit_free(unit);
+	dwp_unit_free(unit);
 	return NULL;
 }
 
-void packed_unit_free(PackedUnit *unit)
+void dwp_unit_free(DwpUnit *unit)
 {
 	if (unit)
 		dwarf_handle_close(&unit->handle);
 	g_free(unit);
 }
 
-bool packed_unit_ranges(const PackedUnit *unit, Dwarf_Die *die, GArray *ranges)
+bool dwp_unit_ranges(const DwpUnit *unit, Dwarf_Die *die, GArray *ranges)
 {
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr(die, DW_AT_ranges, &attribute))
