@@ -26,7 +26,8 @@ struct Logbook {
 static unsigned hash_entry(const void *data)
 {
 	const LogEntry *entry = data;
-	unsigned hash = g_str_hash(entry->subject.host_name ?: entry->subject.cgroup ?: "") + entry->kind;
+	const char *service = entry->subject.host_name ?: entry->subject.cgroup;
+	unsigned hash = g_str_hash(service ?: "") + entry->kind;
 	return log_kind_is_death(entry->kind)
 		       ? hash * 31 + g_str_hash(entry->subject.comm ?: "") + entry->site
 		       : hash;
