@@ -19,5 +19,5 @@ Amount amount_bytes(double bytes);
 /* A time if `unit` is "ns", a size if it is "bytes", else a count. */
 Amount amount_of(double value, const char *unit);
 
-/* 0 to 100; 0 when `whole` is. */
+/* `part` as a percentage of `whole`, or 0 when `whole` is 0. */
 double percent_of(double part, double whole);

@@ -1,4 +1,4 @@
-/* What all commands share: --help, --version, and how mistakes and failures are told. */
+/* What all commands share: --help, --version, and how usage errors and failures are reported. */
 #pragma once
 
 #include <glib.h>
@@ -9,7 +9,7 @@ enum {
 	EXIT_USAGE = 2
 };
 
-/* Errors of this domain are the user's wording of the command, and exit with EXIT_USAGE. */
+/* The domain of mistakes in the command line. They exit with EXIT_USAGE. */
 #define USAGE_ERROR usage_error_quark()
 GQuark usage_error_quark(void);
 

@@ -9,8 +9,11 @@
  * Writes to a closed pipe or past the file size limit then merely fail. Call it before any thread.
  */
 int end_signals_take(void);
-/* Undoes that, for a child between fork and exec. */
+/* Undoes end_signals_take(), in a child between fork and exec. */
 void end_signals_release(void);
 
-/* False for what the terminal sends, which the command has had too. */
+/*
+ * False for a signal from the terminal, such as Ctrl-C, which the child has received too and which
+ * must not be passed on.
+ */
 bool end_signal_is_for_us(const struct signalfd_siginfo *info);

@@ -60,7 +60,9 @@ static char *cut_middle(const char *text, size_t width)
 	return g_strdup_printf("%.*s%s", head, text, tail);
 }
 
-/* The length of the part of a name at `text` whose brackets are not brackets, or 0. */
+/*
+ * The length of a token at `text` whose brackets do not nest, such as "operator<<" or "->"; else 0.
+ */
 static size_t bracketless_length(const char *text)
 {
 	static const char *const parts[] = { "operator()", "(anonymous namespace)", "->" };

@@ -19,6 +19,7 @@ size_t text_width(const char *text);
 /* How many bytes from the start of `text` fit in `width` columns. */
 size_t text_fitting_length(const char *text, size_t width);
 
+/* A copy of `text`, shortened as `cut` says if it is wider than `width`. To be freed. */
 char *text_fit(const char *text, size_t width, Cut cut);
 
 /* `fancy` where the locale's character set is UTF-8, else `ascii`. */

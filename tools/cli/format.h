@@ -11,5 +11,8 @@ typedef enum {
 	FORMAT_HTML = 1 << 3,
 } Format;
 
-/* `offered` is a union of formats. NULL means text. Fails with a usage error that lists them. */
+/*
+ * `offered` has a bit for each format that is allowed. A NULL `typed` means text. Fails with a
+ * usage error that lists the allowed formats.
+ */
 bool format_parse(const char *typed, unsigned offered, Format *format, GError **error);

@@ -18,5 +18,8 @@ bool invoker_find(Invoker **invoker, GError **error);
 void invoker_free(Invoker *invoker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Invoker, invoker_free)
 
-/* For good, so call it in a child, between fork and exec. NULL changes nothing. */
+/*
+ * Takes on the invoker's ids permanently, so call it in a child, between fork and exec. NULL
+ * changes nothing.
+ */
 bool invoker_become(const Invoker *invoker);

@@ -4,7 +4,10 @@
 /* Bytes that are not UTF-8 become \xNN. For formats that quote control characters themselves. */
 char *text_as_utf8(const char *bytes);
 
-/* The same, and so do control characters and those that reorder text. For terminals. */
+/*
+ * As text_as_utf8(), but control characters and those that reorder text become \xNN too. For
+ * terminals.
+ */
 char *text_as_printable(const char *bytes);
 
 /* Quoted only if a shell needs that. For commands that are shown to be pasted. */

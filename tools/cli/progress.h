@@ -7,12 +7,12 @@
 
 typedef struct {
 	const char *what;
-	int64_t start_time; /* as g_get_monotonic_time() gives it */
-	int64_t next_time;  /* of drawing */
+	int64_t start_time; /* in microseconds, from g_get_monotonic_time() */
+	int64_t next_time;  /* when the line may next be drawn */
 	bool drawn;
 } Progress;
 
-/* g_auto(Progress) progress = progress_start("Reading samples"); NULL shows nothing. */
+/* `what` labels the line, as in "Reading samples". With NULL, nothing is ever shown. */
 Progress progress_start(const char *what);
 /*
  * With a `total` of 0 it shows the time taken. It reads the clock, so call it for batches of work

@@ -15,7 +15,10 @@ struct Temporary {
 	Temporary *next;
 };
 
-/* A signal handler can reach nothing else. The list changes only under a SignalDelay. */
+/*
+ * Global, because a signal handler can reach nothing else. The list changes only under a
+ * SignalDelay.
+ */
 static struct {
 	Temporary *first;
 	atomic_int delays;
@@ -28,7 +31,7 @@ static bool is_staged(const char *name)
 	return strcmp(name, LOCK_NAME) == 0 || g_str_has_suffix(name, HIDDEN_SUFFIX);
 }
 
-/* It runs in the handler too, so it allocates nothing. */
+/* This runs in the signal handler too, so it must not allocate. */
 static void remove_temporary(const Temporary *temporary)
 {
 	int directory = open(temporary->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

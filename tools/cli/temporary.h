@@ -10,13 +10,14 @@
 
 typedef struct Temporary Temporary;
 
-/* In $TMPDIR, for files only. `name` ends in XXXXXX. */
+/* A directory in $TMPDIR, which must get no subdirectories. `name` ends in XXXXXX. */
 Temporary *temporary_directory_new(const char *name, GError **error);
-/* A file beside `path`, open for writing in `fd`. NULL sets errno. */
+/* A file beside `path`, open for writing in `fd`. On failure it returns NULL and sets errno. */
 Temporary *temporary_file_new(const char *path, mode_t mode, int *fd);
 /*
- * The lock and the hidden files of a session that we hold open, and its directory if `is_new`.
- * Freeing this removes nothing: close the session next, within one SignalDelay.
+ * Has a signal remove the lock and the hidden files of a session that we hold open, and its
+ * directory too if `is_new`. Freeing this removes nothing: close the session next, with both steps
+ * under one SignalDelay.
  */
 Temporary *temporary_staging_new(const char *directory, bool is_new);
 void temporary_free(Temporary *temporary);
@@ -24,7 +25,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Temporary, temporary_free)
 
 const char *temporary_path(const Temporary *temporary);
 
-/* While one of these is in scope, such a signal waits. It is for short steps only. */
+/*
+ * While a SignalDelay is in scope, a signal that would end the process is put off. Use it for short
+ * steps only.
+ */
 typedef bool SignalDelay;
 SignalDelay signal_delay_begin(void);
 void signal_delay_end(SignalDelay *delay);

@@ -4,7 +4,7 @@
 
 enum {
 	GAP = 2,
-	/* Optional columns go before any other is cut to less than this. */
+	/* Optional columns are left out before any other is cut to less than this. */
 	READABLE_WIDTH = 24,
 	LEAST_WIDTH = 6,
 	/* Where nothing may be cut, a cell wider than this pushes the rest of its own row only. */
@@ -142,7 +142,7 @@ static void fit_columns(Column *columns, size_t count, size_t room)
 		column->width--;
 }
 
-/* In a pipe a name keeps all that one would search for. */
+/* In a pipe only template arguments are cut, so that grep still finds every name. */
 static Cut cut_in(const Terminal *terminal, Cut cut)
 {
 	if (terminal->full_names)
@@ -152,7 +152,7 @@ static Cut cut_in(const Terminal *terminal, Cut cut)
 
 static void print_row(const Column *columns, size_t count, const Cell *cells, Terminal *terminal)
 {
-	size_t spaces = 0; /* owed, so that no line ends in them */
+	size_t spaces = 0; /* written only before text, so that no line ends in spaces */
 	for (size_t i = 0; i < count; i++) {
 		size_t width = columns[i].width;
 		if (!width)

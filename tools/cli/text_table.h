@@ -10,7 +10,7 @@ typedef struct {
 	const char *heading; /* no line of headings is printed when all are NULL */
 	bool right;	     /* aligned to the right, as numbers are */
 	Cut cut;
-	bool optional; /* left out, the last first, when the others would be cut badly */
+	bool optional; /* may be left out, rightmost first, to save others from deep cuts */
 } TextColumn;
 
 TextTable *text_table_new(void);
@@ -22,7 +22,7 @@ void text_table_column(TextTable *table, TextColumn column);
 
 /* Cells fill rows from the left. They are untrusted text, and are made printable here. */
 void text_table_cell(TextTable *table, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* The same, with a string from g_malloc() that it frees. */
+/* As text_table_cell(), but owns `text`, which is from g_malloc(), and frees it. */
 void text_table_take(TextTable *table, Style style, char *text);
 /* Puts dim text, such as the lines of a tree, before the last cell's own. */
 void text_table_prefix(TextTable *table, const char *prefix);

@@ -1,3 +1,4 @@
+/* tally annotate: shows samples beside source lines or instructions. */
 #include "tools/cli/amount.h"
 #include "tools/cli/progress.h"
 #include "tools/profile/counters.h"

@@ -1,3 +1,4 @@
+/* tally check: shows what this user can profile here. */
 #include "libevents/access.h"
 #include "tools/cli/command.h"
 #include "tools/cli/row_writer.h"
@@ -16,7 +17,10 @@ static const Command command = {
 		    "  tally check --quiet || echo 'use sudo'\n",
 };
 
-/* A refusal starts by naming the event that was tried, which says nothing here. */
+/*
+ * libevents starts a refusal with the event that was tried. The user never named that event, so it
+ * is left out.
+ */
 static const char *reason_in(const TallyError *error)
 {
 	const char *reason = strstr(error->message, ": ");

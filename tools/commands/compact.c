@@ -1,3 +1,4 @@
+/* tally compact: summarises a session, and thins it to a size or an age. */
 #include "libsample/control/control.h"
 #include "libsample/store/error.h"
 #include "libsample/store/history/shrink.h"
@@ -143,7 +144,7 @@ int main(int argc, const char **argv)
 		  "remove samples that are older than this", "TIME" },
 		POPT_TABLEEND,
 	};
-	/* A limit on the size of files must be an error that is told, not a core dump. */
+	/* Reaching ulimit -f must give an error message, not a core dump. */
 	signal(SIGXFSZ, SIG_IGN);
 	g_autoptr(GError) error = NULL;
 	if (command_parse(&command, argc, argv, table, NULL, &error))

@@ -1,3 +1,4 @@
+/* tally compare: runs two commands in turns, and says which takes more CPU time. */
 #include "tools/views/compare/compare.h"
 
 #include "libsample/units/units.h"
@@ -19,7 +20,7 @@ static const Command command = {
 	.takes_operands = true,
 };
 
-/* As typed. */
+/* The flags and operands as they were typed. */
 typedef struct {
 	char *repeat, *max_time, *fail_above, *format, *output;
 	char *directory, *frequency, *call_graph;

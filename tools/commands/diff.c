@@ -1,3 +1,4 @@
+/* tally diff: shows what changed between two profiles. */
 #include "tools/views/diff/diff_command.h"
 
 static const Command command = {

@@ -1,3 +1,4 @@
+/* tally explain: says what was unusual in a range of time. */
 #include "tools/views/explain/explain.h"
 #include "tools/select/reading.h"
 #include "tools/select/values.h"
@@ -10,7 +11,7 @@ static const Command command = {
 		    "  tally explain --daemon --at 03:12\n",
 };
 
-/* It is read as --since is. */
+/* Parses --at as if it were --since, and puts the right flag in any error. */
 static bool parse_moment(const char *typed, Selection *moment, GError **error)
 {
 	g_autoptr(GError) mistake = NULL;

@@ -1,3 +1,4 @@
+/* tally export: writes a profile in another tool's format. */
 #include "tools/formats/export/exporter.h"
 #include "tools/select/reading.h"
 

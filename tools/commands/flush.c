@@ -1,3 +1,4 @@
+/* tally flush: has the daemon write and sync what it holds. */
 #include "libsample/control/control.h"
 #include "tools/cli/command.h"
 #include "tools/control/daemon/directory_option.h"

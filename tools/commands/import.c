@@ -1,3 +1,4 @@
+/* tally import: reads another profiler's data into a session. */
 #include "tools/formats/import/import.h"
 #include "tools/cli/amount.h"
 #include "tools/cli/command.h"

@@ -1,3 +1,4 @@
+/* tally info: shows what a session holds and what it missed. */
 #include "tools/views/report/info.h"
 
 #include "tools/select/reading.h"

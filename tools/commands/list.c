@@ -1,3 +1,4 @@
+/* tally list: lists the events that can be counted here. */
 #include "tools/cli/command.h"
 #include "tools/control/counting/event_listing.h"
 

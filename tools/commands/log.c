@@ -1,3 +1,4 @@
+/* tally log: lists crashes, kills, deploys and the like. */
 #include "tools/select/reading.h"
 #include "tools/views/log/log_view.h"
 

@@ -1,3 +1,4 @@
+/* tally record: samples a command, processes, a cgroup or the machine into a session. */
 #include "libevents/launch.h"
 #include "tools/control/record/recording.h"
 

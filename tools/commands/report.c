@@ -1,3 +1,4 @@
+/* tally report: shows where the time went. */
 #include "tools/views/report/report.h"
 
 #include "tools/select/reading.h"

@@ -1,3 +1,4 @@
+/* tally start: runs tallyd in the background. */
 #include "daemon/service/config.h"
 #include "libsample/store/session.h"
 #include "tools/cli/printable.h"
@@ -17,7 +18,7 @@ static const Command command = {
 		    "  sudo tally start -d /srv/profiles --cgroup /system.slice --max-age 7d\n",
 };
 
-/* Beside us in a build tree, else where it was installed. */
+/* tallyd lies beside this program in a build tree, and otherwise in SBINDIR. */
 static char *find_daemon(void)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
@@ -26,7 +27,10 @@ static char *find_daemon(void)
 	return g_strdup(access(beside, X_OK) == 0 ? beside : SBINDIR "/tallyd");
 }
 
-/* Gives its exit status, or -1. When that is not 0, it has told why. */
+/*
+ * Returns the exit status of tallyd --detach, which prints its own errors; or -1, with `error` set,
+ * if it cannot be run.
+ */
 static int run_daemon(int argc, const char **argv, GError **error)
 {
 	g_autofree char *daemon = find_daemon();

@@ -1,3 +1,4 @@
+/* tally stat: counts events instead of sampling them. */
 #include "tools/control/counting/stat_run.h"
 
 static const Command command = {

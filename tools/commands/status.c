@@ -1,3 +1,4 @@
+/* tally status: shows what the daemon has sampled, lost and used. */
 #include "libsample/control/control.h"
 #include "libsample/store/error.h"
 #include "tools/cli/command.h"
@@ -37,7 +38,10 @@ static bool measure_store(StatusView *view, GError **error)
 /* Leaves view->daemon NULL when there is none. */
 static bool ask_daemon(StatusView *view, Status *status, GError **error)
 {
-	/* Its counts are as of its last flush. Should this one fail, the status says why. */
+	/*
+	 * The daemon's counts are as of its last flush, so ask for one. If the flush fails, the
+	 * status says why.
+	 */
 	control_flush(view->directory, NULL);
 	g_autoptr(GError) failure = NULL;
 	g_autofree char *text =

@@ -1,3 +1,4 @@
+/* tally stop: stops the daemon, and waits for it to exit. */
 #include "libsample/control/control.h"
 #include "tools/cli/command.h"
 #include "tools/control/daemon/directory_option.h"
@@ -21,7 +22,7 @@ static const Command command = {
 		    "  sudo tally stop -d /srv/profiles\n",
 };
 
-/* It answers when it has let go of the session, which is just before it ends. */
+/* The daemon answers once it has closed the session, which is just before it exits. */
 static void await_exit(pid_t daemon)
 {
 	int fd = (int)syscall(SYS_pidfd_open, daemon, 0);

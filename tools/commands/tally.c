@@ -82,7 +82,7 @@ static void run_from(const char *directory, const char *name, char **argv)
 
 static int run(const char *name, char **argv)
 {
-	/* Beside us in a build tree, else where they were installed. */
+	/* The commands lie beside this program in a build tree, else in PKGLIBEXECDIR. */
 	char self[PATH_MAX];
 	if (realpath("/proc/self/exe", self)) {
 		*strrchr(self, '/') = '\0';

@@ -1,3 +1,4 @@
+/* tallyd: the daemon's command line, and its move to the background. */
 #include "daemon/service/service.h"
 #include "libsample/store/error.h"
 #include "tools/control/daemon/daemon_options.h"
@@ -31,7 +32,7 @@ static void give_up(const char *message)
 
 /*
  * Forks. The parent exits once the child writes to the descriptor that this returns, or with the
- * child's status if that fails first, having told why.
+ * child's status if the child exits first. The child prints its own errors.
  */
 static int detach(GError **error)
 {
@@ -71,7 +72,10 @@ static bool run(const DaemonOptions *options, bool detached, GError **error)
 	int ready = detached ? detach(error) : 0;
 	if (ready < 0)
 		return false;
-	/* Left to itself this rises, and the tables of a finished file would stay in the heap. */
+	/*
+	 * Unless it is set, glibc raises this threshold, and the tables of a finished file would
+	 * stay in the heap.
+	 */
 	mallopt(M_MMAP_THRESHOLD, 256 << 10);
 	Service *service = service_start(
 		&(ServiceOptions){ options->config, options->flags, tell, give_up }, error);
@@ -80,7 +84,9 @@ static bool run(const DaemonOptions *options, bool detached, GError **error)
 	if (detached)
 		leave_terminal(ready);
 	bool served = service_run(service, error);
-	/* Its stderr leads nowhere, and its directory may be what it could not write to. */
+	/*
+	 * A detached daemon's stderr is /dev/null, and writing to its directory may be what failed.
+	 */
 	if (!served && detached)
 		syslog(LOG_DAEMON | LOG_ERR, "%s", (*error)->message);
 	return served;

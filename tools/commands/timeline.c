@@ -1,3 +1,4 @@
+/* tally timeline: charts CPU use and other metrics over time. */
 #include "libsample/units/units.h"
 #include "tools/select/key_flag.h"
 #include "tools/select/reading.h"
@@ -34,7 +35,7 @@ static Metrics *read_metrics(SelectOptions *select, const char *show, const Keys
 			     int64_t length, Format format, GError **error)
 {
 	unsigned shown;
-	/* These two imply an event. */
+	/* --wait and --idle select an event by themselves, and do go with --show. */
 	if (select->selection.events && !select->selection.waits && !select->selection.idle) {
 		g_set_error(error, USAGE_ERROR, 0, "give --event or --show, not both");
 		return NULL;

@@ -1,3 +1,4 @@
+/* tally top: a live view of the daemon, a server or a recording of its own. */
 #include "tools/views/top/top.h"
 
 #include "libsample/control/control.h"
@@ -163,7 +164,10 @@ static bool watch(const Options *options, TopOptions top, GError **error)
 		recording = own_recording_start((const char *const *)words->pdata, error);
 		if (!recording)
 			return false;
-		/* It holds only those events, perhaps under plainer names. */
+		/*
+		 * The recording holds only the selected events, perhaps under plainer names, so
+		 * they must not be selected again.
+		 */
 		g_clear_pointer(&selection->events, g_strfreev);
 	}
 	location.path = (char *)(recording ? own_recording_directory(recording) : session);

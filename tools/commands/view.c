@@ -1,3 +1,4 @@
+/* tally view: serves profiles to a browser. */
 #include "tools/cli/end_signals.h"
 #include "tools/views/web/browser.h"
 #include "tools/views/web/http_server.h"
@@ -67,7 +68,10 @@ static bool serve(Site *site, uint16_t port, bool opens_browser, const Invoker *
 			    g_strerror(errno));
 		return false;
 	}
-	/* Any user can read the token in a browser's command line. */
+	/*
+	 * Any user can read the token in a browser's command line, so if we start a browser, the
+	 * server must also check who connects.
+	 */
 	HttpOptions options = { port, opens_browser, invoker ? invoker->uid : geteuid() };
 	g_autoptr(HttpServer) server = http_server_start(site, options, error);
 	if (server) {

@@ -1,4 +1,6 @@
-/* What stands side by side in a report: events or, where there is one, threads, processes or CPUs.
+/*
+ * OProfile's classes, which are a report's columns: one for each event or, if there is only one
+ * event, for each thread, process or CPU.
  */
 #pragma once
 
@@ -14,7 +16,7 @@ typedef struct {
 	uint32_t count;
 } Classes;
 
-/* The DetailFlags that a profile needs. */
+/* The DetailFlags that a profile needs to be split by `separation`. */
 unsigned classes_detail(Separation separation);
 
 /* Takes the first kind in `separation` of which the profile has several. */
@@ -26,5 +28,5 @@ uint32_t classes_index(const Classes *classes, const ProfileRow *row);
 
 /* "cpu:1", or an event and its count. */
 char *classes_label(const Classes *classes, uint32_t index);
-/* A line for each, unless they are events, which have theirs in old_heading(). */
+/* Prints a line for each class. Events get none, since old_heading() lists them. */
 void classes_heading(const Classes *classes, FILE *out);

@@ -24,7 +24,7 @@ void tally_words_add(GPtrArray *words, const char *format, ...) G_GNUC_PRINTF(2,
 /* Ends the options, and adds a program to run with its arguments, if there is one. */
 void tally_words_add_program(GPtrArray *words, GStrv program);
 
-/* Becomes that command. Returns only on failure. */
+/* Execs the command line in `words`. Returns only on failure. */
 bool tally_exec(GPtrArray *words, GError **error);
-/* Runs it and waits. It tells the cause of a failure itself. */
+/* Runs the command line in `words`, and waits. That command prints its own errors. */
 bool tally_run(GPtrArray *words, GError **error);

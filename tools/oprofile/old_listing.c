@@ -10,7 +10,7 @@ enum {
 	COUNTS_WIDTH = 14
 };
 
-/* Blank for NULL. */
+/* The samples and share of each event; as many spaces if `weights` is NULL. */
 static char *counts_text(const Profile *profile, const Weight *weights)
 {
 	GString *text = g_string_new(NULL);

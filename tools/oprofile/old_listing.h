@@ -10,7 +10,7 @@ typedef struct {
 	Annotator *annotator;
 	const SymbolOptions *symbols;
 	const char *command_line;
-	GHashTable *starts; /* of functions: their totals, by "LINE FILE" */
+	GHashTable *starts; /* "LINE FILE" where functions start, to a comment with their totals */
 } OldListing;
 
 /* `functions` are those that will be shown, as annotator_functions() gives them. */
@@ -22,7 +22,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OldListing, old_listing_clear)
 /* A comment with the command line, the CPU and the events. */
 void old_listing_heading(const OldListing *layout, FILE *out);
 
-/* One of listings_of_files(). */
+/* `listing` is one of those from listings_of_files(). */
 void old_listing_source(const OldListing *layout, const Listing *listing, FILE *out);
 void old_listing_file_total(const OldListing *layout, const Listing *listing, FILE *out);
 

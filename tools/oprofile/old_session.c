@@ -87,7 +87,7 @@ static bool import_run(const Command *command, OldSession *session, const char *
 	for (size_t i = 0; i < notes->len; i++)
 		command_note(command, "%s", (char *)notes->pdata[i]);
 	session->select->location.path = g_strdup(directory);
-	session->separation = SEPARATE_ALL; /* it knows only the ids that were kept apart */
+	session->separation = SEPARATE_ALL; /* OProfile stored only the ids that it kept apart */
 	return true;
 }
 

@@ -29,8 +29,8 @@ struct poptOption session_options_row(SessionOptions *options);
 void session_options_clear(SessionOptions *options);
 
 typedef struct {
-	SelectOptions *select; /* everything, with its directory and where binaries are */
-	QueryStore *store;     /* once it has been read */
+	SelectOptions *select; /* at first all samples; it says where they and the binaries are */
+	QueryStore *store;     /* NULL until spec_session_open() opens it */
 	Separation separation;
 	Temporary *temporary;
 } OldSession;

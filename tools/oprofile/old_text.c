@@ -49,7 +49,7 @@ void old_heading(const Profile *profile, const char *prefix, FILE *out)
 	}
 }
 
-/* Anonymous memory belongs to one process: any that ran or called there. */
+/* Anonymous memory belongs to one process, so any sample or call in it gives the pid. */
 static uint32_t owner_of(const Profile *profile, uint32_t image)
 {
 	uint32_t thread = NO_INDEX;

@@ -18,7 +18,7 @@ uint64_t old_event_count(const ProfileEvent *event);
 /* An image's path as OProfile has it. The profile needs DETAIL_PID for anonymous memory. */
 const char *old_image_path(Profile *profile, uint32_t image);
 
-/* The last part of a path, unless it is to be `whole`. */
+/* The last part of `path`, or all of it if `whole`. */
 const char *old_file_name(const char *path, bool whole);
 
 /* Writes untrusted text, and gives the number of bytes that it took. */

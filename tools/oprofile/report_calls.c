@@ -10,7 +10,7 @@ typedef struct {
 	uint64_t counts[];
 } Neighbour;
 
-/* Each table gives, for a row, a table of Neighbour by row. */
+/* `callers` and `callees` each map a SymbolRow to a table from other rows to their Neighbour. */
 typedef struct {
 	SymbolRows *rows;
 	GHashTable *callers, *callees;

@@ -12,38 +12,38 @@ typedef struct {
 	const char *name;
 	GHashTable *parts; /* by name */
 	uint64_t counts[];
-} Summary;
+} ImageSums;
 
 typedef struct {
 	const OldReport *report;
 	const Classes *classes;
-	const Summary *whole;
+	const ImageSums *whole;
 	FILE *out;
 } Layout;
 
-static void summary_free(Summary *summary)
+static void image_sums_free(ImageSums *sums)
 {
-	g_hash_table_unref(summary->parts);
-	g_free(summary);
+	g_hash_table_unref(sums->parts);
+	g_free(sums);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ImageSums, image_sums_free)
 
-static Summary *summary_new(const Classes *classes, const char *name)
+static ImageSums *image_sums_new(const Classes *classes, const char *name)
 {
-	Summary *summary = g_malloc0(sizeof *summary + classes->count * sizeof(uint64_t));
-	summary->name = name;
-	summary->parts =
-		g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)summary_free);
-	return summary;
+	ImageSums *sums = g_malloc0(sizeof *sums + classes->count * sizeof(uint64_t));
+	sums->name = name;
+	sums->parts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL,
+					    (GDestroyNotify)image_sums_free);
+	return sums;
 }
 
-static Summary *add_to_part(const Classes *classes, Summary *summary, const char *name,
-			    const ProfileRow *row)
+static ImageSums *add_to_part(const Classes *classes, ImageSums *sums, const char *name,
+			      const ProfileRow *row)
 {
-	Summary *part = g_hash_table_lookup(summary->parts, name);
+	ImageSums *part = g_hash_table_lookup(sums->parts, name);
 	if (!part) {
-		part = summary_new(classes, name);
-		g_hash_table_insert(summary->parts, (char *)name, part);
+		part = image_sums_new(classes, name);
+		g_hash_table_insert(sums->parts, (char *)name, part);
 	}
 	part->counts[classes_index(classes, row)] += row->weight.samples;
 	return part;
@@ -71,13 +71,13 @@ static void put_heading(const Layout *layout, const char *indent)
 
 static int larger_first(const void *first, const void *second)
 {
-	const Summary *a = first, *b = second;
+	const ImageSums *a = first, *b = second;
 	if (a->counts[0] != b->counts[0])
 		return a->counts[0] > b->counts[0] ? -1 : 1;
 	return strcmp(a->name, b->name);
 }
 
-static bool is_shown(const Layout *layout, const Summary *part)
+static bool is_shown(const Layout *layout, const ImageSums *part)
 {
 	for (uint32_t i = 0; i < layout->classes->count; i++)
 		if (percent_of(part->counts[i], layout->whole->counts[i]) >=
@@ -86,17 +86,17 @@ static bool is_shown(const Layout *layout, const Summary *part)
 	return false;
 }
 
-static void put_table(const Layout *layout, const Summary *summary, const char *indent)
+static void put_table(const Layout *layout, const ImageSums *sums, const char *indent)
 {
 	const OldReport *report = layout->report;
-	const Summary *whole = report->global_percent ? layout->whole : summary;
+	const ImageSums *whole = report->global_percent ? layout->whole : sums;
 	if (!report->no_header)
 		put_heading(layout, indent);
-	g_autoptr(GList) parts = g_list_sort(g_hash_table_get_values(summary->parts), larger_first);
+	g_autoptr(GList) parts = g_list_sort(g_hash_table_get_values(sums->parts), larger_first);
 	if (report->reverse)
 		parts = g_list_reverse(parts);
 	for (const GList *link = parts; link; link = link->next) {
-		const Summary *part = link->data;
+		const ImageSums *part = link->data;
 		if (!is_shown(layout, part))
 			continue;
 		fputs(indent, layout->out);
@@ -117,14 +117,14 @@ void old_report_images(const OldReport *report, Profile *profile, FILE *out)
 	for (uint32_t i = 0; i < profile->image_count; i++)
 		paths[i] = old_image_path(profile, i);
 	g_auto(Classes) classes = classes_find(profile, report->separation);
-	g_autoptr(Summary) whole = summary_new(&classes, NULL);
+	g_autoptr(ImageSums) whole = image_sums_new(&classes, NULL);
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		const char *image =
 			paths[profile_frame_function(profile, profile->nodes[row->stack].frame)
 				      ->image];
 		whole->counts[classes_index(&classes, row)] += row->weight.samples;
-		Summary *application = add_to_part(
+		ImageSums *application = add_to_part(
 			&classes, whole, application_of(report, profile, row, image), row);
 		add_to_part(&classes, application, image, row);
 	}

@@ -43,7 +43,10 @@ static bool is_program(const Profile *survey, const char *word)
 	return false;
 }
 
-/* Programs bring their libraries with them. Any other name chooses that code alone. */
+/*
+ * If all words name programs, their processes are selected, libraries included. Otherwise the words
+ * select just those images.
+ */
 static void select_named(Selection *selection, const Profile *survey, const GPtrArray *words)
 {
 	bool programs = true;
@@ -68,7 +71,10 @@ static bool allows(const GArray *numbers, uint64_t number)
 	return numbers->len == 0;
 }
 
-/* With or without its unit mask. The timer answers for the cycles that it stands in for. */
+/*
+ * `word` may name the event with or without its unit mask. A name for cycles also matches the
+ * timer, which stands in for them.
+ */
 static bool is_event(const char *word, const ProfileEvent *event)
 {
 	g_autofree char *name = g_strndup(event->name, strcspn(event->name, ":"));

@@ -4,12 +4,13 @@
 #include "tools/oprofile/old_session.h"
 #include "tools/profile/profile.h"
 
-/* Its selection is that of `spec`. */
+/* Opens a session and its store, and selects the samples that `spec` chooses. */
 OldSession *spec_session_open(const Command *command, const SessionOptions *options,
 			      const ProfileSpec *spec, GError **error);
 
-/* It has at least one row. `detail` is a union of DetailFlag. The second does both steps. */
+/* Fails rather than give a profile without rows. `detail` is a union of DetailFlag. */
 Profile *spec_session_load(const OldSession *session, unsigned detail, GError **error);
+/* spec_session_open() and spec_session_load() in one step. */
 Profile *spec_profile_open(const Command *command, const SessionOptions *options,
 			   const ProfileSpec *spec, unsigned detail, GError **error);
 

@@ -9,14 +9,14 @@ typedef struct {
 	uint32_t class_count;
 	bool address, image, application, change;
 	int address_digits;
-	size_t padding; /* owed by the field before */
+	size_t padding; /* spaces to write before the next field */
 } SymbolColumns;
 
 /* One line. Each array has a member for each class. */
 typedef struct {
-	const SymbolRow *row; /* without a name, it is a detail */
+	const SymbolRow *row; /* one without a name is a line of --details */
 	const uint64_t *counts, *wholes;
-	uint64_t *running;     /* the counts of the lines before, which it adds to */
+	uint64_t *running;     /* the sums of the lines before; writing this one adds to them */
 	const double *changes; /* in percent, or infinite; only for columns with `change` */
 	bool indented;
 	const char *suffix; /* of the name, or NULL */

@@ -24,7 +24,7 @@ typedef struct {
 	uint64_t *totals; /* for each class */
 } SymbolRows;
 
-/* It has a row for each symbol with samples that the report's options allow. */
+/* Makes a row for each symbol that has samples and that the report's options allow. */
 SymbolRows *symbol_rows_new(const OldReport *report, Profile *profile, bool by_application);
 void symbol_rows_free(SymbolRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolRows, symbol_rows_free)

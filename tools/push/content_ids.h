@@ -17,6 +17,6 @@ typedef struct {
 void content_ids_update(ContentIds *ids, const Header *header, const Tables *tables);
 void content_ids_clear(ContentIds *ids);
 
-/* These continue a hash. NULL is the empty string. */
+/* These two mix a value into `hash`. A NULL `text` counts as the empty string. */
 uint64_t hash_number(uint64_t hash, uint64_t number);
 uint64_t hash_text(uint64_t hash, const char *text);

@@ -75,56 +75,60 @@ static void put_calls(GString *out, const char *symbol, const SourceFrame *chain
 		put_unsigned(out, chain[i].start_line, 4);
 }
 
-/* Frames of one image, and of one function, come in runs: this is what those before have found. */
+/*
+ * Frames of one image, and of one function, lie together, so what was looked up for one is kept for
+ * the next.
+ */
 typedef struct {
 	uint32_t image;
 	char *build_id;
 	DebugImage *debug;   /* NULL unless lines are wanted and can be had */
 	GHashTable *symbols; /* a stored name to the printed one */
-} Namer;
+} NameCache;
 
-static void namer_clear(Namer *namer)
+static void name_cache_clear(NameCache *names)
 {
-	g_free(namer->build_id);
-	g_hash_table_unref(namer->symbols);
+	g_free(names->build_id);
+	g_hash_table_unref(names->symbols);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Namer, namer_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NameCache, name_cache_clear)
 
-static void namer_enter_image(Namer *namer, const Definitions *definitions, const Tables *tables,
-			      uint32_t index)
+static void name_cache_enter_image(NameCache *names, const Definitions *definitions,
+				   const Tables *tables, uint32_t index)
 {
-	if (namer->image == index)
+	if (names->image == index)
 		return;
 	const ImageInfo *image = &tables->images[index];
-	g_free(namer->build_id);
-	namer->image = index;
-	namer->build_id = image->identity.kind == IDENTITY_BUILD_ID
+	g_free(names->build_id);
+	names->image = index;
+	names->build_id = image->identity.kind == IDENTITY_BUILD_ID
 				  ? identity_to_hex(&image->identity)
 				  : NULL;
-	namer->debug = definitions->lines && index && image_has_code(image)
+	names->debug = definitions->lines && index && image_has_code(image)
 			       ? debug_info_image(definitions->debug->info, image)
 			       : NULL;
 }
 
 /* Valid until the next call. */
-static const char *namer_symbol(Namer *namer, const ImageInfo *image, const Function *function)
+static const char *name_cache_symbol(NameCache *names, const ImageInfo *image,
+				     const Function *function)
 {
-	char *symbol = function->name ? g_hash_table_lookup(namer->symbols, function->name) : NULL;
+	char *symbol = function->name ? g_hash_table_lookup(names->symbols, function->name) : NULL;
 	if (!symbol) {
 		symbol = function_printed_name(image, function);
-		g_hash_table_insert(namer->symbols, (char *)function->name, symbol);
+		g_hash_table_insert(names->symbols, (char *)function->name, symbol);
 	}
 	return symbol;
 }
 
-static void put_frame(const Definitions *definitions, Namer *namer, GString *out,
+static void put_frame(const Definitions *definitions, NameCache *names, GString *out,
 		      const FileSums *file, uint32_t index)
 {
 	const StoredFrame *frame = &file->tables->frames[index];
 	const ImageInfo *image = &file->tables->images[frame->image];
-	namer_enter_image(namer, definitions, file->tables, frame->image);
+	name_cache_enter_image(names, definitions, file->tables, frame->image);
 	Function function = stored_frame_function(file->tables, index, definitions->debug);
-	const char *symbol = namer_symbol(namer, image, &function);
+	const char *symbol = name_cache_symbol(names, image, &function);
 	uint64_t address = stored_frame_offset(file->tables, index);
 	image_info_address_of(image, frame->offset, &address);
 	const SourceFrame *chain = NULL;
@@ -134,8 +138,8 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 		chain = &in_script;
 		depth = 1;
 	}
-	if (namer->debug)
-		depth = debug_image_locate(namer->debug, (uint64_t)frame->offset - frame->is_return,
+	if (names->debug)
+		depth = debug_image_locate(names->debug, (uint64_t)frame->offset - frame->is_return,
 					   &chain);
 
 	unsigned detail = (function.name ? FRAME_NAMED : 0) | (depth ? FRAME_LOCATED : 0) |
@@ -146,7 +150,7 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 	put_unsigned(out, definitions->placement, 2);
 	put_unsigned(out, image->kind, 1);
 	put_text(out, image->path);
-	put_text(out, namer->build_id);
+	put_text(out, names->build_id);
 	put_text(out, symbol);
 	put_unsigned(out, function.start, 8);
 	put_unsigned(out, address, 8);
@@ -157,13 +161,13 @@ static void put_frame(const Definitions *definitions, Namer *namer, GString *out
 static bool send_frames(Definitions *definitions, const FileSums *file, GError **error)
 {
 	g_auto(Insertion) out = insertion_start(definitions->server, TABLE_FRAMES);
-	g_auto(Namer) namer = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
+	g_auto(NameCache) names = { .symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 	for (uint32_t i = 0; i < file->tables->frame_count; i++) {
 		/* A frame of generated code is new again once it has a name. */
 		bool named = file->tables->frames[i].function != NO_FUNCTION;
 		if (!is_new(definitions, hash_number(file->ids.frames[i], named)))
 			continue;
-		put_frame(definitions, &namer, out.rows, file, i);
+		put_frame(definitions, &names, out.rows, file, i);
 		if (!insertion_end_row(&out, error))
 			return false;
 	}

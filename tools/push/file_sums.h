@@ -10,7 +10,7 @@ typedef struct {
 	MinuteRows rows;
 } FileSums;
 
-/* Takes `reader`, which is freshly opened. Nothing is read yet. */
+/* Owns `reader` from now on, which must be freshly opened. Nothing is read yet. */
 FileSums *file_sums_new(Reader *reader);
 void file_sums_free(FileSums *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileSums, file_sums_free)

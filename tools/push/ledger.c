@@ -17,13 +17,13 @@ typedef struct {
 
 	uint32_t run_number;
 	uint64_t host; /* a hash */
-	Sent sent;
+	SentState sent;
 } Entry;
 
 struct Ledger {
 	ClickHouse *server;
 	char *const *labels;
-	GHashTable *hosts; /* whose entries are here */
+	GHashTable *hosts; /* the names of the hosts whose entries have been fetched */
 	InternTable entries;
 };
 
@@ -89,7 +89,7 @@ static bool fetch_host(Ledger *ledger, const char *host, GError **error)
 	return clickhouse_check_reply(&cursor, error);
 }
 
-bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **error)
+bool ledger_find(Ledger *ledger, const Header *header, SentState *sent, GError **error)
 {
 	const char *host = header->host ? header->host : "";
 	if (!g_hash_table_contains(ledger->hosts, host) && !fetch_host(ledger, host, error))
@@ -101,7 +101,7 @@ bool ledger_find(Ledger *ledger, const Header *header, Sent *sent, GError **erro
 
 bool ledger_has_sources(Ledger *ledger, const Header *summary, bool *has_all, GError **error)
 {
-	Sent sent;
+	SentState sent;
 	Header source = *summary;
 	do {
 		if (!ledger_find(ledger, &source, &sent, error))
@@ -150,7 +150,7 @@ static void put_labels(GString *row, char *const *labels, const Header *header)
 	}
 }
 
-/* The names, and then the units, of those that are shown unasked. */
+/* Writes the names, and then the units, of the counters that lack COUNTS_ON_REQUEST. */
 static void put_counters(GString *row, const Header *header)
 {
 	for (int units = 0; units <= 1; units++) {
@@ -167,8 +167,8 @@ bool ledger_record(Ledger *ledger, Reader *reader, const FileSums *file, GError 
 	const Tables *tables = file->tables;
 	const Header *header = reader_header(reader);
 	Entry entry = entry_of(header);
-	entry.sent =
-		(Sent){ reader_size(reader), file->rows.stored_rows, !reader_is_growing(reader) };
+	entry.sent = (SentState){ reader_size(reader), file->rows.stored_rows,
+				  !reader_is_growing(reader) };
 	TimeRange span = reader_span(reader);
 	uint64_t lost = 0, throttled = 0;
 	for (const Loss *loss = tables->losses; loss < tables->losses + tables->loss_count;

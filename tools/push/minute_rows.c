@@ -12,7 +12,10 @@ static uint64_t *hash_threads(const Tables *tables, uint64_t file)
 		const StoredThread *thread = &tables->threads[i];
 		uint64_t hash = hash_text(file, tables->processes[thread->process].executable);
 		hashes[i] = hash_text(hash_text(hash, thread->comm), thread->cgroup);
-		/* The keys of the first release's files must stay as they were. */
+		/*
+		 * Files without these fields must keep their keys, or a row that is sent again
+		 * would count twice.
+		 */
 		if (thread->user || thread->host_name)
 			hashes[i] =
 				hash_text(hash_text(hashes[i], thread->user), thread->host_name);

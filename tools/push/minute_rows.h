@@ -22,8 +22,8 @@ typedef struct {
 
 typedef struct {
 	InternTable sums;	       /* of MinuteRow */
-	uint64_t stored_rows;	       /* that were read */
-	uint64_t samples, new_samples; /* of the counters that are shown unasked */
+	uint64_t stored_rows;	       /* how many of the file's rows have been read */
+	uint64_t samples, new_samples; /* of the counters without COUNTS_ON_REQUEST */
 	uint32_t first_new_minute;     /* rows of earlier minutes are as they were sent */
 } MinuteRows;
 
@@ -34,6 +34,6 @@ void minute_rows_clear(MinuteRows *rows);
 void minute_rows_read(MinuteRows *rows, Reader *reader, const Tables *tables, const ContentIds *ids,
 		      uint64_t sent_rows);
 
-/* Appends it as RowBinary. `labels` may be NULL. */
+/* Appends `row` to `out` as RowBinary. `labels` may be NULL. */
 void minute_row_put(GString *out, const MinuteRow *row, const Header *header, const Tables *tables,
 		    char *const *labels);

@@ -68,7 +68,7 @@ static bool check_is_whole(const Pusher *pusher, const Tables *tables, GError **
 	return false;
 }
 
-/* It may take `*fresh`. */
+/* May take ownership of `*fresh`, a newly opened reader, and then sets it to NULL. */
 static bool send_file(Pusher *pusher, Reader **fresh, uint64_t sent_rows, PushTotals *totals,
 		      GError **error)
 {
@@ -102,10 +102,13 @@ static bool push_file(Pusher *pusher, Reader **fresh, bool follows_gap, PushTota
 		      GError **error)
 {
 	Reader *reader = *fresh;
-	/* An archive of a thinned session has these in place of files that may have been sent. */
+	/*
+	 * Summaries are never sent: an archive of a thinned session has them in place of files that
+	 * may have been sent already.
+	 */
 	if (reader_header(reader)->summary.level)
 		return true;
-	Sent sent;
+	SentState sent;
 	if (!ledger_find(pusher->ledger, reader_header(reader), &sent, error))
 		return false;
 	/* A file shrinks when it is closed, so any other size may mean more rows. */
@@ -123,12 +126,15 @@ static bool push_file(Pusher *pusher, Reader **fresh, bool follows_gap, PushTota
 	return send_file(pusher, fresh, sent.rows, totals, error);
 }
 
-/* Where to go on from, so that a session of months costs no more to follow than a new one. */
+/*
+ * The newest file that the server has whole. Going on from there makes a session of months cost no
+ * more to follow than a new one.
+ */
 static size_t last_complete_file(Pusher *pusher, const SampleFiles *files)
 {
 	for (size_t i = sample_files_count(files); i-- > 0;) {
 		g_autoptr(Reader) reader = sample_files_reader(files, i, NULL);
-		Sent sent;
+		SentState sent;
 		if (reader && ledger_find(pusher->ledger, reader_header(reader), &sent, NULL) &&
 		    sent.complete)
 			return i;
@@ -161,14 +167,17 @@ static bool push_files(Pusher *pusher, const SampleFiles *files, size_t first, P
 	return true;
 }
 
-/* What is older than a file that was sent has been told of before. */
+/*
+ * Warns if samples were thinned before they were sent. It looks back only to the newest file that
+ * was sent, since an earlier push has warned of anything older.
+ */
 static bool tell_of_thinning(Pusher *pusher, GError **error)
 {
 	ReadRequest request = { ALL_TIME, .detail = READ_SAMPLES | READ_ARCS };
 	g_autoptr(ReadPlan) plan = read_plan_new(pusher->options->path, &request, error);
 	if (!plan)
 		return false;
-	Sent sent = { 0 };
+	SentState sent = { 0 };
 	bool has_all = true;
 	const Part *part = plan->parts + plan->part_count;
 	while (has_all && !sent.size && part > plan->parts) {

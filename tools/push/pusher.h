@@ -15,7 +15,7 @@ typedef struct {
 	bool lines;
 } PushOptions;
 
-/* Warnings go to stderr in the name of `command`. All three must outlive it. */
+/* Warnings go to stderr in the name of `command`. All three arguments must outlive the pusher. */
 Pusher *pusher_new(const Command *command, ClickHouse *server, const PushOptions *options);
 void pusher_free(Pusher *pusher);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pusher, pusher_free)

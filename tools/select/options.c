@@ -98,8 +98,6 @@ struct poptOption select_options_row(SelectOptions *options, Places places)
 			 "count every sample, however long that takes", NULL);
 		add_flag(options, "estimate", 0, POPT_ARG_NONE, &typed->estimate,
 			 "answer from a subsample, and say how far off that may be", NULL);
-	}
-	if (places & FROM_SERVER) {
 		add_flag(options, "label", 0, POPT_ARG_ARGV, &options->selection.labels,
 			 "only samples that were pushed with this label", "KEY=VALUE");
 		struct poptOption row =

@@ -31,9 +31,12 @@ struct poptOption select_options_row(SelectOptions *options, Places places);
 /* Call after command_parse(). Fails with a usage error. */
 bool select_options_parse(SelectOptions *options, GError **error);
 
-/* The query that they make with what a view needs. It borrows from them. */
+/* The query for these options and the `detail` that a view needs. It borrows from `options`. */
 Query select_options_query(const SelectOptions *options, Detail detail);
 /* The flags that name the same place, each after a space, for a command that is suggested. */
 char *select_options_place_text(const SelectOptions *options);
-/* Keeps in its origin the flags that filter and edit stacks: "--comm web --hide 'std::*'". */
+/*
+ * Stores in the profile's origin the flags that filter and edit stacks: "--comm web --hide
+ * 'std::*'".
+ */
 void select_options_label(const SelectOptions *options, Profile *profile);

@@ -11,7 +11,7 @@ enum {
 	KEPT_MEMORY = 16 << 20
 };
 
-/* What may not be looked at is there, as far as choosing goes: reading it will say why not. */
+/* A path that we may not look at counts as present: reading it will then say what is wrong. */
 static bool is_there(const char *path)
 {
 	struct stat status;
@@ -72,8 +72,10 @@ Watcher reading_watcher(Progress *progress)
 
 Profile *reading_ask(const Command *command, QueryStore *store, const Query *query, GError **error)
 {
-	/* Each file needs about the memory of the last: giving it back between them costs a fifth
-	 * more. */
+	/*
+	 * Each file needs about as much memory as the last. Giving that back to the kernel between
+	 * files would cost a fifth more.
+	 */
 	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY / 4);
 	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 

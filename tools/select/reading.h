@@ -7,14 +7,14 @@
 
 /*
  * Fills in the path of the session that the options mean, unless they name a server. It says which
- * it took if none was named, and asks a running daemon to flush.
+ * session it took if none was named, and asks a running daemon to flush.
  */
 bool reading_choose(const Command *command, SelectOptions *options, GError **error);
 
 /* As query_store_ask(), but it shows progress and names the files that are damaged. */
 Profile *reading_ask(const Command *command, QueryStore *store, const Query *query, GError **error);
 
-/* All of it, for a command with one question: choose, open and ask. */
+/* For a command with one query: chooses the session, opens a store and asks it. */
 Profile *reading_profile(const Command *command, SelectOptions *options, Detail detail,
 			 GError **error);
 

@@ -21,5 +21,5 @@ struct poptOption rule_flags_row(RuleFlags *flags);
 /* Call after command_parse(). Fails with a usage error. */
 bool rule_flags_parse(RuleFlags *flags, GError **error);
 
-/* The detail with their rules, which it borrows. */
+/* Returns `detail` with the flags' rules, which it borrows. */
 Detail rule_flags_apply(const RuleFlags *flags, Detail detail);

@@ -48,7 +48,7 @@ static bool check_url(char *url, const char *option, GError **error)
 	return !problem;
 }
 
-/* Such a name needs no escapes, in SQL or in a URL. */
+/* Allows only names that need no escapes, in SQL or in a URL. */
 static bool check_name(const char *name, const char *option, GError **error)
 {
 	const char *plain = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_-";

@@ -59,7 +59,7 @@ GStrv event_list_split(GStrv typed)
 	return g_strv_builder_end(events);
 }
 
-/* What follows its plus sign, or NULL if it has none. */
+/* The text after a leading plus sign, or NULL if `typed` has none. */
 static const char *offset_text(const char *typed)
 {
 	typed = typed ? typed + strspn(typed, " \t") : "";
