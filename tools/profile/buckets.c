@@ -3,7 +3,7 @@
 #include "tools/cli/amount.h"
 #include "tools/profile/builder.h"
 
-/* A file may claim anything. */
+/* The resolution comes from a file, which is untrusted. */
 #define LONGEST_RESOLUTION (86400 * NS_PER_SECOND)
 
 static int64_t buckets_needed(const Profile *profile, int64_t length)

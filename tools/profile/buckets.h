@@ -11,8 +11,14 @@ size_t profile_bucket_of(const Profile *profile, const ProfileRow *row);
 /* The ns of `range` that lie in the profile and in none of its gaps. */
 int64_t profile_sampled_time(const Profile *profile, TimeRange range);
 
-/* Chooses the length of buckets too, so the profile's start and end must be set. */
+/*
+ * Sets the step of the stored times, in ns, and chooses the length of buckets. The profile's start
+ * and end must be set first.
+ */
 void profile_set_resolution(Profile *profile, uint64_t resolution);
 
-/* A Detail's fields for up to `most` intervals of the range, of a second or longer. */
+/*
+ * A Detail with `flags` that splits `range` into at most `most` buckets, each of a second or
+ * longer.
+ */
 Detail detail_with_intervals(unsigned flags, TimeRange range, unsigned most);

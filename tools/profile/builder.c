@@ -1,7 +1,8 @@
 #include "tools/profile/builder.h"
 
 #include "libsample/cgroup/cgroup_path.h"
-#include "tools/profile/inclusion.h"
+#include "libsample/image/identity.h"
+#include "tools/profile/inclusive_sums.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/symbol_cache.h"
 
@@ -23,7 +24,10 @@ struct ProfileTables {
 	Type name;         \
 	memset(&(name), 0, sizeof(name))
 
-/* Samples taken inside execve know no executable yet, so it is no part of a pid's identity. */
+/*
+ * What tells processes apart. Samples taken inside execve know no executable yet, so `executable`
+ * is part of the key only when there is no start time.
+ */
 typedef struct {
 	const char *host;
 	const char *executable;
@@ -60,7 +64,7 @@ Profile *profile_new(Detail detail)
 	profile->symbol_cache = symbol_cache_new();
 	if (detail.inclusive_keys) {
 		profile->detail.flags &= ~DETAIL_STACKS;
-		profile->inclusion = inclusion_new(profile, detail.inclusive_keys);
+		profile->inclusion = inclusive_sums_new(profile, detail.inclusive_keys);
 	}
 	return profile;
 }
@@ -69,7 +73,7 @@ void profile_free(Profile *profile)
 {
 	struct ProfileTables *tables = profile->tables;
 	symbol_cache_free(profile->symbol_cache);
-	g_clear_pointer(&profile->inclusion, inclusion_free);
+	g_clear_pointer(&profile->inclusion, inclusive_sums_free);
 	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
 			       &tables->frames,	 &tables->nodes,  &tables->process_keys,
 			       &tables->threads, &tables->wakers, &tables->rows,
@@ -99,8 +103,8 @@ size_t profile_size(const Profile *profile)
 		size += intern_table_size(large[i]);
 	size_t totals = 0;
 	if (profile->inclusion)
-		inclusion_totals(profile->inclusion, &totals);
-	return size + totals * (sizeof(Total) + 3 * sizeof(uint32_t));
+		inclusive_sums_totals(profile->inclusion, &totals);
+	return size + totals * (sizeof(InclusiveTotal) + 3 * sizeof(uint32_t));
 }
 
 const char *profile_intern(Profile *profile, const char *text)
@@ -161,9 +165,7 @@ static const char *build_id_text(Profile *profile, const Identity *identity)
 {
 	if (identity->kind != IDENTITY_BUILD_ID)
 		return NULL;
-	char text[2 * IDENTITY_MAX_SIZE + 1] = "";
-	for (size_t i = 0; i < identity->size; i++)
-		g_snprintf(text + 2 * i, 3, "%02x", identity->bytes[i]);
+	g_autofree char *text = identity_to_hex(identity);
 	return profile_intern(profile, text);
 }
 
@@ -409,7 +411,7 @@ void profile_set_total(Profile *profile, uint32_t event, Weight total)
 	((ProfileEvent *)intern_table_item(&profile->tables->events, event))->total = total;
 }
 
-/* Their keys change, so they are put in a new table. */
+/* The event is part of each item's key, so the items are put in a new table. */
 static void swap_events_in(InternTable *table, size_t event_offset, uint32_t a, uint32_t b)
 {
 	g_auto(InternTable) old = *table;

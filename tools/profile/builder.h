@@ -12,16 +12,18 @@ const char *profile_intern(Profile *profile, const char *text);
 /* A sentence for profile_notes(), unless it is there already. */
 void profile_add_remark(Profile *profile, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Give them oldest first. One that continues an earlier one is joined to it. */
+/* Add gaps oldest first. One that continues an earlier gap is joined to it. */
 void profile_add_gap_cause(Profile *profile, const Gap *gap);
 
 /* Events are equal when their names are. The total starts at zero. */
 uint32_t profile_add_event(Profile *profile, const ProfileEvent *event);
-/* It changes places with event 0. Not for a profile of inclusive sums. */
+/* Swaps `event` with event 0. Not for a profile of inclusive sums. */
 void profile_put_event_first(Profile *profile, uint32_t event);
-/* It becomes the only one, and all rows go. Not for a profile of inclusive sums either. */
+/*
+ * Makes `event` the only event, and removes all rows and arcs. Not for a profile of inclusive sums.
+ */
 void profile_replace_events(Profile *profile, const ProfileEvent *event);
-/* For an event whose rows do not add up. */
+/* Overrides the total, for an event whose rows do not add up. */
 void profile_set_total(Profile *profile, uint32_t event, Weight total);
 uint32_t profile_add_image(Profile *profile, const ImageInfo *info);
 void profile_set_image_executable(Profile *profile, uint32_t image, const char *executable);
@@ -32,7 +34,10 @@ uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset,
 uint32_t profile_add_marker_frame(Profile *profile, const char *name);
 uint32_t profile_add_node(Profile *profile, uint32_t parent, uint32_t frame);
 
-/* Fills in its service, and its user if only the cgroup tells. See cgroup_service(). */
+/*
+ * Fills in the thread's service and, if it has no user, the one that its cgroup implies. See
+ * cgroup_service().
+ */
 void profile_name_owners(Profile *profile, ProfileThread *thread, const char *host_name);
 
 /* These forget whatever the profile's detail does not ask for, and put time in its bucket. */
@@ -45,13 +50,17 @@ uint32_t profile_add_waker(Profile *profile, const ProfileWaker *waker);
 uint32_t profile_add_row(Profile *profile, const ProfileRow *row);
 /* For samples that only --focus or --ignore left out. `event` may be NO_INDEX. */
 void profile_add_unfocused(Profile *profile, uint32_t event, Weight weight);
+/* Counts the weight of idle waits that get no row. */
 void profile_leave_out_idle(Profile *profile, uint32_t event, Weight weight);
 void profile_add_arc(Profile *profile, const ProfileArc *arc);
 
 /* Keeps a reference to `debug`, which then gives lines and, if `inlines`, inlined calls. */
 void profile_use_debug_info(Profile *profile, SharedDebug *debug, bool inlines);
 
-/* Says what profile_frame_calls() gives, where that is known already. `symbol` is ignored. */
+/*
+ * Sets what profile_frame_calls() will give, for a source that knows it already. Each call's
+ * `symbol` is ignored.
+ */
 void profile_set_frame_calls(Profile *profile, uint32_t frame, const Call *calls, size_t count);
 
 /* Roughly the bytes of memory that it uses, with the names that showing it will add. */

@@ -74,7 +74,10 @@ void call_path_drop_first(CallPath *path, size_t count)
 	path->self = path->self == NO_STEP || path->self < count ? NO_STEP : path->self - count;
 }
 
-/* Either may be stale: it holds only if the path has the symbol there. */
+/*
+ * A symbol's first and last index in the path. Either may be left from an earlier path, so it
+ * counts only if the symbol is still there.
+ */
 typedef struct {
 	uint32_t first, last;
 } Places;

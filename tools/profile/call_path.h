@@ -19,7 +19,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallPath, call_path_clear)
 
 void call_path_add(CallPath *path, uint32_t step);
 
-/* These start the path anew with symbols, the innermost first, and without "[truncated]". */
+/*
+ * These replace the path with the symbols of a stack, innermost first, and without "[truncated]".
+ */
 void call_path_of_row(CallPath *path, Profile *profile, const ProfileRow *row, bool inlines);
 void call_path_of_arc(CallPath *path, Profile *profile, const ProfileArc *arc);
 

@@ -3,9 +3,9 @@
 #include "tools/profile/intern_table.h"
 
 /*
- * To prune, a first pass adds each path's value to a counter for each of its beginnings, found by
- * their hash. Beginnings share counters, so a counter is never less than the node's total, and
- * where it is below the threshold the second pass can stop.
+ * To prune, a first pass adds each path's value to a counter for each of its prefixes, found by
+ * their hash. Prefixes share counters, so a counter is never less than the node's total, and where
+ * it is below the threshold the second pass can stop.
  */
 enum {
 	COUNTER_BITS = 19
@@ -18,27 +18,27 @@ typedef struct {
 	uint64_t least;
 	InternTable nodes;
 	bool pruned;
-} Grower;
+} TreeBuilder;
 
-static void grower_clear(Grower *grower)
+static void tree_builder_clear(TreeBuilder *builder)
 {
-	call_path_clear(&grower->path);
-	g_free(grower->counters);
-	intern_table_clear(&grower->nodes);
+	call_path_clear(&builder->path);
+	g_free(builder->counters);
+	intern_table_clear(&builder->nodes);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grower, grower_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TreeBuilder, tree_builder_clear)
 
-static uint64_t *next_counter(const Grower *grower, uint64_t *hash, uint32_t step)
+static uint64_t *next_counter(const TreeBuilder *builder, uint64_t *hash, uint32_t step)
 {
 	*hash = ((*hash ^ *hash >> 29) + step + 1) * 0x9e3779b97f4a7c15;
-	return &grower->counters[*hash >> (64 - COUNTER_BITS)];
+	return &builder->counters[*hash >> (64 - COUNTER_BITS)];
 }
 
-static void count_paths(Grower *grower)
+static void count_paths(TreeBuilder *builder)
 {
-	const TreePlan *plan = grower->plan;
-	CallPath *path = &grower->path;
-	grower->counters = g_new0(uint64_t, 1 << COUNTER_BITS);
+	const TreePlan *plan = builder->plan;
+	CallPath *path = &builder->path;
+	builder->counters = g_new0(uint64_t, 1 << COUNTER_BITS);
 	uint64_t whole = 0;
 	for (size_t i = 0; i < plan->path_count; i++) {
 		if (!plan->spell(plan->data, i, path))
@@ -46,35 +46,35 @@ static void count_paths(Grower *grower)
 		whole += path->weight.value;
 		uint64_t hash = 0;
 		for (size_t at = 0; at < path->count; at++)
-			*next_counter(grower, &hash, path->steps[at]) += path->weight.value;
+			*next_counter(builder, &hash, path->steps[at]) += path->weight.value;
 	}
 	double share = plan->least_percent / 100;
-	grower->least = share < 1 ? (uint64_t)((double)whole * share) : whole;
+	builder->least = share < 1 ? (uint64_t)((double)whole * share) : whole;
 }
 
-static CallNode *node_at(const Grower *grower, uint32_t node)
+static CallNode *node_at(const TreeBuilder *builder, uint32_t node)
 {
-	return (CallNode *)grower->nodes.items + node;
+	return (CallNode *)builder->nodes.items + node;
 }
 
-/* False if there is no room for it. */
-static bool add_path(Grower *grower, PathEnd *end)
+/* False if the tree would have more than most_nodes. */
+static bool add_path(TreeBuilder *builder, PathEnd *end)
 {
-	const CallPath *path = &grower->path;
+	const CallPath *path = &builder->path;
 	*end = (PathEnd){ 0, 0 };
-	weight_add(&node_at(grower, 0)->total, path->weight);
+	weight_add(&node_at(builder, 0)->total, path->weight);
 	uint64_t hash = 0;
 	for (size_t at = 0; at < path->count; at++) {
-		if (grower->counters &&
-		    *next_counter(grower, &hash, path->steps[at]) < grower->least) {
-			grower->pruned = true;
+		if (builder->counters &&
+		    *next_counter(builder, &hash, path->steps[at]) < builder->least) {
+			builder->pruned = true;
 			break;
 		}
-		if (grower->nodes.count >= grower->plan->most_nodes)
+		if (builder->nodes.count >= builder->plan->most_nodes)
 			return false;
-		end->last = intern_table_add(&grower->nodes,
+		end->last = intern_table_add(&builder->nodes,
 					     (uint32_t[]){ path->steps[at], end->last });
-		CallNode *node = node_at(grower, end->last);
+		CallNode *node = node_at(builder, end->last);
 		weight_add(&node->total, path->weight);
 		if (at == path->self) {
 			weight_add(&node->self, path->weight);
@@ -86,15 +86,16 @@ static bool add_path(Grower *grower, PathEnd *end)
 
 static int compare_siblings(const void *left, const void *right, void *data)
 {
-	const Grower *grower = data;
-	return grower->plan->compare(grower->plan->data, node_at(grower, *(const uint32_t *)left),
-				     node_at(grower, *(const uint32_t *)right));
+	const TreeBuilder *builder = data;
+	return builder->plan->compare(builder->plan->data,
+				      node_at(builder, *(const uint32_t *)left),
+				      node_at(builder, *(const uint32_t *)right));
 }
 
-static void link_in_order(Grower *grower)
+static void link_in_order(TreeBuilder *builder)
 {
-	CallNode *nodes = grower->nodes.items;
-	uint32_t count = grower->nodes.count;
+	CallNode *nodes = builder->nodes.items;
+	uint32_t count = builder->nodes.count;
 	for (uint32_t node = 0; node < count; node++)
 		nodes[node].first_child = nodes[node].next_sibling = NO_INDEX;
 	for (uint32_t node = count - 1; node > 0; node--) {
@@ -109,7 +110,7 @@ static void link_in_order(Grower *grower)
 		g_array_set_size(children, 0);
 		for (uint32_t child = *link; child != NO_INDEX; child = nodes[child].next_sibling)
 			g_array_append_val(children, child);
-		g_array_sort_with_data(children, compare_siblings, grower);
+		g_array_sort_with_data(children, compare_siblings, builder);
 		for (size_t i = 0; i < children->len; i++) {
 			*link = g_array_index(children, uint32_t, i);
 			link = &nodes[*link].next_sibling;
@@ -162,23 +163,24 @@ static void put_in_preorder(CallTree *tree, const TreePlan *plan)
 
 CallTree *call_tree_grow(const TreePlan *plan)
 {
-	g_auto(Grower) grower = { .plan = plan,
-				  .nodes = intern_table_make(sizeof(CallNode),
-							     offsetof(CallNode, first_child)) };
+	g_auto(TreeBuilder) builder = {
+		.plan = plan,
+		.nodes = intern_table_make(sizeof(CallNode), offsetof(CallNode, first_child))
+	};
 	if (plan->least_percent > 0)
-		count_paths(&grower);
-	intern_table_add(&grower.nodes, (uint32_t[]){ NO_INDEX, NO_INDEX });
+		count_paths(&builder);
+	intern_table_add(&builder.nodes, (uint32_t[]){ NO_INDEX, NO_INDEX });
 	for (size_t i = 0; i < plan->path_count; i++) {
 		PathEnd end = { NO_INDEX, NO_INDEX };
-		if (plan->spell(plan->data, i, &grower.path) && !add_path(&grower, &end))
+		if (plan->spell(plan->data, i, &builder.path) && !add_path(&builder, &end))
 			return NULL;
 		if (plan->ends)
 			plan->ends[i] = end;
 	}
-	link_in_order(&grower);
+	link_in_order(&builder);
 	CallTree *tree = g_new(CallTree, 1);
-	*tree = (CallTree){ g_steal_pointer(&grower.nodes.items), grower.nodes.count,
-			    grower.pruned };
+	*tree = (CallTree){ g_steal_pointer(&builder.nodes.items), builder.nodes.count,
+			    builder.pruned };
 	put_in_preorder(tree, plan);
 	return tree;
 }

@@ -21,21 +21,27 @@ typedef struct {
 	bool pruned; /* least_percent left something out */
 } CallTree;
 
-/* The nodes that a path led to. */
+/* The nodes of a path's last step, and of the step that has its self time. */
 typedef struct {
 	uint32_t last, self;
 } PathEnd;
 
 typedef struct {
 	size_t path_count;
-	/* Fills in a path, from the root on; false if it has no part. It may be asked twice. */
+	/*
+	 * Fills in path number `index`, from the root on. False leaves the path out of the tree. It
+	 * may be called twice for one path.
+	 */
 	bool (*spell)(void *data, size_t index, CallPath *path);
 	int (*compare)(void *data, const CallNode *a, const CallNode *b); /* orders siblings */
 	void *data;
-	/* Of the root. Most lighter nodes never get memory; those that are kept are exact. */
+	/*
+	 * Prunes nodes below this percentage of the root. Most such nodes never get memory, and the
+	 * weights of all nodes that are kept are exact.
+	 */
 	double least_percent;
 	uint32_t most_nodes;
-	PathEnd *ends; /* NULL, or room for one for each path */
+	PathEnd *ends; /* NULL, or an array of `path_count` to fill in */
 } TreePlan;
 
 /* NULL if it would have more than most_nodes. */

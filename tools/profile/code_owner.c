@@ -15,7 +15,7 @@ static bool is_of_system(const ImageInfo *image, const char *name)
 	static const char *const libraries[] = { "libc.so",   "libc-2.",  "libpthread",
 						 "ld-linux",  "ld-musl-", "libstdc++.so",
 						 "libc++.so", NULL };
-	/* As they are linked into a program. */
+	/* These name libc's functions where it is linked statically into a program. */
 	static const char *const functions[] = { "__", "pthread_", "start_thread", NULL };
 	return image->kind == IMAGE_VDSO || g_strcmp0(name, "_start") == 0 ||
 	       starts_with_any(path_last_part(image->path), libraries) ||

@@ -3,13 +3,12 @@
 
 #include "libsample/store/tables.h"
 
-/* Each has a better claim to a wait than those before it. */
+/* A wait is charged to the frame whose owner comes latest in this list. */
 typedef enum {
 	OWNER_SCHEDULER,
 	OWNER_KERNEL,
 	OWNER_SYSTEM,	/* libc and the like */
-	OWNER_RUNTIME,	/* an interpreter or virtual machine, and the native modules that it comes
-			   with */
+	OWNER_RUNTIME,	/* an interpreter or virtual machine, and its native modules */
 	OWNER_LANGUAGE, /* the standard library of the program's language */
 	OWNER_PROGRAM,
 } CodeOwner;

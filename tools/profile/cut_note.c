@@ -2,7 +2,7 @@
 
 #include "tools/cli/amount.h"
 
-/* Of the cut stacks: a reason with this share is given as the only one. */
+/* A reason with this percentage of the cut stacks is given as the only one. */
 #define NEARLY_ALL 95.0
 #define NOTABLE_TRUNCATED_COUNT 3
 #define NOTABLE_TRUNCATED_SHARE 0.01
@@ -12,7 +12,7 @@ static const struct {
 	const char *name;
 	const char *cause;
 	const char *advice; /* where it is the same for everyone who records with tally */
-	bool is_limit;	    /* so it is told however few stacks it cut */
+	bool is_limit;	    /* a limit was hit, which is reported however few stacks it cut */
 } reasons[CUT_REASON_COUNT] = {
 	[CUT_NONE] = { "none" },
 	[CUT_UNKNOWN] = { "unknown" },

@@ -8,7 +8,7 @@
 /* A word for JSON and tables: "copy-ended". */
 const char *cut_reason_name(CutReason reason);
 
-/* The one with the most samples in `cuts`, which has an entry for each reason. */
+/* The reason with the most samples in `cuts`, which has an entry for each reason. */
 CutReason cut_reason_commonest(const uint64_t *cuts);
 
 void cut_notes_add(NoteList *notes, const Coverage *coverage);

@@ -19,7 +19,7 @@ char *function_printed_name(const ImageInfo *image, const Function *function);
 /* "validate_email (web.py:5)", for a runtime's function. `line` may be 0. To be freed. */
 char *defined_name(const char *name, const char *file, uint32_t line);
 
-/* Whether there can be a binary or debug info for it. */
+/* Whether the image can have a binary or debug info. */
 bool image_has_code(const ImageInfo *image);
 
 /* Where a frame of IMAGE_RUNTIME is in its function's source. */

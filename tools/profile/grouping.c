@@ -1,6 +1,6 @@
 #include "tools/profile/grouping.h"
 
-#include "tools/profile/inclusion.h"
+#include "tools/profile/inclusive_sums.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
 
@@ -63,24 +63,26 @@ static void add_rows(Grouping *grouping, const GroupColumns *columns)
 	}
 }
 
-static Inclusion *sum_stacks(Profile *profile, const Keys *keys)
+static InclusiveSums *sum_stacks(Profile *profile, const Keys *keys)
 {
-	Inclusion *inclusion = inclusion_new(profile, keys_code_set(keys));
+	InclusiveSums *sums = inclusive_sums_new(profile, keys_code_set(keys));
 	for (uint32_t i = 0; i < profile->row_count; i++)
-		inclusion_add(inclusion, &profile->rows[i], profile->rows[i].stack,
-			      profile->rows[i].weight);
-	inclusion_sum(inclusion, &(WeighedStacks){ .nodes = profile->nodes,
-						   .count = profile->node_count,
-						   .root = NO_INDEX });
-	return inclusion;
+		inclusive_sums_queue(sums, &profile->rows[i], profile->rows[i].stack,
+				     profile->rows[i].weight);
+	inclusive_sums_add_tree(sums, &(StackNodes){ .nodes = profile->nodes,
+						     .count = profile->node_count,
+						     .root = NO_INDEX });
+	return sums;
 }
 
 static void add_totals(Grouping *grouping, const GroupColumns *columns)
 {
 	Profile *profile = grouping->profile;
-	g_autoptr(Inclusion) own = profile->inclusion ? NULL : sum_stacks(profile, &grouping->keys);
+	g_autoptr(InclusiveSums) own =
+		profile->inclusion ? NULL : sum_stacks(profile, &grouping->keys);
 	size_t count;
-	const Total *totals = inclusion_totals(own ? own : profile->inclusion, &count);
+	const InclusiveTotal *totals =
+		inclusive_sums_totals(own ? own : profile->inclusion, &count);
 	for (size_t i = 0; i < count; i++) {
 		const ProfileRow *row = &totals[i].row;
 		uint32_t column = columns->of_row(columns->data, row);
@@ -149,7 +151,10 @@ static int compare_groups(const void *left, const void *right, void *context)
 	const Order *order = context;
 	const Grouping *grouping = order->grouping;
 	uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-	/* Rows that tie, as all do that the event never hit, are ordered by the other events. */
+	/*
+	 * Groups that tie, such as all that have none of this event, are ordered by the other
+	 * events.
+	 */
 	for (uint32_t i = 0; i < grouping->column_count; i++) {
 		uint32_t column = (order->column + i) % grouping->column_count;
 		uint64_t of_a = total_of(grouping, a)[column].value;

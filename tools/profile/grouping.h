@@ -27,7 +27,10 @@ Grouping *profile_group_in_columns(Profile *profile, const Keys *keys, bool incl
 void grouping_free(Grouping *grouping);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Grouping, grouping_free)
 
-/* The largest total of `event` first, and of equals the caller. It starts sorted by event 0. */
+/*
+ * Sorts by the total of `event`, largest first, with callers before callees in a tie. A new
+ * grouping is sorted by event 0.
+ */
 void grouping_sort(Grouping *grouping, uint32_t event);
 
 size_t grouping_count(const Grouping *grouping);

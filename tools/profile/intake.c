@@ -5,15 +5,15 @@
 #include "tools/profile/stack_editor.h"
 #include "tools/profile/waiting.h"
 
-/* The maps give a node of the profile plus one, or 0. */
+/* `nodes`, `leaves` and `no_stack` hold a node of the profile plus one, or 0 until it is needed. */
 struct Intake {
 	Profile *profile;
 	uint32_t source_root;
-	StackEditor *editor; /* NULL if no rule applies */
-	IdleJudge *judge;    /* NULL without DETAIL_IDLE_APART */
-	WeighedStacks tree;  /* the editor's, or else the source's */
-	uint32_t *nodes;     /* by node of the tree; only with DETAIL_STACKS */
-	GArray *leaves;	     /* by frame of the profile */
+	StackEditor *editor;	    /* NULL if no rule applies */
+	IdleClassifier *classifier; /* NULL without DETAIL_IDLE_APART */
+	StackNodes tree;	    /* the editor's, or else the source's */
+	uint32_t *nodes;	    /* by node of the tree; only with DETAIL_STACKS */
+	GArray *leaves;		    /* by frame of the profile */
 	uint32_t no_stack;
 	GArray *path; /* nodes on the way to one that is mapped */
 };
@@ -28,7 +28,7 @@ bool intake_needs_stacks(Detail detail)
 {
 	if (detail.flags & DETAIL_WITHOUT_CODE)
 		return false;
-	/* Without stacks, a source charges a runtime's machinery to its caller. */
+	/* Without stacks, a source charges an interpreter's own code to its caller. */
 	return detail.flags & DETAIL_STACKS || detail.inclusive_keys || detail.rules.native ||
 	       stack_rules_apply(&detail.rules, false);
 }
@@ -39,7 +39,7 @@ bool intake_needs_wait_stacks(Detail detail)
 	       detail.flags & (DETAIL_IDLE_APART | DETAIL_WAKER);
 }
 
-Intake *intake_new(Profile *profile, const WeighedStacks *tree)
+Intake *intake_new(Profile *profile, const StackNodes *tree)
 {
 	Intake *intake = g_new(Intake, 1);
 	*intake = (Intake){ .profile = profile,
@@ -50,7 +50,7 @@ Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 	if (needs_editing(profile->detail, tree->has_runtime))
 		intake->editor = stack_editor_new(profile, tree);
 	if (profile->detail.flags & DETAIL_IDLE_APART)
-		intake->judge = idle_judge_new(profile, tree);
+		intake->classifier = idle_classifier_new(profile, tree);
 	if (profile->detail.flags & DETAIL_STACKS)
 		intake->nodes = g_new0(uint32_t, tree->count + 1);
 	return intake;
@@ -59,7 +59,7 @@ Intake *intake_new(Profile *profile, const WeighedStacks *tree)
 void intake_free(Intake *intake)
 {
 	g_clear_pointer(&intake->editor, stack_editor_free);
-	g_clear_pointer(&intake->judge, idle_judge_free);
+	g_clear_pointer(&intake->classifier, idle_classifier_free);
 	g_free(intake->nodes);
 	g_array_unref(intake->leaves);
 	g_array_unref(intake->path);
@@ -84,7 +84,7 @@ static uint32_t map_leaf(Intake *intake, uint32_t source_frame)
 
 static uint32_t map_node(Intake *intake, uint32_t node)
 {
-	const WeighedStacks *tree = &intake->tree;
+	const StackNodes *tree = &intake->tree;
 	g_array_set_size(intake->path, 0);
 	for (; node != tree->root && !intake->nodes[node]; node = tree->nodes[node].parent)
 		g_array_append_val(intake->path, node);
@@ -123,12 +123,15 @@ static uint32_t map_edited(Intake *intake, EditedStack stack, bool waits)
 
 static bool is_idle(Intake *intake, const ProfileRow *row, uint32_t node)
 {
-	return row->wait != WAIT_NONE && intake->judge &&
+	return row->wait != WAIT_NONE && intake->classifier &&
 	       row->event == profile_off_cpu_event(intake->profile) &&
-	       idle_judge_is_idle(intake->judge, row, node);
+	       idle_classifier_is_idle(intake->classifier, row, node);
 }
 
-/* What programs read of an event that was asked for by the recording stays whole. */
+/*
+ * Idle waits are left out of views for people, and of an event that is always collected. Output for
+ * programs keeps them if the recording asked for the event.
+ */
 static bool leaves_out_idle(const Profile *profile, uint32_t event)
 {
 	unsigned flags = profile->detail.flags;
@@ -160,14 +163,15 @@ uint32_t intake_add(Intake *intake, const ProfileRow *row, SourceStack stack)
 	}
 	uint32_t index = profile_add_row(profile, &added);
 	if (profile->inclusion && is_empty)
-		inclusion_add_leaf(profile->inclusion, &profile->rows[index], row->weight);
+		inclusive_sums_add_leaf(profile->inclusion, &profile->rows[index], row->weight);
 	else if (profile->inclusion)
-		inclusion_add(profile->inclusion, &profile->rows[index], stack.node, row->weight);
+		inclusive_sums_queue(profile->inclusion, &profile->rows[index], stack.node,
+				     row->weight);
 	return added.stack;
 }
 
 void intake_flush(Intake *intake)
 {
 	if (intake->profile->inclusion)
-		inclusion_sum(intake->profile->inclusion, &intake->tree);
+		inclusive_sums_add_tree(intake->profile->inclusion, &intake->tree);
 }

@@ -5,18 +5,20 @@
  */
 #pragma once
 
-#include "tools/profile/inclusion.h"
+#include "tools/profile/inclusive_sums.h"
 
 typedef struct Intake Intake;
 
 /* Whether a source must give whole stacks for a profile of this detail. */
 bool intake_needs_stacks(Detail detail);
 
-/* Whether it must for waits, even with DETAIL_WITHOUT_CODE. */
+/*
+ * Whether a source must give whole stacks for waits. That can be so even with DETAIL_WITHOUT_CODE.
+ */
 bool intake_needs_wait_stacks(Detail detail);
 
 /* Copies `tree`. Its nodes must outlive the intake. */
-Intake *intake_new(Profile *profile, const WeighedStacks *tree);
+Intake *intake_new(Profile *profile, const StackNodes *tree);
 void intake_free(Intake *intake);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Intake, intake_free)
 

@@ -21,7 +21,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InternTable, intern_table_clear)
 
 /* The index of the item with this key. A new item is the key and then zeros. */
 uint32_t intern_table_add(InternTable *table, const void *key);
-/* The same, and then the item is a copy of all of `item`. */
+/* Adds the item's key if need be, and then overwrites the stored item with all of `item`. */
 void intern_table_put(InternTable *table, const void *item);
 
 /* The bytes of memory that it uses. */

@@ -133,7 +133,7 @@ static Symbol symbol_at(Profile *profile, uint32_t frame, uint32_t level)
 					       : call_at(profile, frame, level)->symbol);
 }
 
-/* Code that has none, as in C, counts for its image. */
+/* Code without a namespace, as in C, gets the name of its image. */
 static const char *namespace_at(Profile *profile, uint32_t frame, uint32_t level)
 {
 	Symbol symbol = symbol_at(profile, frame, level);

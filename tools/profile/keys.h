@@ -44,10 +44,13 @@ typedef union {
 
 #define UNKNOWN_NUMBER UINT64_MAX
 
-/* For text: with `definition` after `symbol`, unless other keys give the place. */
+/*
+ * The keys for text output: `definition` is added to `symbol`, unless another key already says
+ * where a function is.
+ */
 Keys keys_with_definitions(const Keys *keys);
 
-/* Where `key` is among them, or -1. */
+/* The index of `key` in `keys`, or -1. */
 int keys_find(const Keys *keys, Key key);
 
 /* Orders two lists of values, one for each key. They may be of different profiles. */
@@ -56,12 +59,12 @@ int keys_compare(const Keys *keys, const KeyValue *a, const KeyValue *b);
 /* All that profile_group() needs, and no more. */
 Detail keys_grouping_detail(const Keys *keys, bool inclusive);
 
-/* A bit for each of them that is a property of a frame. */
+/* A bit, 1 << key, for each of the keys that is a property of a frame. */
 unsigned keys_code_set(const Keys *keys);
 
 const char *key_name(Key key);
 bool key_is_number(Key key);
-/* Whether it is a property of a frame, rather than of a row. */
+/* Whether the key is a property of a frame, rather than of a row. */
 bool key_is_code(Key key);
 
 /* For a pid, tid or CPU, which may be UNKNOWN_ID. */
@@ -72,5 +75,5 @@ KeyValue key_value_of_id(uint32_t id);
 KeyValue key_of_call(Profile *profile, Key key, uint32_t frame, uint32_t level);
 /* Whether the inlined calls of a frame can differ in any of a keys_code_set(). */
 bool key_set_tells_calls_apart(unsigned set);
-/* Code is that of profile_row_frame(). */
+/* A key that is a property of a frame is taken from profile_row_frame(). */
 KeyValue key_of_row(Profile *profile, Key key, const ProfileRow *row);

@@ -1,7 +1,7 @@
 #include "tools/profile/merge.h"
 
 #include "tools/profile/builder.h"
-#include "tools/profile/inclusion.h"
+#include "tools/profile/inclusive_sums.h"
 
 /* Each takes an index in the part to one in the profile. */
 typedef struct {
@@ -83,7 +83,10 @@ static uint32_t *merge_threads(Profile *profile, const Profile *part, const uint
 		if (thread.waker)
 			thread.waker =
 				1 + merge_waker(profile, part->wakers[thread.waker - 1], frames);
-		/* This keeps the most, and the part has dropped what was not to be kept. */
+		/*
+		 * This function drops the fewest fields, and the part has already dropped those
+		 * that are not wanted.
+		 */
 		threads[i] = profile_add_waiting_thread(profile, &thread);
 	}
 	return threads;
@@ -111,15 +114,15 @@ static void merge_rows(Profile *profile, const Profile *part, const Maps *maps)
 static void merge_totals(Profile *profile, const Profile *part, const Maps *maps)
 {
 	size_t count;
-	const Total *totals = inclusion_totals(part->inclusion, &count);
+	const InclusiveTotal *totals = inclusive_sums_totals(part->inclusion, &count);
 	for (size_t i = 0; i < count; i++) {
 		/* Rows are found by their bytes, so the padding is copied too. */
-		Total total;
+		InclusiveTotal total;
 		memcpy(&total, &totals[i], sizeof total);
 		total.row.event = maps->events[total.row.event];
 		total.row.thread = maps->threads[total.row.thread];
 		total.row.stack = maps->frames[total.row.stack];
-		inclusion_add_total(profile->inclusion, &total);
+		inclusive_sums_add_total(profile->inclusion, &total);
 	}
 }
 

@@ -1,5 +1,8 @@
 /* The crate, package, module or outermost C++ scope that a function belongs to. */
 #pragma once
 
-/* From its printed name, and a runtime's function's `file`. NULL if it has none. To be freed. */
+/*
+ * `name` is the function's printed name, and `file` its source if it is a runtime's function, or
+ * else NULL. Returns NULL if it has no namespace. To be freed.
+ */
 char *namespace_of(const char *name, const char *file);

@@ -10,7 +10,10 @@ NoteList *note_list_new(void);
 /* `percent` is about how much of the profile it affects. */
 void note_list_add(NoteList *list, double percent, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* Adds them to `sentences`, from g_malloc() and the weightiest first, and frees the list. */
+/*
+ * Moves the notes to `sentences`, as strings from g_malloc() and the highest percentage first.
+ * Frees the list.
+ */
 void note_list_finish(NoteList *list, GPtrArray *sentences);
 
 /* For a plain GPtrArray of sentences, whose order is the caller's. */

@@ -3,12 +3,12 @@
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 #include "tools/debuginfo/hints.h"
+#include "tools/profile/coverage_notes.h"
 #include "tools/profile/symbols.h"
 #include "tools/profile/unnamed_notes.h"
-#include "tools/profile/unseen.h"
 #include "tools/profile/waiting.h"
 
-/* A percentage of the first event. */
+/* An interpreter's function gets a hint from this percentage of the first event on. */
 #define NOTABLE_FUNCTION 3.0
 
 /* How much a note weighs where no share of the profile says so. */
@@ -78,7 +78,7 @@ static void describe_gap_causes(const Profile *profile, NoteList *notes)
 	}
 }
 
-/* Whether causes are known for at least half of it. */
+/* Whether causes are known for at least half of `gap`. */
 static bool is_explained(const Profile *profile, TimeRange gap)
 {
 	double covered = 0;
@@ -158,7 +158,10 @@ static Coverage coverage_of(const Profile *profile)
 	return coverage;
 }
 
-/* Notes are printed above the lines, before those have been looked for. */
+/*
+ * Looks for debug files now. Notes are printed before any source line is looked up, and must
+ * already say what could not be found.
+ */
 static void seek_debug_files(Profile *profile)
 {
 	for (uint32_t i = 0; i < profile->image_count; i++) {

@@ -12,5 +12,8 @@ double profile_gap_time(const Profile *profile);
 /* Why a gap was there: "the cgroup /web did not exist". NULL if not known. To be freed. */
 char *gap_cause_text(const Gap *gap);
 
-/* A sentence on its margin and on thinning, or NULL if it is exact. To be freed. */
+/*
+ * A sentence on the profile's margin of error and on thinning, or NULL if neither applies. To be
+ * freed.
+ */
 char *profile_precision_text(const Profile *profile);

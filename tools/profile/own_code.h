@@ -1,4 +1,7 @@
-/* How much it says to name a function: most for the code that a program's own authors wrote. */
+/*
+ * Ranks functions by how much their names tell a user: most for the code that a program's own
+ * authors wrote.
+ */
 #pragma once
 
 #include "tools/profile/symbols.h"

@@ -42,7 +42,7 @@ char *symbol_bare_name(const char *name)
 	return g_string_free(bare, FALSE);
 }
 
-/* As defined_name() writes it. */
+/* Whether `pattern` is `name` followed by " (file:line)", as defined_name() writes it. */
 static bool is_label_of(const char *pattern, const char *name)
 {
 	return g_str_has_prefix(pattern, name) &&

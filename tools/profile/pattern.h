@@ -1,5 +1,7 @@
-/* What people type to mean names and paths. Each pattern is the very text or a glob; NULL is no
- * match. */
+/*
+ * Matches the patterns that people type against names and paths. A pattern is exact text or a glob.
+ * A NULL name or path matches nothing.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -34,17 +34,17 @@ typedef enum {
 	/* For rows of blocked time alone: comm, tid and waker. Idle waits are marked, and stay. */
 	DETAIL_WAITING_THREADS = 1 << 11,
 	DETAIL_WITHOUT_CODE = 1 << 12, /* not even leaves: every stack is "[unknown]" */
-	DETAIL_CALLERS = 1 << 13,      /* with no selection, every frame, though in no stack */
-	DETAIL_FIRST_EVENT = 1 << 14,  /* runs that lack the first event are left out */
-	DETAIL_INLINES = 1 << 15,      /* DETAIL_ADDRESSES, unless --no-inline is given */
-	DETAIL_FOR_PEOPLE = 1 << 16, /* an estimate will do, where an exact answer would be slow */
-	DETAIL_EXACT = 1 << 17,	     /* a view must fail rather than take a subsample of its own */
+	DETAIL_CALLERS = 1 << 13,     /* with no selection, load all frames, even those in no row */
+	DETAIL_FIRST_EVENT = 1 << 14, /* runs that lack the first event are left out */
+	DETAIL_INLINES = 1 << 15,     /* implies DETAIL_ADDRESSES, unless --no-inline is given */
+	DETAIL_FOR_PEOPLE = 1 << 16,  /* an estimate will do, where an exact answer would be slow */
+	DETAIL_EXACT = 1 << 17,	      /* a view must fail rather than take a subsample of its own */
 	DETAIL_BY_VALUE =
 		1 << 18, /* a format with one number for a stack gives no count of samples */
 	DETAIL_WAKER = 1 << 24,
 	/* Idle waits are marked. For people, or if their event is on request, they are left out. */
 	DETAIL_IDLE_APART = 1 << 25,
-	/* A level is given for each bucket, and its rows do not add up. */
+	/* For live-bytes: each bucket has what was held at its end, so the rows do not add up. */
 	DETAIL_EACH_LEVEL = 1 << 26,
 	DETAIL_RESIDENTS = 1 << 27,
 } DetailFlag;
@@ -53,11 +53,13 @@ typedef enum {
 typedef struct {
 	char *const *hide; /* for symbol_matches(), as are the next two */
 	char *const *fold;
-	/* Only what a tree from this function shows is kept, and the frame that a row is charged
-	 * to. */
+	/*
+	 * If set, stacks keep only the frames that a tree rooted at this function shows, and the
+	 * frame that their row is charged to.
+	 */
 	const char *root;
 	bool root_callers; /* the tree is of its callers, and not of its callees */
-	bool native;	   /* a runtime's own machinery stays */
+	bool native;	   /* an interpreter's own native frames stay */
 	bool inlined_self; /* self time goes to the innermost inlined call, and not to its holder */
 } StackRules;
 
@@ -65,15 +67,15 @@ typedef struct {
 	unsigned flags; /* DetailFlag */
 	/* Time is kept when one of these is set. Buckets start at multiples of their length. */
 	int64_t bucket_length; /* in ns */
-	unsigned most_buckets; /* alone, it chooses the length; with one, it is a limit */
+	unsigned most_buckets; /* chooses the length if that is 0, and is otherwise a limit */
 	/* Set by keys_grouping_detail(): stacks may be summed as they are read, instead of kept. */
 	unsigned inclusive_keys;
 	StackRules rules;
 } Detail;
 
 /*
- * Settles DETAIL_INLINES, which stays set only if addresses are kept for its sake alone. They cost
- * time, and with them debug info is read.
+ * Turns DETAIL_INLINES into DETAIL_ADDRESSES if `inlines` allows. It stays set only if it is the
+ * sole reason to keep addresses, which cost time and cause debug info to be read.
  */
 static inline Detail detail_with_inlines(Detail detail, bool inlines)
 {
@@ -114,7 +116,7 @@ typedef struct {
 	const char *executable; /* of a process in which it had unnamed samples, or NULL */
 } ProfileImage;
 
-/* Code that no function is known to hold has one without a name or size for each offset. */
+/* Code in no known function gets a function without name or size for each offset. */
 typedef struct {
 	uint32_t image;
 	Function range; /* as recorded: print profile_function_name() */
@@ -146,8 +148,8 @@ typedef struct {
 	const char *comm;
 	const char *executable;
 	uint32_t pid, tid;
-	uint64_t
-		frame; /* chosen as for a wait, or NO_INDEX; this wide so that no padding follows */
+	/* Chosen as for a wait, or NO_INDEX. It is this wide so that no padding follows. */
+	uint64_t frame;
 } ProfileWaker;
 
 typedef struct {
@@ -156,11 +158,11 @@ typedef struct {
 	const char *comm;
 	const char *cgroup;
 	const char *service, *user;
-	uint64_t
-		waker; /* of the rows that have this thread, plus one; or 0. Wide, like the above */
+	/* An index in `wakers` plus one, or 0. It is this wide so that no padding follows. */
+	uint64_t waker;
 } ProfileThread;
 
-/* No two rows differ in weight alone. They are in no order. */
+/* Samples that agree in all that the detail keeps are one row. Rows are in no order. */
 typedef struct {
 	int64_t time; /* of its bucket, in ns since the epoch; 0 when unknown or not kept */
 	uint32_t event;
@@ -190,7 +192,7 @@ typedef struct {
 	const char *host, *name;
 	uint32_t pid;
 	bool is_measured; /* else `change` is unknown */
-	bool exited;	  /* after that change */
+	bool exited;	  /* the process has exited since `change` was measured */
 	uint64_t touched;
 	int64_t change;
 } ProfileResident;
@@ -218,8 +220,7 @@ typedef struct {
 /* How far a profile's weights can be trusted. Event totals are exact unless stacks select. */
 typedef struct {
 	bool estimated; /* some rows are from a subsample, scaled up */
-	double margin;	/* at 95%, in percentage points of an event's total: the widest of any share
-			 */
+	double margin;	/* the widest 95% margin of any share, in points of an event's total */
 	double samples_per_draw; /* how many samples a kept one stands for, by their variance */
 	int64_t thinned_until;	 /* only summaries are left of the range before this; or 0 */
 } Precision;
@@ -258,7 +259,7 @@ typedef struct Profile {
 
 	struct ProfileTables *tables;
 	struct SymbolCache *symbol_cache;
-	struct Inclusion *inclusion; /* the sums that stand in for stacks, or NULL */
+	struct InclusiveSums *inclusion; /* the sums that stand in for stacks, or NULL */
 } Profile;
 
 void profile_free(Profile *profile);

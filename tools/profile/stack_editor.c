@@ -10,7 +10,7 @@ typedef struct {
 
 struct StackEditor {
 	Profile *profile;
-	WeighedStacks source;
+	StackNodes source;
 	Outcome *outcomes;
 	ProfileNode *nodes; /* at most one for each of the source's, and `hidden` */
 	uint32_t count;
@@ -23,7 +23,7 @@ bool stack_rules_apply(const StackRules *rules, bool has_runtime)
 	return rules->hide || rules->fold || rules->root || (has_runtime && !rules->native);
 }
 
-StackEditor *stack_editor_new(Profile *profile, const WeighedStacks *source)
+StackEditor *stack_editor_new(Profile *profile, const StackNodes *source)
 {
 	StackEditor *editor = g_new(StackEditor, 1);
 	*editor = (StackEditor){ .profile = profile,
@@ -43,9 +43,9 @@ void stack_editor_free(StackEditor *editor)
 	g_free(editor);
 }
 
-WeighedStacks stack_editor_tree(const StackEditor *editor)
+StackNodes stack_editor_tree(const StackEditor *editor)
 {
-	return (WeighedStacks){ .nodes = editor->nodes, .count = editor->count, .root = NO_INDEX };
+	return (StackNodes){ .nodes = editor->nodes, .count = editor->count, .root = NO_INDEX };
 }
 
 static uint32_t add_node(StackEditor *editor, uint32_t parent, uint32_t frame)
@@ -54,14 +54,14 @@ static uint32_t add_node(StackEditor *editor, uint32_t parent, uint32_t frame)
 	return editor->count++;
 }
 
-/* `outcome` is that of the node's parent. */
+/* Applies the rules to one more node. `outcome` is that of the node's parent. */
 static Outcome descend(StackEditor *editor, Outcome outcome, uint32_t node)
 {
 	if (outcome.folded)
 		return outcome;
 	Profile *profile = editor->profile;
 	const StackRules *rules = &profile->detail.rules;
-	const WeighedStacks *source = &editor->source;
+	const StackNodes *source = &editor->source;
 	uint32_t frame = source->nodes[node].frame;
 	if (source->map_frame)
 		frame = source->map_frame(source->data, frame);
@@ -82,7 +82,7 @@ static Outcome descend(StackEditor *editor, Outcome outcome, uint32_t node)
 
 EditedStack stack_editor_edit(StackEditor *editor, uint32_t node)
 {
-	const WeighedStacks *source = &editor->source;
+	const StackNodes *source = &editor->source;
 	g_array_set_size(editor->path, 0);
 	for (; node != source->root && !editor->outcomes[node].known;
 	     node = source->nodes[node].parent)

@@ -1,7 +1,7 @@
 /* Makes a source's tree of stacks into the one that a profile's rules ask for, as it is needed. */
 #pragma once
 
-#include "tools/profile/inclusion.h"
+#include "tools/profile/inclusive_sums.h"
 
 typedef struct StackEditor StackEditor;
 
@@ -9,11 +9,11 @@ typedef struct StackEditor StackEditor;
 bool stack_rules_apply(const StackRules *rules, bool has_runtime);
 
 /* Copies `source`. Its nodes must outlive the editor. */
-StackEditor *stack_editor_new(Profile *profile, const WeighedStacks *source);
+StackEditor *stack_editor_new(Profile *profile, const StackNodes *source);
 void stack_editor_free(StackEditor *editor);
 
 /* The edited nodes so far, which have the profile's frames. They never move. */
-WeighedStacks stack_editor_tree(const StackEditor *editor);
+StackNodes stack_editor_tree(const StackEditor *editor);
 
 /* Nodes of the edited tree. */
 typedef struct {

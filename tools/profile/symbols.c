@@ -152,7 +152,10 @@ Symbol profile_symbol(const Profile *profile, uint32_t symbol)
 	return entry_of(profile, symbol)->symbol;
 }
 
-/* A frame whose calls are all hidden is in no stack, and keeps them. */
+/*
+ * Drops the calls that the rules hide or fold. If all are hidden, the frame will be in no stack,
+ * and keeps them so that it has at least one.
+ */
 static FrameCalls apply_rules(const Profile *profile, Call *calls, size_t count)
 {
 	FrameCalls kept = { calls, 0, 0 };

@@ -42,14 +42,17 @@ Symbol profile_symbol(const Profile *profile, uint32_t symbol);
  */
 const Call *profile_frame_calls(Profile *profile, uint32_t frame, size_t *count);
 
-/* That of its first call. It reads no debug info unless the rules hide some calls. */
+/*
+ * The symbol of the frame's outermost call. This reads no debug info unless the rules hide some
+ * calls.
+ */
 uint32_t profile_frame_symbol(Profile *profile, uint32_t frame);
-/* The one that gets the frame's self time, in every view. */
+/* The symbol that gets the frame's self time, in every view. */
 uint32_t profile_self_symbol(Profile *profile, uint32_t frame);
 
 /* What the profile's rules say of a frame. */
 typedef enum {
-	FRAME_HIDDEN = 1 << 0, /* all of its calls are */
+	FRAME_HIDDEN = 1 << 0, /* all of its calls are hidden */
 	FRAME_FOLDED = 1 << 1,
 	FRAME_ROOT = 1 << 2,
 } FrameMarks;

@@ -12,7 +12,7 @@ static const struct {
 	const char *name;
 	const char *cause;
 	bool is_of_image; /* the advice differs from one image to the next */
-	bool is_limit;	  /* so it is told however little it left unnamed */
+	bool is_limit;	  /* a limit was hit, which is reported however little it left unnamed */
 } reasons[UNNAMED_REASON_COUNT] = {
 	[UNNAMED_UNKNOWN] = { "unknown", NULL, true },
 	[UNNAMED_NO_SYMBOL] = { "no-symbol", "no symbol covers it", true },
@@ -45,7 +45,7 @@ typedef struct {
 	uint64_t reason;
 	const char *path; /* NULL for several */
 	uint64_t value;
-	uint32_t image; /* the one with the most */
+	uint32_t image; /* the image with the most unnamed code */
 	uint32_t paths;
 	uint64_t most;
 } Unnamed;
@@ -115,7 +115,9 @@ static void describe(NoteList *notes, const Profile *profile, const Coverage *co
 		: reasons[reason].is_of_image
 			? NULL
 			: g_strdup(advise_on_file(profile, coverage, &image->info, reason));
-	/* All of very few samples matters less than why there are no more. */
+	/*
+	 * With very few samples the note is ranked lower, since why there are so few matters more.
+	 */
 	double samples = (double)coverage->samples;
 	note_list_add(notes, percent * samples / (samples + FEW_SAMPLES), "%s. %s", note->str,
 		      advice ?: "");

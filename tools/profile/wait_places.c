@@ -5,7 +5,9 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
 
-/* Percentages of a place's time: what a waker needs to be named, and to be named as the only one.
+/*
+ * The percentages of a place's time that a waker needs to be named, and to be named as the only
+ * one.
  */
 #define NOTABLE_WAKER 20.0
 #define SOLE_WAKER 80.0
@@ -62,7 +64,10 @@ static void add_row(Sums *sums, Profile *profile, const ProfileRow *row)
 	sum->value += row->weight.value;
 }
 
-/* A waker in the very function that waits was only next in line. */
+/*
+ * Whether the waker was in the function that waits, and so only passed a lock on to the next in
+ * line.
+ */
 static bool hands_over(Sums *sums, const WakerSum *sum)
 {
 	const WaitPlace *place = intern_table_item(&sums->places, sum->place);
@@ -88,7 +93,10 @@ static void choose_wakers(Sums *sums)
 		handed_over[sum->place] += hands_over(sums, sum) ? sum->value : 0;
 	for (const WakerSum *sum = all; sum < end; sum++) {
 		WaitPlace *place = intern_table_item(&sums->places, sum->place);
-		/* The holder wakes one of the threads, so it has about that one's share. */
+		/*
+		 * A lock's first holder wakes one of the waiting threads, so it ends about one
+		 * thread's share of the time.
+		 */
 		bool began_it = !hands_over(sums, sum) &&
 				2 * sum->value >= place->weight.value / place->thread_count;
 		name_waker(place, sum, sum->value + (began_it ? handed_over[sum->place] : 0));

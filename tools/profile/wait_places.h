@@ -26,8 +26,9 @@ typedef struct {
 	uint32_t thread_count;
 	uint32_t thread; /* one of them */
 	/*
-	 * Who ended the most of its time; NULL when unknown. Where its threads only passed on a
-	 * lock that another had held, it is that other one, and their hand-overs count as its.
+	 * The waker that ended the most of this place's time; NULL when unknown. Where the waiting
+	 * threads only passed on a lock that another thread had held, that holder is the waker, and
+	 * the time of their hand-overs counts for it.
 	 */
 	const char *waker, *waker_symbol;
 	uint64_t waker_value;
@@ -36,8 +37,7 @@ typedef struct {
 /* An array of WaitPlace for the event "off-cpu", the largest first. */
 GArray *wait_places_find(Profile *profile);
 
-/* "janitor in compact_cache", or NULL if no one ended much of its time. To be freed, like the next.
- */
+/* "janitor in compact_cache", or NULL if no waker ended much of the place's time. To be freed. */
 char *wait_place_waker(const WaitPlace *place);
-/* "3 threads waited 9.00 s in lookup, released by janitor in compact_cache" */
+/* "3 threads waited 9.00 s in lookup, released by janitor in compact_cache". To be freed. */
 char *wait_place_sentence(const WaitPlace *place);

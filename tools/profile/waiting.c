@@ -1,24 +1,25 @@
 #include "tools/profile/waiting.h"
 
 #include "tools/profile/code_owner.h"
+#include "tools/profile/counters.h"
 
-/* The frame with the best claim to a wait so far, going outwards. */
+/* The frame that a wait is charged to so far, going outwards. */
 typedef struct {
 	uint32_t frame;
 	CodeOwner owner;
-} Claimant;
+} BestFrame;
 
-static void consider(Claimant *best, uint32_t frame, const ImageInfo *image,
+static void consider(BestFrame *best, uint32_t frame, const ImageInfo *image,
 		     const Function *function)
 {
 	CodeOwner owner = code_owner(image, function);
 	if (owner > best->owner)
-		*best = (Claimant){ frame, owner };
+		*best = (BestFrame){ frame, owner };
 }
 
 uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf)
 {
-	Claimant best = { nodes[leaf].frame, OWNER_SCHEDULER };
+	BestFrame best = { nodes[leaf].frame, OWNER_SCHEDULER };
 	for (uint32_t node = leaf; node != NO_INDEX && best.owner < OWNER_PROGRAM;
 	     node = nodes[node].parent) {
 		uint32_t frame = nodes[node].frame;
@@ -39,7 +40,8 @@ static const ImageInfo *stored_image(const Tables *tables, uint32_t node)
 	return &tables->images[tables->frames[tables->nodes[node].frame].image];
 }
 
-static bool is_machinery(const Tables *tables, uint32_t node)
+/* Whether a node is an interpreter's own native code, running on behalf of a script's frame. */
+static bool is_interpreter_frame(const Tables *tables, uint32_t node)
 {
 	if (!stored_image(tables, node)->holds_runtime)
 		return false;
@@ -50,14 +52,14 @@ static bool is_machinery(const Tables *tables, uint32_t node)
 
 uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits, bool in_runtime)
 {
-	Claimant best = { row->frame, OWNER_SCHEDULER };
+	BestFrame best = { row->frame, OWNER_SCHEDULER };
 	if (!waits &&
 	    !(in_runtime && tables->images[tables->frames[row->frame].image].holds_runtime))
 		return row->frame;
 	/* A row of a file's totals has no stack. */
 	for (uint32_t node = row->node; node > ROOT_NODE && best.owner < OWNER_PROGRAM;
 	     node = tables->nodes[node].parent) {
-		if (in_runtime && is_machinery(tables, node))
+		if (in_runtime && is_interpreter_frame(tables, node))
 			continue;
 		if (!waits)
 			return tables->nodes[node].frame;
@@ -72,8 +74,5 @@ uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits
 
 uint32_t profile_off_cpu_event(const Profile *profile)
 {
-	for (uint32_t event = 0; event < profile->event_count; event++)
-		if (g_str_equal(profile->events[event].name, OFF_CPU_EVENT))
-			return event;
-	return NO_INDEX;
+	return profile_find_event(profile, OFF_CPU_EVENT);
 }

@@ -13,11 +13,12 @@
  * that of the next owner in code_owner.h.
  */
 uint32_t profile_row_frame(const Profile *profile, const ProfileRow *row);
-/* The same for a wait whose stack is among other nodes, which have the profile's frames. */
+/* As profile_row_frame(), for a wait whose stack is in `nodes`. Those have the profile's frames. */
 uint32_t profile_wait_frame(const Profile *profile, const ProfileNode *nodes, uint32_t leaf);
 /*
- * The same for a stored row. With `in_runtime`, a runtime's machinery counts for its caller, as
- * after the stack editor. That and `waits` each need READ_STACKS.
+ * As profile_row_frame(), for a stored row. With `in_runtime`, an interpreter's own native frames
+ * count for their caller, as after the stack editor. `in_runtime` and `waits` each need tables
+ * loaded with READ_STACKS.
  */
 uint32_t stored_row_frame(const Tables *tables, const StoredRow *row, bool waits, bool in_runtime);
 

@@ -85,7 +85,7 @@ CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEnt
 				  .rules = query->detail.rules } };
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(Profile) profile = query_store_ask(store, &own, watcher, &failure);
-	/* An archive may have been made without them. */
+	/* An archive may have been made without the samples of crashes. The stack is then empty. */
 	if (failure && !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT) &&
 	    !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_RANGE)) {
 		g_propagate_error(error, g_steal_pointer(&failure));

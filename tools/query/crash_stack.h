@@ -13,11 +13,13 @@ typedef struct {
 
 typedef struct {
 	GArray *frames;	    /* of CrashFrame, outermost first; empty if no stack is held */
-	const char *symbol; /* the innermost of the program's own code, one of theirs; or NULL */
+	const char *symbol; /* the name in `frames` that best says where it crashed, or NULL */
 	CutReason cut;
 } CrashStack;
 
-/* Of the first crash that `entry` stands for. `query` says how stacks are edited. */
+/*
+ * Reads the stack of the first crash that `entry` stands for. `query` says how stacks are edited.
+ */
 CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEntry *entry,
 			     const Watcher *watcher, GError **error);
 void crash_stack_free(CrashStack *stack);

@@ -7,8 +7,11 @@ typedef struct {
 	char *service; /* NULL when samples have no cgroup */
 	char *program; /* the name of its file */
 	char *old_build, *new_build;
-	TimeRange before, after; /* when each was seen to run */
+	TimeRange before, after; /* when the old build and the new one were seen to run */
 } Deploy;
 
-/* Of Deploy, and it frees their strings. Of `query`, only the selection and accuracy count. */
+/*
+ * Returns an array of Deploy, which owns their strings. Of `query`, only the selection and accuracy
+ * count.
+ */
 GArray *deploys_find(QueryStore *store, const Query *query, const Watcher *watcher, GError **error);

@@ -18,47 +18,46 @@ typedef struct {
 	Logbook *book;
 	size_t files_with_log, files_without;
 	char *why_no_deaths;
-} Gatherer;
+} LogScan;
 
 static void start(void *data)
 {
-	Gatherer *gatherer = data;
-	logbook_empty(gatherer->book);
-	gatherer->files_with_log = gatherer->files_without = 0;
+	LogScan *scan = data;
+	logbook_empty(scan->book);
+	scan->files_with_log = scan->files_without = 0;
 }
 
 static bool take_file(void *data, const Reader *reader, const Tables *tables,
 		      GError **error G_GNUC_UNUSED)
 {
-	Gatherer *gatherer = data;
+	LogScan *scan = data;
 	const char *fact = tables_fact(tables, FACT_LOG);
-	*(fact ? &gatherer->files_with_log : &gatherer->files_without) += 1;
+	*(fact ? &scan->files_with_log : &scan->files_without) += 1;
 	if (fact && !g_str_equal(fact, LOG_IS_WHOLE)) {
-		g_free(gatherer->why_no_deaths);
-		gatherer->why_no_deaths = g_strdup(fact);
+		g_free(scan->why_no_deaths);
+		scan->why_no_deaths = g_strdup(fact);
 	}
 	const GArray *entries = reader_log(reader);
 	for (size_t i = 0; i < entries->len; i++) {
 		const LogEntry *entry = &g_array_index(entries, LogEntry, i);
-		if (selection_passes_entry(gatherer->selection, reader_header(reader), entry))
-			logbook_add(gatherer->book, entry);
+		if (selection_passes_entry(scan->selection, reader_header(reader), entry))
+			logbook_add(scan->book, entry);
 	}
 	return true;
 }
 
-static void note_lacks(Log *log, const Gatherer *gatherer)
+static void note_lacks(Log *log, const LogScan *scan)
 {
-	if (gatherer->files_without)
+	if (scan->files_without)
 		g_ptr_array_add(
 			log->notes,
 			g_strdup_printf("%s has no log, which only the daemon keeps: there, "
 					"only deploys can be seen.",
-					gatherer->files_with_log ? "Part of that time"
-								 : "That time"));
-	if (gatherer->why_no_deaths)
+					scan->files_with_log ? "Part of that time" : "That time"));
+	if (scan->why_no_deaths)
 		g_ptr_array_add(log->notes,
 				g_strdup_printf("Crashes and kills were not logged: %s.",
-						gatherer->why_no_deaths));
+						scan->why_no_deaths));
 }
 
 static void add_line(Log *log, const LogEntry *entry)
@@ -84,12 +83,12 @@ static bool add_entries(Log *log, const char *path, const Selection *selection,
 		return true;
 	}
 	g_autoptr(Logbook) book = logbook_new(MOST_LINES);
-	Gatherer gatherer = { selection, .book = book };
+	LogScan scan = { selection, .book = book };
 	ReadRequest request = { { selection->since, selection->until }, .detail = READ_LOG };
-	bool was_read = files_visit(path, &request, &(FileVisitor){ start, take_file, &gatherer },
+	bool was_read = files_visit(path, &request, &(FileVisitor){ start, take_file, &scan },
 				    log->notes, watcher, error);
-	note_lacks(log, &gatherer);
-	g_free(gatherer.why_no_deaths);
+	note_lacks(log, &scan);
+	g_free(scan.why_no_deaths);
 	const GPtrArray *entries = logbook_entries(book);
 	for (size_t i = 0; i < entries->len; i++)
 		add_line(log, entries->pdata[i]);
@@ -118,7 +117,7 @@ static bool add_deploys(Log *log, QueryStore *store, Query query, const Watcher 
 	return true;
 }
 
-/* It fails as any question does for a range that is not held. */
+/* Fails as any query does if the source holds nothing of the range. */
 static bool find_range(Log *log, QueryStore *store, Query query, const Watcher *watcher,
 		       char **nearest, GError **error)
 {

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
 	GArray *lines;	  /* of LogLine, oldest first */
 	GPtrArray *notes; /* sentences on what it lacks, and on files that are damaged */
-	TimeRange range;  /* that was held of the one asked for */
+	TimeRange range;  /* the part of the range asked for that the source holds */
 	GArray *deploys;
 } Log;
 
@@ -23,9 +23,11 @@ Log *log_read(QueryStore *store, const Query *query, const Watcher *watcher, GEr
 void log_free(Log *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Log, log_free)
 
-/* Does nothing unless it is a crash. */
+/* Sets the line's `stack` if it is a crash, and otherwise does nothing. */
 bool log_line_find_stack(QueryStore *store, const Query *query, LogLine *line,
 			 const Watcher *watcher, GError **error);
-/* Does so for the latest crashes, and notes it if they are too many. */
+/*
+ * Finds the stacks of the latest crashes, and adds a note if there are too many to find them all.
+ */
 bool log_find_stacks(QueryStore *store, const Query *query, Log *log, const Watcher *watcher,
 		     GError **error);

@@ -8,7 +8,10 @@ enum {
 	COMPARED_LENGTH = 96,
 };
 
-/* The same range and events, with all threads. Stacks are only looked at, so a subsample does. */
+/*
+ * Asks for the same range and events, without filters. Stacks serve only to list names, so a
+ * subsample will do.
+ */
 static Profile *ask_unfiltered(QuerySource *source, const Query *query, const Watcher *watcher)
 {
 	const Selection *own = &query->selection;

@@ -31,7 +31,9 @@ bool query_check_size(size_t size, GError **error)
 	return size <= ANSWER_MAX_SIZE;
 }
 
-/* Telling idle waits takes their stacks, which sums of all events by thread or time can do without.
+/*
+ * Telling idle waits from others needs their stacks. Sums of all events by thread or time read no
+ * stacks, and so leave idle waits in.
  */
 static bool sets_idle_apart(const Query *query)
 {

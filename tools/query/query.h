@@ -18,7 +18,9 @@ typedef struct {
 	Accuracy accuracy;
 } Query;
 
-/* Hears how far a query has come, several times a second and on the thread that asked. */
+/*
+ * A callback for a query's progress. It is called several times a second, on the thread that asked.
+ */
 typedef struct {
 	/* `total` is 0 when it is not known. False cancels the query. */
 	bool (*update)(void *data, uint64_t done, uint64_t total);

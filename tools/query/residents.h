@@ -1,4 +1,4 @@
-/* Sets each process's first touches of memory beside the real change in what it has resident. */
+/* Compares the memory that each process first touched with the real change in its resident size. */
 #pragma once
 
 #include "tools/query/source.h"

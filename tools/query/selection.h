@@ -8,8 +8,9 @@
  * A copy borrows the lists.
  */
 typedef struct {
-	int64_t since, until; /* [since, until) in ns since the epoch; INT64_MIN and INT64_MAX */
-	bool since_is_offset, until_is_offset; /* it counts from the first sample held instead */
+	/* [since, until) in ns since the epoch; open at INT64_MIN and INT64_MAX. */
+	int64_t since, until;
+	bool since_is_offset, until_is_offset; /* that end counts from the first sample held */
 	GStrv events;		    /* "wall" is CPU time and blocked time as one event */
 	GArray *pids, *tids, *cpus; /* of uint32_t */
 
@@ -24,7 +25,7 @@ typedef struct {
 	unsigned waits; /* a bit for each WaitReason that passes; 0 passes every sample */
 	int idle;	/* waits for work count like any other */
 	int no_inline;
-	bool native; /* a runtime's machinery counts for its own image, and not for its caller's */
+	bool native; /* an interpreter's own code counts for its image, not for its caller's */
 } Selection;
 
 #define SELECT_ALL ((Selection){ .since = INT64_MIN, .until = INT64_MAX })
@@ -60,7 +61,7 @@ extern const TextFilter text_filters[];
 GStrv selection_patterns(const Selection *selection, const TextFilter *filter);
 
 bool selection_has_range(const Selection *selection);
-/* Whether it asks for only some threads or code. */
+/* Whether the selection asks for only some threads or code. */
 bool selection_has_filter(const Selection *selection);
 bool selection_looks_at(const Selection *selection, SampleText text);
 
@@ -69,10 +70,13 @@ bool selection_passes(const Selection *selection, SampleText text, const char *v
 /* For TEXT_SERVICE and TEXT_CONTAINER together. `host_name` is as for cgroup_service(). */
 bool selection_passes_service(const Selection *selection, const char *cgroup,
 			      const char *host_name);
-/* `ids` is its pids, tids or cpus. */
+/* `ids` is a selection's pids, tids or cpus. NULL passes every id. */
 bool id_passes(const GArray *ids, uint32_t id);
 bool selection_has_counter(const Selection *selection, const Header *header, uint32_t counter);
 
-/* A stack's marks are the union of those of its functions. They take the lowest two bits. */
+/*
+ * Marks say whether a function matches --focus or --ignore, in the lowest two bits. A stack's marks
+ * are the union of those of its functions.
+ */
 uint8_t selection_marks(const Selection *selection, const char *function);
 bool selection_passes_marks(const Selection *selection, uint8_t marks);

@@ -1,4 +1,7 @@
-/* What a kind of place that holds samples must do. Its functions run on several threads at once. */
+/*
+ * The interface of a source of samples, such as a session or a server. Its functions run on several
+ * threads at once.
+ */
 #pragma once
 
 #include "tools/query/query.h"

@@ -4,7 +4,7 @@
 #include "tools/profile/intake.h"
 #include "tools/query/clickhouse/server_source.h"
 #include "tools/query/files/local_source.h"
-#include "tools/query/levels.h"
+#include "tools/query/live_query.h"
 #include "tools/query/nearest.h"
 #include "tools/query/residents.h"
 
@@ -98,7 +98,7 @@ Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *w
 	if (!query_store_settle_times(store, &settled.selection, error))
 		return NULL;
 	g_autoptr(GError) failure = NULL;
-	Profile *profile = levels_answer(store->source, &settled, watcher, &failure);
+	Profile *profile = live_query_answer(store->source, &settled, watcher, &failure);
 	if (profile && !residents_add(store->source, &settled, watcher, profile, &failure))
 		g_clear_pointer(&profile, profile_free);
 	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))

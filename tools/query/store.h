@@ -19,13 +19,13 @@ void location_clear(Location *location);
 
 typedef struct QueryStore QueryStore;
 
-/* Copies `location`. What cannot be read may fail only when it is asked. */
+/* Copies `location`. A location that cannot be read may not fail until the first query. */
 QueryStore *query_store_open(const Location *location, GError **error);
 /* No query may be running. Profiles may outlive it. */
 void query_store_close(QueryStore *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(QueryStore, query_store_close)
 
-/* Of its session or archive; NULL for a server. */
+/* The path of the store's session or archive; NULL for a server. */
 const char *query_store_path(const QueryStore *store);
 
 /*

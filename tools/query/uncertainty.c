@@ -2,7 +2,10 @@
 
 #include <math.h>
 
-/* Standard deviations that hold 95%, and that of one draw for a share of a half: the largest. */
+/*
+ * How many standard deviations hold 95%, and the largest standard deviation of one draw, which is
+ * that for a share of a half.
+ */
 #define DEVIATIONS 1.96
 #define WIDEST_DEVIATION 0.5
 

@@ -17,5 +17,5 @@ void uncertainty_add(Uncertainty *uncertainty, uint32_t event, uint64_t weight);
 /* An estimated row was not selected, though samples that it stands for might have been. */
 void uncertainty_pass_over(Uncertainty *uncertainty, uint32_t event, uint64_t weight);
 void uncertainty_merge(Uncertainty *uncertainty, const Uncertainty *other);
-/* For the profile that has all the rows. */
+/* `profile` must already have all of its rows. */
 Precision uncertainty_precision(const Uncertainty *uncertainty, const Profile *profile);

@@ -12,9 +12,9 @@ typedef struct {
 	Profile *profile;
 	InternTable cells; /* their values are sums, and that of memory is of byte-seconds */
 	Vitals *vitals;
-} Gatherer;
+} VitalsScan;
 
-/* What a cgroup of one file comes to. */
+/* What is worked out once for each cgroup of a file: its service, and whether it is selected. */
 typedef struct {
 	const char *stored_cgroup, *stored_host_name;
 	bool is_judged, passes;
@@ -23,48 +23,49 @@ typedef struct {
 
 static void start(void *data)
 {
-	Gatherer *gatherer = data;
-	intern_table_clear(&gatherer->cells);
-	gatherer->cells = intern_table_make(sizeof(VitalCell), offsetof(VitalCell, values));
-	g_free(gatherer->vitals->measured);
-	*gatherer->vitals =
-		(Vitals){ .measured = g_new0(double, profile_bucket_count(gatherer->profile)) };
+	VitalsScan *scan = data;
+	intern_table_clear(&scan->cells);
+	scan->cells = intern_table_make(sizeof(VitalCell), offsetof(VitalCell, values));
+	g_free(scan->vitals->measured);
+	*scan->vitals = (Vitals){ .measured = g_new0(double, profile_bucket_count(scan->profile)) };
 }
 
-static const Owner *owner_of(Gatherer *gatherer, InternTable *owners, const Header *header,
+static const Owner *owner_of(VitalsScan *scan, InternTable *owners, const Header *header,
 			     const VitalReading *reading)
 {
 	Owner key = { reading->cgroup, .stored_host_name = reading->host_name };
 	Owner *owner = intern_table_item(owners, intern_table_add(owners, &key));
 	if (owner->is_judged)
 		return owner;
-	Profile *profile = gatherer->profile;
+	Profile *profile = scan->profile;
 	g_autofree char *service = cgroup_service(reading->cgroup, reading->host_name);
 	owner->is_judged = true;
-	owner->passes = selection_passes_reading(gatherer->selection, header, reading);
+	owner->passes = selection_passes_reading(scan->selection, header, reading);
 	owner->service = profile_intern(profile, service);
 	if (profile->detail.flags & DETAIL_CGROUP)
 		owner->cgroup = profile_intern(profile, reading->cgroup);
 	return owner;
 }
 
-static void add_part(Gatherer *gatherer, const Owner *owner, const VitalReading *reading,
+static void add_part(VitalsScan *scan, const Owner *owner, const VitalReading *reading,
 		     size_t bucket, double seconds)
 {
 	VitalCell key = { owner->service, owner->cgroup, .bucket = bucket };
-	VitalCell *cell =
-		intern_table_item(&gatherer->cells, intern_table_add(&gatherer->cells, &key));
+	VitalCell *cell = intern_table_item(&scan->cells, intern_table_add(&scan->cells, &key));
 	double whole = (double)(reading->when.end - reading->when.start) / NS_PER_SECOND;
 	for (Vital vital = 0; vital < VITAL_COUNT; vital++)
 		cell->values[vital] += (double)reading->values[vital] * seconds /
 				       (vital == VITAL_MEMORY ? 1 : whole);
 }
 
-/* It lies evenly over its time. The host is read in every round, so its readings tell the gaps. */
-static void add_reading(Gatherer *gatherer, const Owner *owner, const VitalReading *reading)
+/*
+ * Spreads a reading evenly over its time. The host is read in every round, so its readings show
+ * where the gaps are.
+ */
+static void add_reading(VitalsScan *scan, const Owner *owner, const VitalReading *reading)
 {
-	const Profile *profile = gatherer->profile;
-	Vitals *vitals = gatherer->vitals;
+	const Profile *profile = scan->profile;
+	Vitals *vitals = scan->vitals;
 	if (owner->passes)
 		*(owner->service ? &vitals->known_of_services : &vitals->known_of_host) |=
 			reading->known;
@@ -77,21 +78,20 @@ static void add_reading(Gatherer *gatherer, const Owner *owner, const VitalReadi
 		if (!owner->service)
 			vitals->measured[bucket] += seconds;
 		if (owner->passes)
-			add_part(gatherer, owner, reading, bucket, seconds);
+			add_part(scan, owner, reading, bucket, seconds);
 	}
 }
 
 static bool take_file(void *data, const Reader *reader, const Tables *tables G_GNUC_UNUSED,
 		      GError **error)
 {
-	Gatherer *gatherer = data;
+	VitalsScan *scan = data;
 	g_auto(InternTable) owners = intern_table_make(sizeof(Owner), offsetof(Owner, is_judged));
 	const GArray *readings = reader_vitals(reader);
 	for (size_t i = 0; i < readings->len; i++) {
 		const VitalReading *reading = &g_array_index(readings, VitalReading, i);
-		add_reading(gatherer, owner_of(gatherer, &owners, reader_header(reader), reading),
-			    reading);
-		if (query_check_size(2 * intern_table_size(&gatherer->cells), NULL))
+		add_reading(scan, owner_of(scan, &owners, reader_header(reader), reading), reading);
+		if (query_check_size(2 * intern_table_size(&scan->cells), NULL))
 			continue;
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
 			    "the vital signs would need more than 256 MB of memory\n"
@@ -102,12 +102,12 @@ static bool take_file(void *data, const Reader *reader, const Tables *tables G_G
 }
 
 /* Turns sums into means over the time that has readings. */
-static void finish(Gatherer *gatherer)
+static void finish(VitalsScan *scan)
 {
-	Vitals *vitals = gatherer->vitals;
-	vitals->cells = g_array_sized_new(FALSE, FALSE, sizeof(VitalCell), gatherer->cells.count);
-	for (uint32_t i = 0; i < gatherer->cells.count; i++) {
-		VitalCell *cell = intern_table_item(&gatherer->cells, i);
+	Vitals *vitals = scan->vitals;
+	vitals->cells = g_array_sized_new(FALSE, FALSE, sizeof(VitalCell), scan->cells.count);
+	for (uint32_t i = 0; i < scan->cells.count; i++) {
+		VitalCell *cell = intern_table_item(&scan->cells, i);
 		double seconds = vitals->measured[cell->bucket];
 		for (Vital vital = 0; seconds > 0 && vital < VITAL_COUNT; vital++)
 			cell->values[vital] /= seconds;
@@ -135,16 +135,16 @@ Vitals *vitals_read(const QueryStore *store, const Selection *selection, Profile
 	if (!check_source(store, selection, error))
 		return NULL;
 	g_autoptr(Vitals) vitals = g_new0(Vitals, 1);
-	Gatherer gatherer = { selection, profile, .vitals = vitals };
+	VitalsScan scan = { selection, profile, .vitals = vitals };
 	ReadRequest request = { { profile->start, profile->end },
 				READ_VITALS,
 				.step = (uint64_t)profile->detail.bucket_length };
 	bool was_read = files_visit(query_store_path(store), &request,
-				    &(FileVisitor){ start, take_file, &gatherer }, profile->damage,
+				    &(FileVisitor){ start, take_file, &scan }, profile->damage,
 				    watcher, error);
 	if (was_read)
-		finish(&gatherer);
-	intern_table_clear(&gatherer.cells);
+		finish(&scan);
+	intern_table_clear(&scan.cells);
 	if (!was_read)
 		return NULL;
 	for (size_t i = 0; i < profile_bucket_count(profile); i++)

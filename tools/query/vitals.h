@@ -9,7 +9,7 @@ typedef struct {
 	const char *service; /* NULL for the whole host */
 	const char *cgroup;  /* NULL too, unless the profile has DETAIL_CGROUP */
 	size_t bucket;
-	/* The mean of memory, in bytes. The others are bytes, or ns, for each second. */
+	/* VITAL_MEMORY is a mean, in bytes. The others are rates, in bytes or ns a second. */
 	double values[VITAL_COUNT];
 } VitalCell;
 
@@ -20,8 +20,9 @@ typedef struct {
 } Vitals;
 
 /*
- * `profile` is the answer to a query with buckets and the same selection. It gains the names, and
- * what was damaged. It fails with QUERY_ERROR_UNSUPPORTED, and says why, where there are none.
+ * `profile` is the answer to a query with buckets and the same selection. The names of services,
+ * and sentences on damaged files, are added to it. Fails with QUERY_ERROR_UNSUPPORTED, and says
+ * why, where there are no vital signs.
  */
 Vitals *vitals_read(const QueryStore *store, const Selection *selection, Profile *profile,
 		    const Watcher *watcher, GError **error);

@@ -6,7 +6,7 @@
 #include <json.h>
 #include <stdio.h>
 
-/* A table with a line for each, after `indent`. Nothing when no sample has a time. */
+/* Prints a line for each level, each after `indent`. Prints nothing when no sample has a time. */
 void reach_print(const Reach *reach, const char *indent, FILE *out);
-/* An array with an object for each. */
+/* An array with an object for each level. */
 json_object *reach_to_json(const Reach *reach);

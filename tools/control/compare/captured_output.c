@@ -11,7 +11,10 @@ struct CapturedOutput {
 	int stdio[3];
 };
 
-/* A pipe would need a reader, which would compete with the command for the CPUs. */
+/*
+ * The output goes to a file. A pipe would need a reader, which would compete with the command for
+ * the CPUs.
+ */
 CapturedOutput *captured_output_new(GError **error)
 {
 	g_autofree char *path = NULL;
@@ -43,7 +46,7 @@ void captured_output_reset(CapturedOutput *output)
 	TEMP_FAILURE_RETRY(ftruncate(output->stdio[STDOUT_FILENO], 0));
 }
 
-char *captured_output_end(const CapturedOutput *output)
+char *captured_output_tail(const CapturedOutput *output)
 {
 	int fd = output->stdio[STDOUT_FILENO];
 	off_t start = MAX(lseek(fd, 0, SEEK_END), MOST_SHOWN) - MOST_SHOWN;

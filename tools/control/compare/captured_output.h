@@ -12,5 +12,5 @@ void captured_output_free(CapturedOutput *output);
 const int *captured_output_stdio(const CapturedOutput *output);
 
 void captured_output_reset(CapturedOutput *output);
-/* Its last few kilobytes, to be freed. */
-char *captured_output_end(const CapturedOutput *output);
+/* The last few kilobytes that the command printed. To be freed. */
+char *captured_output_tail(const CapturedOutput *output);

@@ -25,14 +25,15 @@ typedef struct {
 	Recording recording;
 	RecordedRuns runs;
 	SideResult result;
-} Contender;
+} RecordedSide;
 
 struct Pairs {
-	Contender sides[SIDE_COUNT];
+	RecordedSide sides[SIDE_COUNT];
 	Settings *settings;
 	CapturedOutput *output;
 	int signals;
-	sigset_t signal_mask; /* from before they were taken */
+	sigset_t signal_mask; /* from before end_signals_take() */
+	/* How many more times each side goes first in the current block. */
 	unsigned firsts_left[SIDE_COUNT];
 };
 
@@ -49,7 +50,7 @@ static char *stored_name(const char *line, bool keep_arguments)
 	return g_strdup("sh");
 }
 
-static bool prepare(Contender *side, const Command *command, const Settings *settings,
+static bool prepare(RecordedSide *side, const Command *command, const Settings *settings,
 		    const int *stdio, GError **error)
 {
 	char *argv[] = { "/bin/sh", "-c", (char *)side->result.line, NULL };
@@ -98,7 +99,7 @@ Pairs *pairs_new(const Command *command, Settings *settings, char *const *lines,
 
 void pairs_free(Pairs *pairs)
 {
-	for (Contender *side = pairs->sides; side < pairs->sides + SIDE_COUNT; side++) {
+	for (RecordedSide *side = pairs->sides; side < pairs->sides + SIDE_COUNT; side++) {
 		recorded_runs_clear(&side->runs);
 		side_result_clear(&side->result);
 		g_free(side->name);
@@ -124,7 +125,7 @@ static bool run_side(Pairs *pairs, Side side, bool (*run)(RecordedRuns *, GError
 	}
 	if (runs->status == 0)
 		return true;
-	g_autofree char *output = captured_output_end(pairs->output);
+	g_autofree char *output = captured_output_tail(pairs->output);
 	g_set_error(error, G_SPAWN_ERROR, G_SPAWN_ERROR_FAILED, "%c failed with status %d: %s\n%s",
 		    'A' + side, runs->status, pairs->sides[side].result.line,
 		    *output ? output : "It printed nothing.");
@@ -153,12 +154,12 @@ static bool measure_side(Pairs *pairs, Side side, GError **error)
 {
 	if (!run_side(pairs, side, recorded_runs_record_one, error))
 		return false;
-	Contender *contender = &pairs->sides[side];
-	RunTimes times = contender->runs.times;
+	RecordedSide *recorded = &pairs->sides[side];
+	RunTimes times = recorded->runs.times;
 	double cpu = (double)MAX(times.user + times.system, 1), wall = (double)times.elapsed;
-	g_array_append_val(contender->result.cpu_times, cpu);
-	g_array_append_val(contender->result.wall_times, wall);
-	contender->result.left_children = contender->runs.summary.left_children;
+	g_array_append_val(recorded->result.cpu_times, cpu);
+	g_array_append_val(recorded->result.wall_times, wall);
+	recorded->result.left_children = recorded->runs.summary.left_children;
 	return true;
 }
 
@@ -186,7 +187,7 @@ bool pairs_keep(Pairs *pairs, GError **error)
 	if (!session_retire(b->session, error) || !session_retire(a->session, error) ||
 	    !session_commit(a->session, error) || !session_commit(b->session, error))
 		return false;
-	for (Contender *side = pairs->sides; side < pairs->sides + SIDE_COUNT; side++)
+	for (RecordedSide *side = pairs->sides; side < pairs->sides + SIDE_COUNT; side++)
 		sampled_builds_keep(side->recording.command, side->result.directory, 0);
 	return true;
 }

@@ -17,20 +17,22 @@ GQuark interrupted_error_quark(void);
 typedef struct Pairs Pairs;
 
 /*
- * B is recorded into the directory of `settings`, and A into its PREVIOUS_DIRECTORY. It adapts the
- * settings to the commands. All arguments must outlive it. The ending signals stay blocked until it
- * is freed.
+ * B is recorded into the directory of `settings`, and A into its PREVIOUS_DIRECTORY.
+ * pairs_warm_up() may change `settings` to suit the commands. All arguments must outlive the
+ * result. The signals of end_signals.h stay blocked until it is freed.
  */
 Pairs *pairs_new(const Command *command, Settings *settings, char *const *lines, GError **error);
 /* Without pairs_keep(), the directory stays as it was. */
 void pairs_free(Pairs *pairs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pairs, pairs_free)
 
-/* Each fails when a command does, with the end of what that printed. */
+/* These two fail when a command does. The error ends with the last of the command's output. */
 bool pairs_warm_up(Pairs *pairs, GError **error);
 bool pairs_run_one(Pairs *pairs, GError **error);
 
-/* Makes the recordings visible. What the directory held moves down, as for `tally record`. */
+/*
+ * Makes the recordings visible. What the directory held before is retired, as for `tally record`.
+ */
 bool pairs_keep(Pairs *pairs, GError **error);
 
 /* What was measured of one command. */
@@ -38,7 +40,7 @@ typedef struct {
 	const char *line;
 	char *directory;
 	GArray *cpu_times, *wall_times; /* of double: ns for each pair */
-	bool left_children;		/* whose CPU time is not counted */
+	bool left_children; /* it left children running, whose CPU time is not counted */
 } SideResult;
 
 const SideResult *pairs_result(const Pairs *pairs, Side side);

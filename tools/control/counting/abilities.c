@@ -68,7 +68,10 @@ static bool uprobes(TallyError *error)
 		lacks(error, TALLY_ERROR_CAPABILITY, "they take CAP_SYS_ADMIN\nRun it with sudo."));
 }
 
-/* Hidden addresses read as zero. So do the first few that are shown: offsets of per-CPU data. */
+/*
+ * Hidden addresses read as zero. So may the first lines when nothing is hidden, being offsets of
+ * per-CPU data, so this looks at the first global function.
+ */
 static bool kernel_names(TallyError *error)
 {
 	FILE *symbols = fopen("/proc/kallsyms", "re");

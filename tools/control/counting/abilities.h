@@ -6,13 +6,13 @@
 #include <glib.h>
 
 typedef struct {
-	const char *name; /* for programs */
+	const char *name; /* its name in JSON */
 	const char *description;
 	bool (*works)(TallyError *error);
 } Ability;
 
-/* The first is what `tally record -- CMD` needs. The one after the last has no name. */
+/* The first ability is the one that `tally record -- CMD` needs. A NULL name ends the array. */
 extern const Ability abilities[];
 
-/* A word for programs, such as "paranoid" or "seccomp". */
+/* The word that JSON has for a kind of error, such as "paranoid" or "seccomp". */
 const char *obstacle_name(TallyErrorKind kind);

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* A figure that was measured some number of times. */
+/* The mean and spread of a figure that was measured `times` times. */
 typedef struct {
 	unsigned times;
 	double mean, least, most;

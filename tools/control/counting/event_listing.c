@@ -39,7 +39,7 @@ typedef struct {
 	const Kind *kind;
 	bool kind_has_heading;
 	size_t shown, hidden;
-	Terminal *terminal; /* one of these two */
+	Terminal *terminal; /* NULL for JSON, which goes to `rows` */
 	RowWriter *rows;
 } Lister;
 
@@ -57,7 +57,10 @@ static bool matches(const char *pattern, const TallyCatalogEntry *entry)
 	return found;
 }
 
-/* The kernel lists only the PMU events and tracepoints that it has. A refusal proves nothing. */
+/*
+ * The kernel lists only the PMU events and tracepoints that it has, so only other events are tried.
+ * A refusal for lack of privilege does not show that an event is absent.
+ */
 static bool is_present(const TallyCatalogEntry *entry)
 {
 	if (entry->kind & (TALLY_KIND_PMU | TALLY_KIND_TRACEPOINT))

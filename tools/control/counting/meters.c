@@ -88,7 +88,8 @@ static bool open_or_narrow(const Meters *meters, Meter *meter, const Meter *lead
 	meter->user_only = true;
 	if (open_counting(meters, meter, leader, &narrow))
 		return true;
-	/* Other PMUs cannot leave the kernel out, and then the first refusal is what to put right.
+	/*
+	 * Other PMUs cannot leave the kernel out, so for them the first error is the one to report.
 	 */
 	if (info->type < PERF_TYPE_MAX || info->hardware)
 		*error = narrow;
@@ -170,7 +171,10 @@ Meters *meters_open(const StatOptions *options, pid_t program, GError **error)
 			(program || options->pids->len ? TALLY_INHERIT : 0);
 	if (!(meters->threads = threads_find(options, program, error)))
 		return NULL;
-	/* Without the right to watch whole CPUs this fails, and the first meter says so better. */
+	/*
+	 * This fails without the right to watch whole CPUs. The first meter then fails too, with a
+	 * better message.
+	 */
 	if (stat_counts_whole_cpus(options))
 		meters->hotplug = tally_hotplug_open(NULL);
 	TallyError cause;

@@ -11,14 +11,14 @@ enum {
 #define DEFAULT_EVENTS \
 	"context-switches,cpu-migrations,page-faults,cycles,instructions,branches,branch-misses"
 
-/* As popt leaves them. */
+/* The flags as popt stores them, before they are checked. */
 typedef struct {
 	char **events, **pids, **tids;
 	char *cgroup, *cpus, *interval, *duration, *runs, *format;
 	int all, per_cpu, per_thread;
-} Typed;
+} TypedFlags;
 
-static void typed_clear(Typed *typed)
+static void typed_flags_clear(TypedFlags *typed)
 {
 	g_strfreev(typed->events);
 	g_strfreev(typed->pids);
@@ -30,7 +30,7 @@ static void typed_clear(Typed *typed)
 	g_free(typed->runs);
 	g_free(typed->format);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Typed, typed_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TypedFlags, typed_flags_clear)
 
 static bool refuse(GError **error, const char *message)
 {
@@ -66,7 +66,7 @@ static bool parse_time(const char *text, uint64_t *time, const char *option, GEr
 	return true;
 }
 
-static bool parse_target(StatOptions *options, const Typed *typed, GError **error)
+static bool parse_target(StatOptions *options, const TypedFlags *typed, GError **error)
 {
 	TallyError cause;
 	if (!parse_ids(typed->pids, options->pids, "--pid", error) ||
@@ -94,7 +94,7 @@ static bool parse_target(StatOptions *options, const Typed *typed, GError **erro
 	return true;
 }
 
-static bool parse_timing(StatOptions *options, const Typed *typed, GError **error)
+static bool parse_timing(StatOptions *options, const TypedFlags *typed, GError **error)
 {
 	guint64 runs = 1;
 	if (typed->runs &&
@@ -113,7 +113,7 @@ static bool parse_timing(StatOptions *options, const Typed *typed, GError **erro
 bool stat_options_parse(StatOptions *options, const Command *command, int argc, const char **argv,
 			GError **error)
 {
-	g_auto(Typed) typed = { 0 };
+	g_auto(TypedFlags) typed = { 0 };
 	options->pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
 	options->tids = g_array_new(FALSE, FALSE, sizeof(pid_t));
 	const struct poptOption table[] = {

@@ -16,9 +16,12 @@ typedef enum {
 
 typedef struct StatOptions {
 	TallyEventList *events;
-	bool default_events; /* so those that this machine lacks are left out */
+	bool default_events; /* no -e was given, so events that this machine lacks are left out */
 
-	/* The command is what is counted, unless there is another target for it to time. */
+	/*
+	 * The command is counted, unless one of the targets below is set. Then it only decides how
+	 * long to count.
+	 */
 	GStrv program;
 	GArray *pids, *tids; /* of pid_t */
 	char *cgroup;	     /* its directory */

@@ -124,7 +124,10 @@ static void print_rows(StatOutput *output, const Counts *counts, uint64_t time)
 	}
 }
 
-/* As with -o /dev/stderr: the file then holds what the command wrote. */
+/*
+ * Whether `file` is also the command's stdout or stderr, as with -o /dev/stderr. Truncating it
+ * would lose what the command wrote.
+ */
 static bool is_shared_with_command(FILE *file)
 {
 	struct stat ours, theirs;

@@ -6,7 +6,10 @@
 
 typedef struct StatOutput StatOutput;
 
-/* A file is written in place, so that intervals can be followed, but not before the first print. */
+/*
+ * A file is written in place, so that intervals can be followed. Its old content stays until the
+ * first print.
+ */
 StatOutput *stat_output_open(const StatOptions *options, GError **error);
 void stat_output_free(StatOutput *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StatOutput, stat_output_free)

@@ -8,7 +8,7 @@
 
 #include <poll.h>
 
-/* How often to look for the exit of what we attached to, and for new CPUs. */
+/* How often, in ns, to look for the exit of what we attached to, and for new CPUs. */
 #define CHECK_PERIOD UINT64_C(100000000)
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
 	int signals;
 	bool interrupted;
 	int status;
-	uint64_t start, last_read; /* of this run */
+	uint64_t start, last_read; /* of the current run, in ns */
 } Run;
 
 static void run_clear(Run *run)

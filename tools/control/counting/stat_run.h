@@ -1,4 +1,4 @@
-/* Counting for as long as the command, the processes or the user's patience last. */
+/* Runs `tally stat`: counts until the command or processes exit, time is up or a signal comes. */
 #pragma once
 
 #include "tools/control/counting/stat_options.h"

@@ -23,7 +23,7 @@ bool thread_is_alive(pid_t id)
 	return name != NULL;
 }
 
-/* Its first thread may have exited before the others. */
+/* A process's first thread may have exited before the others. */
 bool process_is_alive(pid_t id)
 {
 	if (thread_is_alive(id))

@@ -5,10 +5,10 @@
 
 typedef struct {
 	GArray *ids;	   /* of pid_t, each once */
-	GHashTable *names; /* as they were when they were found */
+	GHashTable *names; /* by id, as they were when the threads were found */
 } Threads;
 
-/* `program` is the held command, or 0. */
+/* `program` is the pid of the command to count, held before its exec, or 0. */
 Threads *threads_find(const StatOptions *options, pid_t program, GError **error);
 void threads_free(Threads *threads);
 

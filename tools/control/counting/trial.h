@@ -5,8 +5,8 @@
 
 typedef struct {
 	const char *event;
-	bool whole_cpus;   /* the counters stay disabled, so they see nothing */
-	size_t ring_bytes; /* to sample into on each CPU; 0 to count */
+	bool whole_cpus;   /* open on every CPU instead; disabled, so they see nothing */
+	size_t ring_bytes; /* the size of a ring to map for each CPU; 0 to only count */
 } Trial;
 
 bool trial_run(Trial trial, TallyError *error);

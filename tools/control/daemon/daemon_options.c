@@ -26,9 +26,6 @@ bool daemon_options_parse(DaemonOptions *options, const Command *command, int ar
 	options->config = config ? g_canonicalize_filename(config, NULL) : NULL;
 
 	g_autoptr(Settings) trial = settings_new(FOR_DAEMON);
-	if (setting_flags_apply(options->flags, trial, error))
-		return true;
-	if (error)
-		(*error)->domain = USAGE_ERROR;
-	return false;
+	return setting_flags_apply(options->flags, trial, error) ||
+	       command_reject_option(error, NULL);
 }

@@ -192,9 +192,8 @@ static void set_daemon(json_object *document, const Status *status, pid_t pid)
 	json_set_count(document, "pid", pid);
 	json_set_count(document, "uptime", status->uptime);
 	set_texts(document, "events", status->events);
-	json_set(document, "frequency",
-		 status->frequency ? json_object_new_uint64(status->frequency) : NULL);
-	json_set(document, "count", status->period ? json_object_new_uint64(status->period) : NULL);
+	json_set_known_count(document, "frequency", status->frequency);
+	json_set_known_count(document, "count", status->period);
 	json_set_text(document, "unwinder", status->unwinder);
 	json_set_text(document, "scope", status->scope);
 	json_set_count(document, "samples", status->totals.samples);

@@ -14,7 +14,10 @@ typedef struct {
 	Reach reach;
 } StatusView;
 
-/* Not while the daemon is stuck writing there, since reading may well hang too. */
+/*
+ * Whether to read the session's directory. False while the daemon is stuck writing there, since
+ * reading may hang too.
+ */
 bool status_reads_store(const StatusView *view);
 
 void status_print_text(const StatusView *view, FILE *out);

@@ -4,7 +4,7 @@
 #include <pwd.h>
 #include <unistd.h>
 
-/* It lies beside the commands, installed or not. */
+/* The library lies beside the commands, whether they are installed or not. */
 static char *find_library(GError **error)
 {
 	g_autofree char *self = g_file_read_link("/proc/self/exe", error);
@@ -23,7 +23,7 @@ static char *find_library(GError **error)
 	return NULL;
 }
 
-/* Starting the command refuses a user who does not exist. */
+/* An unknown user needs no error here: starting the command will refuse it. */
 static uid_t id_of(const char *user)
 {
 	const struct passwd *entry = user ? getpwnam(user) : NULL;
@@ -36,7 +36,7 @@ Pacer *preload_prepare(const char *user, GError **error)
 	Pacer *pacer = library ? pacer_new(id_of(user), error) : NULL;
 	if (!pacer)
 		return NULL;
-	/* First, so that it stands before an allocator that is preloaded too. */
+	/* Ours goes first, so that it takes precedence over an allocator that is preloaded too. */
 	g_autofree char *libraries = g_strjoin(":", library, g_getenv("LD_PRELOAD"), NULL);
 	g_autofree char *address = pacer_address(pacer);
 	g_setenv("LD_PRELOAD", libraries, TRUE);

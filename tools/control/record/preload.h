@@ -3,5 +3,8 @@
 
 #include "daemon/record/pacer.h"
 
-/* It sets variables, so call it before any thread starts. `user` may be NULL. */
+/*
+ * Sets environment variables, so call it before any thread starts. `user` is whom the commands will
+ * run as, or NULL.
+ */
 Pacer *preload_prepare(const char *user, GError **error);

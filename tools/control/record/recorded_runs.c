@@ -32,7 +32,7 @@ void recorded_runs_clear(RecordedRuns *runs)
 	g_clear_pointer(&runs->session, session_close);
 	g_clear_pointer(&runs->launch, tally_launch_free);
 	g_clear_pointer(&runs->pacer, pacer_free);
-	summary_clear(&runs->summary);
+	record_summary_clear(&runs->summary);
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -40,7 +40,7 @@ static uint64_t nanoseconds(struct timeval time)
 	return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_usec * 1000;
 }
 
-/* False when one of them is gone. */
+/* Adds the processes' CPU times to `times`. False when one of the processes is gone. */
 static bool read_cpu_times(const GArray *pids, RunTimes *times)
 {
 	for (guint i = 0; i < pids->len; i++) {
@@ -142,9 +142,9 @@ static bool close_run(RecordedRuns *runs, Recorder *recorder, const RunTimes *ti
 	if (!writer_close(writer, false, error))
 		return false;
 	WriterTotals totals = writer_totals(writer);
-	summary_add_run(&runs->summary, recorder, &totals, times);
+	record_summary_add_run(&runs->summary, recorder, &totals, times);
 	if (exited && times->followed && !settings->pids->len)
-		summary_note_children(&runs->summary, recorder);
+		record_summary_note_children(&runs->summary, recorder);
 	return true;
 }
 
@@ -179,8 +179,9 @@ bool recorded_runs_record_one(RecordedRuns *runs, GError **error)
 	if (runs->launch && !tally_launch_hold(runs->launch, &cause))
 		return events_error_set(error, &cause);
 	/*
-	 * While we wait behind the work that we sample, rings fill and new code goes unnamed. Going
-	 * ahead takes privilege. The command has been forked, so it keeps the user's priority.
+	 * While we wait for a CPU behind the work that we sample, rings fill and new code goes
+	 * unnamed. So raise our priority, which works only with privilege. The command has been
+	 * forked already, so it keeps the user's priority.
 	 */
 	int nice = getpriority(PRIO_PROCESS, 0);
 	setpriority(PRIO_PROCESS, 0, nice - NICE_STEPS_AHEAD);

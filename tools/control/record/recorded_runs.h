@@ -11,10 +11,10 @@ typedef struct {
 	Watch watch;	     /* the caller sets its `signals`, after recorded_runs_init() */
 	Session *session;    /* unless the caller sets it, opened once there are counters */
 	bool replaces;	     /* what the session holds is retired once the first run has started */
-	Summary summary;
+	RecordSummary summary;
 	bool running;	/* the command has been released, and not waited for */
 	int status;	/* of the last run, as a shell gives it */
-	RunTimes times; /* likewise */
+	RunTimes times; /* of the last run */
 } RecordedRuns;
 
 /* `recording` must outlive it. The command will get the signal mask that is in force now. */

@@ -17,7 +17,7 @@ static void record_runs(RecordedRuns *runs)
 	if (runs->summary.runs && !settings->all && !settings->cgroups->len)
 		sampled_builds_keep(recording->command, settings->directory, start);
 	if (runs->summary.runs && !recording->quiet)
-		summary_print(&runs->summary, recording);
+		record_summary_print(&runs->summary, recording);
 	if (error)
 		command_finish(recording->command, error);
 	if (!runs->running)

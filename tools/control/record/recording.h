@@ -5,17 +5,19 @@
 #include "tools/cli/command.h"
 
 typedef struct {
-	const Command *command; /* in whose name it speaks */
+	const Command *command; /* messages are printed under its name */
 	const Settings *settings;
 	char *const *argv; /* empty when there is no program to run */
-	const char *user;  /* to run it as; may be NULL */
-	const char *name;  /* to store for it; NULL to take that from `argv` */
-	const int *stdio;  /* its first three descriptors; NULL for ours */
-	unsigned repeat;   /* 0 is as 1 */
-	bool best_effort;  /* run it even if it cannot be sampled */
+	const char *user;  /* to run the program as; may be NULL */
+	const char *name;  /* to store for the program; NULL to take it from `argv` */
+	const int *stdio;  /* the program's stdin, stdout and stderr; NULL for ours */
+	unsigned repeat;   /* how many runs; 0 means 1 */
+	bool best_effort;  /* run the program even if it cannot be sampled */
 	bool quiet;	   /* no summary */
 	const char *next;  /* the command to suggest; NULL for `tally report` */
 } Recording;
 
-/* Tells of any failure itself, and gives the exit status. It leaves the ending signals blocked. */
+/*
+ * Prints any error itself, and returns the exit status. The signals of end_signals.h stay blocked.
+ */
 int recording_run(const Recording *recording);

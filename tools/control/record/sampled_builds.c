@@ -6,7 +6,7 @@
 
 typedef struct {
 	GArray *builds;	     /* of SampledBuild */
-	GPtrArray *images;   /* of Image, which own what those point to */
+	GPtrArray *images;   /* of Image, which own the ImageInfo of `builds` */
 	GHashTable *numbers; /* from the path of a copy to 1 more than its build's index */
 } Found;
 

@@ -5,5 +5,8 @@
 
 #include <stdint.h>
 
-/* Of the session's files that reach past `since`, in ns since the epoch. A failure is only told. */
+/*
+ * Looks only at the sample files that reach past `since`, in ns since the epoch. A failure is
+ * printed, and otherwise ignored.
+ */
 void sampled_builds_keep(const Command *command, const char *directory, int64_t since);

@@ -4,8 +4,8 @@
 #include "tools/cli/printable.h"
 #include "tools/cli/terminal.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/coverage_notes.h"
 #include "tools/profile/profile.h"
-#include "tools/profile/unseen.h"
 
 #include <math.h>
 
@@ -13,8 +13,8 @@ enum {
 	CHILDREN_NAMED = 3
 };
 
-void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTotals *totals,
-		     const RunTimes *times)
+void record_summary_add_run(RecordSummary *summary, const Recorder *recorder,
+			    const WriterTotals *totals, const RunTimes *times)
 {
 	summary->runs++;
 	summary->elapsed += times->elapsed;
@@ -56,7 +56,7 @@ void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTot
 			collector_total(recorder_collector(recorder), timer).weight;
 }
 
-void summary_note_children(Summary *summary, const Recorder *recorder)
+void record_summary_note_children(RecordSummary *summary, const Recorder *recorder)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 	collector_list_running(recorder_collector(recorder), names);
@@ -73,7 +73,7 @@ void summary_note_children(Summary *summary, const Recorder *recorder)
 					count > CHILDREN_NAMED ? ", ..." : "."));
 }
 
-static char *describe_totals(const Summary *summary, const Settings *settings)
+static char *describe_totals(const RecordSummary *summary, const Settings *settings)
 {
 	const Coverage *coverage = &summary->coverage;
 	GString *text = g_string_new(NULL);
@@ -126,7 +126,7 @@ static char *describe_next(const Recording *recording)
 	return g_strconcat("tally report -d ", word, NULL);
 }
 
-void summary_print(Summary *summary, const Recording *recording)
+void record_summary_print(RecordSummary *summary, const Recording *recording)
 {
 	const Settings *settings = recording->settings;
 	Coverage *coverage = &summary->coverage;
@@ -145,7 +145,7 @@ void summary_print(Summary *summary, const Recording *recording)
 	terminal_paragraph(terminal, STYLE_PLAIN, 2, "Next: %s", next);
 }
 
-void summary_clear(Summary *summary)
+void record_summary_clear(RecordSummary *summary)
 {
 	g_clear_pointer(&summary->notes, g_ptr_array_unref);
 	gap_list_clear(&summary->gaps);

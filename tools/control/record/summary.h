@@ -4,7 +4,7 @@
 #include "daemon/collect/memory/allocations.h"
 #include "daemon/record/recorder.h"
 #include "tools/control/record/recording.h"
-#include "tools/profile/unseen.h"
+#include "tools/profile/coverage_notes.h"
 
 typedef struct {
 	unsigned runs;
@@ -16,20 +16,20 @@ typedef struct {
 	GapList gaps;
 	bool left_children;
 	GPtrArray *notes; /* NULL before the first run */
-} Summary;
+} RecordSummary;
 
-/* Of one run, in ns. What is unknown is 0. */
+/* The times of one run, in ns. What is unknown is 0. */
 typedef struct {
 	uint64_t elapsed;
-	bool followed; /* a command or processes, whose CPU times these are: */
+	bool followed; /* a command or processes were sampled, and not whole CPUs */
 	uint64_t user, system;
 	uint64_t waits; /* how often a command blocked */
 } RunTimes;
 
-void summary_add_run(Summary *summary, const Recorder *recorder, const WriterTotals *totals,
-		     const RunTimes *times);
-/* Tells of the processes that a command left behind, if any. */
-void summary_note_children(Summary *summary, const Recorder *recorder);
+void record_summary_add_run(RecordSummary *summary, const Recorder *recorder,
+			    const WriterTotals *totals, const RunTimes *times);
+/* Adds a note on the processes that a command left running, if any. */
+void record_summary_note_children(RecordSummary *summary, const Recorder *recorder);
 
-void summary_print(Summary *summary, const Recording *recording);
-void summary_clear(Summary *summary);
+void record_summary_print(RecordSummary *summary, const Recording *recording);
+void record_summary_clear(RecordSummary *summary);

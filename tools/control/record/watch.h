@@ -1,5 +1,4 @@
-/* Collects until a run is over: its command or processes exit, its time is up, or a signal comes.
- */
+/* Collects until the command or processes exit, the time is up, or a signal comes. */
 #pragma once
 
 #include "daemon/record/recorder.h"
@@ -9,7 +8,7 @@ typedef struct {
 	int signals;		 /* from end_signals_take() */
 	TallyLaunch *launch;	 /* NULL when there is no command */
 	int signal;		 /* the last that came; 0 if none has */
-	unsigned signals_for_us; /* sent to us, not by the terminal; the first is passed on */
+	unsigned signals_for_us; /* how many were not from the terminal; the first is passed on */
 } Watch;
 
 typedef enum {
@@ -19,7 +18,7 @@ typedef enum {
 } WatchEnd;
 
 /*
- * `pids` are the processes whose end is the run's, besides the command. `recorder` may be NULL, to
- * go on waiting for a command that is no longer sampled.
+ * Without a command, the run ends when all of `pids`, if any, have exited. `recorder` may be NULL,
+ * to go on waiting for a command that is no longer sampled.
  */
 WatchEnd watch_until_over(Watch *watch, Recorder *recorder, const GArray *pids, uint64_t deadline);

@@ -31,7 +31,7 @@ GBytes *conditions_select(ClickHouse *server, const Conditions *conditions, cons
 				 conditions->tables->len, error);
 }
 
-/* Lends the rows of a new table of texts. */
+/* Adds an empty table of texts, and returns its rows to be filled. The conditions own them. */
 static GString *add_table(Conditions *conditions, const char *name)
 {
 	SentTable table = { name, "text String", g_string_new(NULL) };
@@ -41,7 +41,7 @@ static GString *add_table(Conditions *conditions, const char *name)
 
 static void append_range(GString *sql, TimeRange range)
 {
-	/* The first two are for the index. */
+	/* The conditions on `hour` alone let the server use its index. */
 	g_string_append_printf(sql,
 			       "hour >= toDateTime(%" PRId64 ") AND hour < toDateTime(%" PRId64 ")",
 			       range.start / 3600 * 3600, range.end);

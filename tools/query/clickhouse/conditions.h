@@ -9,20 +9,22 @@
 
 typedef struct {
 	const Selection *selection;
-	GString *sql;	/* on what a row's key decides, so it may run before FINAL, as PREWHERE */
-	GString *late;	/* the rest: nothing, or " AND ..." */
-	GArray *tables; /* of SentTable, which both refer to */
+	GString *sql; /* conditions on a row's key alone, which may run before FINAL, as PREWHERE */
+	GString *late;	       /* the other conditions: nothing, or " AND ..." */
+	GArray *tables;	       /* of SentTable, which `sql` and `late` refer to */
 	bool has_runtime_code; /* IN_RUNTIME_CODE_SQL may be used */
 } Conditions;
 
-/* What depends on whole stacks is left to the caller: focus, ignore, and the image that a
- * sample is charged to if that is not its leaf's. */
+/*
+ * What depends on whole stacks is left to the caller: focus, ignore, and the image that a sample is
+ * charged to if that is not its leaf's.
+ */
 bool conditions_make(ClickHouse *server, const Selection *selection, const Overview *overview,
 		     Conditions *conditions, GError **error);
 void conditions_clear(Conditions *conditions);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conditions, conditions_clear)
 
-/* Runs a query in which the conditions stand. */
+/* Runs `sql`, which uses the conditions, and sends their tables with it. */
 GBytes *conditions_select(ClickHouse *server, const Conditions *conditions, const char *sql,
 			  GError **error);
 

@@ -81,9 +81,9 @@ void clickhouse_watch(ClickHouse *server, const Watcher *watcher)
 	server->watcher = watcher;
 }
 
-static FleetError kind_of_transfer_failure(CURLcode fleet_stacks)
+static FleetError kind_of_transfer_failure(CURLcode result)
 {
-	switch (fleet_stacks) {
+	switch (result) {
 	case CURLE_URL_MALFORMAT:
 	case CURLE_UNSUPPORTED_PROTOCOL:
 	case CURLE_PEER_FAILED_VERIFICATION:
@@ -126,8 +126,8 @@ static void append_parameter(GString *url, const char *name, const char *value)
 }
 
 /*
- * Without wait_end_of_query, an error in mid-reply comes with status 200. The other setting
- * overrules a profile that would leave out the shards that are down.
+ * Without wait_end_of_query, an error in mid-reply comes with status 200. skip_unavailable_shards=0
+ * overrules a settings profile on the server that would leave out the shards that are down.
  */
 static GString *start_url(const ClickHouse *server, bool in_database)
 {
@@ -145,20 +145,19 @@ static GBytes *perform(ClickHouse *server, const GString *url, GError **error)
 	curl_easy_setopt(server->curl, CURLOPT_URL, url->str);
 	curl_easy_setopt(server->curl, CURLOPT_WRITEDATA, reply);
 	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 0L);
-	CURLcode fleet_stacks = curl_easy_perform(server->curl);
+	CURLcode result = curl_easy_perform(server->curl);
 	curl_easy_setopt(server->curl, CURLOPT_NOPROGRESS, 1L);
 	long status = 0;
 	curl_easy_getinfo(server->curl, CURLINFO_RESPONSE_CODE, &status);
 
-	if (fleet_stacks == CURLE_ABORTED_BY_CALLBACK) {
+	if (result == CURLE_ABORTED_BY_CALLBACK) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_CANCELLED, "the query was cancelled");
-	} else if (fleet_stacks == CURLE_WRITE_ERROR) {
+	} else if (result == CURLE_WRITE_ERROR) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE,
 			    "%s: the answer is too large", name);
-	} else if (fleet_stacks != CURLE_OK) {
-		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(fleet_stacks), "%s: %s",
-			    name,
-			    *server->problem ? server->problem : curl_easy_strerror(fleet_stacks));
+	} else if (result != CURLE_OK) {
+		g_set_error(error, FLEET_ERROR, kind_of_transfer_failure(result), "%s: %s", name,
+			    *server->problem ? server->problem : curl_easy_strerror(result));
 	} else if (status != 200) {
 		g_string_truncate(reply, MOST_MESSAGE_BYTES);
 		char *message = g_strstrip(g_strdelimit(reply->str, "\r\n", ' '));

@@ -22,7 +22,7 @@ void clickhouse_free(ClickHouse *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClickHouse, clickhouse_free)
 
 const ServerOptions *clickhouse_options(const ClickHouse *server);
-/* It hears of each request while that runs, and may cancel it. NULL for nobody. */
+/* `watcher` is called while each request runs, and may cancel it. It may be NULL. */
 void clickhouse_watch(ClickHouse *server, const Watcher *watcher);
 
 /* A statement that has no result. It runs outside our database, which may not exist yet. */

@@ -42,8 +42,7 @@ bool definition_table_fetch(DefinitionTable *table, ClickHouse *server,
 	g_autofree uint64_t *ids = g_new(uint64_t, count + 1);
 	for (uint32_t i = 0; i < count; i++)
 		ids[i] = ((const Definition *)intern_table_item(table, i))->id;
-	/* In the order of the server's index, so that each batch reads another part of the table.
-	 */
+	/* Sorted as the server's index is, so that each batch reads another part of the table. */
 	qsort(ids, count, sizeof *ids, compare_ids);
 	for (size_t first = 0; first < count; first += query->batch_size) {
 		g_autoptr(GString) batch = g_string_new(NULL);

@@ -6,7 +6,7 @@
 
 typedef struct {
 	uint64_t id;
-	uint32_t index; /* for the user, as is the next; both start at 0 */
+	uint32_t index; /* this and `marks` are the caller's to use; both start at 0 */
 	uint8_t marks;
 } Definition;
 

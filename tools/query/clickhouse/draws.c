@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum {
-	/* For a margin of 0.45 points. */
+	/* This many draws give a margin of 0.45 percentage points. */
 	DRAW_COUNT = 48000
 };
 
@@ -72,7 +72,7 @@ void draws_append_having(const Draws *draws, const char *keys, GString *sql)
 	g_string_append_printf(sql, "][%s + 1]", draws->event_key);
 }
 
-/* The value that its chance went by. */
+/* The value that the HAVING clause based a sum's chance on. */
 static uint64_t size_of(Weight weight)
 {
 	return MAX(weight.value, 1);

@@ -21,6 +21,9 @@ uint64_t draws_sample_count(const Draws *draws);
 /* A HAVING clause for a query that groups by `keys`. */
 void draws_append_having(const Draws *draws, const char *keys, GString *sql);
 
-/* Count each sum that came, by its event's index, and then scale each. True for an estimate. */
+/*
+ * Call draws_count() for every sum that came, and only then draws_scale() for each. `index` is that
+ * of the sum's event. draws_scale() returns true if it made the weight an estimate.
+ */
 void draws_count(Draws *draws, uint32_t index, Weight weight);
 bool draws_scale(Draws *draws, uint32_t index, Weight *weight);

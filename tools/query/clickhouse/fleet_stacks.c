@@ -88,7 +88,9 @@ uint32_t fleet_stacks_add(FleetStacks *fleet_stacks, uint64_t leaf, uint64_t cal
 	if (!callers)
 		return add_node(fleet_stacks, NO_INDEX, leaf);
 	uint32_t index = definition_table_entry(&fleet_stacks->stacks, callers)->index;
-	/* No frame has the id 0. */
+	/*
+	 * Callers that the server lacks become the id 0, which no frame has, and so UNKNOWN_NAME.
+	 */
 	return add_node(fleet_stacks, index ? index - 1 : add_node(fleet_stacks, NO_INDEX, 0),
 			leaf);
 }
@@ -133,12 +135,12 @@ bool fleet_stacks_fetch_frames(FleetStacks *fleet_stacks, ClickHouse *server, GE
 	return true;
 }
 
-WeighedStacks fleet_stacks_tree(const FleetStacks *fleet_stacks)
+StackNodes fleet_stacks_tree(const FleetStacks *fleet_stacks)
 {
-	return (WeighedStacks){ .nodes = fleet_stacks->nodes.items,
-				.count = fleet_stacks->nodes.count,
-				.root = NO_INDEX,
-				.has_runtime = fleet_stacks->has_runtime };
+	return (StackNodes){ .nodes = fleet_stacks->nodes.items,
+			     .count = fleet_stacks->nodes.count,
+			     .root = NO_INDEX,
+			     .has_runtime = fleet_stacks->has_runtime };
 }
 
 bool fleet_stacks_is_in_focus(const FleetStacks *fleet_stacks, uint32_t node)
@@ -146,7 +148,7 @@ bool fleet_stacks_is_in_focus(const FleetStacks *fleet_stacks, uint32_t node)
 	return selection_passes_marks(fleet_stacks->selection, fleet_stacks->marks[node]);
 }
 
-static bool is_machinery(const FleetStacks *fleet_stacks, uint32_t node)
+static bool is_interpreter_frame(const FleetStacks *fleet_stacks, uint32_t node)
 {
 	uint32_t frame = fleet_stacks_tree(fleet_stacks).nodes[node].frame;
 	return !fleet_stacks->selection->native && fleet_stacks->marks[node] & IN_SCRIPT &&
@@ -161,7 +163,7 @@ uint32_t fleet_stacks_charged_frame(const FleetStacks *fleet_stacks, uint32_t no
 				       : nodes[node].frame;
 		while (nodes[node].frame != frame)
 			node = nodes[node].parent;
-		if (!is_machinery(fleet_stacks, node) || nodes[node].parent == NO_INDEX)
+		if (!is_interpreter_frame(fleet_stacks, node) || nodes[node].parent == NO_INDEX)
 			return frame;
 	}
 }

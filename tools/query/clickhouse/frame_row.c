@@ -50,7 +50,7 @@ static uint32_t take_function(Cursor *columns, Profile *profile, GStringChunk *s
 	return profile_add_function(profile, profile_add_image(profile, &image), &function);
 }
 
-/* At least one, the outermost first. That has no name yet. */
+/* Returns at least one call, the outermost first. The caller must set the name of that one. */
 static Call *take_calls(Cursor *columns, GStringChunk *strings, size_t *count)
 {
 	size_t depth = take_length(columns);

@@ -3,7 +3,7 @@
 #include "libsample/units/times.h"
 #include "tools/profile/builder.h"
 #include "tools/profile/counters.h"
-#include "tools/profile/unseen.h"
+#include "tools/profile/coverage_notes.h"
 #include "tools/profile/waiting.h"
 #include "tools/query/clickhouse/row_binary.h"
 #include "tools/query/clickhouse/schema.h"
@@ -16,42 +16,42 @@ typedef struct {
 	CounterInfo counters[HEADER_MAX_COUNTERS];
 	int64_t start, end;
 	uint64_t samples, lost, throttled;
-} Source;
+} HostFiles;
 
-static void take_counter_labels(Cursor *cursor, GStringChunk *strings, Source *source)
+static void take_counter_labels(Cursor *cursor, GStringChunk *strings, HostFiles *files)
 {
 	for (size_t count = take_length(cursor); count > 0; count--) {
 		char *label = (char *)take_text(cursor, strings);
 		char *unit = label ? strchr(label, '=') : NULL;
 		char *name = unit ? strchr(++unit, '=') : NULL;
-		if (!name || source->header.counter_count == HEADER_MAX_COUNTERS)
+		if (!name || files->header.counter_count == HEADER_MAX_COUNTERS)
 			continue;
 		*name++ = '\0';
-		source->counters[source->header.counter_count++] =
+		files->counters[files->header.counter_count++] =
 			(CounterInfo){ name, unit, .flags = COUNTS_ON_REQUEST };
 	}
 }
 
-static void take_source(Cursor *cursor, GStringChunk *strings, Source *source)
+static void take_host_files(Cursor *cursor, GStringChunk *strings, HostFiles *files)
 {
-	source->header =
-		(Header){ .host = take_text(cursor, strings) ?: "", .counters = source->counters };
+	files->header =
+		(Header){ .host = take_text(cursor, strings) ?: "", .counters = files->counters };
 	size_t count = take_length(cursor);
 	if (count > HEADER_MAX_COUNTERS)
 		cursor_fail(cursor);
-	source->header.counter_count = count = cursor->failed ? 0 : count;
+	files->header.counter_count = count = cursor->failed ? 0 : count;
 	for (size_t i = 0; i < count; i++)
-		source->counters[i] = (CounterInfo){ .name = take_text(cursor, strings) ?: "" };
+		files->counters[i] = (CounterInfo){ .name = take_text(cursor, strings) ?: "" };
 	if (take_length(cursor) != count)
 		cursor_fail(cursor);
 	for (size_t i = 0; i < count; i++)
-		source->counters[i].unit = take_text(cursor, strings) ?: "";
-	take_counter_labels(cursor, strings, source);
-	source->start = cursor_u32(cursor) * NS_PER_SECOND;
-	source->end = cursor_u32(cursor) * NS_PER_SECOND;
-	source->samples = cursor_u64(cursor);
-	source->lost = cursor_u64(cursor);
-	source->throttled = cursor_u64(cursor);
+		files->counters[i].unit = take_text(cursor, strings) ?: "";
+	take_counter_labels(cursor, strings, files);
+	files->start = cursor_u32(cursor) * NS_PER_SECOND;
+	files->end = cursor_u32(cursor) * NS_PER_SECOND;
+	files->samples = cursor_u64(cursor);
+	files->lost = cursor_u64(cursor);
+	files->throttled = cursor_u64(cursor);
 }
 
 static SentEvent *sent_event(Overview *overview, Profile *profile, const char *name)
@@ -81,33 +81,36 @@ static void add_events(Overview *overview, Profile *profile, const Header *heade
 	}
 }
 
-static void add_source(Overview *overview, Profile *profile, const Selection *selection,
-		       const Source *source)
+static void add_host_files(Overview *overview, Profile *profile, const Selection *selection,
+			   const HostFiles *files)
 {
-	char *host = (char *)profile_intern(profile, source->header.host);
+	char *host = (char *)profile_intern(profile, files->header.host);
 	if (!g_hash_table_contains(overview->hosts, host))
 		g_hash_table_insert(overview->hosts, host,
 				    GUINT_TO_POINTER(g_hash_table_size(overview->hosts)));
-	for (size_t i = 0; i < source->header.counter_count; i++)
-		overview->has_on_request |= source->counters[i].flags & COUNTS_ON_REQUEST;
+	for (size_t i = 0; i < files->header.counter_count; i++)
+		overview->has_on_request |= files->counters[i].flags & COUNTS_ON_REQUEST;
 	char **typed = selection->events;
 	if (!typed)
-		add_events(overview, profile, &source->header, NULL);
+		add_events(overview, profile, &files->header, NULL);
 	for (; typed && *typed; typed++)
-		add_events(overview, profile, &source->header, *typed);
+		add_events(overview, profile, &files->header, *typed);
 
 	TimeRange range = scope_seconds(selection);
-	if (source->end) {
-		int64_t start = MAX(source->start, range.start * NS_PER_SECOND);
+	if (files->end) {
+		int64_t start = MAX(files->start, range.start * NS_PER_SECOND);
 		profile->start = profile->end ? MIN(profile->start, start) : start;
-		profile->end = MAX(profile->end, MIN(source->end, range.end * NS_PER_SECOND));
+		profile->end = MAX(profile->end, MIN(files->end, range.end * NS_PER_SECOND));
 	}
-	overview->totals.samples += source->samples;
-	overview->totals.lost += source->lost;
-	overview->totals.throttled += source->throttled;
+	overview->totals.samples += files->samples;
+	overview->totals.lost += files->lost;
+	overview->totals.throttled += files->throttled;
 }
 
-/* Losses are known by the file, so they are set beside all of the files' samples. */
+/*
+ * Losses are known only for whole files, so they are compared with all samples of those files,
+ * selected or not.
+ */
 static void remark_on_losses(const Overview *overview, Profile *profile)
 {
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -188,12 +191,12 @@ bool overview_fetch(ClickHouse *server, const Selection *selection, Profile *pro
 		return false;
 
 	g_autoptr(GStringChunk) strings = g_string_chunk_new(1 << 16);
-	g_autofree Source *source = g_new(Source, 1);
+	g_autofree HostFiles *files = g_new(HostFiles, 1);
 	Cursor cursor = rows_cursor(reply);
 	while (cursor_left(&cursor)) {
-		take_source(&cursor, strings, source);
-		if (selection_passes(selection, TEXT_HOST, source->header.host))
-			add_source(overview, profile, selection, source);
+		take_host_files(&cursor, strings, files);
+		if (selection_passes(selection, TEXT_HOST, files->header.host))
+			add_host_files(overview, profile, selection, files);
 	}
 	if (!clickhouse_check_reply(&cursor, error))
 		return false;

@@ -15,13 +15,13 @@ typedef struct {
 typedef struct {
 	GHashTable *hosts;   /* each to its number, from 0 */
 	GArray *events;	     /* of SentEvent: those selected */
-	bool has_on_request; /* counters, selected or not */
+	bool has_on_request; /* some counter has COUNTS_ON_REQUEST, selected or not */
 	Coverage totals;     /* of the files that reach into the range */
 } Overview;
 
 /*
  * Also gives the profile its events, its start and end, and remarks on losses. It is an error when
- * no host or no event answers to the selection.
+ * no host or no event matches the selection.
  */
 bool overview_fetch(ClickHouse *server, const Selection *selection, Profile *profile,
 		    Overview *overview, GError **error);

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* GLib's own appending costs more than all the rest of a row. */
+/* Appends by hand, because g_string_append_len() would cost more than all the rest of a row. */
 static inline void put_bytes(GString *rows, const void *bytes, size_t size)
 {
 	size_t at = rows->len;
@@ -22,7 +22,7 @@ static inline void put_unsigned(GString *rows, uint64_t value, size_t size)
 	put_bytes(rows, &little, size);
 }
 
-/* Of a string, or of an array, whose members follow. */
+/* Writes the length of a string or an array, whose bytes or members must follow. */
 void put_length(GString *rows, size_t length);
 
 /* NULL is stored as the empty string. */

@@ -11,7 +11,9 @@ enum {
 	UNKNOWN_CPU = UINT16_MAX,
 };
 
-/* The bits of a frame's `detail`. Of the rows that hosts sent for one frame, the highest is used.
+/*
+ * The bits of a frame's `detail`. Of the rows that hosts sent for one frame, the one with the
+ * highest `detail` is used.
  */
 enum {
 	FRAME_LOCATED = 1 << 0,
@@ -31,7 +33,7 @@ enum {
 /* In `samples`, before the thread's user, and what its host calls its pod or container. */
 #define USER_LABEL OWN_LABEL "user="
 #define NAME_LABEL OWN_LABEL "name="
-/* The whole label that starts so, or the empty text. */
+/* SQL for a row's label that begins with `start`, or for the empty text if it has none. */
 #define LABEL_SQL(start) "arrayFirst(label -> label LIKE '" start "%', labels)"
 
 typedef enum {
@@ -44,7 +46,7 @@ typedef enum {
 /* Fails unless the tables are of our version, and of the cluster that the options name, if any. */
 bool schema_check(ClickHouse *server, GError **error);
 
-/* The same, after creating them on this one server if they are missing. */
+/* As schema_check(), after creating the tables on this one server if they are missing. */
 bool schema_ensure(ClickHouse *server, GError **error);
 
 /* "name (column, ...)", to be freed. */

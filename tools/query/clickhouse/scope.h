@@ -3,7 +3,7 @@
 
 #include "tools/query/selection.h"
 
-/* Its range in seconds, widened to whole minutes. */
+/* The selection's range in seconds, widened to whole minutes. */
 TimeRange scope_seconds(const Selection *selection);
-/* " AND ..." for each of its labels. */
+/* Appends " AND ..." for each of the selection's labels. */
 void scope_append_labels(const Selection *selection, GString *sql);

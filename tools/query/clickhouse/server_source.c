@@ -46,7 +46,7 @@ static void source_free(QuerySource *source)
 
 QuerySource *server_source_open(const ServerOptions *server)
 {
-	/* Left to the first connection, this would not be safe among threads. */
+	/* libcurl would do this at the first connection, where it is not thread-safe. */
 	curl_global_init(CURL_GLOBAL_DEFAULT);
 	ServerSource *self = g_new(ServerSource, 1);
 	*self = (ServerSource){ { answer, find_start, source_free }, server_options_copy(server) };

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-/* The size of each in bytes, or 0 for a text, and its value where the query leaves it out. */
+/* Each column's size in bytes, or 0 for a text, and its value where the query leaves it out. */
 static const struct {
 	size_t size;
 	uint64_t absent;

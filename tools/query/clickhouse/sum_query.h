@@ -28,16 +28,16 @@ typedef struct {
 	Weight weight;
 } Sum;
 
-/* The SQL that it groups by, which is NULL for a column that it leaves out. */
+/* `keys` has the SQL to group by for each column, or NULL for a column that is left out. */
 typedef struct {
 	const char *keys[COLUMN_COUNT];
 	size_t event_count;
 	bool has_all_stacks;
 } SumQuery;
 
-/* Its strings are the profile's. */
+/* The strings of the result live as long as `profile`. */
 SumQuery sum_query_make(Profile *profile, const Overview *overview, const Conditions *conditions);
-/* Its keys, with commas between. To be freed. */
+/* The query's keys, separated by commas. To be freed. */
 char *sum_query_keys(const SumQuery *query);
 /* False after the last row, and at a malformed one. Empties `strings`, and puts the texts there. */
 bool sum_query_take(const SumQuery *query, Cursor *reply, GStringChunk *strings, Sum *sum);

@@ -27,7 +27,7 @@ typedef struct {
 	GStringChunk *strings; /* of the last sum that was read */
 } FleetAnswer;
 
-static void loader_clear(FleetAnswer *answer)
+static void fleet_answer_clear(FleetAnswer *answer)
 {
 	overview_clear(&answer->overview);
 	draws_free(answer->draws);
@@ -35,7 +35,7 @@ static void loader_clear(FleetAnswer *answer)
 	fleet_stacks_free(answer->fleet_stacks);
 	g_string_chunk_free(answer->strings);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FleetAnswer, loader_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FleetAnswer, fleet_answer_clear)
 
 static bool choose_draws(FleetAnswer *answer, ClickHouse *server, const Conditions *conditions,
 			 GError **error)
@@ -207,7 +207,7 @@ static bool add_sums(FleetAnswer *answer, ClickHouse *server, GBytes *sums, GErr
 	g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	if (!fetch_code(answer, server, sums, nodes, error))
 		return false;
-	WeighedStacks tree = fleet_stacks_tree(answer->fleet_stacks);
+	StackNodes tree = fleet_stacks_tree(answer->fleet_stacks);
 	g_autoptr(Intake) intake = intake_new(answer->profile, &tree);
 	Cursor cursor = rows_cursor(sums);
 	Sum sum;

@@ -20,15 +20,15 @@ enum {
 	MOST_ATTEMPTS = 12,
 };
 
-/* What one attempt at the answer has taught the next. */
+/* The query, and what earlier attempts to answer it have found out. */
 typedef struct {
 	const char *path;
 	const Query *query;
 	SharedDebug *debug;
 	const Watcher *watcher;
-	uint64_t draws;	     /* of an estimate */
+	uint64_t draws;	     /* the size of the subsample, for an estimate */
 	bool overflowed;     /* the stacks did not fit in memory */
-	bool from_summaries; /* the last attempt read their subsamples by choice */
+	bool from_summaries; /* the last attempt chose to read the subsamples of summaries */
 } Attempts;
 
 static bool should_estimate(const Attempts *attempts, Detail detail, ReadDetail read,
@@ -51,7 +51,7 @@ static bool has_summaries(const ReadPlan *plan)
 }
 
 /* The name of the first selected counter that the pass takes, or NULL. */
-static const char *first_counter(const Pass *pass, Take take)
+static const char *first_counter(const Pass *pass, CounterKinds take)
 {
 	for (size_t i = 0; i < pass->plan->part_count; i++) {
 		const Header *header = pass->plan->parts[i].header;
@@ -177,7 +177,10 @@ static Profile *attempt(Attempts *attempts, GError **error)
 	return g_steal_pointer(&profile);
 }
 
-/* Whether another attempt may do better. */
+/*
+ * Whether another attempt may do better: with an estimate if the answer was too large, or with a
+ * new plan if a file was removed meanwhile.
+ */
 static bool learn_from(Attempts *attempts, const GError *error)
 {
 	if (!g_error_matches(error, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))

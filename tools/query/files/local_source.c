@@ -8,7 +8,9 @@ typedef struct {
 	char *path;
 	DebugOptions debug_options;
 
-	/* A profile goes on using its debug info, so those that live at once each have their own.
+	/*
+	 * A profile goes on using its debug info, so profiles that are alive at the same time each
+	 * get their own.
 	 */
 	GMutex lock;
 	GPtrArray *debug_pool; /* of SharedDebug */

@@ -5,7 +5,10 @@
 #include <sched.h>
 
 enum {
-	/* What the files in hand may take together, and what one takes for each byte of its own. */
+	/*
+	 * In bytes: the memory that all workers together may use for loaded files, what each needs
+	 * in any case, and what it needs for each byte of a file.
+	 */
 	WORKERS_MAX_SIZE = 128 << 20,
 	WORKER_BASE_SIZE = 4 << 20,
 	BYTES_WITH_STACKS = 32,
@@ -51,7 +54,10 @@ static Profile *profile_like(const Pass *pass, const Profile *first)
 	return profile;
 }
 
-/* Consecutive files, so that joining the workers in order gives what one worker would. */
+/*
+ * Gives each worker consecutive files, so that joining the workers in order gives what one worker
+ * would.
+ */
 static void share_out(const Pass *pass, GArray *files, uint64_t bytes, Worker *workers,
 		      size_t count)
 {

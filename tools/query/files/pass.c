@@ -53,7 +53,7 @@ static bool has_wanted_event(const Pass *pass, Profile *profile, const Header *h
 static void pass_file_clear(void *data)
 {
 	PassFile *file = data;
-	g_clear_pointer(&file->notes, run_notes_free);
+	g_clear_pointer(&file->facts, run_facts_free);
 	g_free(file->damage);
 }
 
@@ -90,8 +90,8 @@ static void add_runs(const Pass *pass, const GArray *files, Profile *profile, Ru
 		const Part *part = &pass->plan->parts[file->part];
 		if (!part->header)
 			continue;
-		if (file->notes)
-			runs_add_file(runs, part->header, file->notes);
+		if (file->facts)
+			runs_add_file(runs, part->header, file->facts);
 		profile->file_count++;
 		profile->file_bytes += part->size;
 		if (!most_truncated || file->truncated > most_truncated->truncated)

@@ -11,14 +11,14 @@ typedef enum {
 	TAKE_WORK = 1 << 0,
 	TAKE_WAITS = 1 << 1,
 	TAKE_ALL = TAKE_WORK | TAKE_WAITS,
-} Take;
+} CounterKinds;
 
 typedef struct {
 	const Selection *selection;
 	SharedDebug *debug;
 	const ReadPlan *plan;
-	Take take; /* the pass that takes work also takes what files say of their runs */
-	double samples_per_draw; /* up to 1 keeps every row */
+	CounterKinds take;	 /* the pass that has TAKE_WORK also reads the facts of runs */
+	double samples_per_draw; /* above 1, rows are subsampled; else all are kept */
 } Pass;
 
 /* What to load of a file with these counters. */

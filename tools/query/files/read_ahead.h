@@ -5,10 +5,13 @@
 
 typedef struct ReadAhead ReadAhead;
 
-/* Takes `reader`. Without `in_background`, the work is done when it is waited for. */
+/* Owns `reader` from now on. Without `in_background`, the loading is done in read_ahead_wait(). */
 ReadAhead *read_ahead_start(Reader *reader, TimeRange range, ReadDetail detail, bool in_background);
 void read_ahead_free(ReadAhead *ahead);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadAhead, read_ahead_free)
 
-/* What reader_load() gave. Call it once, and only then use the reader. */
+/*
+ * Returns what reader_load() gave, and lends the reader, which may be used only from now on. Call
+ * it once.
+ */
 const Tables *read_ahead_wait(ReadAhead *ahead, Reader **reader, GError **error);

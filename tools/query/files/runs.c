@@ -1,7 +1,7 @@
 #include "tools/query/files/runs.h"
 
+#include "tools/profile/coverage_notes.h"
 #include "tools/profile/intern_table.h"
-#include "tools/profile/unseen.h"
 
 /* A shorter break is a flush or a rotation, and no gap. */
 #define SHORTEST_GAP NS_PER_SECOND
@@ -18,34 +18,34 @@ struct Runs {
 	GArray *intervals;
 };
 
-struct RunNotes {
+struct RunFacts {
 	Tables tables;
 	GStringChunk *strings;
 	uint64_t sampled_time;
 };
 
-static const char *copy_text(RunNotes *notes, const char *text)
+static const char *copy_text(RunFacts *copy, const char *text)
 {
-	return text ? g_string_chunk_insert(notes->strings, text) : NULL;
+	return text ? g_string_chunk_insert(copy->strings, text) : NULL;
 }
 
-RunNotes *run_notes_new(const Tables *tables, uint64_t sampled_time)
+RunFacts *run_facts_new(const Tables *tables, uint64_t sampled_time)
 {
-	RunNotes *notes = g_new(RunNotes, 1);
-	notes->strings = g_string_chunk_new(128);
-	notes->sampled_time = sampled_time;
+	RunFacts *copy = g_new(RunFacts, 1);
+	copy->strings = g_string_chunk_new(128);
+	copy->sampled_time = sampled_time;
 	Fact *facts = g_new(Fact, tables->fact_count);
 	for (size_t i = 0; i < tables->fact_count; i++)
-		facts[i] = (Fact){ copy_text(notes, tables->facts[i].key),
-				   copy_text(notes, tables->facts[i].value) };
+		facts[i] = (Fact){ copy_text(copy, tables->facts[i].key),
+				   copy_text(copy, tables->facts[i].value) };
 	const char **sentences = g_new(const char *, tables->note_count);
 	for (size_t i = 0; i < tables->note_count; i++)
-		sentences[i] = copy_text(notes, tables->notes[i]);
+		sentences[i] = copy_text(copy, tables->notes[i]);
 	Gap *gaps = g_memdup2(tables->gaps, tables->gap_count * sizeof(Gap));
 	for (size_t i = 0; i < tables->gap_count; i++)
-		gaps[i].subject = copy_text(notes, gaps[i].subject);
+		gaps[i].subject = copy_text(copy, gaps[i].subject);
 
-	notes->tables = (Tables){
+	copy->tables = (Tables){
 		.facts = facts,
 		.notes = sentences,
 		.intervals =
@@ -58,18 +58,18 @@ RunNotes *run_notes_new(const Tables *tables, uint64_t sampled_time)
 		.loss_count = tables->loss_count,
 		.gap_count = tables->gap_count,
 	};
-	return notes;
+	return copy;
 }
 
-void run_notes_free(RunNotes *notes)
+void run_facts_free(RunFacts *facts)
 {
-	const Tables *tables = &notes->tables;
+	const Tables *tables = &facts->tables;
 	const void *copies[] = { tables->facts, tables->notes, tables->intervals, tables->losses,
 				 tables->gaps };
 	for (size_t i = 0; i < G_N_ELEMENTS(copies); i++)
 		g_free((void *)copies[i]);
-	g_string_chunk_free(notes->strings);
-	g_free(notes);
+	g_string_chunk_free(facts->strings);
+	g_free(facts);
 }
 
 Runs *runs_new(Profile *profile, bool whole_runs)
@@ -151,9 +151,9 @@ uint32_t runs_number(Runs *runs, const Header *header)
 	return intern_table_add(&runs->runs, header->uuid);
 }
 
-void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes)
+void runs_add_file(Runs *runs, const Header *header, const RunFacts *facts)
 {
-	const Tables *tables = &notes->tables;
+	const Tables *tables = &facts->tables;
 	Profile *profile = runs->profile;
 	add_origin(profile, header, tables);
 	add_counters(profile, header);
@@ -166,7 +166,7 @@ void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes)
 
 	uint32_t index = runs_number(runs, header);
 	Run *run = intern_table_item(&runs->runs, index);
-	run->sampled_time += notes->sampled_time;
+	run->sampled_time += facts->sampled_time;
 	const char *scope = tables_fact(tables, FACT_SCOPE);
 	if (runs->whole_runs && (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids"))) {
 		run->wall_time = tables_number(tables, FACT_WALL_TIME, (int64_t)run->wall_time);

@@ -6,7 +6,10 @@
 
 typedef struct Runs Runs;
 
-/* A run's own totals of time describe only a reading of `whole_runs`, not of a range. */
+/*
+ * `whole_runs` says that no range of time was selected. Only then are the runs' own totals of time
+ * used.
+ */
 Runs *runs_new(Profile *profile, bool whole_runs);
 void runs_free(Runs *runs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runs, runs_free)
@@ -15,14 +18,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Runs, runs_free)
 uint32_t runs_number(Runs *runs, const Header *header);
 
 /* A copy of what one file's tables say besides its samples. */
-typedef struct RunNotes RunNotes;
+typedef struct RunFacts RunFacts;
 
 /* `sampled_time` is the CPU time that its samples add up to, selected or not. */
-RunNotes *run_notes_new(const Tables *tables, uint64_t sampled_time);
-void run_notes_free(RunNotes *notes);
+RunFacts *run_facts_new(const Tables *tables, uint64_t sampled_time);
+void run_facts_free(RunFacts *facts);
 
-/* Give it the files oldest first. */
-void runs_add_file(Runs *runs, const Header *header, const RunNotes *notes);
+/* Add the files oldest first. */
+void runs_add_file(Runs *runs, const Header *header, const RunFacts *facts);
 
 /* Completes the profile's coverage and gaps. */
 void runs_finish(Runs *runs);

@@ -98,7 +98,10 @@ static bool fail_for_event(const Survey *survey, const char *event, const char *
 	return false;
 }
 
-/* NULL stands for those shown unasked. False when no counter is of that event. */
+/*
+ * A NULL `event` stands for all that are shown when none is named. False when no counter is of that
+ * event.
+ */
 static bool add_event(const Survey *survey, const char *event, Profile *profile)
 {
 	bool is_wall = event && g_ascii_strcasecmp(event, WALL_EVENT) == 0;

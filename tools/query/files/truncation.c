@@ -6,7 +6,7 @@
 
 typedef struct {
 	uint64_t samples;
-	uint32_t thread; /* one of those that it happened to */
+	uint32_t thread; /* one of the threads whose stacks end in this image */
 } Ending;
 
 static uint32_t outermost_image(const Tables *tables, uint32_t node)

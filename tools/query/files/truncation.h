@@ -5,7 +5,9 @@
 #include "tools/profile/builder.h"
 #include "tools/query/selection.h"
 
-/* Sets `truncated_in` and `truncated_hint` of the coverage for the commonest reason, from one file
- * that is not yet loaded. */
+/*
+ * Sets the coverage's `truncated_in` and `truncated_hint`, for the commonest reason, from one file.
+ * `reader` must not have been loaded yet.
+ */
 void truncation_explain(Profile *profile, Reader *reader, const Selection *selection,
 			SharedDebug *debug);

@@ -5,7 +5,10 @@
 #include "tools/query/query.h"
 
 typedef struct {
-	/* Called first, and again if files were thinned meanwhile: it forgets what it was given. */
+	/*
+	 * Called first, and again if files were thinned meanwhile. It must forget all that `take`
+	 * was given.
+	 */
 	void (*start)(void *data);
 	/* Each file comes loaded, oldest first. False stops the reading. */
 	bool (*take)(void *data, const Reader *reader, const Tables *tables, GError **error);

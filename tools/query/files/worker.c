@@ -3,12 +3,12 @@
 #include "tools/profile/counters.h"
 #include "tools/query/files/filter.h"
 #include "tools/query/files/read_ahead.h"
+#include "tools/query/files/row_copier.h"
 #include "tools/query/files/subsampler.h"
 #include "tools/query/files/survey.h"
-#include "tools/query/files/translation.h"
 
 enum {
-	FILES_IN_HAND = 2, /* when it reads ahead */
+	FILES_IN_HAND = 2, /* files that are open at once when a worker reads ahead */
 	ROWS_PER_CHECK = 1 << 14,
 };
 
@@ -17,9 +17,9 @@ typedef struct {
 	Worker *worker;
 	PassFile *file;
 	Filter *filter;
-	Translation *translation;
+	RowCopier *copier;
 	Subsampler *subsampler; /* NULL to keep every row */
-	bool is_exact;		/* for this query, whatever its rows say */
+	bool is_exact; /* a summary that is exact for this query, even if rows say `estimated` */
 	uint64_t resolution;
 	CounterEvents events[HEADER_MAX_COUNTERS];
 } OpenFile;
@@ -40,7 +40,7 @@ static void add_to_event(OpenFile *open, const StoredRow *row, uint32_t event)
 {
 	if (event == NO_INDEX)
 		return;
-	if (translation_add(open->translation, row, event, open->file->run) && row->estimated)
+	if (row_copier_add(open->copier, row, event, open->file->run) && row->estimated)
 		uncertainty_add(&open->worker->uncertainty, event, row->weight);
 }
 
@@ -51,7 +51,9 @@ static void add_row(OpenFile *open, const StoredRow *row)
 	add_to_event(open, row, open->events[row->counter].wall);
 }
 
-/* A wait is counted where it ends, so one that outlasts the range would be time in no wait at all.
+/*
+ * A wait adds to the count of samples where it ends. One that outlasts the range would then have
+ * time but no count, so the caller counts it here.
  */
 static bool outlasts_range(const OpenFile *open, const StoredRow *row)
 {
@@ -107,14 +109,14 @@ static void take_rows(Worker *worker, PassFile *file, Reader *reader, const Tabl
 	Profile *profile = worker->profile;
 	const Header *header = reader_header(reader);
 	g_autoptr(Filter) filter = filter_new(pass->selection, header, tables, pass->debug);
-	g_autoptr(Translation) translation = translation_new(profile, header, tables, pass->debug);
+	g_autoptr(RowCopier) copier = row_copier_new(profile, header, tables, pass->debug);
 	g_autoptr(Subsampler) subsampler =
 		pass->samples_per_draw > 1 ? subsampler_new(header, pass->samples_per_draw) : NULL;
 	bool is_exact = header->summary.level && pass->plan->parts[file->part].exact;
 	OpenFile open = { worker,
 			  file,
 			  filter,
-			  translation,
+			  copier,
 			  subsampler,
 			  .is_exact = is_exact,
 			  .resolution = header->resolution };
@@ -137,14 +139,15 @@ static void take_rows(Worker *worker, PassFile *file, Reader *reader, const Tabl
 		add_row(&open, &drawn);
 	if (profile->detail.flags & DETAIL_CALLERS && !selection_has_filter(pass->selection) &&
 	    !selection_has_range(pass->selection))
-		translation_add_all_frames(translation);
-	translation_finish(translation);
-	file->notes = run_notes_new(tables, sampled_time);
+		row_copier_add_all_frames(copier);
+	row_copier_finish(copier);
+	file->facts = run_facts_new(tables, sampled_time);
 	file->truncated = profile->coverage.truncated - truncated_before;
 }
 
-static ReadAhead *start_file(Worker *worker, PassFile *file, const Pass *pass, bool in_background)
+static ReadAhead *start_file(Worker *worker, PassFile *file, bool in_background)
 {
+	const Pass *pass = worker->pass;
 	g_autoptr(GError) error = NULL;
 	Reader *reader = read_plan_reader(pass->plan, file->part, &error);
 	if (reader) {
@@ -181,7 +184,7 @@ void worker_read(Worker *worker)
 			read_file(worker, &worker->files[i - in_hand], *ahead);
 		g_clear_pointer(ahead, read_ahead_free);
 		if (may_go_on(worker) && i < worker->file_count)
-			*ahead = start_file(worker, &worker->files[i], worker->pass,
-					    worker->reads_ahead && i > 0);
+			*ahead =
+				start_file(worker, &worker->files[i], worker->reads_ahead && i > 0);
 	}
 }

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
 	size_t part; /* of the plan */
 	uint32_t run;
-	RunNotes *notes; /* NULL unless it could be loaded */
+	RunFacts *facts; /* NULL unless it could be loaded */
 	char *damage;
 	uint64_t truncated; /* selected samples */
 } PassFile;
@@ -34,5 +34,5 @@ typedef struct {
 	GError *error;
 } Worker;
 
-/* Returns early once `stop` is set, and sets that when it fails. */
+/* Returns early once `counts->stop` is set. On failure it sets that, and `error`. */
 void worker_read(Worker *worker);

@@ -4,10 +4,10 @@
 #include "tools/profile/coverage.h"
 #include "tools/profile/note_list.h"
 
-/* Takes in what a run's counters could see. */
+/* Records what a run's counters could see: the kernel, waits, and at what rate. */
 void coverage_add_counters(Coverage *coverage, const Header *header);
 
 /* Adds a note for each thing worth saying, with what to do about it. */
 void coverage_add_notes(const Coverage *coverage, NoteList *notes);
-/* The same as sentences from g_malloc(), the weightiest first. */
+/* Adds the same notes to `sentences`, as strings from g_malloc() and the most important first. */
 void coverage_describe(const Coverage *coverage, GPtrArray *sentences);

@@ -1,4 +1,4 @@
-#include "tools/profile/unseen.h"
+#include "tools/profile/coverage_notes.h"
 
 #include "libsample/store/memory_events.h"
 #include "tools/cli/amount.h"
@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-/* Below this much time, starting the program explains any difference. */
+/* Below this much time, in ns, starting the program explains any difference. */
 #define NOTABLE_TIME 20e6
 #define NOTABLE_WALL_TIME 100e6
 #define NOTABLE_SHARE 0.1
@@ -16,7 +16,10 @@
 /* How much a note weighs where no share of the profile says so. */
 #define KERNEL_WEIGHT 10.0
 #define THROTTLE_WEIGHT 30.0
-/* Waiting makes no row wrong, and a busy machine causes it. So it comes first only from here on. */
+/*
+ * Waiting makes no row wrong, and a busy machine causes it. So its note ranks low, unless the
+ * program waited for TELLING_WAIT_PERCENT of its time.
+ */
 #define WAITING_WEIGHT 2.0
 #define TELLING_WAIT_PERCENT 95.0
 
@@ -90,7 +93,7 @@ static void describe_waiting(const Coverage *coverage, NoteList *notes)
 		amount_time(used).text, amount_time(coverage->wall_time).text);
 }
 
-/* Of the cause that most of the losses have, if there is one. */
+/* A sentence on the cause of more than half of the losses, or "" if there is no such cause. */
 static const char *explain_losses(const Coverage *coverage)
 {
 	const uint64_t *losses = coverage->losses, half = coverage->lost / 2;

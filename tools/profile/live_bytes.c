@@ -1,4 +1,4 @@
-#include "tools/profile/level.h"
+#include "tools/profile/live_bytes.h"
 
 #include "libsample/store/memory_events.h"
 #include "tools/profile/buckets.h"
@@ -104,7 +104,7 @@ static void add_last_level(Profile *profile, const Change *levels, size_t count)
 	}
 }
 
-void profile_settle_level(Profile *profile, bool ends_early)
+void profile_compute_live_bytes(Profile *profile, bool ends_early)
 {
 	bool each = profile->detail.flags & DETAIL_EACH_LEVEL;
 	g_autoptr(GArray) changes = list_changes(profile, ends_early);

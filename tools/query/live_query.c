@@ -1,20 +1,20 @@
-#include "tools/query/levels.h"
+#include "tools/query/live_query.h"
 
 #include "tools/profile/builder.h"
 #include "tools/profile/counters.h"
-#include "tools/profile/level.h"
+#include "tools/profile/live_bytes.h"
 #include "tools/profile/merge.h"
 
 typedef struct {
 	QuerySource *source;
 	const Watcher *watcher;
 	Query query;
-} Asker;
+} QueryContext;
 
-static Profile *ask(const Asker *asker, Query query, char **events, GError **error)
+static Profile *ask(const QueryContext *context, Query query, char **events, GError **error)
 {
 	query.selection.events = events;
-	return asker->source->answer(asker->source, &query, asker->watcher, error);
+	return context->source->answer(context->source, &query, context->watcher, error);
 }
 
 static bool is_live(const char *event)
@@ -22,43 +22,45 @@ static bool is_live(const char *event)
 	return g_ascii_strcasecmp(event, LIVE_EVENT) == 0;
 }
 
-/* A difference of two estimates would be mostly noise. */
-static Profile *ask_live(const Asker *asker, GError **error)
+/* Always asks for an exact answer: a difference of two estimates would be mostly noise. */
+static Profile *ask_live(const QueryContext *context, GError **error)
 {
 	char *events[] = { LIVE_EVENT, NULL };
-	Query query = asker->query;
+	Query query = context->query;
 	query.accuracy = ACCURACY_EXACT;
 	query.detail.flags &= ~DETAIL_FIRST_EVENT;
-	g_autoptr(Profile) profile = ask(asker, query, events, error);
+	g_autoptr(Profile) profile = ask(context, query, events, error);
 	if (profile && query.selection.since != INT64_MIN) {
-		/* That has settled the range and its buckets. All earlier changes join the first.
+		/*
+		 * The first answer has settled the range and its buckets. Ask again from the start
+		 * of time, with all earlier changes going into the first bucket.
 		 */
 		g_autoptr(Profile) in_range = g_steal_pointer(&profile);
 		query.selection.since = INT64_MIN;
 		query.detail.bucket_length = in_range->detail.bucket_length;
 		query.detail.most_buckets = 0;
-		if ((profile = ask(asker, query, events, error)))
+		if ((profile = ask(context, query, events, error)))
 			profile->start = in_range->start;
 	}
 	if (!profile)
 		return NULL;
-	profile_settle_level(profile, profile->end >= query.selection.until);
+	profile_compute_live_bytes(profile, profile->end >= query.selection.until);
 	return g_steal_pointer(&profile);
 }
 
 /* `others` are the events beside live-bytes, and `place` is where that comes among them. */
-static Profile *ask_both(Asker *asker, GPtrArray *others, guint place, GError **error)
+static Profile *ask_both(QueryContext *context, GPtrArray *others, guint place, GError **error)
 {
 	/* Sums over stacks cannot be subtracted as they are read. */
-	asker->query.detail.inclusive_keys = 0;
-	bool first_only = asker->query.detail.flags & DETAIL_FIRST_EVENT;
+	context->query.detail.inclusive_keys = 0;
+	bool first_only = context->query.detail.flags & DETAIL_FIRST_EVENT;
 	if (!others->len || (first_only && place == 0))
-		return ask_live(asker, error);
+		return ask_live(context, error);
 	g_ptr_array_add(others, NULL);
-	g_autoptr(Profile) profile = ask(asker, asker->query, (char **)others->pdata, error);
+	g_autoptr(Profile) profile = ask(context, context->query, (char **)others->pdata, error);
 	if (!profile || first_only)
 		return g_steal_pointer(&profile);
-	g_autoptr(Profile) live = ask_live(asker, error);
+	g_autoptr(Profile) live = ask_live(context, error);
 	if (!live)
 		return NULL;
 	live->coverage = (Coverage){ 0 };
@@ -69,10 +71,10 @@ static Profile *ask_both(Asker *asker, GPtrArray *others, guint place, GError **
 	return g_steal_pointer(&profile);
 }
 
-Profile *levels_answer(QuerySource *source, const Query *query, const Watcher *watcher,
-		       GError **error)
+Profile *live_query_answer(QuerySource *source, const Query *query, const Watcher *watcher,
+			   GError **error)
 {
-	Asker asker = { source, watcher, *query };
+	QueryContext context = { source, watcher, *query };
 	char **events = query->selection.events;
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	guint place = NO_INDEX;
@@ -83,13 +85,13 @@ Profile *levels_answer(QuerySource *source, const Query *query, const Watcher *w
 			g_ptr_array_add(others, *event);
 	}
 	if (place != NO_INDEX)
-		return ask_both(&asker, others, place, error);
+		return ask_both(&context, others, place, error);
 
-	g_autoptr(Profile) profile = ask(&asker, *query, events, error);
+	g_autoptr(Profile) profile = ask(&context, *query, events, error);
 	if (!profile || events || profile_find_event(profile, ALLOC_EVENT) == NO_INDEX ||
 	    query->detail.flags & DETAIL_FIRST_EVENT || profile->precision.estimated)
 		return g_steal_pointer(&profile);
 	for (uint32_t i = 0; i < profile->event_count; i++)
 		g_ptr_array_add(others, (char *)profile->events[i].name);
-	return ask_both(&asker, others, others->len, error);
+	return ask_both(&context, others, others->len, error);
 }

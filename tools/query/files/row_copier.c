@@ -1,4 +1,4 @@
-#include "tools/query/files/translation.h"
+#include "tools/query/files/row_copier.h"
 
 #include "tools/profile/counters.h"
 #include "tools/profile/frame_function.h"
@@ -6,20 +6,21 @@
 #include "tools/profile/waiting.h"
 
 /* Each map takes an index in the file's tables to one in the profile plus one, or to 0. */
-struct Translation {
+struct RowCopier {
 	Profile *profile;
 	const Header *header;
 	const Tables *tables;
 	SharedDebug *debug;
 	bool waits[HEADER_MAX_COUNTERS];
-	bool knows_wakers; /* so a wait without one was ended by no thread */
+	/* The file records wakers, so a wait without one was ended by no thread. */
+	bool knows_wakers;
 	uint32_t *images, *functions, *frames, *processes, *threads, *waiting_threads;
 	uint32_t *stand_ins; /* from a function to one of its frames in the file */
 	Intake *intake;
 	GArray *path; /* entries on the way to one that is mapped */
 };
 
-static uint32_t map_image(Translation *self, uint32_t index)
+static uint32_t map_image(RowCopier *self, uint32_t index)
 {
 	if (!self->images[index])
 		self->images[index] =
@@ -28,13 +29,13 @@ static uint32_t map_image(Translation *self, uint32_t index)
 }
 
 /* Frames of a function without a stored name may each be given a different one. */
-static bool has_stored_name(const Translation *self, const StoredFrame *frame)
+static bool has_stored_name(const RowCopier *self, const StoredFrame *frame)
 {
 	return frame->function != NO_FUNCTION &&
 	       self->tables->functions[frame->function].function.name;
 }
 
-static uint32_t map_function(Translation *self, uint32_t frame)
+static uint32_t map_function(RowCopier *self, uint32_t frame)
 {
 	const StoredFrame *stored = &self->tables->frames[frame];
 	if (self->functions[stored->function])
@@ -48,7 +49,7 @@ static uint32_t map_function(Translation *self, uint32_t frame)
 }
 
 /* Without addresses, the first frame seen of a function stands for all of them. */
-static uint32_t stand_in(Translation *self, uint32_t index)
+static uint32_t stand_in(RowCopier *self, uint32_t index)
 {
 	const StoredFrame *frame = &self->tables->frames[index];
 	if (self->profile->detail.flags & DETAIL_ADDRESSES || !has_stored_name(self, frame))
@@ -60,7 +61,7 @@ static uint32_t stand_in(Translation *self, uint32_t index)
 
 static uint32_t map_frame(void *data, uint32_t index)
 {
-	Translation *self = data;
+	RowCopier *self = data;
 	if (self->frames[index])
 		return self->frames[index] - 1;
 	const StoredFrame *frame = &self->tables->frames[index];
@@ -75,8 +76,11 @@ static uint32_t map_frame(void *data, uint32_t index)
 	return *mapped - 1;
 }
 
-/* It takes a runtime's frames, and stacks that were read. */
-static bool can_hide_machinery(const Tables *tables)
+/*
+ * An interpreter's own frames can be hidden only if the file has a runtime's frames, and its stacks
+ * were loaded.
+ */
+static bool can_hide_interpreter(const Tables *tables)
 {
 	for (size_t i = 0; tables->node_count > ROOT_NODE + 1 && i < tables->image_count; i++)
 		if (tables->images[i].kind == IMAGE_RUNTIME)
@@ -84,25 +88,25 @@ static bool can_hide_machinery(const Tables *tables)
 	return false;
 }
 
-Translation *translation_new(Profile *profile, const Header *header, const Tables *tables,
-			     SharedDebug *debug)
+RowCopier *row_copier_new(Profile *profile, const Header *header, const Tables *tables,
+			  SharedDebug *debug)
 {
-	Translation *self = g_new(Translation, 1);
-	*self = (Translation){ .profile = profile,
-			       .header = header,
-			       .tables = tables,
-			       .debug = debug,
-			       .images = g_new0(uint32_t, tables->image_count),
-			       .functions = g_new0(uint32_t, tables->function_count),
-			       .stand_ins = g_new0(uint32_t, tables->function_count),
-			       .frames = g_new0(uint32_t, tables->frame_count),
-			       .processes = g_new0(uint32_t, tables->process_count),
-			       .threads = g_new0(uint32_t, tables->thread_count),
-			       .waiting_threads = g_new0(uint32_t, tables->thread_count),
-			       .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
-	self->intake = intake_new(profile,
-				  &(WeighedStacks){ tables->nodes, tables->node_count, ROOT_NODE,
-						    map_frame, self, can_hide_machinery(tables) });
+	RowCopier *self = g_new(RowCopier, 1);
+	*self = (RowCopier){ .profile = profile,
+			     .header = header,
+			     .tables = tables,
+			     .debug = debug,
+			     .images = g_new0(uint32_t, tables->image_count),
+			     .functions = g_new0(uint32_t, tables->function_count),
+			     .stand_ins = g_new0(uint32_t, tables->function_count),
+			     .frames = g_new0(uint32_t, tables->frame_count),
+			     .processes = g_new0(uint32_t, tables->process_count),
+			     .threads = g_new0(uint32_t, tables->thread_count),
+			     .waiting_threads = g_new0(uint32_t, tables->thread_count),
+			     .path = g_array_new(FALSE, FALSE, sizeof(uint32_t)) };
+	self->intake =
+		intake_new(profile, &(StackNodes){ tables->nodes, tables->node_count, ROOT_NODE,
+						   map_frame, self, can_hide_interpreter(tables) });
 	self->knows_wakers =
 		header->version > 1 && g_strcmp0(tables_fact(tables, FACT_UNWINDER), "bpf") == 0;
 	for (size_t i = 0; i < header->counter_count; i++)
@@ -114,7 +118,7 @@ Translation *translation_new(Profile *profile, const Header *header, const Table
 	return self;
 }
 
-void translation_free(Translation *self)
+void row_copier_free(RowCopier *self)
 {
 	uint32_t *maps[] = { self->images,    self->functions, self->frames,
 			     self->processes, self->threads,   self->waiting_threads };
@@ -126,7 +130,7 @@ void translation_free(Translation *self)
 	g_free(self);
 }
 
-static uint32_t add_process(Translation *self, uint32_t index, uint32_t parent)
+static uint32_t add_process(RowCopier *self, uint32_t index, uint32_t parent)
 {
 	const StoredProcess *stored = &self->tables->processes[index];
 	ProfileProcess process = { .host = self->header->host,
@@ -141,7 +145,7 @@ static uint32_t add_process(Translation *self, uint32_t index, uint32_t parent)
 	return self->processes[index] - 1;
 }
 
-static uint32_t map_process(Translation *self, uint32_t index)
+static uint32_t map_process(RowCopier *self, uint32_t index)
 {
 	g_array_set_size(self->path, 0);
 	bool with_ancestors = self->profile->detail.flags & DETAIL_PID;
@@ -161,7 +165,7 @@ static uint32_t map_process(Translation *self, uint32_t index)
 	return mapped;
 }
 
-static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
+static uint32_t map_thread(RowCopier *self, uint32_t index, bool waits)
 {
 	uint32_t *mapped = waits ? &self->waiting_threads[index] : &self->threads[index];
 	if (!*mapped) {
@@ -175,7 +179,7 @@ static uint32_t map_thread(Translation *self, uint32_t index, bool waits)
 	return *mapped - 1;
 }
 
-static uint32_t add_waker(Translation *self, const StoredRow *row)
+static uint32_t add_waker(RowCopier *self, const StoredRow *row)
 {
 	const Tables *tables = self->tables;
 	const StoredThread *thread = &tables->threads[row->waker];
@@ -192,8 +196,11 @@ static uint32_t add_waker(Translation *self, const StoredRow *row)
 	return profile_add_waker(self->profile, &waker);
 }
 
-/* A process that ends wakes all of its threads, and releases none. */
-static bool was_woken(const Translation *self, const StoredRow *row)
+/*
+ * Whether another thread may have ended the wait. A waker that is exiting does not count: a process
+ * that ends wakes all of its threads, whatever they wait for.
+ */
+static bool was_woken(const RowCopier *self, const StoredRow *row)
 {
 	static const char *const endings[] = { "_exit", "_Exit", "runtime.exit",
 					       "runtime.exit.abi0", NULL };
@@ -205,7 +212,7 @@ static bool was_woken(const Translation *self, const StoredRow *row)
 	       !g_strv_contains(endings, tables->functions[leaf->function].function.name);
 }
 
-static uint32_t map_waiting_thread(Translation *self, const StoredRow *row)
+static uint32_t map_waiting_thread(RowCopier *self, const StoredRow *row)
 {
 	Profile *profile = self->profile;
 	uint32_t index = map_thread(self, row->thread, true);
@@ -218,7 +225,7 @@ static uint32_t map_waiting_thread(Translation *self, const StoredRow *row)
 }
 
 /* The advice for unnamed code depends on the program that ran it. */
-static void remember_executable(Translation *self, const StoredRow *row, uint32_t stack)
+static void remember_executable(RowCopier *self, const StoredRow *row, uint32_t stack)
 {
 	Profile *profile = self->profile;
 	const ProfileFunction *function =
@@ -230,7 +237,7 @@ static void remember_executable(Translation *self, const StoredRow *row, uint32_
 				     self->tables->processes[process].executable);
 }
 
-static void add_arc(Translation *self, const StoredRow *row, uint32_t event)
+static void add_arc(RowCopier *self, const StoredRow *row, uint32_t event)
 {
 	const StoredNode *nodes = self->tables->nodes;
 	if (row->node == ROOT_NODE || nodes[row->node].parent == ROOT_NODE)
@@ -243,7 +250,7 @@ static void add_arc(Translation *self, const StoredRow *row, uint32_t event)
 }
 
 /* A wait may lie over several buckets of time. This leaves in `added` its part in the last one. */
-static void add_earlier_buckets(Translation *self, StoredRow rest, ProfileRow *added,
+static void add_earlier_buckets(RowCopier *self, StoredRow rest, ProfileRow *added,
 				SourceStack stack)
 {
 	int64_t length = self->profile->detail.bucket_length;
@@ -258,7 +265,7 @@ static void add_earlier_buckets(Translation *self, StoredRow rest, ProfileRow *a
 	added->weight = (Weight){ rest.count, rest.weight };
 }
 
-bool translation_add(Translation *self, const StoredRow *row, uint32_t event, uint32_t run)
+bool row_copier_add(RowCopier *self, const StoredRow *row, uint32_t event, uint32_t run)
 {
 	if (row->is_arc) {
 		add_arc(self, row, event);
@@ -285,13 +292,13 @@ bool translation_add(Translation *self, const StoredRow *row, uint32_t event, ui
 	return node != NO_INDEX;
 }
 
-void translation_add_all_frames(Translation *self)
+void row_copier_add_all_frames(RowCopier *self)
 {
 	for (uint32_t frame = 1; frame < self->tables->frame_count; frame++)
 		map_frame(self, frame);
 }
 
-void translation_finish(Translation *self)
+void row_copier_finish(RowCopier *self)
 {
 	intake_flush(self->intake);
 }

@@ -1,5 +1,5 @@
 #include "tests/unit.h"
-#include "tools/profile/unseen.h"
+#include "tools/profile/coverage_notes.h"
 
 #define MS UINT64_C(1000000)
 

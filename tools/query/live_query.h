@@ -6,6 +6,6 @@
 
 #include "tools/query/source.h"
 
-/* As the source's own answer, which it is unless the query or the samples call for live-bytes. */
-Profile *levels_answer(QuerySource *source, const Query *query, const Watcher *watcher,
-		       GError **error);
+/* Gives the source's own answer, unless the query or the samples call for live-bytes. */
+Profile *live_query_answer(QuerySource *source, const Query *query, const Watcher *watcher,
+			   GError **error);
