@@ -31,7 +31,7 @@ bool annotated_file_write(const char *directory, Annotator *annotator, const Lis
 		return false;
 	}
 	g_auto(SignalDelay) delay G_GNUC_UNUSED = signal_delay_begin();
-	/* Debug info can name any file, so the copy is no easier to read than that. */
+	/* Debug info can name any file, so the copy gets the source's permissions. */
 	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
 					found->mode | S_IWUSR, error);
 }

@@ -48,6 +48,7 @@ static GArray *read_instructions(Lister *lister, Syntax syntax, GError **error)
 	return disassemble(elf_file_info(binary)->machine, syntax, code, lister->address, error);
 }
 
+/* Bytes from the function's start. A return address counts as the last byte of its call. */
 static uint64_t distance_of(const Lister *lister, const HotFrame *hot)
 {
 	const ProfileFrame *frame = &lister->profile->frames[hot->frame];
@@ -84,7 +85,7 @@ static InstructionSum *weigh(Lister *lister, const GArray *instructions)
 	return sums;
 }
 
-/* By instruction: whether it is within `context` of one with samples. */
+/* Gives, for each instruction, whether it is within `context` of one with samples. */
 static bool *near_samples(const InstructionSum *sums, guint count, uint64_t context)
 {
 	bool *near = g_new0(bool, count);

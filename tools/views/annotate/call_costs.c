@@ -1,6 +1,9 @@
 #include "tools/views/annotate/call_costs.h"
 
-/* Interrupts look like calls into the kernel, and any hot function has some. */
+/*
+ * The shares of a function's time above which its callees are shown. The kernel's is higher because
+ * interrupts look like calls into the kernel, and any hot function has some.
+ */
 #define NOTABLE_IN_CALLS 0.01
 #define NOTABLE_IN_KERNEL 0.25
 
@@ -11,7 +14,7 @@ typedef struct {
 typedef struct {
 	uint64_t total;
 	uint32_t outer;		/* the nearest caller in the same function, or NO_INDEX */
-	uint32_t next_of_frame; /* or NO_INDEX */
+	uint32_t next_of_frame; /* the next node with the same frame, or NO_INDEX */
 } NodeCost;
 
 struct CallCosts {

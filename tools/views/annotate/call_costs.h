@@ -12,10 +12,10 @@ typedef struct CallCosts CallCosts;
 CallCosts *call_costs_new(Profile *profile);
 void call_costs_free(CallCosts *costs);
 
-/* Whether enough of its time is in callees to be worth showing. */
+/* Whether enough of the function's time is in callees to be worth showing. */
 bool call_costs_are_notable(const CallCosts *costs, uint32_t function);
 
 uint64_t call_costs_of_function(const CallCosts *costs, uint32_t function);
 uint64_t call_costs_of_frame(const CallCosts *costs, uint32_t frame);
-/* The part of a line's cost that is at `call`'s frame. Those of all its frames add up. */
+/* The part of a line's cost that is at `call`'s frame. The parts of all its frames add up to it. */
 uint64_t call_costs_of_line(const CallCosts *costs, const Call *call);

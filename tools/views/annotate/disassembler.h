@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Of x86 code. */
+/* How x86 code is written. Other code ignores it. */
 typedef enum {
 	SYNTAX_ATT,
 	SYNTAX_INTEL
@@ -23,7 +23,7 @@ typedef struct {
 	uint32_t size;
 	Flow flow;
 	uint64_t target; /* of a direct jump or call, else 0 */
-	uint64_t slot;	 /* the fixed address that an indirect one reads its target from, else 0 */
+	uint64_t slot;	 /* the fixed address that an indirect jump or call reads, else 0 */
 	char text[128];
 } Instruction;
 

@@ -64,7 +64,7 @@ static void append_total(GString *text, const Columns *columns, const Line *line
 		g_string_append_printf(text, "%*s", SHARE_WIDTH + 1 + TIME_WIDTH, "");
 }
 
-/* The headings for a NULL line. */
+/* The figures at the left of a line or, if `line` is NULL, their headings. */
 static char *figures_of(const Columns *columns, const Line *line)
 {
 	const Listing *listing = columns->listing;

@@ -21,9 +21,9 @@ GArray *rows_new(void);
 /* The colour that draws the eye to a large percentage. */
 Style style_of_share(double percent);
 
-/* A line of source with spaces for its tabs. To be freed, like the next. */
+/* A line of source with spaces for its tabs. The caller frees it. */
 char *source_as_printable(const char *untrusted);
-/* With an arrow for where it leads. */
+/* An instruction, after an arrow that shows where it leads. The caller frees it. */
 char *instruction_text(const Line *line);
 
 /* An array of Row: the headings, and then one for each line. */

@@ -6,7 +6,7 @@
 
 typedef enum {
 	LINE_FILE,	  /* the source lines below are from the file `text` */
-	LINE_SOURCE,	  /* among instructions, it has no weights: they carry them */
+	LINE_SOURCE,	  /* among instructions it has no weights, since they carry them */
 	LINE_INSTRUCTION, /* without text where the code could not be read */
 	LINE_GAP,	  /* lines without samples are left out here */
 	LINE_WARNING,
@@ -17,10 +17,10 @@ typedef struct {
 	const char *text;
 	const Weight *weights; /* one for each event; NULL when nothing was sampled here */
 	uint64_t inlined;      /* the first event's value in calls that were inlined at this line */
-	uint64_t total;	       /* and in all that ran here or was called from here */
+	uint64_t total;	       /* the first event's value in all that ran here or was called */
 	const char *file;      /* NULL and 0 when unknown */
 	uint32_t number;
-	uint64_t address; /* the rest is for instructions */
+	uint64_t address; /* this and the fields below are for instructions */
 	uint32_t size;
 	Flow flow;
 	uint64_t target; /* of a jump within the function, else 0 */
@@ -37,7 +37,9 @@ typedef struct {
 
 #define CONTEXT_ALL UINT32_MAX
 
-/* With neither view asked for, it is the source if that can be read, else the assembly. */
+/*
+ * With neither view asked for, a listing is of the source if that can be read, else the assembly.
+ */
 typedef struct {
 	bool source;
 	bool assembly;
@@ -46,7 +48,7 @@ typedef struct {
 	uint32_t assembly_context;
 } ListingOptions;
 
-/* What is missing, be it source, debug info or the binary, becomes a warning in the listing. */
+/* Missing source, debug info or binaries become warnings in the listing. */
 Listing *listing_of_function(Annotator *annotator, const HotFunction *function,
 			     const ListingOptions *options);
 

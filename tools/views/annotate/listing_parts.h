@@ -13,13 +13,15 @@ void listing_warn(Listing *listing, const char *format, ...) G_GNUC_PRINTF(2, 3)
 void listing_sum(Listing *listing, Weight **sum, const Weight *weights);
 
 /*
- * The source as `image` was built from it, where a copy was kept. It warns of a file that is
- * missing or has changed.
+ * Finds the source file at `path`. If it has changed since the recording and a copy was kept then,
+ * gives the copy. Adds a warning to the listing for a file that is missing or has changed.
  */
 const SourceFile *listing_find_source(Listing *listing, Sources *sources, const char *path,
 				      const ProfileImage *image);
 
-/* The source lines that a function's samples fell on. False, adding nothing, if none is known. */
+/*
+ * Adds the source lines that a function's samples fell on. False, adding nothing, if none is known.
+ */
 bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunction *function,
 			uint32_t context);
 

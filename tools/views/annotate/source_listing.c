@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
 	const char *path;
-	const ProfileImage *image; /* the oldest with code from it */
+	const ProfileImage *image; /* the oldest image with code from this file */
 	Listing *listing;	   /* where its lines will go */
 	Weight *weights;
 	GHashTable *lines;   /* LineSum by number */
@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
 	Annotator *annotator;
-	Listing *shared;  /* NULL gives each file a listing of its own */
+	Listing *shared;  /* the listing of all files, or NULL to give each its own */
 	GPtrArray *files; /* of FileSum */
 	GHashTable *by_path;
 	LineSum unplaced;	/* on no known line */
@@ -82,7 +82,7 @@ static bool is_placed(const Call *call)
 	return call->file && call->line;
 }
 
-/* Whether a deeper level is on the same line, and so has the sample already. */
+/* Whether a deeper inlined call is on the same line, which then has the sample already. */
 static bool recurs(const Call *calls, size_t level, size_t count)
 {
 	for (size_t deeper = level + 1; deeper < count; deeper++)
@@ -105,8 +105,7 @@ static void add_frame(Sums *sums, const HotFrame *frame)
 	const Call *calls =
 		profile_frame_calls(annotator_profile(sums->annotator), frame->frame, &count);
 	for (size_t level = 0; level + 1 < count; level++) {
-		/* In a function's listing, the calls from one header to the next would be clutter.
-		 */
+		/* A function's listing leaves out calls made in other files, as clutter. */
 		const Call *call = &calls[level];
 		bool matters = !sums->shared || call->file == calls[0].file;
 		if (matters && is_placed(call) && !recurs(calls, level, count))

@@ -10,8 +10,11 @@
 
 /* Where to look before the path itself. Each list ends in NULL, or is NULL. */
 typedef struct {
-	char **maps;	       /* "OLD=NEW": replaces the leading directories OLD */
-	char **directories;    /* the path is tried under each, less and less of it */
+	char **maps; /* "OLD=NEW": replaces the leading directories OLD */
+	/*
+	 * The path is tried under each of these, with fewer and fewer of its leading directories.
+	 */
+	char **directories;
 	const Invoker *reader; /* whose rights files are read with; NULL for ours */
 } SourcePaths;
 
@@ -28,7 +31,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SourcePaths, source_paths_clear)
 
 typedef struct {
 	char *path;    /* where it was found; NULL when it was not */
-	char *problem; /* why not */
+	char *problem; /* why it was not found */
 	int64_t mtime;
 	int mode; /* its permissions to read and write */
 	char *text;
@@ -42,8 +45,8 @@ Sources *sources_new(const SourcePaths *paths);
 void sources_free(Sources *sources);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sources, sources_free)
 
-/* Never NULL. It is read once, and lives as long as `sources`. */
+/* Never NULL. Each file is read once, and lives as long as `sources`. */
 const SourceFile *sources_get(Sources *sources, const char *path);
 
-/* Counts from 1. Empty for a line that the file does not have. */
+/* `number` counts from 1. A line that the file does not have is empty. */
 const char *source_file_line(const SourceFile *file, uint32_t number);

@@ -50,7 +50,7 @@ static char *name_address(const Targets *targets, uint64_t address)
 		return with_distance(targets->function.name ? targets->name : "",
 				     address - targets->address);
 
-	/* This offset is right only within the function's own segment, hence the way back. */
+	/* The offset is right only in the function's own segment, so check that it maps back. */
 	uint64_t offset = targets->function.start + (address - targets->address), back;
 	Function function;
 	if (!debug_image_address(targets->image, offset, &back) || back != address ||

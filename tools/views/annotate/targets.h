@@ -14,5 +14,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Targets, targets_free)
 
 bool targets_is_inside(const Targets *targets, uint64_t address);
 
-/* "name" or "name+0x1c", to be freed; NULL when it leads nowhere with a known name. */
+/* "name" or "name+0x1c", to be freed. NULL unless the instruction's target has a known name. */
 char *targets_name(Targets *targets, const Instruction *instruction);

@@ -11,11 +11,11 @@ enum {
 typedef struct {
 	const Command *command;
 	Settings *settings;
-	char *const *lines; /* of A and B, for the shell */
+	char *const *lines; /* the shell commands of A and B */
 	PairPlan plan;
 	const Diff *diff;   /* which rows to show, and in which format */
 	const char *output; /* NULL for stdout */
 } CompareOptions;
 
-/* Tells of any failure itself, and gives the exit status. */
+/* Prints any failure itself, and gives the exit status. */
 int compare_run(const CompareOptions *options);

@@ -5,8 +5,8 @@
 #include "tools/views/compare/verdict.h"
 
 typedef struct {
-	unsigned
-		pair_count; /* 0 to go on until the interval is tight, or `time_limit` has passed */
+	/* 0 means to go on until the interval is tight, or `time_limit` has passed. */
+	unsigned pair_count;
 	uint64_t time_limit; /* ns */
 	double limit;	     /* of --fail-above, in percent; NAN without it */
 } PairPlan;

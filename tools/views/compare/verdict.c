@@ -5,10 +5,11 @@
 #include <glib.h>
 #include <math.h>
 
+/* The last look gets this share of the significance level, and the early looks split the rest. */
 #define LAST_LOOK_SHARE 0.5
 /* The factor by which the sums of all runs may lie outside the interval before it is widened. */
 #define FAR_OUTSIDE 1.15
-/* An interval is tight when it reaches this part of the change to each side, or one point. */
+/* An interval is tight when half its width is at most this part of the change, or one point. */
 #define TIGHT_PART (1.0 / 3)
 
 static const size_t early_looks[] = { 6, 10, 15, 22, 33, 50, 75, 110, 170, 250, 380, 600 };

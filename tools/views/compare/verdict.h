@@ -31,7 +31,7 @@ typedef enum {
 	GATE_FAILED,
 } GateResult;
 
-/* Which part of the significance level an interval gets. */
+/* A look is one judging of the pairs so far. Its kind sets its share of the significance level. */
 typedef enum {
 	LOOK_ONLY,  /* the number of pairs was fixed beforehand */
 	LOOK_EARLY, /* at a count for which is_early_look() holds */
@@ -41,8 +41,11 @@ typedef enum {
 /* In percent of A. From a single pair, the bounds are -100 and infinity. */
 typedef struct {
 	double change, low, high;
-	bool widened; /* to hold the change in the sum of all runs, which is far from the usual one
-		       */
+	/*
+	 * Whether it was widened to hold the change in the sum of all runs, which is far from the
+	 * change of a usual pair.
+	 */
+	bool widened;
 } ConfidenceInterval;
 
 /* `a` and `b` hold a positive figure for each of `count` pairs. */

@@ -115,7 +115,9 @@ void comparison_describe_sides(const Comparison *comparison, GPtrArray *notes)
 		add_note(notes, "After: %s", (const char *)after->pdata[i]);
 }
 
-/* Of one run's level, which no other run could confirm. */
+/*
+ * Whether both sides are a level, such as live bytes, in one session. No repeat could confirm it.
+ */
 static bool is_of_two_moments(const Comparison *comparison)
 {
 	return comparison_event(comparison)->is_level &&
@@ -128,7 +130,10 @@ GPtrArray *comparison_caveats(const Comparison *comparison)
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 	describe_precision("Before", comparison->before.profile, notes);
 	describe_precision("After", comparison->after.profile, notes);
-	/* Text shows only the first notes. Single runs prove nothing, with drift or without. */
+	/*
+	 * Text shows only the first notes, so the order matters. With single runs, noise comes
+	 * before drift: they prove nothing, with drift or without.
+	 */
 	if (comparison->repeated)
 		describe_drift(comparison, notes);
 	if (!is_of_two_moments(comparison))

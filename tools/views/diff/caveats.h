@@ -3,7 +3,7 @@
 
 #include "tools/views/diff/comparison.h"
 
-/* An array of sentences. */
+/* Gives an array of sentences, which owns them. */
 GPtrArray *comparison_caveats(const Comparison *comparison);
-/* Adds only what each recording says of itself. */
+/* Adds to `notes` only each profile's own notes, and none on the comparison. */
 void comparison_describe_sides(const Comparison *comparison, GPtrArray *notes);

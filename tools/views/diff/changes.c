@@ -216,7 +216,7 @@ static const char *page_verdict(const Comparison *comparison, const Change *chan
 	return change->beyond_sampling_error ? "unproven" : "noise";
 }
 
-/* A page has every function, whatever keys the rows have. */
+/* A page shows every function, so it needs a comparison by symbol whatever --by says. */
 static GHashTable *verdicts_by_symbol(const Comparison *comparison, bool inclusive)
 {
 	GHashTable *verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -11,11 +11,11 @@
 /* The threshold is on a change, as a share of the larger total. */
 void changes_write(const Comparison *comparison, Format format, Cutoff cutoff, FILE *out);
 
-/* The rows alone: as a table, or for JSON added to `head`. */
+/* These two write the rows without the heading: as a table, or as CSV or JSON under `head`. */
 void changes_print_table(const Comparison *comparison, Cutoff cutoff, Terminal *terminal);
 void changes_write_rows(const Comparison *comparison, json_object *head, Format format,
 			Cutoff cutoff, FILE *out);
 
-/* `notes` are sentences. */
+/* Writes the HTML page, with the sentences of `notes` as its warnings. */
 bool changes_write_page(const Comparison *comparison, const GPtrArray *notes, FILE *out,
 			GError **error);

@@ -8,7 +8,10 @@
 
 #include <math.h>
 
-/* The runs of a recording share the state of the machine, so repeating cannot average it out. */
+/*
+ * The relative error that is added to each side's mean. The runs of a recording share the state of
+ * the machine, so repeating cannot average it out.
+ */
 #define DRIFT 0.005
 
 Detail comparison_detail(const CompareBy *by)
@@ -17,13 +20,14 @@ Detail comparison_detail(const CompareBy *by)
 	/* The old binary is often gone, and then all inlined calls would look new. */
 	detail.flags &= ~DETAIL_INLINES;
 	detail.flags |= DETAIL_RUN | DETAIL_FIRST_EVENT;
-	detail.most_buckets = SERIES_MOST_SLICES;
+	detail.most_buckets = OBSERVATIONS_MOST_SLICES;
 	return detail;
 }
 
 /*
- * A timer counts a run's time to within a sample, and only shares it out by chance. That is relied
- * on only where Welch's test is there to catch the rest.
+ * A timer measures a run's whole time to within a sample, and only the split among rows is left to
+ * chance. This smaller variance is used only for repeated runs, where the t-test catches other
+ * noise.
  */
 static double sampling_variance(const Comparison *comparison, const Observations *observations,
 				Estimate estimate)
@@ -48,7 +52,7 @@ static void estimate_sides(const Comparison *comparison, Change *change, const W
 		observations_estimate(&comparison->after, parts + comparison->before.part_count);
 }
 
-/* One outlier can pull the mean against the rest, and then nothing is proven. */
+/* If an outlier pulls the mean one way and the logarithms go the other, nothing is proven. */
 static double p_value_of_parts(const Comparison *comparison, const Change *change,
 			       const Weight *parts)
 {
@@ -60,7 +64,7 @@ static double p_value_of_parts(const Comparison *comparison, const Change *chang
 	return (after.mean > before.mean) == grew ? welch_p_value(before, after) : 1;
 }
 
-/* `share` is its part of the significance level. */
+/* Sets the change's p-value. `share` is the part of the significance level that it gets. */
 static void test(const Comparison *comparison, Change *change, const Weight *parts, double share)
 {
 	double of_sampling = normal_p_value(
@@ -129,7 +133,10 @@ static bool is_from(const Profile *profile, const char *collector)
 	return g_strcmp0(profile->origin.collector, collector) == 0;
 }
 
-/* As `tally compare` records them: as many runs, on one machine, over the same time. */
+/*
+ * Whether the runs alternated, as `tally compare` records them: as many on each side, on one
+ * machine, over the same time.
+ */
 static bool are_interleaved(const Profile *before, const Profile *after)
 {
 	return is_from(before, "record") && is_from(after, "record") && before->run_count > 1 &&

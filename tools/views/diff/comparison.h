@@ -24,7 +24,11 @@ typedef struct {
 typedef struct {
 	KeyValue values[KEY_COUNT];
 	Estimate before, after;
-	double p_value; /* corrected; of sampling error alone unless the comparison is `repeated` */
+	/*
+	 * Corrected for the number of rows. Unless the comparison is `repeated`, it is of sampling
+	 * error alone.
+	 */
+	double p_value;
 	bool beyond_sampling_error;
 	double growth_with_callees;
 } Change;
@@ -39,18 +43,19 @@ typedef struct {
 	GStringChunk *texts;
 } Comparison;
 
-/* What it needs of both profiles. */
+/* What a comparison needs of both profiles. */
 Detail comparison_detail(const CompareBy *by);
 
 /*
- * Compares the first event of `before` with its namesake, as the mean of a run. Fails if either
- * side has no samples, or lacks lines that the other has. The profiles must outlive it.
+ * Compares the first event of `before` with the event of that name in `after`, as the mean of a
+ * run. Fails if either side has no samples, or lacks source lines that the other has. The profiles
+ * must outlive the comparison.
  */
 Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by, GError **error);
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
-/* One of its figures, for people. */
+/* Formats one of the comparison's figures for people. */
 Amount comparison_amount(const Comparison *comparison, double value);
 
 static inline double change_amount(const Change *change)
@@ -68,7 +73,7 @@ static inline const ProfileEvent *comparison_event(const Comparison *comparison)
 	return &comparison->before.profile->events[comparison->before.event];
 }
 
-/* Of the figures in its changes. */
+/* The unit of the figures in the comparison's changes. */
 static inline const char *comparison_unit(const Comparison *comparison)
 {
 	return comparison->by.shares ? "%" : comparison_event(comparison)->unit;

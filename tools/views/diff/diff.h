@@ -30,13 +30,13 @@ bool diff_parse(Diff *diff, Format format, GError **error);
 Format diff_format(const Diff *diff);
 Cutoff diff_cutoff(const Diff *diff);
 
-/* What it needs of both profiles. */
+/* What the options need of both profiles. */
 Detail diff_detail(const Diff *diff);
 
 /* As comparison_new(). For `by_time`, see CompareBy. */
 Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool by_time,
 			 GError **error);
-/* In its format. */
+/* Writes the comparison in the format that diff_parse() was given. */
 bool diff_print(const Diff *diff, const Comparison *comparison, FILE *out, GError **error);
 /* Compares, writes to stdout or `path`, and applies the gate. */
 bool diff_write(const Diff *diff, Profile *before, Profile *after, bool by_time, const char *path,

@@ -13,9 +13,10 @@ static double amount_gone(const Comparison *comparison)
 }
 
 /*
- * Inlining moves time into a caller, whose time with its callees does not grow by that. Stacks
- * cannot show this for a function that is no longer inlined, or one that was reached by a tail
- * call. So in a faster program, a row is also excused if it is new, or if as much is gone.
+ * Whether a row's growth may only be time that moved from other rows. Inlining moves time into a
+ * caller, whose time with its callees does not grow by that. Stacks cannot show this for a function
+ * that is no longer inlined, or one that was reached by a tail call. So in a faster program, a row
+ * is also excused if it is new, or if rows that are gone held as much time as it gained.
  */
 static bool may_have_moved(const Comparison *comparison, const Change *change, double percent)
 {

@@ -15,22 +15,22 @@ struct Matching {
 };
 
 /*
- * An item of `matched` is the key values that it is found by, those that are shown, its growth
+ * An item of `rows` is the key values that it is found by, those that are shown, its growth
  * with callees, and then a weight for each part of before and of after.
  */
-static KeyValue *shown_values_of(const InternTable *matched, uint32_t index)
+static KeyValue *shown_values_of(const InternTable *rows, uint32_t index)
 {
-	return (KeyValue *)((char *)intern_table_item(matched, index) + matched->key_size);
+	return (KeyValue *)((char *)intern_table_item(rows, index) + rows->key_size);
 }
 
-static double *growth_of(const InternTable *matched, uint32_t index)
+static double *growth_of(const InternTable *rows, uint32_t index)
 {
-	return (double *)((char *)shown_values_of(matched, index) + matched->key_size);
+	return (double *)((char *)shown_values_of(rows, index) + rows->key_size);
 }
 
-static Weight *weights_of(const InternTable *matched, uint32_t index)
+static Weight *weights_of(const InternTable *rows, uint32_t index)
 {
-	return (Weight *)(growth_of(matched, index) + 1);
+	return (Weight *)(growth_of(rows, index) + 1);
 }
 
 static bool is_path(Key key, KeyValue value)

@@ -5,7 +5,7 @@
 
 typedef struct Matching Matching;
 
-/* The comparison needs its two series. It keeps the texts of the keys. */
+/* The comparison must have its `before` and `after` set. The keys' texts go into its `texts`. */
 Matching *matching_new(Comparison *comparison);
 void matching_free(Matching *matching);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matching, matching_free)

@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-/* Waits are timed, and only shorter ones than this are sampled. */
+/* Waits are timed, and only those shorter than this are sampled. */
 #define WAIT_PER_SAMPLE (NS_PER_SECOND / 100)
 
-/* One long wait is as sure as the many samples that its time would take. */
+/* A long wait is known as exactly as if it had been sampled once every WAIT_PER_SAMPLE. */
 static uint64_t effective_samples(const Observations *observations, Weight weight)
 {
 	const char *event = observations->profile->events[observations->event].name;

@@ -23,7 +23,7 @@ static size_t directories_kept(const PathTails *tails, const char *path)
 	return GPOINTER_TO_SIZE(g_hash_table_lookup(tails->directories, path_last_part(path)));
 }
 
-/* Orders them as read from the end, and counts the slashes in the end that they share. */
+/* Compares two paths from their ends backwards, and counts the slashes in their common end. */
 static int compare_ends(const char *a, const char *b, size_t *slashes)
 {
 	size_t i = strlen(a), k = strlen(b);

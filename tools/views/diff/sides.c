@@ -78,7 +78,7 @@ static bool close_ranges(QueryStore *store, Selection *before, Selection *after,
 	return false;
 }
 
-/* A server widens both to whole minutes, so the minute between them goes to the second alone. */
+/* A server widens ranges to whole minutes, so a minute in both goes to the second alone. */
 static void keep_apart(Selection *first, const Selection *second)
 {
 	if (first->until <= second->since)
@@ -86,8 +86,11 @@ static void keep_apart(Selection *first, const Selection *second)
 			MIN(first->until, second->since - second->since % (60 * NS_PER_SECOND));
 }
 
-/* Noise is judged between slices of time or between hosts, and the other is summed over. */
-static bool aim_at_server(Sides *sides, Query *before, Query *after, GError **error)
+/*
+ * Noise is judged either between slices of time, summed over hosts, or between hosts, summed over
+ * time.
+ */
+static bool adapt_to_server(Sides *sides, Query *before, Query *after, GError **error)
 {
 	if (sides_are_ranges(sides)) {
 		keep_apart(&before->selection, &after->selection);
@@ -140,8 +143,8 @@ static bool open_other_session(Sides *sides, const Command *command, const Selec
 	return store && ask_baseline(sides, command, store, query, error);
 }
 
-bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, Query *after,
-	       GError **error)
+bool sides_make_queries(Sides *sides, QueryStore *store, bool holds_both, Query *before,
+			Query *after, GError **error)
 {
 	*before = *after;
 	bool by_time = sides_are_ranges(sides);
@@ -151,7 +154,7 @@ bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, 
 	if (holds_both && by_time &&
 	    !close_ranges(store, &before->selection, &after->selection, error))
 		return false;
-	return query_store_path(store) || aim_at_server(sides, before, after, error);
+	return query_store_path(store) || adapt_to_server(sides, before, after, error);
 }
 
 bool sides_open(Sides *sides, const Command *command, SelectOptions *options, Detail detail,
@@ -171,7 +174,7 @@ bool sides_open(Sides *sides, const Command *command, SelectOptions *options, De
 	bool in_one_store =
 		options->location.server.url || (sides_are_ranges(sides) && !operand_count(sides));
 	Query after = select_options_query(options, detail), before;
-	if (!store || !sides_aim(sides, store, in_one_store, &before, &after, error))
+	if (!store || !sides_make_queries(sides, store, in_one_store, &before, &after, error))
 		return false;
 	sides->after = reading_ask(command, store, &after, error);
 	if (!sides->after)

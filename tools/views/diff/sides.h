@@ -8,7 +8,7 @@
 
 typedef struct {
 	char *since, *until; /* of the baseline, as typed */
-	GStrv hosts, labels; /* likewise */
+	GStrv hosts, labels; /* of the baseline, as typed */
 	GStrv operands;
 	struct poptOption table[5];
 	Profile *before, *after;
@@ -23,10 +23,10 @@ bool sides_are_ranges(const Sides *sides);
 
 /*
  * Makes the baseline's query from `after`, which it may narrow. `store` holds the samples of
- * `after`, and perhaps those of both.
+ * `after` and, if `holds_both`, the baseline's too.
  */
-bool sides_aim(Sides *sides, QueryStore *store, bool holds_both, Query *before, Query *after,
-	       GError **error);
+bool sides_make_queries(Sides *sides, QueryStore *store, bool holds_both, Query *before,
+			Query *after, GError **error);
 
 /* Fills in `before` and `after`. */
 bool sides_open(Sides *sides, const Command *command, SelectOptions *options, Detail detail,

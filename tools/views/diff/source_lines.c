@@ -36,7 +36,7 @@ static KnownLines known_lines_of(Profile *profile)
 		g_hash_table_add(known.names, (char *)calls[0].name);
 	}
 	for (uint32_t i = 0; i < profile->image_count; i++) {
-		/* Its samples may all have fallen where no line is. */
+		/* An image may have lines, though all its samples fell where there is none. */
 		DebugImage *debug = known.has_lines[i] ? NULL : profile_debug_image(profile, i);
 		known.has_lines[i] |= debug && debug_image_has_lines(debug);
 		g_hash_table_add(known.has_lines[i] ? known.names : known.others,
@@ -92,7 +92,7 @@ bool source_lines_check(Profile *before, Profile *after, GError **error)
 typedef struct {
 	const char *file;
 	uint64_t line;
-	uint64_t now; /* not part of the key */
+	uint64_t now; /* the line in the new profile; not part of the key */
 } Move;
 
 struct MovedLines {

@@ -13,5 +13,8 @@ MovedLines *moved_lines_new(Profile *before, Profile *after);
 void moved_lines_free(MovedLines *moved);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MovedLines, moved_lines_free)
 
-/* `file` is one of the baseline's strings. A line whose function is not on both sides stays. */
+/*
+ * Gives the new number of a baseline's line, or the same one if its function is not on both sides.
+ * `file` must be the baseline profile's own string, since it is compared by address.
+ */
 uint64_t moved_lines_get(MovedLines *moved, const char *file, uint64_t line);

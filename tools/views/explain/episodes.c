@@ -5,16 +5,20 @@
 
 #define SMOOTHING_SECONDS 3.0
 #define HISTORY_SECONDS 20.0
-/* A short burst is diluted in a long interval, where this many seconds at the least rate will do.
+/*
+ * A short burst is diluted in a long interval. So in intervals longer than this, the least rate is
+ * lowered to what a burst of this many seconds would give.
  */
 #define BURST_SECONDS 20.0
 
 enum {
-	LEAST_HISTORY = 3, /* in intervals, as are the next three */
-	MOST_HISTORY = 120,
+	LEAST_HISTORY_LENGTH = 3, /* in intervals, as are the next three */
+	MOST_HISTORY_LENGTH = 120,
 	LEVEL_LIFETIME = 30,
 	LONG_EPISODE = 60,
+	/* A rise must pass the upper quartile by this many interquartile ranges. */
 	SPREADS = 3,
+	/* Standard deviations of sampling noise: for a rise to start, and for its whole excess. */
 	DEVIATIONS_TO_START = 4,
 	DEVIATIONS_IN_ALL = 6,
 	ROUTINE_REPEATS = 3,
@@ -32,16 +36,17 @@ typedef struct {
 } Level;
 
 /* NAN if nothing was sampling. */
-static double mean_of(const RateSeries *series, IntervalRange stretch)
+static double mean_of(const RateSeries *series, IntervalRange range)
 {
 	double sum = 0, count = 0;
-	for (size_t i = stretch.start; i < MIN(stretch.end, series->count); i++) {
+	for (size_t i = range.start; i < MIN(range.end, series->count); i++) {
 		sum += isnan(series->rates[i]) ? 0 : series->rates[i];
 		count += !isnan(series->rates[i]);
 	}
 	return count ? sum / count : NAN;
 }
 
+/* The mean rate over the window that starts at `index`. NAN if nothing was sampling at `index`. */
 static double smoothed(const Finder *finder, size_t index)
 {
 	return isnan(finder->series->rates[index])
@@ -49,16 +54,16 @@ static double smoothed(const Finder *finder, size_t index)
 		       : mean_of(finder->series, (IntervalRange){ index, index + finder->window });
 }
 
-static double excess_of(const RateSeries *series, IntervalRange stretch, double usual)
+static double excess_of(const RateSeries *series, IntervalRange range, double usual)
 {
 	double excess = 0;
-	for (size_t i = stretch.start; i < stretch.end; i++)
+	for (size_t i = range.start; i < range.end; i++)
 		excess += isnan(series->rates[i]) ? 0 : series->rates[i] - usual;
 	return excess * series->seconds;
 }
 
-/* The stretch whose rates exceed `level` by most in sum. */
-static IntervalRange heaviest_stretch(const RateSeries *series, IntervalRange within, double level)
+/* The range whose rates exceed `level` by the largest sum. */
+static IntervalRange heaviest_range(const RateSeries *series, IntervalRange within, double level)
 {
 	IntervalRange best = { within.start, within.start };
 	double best_sum = 0, sum = 0;
@@ -79,7 +84,7 @@ IntervalRange episode_locate(const RateSeries *series, double usual)
 {
 	IntervalRange all = { 0, series->count }, found = all;
 	for (int round = 0; round < 3 && found.start < found.end; round++)
-		found = heaviest_stretch(series, all, (usual + mean_of(series, found)) / 2);
+		found = heaviest_range(series, all, (usual + mean_of(series, found)) / 2);
 	return found;
 }
 
@@ -89,10 +94,11 @@ static int compare_rates(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* From the latest `quiet` rates: the usual one, and the limit above which a rise starts. */
 static Level level_of(const Finder *finder, const GArray *quiet)
 {
-	double rates[MOST_HISTORY];
-	size_t count = MIN(quiet->len, MOST_HISTORY);
+	double rates[MOST_HISTORY_LENGTH];
+	size_t count = MIN(quiet->len, MOST_HISTORY_LENGTH);
 	memcpy(rates, &g_array_index(quiet, double, quiet->len - count), count * sizeof *rates);
 	qsort(rates, count, sizeof *rates, compare_rates);
 	double low = rates[count / 4], usual = rates[count / 2], high = rates[count * 3 / 4];
@@ -103,7 +109,7 @@ static Level level_of(const Finder *finder, const GArray *quiet)
 	return (Level){ usual, limit };
 }
 
-/* From where it rises above `level` until it has stayed below for two windows. */
+/* Follows a rise from `within.start` until the rate has stayed below `level` for two windows. */
 static IntervalRange follow_rise(const Finder *finder, IntervalRange within, double level)
 {
 	size_t end = within.start + finder->window;
@@ -152,7 +158,7 @@ static bool judge_rise(const Finder *finder, IntervalRange within, Level level, 
 {
 	double halfway = (level.usual + level.limit) / 2;
 	episode->when =
-		heaviest_stretch(finder->series, follow_rise(finder, within, halfway), halfway);
+		heaviest_range(finder->series, follow_rise(finder, within, halfway), halfway);
 	episode->rate = mean_of(finder->series, episode->when);
 	episode->usual = level.usual;
 	return stands_out(finder, episode) && !is_routine(finder, episode);
@@ -183,7 +189,7 @@ static void scan(const Finder *finder, IntervalRange within)
 		}
 		if (i - quiet_since >= finder->history)
 			episode.baseline =
-				(IntervalRange){ i - MIN(i - quiet_since, MOST_HISTORY), i };
+				(IntervalRange){ i - MIN(i - quiet_since, MOST_HISTORY_LENGTH), i };
 		g_array_append_val(finder->episodes, episode);
 		if (episode.when.end - episode.when.start >= LONG_EPISODE)
 			scan(finder, episode.when);
@@ -195,8 +201,9 @@ static void scan(const Finder *finder, IntervalRange within)
 void episodes_find(const RateSeries *series, LeastRise least, GArray *episodes)
 {
 	least.rate *= MIN(BURST_SECONDS / series->seconds, 1);
-	Finder finder = { series, least, (size_t)ceil(SMOOTHING_SECONDS / series->seconds),
-			  MAX((size_t)ceil(HISTORY_SECONDS / series->seconds), LEAST_HISTORY),
-			  episodes };
+	Finder finder = {
+		series, least, (size_t)ceil(SMOOTHING_SECONDS / series->seconds),
+		MAX((size_t)ceil(HISTORY_SECONDS / series->seconds), LEAST_HISTORY_LENGTH), episodes
+	};
 	scan(&finder, (IntervalRange){ 0, series->count });
 }

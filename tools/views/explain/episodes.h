@@ -1,4 +1,5 @@
-/* Finds where a series of rates was well above what went before. tally-explain(1) has the method.
+/*
+ * Finds where a series of rates was well above what went before. tally-explain(1) has the method.
  */
 #pragma once
 
@@ -12,10 +13,10 @@ typedef struct {
 	double grain;	/* the amount that one sample stands for, which tells the noise */
 } RateSeries;
 
-/* What is too small a rise to mention. */
+/* The smallest rise that is worth a mention. */
 typedef struct {
 	double rate;   /* above the usual */
-	double amount; /* likewise, in all */
+	double amount; /* above the usual, summed over the whole rise */
 	double ratio;  /* to the usual */
 } LeastRise;
 
@@ -26,12 +27,12 @@ typedef struct {
 
 typedef struct {
 	IntervalRange when;
-	IntervalRange baseline; /* a quiet one before it */
+	IntervalRange baseline; /* a quiet range before it */
 	double rate, usual;
 } Episode;
 
 /* Adds to `episodes`, of Episode. One that lasts long may have others inside it. */
 void episodes_find(const RateSeries *series, LeastRise least, GArray *episodes);
 
-/* For a series that is known to hold one rise above `usual`: where that lies. It may be empty. */
+/* Locates the rise in a series that is known to hold one above `usual`. The result may be empty. */
 IntervalRange episode_locate(const RateSeries *series, double usual);

@@ -1,6 +1,6 @@
 #include "tools/views/explain/explain.h"
 
-#include "tools/views/explain/happenings.h"
+#include "tools/views/explain/log_findings.h"
 #include "tools/views/explain/ranking.h"
 #include "tools/views/explain/signs.h"
 #include "tools/views/explain/wording.h"
@@ -23,7 +23,7 @@ static bool add_deploys(const Inquiry *inquiry, const GArray *deploys, Explanati
 		if (!finding_of_deploy(inquiry, deploy, &finding, error))
 			return false;
 		g_array_append_val(explanation->findings, finding);
-		/* What changed nothing is news only at its time. */
+		/* A deploy that cost nothing is told only if it happened within the range. */
 		if (!finding.importance && deploy->after.start < explanation->range.start)
 			g_array_set_size(explanation->findings, explanation->findings->len - 1);
 	}
@@ -102,7 +102,10 @@ static bool add_log(const Inquiry *inquiry, Explanation *explanation, GError **e
 	       add_lines(inquiry, log, explanation, error);
 }
 
-/* A slower deploy takes CPU time. New processes wait for it, and so does what is throttled. */
+/*
+ * Whether a finding of the log already explains a rise. A slower deploy takes CPU time. New
+ * processes wait for a CPU, and so does a throttled service.
+ */
 static bool accounts_for(const Finding *finding, const Rise *rise)
 {
 	if (g_strcmp0(finding->service, rise->service) || !overlap(finding->when, rise->when))
@@ -112,25 +115,28 @@ static bool accounts_for(const Finding *finding, const Rise *rise)
 	if (g_str_equal(finding->kind, "forks"))
 		return rise->wait == WAIT_RUN_QUEUE;
 	return g_str_equal(finding->kind, "deploy") && finding->importance &&
-	       rise->signal == &cpu_signal &&
+	       rise->resource == &cpu_resource &&
 	       ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval;
 }
 
-/* Whether its own service took more CPUs meanwhile, and no other took far more still. */
+/* Whether the waiting service itself used more CPU meanwhile, and no other rose twice as much. */
 static bool waits_for_itself(const Rise *wait, const GArray *rises)
 {
 	double own = 0, others = 0;
 	for (size_t i = 0; i < rises->len; i++) {
 		const Rise *rise = &g_array_index(rises, Rise, i);
 		double *most = g_strcmp0(rise->service, wait->service) ? &others : &own;
-		if (rise->signal == &cpu_signal && overlap(rise->when, wait->when))
+		if (rise->resource == &cpu_resource && overlap(rise->when, wait->when))
 			*most = MAX(*most,
 				    rise->excess / (double)(rise->when.end - rise->when.start));
 	}
 	return own > 0 && others < 2 * own;
 }
 
-/* By the log, or as the wait for a CPU of the service that is using them up. */
+/*
+ * Whether a finding of the log explains the rise, or it is the wait for a CPU of the very service
+ * that is using them up.
+ */
 static bool is_told_otherwise(const Rise *rise, const GArray *rises, const GArray *findings)
 {
 	for (size_t i = 0; i < findings->len; i++)
@@ -157,12 +163,12 @@ static int compare_rises(const void *left, const void *right)
 	return (a < b) - (a > b);
 }
 
-/* `missing` is the note for samples that lack the signal's event. */
-static bool find_if_recorded(const Inquiry *inquiry, const Signal *signal, const char *missing,
+/* `missing` is the note for samples that lack the resource's event. */
+static bool find_if_recorded(const Inquiry *inquiry, const Resource *resource, const char *missing,
 			     GArray *rises, GPtrArray *notes, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	if (rises_find(inquiry, signal, rises, &failure))
+	if (rises_find(inquiry, resource, rises, &failure))
 		return true;
 	if (!g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
@@ -178,12 +184,12 @@ static bool drop_churn(const Inquiry *inquiry, GArray *rises, TimeRange range, G
 	for (size_t i = rises->len; i-- > 0;) {
 		Rise *rise = &g_array_index(rises, Rise, i);
 		double kept;
-		if (rise->signal != &memory_signal || !overlap(rise->when, range))
+		if (rise->resource != &memory_resource || !overlap(rise->when, range))
 			continue;
 		if (!rise_find_kept_memory(inquiry, rise, &kept, error))
 			return false;
-		kept /= memory_signal.unit;
-		if (kept < MAX(memory_signal.least.amount, rise->excess / 4))
+		kept /= memory_resource.unit;
+		if (kept < MAX(memory_resource.least.amount, rise->excess / 4))
 			g_array_remove_index(rises, i);
 		else
 			rise->excess = kept;
@@ -194,10 +200,10 @@ static bool drop_churn(const Inquiry *inquiry, GArray *rises, TimeRange range, G
 static bool find_rises(const Inquiry *inquiry, GArray *rises, Explanation *explanation,
 		       GError **error)
 {
-	return rises_find(inquiry, &cpu_signal, rises, error) &&
-	       find_if_recorded(inquiry, &wait_signal, "Waits were not recorded.", rises,
+	return rises_find(inquiry, &cpu_resource, rises, error) &&
+	       find_if_recorded(inquiry, &wait_resource, "Waits were not recorded.", rises,
 				explanation->notes, error) &&
-	       find_if_recorded(inquiry, &memory_signal, "The growth of memory was not recorded.",
+	       find_if_recorded(inquiry, &memory_resource, "The growth of memory was not recorded.",
 				rises, explanation->notes, error) &&
 	       drop_churn(inquiry, rises, explanation->range, error) &&
 	       signs_find_rises(inquiry, rises, error);
@@ -234,7 +240,10 @@ static void *copy_text(const void *text, G_GNUC_UNUSED void *data)
 	return g_strdup(text);
 }
 
-/* Narrows `range` to what is held of it. `damage`, unless NULL, gets what could not be read. */
+/*
+ * Narrows `range` to the time that the store has samples for. `damage`, unless NULL, gets a note
+ * for each thing that could not be read.
+ */
 static bool find_held(const Inquiry *inquiry, TimeRange *range, GPtrArray *damage, GError **error)
 {
 	g_autoptr(Profile) profile = inquiry_ask(inquiry, (SampleChoice){ .range = *range },

@@ -10,10 +10,10 @@ typedef struct {
 	const char *kind; /* "cpu", "wait", "memory", or one of the log's */
 	TimeRange when;
 	bool goes_on;  /* to the end of what was read */
-	char *service; /* these two may be NULL */
+	char *service; /* may be NULL, as may `symbol` */
 	char *symbol;
 	char *sentence; /* who and how much */
-	char *command;	/* which shows the evidence */
+	char *command;	/* a tally command that shows the evidence */
 	double importance;
 	bool is_of_own_code; /* the symbol is the program's, and no library's */
 	bool is_of_victim;   /* it waited for a CPU, or for another program */
@@ -25,7 +25,7 @@ GArray *findings_new(void);
 typedef struct {
 	GArray *findings; /* the most important first */
 	GPtrArray *notes; /* sentences on what could not be judged */
-	TimeRange range;  /* that was judged */
+	TimeRange range;  /* the time that was judged */
 } Explanation;
 
 void explanation_clear(Explanation *explanation);

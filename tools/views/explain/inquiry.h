@@ -3,7 +3,7 @@
 
 #include "tools/query/store.h"
 
-/* With less, nothing can be called usual. */
+/* With a shorter history, nothing can be called usual. */
 #define LEAST_HISTORY (25 * NS_PER_SECOND)
 
 typedef struct {
@@ -14,19 +14,19 @@ typedef struct {
 	TimeRange history;	/* all that is looked at */
 } Inquiry;
 
-/* Some of its samples. */
+/* A choice among the inquiry's samples. */
 typedef struct {
-	const char *event;   /* NULL for those that are shown unasked */
+	const char *event;   /* NULL for the default events */
 	const char *service; /* NULL for all */
 	TimeRange range;
 } SampleChoice;
 
-/* Stacks may be estimated, unless the user wants none to be. */
+/* Reads the chosen samples. Stacks may be estimated, unless the user's accuracy forbids that. */
 Profile *inquiry_ask(const Inquiry *inquiry, SampleChoice choice, Detail detail, GError **error);
 
-/* "tally NAME", with the flags that select the scope. */
+/* Gives "tally NAME" with the flags that select `choice`. The caller frees it. */
 GString *inquiry_command(const Inquiry *inquiry, const char *name, SampleChoice choice);
-/* Nothing for a NULL `value`. */
+/* Appends " FLAG VALUE", quoted for a shell, or nothing if `value` is NULL. */
 void command_append_flag(GString *command, const char *flag, const char *value);
 /* " --PREFIXsince T --PREFIXuntil T" */
 void command_append_range(GString *command, const char *prefix, TimeRange range);

@@ -41,7 +41,7 @@ static void merge_into_storms(GArray *findings)
 	}
 }
 
-/* Whether `later` is more likely to follow from `cause` than to be a matter of its own. */
+/* Whether `later` is more likely to follow from `cause` than to be independent of it. */
 static bool may_follow_from(const Finding *later, const Finding *cause)
 {
 	/* Whoever ends a runaway job is not its cause. */
@@ -57,7 +57,7 @@ static bool may_follow_from(const Finding *later, const Finding *cause)
 		!is_of_kind(cause, "killed"));
 }
 
-/* It comes after the most important of those that it may follow from. */
+/* Lowers the importance of each finding of this kind to below that of its largest likely cause. */
 static void put_after_causes(GArray *findings, const char *kind)
 {
 	Finding *all = (Finding *)findings->data, *end = all + findings->len;

@@ -3,7 +3,7 @@
 
 #include "tools/views/explain/finding.h"
 
-/* What begins this near, such as a rise and a deploy of one service, is one matter. */
+/* Things that begin this near each other, such as a service's rise and its deploy, are related. */
 #define SAME_START (15 * NS_PER_SECOND)
 
 static inline bool overlap(TimeRange a, TimeRange b)
@@ -11,5 +11,5 @@ static inline bool overlap(TimeRange a, TimeRange b)
 	return a.start < b.end && b.start < a.end;
 }
 
-/* It also drops those that say no more than a storm of forks does. */
+/* Sorts the findings, and drops the rises that only follow from a storm of forks. */
 void findings_rank(GArray *findings);

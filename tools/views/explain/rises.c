@@ -11,12 +11,15 @@ enum {
 	MOST_INTERVALS = 1500
 };
 
-/* Resident memory is measured only now and then, and what is given back is given back soon. */
+/*
+ * How long after a rise resident memory is judged. It is measured only now and then, and memory
+ * that is given back at all is given back soon.
+ */
 #define SETTLING_TIME (15 * NS_PER_SECOND)
 
-const Signal cpu_signal = { "cpu", NULL, NS_PER_SECOND, { 0.15, 1, 1.3 }, 1 };
-const Signal wait_signal = { "wait", OFF_CPU_EVENT, NS_PER_SECOND, { 0.25, 1.5, 2 }, 1 };
-const Signal memory_signal = { "memory", GROWTH_EVENT, 1e6, { 0.3, 20, 1.5 }, 0.05 };
+const Resource cpu_resource = { "cpu", NULL, NS_PER_SECOND, { 0.15, 1, 1.3 }, 1 };
+const Resource wait_resource = { "wait", OFF_CPU_EVENT, NS_PER_SECOND, { 0.25, 1.5, 2 }, 1 };
+const Resource memory_resource = { "memory", GROWTH_EVENT, 1e6, { 0.3, 20, 1.5 }, 0.05 };
 
 /* What one series is of. */
 typedef struct {
@@ -25,21 +28,21 @@ typedef struct {
 	uint32_t stack; /* NO_INDEX for all */
 
 	Weight total;
-	uint32_t last_entry; /* plus one */
+	uint32_t last_entry; /* an index of `entries` plus one, or 0 for none */
 } Subject;
 
 typedef struct {
 	uint32_t row;
-	uint32_t previous; /* of the same subject, plus one */
+	uint32_t previous; /* the subject's entry before this one, plus one */
 } Entry;
 
 /* A profile's rows by subject, so that one series at a time is in memory. */
 typedef struct {
-	const Signal *signal;
+	const Resource *resource;
 	Profile *profile;
 	InternTable subjects;
 	GArray *entries;
-	double *sampled; /* the seconds of each interval */
+	double *sampled; /* the seconds of sampling in each interval */
 	RateSeries series;
 } SeriesSet;
 
@@ -101,12 +104,14 @@ static bool series_set_read(const Inquiry *inquiry, SampleChoice choice, bool by
 	return true;
 }
 
-/* Waits are measured and not sampled, so only a subsample makes them grainy. */
+/*
+ * The amount that one sample stands for. Waits are timed, so only a subsample adds noise to them.
+ */
 static double grain_of(const SeriesSet *set, const Subject *subject)
 {
 	const Profile *profile = set->profile;
 	Weight all = profile->events[0].total;
-	double mean = (double)all.value / (double)MAX(all.samples, 1) / set->signal->unit;
+	double mean = (double)all.value / (double)MAX(all.samples, 1) / set->resource->unit;
 	return mean * (MAX(profile->precision.samples_per_draw, 1) - (subject->wait != WAIT_NONE));
 }
 
@@ -120,24 +125,24 @@ static const RateSeries *series_of(SeriesSet *set, const Subject *subject)
 		const ProfileRow *row = &set->profile->rows[entry.row];
 		size_t index = profile_bucket_of(set->profile, row);
 		if (!isnan(series->rates[index]))
-			series->rates[index] +=
-				(double)row->weight.value / set->signal->unit / set->sampled[index];
+			series->rates[index] += (double)row->weight.value / set->resource->unit /
+						set->sampled[index];
 		link = entry.previous;
 	}
 	series->grain = grain_of(set, subject);
 	return series;
 }
 
-static TimeRange range_of(const Profile *profile, IntervalRange stretch)
+static TimeRange range_of(const Profile *profile, IntervalRange range)
 {
-	return (TimeRange){ MAX(profile_bucket(profile, stretch.start).start, profile->start),
-			    MIN(profile_bucket(profile, stretch.end).start, profile->end) };
+	return (TimeRange){ MAX(profile_bucket(profile, range.start).start, profile->start),
+			    MIN(profile_bucket(profile, range.end).start, profile->end) };
 }
 
-Rise rise_of_episode(const Signal *signal, const Profile *profile, const Episode *episode)
+Rise rise_of_episode(const Resource *resource, const Profile *profile, const Episode *episode)
 {
 	TimeRange when = range_of(profile, episode->when);
-	return (Rise){ .signal = signal,
+	return (Rise){ .resource = resource,
 		       .when = when,
 		       .baseline = range_of(profile, episode->baseline),
 		       .goes_on = episode->when.end + 2 >= profile_bucket_count(profile),
@@ -151,7 +156,7 @@ double rise_importance(const Rise *rise)
 {
 	/* One busy thread makes many wait for a CPU, and a thread sleeps by its own choice. */
 	bool is_lesser = rise->wait == WAIT_RUN_QUEUE || rise->wait == WAIT_SLEEP;
-	return rise->excess * rise->signal->importance / (is_lesser ? 4 : 1);
+	return rise->excess * rise->resource->importance / (is_lesser ? 4 : 1);
 }
 
 static void rise_clear(void *rise)
@@ -166,20 +171,22 @@ GArray *rises_new(void)
 	return rises;
 }
 
-/* One that begins well inside another is a matter of its own. */
-static bool is_same_matter(const Rise *a, const Rise *b)
+/*
+ * Whether two series showed the same rise. One that begins well inside another is a separate one.
+ */
+static bool is_same_rise(const Rise *a, const Rise *b)
 {
 	int64_t slack = MAX(10 * NS_PER_SECOND, 2 * a->interval);
-	return a->signal == b->signal && a->wait == b->wait && !g_strcmp0(a->service, b->service) &&
-	       a->when.start < b->when.end && b->when.start < a->when.end &&
-	       ABS(a->when.start - b->when.start) <= slack;
+	return a->resource == b->resource && a->wait == b->wait &&
+	       !g_strcmp0(a->service, b->service) && a->when.start < b->when.end &&
+	       b->when.start < a->when.end && ABS(a->when.start - b->when.start) <= slack;
 }
 
 static void add_rise(GArray *rises, Rise rise)
 {
 	for (size_t i = 0; i < rises->len; i++) {
 		Rise *known = &g_array_index(rises, Rise, i);
-		if (!is_same_matter(known, &rise))
+		if (!is_same_rise(known, &rise))
 			continue;
 		rise.service = known->service;
 		*known = rise.excess > known->excess ? rise : *known;
@@ -191,15 +198,15 @@ static void add_rise(GArray *rises, Rise rise)
 
 static void add_rises(SeriesSet *set, const Subject *subject, GArray *rises)
 {
-	LeastRise least = set->signal->least;
+	LeastRise least = set->resource->least;
 	/* A fast disk keeps even a thread that does nothing but write waiting only now and then. */
 	least.rate /= subject->wait == WAIT_DISK ? 2.5 : 1;
-	if ((double)subject->total.value < least.amount * set->signal->unit)
+	if ((double)subject->total.value < least.amount * set->resource->unit)
 		return;
 	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
 	episodes_find(series_of(set, subject), least, episodes);
 	for (size_t i = 0; i < episodes->len; i++) {
-		Rise rise = rise_of_episode(set->signal, set->profile,
+		Rise rise = rise_of_episode(set->resource, set->profile,
 					    &g_array_index(episodes, Episode, i));
 		rise.service = (char *)subject->service;
 		rise.wait = subject->wait;
@@ -208,11 +215,11 @@ static void add_rises(SeriesSet *set, const Subject *subject, GArray *rises)
 	}
 }
 
-bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GError **error)
+bool rises_find(const Inquiry *inquiry, const Resource *resource, GArray *rises, GError **error)
 {
-	g_auto(SeriesSet) set = { .signal = signal };
-	if (!series_set_read(inquiry, (SampleChoice){ signal->event, NULL, inquiry->history },
-			     signal == &wait_signal, &set, error))
+	g_auto(SeriesSet) set = { .resource = resource };
+	if (!series_set_read(inquiry, (SampleChoice){ resource->event, NULL, inquiry->history },
+			     resource == &wait_resource, &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++)
 		add_rises(&set, intern_table_item(&set.subjects, i), rises);
@@ -224,9 +231,10 @@ bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error)
 	if (rise->interval <= NS_PER_SECOND || rise->source != RISE_OF_SERVICE)
 		return true;
 	TimeRange around = { rise->when.start - rise->interval, rise->when.end + rise->interval };
-	g_auto(SeriesSet) set = { .signal = rise->signal };
-	if (!series_set_read(inquiry, (SampleChoice){ rise->signal->event, rise->service, around },
-			     false, &set, error))
+	g_auto(SeriesSet) set = { .resource = rise->resource };
+	if (!series_set_read(inquiry,
+			     (SampleChoice){ rise->resource->event, rise->service, around }, false,
+			     &set, error))
 		return false;
 	for (uint32_t i = 0; i < set.subjects.count; i++) {
 		const Subject *subject = intern_table_item(&set.subjects, i);

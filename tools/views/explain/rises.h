@@ -4,16 +4,16 @@
 #include "tools/views/explain/episodes.h"
 #include "tools/views/explain/inquiry.h"
 
-/* Something that can rise. Its amounts are in seconds, or in megabytes. */
+/* Something whose use can rise: CPU time, waits or memory. Amounts are in seconds or megabytes. */
 typedef struct {
 	const char *kind;  /* of its findings */
 	const char *event; /* NULL for CPU time */
 	double unit;	   /* the weight of an amount of one */
 	LeastRise least;
 	double importance; /* of an amount of one */
-} Signal;
+} Resource;
 
-extern const Signal cpu_signal, wait_signal, memory_signal;
+extern const Resource cpu_resource, wait_resource, memory_resource;
 
 /* What sort of series a rise was found in. */
 typedef enum {
@@ -23,7 +23,7 @@ typedef enum {
 } RiseSource;
 
 typedef struct {
-	const Signal *signal;
+	const Resource *resource;
 	char *service; /* NULL when samples have no cgroup */
 	WaitReason wait;
 	TimeRange when, baseline;
@@ -34,19 +34,23 @@ typedef struct {
 	double excess; /* an amount */
 } Rise;
 
-/* For an episode in the buckets of `profile`. It is of no service yet. */
-Rise rise_of_episode(const Signal *signal, const Profile *profile, const Episode *episode);
-/* Roughly the seconds that it cost. */
+/* Makes the rise of an episode in the buckets of `profile`. The caller sets its service. */
+Rise rise_of_episode(const Resource *resource, const Profile *profile, const Episode *episode);
+/* Roughly the seconds that the rise cost. */
 double rise_importance(const Rise *rise);
 
 /* An array of Rise, which frees their strings. */
 GArray *rises_new(void);
 
-/* Adds those of a signal. Of a service's rises that overlap, only the largest of a kind is added.
+/*
+ * Adds the rises of one resource to `rises`. Of a service's rises of one kind that overlap and
+ * start together, only the largest is kept.
  */
-bool rises_find(const Inquiry *inquiry, const Signal *signal, GArray *rises, GError **error);
-/* Looks again, at shorter intervals, for when it began and ended. */
+bool rises_find(const Inquiry *inquiry, const Resource *resource, GArray *rises, GError **error);
+/* Reads the time around a rise again, at shorter intervals, to find when it began and ended. */
 bool rise_refine(const Inquiry *inquiry, Rise *rise, GError **error);
-/* By how many bytes its service's resident memory had grown a little after it. It may be negative.
+/*
+ * Finds by how many bytes the service's resident memory had grown a little after the rise. The
+ * result may be negative.
  */
 bool rise_find_kept_memory(const Inquiry *inquiry, const Rise *rise, double *bytes, GError **error);

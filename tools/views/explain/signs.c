@@ -10,11 +10,13 @@
 #define SETTLING_SECONDS 15.0
 /* Growth by less than this share of what the service had is not worth a mention. */
 #define NOTABLE_GROWTH 0.25
-/* In bytes a second, and as a factor. */
+/* Use of disks is notable if it rose by this many bytes a second, and by this factor. */
 #define NOTABLE_DISK_USE 1e6
 #define NOTABLE_DISK_RISE 2
 
-/* In megabytes, and the seconds of waiting that one of those is worth. */
+/*
+ * The least rise is in megabytes. DISK_WORTH is the seconds of waiting that a megabyte counts as.
+ */
 static const LeastRise least_disk_rise = { 5, 100, 3 };
 #define DISK_WORTH 0.005
 
@@ -67,7 +69,10 @@ static GHashTable *series_by_service(const Signs *signs, Vital vital)
 	return all;
 }
 
-/* Each level becomes the lowest from then until it has settled, in megabytes, or NAN in a gap. */
+/*
+ * Lowers each level to the lowest in the SETTLING_SECONDS after it, in megabytes, or NAN in a gap.
+ * `series` gets the rate at which those levels grow.
+ */
 static void keep_lasting(const Signs *signs, double *levels, RateSeries *series)
 {
 	const double *measured = signs->vitals->measured;
@@ -75,7 +80,7 @@ static void keep_lasting(const Signs *signs, double *levels, RateSeries *series)
 	for (size_t i = 0; i < series->count; i++) {
 		for (size_t later = i + 1; later <= i + reach && later < series->count; later++)
 			levels[i] = measured[later] > 0 ? MIN(levels[i], levels[later]) : levels[i];
-		levels[i] = measured[i] > 0 ? levels[i] / memory_signal.unit : NAN;
+		levels[i] = measured[i] > 0 ? levels[i] / memory_resource.unit : NAN;
 		double growth = i ? levels[i] - levels[i - 1] : NAN;
 		series->rates[i] = isnan(growth) ? NAN : MAX(growth, 0) / series->seconds;
 	}
@@ -87,7 +92,7 @@ static bool is_known(const GArray *rises, const char *service, const Rise *found
 	int64_t slack = (int64_t)(SETTLING_SECONDS * NS_PER_SECOND);
 	for (size_t i = 0; i < rises->len; i++) {
 		const Rise *rise = &g_array_index(rises, Rise, i);
-		if (rise->signal == found->signal && rise->wait == found->wait &&
+		if (rise->resource == found->resource && rise->wait == found->wait &&
 		    !g_strcmp0(rise->service, service) && rise->when.start - slack < when.end &&
 		    when.start < rise->when.end + slack)
 			return true;
@@ -104,21 +109,21 @@ static void add_unless_known(GArray *rises, const char *service, Rise rise)
 	g_array_append_val(rises, rise);
 }
 
-/* `series` is only room to work in, as below. */
+/* `series` is only scratch space, here and in add_disk_use(). */
 static void add_growth(const Signs *signs, const char *service, double *levels, RateSeries *series,
 		       GArray *rises)
 {
 	keep_lasting(signs, levels, series);
 	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
-	episodes_find(series, memory_signal.least, episodes);
+	episodes_find(series, memory_resource.least, episodes);
 	for (size_t i = 0; i < episodes->len; i++) {
 		Episode episode = g_array_index(episodes, Episode, i);
-		Rise rise = rise_of_episode(&memory_signal, signs->profile, &episode);
+		Rise rise = rise_of_episode(&memory_resource, signs->profile, &episode);
 		double before = levels[episode.when.start - 1];
 		rise.excess = levels[episode.when.end - 1] - before;
 		/* A service that starts has nothing to be compared with. */
 		if (before > 0 &&
-		    rise.excess >= MAX(memory_signal.least.amount, NOTABLE_GROWTH * before))
+		    rise.excess >= MAX(memory_resource.least.amount, NOTABLE_GROWTH * before))
 			add_unless_known(rises, service, rise);
 	}
 }
@@ -131,7 +136,7 @@ static void add_disk_use(const Signs *signs, const char *service, const double *
 	g_autoptr(GArray) episodes = g_array_new(FALSE, FALSE, sizeof(Episode));
 	episodes_find(series, least_disk_rise, episodes);
 	for (size_t i = 0; i < episodes->len; i++) {
-		Rise rise = rise_of_episode(&wait_signal, signs->profile,
+		Rise rise = rise_of_episode(&wait_resource, signs->profile,
 					    &g_array_index(episodes, Episode, i));
 		rise.wait = WAIT_DISK;
 		rise.excess *= DISK_WORTH;

@@ -10,7 +10,8 @@
 bool signs_find_rises(const Inquiry *inquiry, GArray *rises, GError **error);
 
 /*
- * Whose use of disks rose most during `rise`: "backup.service wrote 45 MB/s", or "it wrote...".
- * `text` is NULL unless one clearly did. A rise that the signs showed is told of its own service.
+ * Says whose use of disks rose most during `rise`: "backup.service wrote 45 MB/s", or "it
+ * wrote...". `*text` is NULL unless one service's clearly did. For a rise that was found in the
+ * vital signs, only its own service is considered.
  */
 bool signs_describe_disk_use(const Inquiry *inquiry, const Rise *rise, char **text, GError **error);

@@ -18,32 +18,32 @@ typedef struct {
 	CodeRank rank;
 	Weight weight;
 	double distances;  /* from the leaf, times the weight, summed */
-	uint32_t last_row; /* plus one, so that recursion counts once */
-} Tally;
+	uint32_t last_row; /* the last row that counted, plus one, so that recursion counts once */
+} FunctionSum;
 
 struct Window {
 	Profile *profile;
 	double seconds;
-	GArray *rows;	     /* the indexes of those that it is about */
-	GHashTable *tallies; /* by name, which it does not own */
+	GArray *rows;	  /* the indexes of the profile's rows that are in the window */
+	GHashTable *sums; /* by name, which it does not own */
 	Weight total;
 	bool is_of_waits;
 };
 
 /* `by_symbol` spares most look-ups by name. */
-static Tally *tally_of(Window *window, GPtrArray *by_symbol, const Call *call)
+static FunctionSum *sum_of(Window *window, GPtrArray *by_symbol, const Call *call)
 {
 	if (call->symbol >= by_symbol->len)
 		g_ptr_array_set_size(by_symbol, (int)call->symbol + 1);
-	Tally **tally = (Tally **)&by_symbol->pdata[call->symbol];
-	if (!*tally)
-		*tally = g_hash_table_lookup(window->tallies, call->name);
-	if (!*tally) {
-		*tally = g_new(Tally, 1);
-		**tally = (Tally){ call->name, .rank = code_rank(window->profile, call) };
-		g_hash_table_insert(window->tallies, (char *)call->name, *tally);
+	FunctionSum **sum = (FunctionSum **)&by_symbol->pdata[call->symbol];
+	if (!*sum)
+		*sum = g_hash_table_lookup(window->sums, call->name);
+	if (!*sum) {
+		*sum = g_new(FunctionSum, 1);
+		**sum = (FunctionSum){ call->name, .rank = code_rank(window->profile, call) };
+		g_hash_table_insert(window->sums, (char *)call->name, *sum);
 	}
-	return *tally;
+	return *sum;
 }
 
 static void add_row(Window *window, GPtrArray *by_symbol, uint32_t index)
@@ -58,12 +58,12 @@ static void add_row(Window *window, GPtrArray *by_symbol, uint32_t index)
 		const Call *calls =
 			profile_frame_calls(profile, profile->nodes[node].frame, &count);
 		for (; count-- > 0; distance++) {
-			Tally *tally = tally_of(window, by_symbol, &calls[count]);
-			if (tally->last_row == index + 1)
+			FunctionSum *sum = sum_of(window, by_symbol, &calls[count]);
+			if (sum->last_row == index + 1)
 				continue;
-			tally->last_row = index + 1;
-			weight_add(&tally->weight, row->weight);
-			tally->distances += (double)distance * (double)row->weight.value;
+			sum->last_row = index + 1;
+			weight_add(&sum->weight, row->weight);
+			sum->distances += (double)distance * (double)row->weight.value;
 		}
 	}
 }
@@ -82,7 +82,7 @@ Window *window_read(const Inquiry *inquiry, SampleChoice choice, WaitReason wait
 		profile,
 		MAX((double)profile_sampled_time(profile, choice.range) / NS_PER_SECOND, 1),
 		g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-		.tallies = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+		.sums = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
 		.is_of_waits = wait != WAIT_NONE,
 	};
 	g_autoptr(GPtrArray) by_symbol = g_ptr_array_new();
@@ -97,13 +97,13 @@ Window *window_read(const Inquiry *inquiry, SampleChoice choice, WaitReason wait
 
 void window_free(Window *window)
 {
-	g_hash_table_unref(window->tallies);
+	g_hash_table_unref(window->sums);
 	g_array_unref(window->rows);
 	profile_free(window->profile);
 	g_free(window);
 }
 
-/* Of the rate that the weight gives. */
+/* The sampling variance of the rate that `weight` gives. */
 static double variance_of(const Window *window, Weight weight)
 {
 	double rate = (double)weight.value / window->seconds;
@@ -148,9 +148,9 @@ static GArray *list_candidates(const Window *during, const Window *before, CodeR
 {
 	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
 	GHashTableIter each;
-	g_hash_table_iter_init(&each, during->tallies);
-	for (const Tally *now; g_hash_table_iter_next(&each, NULL, (void **)&now);) {
-		const Tally *then = g_hash_table_lookup(before->tallies, now->name);
+	g_hash_table_iter_init(&each, during->sums);
+	for (const FunctionSum *now; g_hash_table_iter_next(&each, NULL, (void **)&now);) {
+		const FunctionSum *then = g_hash_table_lookup(before->sums, now->name);
 		Candidate candidate = {
 			change_of(during, now->weight, before, then ? then->weight : (Weight){ 0 }),
 			now->rank, now->distances / (double)MAX(now->weight.value, 1)
@@ -163,7 +163,7 @@ static GArray *list_candidates(const Window *during, const Window *before, CodeR
 	return candidates;
 }
 
-/* Drops those whose score is below `share` of the best. */
+/* Drops the candidates whose score is below `share` of the best. */
 static void keep_best(GArray *candidates, double (*score)(const Candidate *), double share)
 {
 	Candidate *all = (Candidate *)candidates->data;
@@ -187,14 +187,19 @@ static double nearness_of(const Candidate *candidate)
 	return 1 / (1 + candidate->distance);
 }
 
-/* Among the functions of at least that rank. It is `total` if none has a fair part of that. */
+/*
+ * Chooses the function that best explains the rise, among those of rank `least` or higher. Gives
+ * `total` if none has a fair part of the total's rise.
+ */
 static FunctionChange choose(const Window *during, const Window *before, CodeRank least,
 			     FunctionChange total)
 {
 	g_autoptr(GArray) candidates = list_candidates(during, before, least);
 	keep_best(candidates, rise_of, MOST_OF_IT);
 	keep_best(candidates, rank_of, 1);
-	/* A helper that all waits end in rises too, but by a smaller factor than its guilty caller.
+	/*
+	 * A helper that all waits end in rises too, but by a smaller factor than the caller that is
+	 * to blame.
 	 */
 	keep_best(candidates, growth_of, MOST_OF_IT);
 	keep_best(candidates, nearness_of, 1);
@@ -212,7 +217,7 @@ FunctionChange window_find_rise(const Window *during, const Window *before)
 		choose(during, before, during->is_of_waits ? RANK_LIBRARY : RANK_KERNEL, total);
 	if (any.is_own || !any.function)
 		return any;
-	/* Two places in the program may each have too little of what they share in a library. */
+	/* Two of the program's callers may split a library function's rise, and each lose to it. */
 	FunctionChange own = choose(during, before, RANK_PROGRAM, total);
 	return own.function && own.rate - own.usual >= MOST_OF_IT / 2 * (any.rate - any.usual)
 		       ? own
@@ -222,7 +227,7 @@ FunctionChange window_find_rise(const Window *during, const Window *before)
 FunctionChange window_find_bulk(const Window *window)
 {
 	g_autoptr(GHashTable) none = g_hash_table_new(g_str_hash, g_str_equal);
-	return window_find_rise(window, &(Window){ window->profile, 1, .tallies = none });
+	return window_find_rise(window, &(Window){ window->profile, 1, .sums = none });
 }
 
 static bool passes_through(Profile *profile, uint32_t node, const char *function)

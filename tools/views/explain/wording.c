@@ -89,10 +89,10 @@ static char *evidence_of_rise(const Inquiry *inquiry, const Rise *rise, const ch
 	}
 	GString *command =
 		inquiry_command(inquiry, "report",
-				(SampleChoice){ rise->signal->event, rise->service, rise->when });
+				(SampleChoice){ rise->resource->event, rise->service, rise->when });
 	g_autofree char *kind = g_strdup(wait_reason_name(rise->wait));
 	command_append_flag(command, "--wait", kind ? g_strdelimit(kind, " ", '-') : NULL);
-	command_append_flag(command, rise->signal == &cpu_signal ? "--callees" : "--callers",
+	command_append_flag(command, rise->resource == &cpu_resource ? "--callees" : "--callers",
 			    function);
 	return g_string_free(command, FALSE);
 }
@@ -101,10 +101,9 @@ static GString *describe_rise(const Rise *rise, FunctionChange change, Participa
 			      const char *disk_use)
 {
 	GString *text = start_sentence(rise->service, who.program);
-	/* What a whole service usually waited is known without its idle waits only from the rise.
-	 */
+	/* The baseline's window has idle waits too, so a service's usual wait is the rise's. */
 	if (rise->wait && rise->source != RISE_OF_SIGNS && !change.function)
-		change.usual = rise->usual * rise->signal->unit;
+		change.usual = rise->usual * rise->resource->unit;
 	if (rise->wait && rise->source == RISE_OF_SIGNS && !change.function) {
 		g_string_append_printf(text, "%s, far more than usual",
 				       disk_use ?: "it used disks");
@@ -113,9 +112,9 @@ static GString *describe_rise(const Rise *rise, FunctionChange change, Participa
 		append_waker(text, who, rise->wait);
 		if (disk_use)
 			g_string_append_printf(text, ", while %s", disk_use);
-	} else if (rise->signal == &memory_signal) {
+	} else if (rise->resource == &memory_resource) {
 		g_string_append_printf(text, "resident memory grew by %s",
-				       amount_bytes(rise->excess * memory_signal.unit).text);
+				       amount_bytes(rise->excess * memory_resource.unit).text);
 		if (change.function)
 			g_string_append_printf(text, ", first touched in %s", change.function);
 	} else {
@@ -141,7 +140,7 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, FunctionChang
 		return false;
 	g_autoptr(GString) text = describe_rise(rise, change, who, disk_use);
 	*finding = (Finding){
-		.kind = rise->signal->kind,
+		.kind = rise->resource->kind,
 		.when = rise->when,
 		.goes_on = rise->goes_on,
 		.service = g_strdup(rise->service),
@@ -158,11 +157,14 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, FunctionChang
 
 bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error)
 {
-	/* A helper that idle threads always waited in is not what a new wait is about. */
+	/*
+	 * The baseline keeps idle waits, so that a helper that idle threads always waited in is not
+	 * blamed for a new wait.
+	 */
 	Inquiry with_idle = *inquiry;
 	with_idle.query.selection.idle = true;
-	SampleChoice now = { rise->signal->event, rise->service, rise->when };
-	SampleChoice then = { rise->signal->event, rise->service, rise->baseline };
+	SampleChoice now = { rise->resource->event, rise->service, rise->when };
+	SampleChoice then = { rise->resource->event, rise->service, rise->baseline };
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, &failure);
 	g_autoptr(Window) before =
@@ -176,7 +178,7 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 		return false;
 	}
 	FunctionChange change = window_find_rise(during, before);
-	/* It was not found in the page faults, so what rose most among those may be chance. */
+	/* The rise was not found in the page faults, so what rose most there may be chance. */
 	if (rise->source == RISE_OF_SIGNS && !rise->wait && !change.is_certain)
 		change.function = NULL;
 	return fill_finding(inquiry, rise, change, window_participants(during, change.function),

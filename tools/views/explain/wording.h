@@ -5,8 +5,8 @@
 #include "tools/views/explain/finding.h"
 #include "tools/views/explain/rises.h"
 
-/* Its importance is 0 if, seen closer, it is nothing. */
+/* The finding's importance is 0 if, seen closer, the rise is only idle threads. */
 bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding, GError **error);
-/* Its `symbol` is NULL unless the new build takes clearly more CPU somewhere. */
+/* The finding's `symbol` is NULL unless the new build takes clearly more CPU somewhere. */
 bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *finding,
 		       GError **error);

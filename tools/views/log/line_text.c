@@ -21,7 +21,7 @@ static void append_process(GString *text, const Party *party)
 		g_string_append_printf(text, " (pid %u)", party->pid);
 }
 
-/* Both architectures number them alike. */
+/* x86-64 and arm64 number signals alike, so one table serves any recording. */
 static void append_signal(GString *text, uint32_t signal)
 {
 	static const char *const names[] = { NULL,   "HUP",  "INT",    "QUIT", "ILL",	 "TRAP",

@@ -1,4 +1,4 @@
-/* A line of the log in words. They hold untrusted names, and are to be freed. */
+/* Puts a line of the log into words. The texts hold untrusted names, and the caller frees them. */
 #pragma once
 
 #include "tools/query/log.h"

@@ -8,7 +8,7 @@
 
 enum {
 	INDENT = 4,
-	/* A deeper stack, as of endless recursion, keeps half as many at each end. */
+	/* A deeper stack, as of endless recursion, shows half this many frames at each end. */
 	MOST_FRAMES_SHOWN = 100,
 };
 
@@ -29,7 +29,7 @@ static void print_frame(const CrashFrame *frame, Terminal *terminal)
 	fputc('\n', terminal->out);
 }
 
-/* The innermost first, as a debugger has it. */
+/* Prints the innermost frame first, as a debugger does. */
 static void print_stack(const GArray *frames, Terminal *terminal)
 {
 	for (size_t depth = 0; depth < frames->len; depth++) {
@@ -69,7 +69,7 @@ static void print_text(const Log *log, FILE *out)
 				   (const char *)log->notes->pdata[i]);
 }
 
-/* In CSV it is one field, as in the folded format. */
+/* An array of names or, for CSV, one field with semicolons as in the folded format. */
 static json_object *stack_value(const GArray *frames, Format format)
 {
 	g_autoptr(json_object) names = json_object_new_array();

@@ -1,4 +1,6 @@
-/* Waits by the place that waited. Idle threads would drown those that matter, so they stand apart.
+/*
+ * The table of waits, by the place that waited. Idle threads would drown those that matter, so they
+ * get a table of their own.
  */
 #include "tools/cli/amount.h"
 #include "tools/profile/wait_places.h"

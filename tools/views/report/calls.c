@@ -19,7 +19,8 @@ typedef struct {
 	CallTree *tree;
 	GArray *lines;
 	uint64_t whole;
-	double raised_threshold; /* what it took to fit in memory, if that left out lines; or 0 */
+	/* The threshold that the tree needed to fit in memory, if that left out lines; else 0. */
+	double raised_threshold;
 } Calls;
 
 static void calls_clear(void *data)
@@ -55,7 +56,7 @@ static Calls calls_find(const ReportShape *shape, Profile *profile, uint32_t eve
 	return calls;
 }
 
-static bool hides_machinery(const Profile *profile)
+static bool hides_interpreter(const Profile *profile)
 {
 	for (uint32_t i = 0; !profile->detail.rules.native && i < profile->image_count; i++)
 		if (profile->images[i].info.kind == IMAGE_RUNTIME)
@@ -77,7 +78,7 @@ static void print_calls(const ReportShape *shape, Profile *profile, uint32_t ind
 		terminal_paragraph(terminal, STYLE_PLAIN, 0,
 				   "No stack of %s has a function '%s'. Try a glob: '*%s*'.%s",
 				   event->name, shape->root, shape->root,
-				   hides_machinery(profile)
+				   hides_interpreter(profile)
 					   ? " An interpreter's own functions need --native."
 					   : "");
 		return;

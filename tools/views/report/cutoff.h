@@ -8,10 +8,13 @@ typedef struct {
 	long limit;	  /* 0 for none; negative when not given */
 } Cutoff;
 
-/* Either may be NULL. These fail with a usage error. */
+/* `threshold` and `limit` are as typed, or NULL. Fails with a usage error. */
 bool cutoff_parse(const char *threshold, const char *limit, Cutoff *cutoff, GError **error);
-/* "0.5" or "0.5%". */
+/* Reads "0.5" or "0.5%". Fails with a usage error that names `option`. */
 bool percent_parse(const char *option, const char *typed, double *percent, GError **error);
 
-/* Text has defaults, unless either was given. The result has no negative or 0 limit. */
+/*
+ * Gives the cutoff to apply: `text_default` for text if neither flag was given. In the result, no
+ * threshold is 0 and no limit is LONG_MAX.
+ */
 Cutoff cutoff_resolve(Cutoff given, Format format, Cutoff text_default);

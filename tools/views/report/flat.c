@@ -63,7 +63,7 @@ static void add_weights(TextTable *table, const Layout *layout, Group group)
 			bar_text((double)first.value / (double)layout->bar_scale, BAR_WIDTH));
 }
 
-/* In any of the events. Negative for a group that has none of them. */
+/* The group's largest share of any shown event. Negative if it has none of them. */
 static double largest_percent(const Layout *layout, Group group)
 {
 	double largest = -1;
@@ -145,7 +145,9 @@ static void flat_print(const ReportShape *shape, Profile *profile, Terminal *ter
 		blocked_print(shape, profile, terminal);
 }
 
-/* The first release's recordings keep the order that it gave them. */
+/*
+ * Recordings in format 1 rank idle waits with the others, so that their reports keep their order.
+ */
 static bool ranks_idle_apart(const Profile *profile)
 {
 	return profile->detail.flags & DETAIL_IDLE_APART && profile->origin.format_version != 1;

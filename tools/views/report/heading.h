@@ -14,7 +14,9 @@ char *time_range_text(int64_t start, int64_t end);
 
 void heading_print(Profile *profile, Terminal *terminal);
 void notes_print(const GPtrArray *notes, Terminal *terminal);
-/* Above a table there is room for two. `home` is where the others can be read. */
+/*
+ * Prints the first two notes, which is all the room above a table. `home` names where to see more.
+ */
 void notes_print_first(const GPtrArray *notes, const char *home, Terminal *terminal);
 
 /* A JSON document with "start", "end", "gaps", "events" and "notes". */
@@ -23,6 +25,7 @@ json_object *heading_document(Profile *profile);
 void json_set_time(json_object *object, const char *key, int64_t time);
 void json_set_notes(json_object *object, const GPtrArray *notes);
 
-/* CSV has no room for notes, so there they go to stderr. */
+/* Prints notes to stderr, for CSV, which has no room for them. */
 void notes_print_aside(const GPtrArray *notes);
+/* Opens a writer of JSON under heading_document(), or of CSV with the notes on stderr. */
 RowWriter *heading_open_rows(Profile *profile, FILE *out, Format format, const char *const *fields);

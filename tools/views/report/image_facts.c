@@ -16,7 +16,7 @@ typedef struct {
 	uint32_t image;
 	unsigned sources; /* a bit for each NameSource */
 	uint64_t samples, unnamed;
-	uint64_t by_reason[UNNAMED_REASON_COUNT]; /* the unnamed */
+	uint64_t by_reason[UNNAMED_REASON_COUNT]; /* the unnamed samples */
 } ImageFacts;
 
 static int compare_samples(const void *left, const void *right)
@@ -32,7 +32,7 @@ static bool is_marker(const ImageInfo *image)
 		g_str_equal(image->path, DAMAGED_NAME));
 }
 
-/* The most sampled first. */
+/* Gives an array of ImageFacts, the most sampled image first. */
 static GArray *gather(const Profile *profile)
 {
 	g_autofree ImageFacts *all = g_new0(ImageFacts, profile->image_count);

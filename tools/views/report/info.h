@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* `every_image` includes those that only call others, which takes longer. */
+/* With `every_image`, the profile also has the images that only call others, which takes longer. */
 Detail info_detail(bool every_image);
 
 /* With `images`, the text lists each, and where its names came from. JSON always does. */

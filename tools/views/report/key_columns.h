@@ -20,7 +20,7 @@ void key_columns_add_cells(KeyColumns *columns, const KeyValue *values);
 /* One value as it stands in a table. To be freed. */
 char *key_value_text(Key key, KeyValue value);
 
-/* Without `values`, all are null. */
+/* Sets a field of `row` for each key. If `values` is NULL, all are null. */
 void keys_set_fields(json_object *row, const Keys *keys, const KeyValue *values);
 
 /* The fields of a row: "event", the keys, and `rest`, which ends in NULL. */

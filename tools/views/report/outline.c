@@ -2,7 +2,7 @@
 
 #include "tools/cli/amount.h"
 
-/* Lines that lie deeper than this reaches are indented no further. */
+/* A line's prefix stops growing at this size, so deeper lines are indented no further. */
 enum {
 	MOST_PREFIX_BYTES = 400
 };

@@ -12,38 +12,38 @@ typedef struct {
 	const char *host;
 	uint64_t start_time;
 	uint64_t pid;
-} Life;
+} ProcessKey;
 
-/* A node's `symbol` is a process. */
+/* In this tree, a node's `symbol` is the index of a process in the profile. */
 typedef struct {
 	CallTree tree;
 	const char **comms;    /* of each node's main thread */
 	const char **starters; /* the program that each node ran when it started a child */
 	uint32_t *copies;      /* how many more processes each node stands for */
 	GArray *lines;
-} Family;
+} ProcessTree;
 
-static void family_clear(Family *family)
+static void process_tree_clear(ProcessTree *ptree)
 {
-	g_free(family->tree.nodes);
-	g_free(family->comms);
-	g_free(family->starters);
-	g_free(family->copies);
-	g_array_unref(family->lines);
+	g_free(ptree->tree.nodes);
+	g_free(ptree->comms);
+	g_free(ptree->starters);
+	g_free(ptree->copies);
+	g_array_unref(ptree->lines);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Family, family_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessTree, process_tree_clear)
 
-/* Gives the node of each process. */
+/* Gives an array with the node of each process, which the caller frees. */
 static uint32_t *add_nodes(CallTree *tree, const Profile *profile)
 {
-	g_auto(InternTable) lives = intern_table_make(sizeof(Life), sizeof(Life));
+	g_auto(InternTable) keys = intern_table_make(sizeof(ProcessKey), sizeof(ProcessKey));
 	uint32_t *node_of = g_new(uint32_t, profile->process_count);
 	tree->nodes = g_new(CallNode, profile->process_count + 1);
 	tree->nodes[tree->count++] = (CallNode){ .parent = NO_INDEX, .first_child = NO_INDEX };
 	for (uint32_t i = 0; i < profile->process_count; i++) {
 		const ProfileProcess *process = &profile->processes[i];
-		Life life = { process->host, process->start_time, process->pid };
-		node_of[i] = 1 + intern_table_add(&lives, &life);
+		ProcessKey key = { process->host, process->start_time, process->pid };
+		node_of[i] = 1 + intern_table_add(&keys, &key);
 		CallNode *node = &tree->nodes[node_of[i]];
 		if (node_of[i] == tree->count) {
 			uint32_t parent = process->parent < i ? node_of[process->parent] : 0;
@@ -104,28 +104,28 @@ static char *process_label(const ProfileProcess *process, const char *comm, cons
 	return g_strdup_printf("%s, then %s", path_last_part(starter), program);
 }
 
-static char *node_label(const Family *family, const Profile *profile, uint32_t node)
+static char *node_label(const ProcessTree *ptree, const Profile *profile, uint32_t node)
 {
-	return process_label(&profile->processes[family->tree.nodes[node].symbol],
-			     family->comms[node], family->starters[node]);
+	return process_label(&profile->processes[ptree->tree.nodes[node].symbol],
+			     ptree->comms[node], ptree->starters[node]);
 }
 
 /* Children of one parent that have one label become one node, and so in turn may their children. */
-static void merge_siblings(Family *family, const Profile *profile)
+static void merge_siblings(ProcessTree *ptree, const Profile *profile)
 {
-	CallNode *nodes = family->tree.nodes;
+	CallNode *nodes = ptree->tree.nodes;
 	g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_autofree uint32_t *merged = g_new0(uint32_t, family->tree.count);
-	for (uint32_t i = 1; i < family->tree.count; i++) {
+	g_autofree uint32_t *merged = g_new0(uint32_t, ptree->tree.count);
+	for (uint32_t i = 1; i < ptree->tree.count; i++) {
 		nodes[i].parent = merged[nodes[i].parent];
-		g_autofree char *label = node_label(family, profile, i);
+		g_autofree char *label = node_label(ptree, profile, i);
 		g_autofree char *key = g_strdup_printf("%u %s", nodes[i].parent, label);
 		/* Processes whose parent is unknown are no siblings. */
 		uint32_t first =
 			nodes[i].parent ? GPOINTER_TO_UINT(g_hash_table_lookup(firsts, key)) : 0;
 		merged[i] = first ?: i;
 		if (first) {
-			family->copies[first]++;
+			ptree->copies[first]++;
 			weight_add(&nodes[first].self, nodes[i].self);
 			nodes[i].self = (Weight){ 0 };
 		} else {
@@ -134,65 +134,66 @@ static void merge_siblings(Family *family, const Profile *profile)
 	}
 }
 
-static Family family_find(const ReportShape *shape, const Profile *profile, uint32_t event)
+static ProcessTree process_tree_find(const ReportShape *shape, const Profile *profile,
+				     uint32_t event)
 {
-	Family family = { 0 };
-	g_autofree uint32_t *node_of = add_nodes(&family.tree, profile);
-	family.comms = g_new0(const char *, family.tree.count);
-	for (uint32_t node = 1; node < family.tree.count; node++)
-		family.comms[node] = profile->processes[family.tree.nodes[node].symbol].comm;
-	family.starters = g_new0(const char *, family.tree.count);
+	ProcessTree ptree = { 0 };
+	g_autofree uint32_t *node_of = add_nodes(&ptree.tree, profile);
+	ptree.comms = g_new0(const char *, ptree.tree.count);
+	for (uint32_t node = 1; node < ptree.tree.count; node++)
+		ptree.comms[node] = profile->processes[ptree.tree.nodes[node].symbol].comm;
+	ptree.starters = g_new0(const char *, ptree.tree.count);
 	for (uint32_t i = 0; i < profile->process_count; i++) {
 		uint32_t parent = profile->processes[i].parent;
 		if (parent < i && node_of[parent] != node_of[i])
-			family.starters[node_of[parent]] = profile->processes[parent].executable;
+			ptree.starters[node_of[parent]] = profile->processes[parent].executable;
 	}
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		const ProfileThread *thread = &profile->threads[row->thread];
 		uint32_t node = node_of[thread->process];
 		if (thread->tid == profile->processes[thread->process].pid &&
-		    thread->process == family.tree.nodes[node].symbol)
-			family.comms[node] = thread->comm;
+		    thread->process == ptree.tree.nodes[node].symbol)
+			ptree.comms[node] = thread->comm;
 		if (row->event == event)
-			weight_add(&family.tree.nodes[node].self, row->weight);
+			weight_add(&ptree.tree.nodes[node].self, row->weight);
 	}
-	family.copies = g_new0(uint32_t, family.tree.count);
+	ptree.copies = g_new0(uint32_t, ptree.tree.count);
 	if (shape->format == FORMAT_TEXT)
-		merge_siblings(&family, profile);
-	sum_and_link(&family.tree);
-	family.lines = outline_lines(&family.tree,
-				     cutoff_resolve(shape->cutoff, shape->format, PROCESS_CUTOFF),
-				     profile->events[event].total.value);
-	return family;
+		merge_siblings(&ptree, profile);
+	sum_and_link(&ptree.tree);
+	ptree.lines = outline_lines(&ptree.tree,
+				    cutoff_resolve(shape->cutoff, shape->format, PROCESS_CUTOFF),
+				    profile->events[event].total.value);
+	return ptree;
 }
 
-static void print_family(const ReportShape *shape, Profile *profile, uint32_t index,
-			 Terminal *terminal)
+static void print_tree(const ReportShape *shape, Profile *profile, uint32_t index,
+		       Terminal *terminal)
 {
 	const ProfileEvent *event = &profile->events[index];
-	g_auto(Family) family = family_find(shape, profile, index);
+	g_auto(ProcessTree) ptree = process_tree_find(shape, profile, index);
 	g_autoptr(TextTable) table = text_table_new();
 	share_columns_add(table, profile->event_count > 1 ? event->name : "total", event);
 	share_columns_add(table, "self", event);
 	text_table_column(table, (TextColumn){ "pid", .right = true });
 	text_table_column(table, (TextColumn){ "process", .cut = CUT_MIDDLE });
 	uint64_t shown = 0;
-	for (uint32_t line = 0; line < family.lines->len; line++) {
-		uint32_t at = g_array_index(family.lines, OutlineLine, line).node;
-		const CallNode *node = &family.tree.nodes[at];
+	for (uint32_t line = 0; line < ptree.lines->len; line++) {
+		uint32_t at = g_array_index(ptree.lines, OutlineLine, line).node;
+		const CallNode *node = &ptree.tree.nodes[at];
 		const ProfileProcess *process = &profile->processes[node->symbol];
 		share_cells_add(table, node->total.value, event->total.value, event);
 		share_cells_add(table, node->self.value, event->total.value, event);
-		uint32_t copies = family.copies[at];
-		g_autofree char *label = node_label(&family, profile, at);
+		uint32_t copies = ptree.copies[at];
+		g_autofree char *label = node_label(&ptree, profile, at);
 		text_table_take(table, STYLE_DIM,
 				key_value_text(KEY_PID, key_value_of_id(copies ? UNKNOWN_ID
 									       : process->pid)));
 		text_table_take(table, STYLE_PLAIN,
 				copies ? g_strdup_printf("%s x%u", label, copies + 1)
 				       : g_steal_pointer(&label));
-		g_autofree char *prefix = outline_prefix(family.lines, line, false);
+		g_autofree char *prefix = outline_prefix(ptree.lines, line, false);
 		text_table_prefix(table, prefix);
 		shown += node->self.value;
 	}
@@ -207,7 +208,7 @@ static void processes_print(const ReportShape *shape, Profile *profile, Terminal
 	for (uint32_t event = 0; event < profile->event_count; event++) {
 		if (event)
 			fputc('\n', terminal->out);
-		print_family(shape, profile, event, terminal);
+		print_tree(shape, profile, event, terminal);
 	}
 }
 
@@ -221,10 +222,10 @@ static bool processes_write(const ReportShape *shape, Profile *profile, FILE *ou
 	uint64_t first_id = 0;
 	for (uint32_t index = 0; index < profile->event_count; index++) {
 		const ProfileEvent *event = &profile->events[index];
-		g_auto(Family) family = family_find(shape, profile, index);
-		for (uint32_t i = 0; i < family.lines->len; i++) {
-			const OutlineLine *line = &g_array_index(family.lines, OutlineLine, i);
-			const CallNode *node = &family.tree.nodes[line->node];
+		g_auto(ProcessTree) ptree = process_tree_find(shape, profile, index);
+		for (uint32_t i = 0; i < ptree.lines->len; i++) {
+			const OutlineLine *line = &g_array_index(ptree.lines, OutlineLine, i);
+			const CallNode *node = &ptree.tree.nodes[line->node];
 			const ProfileProcess *process = &profile->processes[node->symbol];
 			json_object *row = json_object_new_object();
 			json_set_text(row, "event", event->name);
@@ -232,13 +233,13 @@ static bool processes_write(const ReportShape *shape, Profile *profile, FILE *ou
 			keys_set_fields(row, &(Keys){ 1, { KEY_PID } },
 					(KeyValue[]){ key_value_of_id(process->pid) });
 			json_set_text(row, "process", path_last_part(process->executable));
-			json_set_text(row, "comm", family.comms[line->node]);
+			json_set_text(row, "comm", ptree.comms[line->node]);
 			json_set_text(row, "arguments", process->arguments);
 			weight_set_fields(row, node->total, event->total.value);
 			weight_set_self_fields(row, node->self, event->total.value);
 			row_writer_add(writer, row);
 		}
-		first_id += family.lines->len;
+		first_id += ptree.lines->len;
 	}
 	return true;
 }

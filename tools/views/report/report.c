@@ -63,8 +63,10 @@ struct poptOption report_options(Report *report)
 	};
 }
 
-/* A tree counts callees anyway, so --inclusive and --tree are at odds only with --by and
- * --processes. */
+/*
+ * Any tree counts callees anyway, so --inclusive and --tree may be given with the flags of the
+ * other trees.
+ */
 static bool choose_view(Report *report, GError **error)
 {
 	const char *tree = report->callers     ? "--callers"
@@ -106,7 +108,7 @@ static Detail view_detail(const Report *report)
 		return (Detail){ .flags = DETAIL_PID | DETAIL_TID | DETAIL_COMM |
 					  DETAIL_WITHOUT_CODE };
 	if (report->view == &call_tree_view) {
-		/* No frame stands for the missing end of a stack. */
+		/* "[truncated]" is not a frame, so the query cannot cut stacks at it. */
 		bool is_frame = shape->root && !symbol_matches(shape->root, TRUNCATED_NAME);
 		return (Detail){ .flags = DETAIL_STACKS | DETAIL_INLINES,
 				 .rules = { .root = is_frame ? shape->root : NULL,

@@ -19,7 +19,7 @@ struct poptOption report_options(Report *report);
 /* Call after command_parse(). Fails with a usage error. */
 bool report_parse(Report *report, Format format, GError **error);
 
-/* What it needs of the profile. */
+/* What the chosen view needs of the profile. */
 Detail report_detail(const Report *report);
 
 /* Text goes through the pager when `out` is a terminal. A failure writes nothing. */

@@ -6,7 +6,8 @@
 
 enum {
 	MOST_TOUCHING = 5,
-	NOTABLE_PART = 10, /* of the gains of all that still run */
+	/* A process is also listed if it has over a tenth of the gains of all that still run. */
+	NOTABLE_PART = 10,
 };
 
 static int64_t lasting_gain(const ProfileResident *resident)

@@ -1,4 +1,7 @@
-/* What became of the memory that processes touched. Without growth-bytes, these add nothing. */
+/*
+ * A table of what became of the memory that processes touched. It needs the event growth-bytes, and
+ * is left out without it.
+ */
 #pragma once
 
 #include "tools/cli/json.h"

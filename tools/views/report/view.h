@@ -8,7 +8,7 @@
 typedef struct {
 	Format format;
 	Keys keys;
-	bool default_keys; /* nobody asked for these, so blocked time may have its own */
+	bool default_keys; /* --by was not given, so blocked time may get a table with other keys */
 	bool inclusive;
 	bool bottom_up;
 	const char *root; /* of a tree: the pattern of --callers or --callees */

@@ -7,7 +7,7 @@
 
 #define HOT_PERCENT 10.0
 #define WARM_PERCENT 2.0
-/* From here on, whole milliseconds have all the digits that an amount shows. */
+/* From this length on, whole milliseconds have all the digits that amount_time() shows. */
 #define PRECISE_MS 100
 
 bool event_is_time(const ProfileEvent *event)

@@ -11,7 +11,7 @@ void share_cells_add(TextTable *table, uint64_t value, uint64_t whole, const Pro
 /* The share alone. */
 void share_cell_add(TextTable *table, uint64_t value, uint64_t whole);
 
-/* `fraction`, from 0 to 1, of `width` columns. To be freed. */
+/* A bar that fills `fraction`, from 0 to 1, of `width` columns. The caller frees it. */
 char *bar_text(double fraction, unsigned width);
 
 /* "samples", "value" and "percent". */
@@ -24,9 +24,9 @@ void weight_set_self_fields(json_object *row, Weight weight, uint64_t whole);
 
 bool event_is_time(const ProfileEvent *event);
 
-/* What the event would have without --focus and --ignore. */
+/* The total that the event would have without --focus and --ignore. */
 uint64_t event_whole(const ProfileEvent *event);
-/* A share of that, where they have left something out. */
+/* These add a share of event_whole(), but only if --focus or --ignore left something out. */
 void whole_column_add(TextTable *table, const ProfileEvent *event);
 void whole_cell_add(TextTable *table, const ProfileEvent *event, uint64_t value);
 void whole_set_field(json_object *row, const ProfileEvent *event, uint64_t value);

@@ -12,7 +12,7 @@
 enum {
 	NARROW_BAR = 20,
 	WIDE_BAR = 40,
-	/* What the other columns need. */
+	/* The width that the columns beside the bar need. */
 	TEXT_WIDTH = 60,
 };
 

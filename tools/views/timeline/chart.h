@@ -11,7 +11,7 @@
 void chart_write(Profile *profile, const Keys *keys, const GArray *intervals, Format format,
 		 const char *session, FILE *out);
 
-/* In columns, for the longest. */
+/* The width of the longest bar, in columns. */
 unsigned chart_bar_width(const Terminal *terminal);
-/* As --since reads it back: with milliseconds where the intervals need them. To be freed. */
+/* A time as --since reads it, with milliseconds if the intervals need them. The caller frees it. */
 char *chart_moment_text(const Profile *profile, int64_t time);

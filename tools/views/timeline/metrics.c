@@ -63,22 +63,24 @@ bool metrics_parse(const char *typed, const Keys *keys, unsigned *shown, GError 
 typedef struct {
 	Track track;
 	InternTable groups, points;
-} Draft;
+} TrackBuilder;
 
-static Draft draft_start(const Metric *metric, Profile *profile)
+static TrackBuilder builder_start(const Metric *metric, Profile *profile)
 {
-	return (Draft){ { metric, profile, .gaps = g_new0(bool, profile_bucket_count(profile)) },
-			intern_table_make(sizeof(MetricGroup), offsetof(MetricGroup, sum)),
-			intern_table_make(sizeof(Point), offsetof(Point, value)) };
+	return (TrackBuilder){ { metric, profile,
+				 .gaps = g_new0(bool, profile_bucket_count(profile)) },
+			       intern_table_make(sizeof(MetricGroup), offsetof(MetricGroup, sum)),
+			       intern_table_make(sizeof(Point), offsetof(Point, value)) };
 }
 
-static void draft_add(Draft *draft, const MetricGroup *key, size_t bucket, double value)
+static void builder_add(TrackBuilder *builder, const MetricGroup *key, size_t bucket, double value)
 {
 	if (!(value > 0))
 		return;
-	Point place = { bucket, .group = intern_table_add(&draft->groups, key) };
-	((MetricGroup *)intern_table_item(&draft->groups, place.group))->sum += value;
-	Point *point = intern_table_item(&draft->points, intern_table_add(&draft->points, &place));
+	Point place = { bucket, .group = intern_table_add(&builder->groups, key) };
+	((MetricGroup *)intern_table_item(&builder->groups, place.group))->sum += value;
+	Point *point =
+		intern_table_item(&builder->points, intern_table_add(&builder->points, &place));
 	point->value += value;
 }
 
@@ -96,52 +98,52 @@ static int by_bucket_and_group(const void *left, const void *right)
 		       ?: (a->group > b->group) - (a->group < b->group);
 }
 
-static void draft_finish(Draft *draft, Metrics *metrics)
+static void builder_finish(TrackBuilder *builder, Metrics *metrics)
 {
-	Track *track = &draft->track;
+	Track *track = &builder->track;
 	g_autoptr(GArray) order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	for (uint32_t i = 0; i < draft->groups.count; i++)
+	for (uint32_t i = 0; i < builder->groups.count; i++)
 		g_array_append_val(order, i);
-	g_array_sort_with_data(order, largest_first, &draft->groups);
+	g_array_sort_with_data(order, largest_first, &builder->groups);
 	g_autofree uint32_t *ranks = g_new(uint32_t, order->len);
 	track->groups = g_array_new(FALSE, FALSE, sizeof(MetricGroup));
 	for (uint32_t rank = 0; rank < order->len; rank++) {
 		uint32_t index = g_array_index(order, uint32_t, rank);
 		ranks[index] = rank;
-		g_array_append_vals(track->groups, intern_table_item(&draft->groups, index), 1);
+		g_array_append_vals(track->groups, intern_table_item(&builder->groups, index), 1);
 	}
 	track->points = g_array_new(FALSE, FALSE, sizeof(Point));
-	for (uint32_t i = 0; i < draft->points.count; i++) {
-		Point *point = intern_table_item(&draft->points, i);
+	for (uint32_t i = 0; i < builder->points.count; i++) {
+		Point *point = intern_table_item(&builder->points, i);
 		point->group = ranks[point->group];
 		g_array_append_vals(track->points, point, 1);
 	}
 	g_array_sort(track->points, by_bucket_and_group);
-	intern_table_clear(&draft->groups);
-	intern_table_clear(&draft->points);
+	intern_table_clear(&builder->groups);
+	intern_table_clear(&builder->points);
 	g_array_append_vals(metrics->tracks, track, 1);
 }
 
 static void add_sampled(Metrics *metrics, const Metric *metric, Profile *profile)
 {
-	Draft draft = draft_start(metric, profile);
+	TrackBuilder builder = builder_start(metric, profile);
 	size_t count = profile_bucket_count(profile);
 	g_autofree double *sampled = g_new(double, count);
 	for (size_t i = 0; i < count; i++) {
 		sampled[i] = (double)profile_sampled_time(profile, profile_bucket(profile, i));
-		draft.track.gaps[i] = sampled[i] <= 0;
+		builder.track.gaps[i] = sampled[i] <= 0;
 	}
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		size_t bucket = profile_bucket_of(profile, row);
-		if (row->event != 0 || !row->time || draft.track.gaps[bucket])
+		if (row->event != 0 || !row->time || builder.track.gaps[bucket])
 			continue;
 		MetricGroup key = { 0 };
 		for (size_t k = 0; k < metrics->keys.count; k++)
 			key.values[k] = key_of_row(profile, metrics->keys.keys[k], row);
-		draft_add(&draft, &key, bucket, (double)row->weight.value / sampled[bucket]);
+		builder_add(&builder, &key, bucket, (double)row->weight.value / sampled[bucket]);
 	}
-	draft_finish(&draft, metrics);
+	builder_finish(&builder, metrics);
 }
 
 static void add_vital(Metrics *metrics, const Metric *metric, const Vitals *vitals)
@@ -156,10 +158,10 @@ static void add_vital(Metrics *metrics, const Metric *metric, const Vitals *vita
 					metric->name));
 		return;
 	}
-	Draft draft = draft_start(metric, profile);
-	draft.track.is_of_host = is_of_host;
+	TrackBuilder builder = builder_start(metric, profile);
+	builder.track.is_of_host = is_of_host;
 	for (size_t i = 0; i < profile_bucket_count(profile); i++)
-		draft.track.gaps[i] = !(vitals->measured[i] > 0);
+		builder.track.gaps[i] = !(vitals->measured[i] > 0);
 	double scale = g_str_equal(metric->unit, "s/s") ? NS_PER_SECOND : 1;
 	for (size_t i = 0; i < vitals->cells->len; i++) {
 		const VitalCell *cell = &g_array_index(vitals->cells, VitalCell, i);
@@ -168,9 +170,10 @@ static void add_vital(Metrics *metrics, const Metric *metric, const Vitals *vita
 			key.values[k].text =
 				metrics->keys.keys[k] == KEY_SERVICE ? cell->service : cell->cgroup;
 		if (is_of_host == !cell->service)
-			draft_add(&draft, &key, cell->bucket, cell->values[metric->vital] / scale);
+			builder_add(&builder, &key, cell->bucket,
+				    cell->values[metric->vital] / scale);
 	}
-	draft_finish(&draft, metrics);
+	builder_finish(&builder, metrics);
 }
 
 typedef struct {
@@ -179,36 +182,36 @@ typedef struct {
 	const Watcher *watcher;
 	Metrics *metrics;
 	Vitals *vitals;
-} Asker;
+} MetricReader;
 
-/* Lends it. */
-static Profile *ask(Asker *asker, const char *event, GError **error)
+/* Reads one event, or the default ones for NULL. The Metrics own the profile. */
+static Profile *ask(MetricReader *reader, const char *event, GError **error)
 {
-	Query query = asker->query;
+	Query query = reader->query;
 	char *events[] = { (char *)event, NULL };
 	query.selection.events = event ? events : NULL;
-	Profile *profile = query_store_ask(asker->store, &query, asker->watcher, error);
+	Profile *profile = query_store_ask(reader->store, &query, reader->watcher, error);
 	if (!profile)
 		return NULL;
-	g_ptr_array_add(asker->metrics->profiles, profile);
+	g_ptr_array_add(reader->metrics->profiles, profile);
 	if (!profile_bucket_count(profile))
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_RANGE,
 			    "the samples in %s have no times", profile->origin.source);
 	return profile_bucket_count(profile) ? profile : NULL;
 }
 
-static bool add_track(Asker *asker, const Metric *metric, GError **error)
+static bool add_track(MetricReader *reader, const Metric *metric, GError **error)
 {
-	Profile *profile = asker->metrics->profiles->pdata[0];
+	Profile *profile = reader->metrics->profiles->pdata[0];
 	if (metric->vital != OF_SAMPLES) {
-		asker->vitals = asker->vitals
-					?: vitals_read(asker->store, &asker->query.selection,
-						       profile, asker->watcher, error);
-		if (asker->vitals)
-			add_vital(asker->metrics, metric, asker->vitals);
-		return asker->vitals;
+		reader->vitals = reader->vitals
+					 ?: vitals_read(reader->store, &reader->query.selection,
+							profile, reader->watcher, error);
+		if (reader->vitals)
+			add_vital(reader->metrics, metric, reader->vitals);
+		return reader->vitals;
 	}
-	if (metric->event && !(profile = ask(asker, metric->event, error)))
+	if (metric->event && !(profile = ask(reader, metric->event, error)))
 		return false;
 	if (!event_is_time(&profile->events[0])) {
 		g_set_error(error, QUERY_ERROR, QUERY_ERROR_EVENT,
@@ -216,18 +219,18 @@ static bool add_track(Asker *asker, const Metric *metric, GError **error)
 			    profile->events[0].name);
 		return false;
 	}
-	add_sampled(asker->metrics, metric, profile);
+	add_sampled(reader->metrics, metric, profile);
 	return true;
 }
 
-/* One that is not held leaves a note, so that the others are still shown. */
-static bool add_tracks(Asker *asker, unsigned shown, GError **error)
+/* A metric that was not recorded only leaves a note, so that the others are still shown. */
+static bool add_tracks(MetricReader *reader, unsigned shown, GError **error)
 {
-	GPtrArray *notes = asker->metrics->notes;
+	GPtrArray *notes = reader->metrics->notes;
 	for (size_t i = 0; i < G_N_ELEMENTS(all_metrics); i++) {
 		g_autoptr(GError) failure = NULL;
 		size_t noted = notes->len;
-		if (shown & 1U << i && !add_track(asker, &all_metrics[i], &failure)) {
+		if (shown & 1U << i && !add_track(reader, &all_metrics[i], &failure)) {
 			if (!g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT) &&
 			    !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED)) {
 				g_propagate_error(error, g_steal_pointer(&failure));
@@ -239,9 +242,9 @@ static bool add_tracks(Asker *asker, unsigned shown, GError **error)
 		    g_str_equal(notes->pdata[noted], notes->pdata[noted - 1]))
 			g_ptr_array_set_size(notes, (int)noted);
 	}
-	if (asker->metrics->tracks->len)
+	if (reader->metrics->tracks->len)
 		return true;
-	const Profile *profile = asker->metrics->profiles->pdata[0];
+	const Profile *profile = reader->metrics->profiles->pdata[0];
 	g_set_error(error, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED, "%s%s%s",
 		    (const char *)notes->pdata[0], profile->nearest ? "\n" : "",
 		    profile->nearest ?: "");
@@ -264,16 +267,16 @@ Metrics *metrics_read(QueryStore *store, const Query *query, unsigned shown, con
 			      g_ptr_array_new_with_free_func(g_free),
 			      g_ptr_array_new_with_free_func((GDestroyNotify)profile_free) };
 	g_array_set_clear_func(metrics->tracks, clear_track);
-	Asker asker = { store, *query, watcher, .metrics = metrics };
-	asker.query.detail = timeline_detail(keys, length);
-	asker.query.detail.flags |= query->detail.flags & DETAIL_FOR_PEOPLE;
-	asker.query.detail.rules = query->detail.rules;
-	const Profile *first = ask(&asker, NULL, error);
+	MetricReader reader = { store, *query, watcher, .metrics = metrics };
+	reader.query.detail = timeline_detail(keys, length);
+	reader.query.detail.flags |= query->detail.flags & DETAIL_FOR_PEOPLE;
+	reader.query.detail.rules = query->detail.rules;
+	const Profile *first = ask(&reader, NULL, error);
 	if (!first)
 		return NULL;
-	asker.query.detail.bucket_length = first->detail.bucket_length;
-	bool found = add_tracks(&asker, shown, error);
-	g_clear_pointer(&asker.vitals, vitals_free);
+	reader.query.detail.bucket_length = first->detail.bucket_length;
+	bool found = add_tracks(&reader, shown, error);
+	g_clear_pointer(&reader.vitals, vitals_free);
 	return found ? g_steal_pointer(&metrics) : NULL;
 }
 

@@ -12,11 +12,11 @@ typedef struct {
 	const char *part; /* NULL unless others have its name */
 	const char *unit;
 	const char *title;
-	const char *event; /* for one that samples give: NULL for CPU time */
-	int vital;	   /* a Vital, or -1 for those */
+	const char *event; /* for a metric made from samples; NULL for CPU time */
+	int vital;	   /* a Vital, or -1 for a metric made from samples */
 } Metric;
 
-/* "cpu,rss" as a set, for metrics_read(). Fails with a usage error. */
+/* Parses "cpu,rss" into the set of bits that metrics_read() takes. Fails with a usage error. */
 bool metrics_parse(const char *typed, const Keys *keys, unsigned *shown, GError **error);
 
 typedef struct {
@@ -31,8 +31,8 @@ typedef struct {
 
 typedef struct {
 	const Metric *metric;
-	Profile *profile; /* it has the buckets and the strings, and is lent */
-	bool is_of_host;  /* of all of it, whatever was sampled */
+	Profile *profile; /* borrowed from the Metrics; it has the buckets and strings */
+	bool is_of_host;  /* measured for the whole host, whatever was sampled */
 	GArray *groups;	  /* of MetricGroup, the largest first; just one without keys */
 	GArray *points;	  /* of Point, by bucket and then by group */
 	bool *gaps;	  /* for each bucket */
@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
 	Keys keys;
 	GArray *tracks;	     /* of Track; never empty */
-	GPtrArray *notes;    /* a clause for each reason why some are not held */
+	GPtrArray *notes;    /* a clause for each reason why a metric is missing */
 	GPtrArray *profiles; /* the first is of CPU time */
 } Metrics;
 

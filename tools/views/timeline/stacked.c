@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* The largest groups have one each, and the rest share the last. */
+/* The characters that fill bars. The largest groups have one each, and the rest share the last. */
 static const struct {
 	const char *fancy, *ascii;
 } fills[] = { { "█", "#" }, { "▒", "=" }, { "▓", "%" }, { "░", "+" }, { "▚", "*" }, { "·", "." } };
@@ -29,7 +29,7 @@ typedef struct {
 	double sum;
 } Column;
 
-/* `before` is that of the bucket before, or zeroed. */
+/* `before` is the column of the previous bucket, or zeroed for the first. */
 static Column next_column(const Track *track, Column before, size_t bucket)
 {
 	const Point *all = (const Point *)track->points->data;

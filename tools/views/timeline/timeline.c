@@ -42,7 +42,9 @@ GArray *timeline_intervals(Profile *profile, const Keys *keys, GError **error)
 	}
 	profile_lead_with_sampled_event(profile);
 	GArray *intervals = empty_intervals(profile);
-	/* The values of the keys and an interval, and then what they consumed in it. */
+	/*
+	 * An item's key is the values of `keys` and an interval's index. After that comes its sum.
+	 */
 	size_t key_size = (keys->count + 1) * sizeof(KeyValue);
 	g_auto(InternTable) consumers = intern_table_make(key_size + sizeof(KeyValue), key_size);
 	for (uint32_t i = 0; i < profile->row_count; i++) {

@@ -21,7 +21,7 @@ struct OwnRecording {
 
 static void prepare_child(G_GNUC_UNUSED gpointer data)
 {
-	/* Its own process group keeps Ctrl-C and Ctrl-Z from it, and it never outlives us. */
+	/* Its own process group shields it from Ctrl-C and Ctrl-Z, and it dies when we do. */
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	sigset_t none;

@@ -17,5 +17,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OwnRecording, own_recording_end)
 
 const char *own_recording_directory(const OwnRecording *recording);
 
-/* False once it has ended, with what record said as the error if it failed. */
+/* False once the recording has ended. If it failed, `error` holds what record printed. */
 bool own_recording_is_running(OwnRecording *recording, GError **error);

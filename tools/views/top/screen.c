@@ -11,7 +11,7 @@
 
 enum {
 	TITLE_LINE,
-	TRAIL_LINE,
+	BREADCRUMB_LINE,
 	HEADING_LINE,
 	FIRST_ROW_LINE
 };
@@ -94,7 +94,7 @@ static attr_t attributes_of(Style style)
 	return COLOR_PAIR(style);
 }
 
-/* Writes what fits of `text` from `*column` on, and moves that past it. */
+/* Writes what fits of `text` from `*column` on, and advances `*column` past it. */
 static void put(WINDOW *window, int line, int *column, attr_t attributes, const char *text, Cut cut)
 {
 	int room = getmaxx(window) - *column;
@@ -118,49 +118,50 @@ static void put_row(WINDOW *window, int line, const Row *row, attr_t over, Cut c
 		    spans[i] == &row->code ? cut : CUT_NEVER);
 }
 
-static void put_sheet(const Screen *screen, const Picture *picture)
+static void put_sheet(const Screen *screen, const ScreenContent *content)
 {
-	const GArray *rows = picture->sheet->rows;
+	const GArray *rows = content->sheet->rows;
 	if (rows->len < 2) {
-		put(screen->window, FIRST_ROW_LINE, &(int){ 2 }, A_NORMAL, picture->sheet->absence,
-		    CUT_END);
+		put(screen->window, FIRST_ROW_LINE, &(int){ 2 }, A_NORMAL,
+		    content->sheet->empty_message, CUT_END);
 		return;
 	}
 	put_row(screen->window, HEADING_LINE, &g_array_index(rows, Row, 0), A_BOLD | A_UNDERLINE,
 		CUT_END);
-	guint end = MIN(rows->len, picture->first + screen_room(screen));
-	for (guint i = picture->first; i < end; i++)
-		put_row(screen->window, FIRST_ROW_LINE + i - picture->first,
-			&g_array_index(rows, Row, i), i == picture->chosen ? A_REVERSE : A_NORMAL,
-			picture->cut);
+	guint end = MIN(rows->len, content->first + screen_room(screen));
+	for (guint i = content->first; i < end; i++)
+		put_row(screen->window, FIRST_ROW_LINE + i - content->first,
+			&g_array_index(rows, Row, i), i == content->chosen ? A_REVERSE : A_NORMAL,
+			content->cut);
 }
 
-static void put_title(WINDOW *window, const Picture *picture)
+static void put_title(WINDOW *window, const ScreenContent *content)
 {
 	mvwhline(window, TITLE_LINE, 0, ' ' | A_REVERSE, getmaxx(window));
 	int column = 0;
 	put(window, TITLE_LINE, &column, A_REVERSE | A_BOLD, " tally top  ", CUT_NEVER);
-	put(window, TITLE_LINE, &column, A_REVERSE, picture->title, CUT_END);
-	put(window, TRAIL_LINE, &(int){ 1 }, attributes_of(STYLE_CYAN), picture->trail, CUT_START);
-	if (!picture->state)
+	put(window, TITLE_LINE, &column, A_REVERSE, content->title, CUT_END);
+	put(window, BREADCRUMB_LINE, &(int){ 1 }, attributes_of(STYLE_CYAN), content->breadcrumbs,
+	    CUT_START);
+	if (!content->state)
 		return;
-	g_autofree char *state = g_strdup_printf(" %s ", picture->state);
+	g_autofree char *state = g_strdup_printf(" %s ", content->state);
 	column = MAX(getmaxx(window) - (int)text_width(state), 0);
 	put(window, TITLE_LINE, &column, A_REVERSE | A_BOLD | attributes_of(STYLE_YELLOW), state,
 	    CUT_END);
 }
 
-static void put_footer(WINDOW *window, const Picture *picture)
+static void put_footer(WINDOW *window, const ScreenContent *content)
 {
 	int line = getmaxy(window) - 1, column = 1;
 	wmove(window, line, 0);
 	wclrtoeol(window);
-	curs_set(picture->prompt != NULL);
-	if (picture->prompt) {
-		put(window, line, &column, A_BOLD, picture->prompt, CUT_START);
+	curs_set(content->prompt != NULL);
+	if (content->prompt) {
+		put(window, line, &column, A_BOLD, content->prompt, CUT_START);
 		return;
 	}
-	for (const char *const *key = picture->keys; *key; key += 2) {
+	for (const char *const *key = content->keys; *key; key += 2) {
 		if (column + (int)(text_width(key[0]) + 1 + text_width(key[1])) > getmaxx(window))
 			break;
 		put(window, line, &column, A_BOLD | attributes_of(STYLE_CYAN), key[0], CUT_NEVER);
@@ -170,16 +171,16 @@ static void put_footer(WINDOW *window, const Picture *picture)
 	}
 }
 
-void screen_draw(Screen *screen, const Picture *picture)
+void screen_draw(Screen *screen, const ScreenContent *content)
 {
 	werase(screen->window);
-	put_title(screen->window, picture);
-	for (int i = 0; picture->help && picture->help[i]; i++)
-		put(screen->window, FIRST_ROW_LINE + i, &(int){ 2 }, A_NORMAL, picture->help[i],
+	put_title(screen->window, content);
+	for (int i = 0; content->help && content->help[i]; i++)
+		put(screen->window, FIRST_ROW_LINE + i, &(int){ 2 }, A_NORMAL, content->help[i],
 		    CUT_END);
-	if (!picture->help)
-		put_sheet(screen, picture);
-	put_footer(screen->window, picture);
+	if (!content->help)
+		put_sheet(screen, content);
+	put_footer(screen->window, content);
 	wrefresh(screen->window);
 }
 

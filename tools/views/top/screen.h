@@ -21,18 +21,18 @@ enum {
 	INPUT_ESCAPE = 27,
 };
 
-/* All of its text is untrusted. */
+/* What one drawing of the screen shows. All of its text is untrusted. */
 typedef struct {
 	const char *title;
 	const char *state;	 /* at the right of the title, or NULL */
-	const char *trail;	 /* how the reader came to this view */
+	const char *breadcrumbs; /* how the reader came to this view */
 	const char *prompt;	 /* shown with the cursor in place of `keys`, or NULL */
 	const char *const *keys; /* a key and its meaning, over and over, and then NULL */
 	const char *const *help; /* lines shown in place of the sheet, or NULL */
 	const Sheet *sheet;
 	Cut cut;
 	guint chosen, first; /* rows of the sheet */
-} Picture;
+} ScreenContent;
 
 typedef struct Screen Screen;
 
@@ -43,7 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_close)
 
 /* How many rows of a sheet fit: at least one. */
 guint screen_room(const Screen *screen);
-void screen_draw(Screen *screen, const Picture *picture);
+void screen_draw(Screen *screen, const ScreenContent *content);
 
-/* Until `deadline`, as g_get_monotonic_time() counts. */
+/* Gives a character or an INPUT_ value, waiting until `deadline`, a g_get_monotonic_time(). */
 int screen_wait(Screen *screen, int64_t deadline);

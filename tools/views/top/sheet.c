@@ -16,7 +16,7 @@ enum {
 	CONTEXT_LINES = 8,
 };
 
-/* Of the function at the root, for a call to be in its tree. */
+/* A tree leaves out calls with less than this share of the function at its root. */
 #define LEAST_TREE_PERCENT 0.5
 
 Subject subject_copy(const Subject *subject)
@@ -54,7 +54,7 @@ static char *place_text(const char *untrusted, const char *lines)
 			       lines);
 }
 
-/* Takes `figures`. `lines` are those of a tree. */
+/* Owns `figures` from now on. `lines` are the branches of a tree, drawn before the label. */
 static void add_row(Sheet *sheet, char *figures, double percent, const char *place,
 		    const char *lines, const char *label, const Subject *subject)
 {
@@ -96,7 +96,7 @@ static int compare_entries(gconstpointer a, gconstpointer b, gpointer data)
 
 static Subject subject_of_group(const TopView *view, Group group)
 {
-	const char *name = group.values[0].text ?: "[unknown]";
+	const char *name = group.values[0].text ?: UNKNOWN_NAME;
 	if (view->kind == VIEW_SERVICES)
 		return (Subject){ .name = (char *)name, .is_service = true };
 	if (view->kind == VIEW_PROCESSES)
@@ -238,7 +238,7 @@ static void add_code(Sheet *sheet, Profile *profile, const TopView *view, const 
 		g_array_set_size(sheet->subjects, sheet->rows->len);
 		return;
 	}
-	sheet->absence = "No sample fell in this function itself. Press e for what it calls.";
+	sheet->empty_message = "No sample fell in this function itself. Press e for what it calls.";
 }
 
 Sheet *sheet_new(Profile *profile, const TopView *view, const SourcePaths *paths)
@@ -247,7 +247,8 @@ Sheet *sheet_new(Profile *profile, const TopView *view, const SourcePaths *paths
 	sheet->rows = rows_new();
 	sheet->subjects = g_array_new(false, true, sizeof(Subject));
 	g_array_set_clear_func(sheet->subjects, (GDestroyNotify)subject_clear);
-	sheet->absence = view->filter->len ? "Nothing matches the filter." : "No samples yet.";
+	sheet->empty_message =
+		view->filter->len ? "Nothing matches the filter." : "No samples yet.";
 	if (!profile || profile->row_count == 0)
 		return sheet;
 	if (view->kind == VIEW_CODE)

@@ -37,19 +37,20 @@ typedef struct {
 
 typedef struct {
 	ViewKind kind;
-	Subject subject; /* whose functions, callers or code; of all processes without a name */
+	/* Whose functions, callers or code are shown. Without a name, it means all processes. */
+	Subject subject;
 	Order order;
 	CodeForm form;
 	GString *filter;
 } TopView;
 
 typedef struct {
-	GArray *rows;	     /* of Row: the headings, and then what can be chosen */
-	GArray *subjects;    /* of Subject, for each row */
-	const char *absence; /* what to say if there are no rows */
+	GArray *rows;		   /* of Row: the headings, and then what can be chosen */
+	GArray *subjects;	   /* of Subject, for each row */
+	const char *empty_message; /* what to say if there are no rows */
 } Sheet;
 
-/* What the profile needs for it. */
+/* What the view needs of the profile. */
 Detail top_view_detail(const TopView *view);
 
 Sheet *sheet_new(Profile *profile, const TopView *view, const SourcePaths *paths);

@@ -3,7 +3,7 @@
 #include "libsample/control/control.h"
 #include "tools/cli/amount.h"
 #include "tools/cli/fit.h"
-#include "tools/views/top/trail.h"
+#include "tools/views/top/view_stack.h"
 
 enum {
 	/* After a slow reading top rests this many times as long, to stay out of its own list. */
@@ -57,9 +57,9 @@ static const char *const *const keys_by_view[] = {
 typedef struct {
 	const TopOptions *options;
 	Screen *screen;
-	Trail trail;
+	ViewStack stack;
 	Profile *profile;     /* NULL when the last reading failed */
-	GError *problem;      /* why */
+	GError *problem;      /* why it failed */
 	int64_t since, until; /* the window, in ns since the epoch */
 	int64_t next_reading; /* as g_get_monotonic_time() counts */
 	bool paused, ended, helping;
@@ -67,7 +67,7 @@ typedef struct {
 
 static void top_clear(Top *top)
 {
-	trail_end(&top->trail);
+	view_stack_end(&top->stack);
 	g_clear_pointer(&top->profile, profile_free);
 	g_clear_error(&top->problem);
 }
@@ -75,22 +75,22 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Top, top_clear)
 
 static void make_sheet(Top *top)
 {
-	TrailStep *step = trail_step(&top->trail);
-	Sheet *sheet = sheet_new(top->profile, &step->view, top->options->paths);
+	OpenView *current = view_stack_current(&top->stack);
+	Sheet *sheet = sheet_new(top->profile, &current->view, top->options->paths);
 	if (top->problem)
-		sheet->absence = top->problem->message;
-	trail_step_set_sheet(step, sheet, screen_room(top->screen));
+		sheet->empty_message = top->problem->message;
+	open_view_set_sheet(current, sheet, screen_room(top->screen));
 }
 
 static void read_window(Top *top)
 {
 	int64_t started = g_get_monotonic_time();
 	Query query = select_options_query(top->options->select,
-					   top_view_detail(&trail_step(&top->trail)->view));
+					   top_view_detail(&view_stack_current(&top->stack)->view));
 	query.selection.since = top->since;
 	query.selection.until = top->until;
 	g_autoptr(GArray) one_pid = g_array_new(false, false, sizeof(uint32_t));
-	const Subject *process = trail_process(&top->trail);
+	const Subject *process = view_stack_process(&top->stack);
 	char *one_service[] = { process ? process->name : NULL, NULL };
 	if (process && process->is_service)
 		query.selection.services = one_service;
@@ -155,51 +155,52 @@ static char *describe_window(const Top *top)
 
 static void draw(Top *top)
 {
-	TrailStep *step = trail_step(&top->trail);
-	trail_step_scroll(step, screen_room(top->screen));
+	OpenView *current = view_stack_current(&top->stack);
+	open_view_scroll(current, screen_room(top->screen));
 	g_autofree char *title = describe_window(top);
-	g_autofree char *trail = trail_describe(&top->trail);
-	g_autofree char *prompt = g_strconcat("Filter: ", step->view.filter->str, NULL);
+	g_autofree char *breadcrumbs = view_stack_describe(&top->stack);
+	g_autofree char *prompt = g_strconcat("Filter: ", current->view.filter->str, NULL);
 	const char *state = top->ended ? "ENDED" : top->paused ? "PAUSED" : NULL;
 	screen_draw(top->screen,
-		    &(Picture){ .title = title,
-				.state = state,
-				.trail = top->helping ? "Any key closes this help" : trail,
-				.prompt = top->trail.typing ? prompt : NULL,
-				.keys = keys_by_view[step->view.kind],
-				.help = top->helping ? help : NULL,
-				.sheet = step->sheet,
-				.cut = step->view.kind == VIEW_CODE ? CUT_END : CUT_SYMBOL,
-				.chosen = step->chosen,
-				.first = step->first });
+		    &(ScreenContent){ .title = title,
+				      .state = state,
+				      .breadcrumbs = top->helping ? "Any key closes this help"
+								  : breadcrumbs,
+				      .prompt = top->stack.typing ? prompt : NULL,
+				      .keys = keys_by_view[current->view.kind],
+				      .help = top->helping ? help : NULL,
+				      .sheet = current->sheet,
+				      .cut = current->view.kind == VIEW_CODE ? CUT_END : CUT_SYMBOL,
+				      .chosen = current->chosen,
+				      .first = current->first });
 }
 
 static void press(Top *top, int input)
 {
-	bool is_command = !top->trail.typing;
+	bool is_command = !top->stack.typing;
 	if (top->helping || (is_command && (input == '?' || input == 'h'))) {
 		top->helping = !top->helping;
 	} else if (is_command && (input == ' ' || input == 'p')) {
 		top->paused = !top->paused;
 	} else {
-		Need need = trail_press(&top->trail, input, screen_room(top->screen));
-		if (need == NEED_PROFILE)
+		Refresh refresh = view_stack_press(&top->stack, input, screen_room(top->screen));
+		if (refresh == REFRESH_PROFILE)
 			read_window(top);
-		else if (need == NEED_SHEET)
+		else if (refresh == REFRESH_SHEET)
 			make_sheet(top);
 	}
 }
 
 bool top_run(Screen *screen, const TopOptions *options, GError **error)
 {
-	g_auto(Top) top = { .options = options, .screen = screen, .trail = trail_start() };
+	g_auto(Top) top = { .options = options, .screen = screen, .stack = view_stack_start() };
 	for (;;) {
 		bool is_live = !top.paused && !top.ended;
 		if (is_live && g_get_monotonic_time() >= top.next_reading && !advance(&top, error))
 			return false;
 		draw(&top);
 		int input = screen_wait(screen, is_live ? top.next_reading : INT64_MAX);
-		if (input == INPUT_QUIT || (input == 'q' && !top.trail.typing))
+		if (input == INPUT_QUIT || (input == 'q' && !top.stack.typing))
 			return true;
 		if (input != INPUT_NONE)
 			press(&top, input);

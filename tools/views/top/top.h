@@ -7,7 +7,7 @@
 
 typedef struct {
 	QueryStore *store;
-	OwnRecording *recording; /* that writes to it; NULL when a daemon or someone else does */
+	OwnRecording *recording; /* that writes to the store; NULL if someone else does */
 	const char *target;	 /* for people: what is being sampled */
 	SelectOptions *select;	 /* top sets the range */
 	const SourcePaths *paths;

@@ -68,7 +68,9 @@ static int most_prominent_first(const void *a, const void *b)
 	return (left->prominence < right->prominence) - (left->prominence > right->prominence);
 }
 
-/* Sums those from `first` up to `end`. Only one alone has a name. */
+/*
+ * Sums the bands from `first` up to `end` into one, which has a name only if it is a single band.
+ */
 static json_object *describe_sum(const Bands *bands, guint first, guint end)
 {
 	Band *const *all = (Band *const *)bands->all->pdata;

@@ -26,5 +26,8 @@ typedef struct {
 	bool estimated;
 } Measure;
 
-/* The most prominent few, and the others as one. Nothing can be added afterwards. */
+/*
+ * Gives the track as JSON, with the most prominent few bands and the others summed into one.
+ * Nothing can be added afterwards.
+ */
 json_object *bands_describe(Bands *bands, Measure measure);

@@ -39,7 +39,7 @@ static GStrv browser_command(const char *address, GError **error)
 	return words;
 }
 
-/* sudo has set these for root, or taken them away. */
+/* The invoker's environment, with the variables restored that sudo set for root or took away. */
 static GStrv environment_of(const Invoker *invoker)
 {
 	GStrv environment = g_get_environ();
@@ -57,7 +57,7 @@ static GStrv environment_of(const Invoker *invoker)
 	return environment;
 }
 
-/* In a session of its own, so that the Ctrl-C that ends us leaves it open. */
+/* The browser gets a session of its own, so that the Ctrl-C that ends us leaves it open. */
 static void prepare_child(void *invoker)
 {
 	end_signals_release();

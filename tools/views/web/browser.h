@@ -5,10 +5,10 @@
 
 #include <stdint.h>
 
-/* Whether $BROWSER names one, or the reader sits at this machine's desktop. */
+/* Whether $BROWSER names a browser, or the user sits at this machine's desktop. */
 bool browser_is_at_hand(void);
 
-/* Starts it as `invoker`, unless that is NULL, and does not wait for it. */
+/* Starts a browser, as `invoker` unless that is NULL, and does not wait for it. */
 bool browser_open(const char *address, const Invoker *invoker, GError **error);
 
 /* The `ssh -L` line for a reader who is elsewhere, or NULL for one at the desktop. To be freed. */

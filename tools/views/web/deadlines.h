@@ -12,9 +12,12 @@ typedef struct ConnectionDeadline ConnectionDeadline;
 Deadlines *deadlines_new(void);
 void deadlines_free(Deadlines *deadlines);
 
-/* It keeps its own descriptor for the socket. NULL, with the socket shut down, if it cannot. */
+/*
+ * Keeps a duplicate of the socket's descriptor. If it cannot, it shuts the socket down and gives
+ * NULL.
+ */
 ConnectionDeadline *deadlines_add(Deadlines *deadlines, int socket, int seconds);
-/* From now; 0 for never. */
+/* Sets the deadline to `seconds` from now, or to never for 0. */
 void deadlines_move(Deadlines *deadlines, ConnectionDeadline *deadline, int seconds);
 void deadlines_remove(Deadlines *deadlines, ConnectionDeadline *deadline);
 

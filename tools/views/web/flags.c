@@ -6,7 +6,7 @@ enum {
 	MOST_FLAGS = 100
 };
 
-/* None of these names a file or a server, or writes anything. */
+/* The flags that a request may give. None of them names a file or a server, or writes anything. */
 static const char *const switches[] = {
 	"assembly",  "bottom-up", "estimate",  "exact",	    "full-names", "idle", "images",
 	"inclusive", "native",	  "no-inline", "processes", "times",	  "tree", NULL,

@@ -14,8 +14,11 @@ GPtrArray *flags_new(void);
  */
 bool flags_add_parameter(GPtrArray *flags, const char *name, const char *value, GError **error);
 
-/* Sorts what popt has stored for a table: into what a request could give, and all else. */
+/*
+ * Lists the flags that popt has stored for `table`: in `allowed` those that a request could give,
+ * and in `others` the rest.
+ */
 void flags_add_parsed(GPtrArray *allowed, GPtrArray *others, const struct poptOption *table);
 
-/* Adds those of `defaults` whose names it lacks. */
+/* Adds to `flags` each of `defaults` whose name is not there yet. */
 void flags_inherit(GPtrArray *flags, const GPtrArray *defaults);

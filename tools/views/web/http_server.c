@@ -99,7 +99,7 @@ static bool check_owner(const Client *client, GError **error)
 	return false;
 }
 
-/* Takes `body`, which is from malloc(). */
+/* Owns `body` from now on, and frees it with free(). */
 static enum MHD_Result respond(const Client *client, HttpStatus status, const char *type,
 			       char *body, size_t size)
 {
@@ -156,7 +156,7 @@ static enum MHD_Result answer(Client *client, HttpRequest *request)
 		    : respond_with_error(client, error);
 }
 
-/* It responds as soon as the headers are in, so no body is ever read. */
+/* Responds as soon as the headers are in, so no body is ever read. */
 static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
 			      const char *method, const char *version G_GNUC_UNUSED,
 			      const char *upload G_GNUC_UNUSED, size_t *upload_size G_GNUC_UNUSED,
@@ -180,7 +180,7 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
 	return result;
 }
 
-/* It fills in a port of 0. */
+/* If `*port` is 0, it is set to the one that the kernel chose. */
 static int listen_on_loopback(uint16_t *port, GError **error)
 {
 	struct sockaddr_in address = { AF_INET, htons(*port),

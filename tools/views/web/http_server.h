@@ -12,14 +12,14 @@ typedef struct {
 	uid_t user;
 } HttpOptions;
 
-/* It answers on threads of its own. The site must outlive it. */
+/* The server answers on threads of its own. The site must outlive it. */
 HttpServer *http_server_start(Site *site, HttpOptions options, GError **error);
 /* Cancels what is being answered. */
 void http_server_stop(HttpServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HttpServer, http_server_stop)
 
 uint16_t http_server_port(const HttpServer *server);
-/* The page's, with the token. To be freed. */
+/* The page's URL, with the token. The caller frees it. */
 char *http_server_address(const HttpServer *server);
 
 /* Cuts off slow clients until `stop_fd` can be read. */

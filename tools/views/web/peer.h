@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* False if the kernel does not say who owns it. */
+/* Finds the user who owns the socket at the other end. False if the kernel does not say. */
 bool peer_find_owner(int connection, uid_t *owner);
 
 bool peer_has_left(int connection);

@@ -29,7 +29,7 @@ static bool write_comparison(const Question *question, const SelectOptions *opti
 	if (!diff_parse(diff, FORMAT_HTML, error))
 		return false;
 	Query after = select_options_query(options, diff_detail(diff)), before;
-	if (!sides_aim(sides, site->store, !site->baseline, &before, &after, error))
+	if (!sides_make_queries(sides, site->store, !site->baseline, &before, &after, error))
 		return false;
 	sides->after = question_ask(question, site->store, options, &after, error);
 	if (!sides->after)

@@ -1,4 +1,4 @@
-/* A request that has passed its checks, and the functions that answer one. Each has a file. */
+/* A request that has passed its checks, and the functions that answer one, each in its own file. */
 #pragma once
 
 #include "tools/views/web/site.h"
@@ -12,16 +12,23 @@ typedef struct {
 	const Watcher *watcher; /* cancels once nobody waits for the answer */
 } Question;
 
-/* The site's place and then its flags, in a list that borrows them and ends in NULL. */
+/*
+ * The site's `place` and then the question's flags, in a list that borrows them and ends in NULL.
+ */
 GPtrArray *question_arguments(const Question *question);
-/* SELECT, and the flags of `table`. Fails with a usage error. */
+/* Parses the arguments as selection flags and those of `table`. Fails with a usage error. */
 SelectOptions *question_parse(const Question *question, const struct poptOption *table,
 			      GError **error);
-/* With the filters as text in the profile's origin. */
+/*
+ * Asks the store, and puts the filters as text in the profile's origin, and damage in its remarks.
+ */
 Profile *question_ask(const Question *question, QueryStore *store, const SelectOptions *options,
 		      const Query *query, GError **error);
 
-/* What it wrote before a failure is dropped. The types in the page's server.js give the fields. */
+/*
+ * Writes the body of a response, which is dropped on failure. The types in the page's server.js
+ * give the fields.
+ */
 typedef bool Answer(const Question *question, FILE *out, GError **error);
 
 Answer command_answer; /* the JSON of the command of that name */

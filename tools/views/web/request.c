@@ -29,7 +29,7 @@ void http_request_add_parameter(HttpRequest *request, const char *name, size_t n
 		flags_add_parameter(request->flags, name, value, error);
 }
 
-/* Any other name may be a web site's, which has pointed it at this machine. */
+/* Any other host name may be a web site's that points at this machine (DNS rebinding). */
 static bool is_own_host(const char *host, uint16_t port)
 {
 	g_autofree char *by_address = g_strdup_printf("127.0.0.1:%u", port);
@@ -38,7 +38,7 @@ static bool is_own_host(const char *host, uint16_t port)
 	return g_str_equal(whole, by_address) || g_ascii_strcasecmp(whole, by_name) == 0;
 }
 
-/* It takes as long wherever they differ. */
+/* Compares in constant time, so that timing does not tell where the two differ. */
 static bool is_same_secret(const char *given, const char *secret)
 {
 	if (strlen(given) != strlen(secret))

@@ -19,14 +19,14 @@ typedef enum {
 	HTTP_UNPROCESSABLE = 422,
 } HttpStatus;
 
-/* It borrows its first three strings. */
+/* `method`, `path` and `host` are borrowed. */
 typedef struct {
 	const char *method, *path;
 	const char *host; /* the header, or NULL */
 	bool has_body;
 	char *token;
 	GPtrArray *flags; /* as in flags.h */
-	GError *mistake;  /* in the first parameter that has one */
+	GError *mistake;  /* the error of the first bad parameter */
 } HttpRequest;
 
 HttpRequest http_request_make(const char *method, const char *path, const char *host,
@@ -34,11 +34,14 @@ HttpRequest http_request_make(const char *method, const char *path, const char *
 void http_request_clear(HttpRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HttpRequest, http_request_clear)
 
-/* Each is decoded, and followed by a NUL that its size leaves out. `value` may be NULL. */
+/*
+ * `name` and `value` are URL-decoded, and followed by a NUL that their sizes leave out. `value` may
+ * be NULL.
+ */
 void http_request_add_parameter(HttpRequest *request, const char *name, size_t name_size,
 				const char *value, size_t value_size);
 
-/* Whoever lacks the right Host or the token learns only that. */
+/* Checks Host and the token first, so that a request without them learns nothing else. */
 bool http_request_check(const HttpRequest *request, uint16_t port, const char *token,
 			GError **error);
 

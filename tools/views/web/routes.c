@@ -16,8 +16,8 @@ typedef struct {
 } Route;
 
 /*
- * Those under PUBLIC_PREFIX are in the manual, and start from the command line's selection. The
- * others are for the page alone, whose reader may widen that.
+ * The routes under PUBLIC_PREFIX are in the manual, and start from the command line's selection.
+ * The others are for the page alone, whose user may widen that selection.
  */
 static const Route routes[] = {
 	{ "/api/report", command_answer, JSON_TYPE },
@@ -57,13 +57,13 @@ const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watch
 	if (g_str_has_prefix(route->path, PUBLIC_PREFIX))
 		flags_inherit(request->flags, site->selection);
 
-	Turns *turns = route->answer == command_answer ? &site->commands : &site->queries;
-	if (!turns_take(turns, watcher, error))
+	Semaphore *semaphore = route->answer == command_answer ? &site->commands : &site->queries;
+	if (!semaphore_acquire(semaphore, watcher, error))
 		return NULL;
 	Question question = { site, path_last_part(route->path), request->flags, watcher };
 	bool answered = route->answer(&question, out, error);
-	/* Else each thread's arena would keep the most that it ever held. */
+	/* Without this, each thread's arena would keep the most that it ever held. */
 	malloc_trim(0);
-	turns_return(turns);
+	semaphore_release(semaphore);
 	return answered ? route->type : NULL;
 }

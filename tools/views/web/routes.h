@@ -1,4 +1,4 @@
-/* Which path gives what. */
+/* The table of URL paths, and the function that answers each. */
 #pragma once
 
 #include "tools/views/web/request.h"

@@ -5,7 +5,7 @@
 #include "tools/views/web/flags.h"
 
 enum {
-	/* Each may take 256 MB. */
+	/* Each query or command may take 256 MB. */
 	QUERIES_AT_ONCE = 2,
 	COMMANDS_AT_ONCE = 2,
 };
@@ -30,25 +30,25 @@ static void describe(Site *site, const SelectOptions *options, char *const *sess
 	site->sources_text = g_string_free(text, FALSE);
 }
 
-static Profile *survey(QueryStore *store, const Selection *opening, const Watcher *watcher,
+static Profile *survey(QueryStore *store, const Selection *initial, const Watcher *watcher,
 		       GError **error)
 {
 	Query query = { SELECT_ALL,
 			{ .flags = DETAIL_WITHOUT_CODE | DETAIL_FOR_PEOPLE },
 			ACCURACY_DEFAULT };
-	query.selection.labels = opening->labels;
+	query.selection.labels = initial->labels;
 	return query_store_ask(store, &query, watcher, error);
 }
 
 Profile *site_survey(const Site *site, const Watcher *watcher, GError **error)
 {
-	return survey(site->store, &site->opening, watcher, error);
+	return survey(site->store, &site->initial, watcher, error);
 }
 
-static QueryStore *open_store(const Location *location, const Selection *opening, GError **error)
+static QueryStore *open_store(const Location *location, const Selection *initial, GError **error)
 {
 	g_autoptr(QueryStore) store = query_store_open(location, error);
-	g_autoptr(Profile) held = store ? survey(store, opening, NULL, error) : NULL;
+	g_autoptr(Profile) held = store ? survey(store, initial, NULL, error) : NULL;
 	return held ? g_steal_pointer(&store) : NULL;
 }
 
@@ -57,11 +57,11 @@ Site *site_open(const Command *command, SelectOptions *options, struct poptOptio
 {
 	g_autoptr(Site) site = g_new(Site, 1);
 	*site = (Site){ .sources = sources,
-			.opening = options->selection,
+			.initial = options->selection,
 			.place = flags_new(),
 			.selection = flags_new() };
-	turns_init(&site->queries, QUERIES_AT_ONCE);
-	turns_init(&site->commands, COMMANDS_AT_ONCE);
+	semaphore_init(&site->queries, QUERIES_AT_ONCE);
+	semaphore_init(&site->commands, COMMANDS_AT_ONCE);
 	if (*sessions)
 		options->location.path = g_strdup(sessions[1]);
 	describe(site, options, sessions);
@@ -70,12 +70,12 @@ Site *site_open(const Command *command, SelectOptions *options, struct poptOptio
 	options->daemon = false; /* Its path is known now, and commands refuse to be given both. */
 	flags_add_parsed(site->selection, site->place, row.arg);
 
-	site->store = open_store(&options->location, &site->opening, error);
-	if (!site->store || !query_store_settle_times(site->store, &site->opening, error))
+	site->store = open_store(&options->location, &site->initial, error);
+	if (!site->store || !query_store_settle_times(site->store, &site->initial, error))
 		return NULL;
 	Location baseline = options->location;
 	baseline.path = *sessions;
-	if (*sessions && !(site->baseline = open_store(&baseline, &site->opening, error)))
+	if (*sessions && !(site->baseline = open_store(&baseline, &site->initial, error)))
 		return NULL;
 	return g_steal_pointer(&site);
 }
@@ -89,7 +89,7 @@ void site_close(Site *site)
 	g_free(site->place_text);
 	g_free(site->sessions_text);
 	g_free(site->sources_text);
-	turns_clear(&site->queries);
-	turns_clear(&site->commands);
+	semaphore_clear(&site->queries);
+	semaphore_clear(&site->commands);
 	g_free(site);
 }

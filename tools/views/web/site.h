@@ -1,28 +1,29 @@
-/* What one `tally view` serves. It does not change once it is open, but for whose turn it is. */
+/* What one `tally view` serves. Once it is open, only its semaphores change. */
 #pragma once
 
 #include "tools/cli/command.h"
 #include "tools/select/options.h"
 #include "tools/views/annotate/sources.h"
-#include "tools/views/web/turns.h"
+#include "tools/views/web/semaphore.h"
 
 typedef struct {
 	QueryStore *store;
 	QueryStore *baseline; /* of two sessions, the first; else NULL */
 	const SourcePaths *sources;
-	Selection opening; /* of the command line, with its times settled; its lists are borrowed */
+	/* The command line's selection, with its times settled. Its lists are borrowed. */
+	Selection initial;
 
 	/* Lists as in flags.h: where the samples are, and which of them the command line chose. */
 	GPtrArray *place, *selection;
 	/* For the commands that the page shows, with a space before each word. */
 	char *place_text, *sessions_text, *sources_text;
 
-	Turns queries, commands;
+	Semaphore queries, commands;
 } Site;
 
 /*
- * `row` is the options' own, and `sessions` is empty or BEFORE and AFTER. The options and the paths
- * must outlive the site. Fails if there is nothing to read.
+ * `row` is select_options_row() of `options`, and `sessions` is empty or BEFORE and AFTER.
+ * `options` and `sources` must outlive the site. Fails if there is nothing to read.
  */
 Site *site_open(const Command *command, SelectOptions *options, struct poptOption row,
 		char *const *sessions, const SourcePaths *sources, GError **error);

@@ -22,10 +22,10 @@ static void set_command_line(json_object *start, const Site *site)
 	json_object *flags = json_set_array(start, "flags");
 	for (guint i = 0; i < site->selection->len; i++)
 		json_object_array_add(flags, json_text(site->selection->pdata[i]));
-	if (site->opening.since != INT64_MIN)
-		html_set_time(start, "since", site->opening.since);
-	if (site->opening.until != INT64_MAX)
-		html_set_time(start, "until", site->opening.until);
+	if (site->initial.since != INT64_MIN)
+		html_set_time(start, "since", site->initial.since);
+	if (site->initial.until != INT64_MAX)
+		html_set_time(start, "until", site->initial.until);
 }
 
 bool start_answer(const Question *question, FILE *out, GError **error)

@@ -13,18 +13,18 @@ typedef struct {
 	const SelectOptions *options;
 	Keys keys; /* one, or for a metric that is split by its parts, none */
 	const char *show, *interval;
-} Wanted;
+} TrackRequest;
 
-/* NULL without an error means that there is nothing to draw, here and in the next. */
-static json_object *track_of_event(const Wanted *wanted, GError **error)
+/* This and track_of_metric() give NULL without an error when there is nothing to draw. */
+static json_object *track_of_event(const TrackRequest *request, GError **error)
 {
-	Key key = wanted->keys.keys[0];
-	Detail detail = timeline_detail(&wanted->keys, 0);
+	Key key = request->keys.keys[0];
+	Detail detail = timeline_detail(&request->keys, 0);
 	detail.flags |= DETAIL_FOR_PEOPLE;
 	detail.most_buckets = BANDS_MOST_STEPS;
-	Query query = select_options_query(wanted->options, detail);
-	g_autoptr(Profile) profile = query_store_ask(wanted->question->site->store, &query,
-						     wanted->question->watcher, error);
+	Query query = select_options_query(request->options, detail);
+	g_autoptr(Profile) profile = query_store_ask(request->question->site->store, &query,
+						     request->question->watcher, error);
 	if (!profile || !profile->event_count || !profile_bucket_count(profile))
 		return NULL;
 	profile_lead_with_sampled_event(profile);
@@ -51,37 +51,38 @@ static void add_points(Bands *bands, const Track *track, bool by_key)
 			bands_leave_gap(bands, step);
 }
 
-static json_object *track_of_metric(const Wanted *wanted, GError **error)
+static json_object *track_of_metric(const TrackRequest *request, GError **error)
 {
 	unsigned shown;
 	uint64_t length;
-	if (!metrics_parse(wanted->show, &wanted->keys, &shown, error))
+	if (!metrics_parse(request->show, &request->keys, &shown, error))
 		return NULL;
-	if (!duration_parse(wanted->interval ?: "", &length, error)) {
+	if (!duration_parse(request->interval ?: "", &length, error)) {
 		command_reject_option(error, "--interval");
 		return NULL;
 	}
-	Query query = select_options_query(wanted->options, (Detail){ .flags = DETAIL_FOR_PEOPLE });
+	Query query =
+		select_options_query(request->options, (Detail){ .flags = DETAIL_FOR_PEOPLE });
 	g_autoptr(Metrics) metrics =
-		metrics_read(wanted->question->site->store, &query, shown, &wanted->keys,
-			     (int64_t)length, wanted->question->watcher, error);
+		metrics_read(request->question->site->store, &query, shown, &request->keys,
+			     (int64_t)length, request->question->watcher, error);
 	if (!metrics)
 		return NULL;
 	const Track *tracks = &g_array_index(metrics->tracks, Track, 0);
 	g_autoptr(Bands) bands = bands_new(tracks->profile);
 	for (guint i = 0; i < metrics->tracks->len; i++)
-		add_points(bands, &tracks[i], wanted->keys.count);
-	const char *key = wanted->keys.count ? key_name(wanted->keys.keys[0]) : NULL;
+		add_points(bands, &tracks[i], request->keys.count);
+	const char *key = request->keys.count ? key_name(request->keys.keys[0]) : NULL;
 	return bands_describe(bands, (Measure){ tracks->metric->name, tracks->metric->unit, key,
 						.is_level = true });
 }
 
-static bool parse_key(const char *typed, Wanted *wanted, GError **error)
+static bool parse_key(const char *typed, TrackRequest *request, GError **error)
 {
-	if (!typed && wanted->show)
+	if (!typed && request->show)
 		return true;
 	if (typed && g_strv_contains((const char *[]){ "service", "comm", "wait", NULL }, typed))
-		return keys_parse(typed, &wanted->keys, error);
+		return keys_parse(typed, &request->keys, error);
 	g_set_error(error, USAGE_ERROR, 0, "--by must be service, comm or wait");
 	return false;
 }
@@ -106,13 +107,13 @@ bool track_answer(const Question *question, FILE *out, GError **error)
 		POPT_TABLEEND,
 	};
 	g_autoptr(SelectOptions) options = question_parse(question, table, error);
-	Wanted wanted = { question, options, .show = show, .interval = interval };
-	if (!options || !parse_key(by, &wanted, error))
+	TrackRequest request = { question, options, .show = show, .interval = interval };
+	if (!options || !parse_key(by, &request, error))
 		return false;
 
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(json_object) document = json_document_new();
-	json_set(document, "track", (show ? track_of_metric : track_of_event)(&wanted, &failure));
+	json_set(document, "track", (show ? track_of_metric : track_of_event)(&request, &failure));
 	if (failure && !is_missing(failure)) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;

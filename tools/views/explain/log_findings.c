@@ -1,4 +1,4 @@
-#include "tools/views/explain/happenings.h"
+#include "tools/views/explain/log_findings.h"
 
 #include "libsample/store/memory_events.h"
 #include "tools/views/explain/window.h"
@@ -12,11 +12,12 @@
 #define GROWTH_TIME (300 * NS_PER_SECOND)
 
 enum {
+	/* Importance in seconds: of a crash or an OOM kill, and of any other kill. */
 	FAILURE_WORTH = 600,
 	KILL_WORTH = 10,
 	FORKS_WORTH_A_SECOND = 500,
 	ROUTINE_REPEATS = 3,
-	NEIGHBOURS = 1000, /* on either side of a line, that it is compared with */
+	NEIGHBOURS = 1000, /* how many lines on either side a line is compared with */
 };
 
 static double size_of(const LogEntry *entry)
@@ -24,7 +25,10 @@ static double size_of(const LogEntry *entry)
 	return (double)(entry->kind == LOG_THROTTLED ? entry->amount : entry->count);
 }
 
-/* As for rises: it went on all the time, or it comes again and again all through the history. */
+/*
+ * Whether the line's event went on all the time, or comes again and again all through the history.
+ * episodes.c has a like rule for rises.
+ */
 static bool is_routine(const Log *log, const LogLine *line)
 {
 	const LogEntry *entry = &line->entry;
@@ -78,7 +82,10 @@ double line_importance(const Log *log, const LogLine *line)
 	return entry->amount >= NS_PER_SECOND ? size_of(entry) / NS_PER_SECOND : 0;
 }
 
-/* The program's own function that has most of the scope's samples. NULL if there is none. */
+/*
+ * Finds the function of the program's own code that has most of the chosen samples. `*function` is
+ * NULL if there is none, and else the caller frees it.
+ */
 static bool find_bulk(const Inquiry *inquiry, SampleChoice choice, char **function, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -92,7 +99,7 @@ static bool find_bulk(const Inquiry *inquiry, SampleChoice choice, char **functi
 	return false;
 }
 
-/* A row lies at the start of its second. */
+/* A row's time is the start of its second, so the range must start at a whole second too. */
 static TimeRange in_whole_seconds(TimeRange range)
 {
 	return (TimeRange){ range.start - range.start % NS_PER_SECOND, range.end };
