@@ -33,7 +33,7 @@ static bool visit_part(const Command *command, const ReadPlan *plan, size_t inde
 	return true;
 }
 
-/* Goes by the rules of a report, so that the same files are left out, with the same words. */
+/* Reads by a report's rules, so that the same files are left out, with the same messages. */
 static bool visit_files(const Command *command, const char *path, const Selection *selection,
 			Visit visit, void *visitor, GError **error)
 {
@@ -80,7 +80,7 @@ static bool write_selection(const Command *command, const char *path, const Sele
 	return rewrite_row_count(rewrite) > 0;
 }
 
-/* The session's own files, or under a selection, new ones that hold just that. */
+/* Adds the session's own files or, under a selection, new ones that hold only what it selects. */
 static bool add_chosen_files(const Command *command, Bundle *bundle, const char *path,
 			     const Selection *selection, SharedDebug *debug, GError **error)
 {

@@ -80,7 +80,7 @@ static int compare_places(const void *a, const void *b)
 	return (*(const Place *)a > *(const Place *)b) - (*(const Place *)a < *(const Place *)b);
 }
 
-/* Of the same offset named and unnamed, the second stays. */
+/* Keeps each offset once. If it is there both named and unnamed, the unnamed one stays. */
 static void drop_repeats(SampledImage *sampled)
 {
 	g_array_sort(sampled->places, compare_places);

@@ -9,13 +9,16 @@
 
 typedef struct Bundle Bundle;
 
-/* All three must outlive it. The caller checks `out` for errors. */
+/* All three arguments must outlive the bundle. The caller checks `out` for errors. */
 Bundle *bundle_new(const Command *command, FILE *out, DebugInfo *debug);
 void bundle_free(Bundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 
-/* Takes a freshly opened file as it is. */
+/* Copies a sample file into the archive unchanged. `reader` must be freshly opened. */
 bool bundle_add_file(Bundle *bundle, Reader *reader, GError **error);
 
-/* With `binaries`, it warns of each that it cannot find. Gives the number of samples. */
+/*
+ * Writes the names and the archive's end, and gives the number of samples. With `binaries` it adds
+ * those too, and warns of each that it cannot find.
+ */
 uint64_t bundle_finish(Bundle *bundle, bool binaries);

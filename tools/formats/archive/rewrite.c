@@ -11,7 +11,8 @@ struct Rewrite {
 	SharedDebug *debug;
 	Writer *writer; /* of the run `uuid` */
 	uint8_t uuid[UUID_SIZE];
-	uint64_t wall_ahead; /* of the monotonic clock, in the file being read */
+	/* How many ns the wall clock is ahead of the monotonic one, in the file being read. */
+	uint64_t wall_ahead;
 	uint64_t row_count;
 };
 
@@ -74,7 +75,9 @@ static TimeRange monotonic_range(const Rewrite *rewrite, TimeRange wall)
 	return (TimeRange){ monotonic(rewrite, wall.start), monotonic(rewrite, wall.end) };
 }
 
-/* These are of the whole run. Beside a part of its samples, they would suggest that some are lost.
+/*
+ * Facts that are totals of the whole run are not copied: beside only some of its samples, they
+ * would suggest that the others were lost.
  */
 static bool is_run_total(const char *key)
 {
@@ -109,8 +112,10 @@ static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const Sam
 					monotonic(rewrite, tables->processes[i].exited));
 }
 
-/* The host's own readings tell when all were taken, so their times stay under any filter of
- * cgroups. */
+/*
+ * The host's own readings tell when all readings were taken. So when a filter of cgroups excludes
+ * them, their times are kept without their values.
+ */
 static void copy_vitals_and_log(Rewrite *rewrite, const Reader *reader)
 {
 	const Selection *selection = rewrite->selection;

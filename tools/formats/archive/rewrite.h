@@ -8,7 +8,7 @@
 
 typedef struct Rewrite Rewrite;
 
-/* All three must outlive it. */
+/* All three arguments must outlive the rewrite. */
 Rewrite *rewrite_new(Session *session, const Selection *selection, SharedDebug *debug);
 void rewrite_free(Rewrite *rewrite);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rewrite, rewrite_free)

@@ -39,7 +39,7 @@ void sample_builder_free(SampleBuilder *builder)
 	g_free(builder);
 }
 
-/* A parent that does not come first could close a circle. */
+/* A parent that does not come before its child is ignored, since it could form a cycle. */
 static uint32_t parent_of(const Tables *tables, uint32_t index)
 {
 	return tables->processes[index].parent < index ? tables->processes[index].parent

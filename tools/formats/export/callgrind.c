@@ -44,7 +44,7 @@ static const char *file_of(const Call *call)
 	return call->file ? call->file : UNKNOWN;
 }
 
-/* Gives the function's file. */
+/* Writes the frame's object, file and function, as a callee if `called`. Gives the file. */
 static const char *put_function(Callgrind *writer, uint32_t frame, bool called)
 {
 	size_t count;
@@ -61,7 +61,10 @@ static const char *put_function(Callgrind *writer, uint32_t frame, bool called)
 	return home;
 }
 
-/* Makes the frame's function and file current, and gives its line. Inlined code keeps its own. */
+/*
+ * Makes the frame's function and file current, and gives its line. Inlined code keeps its own file
+ * and line.
+ */
 static uint32_t move_to(Callgrind *writer, uint32_t frame)
 {
 	size_t count;
@@ -84,7 +87,7 @@ static void move_to_truncated(Callgrind *writer)
 	fputc('\n', writer->out);
 	put_name(writer, "ob", OBJECTS, UNKNOWN);
 	put_name(writer, "fl", FILES, UNKNOWN);
-	put_name(writer, "fn", FUNCTIONS, "[truncated]");
+	put_name(writer, "fn", FUNCTIONS, TRUNCATED_NAME);
 	writer->symbol = NO_INDEX;
 }
 

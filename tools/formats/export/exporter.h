@@ -16,7 +16,9 @@ typedef struct {
 	bool (*write)(Profile *profile, FILE *out, GError **error);
 } Exporter;
 
-/* In any letter case. Fails with a usage error that lists the formats. */
+/*
+ * Finds a format by its name, in any letter case. Fails with a usage error that lists the formats.
+ */
 const Exporter *exporter_find(const char *name, GError **error);
 
 /* A line for each format, for --help. */

@@ -6,12 +6,12 @@ enum {
 	ROWS_PER_PROGRESS = 1024
 };
 
-/* The arrays give a label, or 0 until it is known. */
+/* The arrays of labels, and `truncated`, hold a label's index, or 0 until it is known. */
 typedef struct {
 	Flame *flame;
 	GHashTable *label_numbers; /* FlameLabel to its index */
 	GArray *symbol_labels[FLAME_MAX_SIDES];
-	uint32_t *thread_labels; /* of their processes; a comparison has none */
+	uint32_t *thread_labels; /* the label of each thread's process; unused in a comparison */
 	uint32_t truncated;
 	size_t row_count;
 	Progress progress;

@@ -29,7 +29,7 @@ typedef struct {
 } Flame;
 
 /*
- * It borrows the sides, of which a comparison has two. A rebuilt program may have another path, so
+ * Borrows the sides, of which a comparison has two. A rebuilt program may have another path, so
  * a comparison has no level of processes, and matches functions by their names alone. It has no
  * inlined calls either: the old binary is often gone, and they would all look new.
  *
@@ -40,5 +40,5 @@ Flame *flame_new(const FlameSide *sides, size_t side_count, double least_percent
 void flame_free(Flame *flame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flame, flame_free)
 
-/* Its executable's name or, failing that, its thread's. */
+/* The name of the row's executable or, failing that, of its thread. */
 const char *flame_process_name(const Profile *profile, const ProfileRow *row);

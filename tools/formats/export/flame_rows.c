@@ -14,7 +14,10 @@ typedef struct {
 	bool is_mixed;
 } Pool;
 
-/* Adds to `variances`, by event, the most that the choice can add to that of any sum. */
+/*
+ * Moves the pool's chosen row to `side`. Adds to `variances`, by event, the most that the random
+ * choice can add to the variance of any sum.
+ */
 static void empty_pool(Pool *pool, FlameSide *side, double *variances)
 {
 	if (pool->chosen.row)

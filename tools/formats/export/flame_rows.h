@@ -16,13 +16,13 @@ typedef struct {
 typedef struct {
 	Profile *profile;
 	GArray *rows;  /* of FlameRow */
-	double margin; /* that the subsample adds, as in Precision */
+	double margin; /* the error that the subsample adds, as in Precision */
 } FlameSide;
 
 /*
- * Takes the rows of one event, or of all for NO_INDEX. If `draws` is not 0, rows that are lighter
- * than one of that many parts of their event stand in for each other, without bias. The totals of
- * each event, in each bucket of time, stay exact.
+ * Lists the rows of one event, or of all for NO_INDEX. If `draws` is not 0, rows lighter than
+ * 1/draws of their event's total are pooled, and a random one stands for each pool, without bias.
+ * The totals of each event, in each bucket of time, stay exact.
  */
 FlameSide flame_side_make(Profile *profile, uint32_t event, uint32_t draws);
 void flame_side_clear(FlameSide *side);

@@ -18,13 +18,13 @@ static const Palette palettes[] = {
 	[FLAME_GENERATED] = { 92, 140, 0.48 },
 };
 
-/* From 0 to 1, and far apart for texts that differ in their last letter. */
+/* A hash from 0 to 1, which is far apart even for texts that differ only in their last letter. */
 static double scatter(const char *text)
 {
 	return (uint32_t)(g_str_hash(text) * 2654435761u) / (double)UINT32_MAX;
 }
 
-/* One of red, green and blue, whose `phase` is 0, 8 and 4. */
+/* Converts HSL to one channel of RGB. `phase` is 0 for red, 8 for green and 4 for blue. */
 static uint8_t channel(int phase, double hue, double saturation, double lightness)
 {
 	double k = fmod(phase + hue / 30, 12);

@@ -14,7 +14,7 @@ Colour flame_colour(const FlameLabel *label);
 const char *flame_title(const Profile *profile);
 
 /*
- * Short phrases on where and when it was taken, and how exact it is: an array of untrusted strings.
- * `margin` is what the picture adds to that of the profile.
+ * Short phrases on where and when the profile was taken, and how exact it is: an array of untrusted
+ * strings. `margin` is the error that the picture adds to the profile's own.
  */
 GPtrArray *flame_facts(const Profile *profile, double margin);

@@ -16,44 +16,44 @@ enum {
 /* Stacks that print alike must be one line. A hash of 128 bits stands for the words of one. */
 typedef struct {
 	XXH128_hash_t hash;
-	const ProfileRow *row; /* one of those that it is for */
+	const ProfileRow *row; /* any one of the rows that print as this line */
 	uint64_t amount;
 } Line;
 
 typedef struct {
 	Profile *profile;
 	GPtrArray *words;
-	GHashTable *word_numbers; /* plus one, as are the next two */
+	GHashTable *word_numbers; /* indexes of `words` plus one, as in the next two */
 	GArray *word_of_symbol;
 	uint32_t *word_of_thread;
 	uint32_t truncated_word;
 	CallPath spelling; /* the words of the row in hand, the leaf first */
-} Folder;
+} FoldedWriter;
 
-static uint32_t word_for(Folder *folder, const char *name, const char *suffix)
+static uint32_t word_for(FoldedWriter *writer, const char *name, const char *suffix)
 {
 	g_autofree char *bytes = g_strconcat(name && *name ? name : UNKNOWN_NAME, suffix, NULL);
 	for (char *at = bytes; *at; at++)
 		if (*at == ';' || g_ascii_iscntrl(*at))
 			*at = '_';
 	g_autofree char *word = text_as_printable(bytes);
-	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(folder->word_numbers, word));
+	uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(writer->word_numbers, word));
 	if (!number) {
-		number = folder->words->len + 1;
-		g_hash_table_insert(folder->word_numbers, word, GUINT_TO_POINTER(number));
-		g_ptr_array_add(folder->words, g_steal_pointer(&word));
+		number = writer->words->len + 1;
+		g_hash_table_insert(writer->word_numbers, word, GUINT_TO_POINTER(number));
+		g_ptr_array_add(writer->words, g_steal_pointer(&word));
 	}
 	return number - 1;
 }
 
-static uint32_t word_for_symbol(Folder *folder, uint32_t index)
+static uint32_t word_for_symbol(FoldedWriter *writer, uint32_t index)
 {
-	if (index >= folder->word_of_symbol->len)
-		g_array_set_size(folder->word_of_symbol, index + 1);
-	uint32_t *word = &g_array_index(folder->word_of_symbol, uint32_t, index);
+	if (index >= writer->word_of_symbol->len)
+		g_array_set_size(writer->word_of_symbol, index + 1);
+	uint32_t *word = &g_array_index(writer->word_of_symbol, uint32_t, index);
 	if (!*word) {
-		Symbol symbol = profile_symbol(folder->profile, index);
-		*word = 1 + word_for(folder, symbol.name,
+		Symbol symbol = profile_symbol(writer->profile, index);
+		*word = 1 + word_for(writer, symbol.name,
 				     symbol.inlined  ? "_[i]"
 				     : symbol.kernel ? "_[k]"
 						     : "");
@@ -61,32 +61,32 @@ static uint32_t word_for_symbol(Folder *folder, uint32_t index)
 	return *word - 1;
 }
 
-static void spell(Folder *folder, const ProfileRow *row)
+static void spell(FoldedWriter *writer, const ProfileRow *row)
 {
-	Profile *profile = folder->profile;
-	CallPath *path = &folder->spelling;
+	Profile *profile = writer->profile;
+	CallPath *path = &writer->spelling;
 	call_path_of_row(path, profile, row, true);
 	for (size_t i = 0; i < path->count; i++)
-		path->steps[i] = word_for_symbol(folder, path->steps[i]);
+		path->steps[i] = word_for_symbol(writer, path->steps[i]);
 	if (row->cut)
-		call_path_add(path, folder->truncated_word);
-	uint32_t *comm = &folder->word_of_thread[row->thread];
+		call_path_add(path, writer->truncated_word);
+	uint32_t *comm = &writer->word_of_thread[row->thread];
 	if (!*comm)
-		*comm = 1 + word_for(folder, profile->threads[row->thread].comm, "");
+		*comm = 1 + word_for(writer, profile->threads[row->thread].comm, "");
 	call_path_add(path, *comm - 1);
 }
 
-static InternTable merge_rows(Folder *folder, bool by_value)
+static InternTable merge_rows(FoldedWriter *writer, bool by_value)
 {
-	const Profile *profile = folder->profile;
+	const Profile *profile = writer->profile;
 	InternTable lines = intern_table_make(sizeof(Line), sizeof(XXH128_hash_t));
 	for (uint32_t i = 0; i < profile->row_count; i++) {
 		const ProfileRow *row = &profile->rows[i];
 		if (row->event != 0)
 			continue;
-		spell(folder, row);
-		XXH128_hash_t hash = XXH3_128bits(folder->spelling.steps,
-						  folder->spelling.count * sizeof(uint32_t));
+		spell(writer, row);
+		XXH128_hash_t hash = XXH3_128bits(writer->spelling.steps,
+						  writer->spelling.count * sizeof(uint32_t));
 		Line *line = intern_table_item(&lines, intern_table_add(&lines, &hash));
 		line->row = row;
 		line->amount += by_value ? row->weight.value : row->weight.samples;
@@ -94,14 +94,14 @@ static InternTable merge_rows(Folder *folder, bool by_value)
 	return lines;
 }
 
-static void write_lines(Folder *folder, FILE *out)
+static void write_lines(FoldedWriter *writer, FILE *out)
 {
-	const ProfileEvent *event = &folder->profile->events[0];
-	bool by_value = folder->profile->detail.flags & DETAIL_BY_VALUE || event_is_bytes(event) ||
+	const ProfileEvent *event = &writer->profile->events[0];
+	bool by_value = writer->profile->detail.flags & DETAIL_BY_VALUE || event_is_bytes(event) ||
 			g_str_equal(event->name, OFF_CPU_EVENT) ||
 			g_str_equal(event->name, WALL_EVENT);
 	bool in_time = by_value && g_strcmp0(event->unit, "ns") == 0;
-	g_auto(InternTable) lines = merge_rows(folder, by_value);
+	g_auto(InternTable) lines = merge_rows(writer, by_value);
 	g_autoptr(GString) text = g_string_new(NULL);
 	for (uint32_t i = 0; i < lines.count; i++) {
 		const Line *line = intern_table_item(&lines, i);
@@ -109,9 +109,9 @@ static void write_lines(Folder *folder, FILE *out)
 			in_time ? line->amount / 1000 + (line->amount % 1000 >= 500) : line->amount;
 		if (!amount)
 			continue;
-		spell(folder, line->row);
-		for (size_t at = folder->spelling.count; at-- > 0;) {
-			g_string_append(text, folder->words->pdata[folder->spelling.steps[at]]);
+		spell(writer, line->row);
+		for (size_t at = writer->spelling.count; at-- > 0;) {
+			g_string_append(text, writer->words->pdata[writer->spelling.steps[at]]);
 			g_string_append_c(text, at ? ';' : ' ');
 		}
 		g_string_append_printf(text, "%" PRIu64 "\n", amount);
@@ -130,10 +130,10 @@ bool folded_write(Profile *profile, FILE *out, G_GNUC_UNUSED GError **error)
 	g_autoptr(GHashTable) word_numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autoptr(GArray) word_of_symbol = g_array_new(FALSE, TRUE, sizeof(uint32_t));
 	g_autofree uint32_t *word_of_thread = g_new0(uint32_t, profile->thread_count);
-	Folder folder = { profile,	  words,	  word_numbers,
-			  word_of_symbol, word_of_thread, .spelling = { 0 } };
-	folder.truncated_word = word_for(&folder, TRUNCATED_NAME, "");
-	write_lines(&folder, out);
-	call_path_clear(&folder.spelling);
+	FoldedWriter writer = { profile,	words,		word_numbers,
+				word_of_symbol, word_of_thread, .spelling = { 0 } };
+	writer.truncated_word = word_for(&writer, TRUNCATED_NAME, "");
+	write_lines(&writer, out);
+	call_path_clear(&writer.spelling);
 	return true;
 }

@@ -17,7 +17,7 @@ static const char body[] = {
 static const char script[] = {
 #include "tools/formats/export/page_script.inc"
 };
-/* Without one, a browser asks the server for it, and lacks the token. */
+/* Without an inline icon, a browser asks the server for one, and that request lacks the token. */
 static const char icon[] =
 	"<link rel=\"icon\" href=\"data:image/svg+xml,%3Csvg viewBox='0 0 16 16' "
 	"xmlns='http://www.w3.org/2000/svg'%3E%3Cpath fill='%23d9772f' "
@@ -26,7 +26,7 @@ static const char icon[] =
 enum {
 	SHA256_SIZE = 32,
 	MOST_DATA_BYTES = 4750000, /* with the script and style, a page is under 5 MB */
-	/* More than these seldom fit, so no time is spent on trying. */
+	/* More rows or nodes than these seldom fit, so no time is spent on trying. */
 	MOST_ROWS = 600000,
 	MOST_NODES = CALL_TREE_MOST_NODES,
 	FIRST_DRAWS = 100000,
@@ -168,7 +168,7 @@ static void set_verdicts(json_object *about, const Flame *flame, const HtmlVerdi
 	}
 }
 
-/* False, with nothing written, if it would be too large. */
+/* False, with nothing written, if the page would be too large. */
 static bool try_page(const Page *page, uint32_t draws, FILE *out)
 {
 	g_auto(FlameSide) first =

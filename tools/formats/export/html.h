@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* What the page can show. It makes do with less: without time, for one, it has no strip. */
+/* The detail that the page can show. It makes do with less: without times, it has no timeline. */
 #define HTML_DETAIL                                                                   \
 	{                                                                             \
 		.flags = HTML_DIFF_FLAGS | DETAIL_INLINES | DETAIL_PID | DETAIL_TID | \
@@ -17,7 +17,7 @@
 /* A page that would pass 5 MB is drawn from a subsample, or under DETAIL_EXACT refused. */
 bool html_write(Profile *profile, FILE *out, GError **error);
 
-/* The same page without a profile, which asks the server that it came from. */
+/* Writes the page without a profile. Its script then asks the server that it came from. */
 void html_write_served(FILE *out);
 /* A page's content security policy. To be freed. */
 char *html_policy(bool is_served);
@@ -25,18 +25,18 @@ char *html_policy(bool is_served);
 typedef struct {
 	Profile *profile;
 	uint32_t event; /* the one that is shown, or NO_INDEX for all */
-	double scale;	/* for its values, to make the sides comparable */
+	double scale;	/* the factor for its values that makes the sides comparable */
 } HtmlSide;
 
 /*
- * Each is "significant", "unproven" for a change that is only beyond the error of sampling, or
- * "noise". The tables have them by the name of a symbol.
+ * Each verdict is "significant", "unproven" for a change that is only beyond the error of sampling,
+ * or "noise". The tables map the name of a symbol to its verdict.
  */
 typedef struct {
 	const char *total;
 	GHashTable *self, *inclusive;
 } HtmlVerdicts;
 
-/* Compares one event of each. `warnings` are sentences. */
+/* Writes a page that compares one event of each side. `warnings` are sentences. */
 bool html_write_diff(HtmlSide before, HtmlSide after, const HtmlVerdicts *verdicts,
 		     const GPtrArray *warnings, FILE *out, GError **error);

@@ -7,7 +7,7 @@
 
 #define NS_PER_MS 1000000
 
-/* The strip has at most this many slices, even if the clock was set far ahead during the run. */
+/* The timeline has at most this many slices, even if the clock was set far ahead during the run. */
 enum {
 	MOST_SLICES = 4096
 };
@@ -41,7 +41,7 @@ static void catalogue_end(Catalogue *catalogue)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Catalogue, catalogue_end)
 
-/* Takes `entry`, and gives its index or that of its equal. */
+/* Owns `entry` from now on. Gives its index, or that of an equal entry that was there already. */
 static uint32_t catalogue_add(Catalogue *catalogue, json_object *entry)
 {
 	g_autoptr(json_object) owned = entry;

@@ -96,7 +96,10 @@ static uint32_t copies_at(const SourceFrame *place)
 	return take_number(&packed) ?: 1;
 }
 
-/* The inline chain of a frame, the innermost first. 0 if the format cannot hold it. */
+/*
+ * Sets `chain` to a frame's inlined calls, the innermost first, and gives their number. Gives 0 if
+ * the format cannot hold their names.
+ */
 static size_t chain_of(Profile *profile, uint32_t frame, const SourceFrame **chain)
 {
 	const ProfileFrame *place = &profile->frames[frame];
@@ -154,7 +157,9 @@ static void add_samples(GTree *functions, Profile *profile, uint32_t frame, uint
 	line->samples = MAX(line->samples, samples);
 }
 
-/* To the compiler, a line with a count of 0 never ran. So a call is listed only on a sampled one.
+/*
+ * To the compiler, a line with a count of 0 never ran. So a call is listed only on a line that has
+ * samples of its own.
  */
 static void add_call(GTree *functions, Profile *profile, const CallEdge *edge, uint64_t samples)
 {

@@ -1,4 +1,6 @@
-/* Names are untrusted, and the formats of compilers and linkers have no way to quote one. */
+/*
+ * Which names may be written for a compiler or linker, whose formats cannot quote untrusted ones.
+ */
 #pragma once
 
 #include <glib.h>

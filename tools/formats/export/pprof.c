@@ -115,7 +115,7 @@ static uint64_t location_id(Pprof *pprof, uint32_t frame)
 	pprof->located[frame] = true;
 
 	size_t count = 1;
-	const Call *calls = &(Call){ .symbol = NO_INDEX, .name = "[truncated]" };
+	const Call *calls = &(Call){ .symbol = NO_INDEX, .name = TRUNCATED_NAME };
 	if (frame < profile->frame_count) {
 		uint32_t image = profile_frame_function(profile, frame)->image;
 		calls = profile_frame_calls(profile, frame, &count);
@@ -196,7 +196,7 @@ static void put_mapping(Pprof *pprof, uint32_t index)
 	PPROF_PUT(pprof->stream, mapping, &mapping);
 }
 
-/* pprof takes the first for the program's. */
+/* pprof takes the first mapping for the program's, so the main image goes first. */
 static void put_mappings(Pprof *pprof)
 {
 	uint32_t first = profile_main_image(pprof->profile);

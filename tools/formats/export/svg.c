@@ -51,7 +51,7 @@ static void write_text(FILE *out, const char *untrusted, size_t columns, Cut cut
 	g_autofree char *printable = text_as_printable(untrusted);
 	g_autofree char *fitted = text_fit(printable, columns, cut);
 	g_autofree char *escaped = g_markup_escape_text(fitted, -1);
-	/* XML has no way to write these two. */
+	/* XML has no way to write U+FFFE and U+FFFF. */
 	g_autoptr(GString) text = g_string_new(NULL);
 	for (const char *at = escaped; *at; at = g_utf8_next_char(at)) {
 		gunichar character = g_utf8_get_char(at);

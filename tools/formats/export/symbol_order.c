@@ -24,7 +24,7 @@ static int hottest_first(const void *left, const void *right)
 	return g_strcmp0(a->name, b->name);
 }
 
-/* By function. A caller ran too, even if no sample fell in it. */
+/* Gives an entry for each function. A caller ran too, even if no sample fell in it. */
 static Entry *weigh_functions(Profile *profile)
 {
 	Entry *entries = g_new0(Entry, profile->function_count);

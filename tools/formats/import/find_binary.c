@@ -28,7 +28,10 @@ bool is_recorded_build(const Identity *recorded, const Identity *found)
 	return true;
 }
 
-/* A copy has another inode, so where that is all there is to go by, the user's word counts. */
+/*
+ * Whether `file` is the recorded build. A copy has another inode, so where only the inode was
+ * recorded, a file that the user pointed to is trusted.
+ */
 static bool is_recorded(const RecordedBinary *binary, const ElfFile *file, bool named_by_user)
 {
 	const ImageInfo *info = elf_file_info(file);

@@ -98,7 +98,7 @@ static Importer *open_input(Import *import, GError **error)
 	return NULL;
 }
 
-/* What is staged goes with the process, should a signal end it. */
+/* Opens a staged session. If a signal ends the process, what was staged is removed. */
 static Temporary *open_session(Import *import, const char *directory, GError **error)
 {
 	g_auto(SignalDelay) delay G_GNUC_UNUSED = signal_delay_begin();

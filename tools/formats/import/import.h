@@ -24,7 +24,7 @@ typedef struct {
 	WriterTotals totals;
 } Import;
 
-/* Its images must be made by named_image.h, or have no owner. */
+/* The images of the samples written must be made by named_image.h, or have no owner. */
 Writer *import_writer_new(Import *import, const Header *header);
 /* An importer's last step. `source` is a value of FACT_SOURCE. */
 bool import_close_writer(Import *import, Writer *writer, const char *source, GError **error);

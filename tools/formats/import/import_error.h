@@ -4,5 +4,5 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Always false. */
+/* Sets `error` and returns false, for use as `return import_fail(...)`. */
 bool import_fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -16,5 +16,8 @@ typedef struct {
 /* The result points into `bytes`. */
 bool oprofile_file_parse(const void *bytes, size_t size, OprofileFile *file, GError **error);
 
-/* A key is an offset, or for an arc the caller's above the callee's. One may come twice. */
+/*
+ * Gives the next entry, or false at the end. A key is an offset or, for an arc, the caller's offset
+ * in its high 32 bits and the callee's in the low ones. The same key may come twice.
+ */
 bool oprofile_file_next(OprofileFile *file, uint64_t *key, uint32_t *count);

@@ -17,11 +17,11 @@ OprofileImages *oprofile_images_new(Import *import);
 void oprofile_images_free(OprofileImages *images);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OprofileImages, oprofile_images_free)
 
-/* `kernel` and `mtime` count the first time that an image is asked for. */
+/* `kernel` and `mtime` matter only the first time that an image is asked for. */
 KeyedImage *oprofile_images_get(OprofileImages *images, const OprofileImage *name, bool kernel,
 				int64_t mtime);
 
-/* Tells the import which got no names. */
+/* Adds notes to the import on the images that got no names. */
 void oprofile_images_add_notes(OprofileImages *images);
 
 static inline Frame keyed_image_frame(const KeyedImage *keyed, uint64_t key, bool is_return)

@@ -67,7 +67,7 @@ static char *cut(char *found, const char *separator)
 	return found + strlen(separator);
 }
 
-/* From the right, because an event's own name may hold a dot. */
+/* Parses the fields from the right, because an event's own name may hold a dot. */
 static bool parse_leaf(char *leaf, OprofileName *name)
 {
 	const char *fields[5];

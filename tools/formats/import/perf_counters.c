@@ -7,6 +7,7 @@ static bool is_software(const struct perf_event_attr *attr, uint64_t config)
 	return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
+/* Frees `text`, and gives a new string. */
 static char *replace(char *text, const char *pattern, const char *replacement)
 {
 	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
@@ -14,7 +15,10 @@ static char *replace(char *text, const char *pattern, const char *replacement)
 	return g_regex_replace(regex, old, -1, 0, replacement, 0, NULL) ?: g_strdup(old);
 }
 
-/* Without what says only how it was sampled: "cpu-clock/freq=99/uppH" is "cpu-clock:u". */
+/*
+ * Strips from an event's name what only says how it was sampled: "cpu-clock/freq=99/uppH" becomes
+ * "cpu-clock:u".
+ */
 static char *plain_name(const char *typed)
 {
 	char *name = g_strdup(typed);

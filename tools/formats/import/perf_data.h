@@ -10,9 +10,9 @@ PerfData *perf_data_open(FILE *file, GError **error);
 void perf_data_free(PerfData *data);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfData, perf_data_free)
 
-/* Only its build-ids may still change. */
+/* Once the data is open, only the header's build-ids may still change. */
 const PerfHeader *perf_data_header(const PerfData *data);
-/* Of the first sample written, which is among the oldest; 0 when samples have no times. */
+/* The time of the first sample written, which is among the oldest; 0 when samples have no times. */
 uint64_t perf_data_first_time(const PerfData *data);
 
 /* Valid until the next call. NULL at the end, or with `error` set. */

@@ -57,7 +57,7 @@ void perf_deferred_free(PerfDeferred *deferred)
 	g_free(deferred);
 }
 
-/* The marker and the cookie give way to the usual marker and the callers. */
+/* Passes a sample on, with PERF_CONTEXT_USER and `callers` in place of its marker and cookie. */
 static void pass_joined(PerfDeferred *deferred, const WaitingSample *sample, Cursor callers)
 {
 	size_t size;

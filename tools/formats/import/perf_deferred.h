@@ -16,5 +16,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfDeferred, perf_deferred_free)
 /* Give it records in time order. A deferred sample is passed on once its callers are known. */
 void perf_deferred_add(PerfDeferred *deferred, const PerfEvent *event, const PerfRecord *record);
 
-/* Passes on those that still wait. Gives how many samples in all never got their callers. */
+/* Passes on the samples that still wait. Gives how many in all never got their callers. */
 uint64_t perf_deferred_finish(PerfDeferred *deferred);

@@ -17,7 +17,7 @@ enum {
 
 enum {
 	BUILD_ID_ROOM = 20,
-	MISC_BUILD_ID_SIZE = 1 << 15, /* the byte after the room holds its length */
+	MISC_BUILD_ID_SIZE = 1 << 15, /* the byte after BUILD_ID_ROOM holds the id's length */
 };
 
 static void read_string(Cursor *section, char **text)
@@ -92,7 +92,7 @@ bool perf_feature_parse(PerfHeader *header, uint64_t feature, Cursor section, GE
 		read_string(&section, &header->architecture);
 		break;
 	case FEATURE_NRCPUS:
-		cursor_skip(&section, sizeof(uint32_t)); /* those that could be online */
+		cursor_skip(&section, sizeof(uint32_t)); /* the CPUs that could be online */
 		header->cpu_count = cursor_u32(&section);
 		break;
 	case FEATURE_CPUDESC:

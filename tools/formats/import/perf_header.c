@@ -20,7 +20,7 @@ typedef struct {
 	uint64_t size;
 } PipeHeader;
 
-/* What follows that in a file. */
+/* In a file, as against a pipe, this follows the PipeHeader. */
 typedef struct {
 	uint64_t attr_size; /* with the Section of the event's ids */
 	Section attrs, data, unused;
@@ -54,7 +54,10 @@ void perf_header_free(PerfHeader *header)
 	g_free(header);
 }
 
-/* Only the tracking event may have the bit, yet the mappings that perf makes up have no event. */
+/*
+ * Copies attr.build_id to the first event. perf may set it only on its tracking event, yet the
+ * mappings that perf makes up have no id, and so are read as the first event's.
+ */
 static void share_build_id_bit(PerfHeader *header)
 {
 	PerfEvent *first = header->events->pdata[0];
@@ -199,8 +202,8 @@ PerfStream *perf_header_read(PerfHeader *header, FILE *file, GError **error)
 }
 
 /*
- * A sample starts with the fields of `before` that its type has, and then the one wanted. Other
- * records end with the one wanted, and then those of `after`.
+ * Reads one 64-bit field of a record. A sample starts with the fields of `before` that its type
+ * has, and then the one wanted. Other records end with the one wanted, and then those of `after`.
  */
 static uint64_t field_of(const PerfRecord *record, const struct perf_event_attr *attr,
 			 uint64_t before, uint64_t after)

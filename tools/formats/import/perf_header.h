@@ -16,7 +16,7 @@ typedef struct {
 	uint32_t index;
 } PerfEvent;
 
-/* Unknown is NULL or 0. */
+/* A field that is not known is NULL or 0. */
 typedef struct {
 	GPtrArray *events;
 	GHashTable *events_by_id;
@@ -31,16 +31,16 @@ PerfHeader *perf_header_new(void);
 void perf_header_free(PerfHeader *header);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfHeader, perf_header_free)
 
-/* Reads what is there from the start of `file`, and gives the stream of its records. */
+/* Reads the header at the start of `file`, and gives the stream of the records after it. */
 PerfStream *perf_header_read(PerfHeader *header, FILE *file, GError **error);
 
-/* perf writes the same facts to a pipe as records. Other records are ignored. */
+/* Takes in one of the records that perf writes to a pipe in place of a header. Ignores others. */
 bool perf_header_add_record(PerfHeader *header, const PerfRecord *record, GError **error);
 
 /* The event that wrote a record of the kernel's, or NULL. Needs at least one event. */
 const PerfEvent *perf_header_event_of(const PerfHeader *header, const PerfRecord *record);
 
-/* 0 when the record has none. */
+/* The record's time, or 0 if it has none. */
 uint64_t perf_record_time(const PerfRecord *record, const PerfEvent *event);
 
 static inline Cursor perf_record_body(const PerfRecord *record)

@@ -25,7 +25,9 @@ typedef struct {
 	PerfCounters *counters;
 	Collector *collector;
 	uint64_t first_time, last_time; /* of samples */
-	/* The kernel tells of losses as they happen, but for the last; perf adds totals at its end.
+	/*
+	 * Lost samples, counted twice: by the kernel's records as losses happen, which miss the
+	 * last one, and by the totals that perf adds at its end.
 	 */
 	uint64_t lost_told, lost_in_all;
 } Perf;

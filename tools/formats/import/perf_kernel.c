@@ -23,9 +23,9 @@ struct PerfKernel {
 	Import *import;
 	const PerfHeader *header;
 	bool same_boot;
-	GArray *loaded;	  /* the modules of the running kernel */
-	CodeRange proper; /* empty until perf tells of it */
-	GArray *others;	  /* modules and BPF programs, the newest last */
+	GArray *loaded; /* the modules of the running kernel */
+	CodeRange core; /* empty until perf tells of it */
+	GArray *others; /* modules and BPF programs, the newest last */
 	Image *unknown;
 	bool named, sampled;
 };
@@ -63,7 +63,7 @@ PerfKernel *perf_kernel_new(Import *import, const PerfHeader *header, int64_t wr
 
 void perf_kernel_free(PerfKernel *kernel)
 {
-	range_clear(&kernel->proper);
+	range_clear(&kernel->core);
 	g_array_unref(kernel->others);
 	g_array_unref(kernel->loaded);
 	image_unref(kernel->unknown);
@@ -88,7 +88,10 @@ static bool is_running(const PerfKernel *kernel, const Identity *recorded, const
 	return is_recorded_build(recorded, &kernel_image_info(image)->identity);
 }
 
-/* May fill in `identity`. */
+/*
+ * Gives the path of the recorded kernel's kallsyms, or NULL. If that kernel is the running one, it
+ * also sets `identity`.
+ */
 static char *find_kallsyms(const PerfKernel *kernel, Identity *identity, const char *anchor,
 			   uint64_t address)
 {
@@ -104,7 +107,7 @@ static char *find_kallsyms(const PerfKernel *kernel, Identity *identity, const c
 }
 
 /* The mapping's name ends with a symbol, whose address stands in place of an offset. */
-static void add_proper(PerfKernel *kernel, const MapRecord *map)
+static void add_core(PerfKernel *kernel, const MapRecord *map)
 {
 	if (map->offset == 0)
 		return;
@@ -120,9 +123,9 @@ static void add_proper(PerfKernel *kernel, const MapRecord *map)
 	else if (!g_str_equal(anchor, KERNEL_TEXT_START) &&
 		 g_strcmp0(kernel->header->architecture, "x86_64") != 0)
 		identity.kind = identity.size = 0;
-	range_clear(&kernel->proper);
-	kernel->proper = (CodeRange){ start, map->end,
-				      saved_kernel_image(&identity, listed ? kallsyms : NULL) };
+	range_clear(&kernel->core);
+	kernel->core = (CodeRange){ start, map->end,
+				    saved_kernel_image(&identity, listed ? kallsyms : NULL) };
 }
 
 /* "/lib/modules/.../snd-pcm.ko.xz" and "[snd_pcm]" are both snd_pcm. */
@@ -152,7 +155,7 @@ static Image *module_image(const PerfKernel *kernel, const MapRecord *map)
 void perf_kernel_add_map(PerfKernel *kernel, const MapRecord *map)
 {
 	if (g_str_has_prefix(map->file.path, KERNEL_PATH))
-		add_proper(kernel, map);
+		add_core(kernel, map);
 	else
 		g_array_append_vals(kernel->others,
 				    &(CodeRange){ map->start, map->end, module_image(kernel, map) },
@@ -180,8 +183,8 @@ static bool holds(const CodeRange *range, uint64_t address)
 Frame perf_kernel_frame(PerfKernel *kernel, uint64_t address)
 {
 	kernel->sampled = true;
-	if (holds(&kernel->proper, address))
-		return (Frame){ kernel->proper.image, address - kernel->proper.start, false };
+	if (holds(&kernel->core, address))
+		return (Frame){ kernel->core.image, address - kernel->core.start, false };
 	/* A module's size counts data that may lie elsewhere, so the nearest start wins. */
 	const CodeRange *best = NULL;
 	for (size_t i = 0; i < kernel->others->len; i++) {

@@ -1,5 +1,4 @@
-/* The kernel that a perf.data was recorded on: where its code lay, and its names if they are here.
- */
+/* The kernel that a perf.data was recorded on: where its code lay, and its names if known here. */
 #pragma once
 
 #include "daemon/collect/records.h"
@@ -17,7 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfKernel, perf_kernel_free)
 void perf_kernel_add_map(PerfKernel *kernel, const MapRecord *map);
 void perf_kernel_add_symbol(PerfKernel *kernel, const KernelSymbolRecord *symbol);
 
-/* The image is only lent. */
+/* The frame's image stays the kernel's: no reference is added. */
 Frame perf_kernel_frame(PerfKernel *kernel, uint64_t address);
 
 /* Whether the recording was made on this machine since it last started. */

@@ -13,7 +13,7 @@ PerfOrder *perf_order_new(size_t max_bytes);
 void perf_order_free(PerfOrder *order);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PerfOrder, perf_order_free)
 
-/* Takes `record`. Records of one time keep their order. */
+/* Owns `record` from now on. Records of one time keep their order. */
 void perf_order_add(PerfOrder *order, PerfRecord *record, uint64_t time);
 void perf_order_end_round(PerfOrder *order);
 void perf_order_end_input(PerfOrder *order);

@@ -100,7 +100,7 @@ static uint64_t leading_size(const PerfRecord *record, size_t width)
 	return size;
 }
 
-/* Takes `record`. */
+/* Owns `record` from now on. */
 static bool start_unpacking(PerfStream *stream, PerfRecord *record, GError **error)
 {
 	g_free(stream->packed);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 typedef struct {
-	char *unread; /* the path */
+	char *unread; /* the file's path until it has been read, and then NULL */
 	GBytes *functions;
 } Kallsyms;
 

@@ -3,7 +3,7 @@
 
 #include "libsample/store/sample.h"
 
-/* Without `kallsyms`, it has no names. The file is read when the first is asked for. */
+/* If `kallsyms` is NULL, the image has no names. The file is read when a name is first needed. */
 Image *saved_kernel_image(const Identity *identity, const char *kallsyms);
 
 /* Fails when the file cannot be read, or shows no addresses. */

@@ -19,7 +19,7 @@ export class Box {
     this.value = 0;
     this.before = 0;
     this.samples = 0;
-    /** @type {{value: number, before: number} | null} Its self time, if it has such a thing. */
+    /** @type {{value: number, before: number} | null} Its self time, in a top-down tree. */
     this.own = null;
     /** @type {Box[] | null} */
     this.knownChildren = null;

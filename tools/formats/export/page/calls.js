@@ -26,7 +26,7 @@ class Neighbours {
 
   /**
    * @param {number} fn
-   * @param {number} node The callee's. They come in preorder.
+   * @param {number} node The callee's node. Nodes must be added in preorder.
    */
   add(fn, node) {
     const part = this.parts.get(fn) ?? { value: 0, before: 0, countedUntil: 0 };

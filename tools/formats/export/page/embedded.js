@@ -13,7 +13,7 @@ import { MOST_BANDS } from "./tracks.js";
  * @param {Profile} profile
  * @param {Float64Array} scales By series.
  * @param {(string | null)[]} names By series.
- * @returns {string[]} Those that get a band of their own, the largest first.
+ * @returns {string[]} The names that get a band of their own, the largest first.
  */
 function largestNames({ about, cells }, scales, names) {
   const bySeries = new Float64Array(names.length);

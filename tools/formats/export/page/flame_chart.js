@@ -7,10 +7,11 @@ import { fitLabel, LABEL_MARGIN, NARROWEST_LABEL, ROW_HEIGHT } from "./paint.js"
 /** @typedef {import("./data.js").Profile} Profile */
 /** @typedef {import("./lanes.js").Lane} Lane */
 /** @typedef {import("./lane_chart.js").Ruler} Ruler */
-/** @typedef {{node: number, first: number, end: number}} Bar Its slices, without `end`. */
+/** @typedef {{node: number, first: number, end: number}} Bar Slices `first` up to `end`. */
 
 /**
- * Nodes are in preorder, so the cell at the middle of the weight lies under each such node.
+ * Nodes are in preorder, so the cell at the middle of the weight lies under every node that has
+ * half of it.
  * @param {Profile} profile
  * @param {number[]} own The cells of one slice, in the order of their nodes.
  * @returns {number} The deepest node that has at least half of their weight.

@@ -10,8 +10,8 @@
  * @property {number | null} tid
  * @property {"process" | "thread" | "both"} kind A process of one thread has one lane for both.
  * @property {number[]} cells
- * @property {number} first A slice, like the next.
- * @property {number} last
+ * @property {number} first The index of its first slice.
+ * @property {number} last The index of its last slice.
  * @property {number} running In nanoseconds.
  */
 

@@ -24,8 +24,8 @@ import { weigh } from "./weights.js";
  * What a source has for a state, so far.
  * @typedef {object} Answers
  * @property {Profile | null} profile
- * @property {State} filters Those that the page still has to apply to it.
- * @property {boolean} isBusy Whether it, or the listing, is still that of an earlier state.
+ * @property {State} filters The filters that the page still has to apply to the profile.
+ * @property {boolean} isBusy Whether the profile or the listing is still an earlier state's.
  * @property {string} error Why there is no profile.
  * @property {string[]} events
  * @property {boolean} hasLanes
@@ -35,7 +35,8 @@ import { weigh } from "./weights.js";
  * @property {import("./marks.js").Mark | null} mark The chosen one.
  */
 /**
- * @typedef {object} Sight
+ * A profile as the state's filters and search leave it.
+ * @typedef {object} Filtered
  * @property {Profile} profile
  * @property {Weights} weights
  * @property {import("./search.js").Match | null} match
@@ -49,8 +50,8 @@ export class Page {
   constructor(source, state) {
     this.source = source;
     this.state = state;
-    /** @type {Sight | null} */
-    this.sight = null;
+    /** @type {Filtered | null} */
+    this.filtered = null;
     /** The function that the footer names. */
     this.pointed = 0;
     this.weightsOf = remembered((/** @type {Profile} */ profile, /** @type {string} */ filters) =>
@@ -113,10 +114,10 @@ export class Page {
     writeState(this.state, isStep);
   }
 
-  /** @param {string} view That of calls opens on the function in the footer, else the hottest. */
+  /** @param {string} view "calls" opens on the function in the footer, or else the hottest. */
   switchTo(view) {
-    if (view !== "calls" || !this.sight) return this.update({ view });
-    const { profile, weights } = this.sight;
+    if (view !== "calls" || !this.filtered) return this.update({ view });
+    const { profile, weights } = this.filtered;
     const { name, kind } = profile.about.functions;
     const isPointed = this.showsGraph && kind[this.pointed] !== "process";
     if (isPointed) return this.chooseSymbol(name[this.pointed]);
@@ -125,7 +126,7 @@ export class Page {
   }
 
   /**
-   * @param {Sight} sight
+   * @param {Filtered} filtered
    * @returns {import("./boxes.js").Box}
    */
   zoomed({ profile, weights }) {
@@ -135,15 +136,15 @@ export class Page {
 
   /** @param {import("./boxes.js").Box} box */
   zoom(box) {
-    const zoom = box.lineage.slice(1).map(({ fn }) => this.sight?.profile.ids[fn]).join(".");
+    const zoom = box.lineage.slice(1).map(({ fn }) => this.filtered?.profile.ids[fn]).join(".");
     this.update(this.view === "inverted" ? { invertedZoom: zoom } : { zoom });
   }
 
   /** @param {import("./boxes.js").Box | null} box */
   point(box) {
-    if (!this.sight || !this.showsGraph) return;
-    const { profile: { about }, weights } = this.sight;
-    const shown = box ?? this.zoomed(this.sight);
+    if (!this.filtered || !this.showsGraph) return;
+    const { profile: { about }, weights } = this.filtered;
+    const shown = box ?? this.zoomed(this.filtered);
     this.pointed = shown.fn;
     showBox(about, weights, shown);
     byId("actions", HTMLElement).hidden = about.functions.kind[shown.fn] === "process";
@@ -151,16 +152,16 @@ export class Page {
 
   /** @type {import("./frame_menu.js").OpenMenu} */
   openMenu(fn, at) {
-    if (!this.sight) return;
-    const { profile } = this.sight;
+    if (!this.filtered) return;
+    const { profile } = this.filtered;
     const actions = this.menu.actions(profile, fn, this.state, this.source.isServed);
     this.menu.open(profile.about.functions.name[fn], actions, at);
   }
 
   /** @param {number} fn Shows its largest place in the flame graph. */
   find(fn) {
-    if (!this.sight) return;
-    const { about, ids } = this.sight.profile;
+    if (!this.filtered) return;
+    const { about, ids } = this.filtered.profile;
     this.state = { ...this.state, zoom: "", search: about.functions.name[fn], only: ids[fn] };
     this.draw();
     this.step(1);
@@ -169,8 +170,8 @@ export class Page {
   /** @returns {number} Which of the match's places the flame graph is zoomed to, or -1. */
   get place() {
     const { zoom } = this.state;
-    if (!zoom || !this.sight?.match) return -1;
-    const { profile, match } = this.sight;
+    if (!zoom || !this.filtered?.match) return -1;
+    const { profile, match } = this.filtered;
     const last = zoom.split(".").pop();
     return match.places.findIndex(
       (node) => profile.ids[profile.nodes.fn[node]] === last && zoomTo(profile, node) === zoom
@@ -179,16 +180,16 @@ export class Page {
 
   /** @param {number} direction 1 for the next place of the match, -1 for the one before. */
   step(direction) {
-    const places = this.sight?.match?.places;
-    if (!this.sight || !places?.length) return;
+    const places = this.filtered?.match?.places;
+    if (!this.filtered || !places?.length) return;
     const from = direction < 0 ? Math.max(this.place, 0) : this.place;
     const node = places[(from + direction + places.length) % places.length];
-    this.update({ view: "flame", zoom: zoomTo(this.sight.profile, node) });
+    this.update({ view: "flame", zoom: zoomTo(this.filtered.profile, node) });
   }
 
   /**
    * @param {Answers} answers
-   * @returns {Sight | null}
+   * @returns {Filtered | null}
    */
   look({ profile, filters }) {
     if (!profile) return null;
@@ -199,12 +200,12 @@ export class Page {
   }
 
   /**
-   * @param {Sight} sight
+   * @param {Filtered} filtered
    * @param {Answers} answers
    * @returns {string} Why it has nothing to show, if so.
    */
-  drawView(sight, { listing, isBusy }) {
-    const { profile, weights, match } = sight;
+  drawView(filtered, { listing, isBusy }) {
+    const { profile, weights, match } = filtered;
     const { state, view, parts } = this;
     const found = match && match.found;
     const isEmpty = !weights.total.value[0] && !weights.total.before[0];
@@ -219,34 +220,36 @@ export class Page {
       parts.table(profile, weights, found, state.sort);
     } else {
       const { functions } = profile.about;
-      this.graph.show({ functions, zoomed: this.zoomed(sight), found, compares: weights.compares });
+      const zoomed = this.zoomed(filtered);
+      this.graph.show({ functions, zoomed, found, compares: weights.compares });
     }
     return isEmpty ? "No samples are left. Reset clears the filters." : "";
   }
 
   /**
-   * @param {Sight | null} sight
+   * @param {Filtered | null} filtered
    * @param {State} filters
    */
-  drawCaptions(sight, filters) {
-    showPlaces(sight?.match?.places.length ?? 0, this.place);
-    byId("summary", HTMLElement).hidden = !sight;
-    if (!sight) return;
-    const { profile: { about }, weights, match } = sight;
+  drawCaptions(filtered, filters) {
+    showPlaces(filtered?.match?.places.length ?? 0, this.place);
+    byId("summary", HTMLElement).hidden = !filtered;
+    if (!filtered) return;
+    const { profile: { about }, weights, match } = filtered;
     const isWhole = !Object.entries(filters).some(([key, value]) => key in NO_FILTERS && value);
     this.parts.heading(about);
     showTotal(weights, isWhole ? about.verdict : undefined);
     showMatched(match && match.sum, weights);
   }
 
-  /** What is above and below the view comes first, since it decides how tall that is. */
+  /** What is above and below the view is drawn first, since it decides the view's height. */
   draw() {
     const { source, state, view, parts } = this;
     const answers = source.answer(state);
-    const sight = (this.sight = this.look(answers));
+    const filtered = (this.filtered = this.look(answers));
     this.controls.show(state, answers);
-    this.drawCaptions(sight, answers.filters);
-    const chart = source.chart(state, sight && sight.weights, sight?.match?.stacks ?? null);
+    this.drawCaptions(filtered, answers.filters);
+    const matched = filtered?.match?.stacks ?? null;
+    const chart = source.chart(state, filtered && filtered.weights, matched);
     this.timeline.show(chart, state);
     if (chart) parts.marks(answers.marks, answers.marksSummary, ...chart.window);
     parts.evidence(answers.mark);
@@ -255,10 +258,10 @@ export class Page {
 
     const shown = { graph: this.showsGraph, table: view === "functions", calls: view === "calls" };
     for (const [id, isShown] of Object.entries({ ...shown, lanes: view === "lanes" }))
-      byId(id, HTMLElement).hidden = !isShown || !sight;
-    byId("details", HTMLElement).hidden = !sight || shown.table || shown.calls;
+      byId(id, HTMLElement).hidden = !isShown || !filtered;
+    byId("details", HTMLElement).hidden = !filtered || shown.table || shown.calls;
     byId("details", HTMLElement).dataset.view = view;
-    showMessage(sight ? this.drawView(sight, answers) : answers.error);
+    showMessage(filtered ? this.drawView(filtered, answers) : answers.error);
     byId("view", HTMLElement).setAttribute("aria-busy", `${answers.isBusy}`);
     if (document.activeElement === document.body) this.focusView();
   }

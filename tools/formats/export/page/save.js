@@ -13,7 +13,7 @@ import { byId, make } from "./dom.js";
 
 /**
  * @param {string} html An exported page.
- * @param {Saved} saved It goes in as JSON without a "<", which so cannot end its element.
+ * @param {Saved} saved It goes in as JSON with "<" escaped, so that it cannot end its element.
  */
 export function download(html, saved) {
   const json = JSON.stringify(saved).replace(/</g, "\\u003c");

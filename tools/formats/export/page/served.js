@@ -115,7 +115,7 @@ export class Served {
 
   /**
    * @param {State} state
-   * @returns {State} With all that the view leaves unsaid.
+   * @returns {State} The state to ask the server for, with its defaults filled in.
    */
   question(state) {
     const { events } = this.held;
@@ -233,7 +233,7 @@ export class Served {
 
     this.askForViews(state);
     if (this.hasTimeline) this.askForTracks(state);
-    // These take longest, and must not hold up the first picture.
+    // Marks take longest, and must not hold up the first picture.
     if ((kind === "host" || kind === "fleet") && !this.profile.pending) this.askForMarks(state);
     const marks = this.marksOf(this.findings.value, this.log.value);
     return {

@@ -10,8 +10,8 @@
  * @property {number} start
  * @property {number} end
  * @property {number} resolution
- * @property {string[]} events Those that are shown unasked.
- * @property {string[]} flags Of the command line, like the next two.
+ * @property {string[]} events The default events.
+ * @property {string[]} flags From the command line, as are `since` and `until`.
  * @property {number} [since]
  * @property {number} [until]
  */

@@ -17,8 +17,8 @@ import { trackEvent, trackTitle } from "./tracks.js";
  * @property {Span} window What is drawn.
  * @property {Span | null} held All that there is to zoom out to; null if it cannot be zoomed.
  * @property {boolean} isBusy Whether some tracks are still to come.
- * @property {string} error Why some will not.
- * @property {string[]} events Those that the views below can show.
+ * @property {string} error Why some tracks will not come.
+ * @property {string[]} events The events that the views below can show.
  */
 
 const [FIRST_TRACK_HEIGHT, TRACK_HEIGHT, TRACK_GAP] = [64, 34, 3];
@@ -47,7 +47,7 @@ export class Timeline {
     onClick("compare", () => this.compare());
   }
 
-  /** @returns {{chart: Chart, state: State}} It takes no input while it is hidden. */
+  /** @returns {{chart: Chart, state: State}} Only handlers of a shown timeline may use it. */
   get now() {
     const { chart, state } = /** @type {{chart: Chart, state: State}} */ (this.shown);
     return { chart, state: { ...state, ...this.dragged } };

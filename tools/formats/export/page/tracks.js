@@ -3,7 +3,7 @@ import { themeColour } from "./dom.js";
 import { amount, percent } from "./words.js";
 
 /** @typedef {import("./state.js").Span} Span */
-/** @typedef {{name: string | null, values: ArrayLike<number>}} Band No name is all the others. */
+/** @typedef {{name: string | null, values: ArrayLike<number>}} Band A null name is "others". */
 /**
  * @typedef {object} Track
  * @property {string} name Of an event or a vital sign.
@@ -72,7 +72,7 @@ export function trackEvent({ name }) {
  * @param {Track} track
  * @param {Band[]} bands
  * @param {number} step
- * @returns {number} Of those together: a level, a share of the time, or so much a second.
+ * @returns {number} The bands' sum: a level, a share of the time, or so much a second.
  */
 export function heightAt({ isLevel, unit, sampled }, bands, step) {
   const value = bands.reduce((sum, { values }) => sum + values[step], 0);
@@ -102,7 +102,7 @@ export function heightText({ name, unit, isLevel }, height) {
 }
 
 /**
- * Where nothing was sampling there is no ground, so that it does not look like rest.
+ * Where nothing was sampling there is no background, so that it does not look idle.
  * @param {CanvasRenderingContext2D} context
  * @param {Track} track
  * @param {Palette} palette
