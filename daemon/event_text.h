@@ -19,7 +19,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyLaunch, tally_launch_free)
 #define EVENTS_ERROR events_error_quark()
 GQuark events_error_quark(void);
 
-/* Always false. */
+/* Sets `error` from `cause`. Returns false, so that a caller can return it. */
 bool events_error_set(GError **error, const TallyError *cause);
 
 /* `texts` holds the value of each -e, and ends in NULL. Uprobes may name ELF symbols. */

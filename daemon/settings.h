@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <popt.h>
 
-/* Who takes a setting. */
+/* The programs that accept a setting. */
 typedef enum {
 	FOR_RECORD = 1 << 0,
 	FOR_DAEMON = 1 << 1,
@@ -30,7 +30,7 @@ typedef struct {
 	char *directory;
 	GPtrArray *events;  /* each as typed, perhaps a list; empty for the default */
 	uint64_t frequency; /* in Hz; 0 unless it was given */
-	uint64_t period;    /* likewise; at most one of the two is set */
+	uint64_t period;    /* events per sample; 0 unless given. Setting it clears `frequency` */
 	CallGraph call_graph;
 	UnwinderPreference unwinder;
 	uint64_t stack_size; /* of a stack copy */
@@ -54,21 +54,21 @@ typedef struct {
 	uint64_t max_age;
 } Settings;
 
-/* With that user's defaults. */
+/* Starts with the defaults of that program. */
 Settings *settings_new(SettingsUser user);
 void settings_free(Settings *settings);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
 /*
- * Sets one by the name of its flag, without the dashes. A switch takes NULL, or a word such as
- * "yes" or "false". Lists (event, pid, cgroup) grow. The error does not repeat the name.
+ * Sets a setting by the name of its flag, without the dashes. A switch takes NULL, or a word such
+ * as "yes" or "false". Lists (event, pid, cgroup) grow. The error does not repeat the name.
  */
 bool settings_set(Settings *settings, const char *name, const char *value, GError **error);
 
 /* How often to sample an event that does not say so itself, when `period` is 0. */
 uint64_t settings_frequency(const Settings *settings);
 
-/* Whether the default event or those named are sampled, and not memory alone. */
+/* Whether any event is sampled, the default or a named one. False when only memory is. */
 bool settings_sample_events(const Settings *settings);
 
 /* The flags of one command line, kept so that they can be laid over a configuration file. */
@@ -78,7 +78,7 @@ SettingFlags *setting_flags_new(SettingsUser user);
 void setting_flags_free(SettingFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SettingFlags, setting_flags_free)
 
-/* For popt to fill the flags in. */
+/* The option table through which popt fills in `flags`. */
 struct poptOption *setting_flags_table(SettingFlags *flags);
 
 /* A list given by flags replaces the one in `settings`. The error names the flag. */

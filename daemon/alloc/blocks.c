@@ -9,9 +9,10 @@ enum {
 };
 
 uint16_t blocks_in_group[PAGE_GROUPS];
+/* A hash set of the sampled blocks that have not been freed. */
 static const void *slots[(BUCKET_SLOTS << BUCKET_BITS) + SEARCHED_SLOTS];
 
-/* In one of the slots where `block` belongs. */
+/* Swaps `before` for `after` in one of the slots that `block` hashes to. False if none has it. */
 static bool replace(const void *block, const void *before, const void *after)
 {
 	uint64_t bucket = (uintptr_t)block * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS);

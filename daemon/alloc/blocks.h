@@ -15,14 +15,21 @@ static inline uint16_t *group_of(const void *block)
 	return &blocks_in_group[((uintptr_t)block >> 12) % PAGE_GROUPS];
 }
 
+/*
+ * The slow path of blocks_allocated(), which reports the block if it is sampled. Returns `block`.
+ */
 void *blocks_sample(void *block, size_t size, const void *caller);
+/* Reports the free of a block if it was sampled, and stops following it. */
 void blocks_remove(const void *block);
 
-/* For the function that the program called. Gives `block`, which may be NULL. */
+/*
+ * Counts an allocation and returns `block`, which may be NULL. Call it directly from the function
+ * that the program called, since it takes that function's return address.
+ */
 static inline __attribute__((always_inline)) void *blocks_allocated(void *block, size_t size)
 {
-	return sampling_passes(size) ? block
-				     : blocks_sample(block, size, __builtin_return_address(0));
+	return sampling_skips(size) ? block
+				    : blocks_sample(block, size, __builtin_return_address(0));
 }
 
 static inline bool blocks_may_hold(const void *block)
@@ -30,7 +37,7 @@ static inline bool blocks_may_hold(const void *block)
 	return __builtin_expect(__atomic_load_n(group_of(block), __ATOMIC_RELAXED), 0);
 }
 
-/* Call it before the allocator can give that address to another thread. */
+/* Call it before the real free(), after which another thread may be given the same address. */
 static inline void blocks_freeing(const void *block)
 {
 	if (blocks_may_hold(block))

@@ -1,4 +1,4 @@
-/* The malloc family. */
+/* Wraps malloc() and its relatives, to count what they allocate and free. */
 #include "daemon/alloc/blocks.h"
 #include "daemon/alloc/next.h"
 
@@ -47,7 +47,7 @@ EXPORTED void *pvalloc(size_t size)
 	return blocks_allocated(NEXT(pvalloc)(size), size);
 }
 
-/* Apart, so that the usual free() saves no registers. */
+/* Kept out of line, so that the usual path of free() saves no registers. */
 static __attribute__((noinline)) void free_slowly(void *block)
 {
 	blocks_freeing(block);

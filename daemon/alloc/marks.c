@@ -33,7 +33,7 @@ static uint64_t take_number(const char **text)
 	return number;
 }
 
-/* The id may be another's by now, or in this IPC namespace. */
+/* The id may name another segment by now, or in this IPC namespace, so the cookie is checked. */
 void marks_join_pace(void)
 {
 	const char *text = getenv(PACE_VARIABLE);

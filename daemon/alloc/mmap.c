@@ -11,7 +11,7 @@ enum {
 	MAX_RANGES = 1024
 };
 
-/* Free while `end` is 0. */
+/* A slot of `ranges`, which is unused while `end` is 0. */
 typedef struct {
 	_Atomic uintptr_t start, end;
 	bool is_sampled;
@@ -22,7 +22,7 @@ typedef enum {
 	FOUND_SAMPLED = 1 << 1,
 } Found;
 
-/* They cover all the mappings, unless there were too many. Then every unmapping is told. */
+/* The program's anonymous mappings. Once they have overflowed this, every unmapping is reported. */
 static Range ranges[MAX_RANGES];
 static _Atomic size_t range_count;
 
@@ -72,7 +72,7 @@ static Found remove_range(uintptr_t start, uintptr_t end)
 	return found;
 }
 
-/* False if the program has no anonymous memory there. */
+/* Forgets a range, and reports it if it was sampled. False if no anonymous mapping was there. */
 static bool unmapping(const void *address, size_t size)
 {
 	uintptr_t start = (uintptr_t)address;
@@ -86,11 +86,11 @@ static bool unmapping(const void *address, size_t size)
 	return found & FOUND_MAPPING;
 }
 
-/* Even one that is not sampled is listed, so that mremap() knows it for anonymous. */
+/* Even a mapping that is not sampled is listed, so that mremap() can tell that it is anonymous. */
 static void mapped(const void *address, size_t size, const void *caller)
 {
 	size = in_pages(size);
-	uint64_t weight = sampling_passes(size) ? 0 : sampling_weigh(address, size, caller);
+	uint64_t weight = sampling_skips(size) ? 0 : sampling_weigh(address, size, caller);
 	add_range((uintptr_t)address, (uintptr_t)address + size, weight);
 	if (weight)
 		mark_send(WATCH_WITH_STACK,

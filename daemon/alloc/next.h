@@ -23,11 +23,15 @@ typedef struct {
 
 extern NextFunctions next;
 
-/* Other libraries' constructors may allocate before ours has run. */
+/*
+ * Fills in `next`. NEXT() calls it, since other libraries' constructors may allocate before ours.
+ */
 void next_find(void);
 #define NEXT(name) (__builtin_expect(!next.name, false) ? (next_find(), next.name) : next.name)
 
-/* Of a function that not every program has: NULL for none. It allocates, and clears dlerror(). */
+/*
+ * Finds a function that not every program has, or gives NULL. It allocates, and clears dlerror().
+ */
 void *next_optional(const char *name);
 
 /* Whether this code belongs to the library that has malloc(), unless that is libc. */

@@ -1,4 +1,4 @@
-/* C++'s operators. Those of libstdc++ call malloc(); those of jemalloc and tcmalloc do not. */
+/* Wraps C++'s new and delete. libstdc++'s call malloc(), but jemalloc's and tcmalloc's do not. */
 #include "daemon/alloc/blocks.h"
 #include "daemon/alloc/next.h"
 
@@ -44,7 +44,7 @@ DELETES(DECLARE_DELETE)
 
 static bool are_found;
 
-/* All at once, so that a library that is loaded later cannot part a new from its delete. */
+/* Finds them all at once, so that a new and its delete never come from different libraries. */
 __attribute__((constructor)) static void find_operators(void)
 {
 	if (are_found)
@@ -64,7 +64,7 @@ static void *new_by_malloc(size_t size, size_t alignment)
 	return posix_memalign(&block, alignment, size ?: 1) == 0 ? block : NULL;
 }
 
-/* When that fails, only the C++ library can call its new-handler and throw. */
+/* When new_by_malloc() fails, only the C++ library's own new can call the new-handler and throw. */
 static New *library_new(const char *name, const void *caller)
 {
 	Dl_info object = { 0 };

@@ -8,10 +8,12 @@
 
 #define ALLOC_LIBRARY "libtally-alloc.so"
 
-/* The same in every process, and below where linkers put programs. */
+/*
+ * The address of the watched page: the same in every process, and below where linkers put programs.
+ */
 #define MARK_PAGE 0x1f0000
 
-/* A word of that page each. */
+/* The words of MARK_PAGE, by index. Each has a watchpoint of its own. */
 typedef enum {
 	WATCH_WITH_STACK,
 	WATCH_PLAIN,
@@ -19,7 +21,10 @@ typedef enum {
 } WatchedWord;
 
 typedef enum {
-	/* With a stack. The first is a number that a stray write is unlikely to come with. */
+	/*
+	 * These are sent with a stack. They start at a number that a stray write is unlikely to
+	 * come with.
+	 */
 	MARK_BLOCK = 0x7a11a10c,
 	MARK_MAPPING,
 	MARK_UNFOLLOWED, /* a block whose free will not be told */
@@ -35,14 +40,14 @@ typedef enum {
 	PROGRAM_GO,
 } ProgramKind;
 
-/* In rax, rbx, rcx and rdx, or x0 to x3: the first four of perf's registers on both. */
+/* A mark travels in rax, rbx, rcx and rdx, or x0 to x3: perf's first four registers on both. */
 typedef struct {
 	uint64_t kind;
 	uint64_t address, size;
 	uint64_t weight; /* see below */
 } Mark;
 
-/* A weight is bytes, and above those the number of times that thinning doubles them. */
+/* The low bits of a weight are bytes. The bits above say how many times thinning doubles them. */
 #define MARK_BYTES_BITS 56
 #define MARK_BYTES_MASK ((UINT64_C(1) << MARK_BYTES_BITS) - 1)
 

@@ -10,7 +10,10 @@ enum {
 	KEPT_IN_ROUND = 1024,
 };
 
-/* Threads race for these, and sites share them. That costs precision, but adds no bias. */
+/*
+ * A call site that allocates. Threads race for an entry, and sites with one hash share it. That
+ * costs precision, but adds no bias.
+ */
 typedef struct {
 	uint32_t round, picks;
 	const void *held; /* its last sample, until that is freed */

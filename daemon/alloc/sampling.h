@@ -14,17 +14,18 @@ enum {
 };
 
 typedef struct {
-	uint64_t before_pick; /* bytes, but less than a window, so that large ones are noticed */
-	uint64_t beyond;      /* what that leaves out */
-	uint64_t after_pick;  /* to the end of the pick's window */
-	uint64_t random;      /* 0 before the thread's first allocation */
-	uint64_t stops;	      /* calls of sampling_weigh() */
+	/* Bytes until the next pick, capped below a window so that large allocations stop too. */
+	uint64_t before_pick;
+	uint64_t beyond;     /* the bytes that the cap leaves out */
+	uint64_t after_pick; /* bytes from the pick to the end of its window */
+	uint64_t random;     /* 0 before the thread's first allocation */
+	uint64_t stops;	     /* calls of sampling_weigh() */
 } Sampling;
 
 extern __thread Sampling sampling;
 
-/* True for nearly all allocations. Give the others to sampling_weigh(). */
-static inline bool sampling_passes(size_t size)
+/* True if the allocation is passed over, as nearly all are. Give the rest to sampling_weigh(). */
+static inline bool sampling_skips(size_t size)
 {
 	if (__builtin_expect(size > sampling.before_pick, false))
 		return false;
@@ -34,10 +35,12 @@ static inline bool sampling_passes(size_t size)
 
 /* A Mark's weight, or 0 for no sample. `caller` is the address that the allocator returns to. */
 uint64_t sampling_weigh(const void *block, size_t size, const void *caller);
-/* Of one that was sampled. */
+/* Call it when a sampled block is freed. */
 void sampling_note_free(const void *block);
 
-/* It changes with each allocation of this thread that has a size. */
+/*
+ * A value that changes whenever this thread's sampling counts an allocation of more than 0 bytes.
+ */
 static inline uint64_t sampling_position(void)
 {
 	return (sampling.stops << 32) + sampling.before_pick;

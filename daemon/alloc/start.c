@@ -37,7 +37,10 @@ static int look_for_go(struct dl_phdr_info *program, size_t size, void *is_go)
 	return 1;
 }
 
-/* Its address would not tell, since it may be that of a stub in the program. */
+/*
+ * Whether calls of malloc() reach ours. Its address may be a stub's in the program, so it is
+ * called.
+ */
 static bool malloc_comes_here(void)
 {
 	uint64_t position = sampling_position();
