@@ -30,7 +30,7 @@ void budget_trim(Budget *budget)
 		BudgetItem *oldest = g_queue_peek_head(&budget->items);
 		if (!oldest)
 			break;
-		/* If it stays, the next one gets its turn. */
+		/* Move it to the back first, so that the next item is tried if this one stays. */
 		budget_touch(budget, oldest);
 		oldest->evict(oldest->owner);
 	}

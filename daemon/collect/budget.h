@@ -7,10 +7,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* Lives inside what it stands for. Start it as { evict, owner }. */
+/* Embedded in the object whose memory it accounts for. Initialize it as { evict, owner }. */
 typedef struct {
-	/* Frees the memory and calls budget_remove(), or does nothing if it cannot be spared now.
-	 */
+	/* Frees the memory and calls budget_remove(), or does nothing while it is in use. */
 	void (*evict)(void *owner);
 	void *owner;
 	size_t bytes;
@@ -30,5 +29,5 @@ void budget_set(Budget *budget, BudgetItem *item, size_t bytes);
 void budget_touch(Budget *budget, BudgetItem *item);
 void budget_remove(Budget *budget, BudgetItem *item);
 
-/* Nothing is evicted but here. */
+/* Evicts items until the rest fit the limit. No other call evicts anything. */
 void budget_trim(Budget *budget);

@@ -19,7 +19,7 @@ static inline uint64_t clock_now(void)
 	return clock_read(CLOCK_MONOTONIC);
 }
 
-/* The monotonic time at which another clock showed `time`. 0 for one before boot, or to come. */
+/* The monotonic time at which another clock showed `time`. 0 if before boot or in the future. */
 static inline uint64_t clock_monotonic_of(clockid_t clock, uint64_t time)
 {
 	uint64_t age = clock_read(clock) - time;

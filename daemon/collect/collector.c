@@ -4,10 +4,10 @@
 #include "libsample/store/memory_events.h"
 
 enum {
-	/* A check takes a system call for each thread, so with many it comes less often. */
+	/* Checking for unseen exits takes a system call per thread, so with many it is rarer. */
 	TIDIES_PER_CHECK = 10,
 	THREADS_CHECKED_PER_TIDY = 50,
-	/* For caches, processes and waiting samples. The writer's tables come on top. */
+	/* Limits for caches, processes and waiting samples. The writer's tables come on top. */
 	DAEMON_BYTES = 14 << 20,
 	RECORDING_BYTES = 96 << 20,
 };
@@ -37,18 +37,18 @@ static void on_process_ended(void *context, LiveProcess *process, uint64_t time)
 		allocations_end_process(collector->allocations, process, time);
 	if (collector->growth)
 		growth_end_process(collector->growth, process->facts.pid, time);
-	if (time && process->stored && !outlet_is_full(collector->outlet))
-		outlet_call(collector->outlet, write_exit,
-			    &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
+	if (time && process->stored && !writer_queue_is_full(collector->writer_queue))
+		writer_queue_call(collector->writer_queue, write_exit,
+				  &(Exit){ process_ref(process->stored), time }, sizeof(Exit));
 }
 
 static void start_naming(Collector *collector)
 {
-	binaries_name(&collector->binaries);
-	generated_codes_name(&collector->generated);
+	binaries_find_names(&collector->binaries);
+	generated_codes_find_names(&collector->generated);
 }
 
-/* On the writer's thread. */
+/* Called on the writer's thread, when it needs names that no loader is looking for. */
 static void demand_names(void *context)
 {
 	Collector *collector = context;
@@ -56,7 +56,7 @@ static void demand_names(void *context)
 		start_naming(collector);
 	} else {
 		collector->names_demanded = true;
-		loader_ring(collector->loader);
+		loader_wake(collector->loader);
 	}
 }
 
@@ -65,15 +65,16 @@ static void set_up_code(Collector *collector, const CollectorOptions *options)
 	const Machine *machine = &collector->machine;
 	collector->loader = loader_new(machine->replay);
 	collector->memory_limit = options->is_daemon ? DAEMON_BYTES : RECORDING_BYTES;
-	collector->loading = (Loading){
+	collector->load_context = (LoadContext){
 		machine, collector->loader, &collector->budget, { demand_names, collector }
 	};
-	collector->binaries.loading = collector->generated.loading = &collector->loading;
+	collector->binaries.load_context = collector->generated.load_context =
+		&collector->load_context;
 	collector->held = held_files_new(&collector->binaries);
 	collector->files = mapped_files_new(&collector->binaries, collector->held);
 	collector->runtimes = runtime_stacks_new(
-		&(RuntimeStacksOptions){ .loading = &collector->loading,
-					 .outlet = collector->outlet,
+		&(RuntimeStacksOptions){ .load_context = &collector->load_context,
+					 .writer_queue = collector->writer_queue,
 					 .is_on = !options->no_runtimes,
 					 .unwinder = options->unwinder,
 					 .readers = options->readers,
@@ -90,10 +91,10 @@ static void set_up_memory(Collector *collector, const Header *header)
 {
 	for (uint32_t i = 0; i < header->counter_count && !collector->machine.replay; i++) {
 		if (g_strcmp0(header->counters[i].name, ALLOC_EVENT) == 0)
-			collector->allocations = allocations_new(collector->outlet, i);
+			collector->allocations = allocations_new(collector->writer_queue, i);
 		if (g_strcmp0(header->counters[i].name, GROWTH_EVENT) == 0)
 			collector->growth = growth_new(&collector->machine, collector->loader,
-						       collector->outlet, i);
+						       collector->writer_queue, i);
 	}
 }
 
@@ -106,7 +107,7 @@ static void set_up_waits(Collector *collector, const CollectorOptions *options, 
 				  .cgroups = collector->cgroups,
 				  .resolver = collector->resolver,
 				  .runtimes = collector->runtimes,
-				  .outlet = collector->outlet,
+				  .writer_queue = collector->writer_queue,
 				  .counter = counter };
 	if ((collector->tracker = options->tracker))
 		collector->tracked_waits = tracked_waits_new(
@@ -119,11 +120,12 @@ static void set_up_waits(Collector *collector, const CollectorOptions *options, 
 
 static void set_up_log(Collector *collector, const char *const *cgroups)
 {
-	collector->deaths = (Deaths){ cgroups, collector->tasks, collector->cgroups,
-				      collector->resolver, .outlet = collector->outlet };
-	collector->storms = fork_storms_new(collector->cgroups, collector->outlet);
-	collector->vitals =
-		vital_signs_new(&collector->machine, cgroups, collector->loader, collector->outlet);
+	collector->deaths =
+		(Deaths){ cgroups, collector->tasks, collector->cgroups, collector->resolver,
+			  .writer_queue = collector->writer_queue };
+	collector->storms = fork_storms_new(collector->cgroups, collector->writer_queue);
+	collector->vitals = vital_signs_new(&collector->machine, cgroups, collector->loader,
+					    collector->writer_queue);
 }
 
 Collector *collector_new(const CollectorOptions *options, Session *session, const Header *header)
@@ -136,7 +138,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 				       &(WriterOptions){ .find_functions = named_image_functions,
 							 .data = collector->names,
 							 .rounds_waits = options->is_daemon });
-	collector->outlet = outlet_new(collector->writer, machine->replay);
+	collector->writer_queue = writer_queue_new(collector->writer, machine->replay);
 	set_up_code(collector, options);
 	set_up_memory(collector, header);
 	collector->tasks = tasks_new(&collector->sources, collector->memory_limit / 4,
@@ -167,7 +169,7 @@ Collector *collector_new(const CollectorOptions *options, Session *session, cons
 
 void collector_finish(Collector *collector)
 {
-	if (!collector->outlet)
+	if (!collector->writer_queue)
 		return;
 	uint64_t deadline = clock_now() + LOADING_DEADLINE;
 	do {
@@ -189,7 +191,7 @@ void collector_finish(Collector *collector)
 	runtime_stacks_tidy(collector->runtimes);
 	if (collector->allocations)
 		allocations_finish(collector->allocations);
-	g_clear_pointer(&collector->outlet, outlet_free);
+	g_clear_pointer(&collector->writer_queue, writer_queue_free);
 }
 
 void collector_free(Collector *collector)
@@ -221,9 +223,9 @@ Writer *collector_writer(Collector *collector)
 	return collector->writer;
 }
 
-Outlet *collector_outlet(Collector *collector)
+WriterQueue *collector_writer_queue(Collector *collector)
 {
-	return collector->outlet;
+	return collector->writer_queue;
 }
 
 /* The caches always keep a third, which is enough to work with. */
@@ -260,7 +262,8 @@ void collector_doubt_memory(Collector *collector, const RecordSource *source, ui
 
 bool collector_is_behind(const Collector *collector)
 {
-	return !resolver_has_room(collector->resolver) || outlet_is_full(collector->outlet);
+	return !resolver_has_room(collector->resolver) ||
+	       writer_queue_is_full(collector->writer_queue);
 }
 
 const Allocations *collector_allocations(const Collector *collector)
@@ -297,7 +300,7 @@ bool collector_advance(Collector *collector, uint64_t time)
 bool collector_is_waiting(const Collector *collector, uint64_t time)
 {
 	return resolver_waiting_since(collector->resolver) < time ||
-	       (collector->vitals && vital_signs_are_due(collector->vitals, time)) ||
+	       (collector->vitals && vital_signs_are_being_read(collector->vitals, time)) ||
 	       (collector->tracked_waits && tracked_waits_are_busy(collector->tracked_waits));
 }
 
@@ -356,7 +359,7 @@ void collector_sweep_waits(Collector *collector, uint64_t least_age, void (*drai
 	tracked_waits_end_sweep(collector->tracked_waits, start);
 }
 
-void collector_close_waits(Collector *collector, uint64_t time)
+void collector_prepare_flush(Collector *collector, uint64_t time)
 {
 	if (collector->switch_waits)
 		switch_waits_close(collector->switch_waits, time);

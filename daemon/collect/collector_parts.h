@@ -17,11 +17,11 @@ struct Collector {
 	Machine machine;
 	GStringChunk *names;
 	Writer *writer;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	Loader *loader;
 	size_t memory_limit;
 	Budget budget;
-	Loading loading;
+	LoadContext load_context;
 	atomic_bool names_demanded;
 	Binaries binaries;
 	HeldFiles *held;
@@ -43,7 +43,7 @@ struct Collector {
 	Deaths deaths;
 	ForkStorms *storms; /* these two are NULL unless it keeps a log */
 	VitalSigns *vitals;
-	uint64_t doubted_until; /* 0 while the mappings are believed */
+	uint64_t doubted_until; /* records of mappings may be missing until then; else 0 */
 	uint64_t tidies;
 	uint64_t records;
 	CounterTotal totals[HEADER_MAX_COUNTERS];

@@ -9,15 +9,15 @@ enum {
 static void add_loss(Collector *collector, const RecordSource *source, uint64_t time,
 		     LossReason reason, uint64_t count)
 {
-	outlet_add_loss(collector->outlet, &(Loss){ .time = (int64_t)time,
-						    .counter = source->counter,
-						    .reason = reason,
-						    .count = count });
+	writer_queue_add_loss(collector->writer_queue, &(Loss){ .time = (int64_t)time,
+								.counter = source->counter,
+								.reason = reason,
+								.count = count });
 }
 
-static void send_sample(void *outlet, const Sample *sample)
+static void send_sample(void *writer_queue, const Sample *sample)
 {
-	outlet_add(outlet, sample);
+	writer_queue_add(writer_queue, sample);
 }
 
 static Task *task_of_sample(Collector *collector, const TallySample *sample, uint64_t fields)
@@ -66,7 +66,7 @@ static RawSample find_stack(Collector *collector, const RecordSource *source,
 			    .weight = attr->sample_type & PERF_SAMPLE_PERIOD ? sample->period
 									     : fixed_period },
 		.task = task_of_sample(collector, sample, attr->sample_type),
-		.sink = { send_sample, collector->outlet },
+		.sink = { send_sample, collector->writer_queue },
 		.user = &collector->stack,
 		.trace = trace,
 	};
@@ -215,7 +215,7 @@ static void take_side_record(Collector *collector, const RecordSource *source,
 			     const struct perf_event_header *header, const SideRecord *record)
 {
 	uint64_t time = record->stamp.time;
-	/* A counter that asks for mappings gets these too, as the side band has. */
+	/* A counter that asks for mappings gets forks and exits too, but the side band has them. */
 	if (source->role == SOURCE_DATA_MAPS &&
 	    (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT))
 		return;

@@ -21,7 +21,7 @@ enum {
 
 typedef struct {
 	uint64_t number;
-	unsigned admitted;
+	unsigned admitted; /* how many of its jobs the thread pool has */
 	bool is_slow;
 	GQueue deferred; /* of Ticket */
 } Device;
@@ -37,16 +37,16 @@ typedef struct {
 struct Loader {
 	GThreadPool *pool; /* NULL when jobs run at once */
 	GAsyncQueue *done;
-	int doorbell, timer, either;
-	atomic_bool rung;
-	uint64_t next_look; /* when the timer ends; 0 while it is off */
-	GQueue admitted;
+	int doorbell, timer, epoll;
+	atomic_bool wake_is_pending;
+	uint64_t next_look;  /* when the timer ends; 0 while it is off */
+	GQueue admitted;     /* of Ticket: the jobs that the thread pool has */
 	GHashTable *devices; /* those that have jobs */
 };
 
-void loader_ring(Loader *loader)
+void loader_wake(Loader *loader)
 {
-	if (!atomic_exchange(&loader->rung, true))
+	if (!atomic_exchange(&loader->wake_is_pending, true))
 		eventfd_write(loader->doorbell, 1);
 }
 
@@ -57,7 +57,7 @@ static void work(void *data, void *context)
 	ticket->started = clock_now();
 	ticket->kind->run(ticket->job);
 	g_async_queue_push(loader->done, ticket);
-	loader_ring(loader);
+	loader_wake(loader);
 }
 
 Loader *loader_new(bool at_once)
@@ -67,10 +67,10 @@ Loader *loader_new(bool at_once)
 	loader->devices = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 	loader->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	loader->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-	loader->either = epoll_create1(EPOLL_CLOEXEC);
+	loader->epoll = epoll_create1(EPOLL_CLOEXEC);
 	struct epoll_event readable = { .events = EPOLLIN };
-	epoll_ctl(loader->either, EPOLL_CTL_ADD, loader->doorbell, &readable);
-	epoll_ctl(loader->either, EPOLL_CTL_ADD, loader->timer, &readable);
+	epoll_ctl(loader->epoll, EPOLL_CTL_ADD, loader->doorbell, &readable);
+	epoll_ctl(loader->epoll, EPOLL_CTL_ADD, loader->timer, &readable);
 	if (!at_once)
 		loader->pool = g_thread_pool_new(work, loader, 1, TRUE, NULL);
 	return loader;
@@ -95,7 +95,7 @@ void loader_free(Loader *loader)
 	loader_stop(loader);
 	g_async_queue_unref(loader->done);
 	g_hash_table_unref(loader->devices);
-	close(loader->either);
+	close(loader->epoll);
 	close(loader->timer);
 	close(loader->doorbell);
 	g_free(loader);
@@ -172,7 +172,7 @@ void loader_call(Loader *loader, void (*function)(void *data), void *data)
 
 int loader_fd(const Loader *loader)
 {
-	return loader->either;
+	return loader->epoll;
 }
 
 bool loader_is_idle(const Loader *loader)
@@ -218,9 +218,9 @@ static void retire(Loader *loader, Ticket *ticket)
 bool loader_collect(Loader *loader)
 {
 	bool any = false;
-	eventfd_t rings;
-	if (loader->rung && eventfd_read(loader->doorbell, &rings) == 0) {
-		loader->rung = false;
+	eventfd_t wakeups;
+	if (loader->wake_is_pending && eventfd_read(loader->doorbell, &wakeups) == 0) {
+		loader->wake_is_pending = false;
 		for (Ticket *ticket; (ticket = g_async_queue_try_pop(loader->done)); any = true) {
 			retire(loader, ticket);
 			ticket->kind->finish(ticket->job);
@@ -237,7 +237,7 @@ bool loader_wait(Loader *loader)
 {
 	uint64_t since = clock_now(), cpu_time = clock_read(CLOCK_PROCESS_CPUTIME_ID);
 	for (uint64_t end = since + LOADING_DEADLINE; !loader_is_idle(loader);) {
-		poll(&(struct pollfd){ .fd = loader->either, .events = POLLIN }, 1,
+		poll(&(struct pollfd){ .fd = loader->epoll, .events = POLLIN }, 1,
 		     SLOW_JOB / MILLISECOND);
 		if (loader_collect(loader))
 			return true;

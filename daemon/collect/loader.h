@@ -21,27 +21,27 @@ typedef struct {
 	void (*finish)(void *job);
 } JobKind;
 
-/* With `at_once` there is no thread, and a job is finished before it has been submitted. */
+/* With `at_once` there is no thread: loader_submit() runs and finishes a job before it returns. */
 Loader *loader_new(bool at_once);
 /*
- * Finishes the jobs that it has, unless they are stuck. Later jobs run at once, or after stuck ones
- * never.
+ * Finishes the jobs that it has, unless they are stuck. Jobs that are submitted later run at once,
+ * or never if some were stuck.
  */
 void loader_stop(Loader *loader);
 void loader_free(Loader *loader);
 
 void loader_submit(Loader *loader, const JobKind *kind, void *job);
-/* For a job that reads from that device. Only a few of those run or wait for a thread at once. */
+/* For a job that reads from `device`. Only a few jobs of a device are given to threads at once. */
 void loader_submit_on(Loader *loader, dev_t device, const JobKind *kind, void *job);
 /* A job with nothing to finish: `function` frees `data`. */
 void loader_call(Loader *loader, void (*function)(void *data), void *data);
 
 /* Polls as readable when loader_collect() has something to do. */
 int loader_fd(const Loader *loader);
-/* Makes it so. This one is for any thread. */
-void loader_ring(Loader *loader);
+/* Makes loader_fd() readable. Unlike the other functions, any thread may call it. */
+void loader_wake(Loader *loader);
 bool loader_is_idle(const Loader *loader);
 /* Finishes the jobs that have run, and replaces threads that are stuck. False if none had run. */
 bool loader_collect(Loader *loader);
-/* Collects, until some job has run. False if all of them are stuck instead, or there is none. */
+/* Waits until some job has run, and finishes it. False if there is none, or all are stuck. */
 bool loader_wait(Loader *loader);

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
 	uint16_t architecture; /* EM_X86_64 or EM_AARCH64 */
-	/* NULL for live records. With it there are no threads: feeding waits, and drops nothing. */
+	/* NULL for live records. A replay has no threads: feeding blocks, and drops nothing. */
 	const Replay *replay;
 
 	/* For live records: */

@@ -18,7 +18,9 @@ typedef struct {
 	void (*consume)(void *queue);
 } QueueKind;
 
-/* `tag` is that of the record's queue, and `id` that of its counter. */
+/*
+ * `tag` was given to merge_add() with the record's queue. `id` is the id of the record's counter.
+ */
 typedef void MergeSink(void *context, const void *tag, uint64_t id,
 		       const struct perf_event_header *record);
 
@@ -28,7 +30,7 @@ void merge_free(Merge *merge);
 void merge_add(Merge *merge, void *queue, const void *tag);
 
 /*
- * Gives the records older than `time`, which the caller reads from the clock first. A record that
- * caused another was then complete before that one began, so none comes after its effects.
+ * Gives the sink all records older than `time`, which the caller reads from the clock first. A
+ * record is complete before any record that it causes is begun, so no cause comes after its effect.
  */
 void merge_drain(Merge *merge, uint64_t time, MergeSink *sink, void *context);

@@ -5,19 +5,19 @@
 typedef struct {
 	const Namer *namer;
 	void *source;
-} Owner;
+} BoundNamer;
 
 static void release_owner(void *data)
 {
-	Owner *owner = data;
+	BoundNamer *owner = data;
 	owner->namer->release(owner->source);
 	g_free(owner);
 }
 
 Image *named_image_new(const ImageInfo *info, const Namer *namer, void *source)
 {
-	Owner *owner = g_new(Owner, 1);
-	*owner = (Owner){ namer, source };
+	BoundNamer *owner = g_new(BoundNamer, 1);
+	*owner = (BoundNamer){ namer, source };
 	return image_new(info, owner, release_owner);
 }
 
@@ -61,13 +61,13 @@ Image *named_image_without_names(const ImageInfo *info, UnnamedReason reason)
 	return named_image_new(info, &namer, g_memdup2(&reason, sizeof reason));
 }
 
-static bool find(const Owner *owner, uint64_t offset, Function *function)
+static bool find(const BoundNamer *owner, uint64_t offset, Function *function)
 {
 	*function = (Function){ 0 };
 	return owner && owner->namer->find(owner->source, offset, function);
 }
 
-static bool is_current(const Owner *owner)
+static bool is_current(const BoundNamer *owner)
 {
 	return !owner || !owner->namer->is_current || owner->namer->is_current(owner->source);
 }

@@ -12,17 +12,23 @@
 typedef struct {
 	bool (*find)(void *source, uint64_t offset, Function *function);
 	GDestroyNotify release;
-	bool (*is_current)(const void *source); /* whether what it found holds; may be NULL */
+	/* Whether the names found are still right; may be NULL. */
+	bool (*is_current)(const void *source);
 } Namer;
 
-/* Takes `source`. An image from image_new() with no owner serves too, and has no names. */
+/*
+ * Owns `source` from now on. The lookups below also accept an image from image_new() with no owner,
+ * which has no names.
+ */
 Image *named_image_new(const ImageInfo *info, const Namer *namer, void *source);
 
-/* The writer reads the file itself, so this is not for live records. */
+/*
+ * The writer's thread reads the file itself and may block on it, so this is not for live records.
+ */
 Image *named_image_of_file(ElfFile *file);
 /* Owns `image` from now on. */
 Image *named_image_of_kernel(KernelImage *image);
-/* Code that has no names, for that reason. */
+/* An image whose functions all go unnamed, for `reason`. */
 Image *named_image_without_names(const ImageInfo *info, UnnamedReason reason);
 
 /* The name is valid until the next call. */

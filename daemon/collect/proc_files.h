@@ -40,8 +40,8 @@ char *proc_arguments_read(const char *procfs, uint32_t pid);
 /* Ends `path` before the " (deleted)" that the kernel adds. */
 void proc_path_trim(char *path);
 
-/* Whether no thread has that id now. This one never waits. */
+/* Whether no thread has that id now. Unlike the reads above, this never blocks. */
 bool proc_is_gone(uint32_t id);
 
-/* Whether we are in a pid namespace other than the first, to which all outside it have pid 0. */
+/* Whether we are in a nested pid namespace, where all processes outside it appear as pid 0. */
 bool proc_hides_processes(const char *procfs);

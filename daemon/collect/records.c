@@ -10,9 +10,9 @@ enum {
 		       PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
 };
 
-static Stamp read_stamp(Cursor *cursor, uint64_t fields)
+static RecordStamp read_stamp(Cursor *cursor, uint64_t fields)
 {
-	Stamp stamp = { 0 };
+	RecordStamp stamp = { 0 };
 	if (fields & PERF_SAMPLE_TID) {
 		stamp.pid = cursor_u32(cursor);
 		stamp.tid = cursor_u32(cursor);

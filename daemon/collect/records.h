@@ -10,14 +10,14 @@
 typedef struct {
 	uint32_t pid, tid, cpu;
 	uint64_t time;
-} Stamp;
+} RecordStamp;
 
 /* How the kernel names a mapped file. */
 typedef struct {
 	dev_t device;
 	uint64_t inode;
 	uint64_t generation; /* of the inode; 0 when unknown */
-	Identity identity;   /* in place of those three, in records that asked for it */
+	Identity identity;   /* replaces the three above if the counter asked for build-ids */
 	const char *path;
 } FileName;
 
@@ -51,7 +51,7 @@ typedef struct {
 } CgroupRecord;
 
 typedef struct {
-	Stamp stamp;
+	RecordStamp stamp;
 	union {
 		MapRecord map;	 /* MMAP and MMAP2 */
 		CommRecord comm; /* COMM */

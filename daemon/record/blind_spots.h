@@ -11,8 +11,9 @@ BlindSpots *blind_spots_new(const Plan *plan);
 void blind_spots_free(BlindSpots *spots);
 
 /*
- * Takes each side-band record, in order. False for one that misleads: the exit that the kernel
- * reports of a thread that it merely stops following, when its other records will go on.
+ * Takes each side-band record, in order. False for a record that must be dropped: the kernel
+ * reports an exit when it merely stops following a thread, which misleads if other counters still
+ * see that thread.
  */
 bool blind_spots_follow(BlindSpots *spots, uint32_t type, const SideRecord *record);
 /* Records up to `time` may have been lost. */

@@ -23,7 +23,7 @@ int cgroup_watch_fd(const CgroupWatch *watch);
 void cgroup_watch_update(CgroupWatch *watch);
 
 CgroupState cgroup_watch_state(const CgroupWatch *watch, size_t index);
-/* Its counters have been reopened since the last update. */
+/* Call it once the counters have been reopened on the cgroup that the last update found. */
 void cgroup_watch_accept(CgroupWatch *watch, size_t index);
-/* That of the one that is sampled. */
+/* The id of the cgroup that the counters are open on. */
 uint64_t cgroup_watch_id(const CgroupWatch *watch, size_t index);

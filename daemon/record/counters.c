@@ -15,7 +15,10 @@ const OpenCounter *counters_get(const Counters *counters, size_t index)
 	return index < counters->open->len ? open_at(counters, index) : NULL;
 }
 
-/* Where there are processes to keep out, or a timer whose BPF program the kernel may skip. */
+/*
+ * A filter is needed to keep other processes out, or to count the ticks of a timer whose BPF
+ * program the kernel skips. NULL otherwise.
+ */
 static SampleFilter *load_filter(const Plan *plan, const Scope *scope,
 				 const PlannedCounter *planned)
 {

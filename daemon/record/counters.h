@@ -4,7 +4,7 @@
 #include "daemon/record/plan.h"
 #include "daemon/record/sample_filter.h"
 
-/* The part of the BPF programs' outputs, which serve all the others. */
+/* The `part` of the counters that BPF programs write to, which serve all parts of the scope. */
 #define OUTPUT_PART SIZE_MAX
 
 /* A planned counter, on one part of the scope. */
@@ -28,7 +28,7 @@ void counters_close(Counters *counters);
 /* NULL past the last. */
 const OpenCounter *counters_get(const Counters *counters, size_t index);
 
-/* But for those that a command's exec enables. */
+/* Enables all counters except those that a command's exec enables. */
 bool counters_enable(Counters *counters, TallyError *error);
 void counters_disable(Counters *counters);
 

@@ -13,7 +13,7 @@ typedef struct {
 	size_t count;
 } GapList;
 
-/* Copies it, or lengthens the one that it continues. */
+/* Adds a copy of `gap`, or lengthens the gap that it continues. */
 void gap_list_add(GapList *list, const Gap *gap);
 void gap_list_clear(GapList *list);
 

@@ -4,7 +4,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* Of the first CPU. Reading no further spares the kernel from describing all the others. */
+/* A field of the first CPU. Reading no further spares the kernel from describing the others. */
 static char *cpu_field(const char *name)
 {
 	FILE *file = fopen("/proc/cpuinfo", "re");

@@ -22,11 +22,11 @@ bool losses_note_record(Losses *losses)
 static void add_loss(const Losses *losses, const PlannedCounter *planned, uint64_t time,
 		     LossReason reason, uint64_t count)
 {
-	outlet_add_loss(collector_outlet(losses->collector),
-			&(Loss){ .time = (int64_t)time,
-				 .counter = planned->source.counter,
-				 .reason = reason,
-				 .count = count });
+	writer_queue_add_loss(collector_writer_queue(losses->collector),
+			      &(Loss){ .time = (int64_t)time,
+				       .counter = planned->source.counter,
+				       .reason = reason,
+				       .count = count });
 }
 
 static uint64_t read_lost(const Losses *losses, const PlannedCounter *planned)

@@ -51,7 +51,7 @@ void memory_add_alloc_infos(GArray *infos)
 								[ALLOC_FREED] = FREED_EVENT,
 								[ALLOC_EXITED] = EXITED_EVENT,
 								[ALLOC_PEAK] = PEAK_EVENT };
-	/* No part of what it counts is out of its sight. */
+	/* It sees every allocation, so it is marked as leaving out neither user nor kernel mode. */
 	CounterInfo info = { .pmu = "breakpoint",
 			     .type = PERF_TYPE_BREAKPOINT,
 			     .period = SAMPLING_WINDOW,

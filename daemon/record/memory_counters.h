@@ -1,5 +1,4 @@
-/* The counters behind --alloc and --growth: what they ask of the kernel, and how they are stored.
- */
+/* The counters of --alloc and --growth: what they ask of the kernel, and how they are stored. */
 #pragma once
 
 #include "daemon/alloc/protocol.h"

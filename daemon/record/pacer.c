@@ -15,7 +15,10 @@ struct Pacer {
 	uint32_t being_read[WATCH_COUNT];
 };
 
-/* It is removed at once, so that it goes with its last user. Linux still lets others attach it. */
+/*
+ * The segment is removed at once, so that it goes with its last user. Linux still lets others
+ * attach it.
+ */
 Pacer *pacer_new(uid_t user, GError **error)
 {
 	int id = shmget(IPC_PRIVATE, sizeof(Pace), 0600);

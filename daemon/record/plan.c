@@ -199,8 +199,7 @@ static void add_groups(const Planner *planner, const TallyEventList *events)
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && tally_event_list_leader(events, end) == first)
 			end++;
-		/* The list has cycles once for each kind of core, but one timer runs on them all.
-		 */
+		/* The list has cycles once for each kind of core, but one timer serves all. */
 		const char *pmu = cycles_pmu(events, first, end);
 		if (planner->limits->no_cycles && pmu && strcmp(pmu, first_pmu) != 0)
 			continue;
@@ -270,7 +269,7 @@ static void add_growth(const Planner *planner)
 					(settings->user == FOR_DAEMON ? COUNTS_ON_REQUEST : 0));
 }
 
-/* It is on all the time on every CPU, and holds only what BPF programs write. */
+/* Adds a counter that only carries what BPF programs write. It is always on, on every CPU. */
 static PlannedCounter *add_output(const Planner *planner, RingKind ring, SourceRole role, int map)
 {
 	PlannedCounter *output =

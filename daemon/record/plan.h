@@ -6,15 +6,14 @@
 #include "daemon/collect/log/signal_watch.h"
 #include "daemon/record/scope.h"
 
-/* Each CPU has one ring of each kind in use, so that a flood of one kind costs no other a record.
- */
+/* Each CPU has one ring of each kind in use, so that a flood of one kind loses none of another. */
 typedef enum {
 	RING_SIDE_BAND,
 	RING_SAMPLES,
 	RING_SWITCHES,
 	RING_WAIT_STACKS, /* read only with the others, so that its size bounds the cost */
 	RING_FREES,
-	RING_GROWTH, /* its copies of stacks, if they could crowd out other samples */
+	RING_GROWTH, /* page faults with stack copies, if they could crowd out other samples */
 	RING_DATA_MAPS,
 	RING_WAIT_REPORTS,
 	RING_INTERRUPTS, /* unpolled; each of its records makes the kernel interrupt itself */
@@ -49,7 +48,7 @@ typedef struct {
 	const TallyEvent *event;
 	int output_map; /* the BPF array that it goes in, for one that programs write to; else -1 */
 	bool follows_threads;  /* else it is on whole CPUs, or on a cgroup there */
-	bool suits_whole_cpus; /* it would sample some processes better from there */
+	bool suits_whole_cpus; /* on whole CPUs it would sample a scope of processes better */
 	size_t leader; /* an index into the plan: its own, unless it follows another in a group */
 } PlannedCounter;
 

@@ -18,9 +18,11 @@ void process_tree_free(ProcessTree *tree);
 bool process_tree_follow(ProcessTree *tree, uint32_t type, const SideRecord *record);
 bool process_tree_has(const ProcessTree *tree, uint32_t pid);
 
-/* For one that is known to belong, though the record of its fork was lost. */
+/* Adds a process that is known to belong, though the record of its fork was lost. */
 void process_tree_adopt(ProcessTree *tree, uint32_t pid, uint64_t time);
 /* After records were lost: asks /proc, and drops each process whose pid has gone to another. */
 void process_tree_verify(ProcessTree *tree);
-/* Forgets those that were gone well before `time`, up to which records have been followed. */
+/*
+ * Forgets the processes that were seen to be gone before `time`, up to which records were followed.
+ */
 void process_tree_expire(ProcessTree *tree, uint64_t time);

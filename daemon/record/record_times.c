@@ -31,7 +31,7 @@ int64_t time_offset_read(void)
 	return seconds * (int64_t)SECOND + nanoseconds;
 }
 
-/* 0, the header, for one too short to have a time. */
+/* The index of the word with the record's time, or 0 if the record is too short to have one. */
 static size_t time_position(const struct perf_event_header *record)
 {
 	size_t count = record->size / sizeof(uint64_t);

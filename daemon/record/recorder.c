@@ -12,16 +12,19 @@
 #define TICK SECOND
 /* A new mapping wakes us, to open its file while it is there. Those that follow wait this long. */
 #define SIDE_BAND_REST (10 * MILLISECOND)
-/* The ring of stacks at context switches wakes nobody. */
+/* The ring of stacks at context switches wakes nobody, so it is read this often. */
 #define OFF_CPU_DRAIN_INTERVAL (50 * MILLISECOND)
-/* Marks on many CPUs may use up their room and wake nobody, and residents must be read soon. */
+/*
+ * With --alloc or --growth the rings are read this often: marks spread over many CPUs may use up
+ * their room without waking us, and resident sizes must be read soon.
+ */
 #define MEMORY_DRAIN_INTERVAL (10 * MILLISECOND)
 /* How long a flush that someone waits for lets samples wait for their files. */
 #define FLUSH_TIMEOUT (500 * MILLISECOND)
-/* Such a flush takes in the waits that have gone on for this long. */
+/* Such a flush includes the open waits that have gone on for this long. */
 #define NOTABLE_WAIT (20 * MILLISECOND)
 
-/* Other flushes do so only now and then, since that means a look at every thread. */
+/* Other flushes sweep for open waits only now and then, since a sweep looks at every thread. */
 enum {
 	LEAST_FLUSHES_PER_SWEEP = 3,
 	MOST_FLUSHES_PER_SWEEP = 12,
@@ -47,7 +50,7 @@ struct Recorder {
 	GPtrArray *notes;
 	Collector *collector;
 	RingReader *rings;
-	ScopeTracker *tracker;
+	ScopeTracker *scope_tracker;
 
 	uint64_t drained; /* the time up to which the rings have been read */
 	uint64_t next_tick, next_flush, side_band_rests_until;
@@ -58,7 +61,10 @@ struct Recorder {
 	char *failure;
 };
 
-/* While the command is still held, so that its first samples do not come before its walk. */
+/*
+ * Loads the runtime's BPF program while the command is still held, so that its first samples are
+ * traced.
+ */
 static void expect_runtime(const Sampler *sampler, const RecorderOptions *options)
 {
 	RuntimeId runtime = runtime_likely_started_by(options->command_name ?: "");
@@ -103,7 +109,7 @@ Recorder *recorder_open(const RecorderOptions *options, GError **error)
 
 void recorder_free(Recorder *recorder)
 {
-	g_clear_pointer(&recorder->tracker, scope_tracker_free);
+	g_clear_pointer(&recorder->scope_tracker, scope_tracker_free);
 	g_clear_pointer(&recorder->rings, ring_reader_free);
 	g_clear_pointer(&recorder->collector, collector_free);
 	sampler_close(recorder->sampler);
@@ -148,7 +154,7 @@ const GPtrArray *recorder_notes(const Recorder *recorder)
 	return recorder->notes;
 }
 
-/* The writer's thread has had nothing to do yet. */
+/* It may call the writer directly, since the writer's thread has had nothing to do yet. */
 static void write_facts(const Recorder *recorder, Writer *writer)
 {
 	const Sampler *sampler = recorder->sampler;
@@ -221,8 +227,8 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 
 	uint64_t now = recorder->drained = clock_now();
 	recorder->rings = ring_reader_new(sampler, recorder->collector);
-	recorder->tracker = scope_tracker_new(sampler, recorder->rings, recorder->collector,
-					      recorder->options.gaps, now);
+	recorder->scope_tracker = scope_tracker_new(sampler, recorder->rings, recorder->collector,
+						    recorder->options.gaps, now);
 	recorder->next_tick = now + TICK;
 	recorder->next_flush = now + settings->flush_interval;
 	if (recorder->options.pacer)
@@ -238,23 +244,18 @@ bool recorder_start(Recorder *recorder, Session *session, GError **error)
 	return true;
 }
 
-static void write_note(Writer *writer, void *note)
-{
-	writer_add_note(writer, note);
-}
-
 static void add_note(Recorder *recorder, const char *note)
 {
 	if (g_ptr_array_find_with_equal_func(recorder->notes, note, g_str_equal, NULL))
 		return;
 	g_ptr_array_add(recorder->notes, g_strdup(note));
-	outlet_call(collector_outlet(recorder->collector), write_note, note, strlen(note) + 1);
+	writer_queue_add_note(collector_writer_queue(recorder->collector), note);
 }
 
-/* Tells the writer all but the samples. */
-static void mark_progress(Recorder *recorder)
+/* Stores the sampled intervals, the gaps and any new notes. */
+static void store_progress(Recorder *recorder)
 {
-	scope_tracker_mark(recorder->tracker, recorder->drained);
+	scope_tracker_store_until(recorder->scope_tracker, recorder->drained);
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 	ring_reader_describe(recorder->rings, notes);
 	for (guint i = 0; i < notes->len; i++)
@@ -285,18 +286,18 @@ static void write_flush(Writer *writer, void *data)
 
 static void queue_flush(Recorder *recorder, const Flush *flush)
 {
-	Outlet *outlet = collector_outlet(recorder->collector);
-	collector_close_waits(recorder->collector, recorder->drained);
-	mark_progress(recorder);
-	outlet_call(outlet, write_flush, flush, sizeof *flush);
-	outlet_send(outlet);
+	WriterQueue *writer_queue = collector_writer_queue(recorder->collector);
+	collector_prepare_flush(recorder->collector, recorder->drained);
+	store_progress(recorder);
+	writer_queue_call(writer_queue, write_flush, flush, sizeof *flush);
+	writer_queue_send(writer_queue);
 }
 
 static void follow_scope(Recorder *recorder)
 {
-	scope_tracker_follow_cgroups(recorder->tracker, ring_reader_latest(recorder->rings));
-	scope_tracker_mark(recorder->tracker, recorder->drained);
-	g_autofree char *failure = scope_tracker_follow_cpus(recorder->tracker);
+	scope_tracker_follow_cgroups(recorder->scope_tracker, ring_reader_latest(recorder->rings));
+	scope_tracker_store_until(recorder->scope_tracker, recorder->drained);
+	g_autofree char *failure = scope_tracker_follow_cpus(recorder->scope_tracker);
 	if (failure)
 		add_note(recorder, failure);
 }
@@ -313,9 +314,11 @@ static void keep_schedule(Recorder *recorder)
 {
 	const Settings *settings = recorder->options.settings;
 	uint64_t now = recorder->drained;
-	/* While the disk is stuck, what can wait does, so that the queue stays bounded. */
-	Outlet *outlet = collector_outlet(recorder->collector);
-	bool stalled = outlet_is_full(outlet);
+	/*
+	 * While the disk is stuck, work that can wait is skipped, so that the queue stays bounded.
+	 */
+	WriterQueue *writer_queue = collector_writer_queue(recorder->collector);
+	bool stalled = writer_queue_is_full(writer_queue);
 	if (now >= recorder->next_tick) {
 		recorder->next_tick = now + TICK;
 		collector_tidy(recorder->collector, now);
@@ -323,7 +326,7 @@ static void keep_schedule(Recorder *recorder)
 		if (!stalled)
 			follow_scope(recorder);
 		if (recorder->options.on_tick)
-			recorder->options.on_tick(recorder->options.context, outlet);
+			recorder->options.on_tick(recorder->options.context, writer_queue);
 	}
 	if (now >= recorder->next_flush) {
 		recorder->next_flush = now + settings->flush_interval;
@@ -366,7 +369,7 @@ static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t coun
 	uint64_t before = recorder->drained;
 	drain(recorder);
 	if (polls[POLL_CGROUPS].revents)
-		scope_tracker_follow_cgroups(recorder->tracker,
+		scope_tracker_follow_cgroups(recorder->scope_tracker,
 					     MAX(before, ring_reader_latest(recorder->rings)));
 	if (polls[POLL_SIDE_BAND].revents)
 		recorder->side_band_rests_until = recorder->drained + SIDE_BAND_REST;
@@ -410,12 +413,12 @@ void recorder_flush(Recorder *recorder, bool sync, FlushDone *done, void *contex
 
 void recorder_add_gap(Recorder *recorder, const Gap *gap)
 {
-	scope_tracker_add_gap(recorder->tracker, gap);
+	scope_tracker_add_gap(recorder->scope_tracker, gap);
 }
 
 void recorder_list_problems(const Recorder *recorder, GPtrArray *problems)
 {
-	scope_tracker_list_problems(recorder->tracker, problems);
+	scope_tracker_list_problems(recorder->scope_tracker, problems);
 }
 
 WriterTotals recorder_totals(Recorder *recorder, char **failure)
@@ -441,8 +444,8 @@ Writer *recorder_stop(Recorder *recorder)
 	drain(recorder);
 	collector_refresh(recorder->collector, recorder->drained);
 	ring_reader_report_losses(recorder->rings, recorder->drained);
-	collector_close_waits(recorder->collector, recorder->drained);
-	mark_progress(recorder);
+	collector_prepare_flush(recorder->collector, recorder->drained);
+	store_progress(recorder);
 	if (recorder->options.pacer)
 		pacer_stop(recorder->options.pacer);
 	collector_finish(recorder->collector);

@@ -1,6 +1,6 @@
 /*
- * One run of live sampling into a session: counters, a collector and the loop between them. It is
- * all of `tally record` and of the daemon but how they start and end.
+ * One run of live sampling into a session: counters, a collector and the loop between them. `tally
+ * record` and the daemon share it, and differ only in how they start and end.
  */
 #pragma once
 
@@ -17,9 +17,9 @@ typedef struct {
 	const char *command_name; /* for FACT_COMMAND; may be NULL */
 	const char *cache;	  /* a directory for kernel symbols and rules; NULL for none */
 	Pacer *pacer;		  /* for --alloc, else NULL; must outlive the recorder */
-	GapList *gaps;		  /* gains those that are stored; must outlive the recorder */
-	/* Called about once a second, with the way to the writer. May be NULL. */
-	void (*on_tick)(void *context, Outlet *outlet);
+	GapList *gaps; /* each gap that is stored is added here too; must outlive the recorder */
+	/* Called about once a second, with the queue to the writer. May be NULL. */
+	void (*on_tick)(void *context, WriterQueue *writer_queue);
 	void *context;
 } RecorderOptions;
 
@@ -58,14 +58,14 @@ typedef void FlushDone(void *context, const GError *error);
 /* Has all that was sampled until now written. It does not wait for that. `done` may be NULL. */
 void recorder_flush(Recorder *recorder, bool sync, FlushDone *done, void *context);
 
-/* For one from before it started. */
+/* Stores a gap in sampling from before the recorder started. */
 void recorder_add_gap(Recorder *recorder, const Gap *gap);
 /* Adds a clause from g_malloc() for each part of the scope that is not being sampled now. */
 void recorder_list_problems(const Recorder *recorder, GPtrArray *problems);
 
 /* As of the last flush. `failure`, to be freed, is why that one failed, or NULL. */
 WriterTotals recorder_totals(Recorder *recorder, char **failure);
-/* For what it has seen so far. */
+/* The collector, for asking what it has seen so far. */
 const Collector *recorder_collector(const Recorder *recorder);
 
 /* Stops sampling and completes the samples. Lends the writer, for last facts and writer_close(). */

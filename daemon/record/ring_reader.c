@@ -40,7 +40,8 @@ struct RingReader {
 	bool lost_forks, needs_verifying;
 	bool root_was_replaced; /* its pid is another's, which the filters cannot tell */
 
-	uint64_t moved[UINT16_MAX / sizeof(uint64_t) + 1]; /* a record, on our clock */
+	/* A copy of a record, with its times on our clock. */
+	uint64_t moved[UINT16_MAX / sizeof(uint64_t) + 1];
 };
 
 static const struct perf_event_header *peek_ring(void *data)

@@ -77,7 +77,7 @@ static void fit_rings(Plan *plan, uint64_t allowed)
 	}
 }
 
-/* Marks may fill half a ring. Gives the bytes after which those with stacks must wake us. */
+/* Marks may fill half a ring. Returns the wake-up watermark, in bytes, for marks with stacks. */
 static size_t set_mark_room(Plan *plan)
 {
 	size_t half = plan->ring_bytes[RING_SAMPLES] / 2;

@@ -13,7 +13,10 @@
 #endif
 
 enum {
-	/* A timer that was held up ends a whole number of periods late one time in eight. */
+	/*
+	 * A timer that was merely held up is a whole number of periods late one time in eight, so
+	 * it takes several delays to tell that from dropped samples.
+	 */
 	TELLING_DELAYS = 4
 };
 

@@ -50,7 +50,7 @@ static PlanLimits first_limits(const Settings *settings)
 			     .ring_bytes = MIN(access.ring_bytes, MOST_RING_BYTES) / cpus };
 }
 
-/* Why the program cannot serve one of the events, or NULL. */
+/* Why the BPF unwinder cannot serve one of the events, or NULL. */
 static char *unwinder_obstacle(const TallyEventList *events)
 {
 	for (size_t i = 0; i < tally_event_list_count(events); i++) {
@@ -66,7 +66,7 @@ static char *unwinder_obstacle(const TallyEventList *events)
 	return NULL;
 }
 
-/* Takes `reason`. False if the settings insist on the in-kernel unwinder. */
+/* Owns `reason` from now on. False if the settings insist on the in-kernel unwinder. */
 static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char *reason,
 				GError **error)
 {
@@ -142,9 +142,9 @@ static bool choose_tracker(Sampler *sampler, const Settings *settings, GError **
 	if (!tracker)
 		return do_without_tracker(sampler, settings, g_strdup(cause->message), error);
 	for (guint i = 0; i < scope->pids->len; i++)
-		wait_tracker_name(tracker, g_array_index(scope->pids, uint32_t, i), 0);
+		wait_tracker_add_to_scope(tracker, g_array_index(scope->pids, uint32_t, i), 0);
 	for (guint i = 0; i < scope->cgroups->len; i++)
-		wait_tracker_name(tracker, cgroup_watch_id(sampler->cgroups, i), 0);
+		wait_tracker_add_to_scope(tracker, cgroup_watch_id(sampler->cgroups, i), 0);
 	return true;
 }
 

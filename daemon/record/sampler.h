@@ -14,8 +14,8 @@ typedef struct {
 	PinnedReaders *readers; /* NULL unless runtimes are read beside copies of stacks */
 	CgroupWatch *cgroups;
 	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */
-	char *tracker_reason; /* why waits are not timed there, though they are wanted; else NULL */
-	char *signals_reason; /* why the signal watch could not be had; else NULL */
+	char *tracker_reason;  /* why the wait tracker is wanted but not in use; else NULL */
+	char *signals_reason;  /* why the signal watch could not be had; else NULL */
 } Sampler;
 
 /* `command` is as for scope_new(). */
@@ -27,7 +27,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_close)
 const char *sampler_unwinder(const Sampler *sampler);
 /* Sentences on what was asked for and is not done. */
 GPtrArray *sampler_notes(const Sampler *sampler, const Settings *settings);
-/* For the daemon: a clause from g_malloc(), or NULL if waits are kept. */
+/* Why the daemon keeps no waits, as a clause from g_malloc(). NULL if it keeps them. */
 char *sampler_why_no_waits(const Sampler *sampler, const Settings *settings);
-/* Likewise, or NULL if crashes and kills are logged. */
+/* Why crashes and kills are not logged, as a clause from g_malloc(). NULL if they are. */
 char *sampler_why_no_deaths(const Sampler *sampler);

@@ -20,7 +20,7 @@ typedef struct {
 	TallyCpus cpus;	    /* empty for all */
 } Scope;
 
-/* `command` is 0 when there is none. One that comes with -a or --cgroup only sets the duration. */
+/* `command` is 0 when there is none. With -a or --cgroup, a command only sets the duration. */
 Scope *scope_new(const Settings *settings, pid_t command, GError **error);
 void scope_free(Scope *scope);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scope, scope_free)
@@ -35,7 +35,9 @@ bool scope_relist_threads(Scope *scope);
 size_t scope_part_count(const Scope *scope);
 TallyCounterSetOptions scope_part(const Scope *scope, size_t index);
 
-/* Tells of the processes now in one part. Not of a held command, whose records start at its exec.
+/*
+ * Tells the collector of the processes that are now in one part. A held command is left out, since
+ * its records start at its exec.
  */
 void scope_attach(const Scope *scope, size_t part, Collector *collector);
 

@@ -12,7 +12,7 @@ struct ScopeTracker {
 	RingReader *reader;
 	Collector *collector;
 	GapList *gaps;
-	uint64_t marked;
+	uint64_t stored_until;
 	TallyCpus unsampled; /* those that came online, and whose counters are yet to open */
 	size_t cgroup_count;
 	Cgroup cgroups[];
@@ -61,16 +61,16 @@ static void write_gap(Writer *writer, void *data)
 void scope_tracker_add_gap(ScopeTracker *tracker, const Gap *gap)
 {
 	gap_list_add(tracker->gaps, gap);
-	outlet_call(collector_outlet(tracker->collector), write_gap,
-		    &(Gap){ gap->range, gap->reason, g_strdup(gap->subject) }, sizeof(Gap));
+	writer_queue_call(collector_writer_queue(tracker->collector), write_gap,
+			  &(Gap){ gap->range, gap->reason, g_strdup(gap->subject) }, sizeof(Gap));
 }
 
 /* A fresh pair of clocks each time is what follows a suspend or a step of the wall clock. */
-void scope_tracker_mark(ScopeTracker *tracker, uint64_t time)
+void scope_tracker_store_until(ScopeTracker *tracker, uint64_t time)
 {
-	if (time <= tracker->marked)
+	if (time <= tracker->stored_until)
 		return;
-	TimeRange range = { (int64_t)tracker->marked, (int64_t)time };
+	TimeRange range = { (int64_t)tracker->stored_until, (int64_t)time };
 	bool sampled = tracker->cgroup_count == 0;
 	for (size_t i = 0; i < tracker->cgroup_count; i++) {
 		const Cgroup *cgroup = &tracker->cgroups[i];
@@ -79,10 +79,10 @@ void scope_tracker_mark(ScopeTracker *tracker, uint64_t time)
 			scope_tracker_add_gap(tracker,
 					      &(Gap){ range, GAP_CGROUP_GONE, cgroup->name });
 	}
-	Interval interval = { clock_pair_now(), sampled ? tracker->marked : time, time };
-	outlet_call(collector_outlet(tracker->collector), write_interval, &interval,
-		    sizeof interval);
-	tracker->marked = time;
+	Interval interval = { clock_pair_now(), sampled ? tracker->stored_until : time, time };
+	writer_queue_call(collector_writer_queue(tracker->collector), write_interval, &interval,
+			  sizeof interval);
+	tracker->stored_until = time;
 }
 
 static bool reopen_on(ScopeTracker *tracker, const TallyCpus *cpus, TallyError *error)
@@ -119,7 +119,7 @@ char *scope_tracker_follow_cpus(ScopeTracker *tracker)
 }
 
 /* NULL once it is sampled again, and otherwise why it is not. */
-static char *take_up_cgroup(ScopeTracker *tracker, size_t index)
+static char *resume_cgroup(ScopeTracker *tracker, size_t index)
 {
 	Sampler *sampler = tracker->sampler;
 	const char *name = tracker->cgroups[index].name;
@@ -137,9 +137,9 @@ static char *take_up_cgroup(ScopeTracker *tracker, size_t index)
 	uint64_t former = cgroup_watch_id(sampler->cgroups, index);
 	cgroup_watch_accept(sampler->cgroups, index);
 	if (sampler->limits.tracker)
-		wait_tracker_name(sampler->limits.tracker, cgroup_watch_id(sampler->cgroups, index),
-				  former);
-	scope_tracker_mark(tracker, clock_now());
+		wait_tracker_add_to_scope(sampler->limits.tracker,
+					  cgroup_watch_id(sampler->cgroups, index), former);
+	scope_tracker_store_until(tracker, clock_now());
 	scope_attach(sampler->scope, index, tracker->collector);
 	return NULL;
 }
@@ -151,13 +151,13 @@ void scope_tracker_follow_cgroups(ScopeTracker *tracker, uint64_t since)
 	for (size_t i = 0; i < tracker->cgroup_count; i++) {
 		Cgroup *cgroup = &tracker->cgroups[i];
 		if (cgroup_watch_state(watch, i) != CGROUP_SAME && !cgroup->problem) {
-			scope_tracker_mark(tracker, since);
+			scope_tracker_store_until(tracker, since);
 			cgroup->problem = g_strdup("");
 		}
 	}
 	for (size_t i = 0; i < tracker->cgroup_count; i++) {
 		Cgroup *cgroup = &tracker->cgroups[i];
-		char *problem = cgroup->problem ? take_up_cgroup(tracker, i) : NULL;
+		char *problem = cgroup->problem ? resume_cgroup(tracker, i) : NULL;
 		g_free(cgroup->problem);
 		cgroup->problem = problem;
 	}

@@ -14,8 +14,8 @@ struct Flusher {
 	int done; /* an eventfd */
 	GQueue waiting;
 	bool waiting_for_sync;
-	GQueue served;	 /* by the flush that runs */
-	GError *outcome; /* of that one: set on the writer's thread before `done` */
+	GQueue served;	 /* the clients that the running flush will answer */
+	GError *outcome; /* of the running flush: set on the writer's thread before `done` */
 };
 
 Flusher *flusher_new(GError **error)

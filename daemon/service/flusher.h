@@ -9,7 +9,10 @@
 typedef struct Flusher Flusher;
 
 Flusher *flusher_new(GError **error);
-/* The recorder must have stopped. Those who still wait are told `outcome`, which may be NULL. */
+/*
+ * Frees it, once the recorder has stopped. Clients that still wait are told `outcome`, or "ok" if
+ * that is NULL.
+ */
 void flusher_finish(Flusher *flusher, const GError *outcome);
 
 /* Polls as readable when a flush is done. */

@@ -74,8 +74,7 @@ Status gather_status(const LiveSession *live, const Settings *settings)
 		.max_size = settings->max_size,
 		.max_age = settings->max_age,
 		.events = g_new0(char *, header->counter_count + 1),
-		/* A client that has waited for a flush in vain may find a check only half as old.
-		 */
+		/* A client that gave up on a flush may ask when the check is only half that old. */
 		.writer_delay = delay >= STUCK_DELAY / 2 ? delay : 0,
 		.gaps = on_wall_clock(&live->gaps),
 		.notes = copy_texts(recorder_notes(recorder)),

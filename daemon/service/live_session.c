@@ -70,9 +70,9 @@ void live_session_close(LiveSession *live, const GError *outcome)
 	g_free(live->directory);
 }
 
-static void check_place(void *check, Outlet *outlet)
+static void check_place(void *check, WriterQueue *writer_queue)
 {
-	session_check_start(check, outlet);
+	session_check_start(check, writer_queue);
 }
 
 Recorder *live_session_open_recorder(LiveSession *live, const Settings *settings, GError **error)

@@ -32,14 +32,15 @@ typedef struct {
 	GPtrArray *repairs; /* sentences, none twice */
 } LiveSession;
 
-/* Starts no thread. Set `tell` and `give_up` first, and call live_session_close() whatever comes of
- * it.
+/*
+ * Set `tell`, `give_up` and `stop_client` first, and call live_session_close() even if it fails. It
+ * starts no thread.
  */
 bool live_session_open(LiveSession *live, const char *directory, GError **error);
 /* After the last run. The client that asked to stop is told `outcome`, which may be NULL. */
 void live_session_close(LiveSession *live, const GError *outcome);
 
-/* For live_session_begin_run(). `settings` must outlive it. */
+/* Opens a recorder for live_session_begin_run(). `settings` must outlive the recorder. */
 Recorder *live_session_open_recorder(LiveSession *live, const Settings *settings, GError **error);
 /* Owns `recorder` from now on. */
 bool live_session_begin_run(LiveSession *live, Recorder *recorder, const Settings *settings,
@@ -49,5 +50,5 @@ bool live_session_end_run(LiveSession *live, GError **error);
 /* Call it when `check` polls as readable. False if the daemon cannot go on. */
 bool live_session_repair(LiveSession *live, const Settings *settings, GError **error);
 
-/* Of all runs, as of the last flush. */
+/* The totals of all runs, as of the last flush. `failure` is as for recorder_totals(). */
 WriterTotals live_session_totals(const LiveSession *live, char **failure);

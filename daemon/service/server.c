@@ -39,8 +39,7 @@ Server *server_open(Session *session, GError **error)
 		return NULL;
 	Server *server = g_new(Server, 1);
 	*server = (Server){ listener, epoll_create1(EPOLL_CLOEXEC), G_QUEUE_INIT };
-	/* By edge, or a client that cannot be accepted for want of descriptors would make us spin.
-	 */
+	/* Edge-triggered, or a client that we lack the descriptors to accept would make us spin. */
 	if (server->poller < 0 || !watch(server, listener, EPOLLIN | EPOLLET)) {
 		store_fail(error, "watch", "the control socket");
 		g_clear_pointer(&server, server_close);

@@ -25,9 +25,12 @@ void server_close(Server *server);
 
 /* Polls as readable when server_take() has something to do. */
 int server_fd(const Server *server);
-/* Does one step. True if that gave a request. Those that are unknown or not allowed it answers. */
+/*
+ * Accepts one client or reads one request. True if `request` was filled in. It answers unknown and
+ * forbidden requests itself.
+ */
 bool server_take(Server *server, Request *request);
-/* That step for one client whose packet has come. */
+/* The reading half of server_take(), for a client whose packet has come. */
 bool server_read_request(int client, Request *request);
 
 /* Sends `error`, or else `text`. */

@@ -10,8 +10,9 @@ typedef struct {
 	const SettingFlags *flags;
 	/* For what the user should know, though the daemon goes on. */
 	void (*tell)(const char *message);
-	/* Must end the process. It is called, on another thread, when the disk keeps it from
-	 * ending. */
+	/*
+	 * Must end the process. It is called on another thread, when a hung disk blocks the exit.
+	 */
 	void (*give_up)(const char *message);
 } ServiceOptions;
 

@@ -54,13 +54,13 @@ static void look(Writer *writer G_GNUC_UNUSED, void *data)
 		eventfd_write(check->failed, 1);
 }
 
-void session_check_start(SessionCheck *check, Outlet *outlet)
+void session_check_start(SessionCheck *check, WriterQueue *writer_queue)
 {
 	if (check->asked_at || check->result != ALL_IN_PLACE)
 		return;
 	check->asked_at = clock_now();
-	outlet_call(outlet, look, &check, sizeof(SessionCheck *));
-	outlet_send(outlet);
+	writer_queue_call(writer_queue, look, &check, sizeof(SessionCheck *));
+	writer_queue_send(writer_queue);
 }
 
 int session_check_fd(const SessionCheck *check)

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/collect/outlet.h"
+#include "daemon/collect/writer_queue.h"
 
 typedef struct SessionCheck SessionCheck;
 
@@ -18,10 +18,10 @@ SessionCheck *session_check_new(GError **error);
 /* Only once the writer's thread has ended. */
 void session_check_free(SessionCheck *check);
 
-/* Takes the session, and the socket now in it, as right. Not while a check is under way. */
+/* Sets the session and socket that later checks expect. Do not call it during a check. */
 void session_check_watch(SessionCheck *check, const Session *session);
 /* Starts a check, unless the result of the last has yet to be taken. */
-void session_check_start(SessionCheck *check, Outlet *outlet);
+void session_check_start(SessionCheck *check, WriterQueue *writer_queue);
 
 /* Polls as readable when something is missing. */
 int session_check_fd(const SessionCheck *check);

@@ -28,7 +28,7 @@ static uint64_t base_of(uint32_t image)
 static void start_processes(const Tables *tables, GByteArray *records)
 {
 	for (uint32_t pid = FIRST_PID; pid < FIRST_PID + RINGS; pid++) {
-		Stamp stamp = { .pid = pid, .tid = pid, .time = 1 };
+		RecordStamp stamp = { .pid = pid, .tid = pid, .time = 1 };
 		fake_comm(records, stamp, "clang++", true);
 		for (uint32_t i = 1; i < tables->image_count; i++)
 			fake_map(records, stamp,
@@ -94,7 +94,7 @@ static uint64_t run_rounds(Collector *collector, const GPtrArray *stacks)
 			uint32_t cpu = i % RINGS;
 			time += MILLISECOND / RINGS;
 			fake_sample(rings[cpu].records,
-				    (Stamp){ FIRST_PID + cpu, FIRST_PID + cpu, cpu, time },
+				    (RecordStamp){ FIRST_PID + cpu, FIRST_PID + cpu, cpu, time },
 				    (const uint64_t *)stack->data, stack->len);
 		}
 		spent -= clock_read(CLOCK_PROCESS_CPUTIME_ID);

@@ -36,11 +36,12 @@ int main(int argc, const char **argv)
 	const CounterInfo counter = { .name = "cpu-clock", .unit = "ns" };
 	Header header = { .resolution = SECOND, .counter_count = 1, .counters = &counter };
 	g_autoptr(Writer) writer = writer_new(session, &header, &(WriterOptions){ 0 });
-	Outlet *outlet = outlet_new(writer, false);
+	WriterQueue *writer_queue = writer_queue_new(writer, false);
 	Loader *loader = loader_new(false);
 	g_autofree char *cgroupfs = tally_cgroup_mount(NULL);
 	Machine machine = { .procfs = "/proc", .sysfs = "/sys", .cgroupfs = cgroupfs };
-	VitalSigns *signs = argc > 3 ? vital_signs_new(&machine, argv + 3, loader, outlet) : NULL;
+	VitalSigns *signs =
+		argc > 3 ? vital_signs_new(&machine, argv + 3, loader, writer_queue) : NULL;
 
 	for (long tick = 1; tick <= strtol(argv[2], NULL, 10); tick++) {
 		collect_until(loader, clock_now() + SECOND);
@@ -48,13 +49,13 @@ int main(int argc, const char **argv)
 		if (signs)
 			vital_signs_tick(signs, now);
 		if (tick % TICKS_PER_FLUSH == 0) {
-			outlet_call(outlet, flush, &now, sizeof now);
-			outlet_send(outlet);
+			writer_queue_call(writer_queue, flush, &now, sizeof now);
+			writer_queue_send(writer_queue);
 		}
 	}
 	loader_stop(loader);
 	g_clear_pointer(&signs, vital_signs_free);
 	loader_free(loader);
-	outlet_free(outlet);
+	writer_queue_free(writer_queue);
 	return writer_close(writer, false, NULL) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -2,7 +2,7 @@
  * A file of the private cache. Its hashes keep nearly any input from getting further, so the input
  * is stored as its pieces and read as a page of rules. It is then written over part of the file.
  */
-#include "daemon/collect/code/kept_rules.h"
+#include "daemon/collect/code/cached_rules.h"
 #include "daemon/unwind/general_rule.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -36,7 +36,7 @@ static void read_pieces(const char *directory, GBytes *stored)
 			cache_file_read(file, g_array_index(numbers, uint64_t, i));
 		g_assert(!bytes || g_bytes_equal(bytes, stored));
 	}
-	g_autofree RulePage *page = kept_rules_read(file, 0);
+	g_autofree RulePage *page = cached_rules_read(file, 0);
 	if (page)
 		read_page(page);
 }

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* After it would not open: until rules are sought again, and until names are. */
+/* How long after a failed open its rules, and its names, are tried again. */
 #define RULES_RETRY SECOND
 #define NAMES_RETRY (10 * SECOND)
 
@@ -16,18 +16,18 @@ Binary *binary_ref(Binary *binary)
 
 static void drop_image(Binary *binary)
 {
-	budget_remove(binary->binaries->loading->budget, &binary->names_item);
+	budget_remove(binary->binaries->load_context->budget, &binary->names_item);
 	g_clear_pointer(&binary->image, image_unref);
 	binary->names_failed_at = 0;
 }
 
-/* `held` has a reference, so only a replay closes a file here. */
+/* The queue `held` has a reference to each open binary, so only a replay closes a file here. */
 static void clear_binary(void *data)
 {
 	Binary *binary = data;
 	if (g_hash_table_lookup(binary->binaries->by_stamp, &binary->facts) == binary)
 		g_hash_table_remove(binary->binaries->by_stamp, &binary->facts);
-	budget_remove(binary->binaries->loading->budget, &binary->indexes);
+	budget_remove(binary->binaries->load_context->budget, &binary->indexes);
 	drop_image(binary);
 	rule_pages_clear(&binary->pages);
 	binary_file_free(binary->file);
@@ -61,11 +61,11 @@ void binary_note_file(Binary *binary, const FileUse *use)
 	set_queued(binary, &binary->binaries->held, &binary->held_link,
 		   held && !binary->work.close);
 	size_t bytes = binary_file_memory(binary->file);
-	if (bytes && !binary->work.shed)
-		budget_set(binary->binaries->loading->budget, &binary->indexes, bytes);
+	if (bytes && !binary->work.drop_indexes)
+		budget_set(binary->binaries->load_context->budget, &binary->indexes, bytes);
 }
 
-/* The caller has a reference. */
+/* Adds the requested names to the next job. The caller must hold a reference to `binary`. */
 static void promise_names(Binary *binary)
 {
 	if (!binary->asking_link.data)
@@ -75,10 +75,10 @@ static void promise_names(Binary *binary)
 	set_queued(binary, &binary->binaries->asking, &binary->asking_link, false);
 }
 
-void binaries_name(Binaries *binaries)
+void binaries_find_names(Binaries *binaries)
 {
 	/* Evictions would queue behind all these jobs, so each gets its share of the budget. */
-	size_t share = binaries->loading->budget->limit / MAX(binaries->asking.length, 1);
+	size_t share = binaries->load_context->budget->limit / MAX(binaries->asking.length, 1);
 	while (binaries->asking.length) {
 		Binary *binary = binary_ref(g_queue_peek_head(&binaries->asking));
 		binary->work.most_growth = share;
@@ -91,8 +91,8 @@ void binaries_name(Binaries *binaries)
 static void evict_indexes(void *data)
 {
 	Binary *binary = binary_ref(data);
-	budget_remove(binary->binaries->loading->budget, &binary->indexes);
-	binary->work.shed = true;
+	budget_remove(binary->binaries->load_context->budget, &binary->indexes);
+	binary->work.drop_indexes = true;
 	binary_start_job(binary);
 	binary_unref(binary);
 }
@@ -139,7 +139,7 @@ Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
 	Binary *binary = stamp ? g_hash_table_lookup(binaries->by_stamp, &facts) : NULL;
 	if (binary) {
 		binary_offer(binary_ref(binary), fcntl(elf_file_fd(elf), F_DUPFD_CLOEXEC, 0), use);
-		loader_call(binaries->loading->loader, close_elf, elf);
+		loader_call(binaries->load_context->loader, close_elf, elf);
 		g_free(interpreter);
 		return binary;
 	}
@@ -148,7 +148,7 @@ Binary *binaries_add(Binaries *binaries, ElfFile *elf, Interpreter *interpreter,
 			    .binaries = binaries,
 			    .file = binary_file_new(elf, stamp, interpreter != NULL),
 			    .indexes = { evict_indexes, binary },
-			    .pages = { binaries->loading->budget },
+			    .pages = { binaries->load_context->budget },
 			    .names_item = { evict_names, binary },
 			    .use = *use,
 			    .checked_at = stamp ? 0 : UINT64_MAX };
@@ -180,7 +180,7 @@ void binary_offer(Binary *binary, int fd, const FileUse *use)
 	binary->use = *use;
 	if (binary->busy_since || binary->held_link.data) {
 		/* Even closing a file can wait for its server. */
-		loader_call(binary->binaries->loading->loader, close_descriptor,
+		loader_call(binary->binaries->load_context->loader, close_descriptor,
 			    GINT_TO_POINTER(fd));
 		return;
 	}
@@ -230,7 +230,7 @@ bool binary_is_late(const Binary *binary)
 
 Image *binary_image(Binary *binary, uint64_t now)
 {
-	const Loading *loading = binary->binaries->loading;
+	const LoadContext *load_context = binary->binaries->load_context;
 	binary->used_at = MAX(binary->used_at, now);
 	GList *link = &binary->held_link;
 	if (link->data && link->next) {
@@ -241,11 +241,12 @@ Image *binary_image(Binary *binary, uint64_t now)
 	if (binary->names_failed_at && now > binary->names_failed_at + NAMES_RETRY)
 		evict_names(binary);
 	if (!binary->image) {
-		binary->image =
-			found_names_image_new(binary->facts.info, loading->demand, &binary->names);
-		budget_set(loading->budget, &binary->names_item, found_names_memory(binary->names));
+		binary->image = found_names_image_new(binary->facts.info, load_context->demand,
+						      &binary->names);
+		budget_set(load_context->budget, &binary->names_item,
+			   found_names_memory(binary->names));
 	}
-	budget_touch(loading->budget, &binary->names_item);
+	budget_touch(load_context->budget, &binary->names_item);
 	return binary->image;
 }
 
@@ -276,10 +277,13 @@ void binary_take_hot_rules(Binary *binary, RulePageVisitor *visit, void *context
 	rule_pages_take_offered(&binary->pages, visit, context);
 }
 
-void binary_read_through(Binary *binary, const FileUse *use)
+void binary_start_loading(Binary *binary, const FileUse *use)
 {
 	binary->use = *use;
-	/* Names wait for the writer's demand, unless the way to the file may be gone by then. */
+	/*
+	 * Names are normally looked up when the writer asks. A closed file may be out of reach by
+	 * then, so its names are looked up now.
+	 */
 	if (!binary->held_link.data && binary->facts.stamp.inode)
 		promise_names(binary);
 	binary_start_job(binary);

@@ -1,7 +1,7 @@
 #include "daemon/collect/code/binary_file.h"
 
+#include "daemon/collect/code/cached_rules.h"
 #include "daemon/collect/code/file_match.h"
-#include "daemon/collect/code/kept_rules.h"
 #include "daemon/collect/processes/root_path.h"
 #include "daemon/unwind/compiler.h"
 #include "daemon/unwind/debug_frames.h"
@@ -21,7 +21,7 @@ struct BinaryFile {
 	ElfFile *elf;
 	FunctionTable *functions;
 	RuleCompiler *compiler;
-	CacheFile *kept_rules; /* NULL without a compiler, or if its pages are not to be kept */
+	CacheFile *cached_rules; /* NULL without a compiler, or if its pages are not to be kept */
 };
 
 BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_runtime)
@@ -40,7 +40,7 @@ BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_run
 void binary_file_free(BinaryFile *file)
 {
 	binary_file_close(file);
-	binary_file_shed(file);
+	binary_file_drop_indexes(file);
 	elf_file_unref(file->elf);
 	g_free((char *)file->info.path);
 	g_free(file);
@@ -75,7 +75,7 @@ size_t binary_file_memory(const BinaryFile *file)
 	return (file->elf && file->can_close && file->fd < 0 ? elf_file_memory(file->elf) : 0) +
 	       (file->functions ? function_table_memory(file->functions) : 0) +
 	       (file->compiler ? rule_compiler_size(file->compiler) : 0) +
-	       (file->kept_rules ? cache_file_memory(file->kept_rules) : 0);
+	       (file->cached_rules ? cache_file_memory(file->cached_rules) : 0);
 }
 
 /* Renaming, linking or touching a file changes its stamp too. */
@@ -89,7 +89,7 @@ static UnnamedReason check_build(BinaryFile *file, bool was_closed)
 		file->is_other_build |= now.size != file->stamp.size ||
 					!file_holds_build(file->fd, &file->info, untouched);
 	if (!untouched)
-		g_clear_pointer(&file->kept_rules, cache_file_free);
+		g_clear_pointer(&file->cached_rules, cache_file_free);
 	file->was_touched |= !untouched;
 	file->stamp = now;
 	return file->is_other_build ? UNNAMED_FILE_CHANGED : UNNAMED_UNKNOWN;
@@ -123,10 +123,10 @@ void binary_file_close(BinaryFile *file)
 		binary_file_hold(file, -1);
 }
 
-void binary_file_shed(BinaryFile *file)
+void binary_file_drop_indexes(BinaryFile *file)
 {
 	g_clear_pointer(&file->compiler, rule_compiler_free);
-	g_clear_pointer(&file->kept_rules, cache_file_free);
+	g_clear_pointer(&file->cached_rules, cache_file_free);
 	g_clear_pointer(&file->functions, function_table_free);
 	if (file->can_close && file->fd < 0)
 		g_clear_pointer(&file->elf, elf_file_unref);
@@ -148,7 +148,10 @@ static int open_in_root(void *context, const char *path)
 	return fd;
 }
 
-/* Rules serve all who share the file, so one of ours takes none from a root that a user made. */
+/*
+ * The rules serve every process that maps the file. So if the file is visible in our own root, its
+ * debug file is sought there, and never in a root that a user made.
+ */
 static GBytes *read_debug_frames(const BinaryFile *file, const char *procfs, const FileUse *use)
 {
 	Root root = { "/proc", getpid() };
@@ -170,23 +173,26 @@ static void start_compiler(BinaryFile *file, const FileUse *use, const RuleReque
 		file->lacks_debug_frames ? NULL : read_debug_frames(file, request->procfs, use);
 	file->lacks_debug_frames = !frames;
 	rule_compiler_use_debug_frames(file->compiler, frames);
-	/* Once it was touched, the headers that we read may be older than its stamp. */
+	/*
+	 * If the stamp has changed, the headers that we read may be older than it, so skip the
+	 * cache.
+	 */
 	if (request->cache && file->can_close && !file->was_touched)
-		file->kept_rules = kept_rules_find(request->cache, request->procfs, file->elf,
-						   &file->stamp, frames);
+		file->cached_rules = cached_rules_find(request->cache, request->procfs, file->elf,
+						       &file->stamp, frames);
 }
 
 static RulePage *get_page(BinaryFile *file, uint64_t number)
 {
-	if (!file->kept_rules || number & RULE_TEXT_FLAG)
+	if (!file->cached_rules || number & RULE_TEXT_FLAG)
 		return rule_compiler_compile(file->compiler, number);
-	RulePage *page = kept_rules_read(file->kept_rules, number);
+	RulePage *page = cached_rules_read(file->cached_rules, number);
 	if (page)
 		return page;
 	page = rule_compiler_compile(file->compiler, number);
 	FileStamp now = file_stamp_of(file->fd);
 	if (file_stamp_equal(&now, &file->stamp) && !elf_file_has_failed(file->elf))
-		cache_file_add(file->kept_rules, number, page, page->size);
+		cache_file_add(file->cached_rules, number, page, page->size);
 	return page;
 }
 
@@ -195,21 +201,22 @@ void binary_file_get_rules(BinaryFile *file, const FileUse *use, const RuleReque
 {
 	if (!file->compiler)
 		start_compiler(file, use, request);
-	g_autoptr(GArray) earlier = file->kept_rules && request->spare_room
-					    ? cache_file_list(file->kept_rules, request->spare_room)
-					    : NULL;
+	g_autoptr(GArray) earlier =
+		file->cached_rules && request->spare_room
+			? cache_file_list(file->cached_rules, request->spare_room)
+			: NULL;
 	for (guint i = 0; i < request->numbers->len; i++) {
 		uint64_t number = g_array_index(request->numbers, uint64_t, i);
 		g_array_append_vals(pages, &(NumberedPage){ number, get_page(file, number) }, 1);
 	}
 	for (guint i = 0; earlier && i < earlier->len; i++) {
 		uint64_t number = g_array_index(earlier, uint64_t, i);
-		NumberedPage page = { number, kept_rules_read(file->kept_rules, number) };
+		NumberedPage page = { number, cached_rules_read(file->cached_rules, number) };
 		if (page.rules)
 			g_array_append_val(pages, page);
 	}
-	if (file->kept_rules)
-		cache_file_close(file->kept_rules);
+	if (file->cached_rules)
+		cache_file_close(file->cached_rules);
 }
 
 /* The names go into `texts`. */
@@ -234,7 +241,7 @@ static void find_functions(BinaryFile *file, const GArray *offsets, Function *fu
 	}
 }
 
-void binary_file_name(BinaryFile *file, UnnamedReason failure, FoundNames *names)
+void binary_file_find_names(BinaryFile *file, UnnamedReason failure, FoundNames *names)
 {
 	g_autoptr(GArray) offsets = found_names_offsets(names, false);
 	g_autofree Function *functions = g_new0(Function, offsets->len);

@@ -18,22 +18,25 @@ BinaryFile *binary_file_new(ElfFile *elf, const FileStamp *stamp, bool holds_run
 const ImageInfo *binary_file_info(const BinaryFile *file);
 /* Whether it has a descriptor that binary_file_close() would close. */
 bool binary_file_is_held(const BinaryFile *file);
-/* Gives a closed one a descriptor of its file, which it owns from now on. */
+/* Makes `fd` its descriptor, and owns it from now on. */
 void binary_file_hold(BinaryFile *file, int fd);
 /* Whether it has been written to, even if it still holds the same build. */
 bool binary_file_was_written(const BinaryFile *file);
-/* The heap that binary_file_shed() would free, in bytes. */
+/* The heap that binary_file_drop_indexes() would free, in bytes. */
 size_t binary_file_memory(const BinaryFile *file);
 
 /* These may block. */
 
 void binary_file_free(BinaryFile *file);
 
-/* Opens it if it is closed, and checks that it still holds its build. UNNAMED_UNKNOWN if so. */
+/*
+ * Opens the file if it is closed, and checks that it still holds the same build. Returns why it
+ * cannot be used, or UNNAMED_UNKNOWN (0) on success.
+ */
 UnnamedReason binary_file_open(BinaryFile *file, const char *procfs, const FileUse *use);
 void binary_file_close(BinaryFile *file);
 /* Frees the indexes. */
-void binary_file_shed(BinaryFile *file);
+void binary_file_drop_indexes(BinaryFile *file);
 
 typedef struct {
 	uint64_t number;
@@ -49,8 +52,8 @@ typedef struct {
 	size_t spare_room;
 } RuleRequest;
 
-/* Once it is open. Appends a NumberedPage for each number, and then the unasked ones. */
+/* The file must be open. Appends a NumberedPage for each number, and then the unasked pages. */
 void binary_file_get_rules(BinaryFile *file, const FileUse *use, const RuleRequest *request,
 			   GArray *pages);
-/* Answers what has been asked of `names`: from the open file, or else with `failure`. */
-void binary_file_name(BinaryFile *file, UnnamedReason failure, FoundNames *names);
+/* Answers the requests in `names` from the open file. If `failure` is set, that is every answer. */
+void binary_file_find_names(BinaryFile *file, UnnamedReason failure, FoundNames *names);

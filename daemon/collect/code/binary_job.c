@@ -13,7 +13,7 @@ typedef struct {
 	FileUse use;
 	BinaryWork work;
 	FoundNames *names;
-	Image *image; /* which keeps those */
+	Image *image; /* keeps `names` alive */
 	GArray *numbers;
 	size_t spare_room;
 	GArray *pages; /* of NumberedPage */
@@ -34,12 +34,12 @@ static void run_job(void *data)
 			job->pages);
 	size_t before = binary_file_memory(job->file), most = job->work.most_growth;
 	if (job->work.name)
-		binary_file_name(job->file, job->failure, job->names);
-	job->work.shed |= most && binary_file_memory(job->file) > before + most;
+		binary_file_find_names(job->file, job->failure, job->names);
+	job->work.drop_indexes |= most && binary_file_memory(job->file) > before + most;
 	if (job->work.close || job->failure)
 		binary_file_close(job->file);
-	if (job->work.shed)
-		binary_file_shed(job->file);
+	if (job->work.drop_indexes)
+		binary_file_drop_indexes(job->file);
 }
 
 static void take_pages(const BinaryJob *job)
@@ -67,7 +67,7 @@ static void finish_job(void *data)
 	if (job->numbers)
 		take_pages(job);
 	if (job->image && job->image == binary->image) {
-		budget_set(binary->binaries->loading->budget, &binary->names_item,
+		budget_set(binary->binaries->load_context->budget, &binary->names_item,
 			   found_names_memory(binary->names));
 		if (job->failure && !binary->names_failed_at)
 			binary->names_failed_at = job->started;
@@ -82,7 +82,10 @@ static void finish_job(void *data)
 	binary_unref(binary);
 }
 
-/* Pages that may never be needed must not evict what is. Other binaries may be loading too. */
+/*
+ * The bytes allowed for pages that nothing has asked for. They must not evict pages that are
+ * needed, and other binaries may be loading too.
+ */
 static size_t spare_room(const Budget *budget)
 {
 	return MIN((budget->limit - MIN(budget->used, budget->limit)) / 4, MOST_UNASKED_BYTES);
@@ -93,22 +96,23 @@ void binary_start_job(Binary *binary)
 	static const JobKind kind = { run_job, finish_job };
 	BinaryWork work = binary->work;
 	if (binary->busy_since ||
-	    !(binary->pages.wanted || work.name || work.check || work.close || work.shed))
+	    !(binary->pages.wanted || work.name || work.check || work.close || work.drop_indexes))
 		return;
-	const Loading *loading = binary->binaries->loading;
+	const LoadContext *load_context = binary->binaries->load_context;
 	BinaryJob *job = g_new(BinaryJob, 1);
 	*job = (BinaryJob){ .binary = binary_ref(binary),
 			    .file = binary->file,
-			    .procfs = g_strdup(loading->machine->procfs),
-			    .cache = g_strdup(loading->machine->cache),
+			    .procfs = g_strdup(load_context->machine->procfs),
+			    .cache = g_strdup(load_context->machine->cache),
 			    .use = binary->use,
 			    .work = work,
 			    .names = binary->names,
 			    .image = work.name ? image_ref(binary->image) : NULL,
 			    .numbers = g_steal_pointer(&binary->pages.wanted),
-			    .spare_room = binary->has_had_rules ? 0 : spare_room(loading->budget),
+			    .spare_room =
+				    binary->has_had_rules ? 0 : spare_room(load_context->budget),
 			    .pages = g_array_new(false, false, sizeof(NumberedPage)) };
 	binary->work = (BinaryWork){ 0 };
 	binary->busy_since = clock_now();
-	loader_submit_on(loading->loader, binary->facts.stamp.device, &kind, job);
+	loader_submit_on(load_context->loader, binary->facts.stamp.device, &kind, job);
 }

@@ -5,8 +5,8 @@
 
 /* What the next loader is to do, besides compiling the wanted pages. */
 typedef struct {
-	bool name, check, close, shed;
-	size_t most_growth; /* if the indexes grow by more bytes, they are shed; 0 for no limit */
+	bool name, check, close, drop_indexes;
+	size_t most_growth; /* bytes; indexes that grow by more are freed. 0 for no limit */
 } BinaryWork;
 
 struct Binary {
@@ -15,13 +15,14 @@ struct Binary {
 	BinaryFile *file;
 	BudgetItem indexes;
 	RulePages pages;
-	bool has_had_rules; /* the first come with those that earlier runs needed */
+	bool has_had_rules; /* its first pages come with those that earlier runs needed */
 
 	Image *image; /* NULL until it is needed. Evicting the names starts another */
 	FoundNames *names;
 	BudgetItem names_item;
 	GList asking_link;
 
+	/* The latest mapping of the file, and the one that the descriptor was opened through. */
 	FileUse use, holder;
 	GList held_link;
 	uint64_t used_at, checked_at;

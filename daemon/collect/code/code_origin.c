@@ -26,7 +26,7 @@ typedef struct {
 	uint32_t own_pid; /* in its own namespace */
 	uid_t owner;
 	time_t started;
-} Home;
+} OriginFacts;
 
 struct CodeOrigin {
 	char *procfs;
@@ -34,7 +34,7 @@ struct CodeOrigin {
 	CodeOrigin *parent;
 	unsigned ancestors;
 	/* These two are set once. */
-	Home *_Atomic home;
+	OriginFacts *_Atomic facts;
 	atomic_int dump;
 };
 
@@ -56,11 +56,11 @@ CodeOrigin *code_origin_ref(CodeOrigin *origin)
 	return g_atomic_rc_box_acquire(origin);
 }
 
-static void home_free(Home *home)
+static void facts_free(OriginFacts *facts)
 {
-	if (home && home->tmp >= 0)
-		close(home->tmp);
-	g_free(home);
+	if (facts && facts->tmp >= 0)
+		close(facts->tmp);
+	g_free(facts);
 }
 
 static void clear(void *data)
@@ -68,7 +68,7 @@ static void clear(void *data)
 	CodeOrigin *origin = data;
 	g_free(origin->procfs);
 	g_clear_pointer(&origin->parent, code_origin_unref);
-	home_free(origin->home);
+	facts_free(origin->facts);
 	if (origin->dump >= 0)
 		close(origin->dump);
 }
@@ -111,26 +111,26 @@ static time_t start_time(const CodeOrigin *origin)
 
 void code_origin_attach(CodeOrigin *origin)
 {
-	if (origin->home)
+	if (origin->facts)
 		return;
 	g_autofree char *status = proc_file_read(origin->procfs, origin->pid, "status");
-	Home *home = g_new0(Home, 1), *none = NULL;
-	home->tmp = root_path_open(origin->procfs, origin->pid, "/tmp");
-	home->tmp_failure = file_opener_reason(g_file_error_from_errno(errno));
-	home->started = start_time(origin);
-	if (!last_number(status, "\nUid:", &home->owner) ||
-	    !last_number(status, "\nNSpid:", &home->own_pid) ||
-	    !atomic_compare_exchange_strong(&origin->home, &none, home))
-		home_free(home);
+	OriginFacts *facts = g_new0(OriginFacts, 1), *none = NULL;
+	facts->tmp = root_path_open(origin->procfs, origin->pid, "/tmp");
+	facts->tmp_failure = file_opener_reason(g_file_error_from_errno(errno));
+	facts->started = start_time(origin);
+	if (!last_number(status, "\nUid:", &facts->owner) ||
+	    !last_number(status, "\nNSpid:", &facts->own_pid) ||
+	    !atomic_compare_exchange_strong(&origin->facts, &none, facts))
+		facts_free(facts);
 }
 
 /* A process may have given up root since it was first seen. */
-static bool is_owner(const CodeOrigin *origin, const Home *home, uid_t uid)
+static bool is_owner(const CodeOrigin *origin, const OriginFacts *facts, uid_t uid)
 {
-	if (uid == home->owner)
+	if (uid == facts->owner)
 		return true;
 	g_autofree char *status =
-		home->owner == 0 ? proc_file_read(origin->procfs, origin->pid, "status") : NULL;
+		facts->owner == 0 ? proc_file_read(origin->procfs, origin->pid, "status") : NULL;
 	uint32_t now;
 	return last_number(status, "\nUid:", &now) && uid == now;
 }
@@ -138,10 +138,10 @@ static bool is_owner(const CodeOrigin *origin, const Home *home, uid_t uid)
 void code_origin_add_dump(CodeOrigin *origin, int fd)
 {
 	code_origin_attach(origin);
-	const Home *home = origin->home;
+	const OriginFacts *facts = origin->facts;
 	struct stat status;
 	int none = -1;
-	if (!home || fstat(fd, &status) != 0 || !is_owner(origin, home, status.st_uid) ||
+	if (!facts || fstat(fd, &status) != 0 || !is_owner(origin, facts, status.st_uid) ||
 	    !atomic_compare_exchange_strong(&origin->dump, &none, fd))
 		close(fd);
 }
@@ -158,13 +158,13 @@ static UnnamedReason map_failure(UnnamedReason reason)
 
 int code_origin_open_map(const CodeOrigin *origin, const FileStamp *known, UnnamedReason *why)
 {
-	const Home *home = origin->home;
-	*why = home ? map_failure(home->tmp_failure) : UNNAMED_NOT_FOUND;
-	if (!home || home->tmp < 0)
+	const OriginFacts *facts = origin->facts;
+	*why = facts ? map_failure(facts->tmp_failure) : UNNAMED_NOT_FOUND;
+	if (!facts || facts->tmp < 0)
 		return -1;
-	g_autofree char *name = g_strdup_printf("perf-%u.map", home->own_pid);
+	g_autofree char *name = g_strdup_printf("perf-%u.map", facts->own_pid);
 	g_autoptr(GError) error = NULL;
-	int fd = regular_file_open(home->tmp, name, O_NOFOLLOW, &error);
+	int fd = regular_file_open(facts->tmp, name, O_NOFOLLOW, &error);
 	if (fd < 0) {
 		*why = map_failure(file_opener_reason(error->code));
 		return -1;
@@ -173,9 +173,9 @@ int code_origin_open_map(const CodeOrigin *origin, const FileStamp *known, Unnam
 	struct stat status;
 	if (file_stamp_same_file(&stamp, known))
 		*why = UNNAMED_UNKNOWN;
-	else if (fstat(fd, &status) != 0 || status.st_mtime < home->started)
+	else if (fstat(fd, &status) != 0 || status.st_mtime < facts->started)
 		*why = UNNAMED_NO_MAP; /* it was left by another process with the same pid */
-	else if (!is_owner(origin, home, status.st_uid))
+	else if (!is_owner(origin, facts, status.st_uid))
 		*why = UNNAMED_FOREIGN_MAP;
 	else
 		return fd;

@@ -1,7 +1,7 @@
 /*
  * A process that generates code, as the place where its perf map and its jitdump are found. Its
- * forked children share it, and it may outlive the process. For any thread; all but the first two
- * calls may block.
+ * forked children share it, and it may outlive the process. Any thread may use it. All calls but
+ * code_origin_new() and code_origin_ref() may block.
  */
 #pragma once
 
@@ -26,11 +26,14 @@ void code_origin_attach(CodeOrigin *origin);
 
 /* Owns `fd`, its jitdump, from now on. It is ignored unless it belongs to the process's owner. */
 void code_origin_add_dump(CodeOrigin *origin, int fd);
-/* A new descriptor of that, or -1. */
+/* A new descriptor of its jitdump, or -1. */
 int code_origin_open_dump(const CodeOrigin *origin);
 
-/* A new descriptor of its perf map. -1 if there is none, or it is `known`; `why` tells which. */
+/*
+ * A new descriptor of its perf map. -1 if there is no usable one, and `why` has the reason; also -1
+ * if the map is still the file `known`, and then `why` is UNNAMED_UNKNOWN.
+ */
 int code_origin_open_map(const CodeOrigin *origin, const FileStamp *known, UnnamedReason *why);
 
-/* Whether both are alive, and have different bytes in that range. */
+/* Whether both processes are alive, and have different bytes at the start of that range. */
 bool code_origins_differ(const CodeOrigin *a, const CodeOrigin *b, uint64_t address, uint64_t size);

@@ -61,8 +61,10 @@ static bool has_name_in_proc(int fd, const FileName *name)
 	return found;
 }
 
-/* From Linux 6.8 until a fix in 6.12, records name the file under an overlay, and /proc the
- * overlay's. */
+/*
+ * From Linux 6.8 until a fix in 6.12, records name the file beneath an overlay while /proc names
+ * the overlay's own. So this maps the file, and reads the record that the kernel makes of that.
+ */
 static bool has_name_in_records(int fd, const FileName *name)
 {
 	struct perf_event_attr attr = { .size = sizeof attr,

@@ -4,12 +4,14 @@
 #include "daemon/collect/code/file_stamp.h"
 #include "daemon/collect/records.h"
 
-/* Whether a mapping of `fd` would be given that name. */
+/* Whether the kernel would report a mapping of `fd` with the device and inode of `name`. */
 bool file_has_name(int fd, const FileStamp *stamp, const FileName *name);
 
 /* What a matching name proves. */
 typedef struct {
-	/* No other file has it. On btrfs all subvolumes share a device, and FUSE makes inodes up.
+	/*
+	 * No other file has this device and inode. That is not so on btrfs, where all subvolumes
+	 * share a device, or on FUSE, which makes inodes up.
 	 */
 	bool is_unique;
 	/* Writing to the file copies it, and earlier mappings keep the old one under that name. */
@@ -18,7 +20,9 @@ typedef struct {
 
 NameTrust file_name_trust(int fd, const FileStamp *stamp, const FileName *name);
 
-/* Whether it holds that build. `untouched` says that its stamp is as it was, which saves hashing.
+/*
+ * Whether the file holds that build. `untouched` says that its stamp has not changed, which saves
+ * hashing its content.
  */
 bool file_holds_build(int fd, const ImageInfo *build, bool untouched);
 

@@ -40,7 +40,7 @@ static bool is_sought(const Search *search, int fd, const FileStamp *stamp)
 	       file_has_name(fd, stamp, search->name);
 }
 
-/* Frees `path`. With `tells_why`, a failure says something of the file, and not just of the way. */
+/* Frees `path`. With `tells_why`, a failure is about the file and not just this route to it. */
 static bool try_path(Search *search, char *path, FileRoute route, bool tells_why)
 {
 	g_autoptr(GError) error = NULL;
@@ -73,7 +73,7 @@ static char *path_for(const char *procfs, uint32_t id, const char *path)
 	return g_strdup_printf("%s/%" PRIu32 "/root%s", procfs, id, path);
 }
 
-/* The first and the last work for a deleted file too, but the first takes a capability. */
+/* map_files and exe work for a deleted file too, but map_files takes a capability. */
 static bool try_thread(Search *search, const char *procfs, uint32_t id, const char *path,
 		       const FileUse *use)
 {

@@ -32,13 +32,13 @@ typedef struct {
 } OpenedFile;
 
 /*
- * It opens only regular files, and gives only one with that name. `known` may be NULL, or the stamp
- * of a file that is known to have it, which saves the proof.
+ * Opens a regular file whose device and inode match `name`. `known` may be NULL, or the stamp of a
+ * file that is known to match, which saves checking again.
  */
 OpenedFile file_opener_open(const char *procfs, const FileName *name, const FileUse *use,
 			    const FileStamp *known);
 
-/* Gives only the file of that stamp, which may have been written to since. */
+/* Opens the same file as `stamp` is of, even if it has been written to since. */
 OpenedFile file_opener_reopen(const char *procfs, const char *path, const FileUse *use,
 			      const FileStamp *stamp);
 

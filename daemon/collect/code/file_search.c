@@ -28,7 +28,10 @@ bool build_holds_offset(const ImageInfo *build, uint64_t offset)
 	return false;
 }
 
-/* With the ELF's addresses moved by `bias`. All of its code in the range must be as in the file. */
+/*
+ * Whether the anonymous range holds the ELF's code, with its addresses moved by `bias`. All of the
+ * code that falls in the range must be as in the file.
+ */
 static bool is_copy_at(const FileSearch *search, const ElfFile *elf, uint64_t bias, uint64_t *base)
 {
 	const ImageInfo *info = elf_file_info(elf);
@@ -91,7 +94,7 @@ static void read_copied(const FileSearch *search, const OpenedFile *opened, Foun
 	}
 }
 
-/* Likewise. */
+/* Owns the descriptor from now on. */
 static void read_mapped(const FileSearch *search, const OpenedFile *opened, FoundFile *found)
 {
 	if (file_may_be_newer(&found->trust, &opened->stamp, search->made_after) &&

@@ -15,8 +15,7 @@ typedef struct {
 	FileUse use;
 	/* For a mapping found in /proc, a time before it was made. Else UINT64_MAX. */
 	uint64_t made_after;
-	/* Anonymous memory, beside or in place of that mapping, that may hold a copy of its code.
-	 */
+	/* Anonymous memory, beside or in place of `use`, that may hold a copy of its code. */
 	uint64_t copy_start, copy_end;
 	/* The file that last had this name, or NULL for both. */
 	const FileStamp *known_stamp;
@@ -26,7 +25,7 @@ typedef struct {
 typedef struct {
 	UnnamedReason failure; /* UNNAMED_UNKNOWN if it was found */
 	ElfFile *elf;	       /* NULL if it is the known file */
-	int fd;		       /* of that one; else -1 */
+	int fd;		       /* of the known file, if that was found; else -1 */
 	bool has_stamp;	       /* false for the vDSO, and in a replay */
 	FileStamp stamp;
 	NameTrust trust;
@@ -38,7 +37,7 @@ typedef struct {
 
 FoundFile file_search_run(FileSearch *search);
 
-/* Whether a mapping may be of what the file was before it was copied to be written to. */
+/* Whether an overlay may have copied the file up since the mapping, which then has the old one. */
 bool file_may_be_newer(const NameTrust *trust, const FileStamp *stamp, uint64_t made_after);
 /* Whether a mapping at that file offset is of this ELF's code. */
 bool build_holds_offset(const ImageInfo *build, uint64_t offset);

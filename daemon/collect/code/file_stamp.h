@@ -1,4 +1,4 @@
-/* What tells an open file from all others, and from its own past. */
+/* Identifies an open file, and tells whether it has changed. */
 #pragma once
 
 #include <stdbool.h>

@@ -5,14 +5,16 @@
 #include "libsample/store/encode/id_map.h"
 
 enum {
-	/* After this the frames are stored as UNNAMED_FILE_SLOW, and are asked for again at each
-	 * flush. */
+	/*
+	 * Frames unnamed after this long are stored as UNNAMED_FILE_SLOW, and are asked for again
+	 * at each flush.
+	 */
 	WRITER_PATIENCE_US = 3000000,
 	BYTES_PER_ENTRY = 40, /* in a GHashTable that is half full, and in an array */
 	FIRST_SLOT_COUNT = 16,
 };
 
-/* The ids in `answers`. The second is that of the first of `functions`. */
+/* The ids in `answers`: PENDING, or FIRST_FUNCTION plus an index into `functions`. */
 enum {
 	PENDING = 1,
 	FIRST_FUNCTION
@@ -24,7 +26,7 @@ struct FoundNames {
 	GCond published;
 	IdMap answers;	 /* by offset */
 	GArray *pending; /* the offsets that have no answer, and some that have got one since */
-	GPtrArray *functions; /* each with its name behind it */
+	GPtrArray *functions; /* each allocated together with its name */
 	GHashTable *ids;      /* by Function */
 	size_t function_bytes;
 	int64_t promised_at; /* 0 when no loader is on its way */
@@ -66,7 +68,10 @@ static bool is_pending(const FoundNames *names, uint64_t offset)
 	return id_map_find(&names->answers, offset, 0)->id == PENDING;
 }
 
-/* With the lock held. Files that hang were all promised together, so they share one wait. */
+/*
+ * Call it with the lock held. The timeout counts from the promise, so files that hang, which were
+ * all promised together, share one wait.
+ */
 static void wait_for_answer(FoundNames *names, uint64_t offset)
 {
 	while (names->promised_at || is_pending(names, offset)) {

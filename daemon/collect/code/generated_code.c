@@ -8,7 +8,7 @@
 
 void generated_code_drop_images(GeneratedCode *code)
 {
-	budget_remove(code->codes->loading->budget, &code->names_item);
+	budget_remove(code->codes->load_context->budget, &code->names_item);
 	if (g_steal_pointer(&code->sampled_link.data))
 		g_queue_unlink(&code->codes->sampled, &code->sampled_link);
 	for (size_t kind = 0; kind < MEMORY_KINDS; kind++) {
@@ -17,11 +17,11 @@ void generated_code_drop_images(GeneratedCode *code)
 	}
 }
 
-/* The files are still there only at the end of a run. */
+/* `files` is still set only at the end of a run: otherwise a loader has closed it. */
 static void clear_code(void *data)
 {
 	GeneratedCode *code = data;
-	budget_remove(code->codes->loading->budget, &code->indexes);
+	budget_remove(code->codes->load_context->budget, &code->indexes);
 	generated_code_drop_images(code);
 	g_clear_pointer(&code->work.dump, free_dump_record);
 	g_clear_pointer(&code->files, generated_files_free);
@@ -51,7 +51,7 @@ void generated_code_retire_images(GeneratedCode *code)
 	generated_code_drop_images(code);
 }
 
-void generated_codes_name(GeneratedCodes *codes)
+void generated_codes_find_names(GeneratedCodes *codes)
 {
 	for (GList *link = codes->sampled.head, *next; link; link = next) {
 		next = link->next;
@@ -88,14 +88,14 @@ static void evict_indexes(void *data)
 		return;
 	if (code->has_dump)
 		generated_code_retire_images(code);
-	budget_remove(code->codes->loading->budget, &code->indexes);
-	code->work.shed = true;
+	budget_remove(code->codes->load_context->budget, &code->indexes);
+	code->work.drop_indexes = true;
 	generated_code_start_job(code);
 }
 
 GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const GeneratedCode *parent)
 {
-	const Machine *machine = codes->loading->machine;
+	const Machine *machine = codes->load_context->machine;
 	GeneratedCode *code = g_rc_box_new(GeneratedCode);
 	*code = (GeneratedCode){
 		.codes = codes,
@@ -122,7 +122,7 @@ void generated_code_end(GeneratedCode *code)
 		return;
 	code->ended_at = clock_now();
 	g_queue_push_tail(&code->codes->ended, g_rc_box_acquire(code));
-	/* Whoever started it may remove its map next. */
+	/* Whoever started the process may remove its perf map next, so look up the names now. */
 	promise_names(code);
 	generated_code_start_job(code);
 }
@@ -172,7 +172,7 @@ bool generated_code_is_ready(GeneratedCode *code, uint64_t time)
 
 static Image *image_of(GeneratedCode *code, MemoryKind kind)
 {
-	/* With no pid in the path, two runs compare. */
+	/* The path has no pid in it, so that two runs can be compared. */
 	static const ImageInfo info = { .kind = IMAGE_JIT, .path = "[jit]" };
 	if (code->images[kind])
 		return code->images[kind];
@@ -182,7 +182,7 @@ static Image *image_of(GeneratedCode *code, MemoryKind kind)
 		code->sampled_link.data = code;
 		g_queue_push_tail_link(&code->codes->sampled, &code->sampled_link);
 	}
-	return code->images[kind] = found_names_image_new(&info, code->codes->loading->demand,
+	return code->images[kind] = found_names_image_new(&info, code->codes->load_context->demand,
 							  &code->names[kind]);
 }
 
@@ -201,5 +201,5 @@ void generated_code_place(GeneratedCode *code, MemoryKind kind, uint64_t time, F
 	code->has_new_frames |=
 		code->names[kind] && found_names_ask(code->names[kind], frames, count);
 	code->sampled_at = time;
-	budget_touch(code->codes->loading->budget, &code->names_item);
+	budget_touch(code->codes->load_context->budget, &code->names_item);
 }

@@ -5,25 +5,24 @@
 #pragma once
 
 #include "daemon/collect/code/generated_files.h"
-#include "daemon/collect/code/loading.h"
+#include "daemon/collect/code/load_context.h"
 #include "daemon/collect/records.h"
 
 /* Start it as { loading }. */
 typedef struct {
-	const Loading *loading;
+	const LoadContext *load_context;
 	GQueue sampled; /* those that have an image */
 	GQueue ended;
 } GeneratedCodes;
 
 typedef struct GeneratedCode GeneratedCode;
 
-/* Sends loaders for the names of all frames so far. */
-void generated_codes_name(GeneratedCodes *codes);
-/* Names the code of processes that ended before `time` for the last time, and closes their files.
- */
+/* Starts loaders on the names of all frames so far. */
+void generated_codes_find_names(GeneratedCodes *codes);
+/* For processes that ended before `time`: looks up names one last time, and closes the files. */
 void generated_codes_close(GeneratedCodes *codes, uint64_t time);
 
-/* `parent` is that of the process that it was forked from, or NULL. */
+/* `parent` is the generated code of the process that `pid` was forked from, or NULL. */
 GeneratedCode *generated_code_new(GeneratedCodes *codes, uint32_t pid, const GeneratedCode *parent);
 void generated_code_unref(GeneratedCode *code);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GeneratedCode, generated_code_unref)
@@ -40,7 +39,10 @@ void generated_code_add_dump(GeneratedCode *code, const MapRecord *dump);
 /* Whether a perf map or a jitdump of its process has been found. */
 bool generated_code_is_listed(const GeneratedCode *code);
 
-/* A jitdump tells code apart by time. False while it is worth waiting for it to be read that far.
+/*
+ * Whether frames sampled at `time` can be placed. False while it is worth waiting for a loader to
+ * look for the perf map, or to read the jitdump up to that time, since a dump tells code apart by
+ * time.
  */
 bool generated_code_is_ready(GeneratedCode *code, uint64_t time);
 /* Turns frames whose offsets are addresses into frames of its image, as the code was at `time`. */

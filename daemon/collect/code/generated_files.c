@@ -9,13 +9,13 @@ typedef struct {
 	FileStamp map_stamp;
 	UnnamedReason map_failure;
 	Jitdump *dump;
-} Listing;
+} ProcessFiles;
 
 struct GeneratedFiles {
 	CodeOrigin *origin;
 	const Replay *replay;
 	size_t count;
-	Listing listings[]; /* its own, and then its ancestors' */
+	ProcessFiles listings[]; /* its own, and then its ancestors' */
 };
 
 GeneratedFiles *generated_files_new(CodeOrigin *origin, const Replay *replay)
@@ -23,7 +23,7 @@ GeneratedFiles *generated_files_new(CodeOrigin *origin, const Replay *replay)
 	size_t count = 0;
 	for (const CodeOrigin *next = origin; next; next = code_origin_parent(next))
 		count++;
-	GeneratedFiles *files = g_malloc0(sizeof *files + count * sizeof(Listing));
+	GeneratedFiles *files = g_malloc0(sizeof *files + count * sizeof(ProcessFiles));
 	files->origin = code_origin_ref(origin);
 	files->replay = replay;
 	for (const CodeOrigin *next = origin; next; next = code_origin_parent(next))
@@ -45,31 +45,31 @@ size_t generated_files_memory(const GeneratedFiles *files)
 {
 	size_t bytes = 0;
 	for (size_t i = 0; i < files->count; i++) {
-		const Listing *listing = &files->listings[i];
+		const ProcessFiles *listing = &files->listings[i];
 		bytes += (listing->map ? perf_map_memory(listing->map) : 0) +
 			 (listing->dump ? jitdump_memory(listing->dump) : 0);
 	}
 	return bytes;
 }
 
-void generated_files_shed(GeneratedFiles *files)
+void generated_files_drop_indexes(GeneratedFiles *files)
 {
 	for (size_t i = 0; i < files->count; i++) {
-		Listing *listing = &files->listings[i];
+		ProcessFiles *listing = &files->listings[i];
 		perf_map_free(listing->map);
 		jitdump_free(listing->dump);
-		*listing = (Listing){ .origin = listing->origin };
+		*listing = (ProcessFiles){ .origin = listing->origin };
 	}
 }
 
 void generated_files_free(GeneratedFiles *files)
 {
-	generated_files_shed(files);
+	generated_files_drop_indexes(files);
 	code_origin_unref(files->origin);
 	g_free(files);
 }
 
-static void read_dump(Listing *listing)
+static void read_dump(ProcessFiles *listing)
 {
 	int fd = listing->dump ? -1 : code_origin_open_dump(listing->origin);
 	if (fd >= 0)
@@ -83,7 +83,7 @@ void generated_files_read_dump(GeneratedFiles *files)
 	read_dump(&files->listings[0]);
 }
 
-static void open_map(const GeneratedFiles *files, Listing *listing)
+static void open_map(const GeneratedFiles *files, ProcessFiles *listing)
 {
 	const Replay *replay = files->replay;
 	int fd = -1;
@@ -112,7 +112,7 @@ typedef struct {
 	GArray *fresh[MEMORY_KINDS], *all[MEMORY_KINDS];
 } Keys;
 
-/* True if any has changed. */
+/* Brings the first `count` perf maps up to date. True if any has changed. */
 static bool read_maps(GeneratedFiles *files, size_t count, const Keys *keys)
 {
 	g_autoptr(GArray) addresses = g_array_new(false, false, sizeof(uint64_t));
@@ -132,9 +132,9 @@ static bool read_maps(GeneratedFiles *files, size_t count, const Keys *keys)
 	return changed;
 }
 
-/* A list has no times, so a child can use only what its ancestor never replaced. */
-static bool find_inherited(const GeneratedFiles *files, const Listing *listing, uint64_t address,
-			   Function *function)
+/* A perf map has no times, so a child uses only the entries that its ancestor never replaced. */
+static bool find_inherited(const GeneratedFiles *files, const ProcessFiles *listing,
+			   uint64_t address, Function *function)
 {
 	return ((listing->dump && jitdump_find_only(listing->dump, address, function)) ||
 		(listing->map && perf_map_find_only(listing->map, address, function))) &&
@@ -142,7 +142,7 @@ static bool find_inherited(const GeneratedFiles *files, const Listing *listing, 
 				    function->size);
 }
 
-static UnnamedReason why_unlisted(const Listing *listing)
+static UnnamedReason why_unlisted(const ProcessFiles *listing)
 {
 	if ((listing->map && perf_map_is_over_limit(listing->map)) ||
 	    (listing->dump && jitdump_is_over_limit(listing->dump)))
@@ -153,7 +153,7 @@ static UnnamedReason why_unlisted(const Listing *listing)
 /* The name is valid until the next call. */
 static Function find(const GeneratedFiles *files, MemoryKind kind, uint64_t key)
 {
-	const Listing *own = &files->listings[0];
+	const ProcessFiles *own = &files->listings[0];
 	uint64_t address = key & JITDUMP_ADDRESS_MASK;
 	Function function;
 	if (own->dump && jitdump_find(own->dump, key, &function))
@@ -186,7 +186,7 @@ static bool answer(const GeneratedFiles *files, MemoryKind kind, FoundNames *nam
 }
 
 /* A map that has been deleted gives its last names now, and is then let go. */
-static void close_deleted_map(Listing *listing)
+static void close_deleted_map(ProcessFiles *listing)
 {
 	if (listing->map && listing->map_failure) {
 		g_clear_pointer(&listing->map, perf_map_free);
@@ -194,7 +194,7 @@ static void close_deleted_map(Listing *listing)
 	}
 }
 
-bool generated_files_name(GeneratedFiles *files, FoundNames *names[MEMORY_KINDS])
+bool generated_files_find_names(GeneratedFiles *files, FoundNames *names[MEMORY_KINDS])
 {
 	size_t count = names[MEMORY_INHERITED] ? files->count : 1;
 	bool has_map = false, changed = false, replaced = false;

@@ -26,7 +26,7 @@ GeneratedFiles *generated_files_new(CodeOrigin *origin, const Replay *replay);
 Jitdump *generated_files_dump(const GeneratedFiles *files);
 /* Whether the process's own perf map is open. */
 bool generated_files_have_map(const GeneratedFiles *files);
-/* The heap that generated_files_shed() would free, in bytes. */
+/* The heap that generated_files_drop_indexes() would free, in bytes. */
 size_t generated_files_memory(const GeneratedFiles *files);
 
 /* These may block. */
@@ -36,10 +36,10 @@ void generated_files_read_dump(GeneratedFiles *files);
 /* Opens the process's own perf map, if it has one, and reads nothing of it. */
 void generated_files_find_map(GeneratedFiles *files);
 /* Closes the files. Keys that the dump made mean nothing after this. */
-void generated_files_shed(GeneratedFiles *files);
+void generated_files_drop_indexes(GeneratedFiles *files);
 
 /*
  * Answers what has been asked of `names`, any of which may be NULL. Runtimes write names late and
  * reuse addresses, so earlier answers are given again. True if that replaced a name.
  */
-bool generated_files_name(GeneratedFiles *files, FoundNames *names[MEMORY_KINDS]);
+bool generated_files_find_names(GeneratedFiles *files, FoundNames *names[MEMORY_KINDS]);

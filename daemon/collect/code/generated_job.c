@@ -10,7 +10,7 @@ typedef struct {
 	char *procfs;
 	GeneratedWork work;
 	FoundNames *names[MEMORY_KINDS];
-	Image *images[MEMORY_KINDS]; /* which keep those */
+	Image *images[MEMORY_KINDS]; /* they keep `names` alive */
 	bool replaced;
 } GeneratedJob;
 
@@ -30,8 +30,8 @@ static void run_job(void *data)
 {
 	GeneratedJob *job = data;
 	const GeneratedWork *work = &job->work;
-	if (work->shed)
-		generated_files_shed(job->files);
+	if (work->drop_indexes)
+		generated_files_drop_indexes(job->files);
 	if (work->attach)
 		code_origin_attach(job->origin);
 	if (work->find_map)
@@ -41,7 +41,7 @@ static void run_job(void *data)
 	if (work->read_dump)
 		generated_files_read_dump(job->files);
 	if (work->name)
-		job->replaced = generated_files_name(job->files, job->names);
+		job->replaced = generated_files_find_names(job->files, job->names);
 	if (work->close) {
 		generated_files_free(job->files);
 		code_origin_unref(job->origin);
@@ -50,7 +50,7 @@ static void run_job(void *data)
 
 static void note_memory(GeneratedCode *code)
 {
-	Budget *budget = code->codes->loading->budget;
+	Budget *budget = code->codes->load_context->budget;
 	size_t bytes = code->files ? generated_files_memory(code->files) : 0;
 	if (bytes)
 		budget_set(budget, &code->indexes, bytes);
@@ -92,12 +92,12 @@ void generated_code_start_job(GeneratedCode *code)
 	GeneratedWork work = code->work;
 	if (code->busy_since || !code->files ||
 	    !(work.attach || work.find_map || work.dump || work.read_dump || work.name ||
-	      work.shed || work.close))
+	      work.drop_indexes || work.close))
 		return;
-	const Loading *loading = code->codes->loading;
+	const LoadContext *load_context = code->codes->load_context;
 	GeneratedJob *job = g_new(GeneratedJob, 1);
 	*job = (GeneratedJob){ g_rc_box_acquire(code), code->origin, code->files,
-			       g_strdup(loading->machine->procfs), .work = work };
+			       g_strdup(load_context->machine->procfs), .work = work };
 	for (size_t i = 0; work.name && i < MEMORY_KINDS; i++) {
 		job->images[i] = code->images[i] ? image_ref(code->images[i]) : NULL;
 		job->names[i] = code->names[i];
@@ -109,5 +109,5 @@ void generated_code_start_job(GeneratedCode *code)
 	}
 	code->work = (GeneratedWork){ 0 };
 	code->busy_since = clock_now();
-	loader_submit(loading->loader, &kind, job);
+	loader_submit(load_context->loader, &kind, job);
 }

@@ -5,14 +5,14 @@
 
 /* What the next loader is to do. */
 typedef struct {
-	bool attach, find_map, read_dump, name, shed, close;
+	bool attach, find_map, read_dump, name, drop_indexes, close;
 	MapRecord *dump; /* to be opened; it owns its path */
 } GeneratedWork;
 
 struct GeneratedCode {
 	GeneratedCodes *codes;
 	CodeOrigin *origin;    /* NULL once its files are closed */
-	GeneratedFiles *files; /* likewise */
+	GeneratedFiles *files; /* NULL along with `origin` */
 	BudgetItem indexes;
 	bool is_attached, has_dump, has_map;
 	bool has_sought_map;
@@ -36,8 +36,8 @@ static inline void free_dump_record(MapRecord *dump)
 
 void generated_code_drop_images(GeneratedCode *code);
 /*
- * Sends for the names that the images still lack, and drops them: the writer keeps them for as long
- * as it needs those. Only while no loader has `files`.
+ * Starts a loader on the names that the images still lack, and drops the images. The writer keeps
+ * its own references for as long as it needs them. Call it only while no loader has `files`.
  */
 void generated_code_retire_images(GeneratedCode *code);
 /* Hands `files` and the work so far to a loader, unless one has them already or there is none. */

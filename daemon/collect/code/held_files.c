@@ -6,7 +6,7 @@
 
 enum {
 	MAX_HELD = 256,
-	/* Each costs a look at /proc a second. The rest are opened again when they are needed. */
+	/* Each idle file costs a look at /proc a second. Those beyond this are closed sooner. */
 	MAX_IDLE = 64,
 };
 #define IDLE_AFTER (2 * SECOND)
@@ -30,7 +30,7 @@ struct HeldFiles {
 	Binaries *binaries;
 	size_t limit;
 	bool checking;
-	Check *checked; /* its verdicts wait for the last samples of the mappings that are gone */
+	Check *checked; /* a finished check, applied once the samples before it are resolved */
 };
 
 HeldFiles *held_files_new(Binaries *binaries)
@@ -87,9 +87,9 @@ static void finish_check(void *data)
 static void start_check(HeldFiles *held)
 {
 	static const JobKind kind = { run_check, finish_check };
-	const Loading *loading = held->binaries->loading;
+	const LoadContext *load_context = held->binaries->load_context;
 	Check *check = g_new(Check, 1);
-	*check = (Check){ held, g_strdup(loading->machine->procfs),
+	*check = (Check){ held, g_strdup(load_context->machine->procfs),
 			  .entries = g_array_new(false, false, sizeof(Entry)) };
 	g_array_set_clear_func(check->entries, clear_entry);
 	for (GList *link = held->binaries->held.head; link; link = link->next) {
@@ -99,14 +99,17 @@ static void start_check(HeldFiles *held)
 		g_array_append_val(check->entries, entry);
 	}
 	held->checking = true;
-	loader_submit(loading->loader, &kind, check);
+	loader_submit(load_context->loader, &kind, check);
 }
 
 void held_files_check(HeldFiles *held, uint64_t now)
 {
 	held_files_advance(held, UINT64_MAX);
 	GQueue *queue = &held->binaries->held;
-	/* A process that is stuck can hold up the check, and then nothing is known to last. */
+	/*
+	 * If the last check is still held up by a stuck process, no mapping is known to last, so
+	 * every file is closed.
+	 */
 	for (Binary *oldest; (oldest = g_queue_peek_head(queue)); binary_close(oldest))
 		if (!held->checking &&
 		    now < binary_used_at(oldest) +

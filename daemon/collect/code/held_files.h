@@ -13,11 +13,14 @@ HeldFiles *held_files_new(Binaries *binaries);
 /* After loader_stop(). */
 void held_files_free(HeldFiles *held);
 
-/* Whether another may be opened before any sample needs it. */
+/* Whether there is room to open another file before any sample needs it. */
 bool held_files_have_room(const HeldFiles *held, size_t being_opened);
 
 /* Call it about once a second. */
 void held_files_check(HeldFiles *held, uint64_t now);
-/* All samples up to `time` have been resolved. True if it waits to be told of a later time. */
+/*
+ * Call it when all samples up to `time` have been resolved. It closes the files whose mappings a
+ * check found gone. True if such a check waits for a later `time`.
+ */
 bool held_files_advance(HeldFiles *held, uint64_t time);
 void held_files_close_all(HeldFiles *held);

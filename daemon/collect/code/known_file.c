@@ -83,8 +83,9 @@ void known_file_unref(KnownFile *known)
 }
 
 /*
- * Its owner can set the time of modification to anything, and renaming it moves the time of change.
- * So the latter counts only where the content is known to have changed.
+ * When the file was last written, on the monotonic clock. Its owner can set its mtime to anything,
+ * but a mere rename moves its ctime. So the ctime alone decides only where the content is known to
+ * have changed.
  */
 static uint64_t written_at(const BinaryFacts *now, const BinaryFacts *before)
 {

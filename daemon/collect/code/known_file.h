@@ -20,14 +20,15 @@ typedef struct {
 	Binary *binary; /* NULL until one is found */
 	NameTrust trust;
 	uint64_t found_at, first_found_at;
-	uint64_t written_at; /* a mapping from before this is of other content */
-	bool has_twins;	     /* files on different devices have been seen under this name */
-	UnnamedReason lasting_failure;
-	uint64_t searching_since; /* 0 unless a loader is at it */
-	GSList *nameless;
+	/* When the file was last written; older mappings are of other content. */
+	uint64_t written_at;
+	bool has_twins; /* files on different devices have been seen under this name */
+	UnnamedReason lasting_failure; /* set when another search would fail too */
+	uint64_t searching_since;      /* 0 unless a loader is searching for it */
+	GSList *nameless;	       /* the images that known_file_nameless() has made */
 } KnownFile;
 
-/* Once every file has been released. */
+/* Call it once every file has been released. */
 void known_files_clear(KnownFiles *files);
 
 /* Gives a reference. It copies the name. */
@@ -35,8 +36,8 @@ KnownFile *known_files_find(KnownFiles *files, const FileName *name);
 KnownFile *known_file_ref(KnownFile *known);
 void known_file_unref(KnownFile *known);
 
-/* A search that began at `time` has found this binary, whose reference it owns from now on. */
+/* Records that a search begun at `time` found `binary`. Owns the caller's reference to it. */
 void known_file_set_binary(KnownFile *known, Binary *binary, const NameTrust *trust, uint64_t time);
 
-/* Lends an image with its path, for frames that have no names for that reason. */
+/* A borrowed image with the file's path, for frames that go unnamed for `reason`. */
 Image *known_file_nameless(KnownFile *known, UnnamedReason reason);

@@ -41,9 +41,9 @@ MappedFile *mapped_file_new(MappedFiles *files, const MapRecord *map, MapTime ti
 MappedFile *mapped_file_new_beside(MappedFiles *files, const MapRecord *beside, uint64_t time)
 {
 	MappedFile *file = mapped_file_new(files, beside, (MapTime){ time, UINT64_MAX });
-	file->copy = g_new(Copy, 1);
+	file->copy = g_new(CodeCopy, 1);
 	*file->copy =
-		(Copy){ .start = beside->start, .end = beside->end, .offset = beside->offset };
+		(CodeCopy){ .start = beside->start, .end = beside->end, .offset = beside->offset };
 	return file;
 }
 
@@ -52,9 +52,9 @@ MappedFile *mapped_file_new_over(const Mapping *earlier, uint64_t time)
 	const MappedFile *before = earlier->file;
 	if (!before || !before->known->name.inode || mapped_file_is_generated(before))
 		return NULL;
-	Copy copy = before->copy
-			    ? *before->copy
-			    : (Copy){ earlier->start, earlier->end, .offset = earlier->offset };
+	CodeCopy copy = before->copy ? *before->copy
+				     : (CodeCopy){ earlier->start, earlier->end,
+						   .offset = earlier->offset };
 	copy.remappings = before->binary ? 0 : copy.remappings + 1;
 	if (copy.remappings > MAX_REMAPPINGS)
 		return NULL;
@@ -154,7 +154,7 @@ void mapped_file_place(const Mapping *mapping, Mapper mapper, uint64_t now, Fram
 	}
 	if (file->binary && binary_ask(file->binary, frames, count)) {
 		FileUse use = mapped_file_use(mapping, mapper);
-		binary_read_through(file->binary, &use);
+		binary_start_loading(file->binary, &use);
 	}
 }
 
@@ -177,7 +177,7 @@ FoundCode mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t addre
 	code.page = binary_rules(file->binary, number, &code.cut);
 	if (!code.page && !code.cut) {
 		FileUse use = mapped_file_use(mapping, mapper);
-		binary_read_through(file->binary, &use);
+		binary_start_loading(file->binary, &use);
 		/* A replay has them at once. */
 		code.page = binary_rules(file->binary, number, &code.cut);
 	}

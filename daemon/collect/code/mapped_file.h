@@ -15,10 +15,10 @@ MappedFiles *mapped_files_new(Binaries *binaries, const HeldFiles *held);
 /* After loader_stop(), and after everything that holds a file. */
 void mapped_files_free(MappedFiles *files);
 
-/* When a mapping was made. A record tells the very moment. */
+/* The bounds on when a mapping was made. A record gives the exact time, in `by`. */
 typedef struct {
-	uint64_t by;
-	uint64_t after; /* UINT64_MAX from a record */
+	uint64_t by;	/* the latest possible time */
+	uint64_t after; /* the earliest possible time; UINT64_MAX if `by` is exact */
 } MapTime;
 
 MappedFile *mapped_file_new(MappedFiles *files, const MapRecord *map, MapTime time);
@@ -27,7 +27,7 @@ MappedFile *mapped_file_new(MappedFiles *files, const MapRecord *map, MapTime ti
  * `beside` is a mapping of that file next to it. Opening compares the bytes.
  */
 MappedFile *mapped_file_new_beside(MappedFiles *files, const MapRecord *beside, uint64_t time);
-/* Likewise for memory in place of an earlier mapping. NULL if that cannot have been moved. */
+/* The same for anonymous memory that replaces `earlier`. NULL if it cannot be a copy of a file. */
 MappedFile *mapped_file_new_over(const Mapping *earlier, uint64_t time);
 /* For anonymous memory that may hold a runtime's stubs. Opening it finds that out. */
 MappedFile *mapped_file_new_stub_arena(MappedFiles *files);
@@ -35,7 +35,7 @@ MappedFile *mapped_file_ref(MappedFile *file);
 void mapped_file_unref(MappedFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(MappedFile, mapped_file_unref)
 
-/* The heap that one takes, in bytes. */
+/* The heap that one MappedFile takes, in bytes. */
 size_t mapped_file_memory(void);
 /* Whether the two mappings lie at one place, and have one name for their files or none. */
 bool mappings_look_alike(const Mapping *a, const Mapping *b);
@@ -54,7 +54,7 @@ bool mapped_file_open(const Mapping *mapping, Mapper mapper);
 /* Whether it is yet to be opened. This starts nothing. */
 bool mapped_file_is_pending(const Mapping *mapping);
 
-/* Once opening is over: anonymous memory after all, or a memfd that is no ELF. */
+/* Once opening is over: whether it is plain anonymous memory after all, or a memfd without ELF. */
 bool mapped_file_is_generated(const MappedFile *file);
 bool mapped_file_holds_runtime_stubs(const MappedFile *file);
 
@@ -76,8 +76,8 @@ FoundCode mapped_file_code(const Mapping *mapping, Mapper mapper, uint64_t addre
 			   PageNumber *page_of);
 
 /*
- * For an open ELF, a number that no other has had, and the offset in it where the mapping starts.
- * Otherwise 0.
+ * The id of the mapping's binary, or 0 if that is not open. With an id, `offset` is set to where
+ * the mapping starts in the ELF.
  */
 uint32_t mapped_file_id(const Mapping *mapping, uint64_t *offset);
 /* As binary_take_hot_rules(), for a mapping that has given a page. */

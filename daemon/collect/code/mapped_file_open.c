@@ -11,7 +11,7 @@ enum {
 FileUse mapped_file_use(const Mapping *mapping, Mapper mapper)
 {
 	const Process *facts = &mapper.process->facts;
-	const Copy *copy = mapping->file->copy;
+	const CodeCopy *copy = mapping->file->copy;
 	FileUse use = { .pid = facts->pid,
 			.tid = mapper.tid,
 			.start = copy ? copy->start : mapping->start,
@@ -36,7 +36,7 @@ static bool fits_known(const Mapping *mapping)
 	       !file_may_be_newer(&known->trust, &facts->stamp, file->time.after);
 }
 
-/* One look serves all the mappings of a unique name that were made before it. */
+/* If a name is unique, one check of its file serves all the mappings that were made before it. */
 bool mapped_file_is_open(const Mapping *mapping)
 {
 	MappedFile *file = mapping->file;
@@ -77,8 +77,9 @@ static void run_search(void *data)
 }
 
 /*
- * The process is gone, and its file's name may be another's too. Its parent's word is taken if that
- * has led to this one file both before the mapping and after, and no twin has ever been seen.
+ * For a file that could not be proved, as when the process is gone, and whose name may be another
+ * file's too. It is accepted if the process or its parent led to this same file both before the
+ * mapping and after, and no other file has ever been seen under the name.
  */
 static bool is_vouched_for(const SearchJob *job)
 {
@@ -156,13 +157,13 @@ static void start_search(const Mapping *mapping, Mapper mapper, bool is_early)
 	static const JobKind kind = { run_search, finish_search };
 	MappedFile *file = mapping->file;
 	KnownFile *known = file->known;
-	const Loading *loading = file->files->binaries->loading;
+	const LoadContext *load_context = file->files->binaries->load_context;
 	const BinaryFacts *facts = known->binary ? binary_facts(known->binary) : NULL;
 	SearchJob *job = g_new(SearchJob, 1);
 	*job = (SearchJob){ .file = mapped_file_ref(file),
 			    .known = facts ? binary_ref(known->binary) : NULL,
-			    .search = { .replay = loading->machine->replay,
-					.procfs = g_strdup(loading->machine->procfs),
+			    .search = { .replay = load_context->machine->replay,
+					.procfs = g_strdup(load_context->machine->procfs),
 					.name = known->name,
 					.use = mapped_file_use(mapping, mapper),
 					.made_after = file->time.after,
@@ -174,7 +175,7 @@ static void start_search(const Mapping *mapping, Mapper mapper, bool is_early)
 	file->state = FILE_OPENING;
 	file->files->searches++;
 	known->searching_since = clock_now();
-	loader_submit_on(loading->loader, known->name.device, &kind, job);
+	loader_submit_on(load_context->loader, known->name.device, &kind, job);
 }
 
 void mapped_file_prepare(const Mapping *mapping, Mapper mapper)

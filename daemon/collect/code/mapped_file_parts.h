@@ -4,6 +4,7 @@
 #include "daemon/collect/code/known_file.h"
 #include "daemon/collect/code/mapped_file.h"
 
+/* The path under which anonymous memory is checked for a runtime's stubs. */
 #define ARENA_PATH "//anon"
 
 typedef enum {
@@ -15,18 +16,18 @@ typedef enum {
 	FILE_RUNTIME_STUBS,
 } FileState;
 
-/* Of anonymous memory that may hold a copy of a file's code. */
+/* Describes anonymous memory that may hold a copy of a file's code. */
 typedef struct {
 	uint64_t start, end, offset; /* of a mapping of that file, which may be gone */
 	uint64_t base;		     /* once open, the address of offset 0 in the copy */
 	unsigned remappings;
-} Copy;
+} CodeCopy;
 
 struct MappedFile {
 	MappedFiles *files;
 	KnownFile *known;
 	Binary *binary;
-	Copy *copy; /* NULL for a mapping of the file itself */
+	CodeCopy *copy; /* NULL for a mapping of the file itself */
 	MapTime time;
 	uint64_t failed_at;
 	uint32_t failed_tid;
@@ -41,7 +42,7 @@ struct MappedFiles {
 	size_t searches;
 };
 
-/* The ways that lead to the mapping's file. */
+/* What file_opener.h needs to reach the mapping's file. */
 FileUse mapped_file_use(const Mapping *mapping, Mapper mapper);
 /* Whether its binary is known, which an earlier search under the same name may settle. */
 bool mapped_file_is_open(const Mapping *mapping);

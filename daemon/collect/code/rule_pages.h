@@ -8,15 +8,15 @@
 typedef struct {
 	Budget *budget;
 	GHashTable *by_number;
-	GArray *wanted;	 /* the numbers, as uint64_t, that are yet to be taken; NULL for none */
-	GArray *offered; /* likewise, those that came unasked */
+	GArray *wanted;	 /* the uint64_t numbers that no loader has taken yet; NULL for none */
+	GArray *offered; /* the numbers of the pages that came unasked; NULL for none */
 } RulePages;
 
 void rule_pages_clear(RulePages *pages);
 
 /* NULL when it is not there. Valid until the next trimming of the budget. */
 const RulePage *rule_pages_find(RulePages *pages, uint64_t number);
-/* Adds the number to `wanted`, unless it has been already and rule_pages_put() is still to come. */
+/* Adds the number to `wanted`, unless the page is present or has been requested already. */
 void rule_pages_want(RulePages *pages, uint64_t number);
 /* For a wanted number. Owns `rules` from now on; NULL means that they could not be had. */
 void rule_pages_put(RulePages *pages, uint64_t number, RulePage *rules);

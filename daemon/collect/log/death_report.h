@@ -37,8 +37,8 @@ typedef struct {
 	uint64_t tag;
 	ReportedProcess victim;
 	SentSignal sent;
-	uint64_t most_pages; /* that it had resident */
+	uint64_t most_pages; /* the most pages that it had resident */
 	uint32_t signal;
 	bool is_oom;
-	bool has_stack; /* then the unwinder's record of that comes just before */
+	bool has_stack; /* the unwinder's record of the stack comes just before this one */
 } DeathReport;

@@ -50,7 +50,7 @@ bool deaths_want(Deaths *deaths, const DeathReport *report)
 	return true;
 }
 
-/* With strings of its own. */
+/* The party's strings are copies, which log_entry_clear() frees. */
 static Party party_of(const Deaths *deaths, const ReportedProcess *process)
 {
 	return (Party){ process->pid, g_strndup(process->comm, COMM_SIZE),
@@ -79,11 +79,11 @@ static LogEntry entry_of(const Deaths *deaths, const DeathReport *report, uint64
 }
 
 typedef struct {
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	LogEntry entry;
 } Crash;
 
-/* Generated code lies elsewhere in each process, so it is left out. */
+/* A hash of where it crashed. Generated code lies elsewhere in each process, so it is left out. */
 static uint32_t site_of(const Sample *sample)
 {
 	uint32_t site = 0;
@@ -99,17 +99,17 @@ static void store_crash(void *context, const Sample *sample)
 {
 	Crash *crash = context;
 	crash->entry.site = site_of(sample);
-	outlet_add(crash->outlet, sample);
-	outlet_add_entry(crash->outlet, &crash->entry);
+	writer_queue_add(crash->writer_queue, sample);
+	writer_queue_add_entry(crash->writer_queue, &crash->entry);
 	log_entry_clear(&crash->entry);
 	g_free(crash);
 }
 
 void deaths_take(Deaths *deaths, const DeathReport *report, uint64_t time, RawSample *raw)
 {
-	Crash crash = { deaths->outlet, entry_of(deaths, report, time) };
+	Crash crash = { deaths->writer_queue, entry_of(deaths, report, time) };
 	if (!raw) {
-		outlet_add_entry(deaths->outlet, &crash.entry);
+		writer_queue_add_entry(deaths->writer_queue, &crash.entry);
 		log_entry_clear(&crash.entry);
 		return;
 	}

@@ -1,7 +1,7 @@
 #include "daemon/collect/log/fork_storms.h"
 
 enum {
-	/* A storm is this many forks, with at least the second number in each tick. */
+	/* A storm is STORM_FORKS forks, with at least LEAST_FORKS_PER_TICK in each tick. */
 	STORM_FORKS = 200,
 	LEAST_FORKS_PER_TICK = 20,
 	MAX_CGROUPS = 1024,
@@ -10,32 +10,32 @@ enum {
 	MAX_LOOKUPS = 64,
 };
 
-/* The one that came most often, if any came more often than all others together. */
+/* A Boyer-Moore vote: it ends on the candidate that has a majority, if any has. */
 typedef struct {
 	uint32_t pid;
 	char comm[16];
 	unsigned lead;
-} Favourite;
+} MajorityVote;
 
 typedef struct {
 	uint64_t in_tick, total;
 	uint64_t unlogged;
-	TimeRange when; /* of those */
-	Favourite parent, program;
+	TimeRange when; /* of the unlogged forks */
+	MajorityVote parent, program;
 } Forks;
 
 struct ForkStorms {
 	CgroupNames *cgroups;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	GHashTable *by_cgroup;	 /* of Forks; "" where it is unknown */
 	GHashTable *children;	 /* the Forks that each was counted in, by pid */
 	unsigned forks, lookups; /* in this tick */
 };
 
-ForkStorms *fork_storms_new(CgroupNames *cgroups, Outlet *outlet)
+ForkStorms *fork_storms_new(CgroupNames *cgroups, WriterQueue *writer_queue)
 {
 	ForkStorms *storms = g_new(ForkStorms, 1);
-	*storms = (ForkStorms){ cgroups, outlet,
+	*storms = (ForkStorms){ cgroups, writer_queue,
 				g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
 				.children = g_hash_table_new(NULL, NULL) };
 	return storms;
@@ -48,15 +48,15 @@ void fork_storms_free(ForkStorms *storms)
 	g_free(storms);
 }
 
-static void vote(Favourite *favourite, uint32_t pid, const char *comm)
+static void vote(MajorityVote *majority, uint32_t pid, const char *comm)
 {
-	if (!favourite->lead) {
-		favourite->pid = pid;
-		g_strlcpy(favourite->comm, comm, sizeof favourite->comm);
+	if (!majority->lead) {
+		majority->pid = pid;
+		g_strlcpy(majority->comm, comm, sizeof majority->comm);
 	}
-	bool agrees = favourite->pid == pid &&
-		      strncmp(favourite->comm, comm, sizeof favourite->comm - 1) == 0;
-	favourite->lead = agrees ? favourite->lead + 1 : favourite->lead - 1;
+	bool agrees = majority->pid == pid &&
+		      strncmp(majority->comm, comm, sizeof majority->comm - 1) == 0;
+	majority->lead = agrees ? majority->lead + 1 : majority->lead - 1;
 }
 
 /* Only a sample tells a thread's cgroup for free, and a short-lived parent may have none. */
@@ -72,7 +72,7 @@ static const char *cgroup_of(ForkStorms *storms, Task *parent)
 	return parent->cgroup;
 }
 
-/* Failing that, it is taken to be where it was forked. */
+/* A parent whose cgroup is unknown is counted where its own fork was. */
 static Forks *forks_of(ForkStorms *storms, Task *parent)
 {
 	const char *cgroup = cgroup_of(storms, parent);
@@ -109,24 +109,24 @@ void fork_storms_note_exec(ForkStorms *storms, uint32_t pid, const char *comm)
 		vote(&forks->program, 0, comm);
 }
 
-static void log_storm(void *key, void *value, void *outlet)
+static void log_storm(void *key, void *value, void *writer_queue)
 {
 	const char *cgroup = key;
 	Forks *forks = value;
 	if (forks->total < STORM_FORKS || !forks->unlogged)
 		return;
-	outlet_add_entry(outlet, &(LogEntry){ LOG_FORKS,
-					      forks->when,
-					      forks->unlogged,
-					      { forks->parent.pid, forks->parent.comm,
-						.cgroup = *cgroup ? cgroup : NULL },
-					      .other.comm = forks->program.comm });
+	writer_queue_add_entry(writer_queue, &(LogEntry){ LOG_FORKS,
+							  forks->when,
+							  forks->unlogged,
+							  { forks->parent.pid, forks->parent.comm,
+							    .cgroup = *cgroup ? cgroup : NULL },
+							  .other.comm = forks->program.comm });
 	forks->unlogged = 0;
 }
 
 void fork_storms_flush(ForkStorms *storms)
 {
-	g_hash_table_foreach(storms->by_cgroup, log_storm, storms->outlet);
+	g_hash_table_foreach(storms->by_cgroup, log_storm, storms->writer_queue);
 }
 
 static gboolean has_calmed(void *cgroup G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)

@@ -79,7 +79,7 @@ static __always_inline PidNamespace *our_namespace(void)
 	return bpf_map_lookup_elem(&tally_namespace, &zero);
 }
 
-/* The loader runs it once. */
+/* User space runs it once, after loading, so that it learns our pid namespace. */
 SEC("raw_tp")
 int tally_introduce(void)
 {
@@ -109,7 +109,7 @@ static __always_inline uint64_t key_of(const struct task_struct *leader, uint64_
 	return (uint64_t)BPF_CORE_READ(leader, pid) << 8 | signal;
 }
 
-/* NULL also for one that was sent to an earlier process with its pid. */
+/* NULL if the signal was not seen, or was sent to an earlier process with the same pid. */
 static __always_inline const SentSignal *find_sent(const struct task_struct *leader,
 						   uint64_t signal)
 {
@@ -123,7 +123,7 @@ static __always_inline bool is_recent(const SentSignal *sent)
 	return sent && bpf_ktime_get_ns() - sent->time < HANDLING_TIME;
 }
 
-/* A leader that has exited is in no cgroup, so that is the thread's. */
+/* The cgroup is the current thread's, since a leader that has exited is in none. */
 static __always_inline void describe_current(ReportedProcess *process)
 {
 	const struct task_struct *leader = current_leader();
@@ -164,7 +164,7 @@ int tally_sending(uint64_t *context)
 	return 0;
 }
 
-/* Of the threads that die of one signal, only the first to remove it reports it. */
+/* Of the threads that die of one signal, only the first to delete its entry reports it. */
 static __noinline void report_death(void *context, uint64_t signal, bool has_stack)
 {
 	const struct task_struct *leader = current_leader();

@@ -6,7 +6,7 @@
 
 typedef struct Allocations Allocations;
 
-/* Its counters follow each other in the header. */
+/* The counters of --alloc, which lie in this order in the header. */
 typedef enum {
 	ALLOC_MADE,
 	ALLOC_FREED,
@@ -15,16 +15,16 @@ typedef enum {
 	ALLOC_COUNTER_COUNT
 } AllocCounter;
 
-Allocations *allocations_new(Outlet *outlet, uint32_t first_counter);
+Allocations *allocations_new(WriterQueue *writer_queue, uint32_t first_counter);
 void allocations_free(Allocations *allocations);
 
-/* True if the sample is an allocation. Then it has its weight and sink, and must be resolved. */
+/* True if the sample is an allocation. Then `raw` has its weight and sink, and must be resolved. */
 bool allocations_take_stack(Allocations *allocations, const TallySample *sample, RawSample *raw);
-/* A mark without a stack. */
+/* Takes a mark that has no stack: a free, an unmapping or the start of a program. */
 void allocations_take_mark(Allocations *allocations, const TallySample *sample);
-/* After the process before it has ended. */
+/* Call it after allocations_end_process() for the program that the exec replaces. */
 void allocations_exec(Allocations *allocations, const CommRecord *record);
-/* `time` is 0 if it was only lost sight of. */
+/* `time` is 0 if the process's end was not seen, and it was only dropped from the tables. */
 void allocations_end_process(Allocations *allocations, const LiveProcess *process, uint64_t time);
 /* Frees may be missing until `time`, so nothing from before then counts as held. */
 void allocations_doubt(Allocations *allocations, uint64_t time);

@@ -6,7 +6,7 @@
 
 enum {
 	MAX_WAITING = 1 << 12,
-	/* A range is not known to have gone until it is mapped again, so they can pile up. */
+	/* No record tells of an unmapping, so ranges pile up until their addresses are reused. */
 	MAX_RANGES = 1 << 16,
 };
 
@@ -22,30 +22,31 @@ typedef struct {
 	uint32_t pid, tid;
 	char *procfs;
 	FileRanges *files;
-	GArray *faults; /* which wait for it */
+	GArray *faults; /* of Fault, waiting for this reading */
 } Reading;
 
 struct Growth {
 	const Machine *machine;
 	Loader *loader;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	uint32_t counter;
 	GHashTable *files, *readings; /* by pid */
 	size_t waiting;
 	Residents *residents;
 };
 
-Growth *growth_new(const Machine *machine, Loader *loader, Outlet *outlet, uint32_t counter)
+Growth *growth_new(const Machine *machine, Loader *loader, WriterQueue *writer_queue,
+		   uint32_t counter)
 {
 	Growth *growth = g_new(Growth, 1);
 	*growth = (Growth){
 		.machine = machine,
 		.loader = loader,
-		.outlet = outlet,
+		.writer_queue = writer_queue,
 		.counter = counter,
 		.files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
 		.readings = g_hash_table_new(NULL, NULL),
-		.residents = residents_new(machine->procfs, loader, outlet, counter + 1)
+		.residents = residents_new(machine->procfs, loader, writer_queue, counter + 1)
 	};
 	return growth;
 }
@@ -135,10 +136,10 @@ static bool wait_for_mappings(Growth *growth, const TallySample *sample, RawSamp
 {
 	static const JobKind kind = { read_files, finish_reading };
 	if (growth->waiting >= MAX_WAITING) {
-		outlet_add_loss(growth->outlet, &(Loss){ .time = (int64_t)sample->time,
-							 .counter = growth->counter,
-							 .reason = LOSS_QUEUE,
-							 .count = 1 });
+		writer_queue_add_loss(growth->writer_queue, &(Loss){ .time = (int64_t)sample->time,
+								     .counter = growth->counter,
+								     .reason = LOSS_QUEUE,
+								     .count = 1 });
 		return false;
 	}
 	Reading *reading = g_hash_table_lookup(growth->readings, GUINT_TO_POINTER(sample->pid));
@@ -152,7 +153,7 @@ static bool wait_for_mappings(Growth *growth, const TallySample *sample, RawSamp
 				      .faults = g_array_new(FALSE, FALSE, sizeof(Fault)) };
 		g_hash_table_insert(growth->readings, GUINT_TO_POINTER(sample->pid), reading);
 	}
-	Fault fault = { kept_sample_new(growth->outlet, false),
+	Fault fault = { kept_sample_new(growth->writer_queue, false),
 			sample->address,
 			{ sample->time, growth->counter, 1, raw->sample.weight } };
 	raw->sink = kept_sample_sink(fault.kept);

@@ -41,7 +41,7 @@ void held_ranges_remove(HeldRanges *ranges, uint64_t start, uint64_t end, RangeT
 			range.counts = false;
 			range.weight -= part->weight;
 			held_ranges_add(ranges, part);
-			change++;
+			change++; /* one remainder is RANGE_SHRUNK, two are RANGE_SPLIT */
 		}
 		taken(context, &range, change);
 	}

@@ -24,8 +24,8 @@ typedef void RangeTaken(void *context, const HeldRange *part, RangeChange change
 typedef GTree HeldRanges;
 
 HeldRanges *held_ranges_new(void);
-/* It must overlap none. */
+/* The range must not overlap any that is there. */
 void held_ranges_add(HeldRanges *ranges, const HeldRange *range);
-/* A range's weight is spread evenly over its bytes. */
+/* Calls `taken` for each part that it removes. A range's weight is spread evenly over its bytes. */
 void held_ranges_remove(HeldRanges *ranges, uint64_t start, uint64_t end, RangeTaken *taken,
 			void *context);

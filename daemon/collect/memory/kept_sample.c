@@ -1,7 +1,7 @@
 #include "daemon/collect/memory/kept_sample.h"
 
 struct KeptSample {
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	bool is_mark;
 	Sample sample;	 /* without a thread until it is unwound; it owns its frames */
 	GArray *waiting; /* of KeptRow, until then */
@@ -12,10 +12,10 @@ typedef struct {
 	KeptRow row;
 } Entry;
 
-KeptSample *kept_sample_new(Outlet *outlet, bool is_mark)
+KeptSample *kept_sample_new(WriterQueue *writer_queue, bool is_mark)
 {
 	KeptSample *kept = g_atomic_rc_box_new0(KeptSample);
-	kept->outlet = outlet;
+	kept->writer_queue = writer_queue;
 	kept->is_mark = is_mark;
 	kept->waiting = g_array_new(FALSE, FALSE, sizeof(KeptRow));
 	return kept;
@@ -58,11 +58,14 @@ void kept_sample_add_row(KeptSample *kept, KeptRow row)
 	if (kept->waiting)
 		g_array_append_val(kept->waiting, row);
 	else
-		outlet_call(kept->outlet, write_entry, &(Entry){ kept_sample_ref(kept), row },
-			    sizeof(Entry));
+		writer_queue_call(kept->writer_queue, write_entry,
+				  &(Entry){ kept_sample_ref(kept), row }, sizeof(Entry));
 }
 
-/* The leaf is the library's. One frame between two of its own is libstdc++'s operator new. */
+/*
+ * How many frames at the leaf are the preloaded library's. The leaf itself always is, and a single
+ * frame between two of the library's is libstdc++'s operator new.
+ */
 static size_t library_depth(const Frame *frames, size_t depth)
 {
 	size_t own = 0;

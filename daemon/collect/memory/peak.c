@@ -12,14 +12,14 @@ static void clear_part(void *part)
 
 Peak peak_make(void)
 {
-	Peak peak = { .given_back = g_array_new(FALSE, FALSE, sizeof(Part)) };
-	g_array_set_clear_func(peak.given_back, clear_part);
+	Peak peak = { .removed = g_array_new(FALSE, FALSE, sizeof(Part)) };
+	g_array_set_clear_func(peak.removed, clear_part);
 	return peak;
 }
 
 void peak_clear(Peak *peak)
 {
-	g_array_unref(peak->given_back);
+	g_array_unref(peak->removed);
 }
 
 uint64_t peak_add(Peak *peak, uint64_t weight, uint64_t time)
@@ -29,7 +29,7 @@ uint64_t peak_add(Peak *peak, uint64_t weight, uint64_t time)
 		return peak->number + 1;
 	peak->most = peak->held;
 	peak->time = time;
-	g_array_set_size(peak->given_back, 0);
+	g_array_set_size(peak->removed, 0);
 	return ++peak->number;
 }
 
@@ -37,15 +37,15 @@ void peak_remove(Peak *peak, uint64_t number, KeptSample *allocation, KeptRow ro
 {
 	peak->held -= row.weight;
 	if (number <= peak->number)
-		g_array_append_vals(peak->given_back,
+		g_array_append_vals(peak->removed,
 				    &(Part){ kept_sample_ref(allocation), row.count, row.weight },
 				    1);
 }
 
 void peak_write(const Peak *peak, uint32_t counter)
 {
-	for (guint i = 0; i < peak->given_back->len; i++) {
-		const Part *part = &g_array_index(peak->given_back, Part, i);
+	for (guint i = 0; i < peak->removed->len; i++) {
+		const Part *part = &g_array_index(peak->removed, Part, i);
 		kept_sample_add_row(part->allocation,
 				    (KeptRow){ peak->time, counter, part->count, part->weight });
 	}

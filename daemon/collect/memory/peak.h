@@ -5,8 +5,8 @@
 
 typedef struct {
 	uint64_t held, most, time;
-	uint64_t number;    /* it rises with each new peak */
-	GArray *given_back; /* since then, of what was held then */
+	uint64_t number; /* it rises with each new peak */
+	GArray *removed; /* the allocations that were held at the peak and have been removed */
 } Peak;
 
 Peak peak_make(void);
@@ -15,5 +15,5 @@ void peak_clear(Peak *peak);
 /* Gives a number for the allocation, to pass to peak_remove(). */
 uint64_t peak_add(Peak *peak, uint64_t weight, uint64_t time);
 void peak_remove(Peak *peak, uint64_t number, KeptSample *allocation, KeptRow row);
-/* Once everything has been removed. */
+/* Writes a row for each allocation that was held at the peak. Remove them all first. */
 void peak_write(const Peak *peak, uint32_t counter);

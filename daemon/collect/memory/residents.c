@@ -6,7 +6,9 @@
 #include <unistd.h>
 
 enum {
-	/* A process is read when it has touched this much, each tick for a while, and then seldom.
+	/*
+	 * A process is read whenever it has touched NOTABLE_TOUCHES bytes, at each of the
+	 * BUSY_TICKS ticks after a touch, and seldom after that.
 	 */
 	NOTABLE_TOUCHES = 4 << 20,
 	BUSY_TICKS = 5,
@@ -15,7 +17,7 @@ enum {
 
 #define UNREAD UINT64_MAX
 
-/* It is counted by reference. */
+/* One process. It is reference counted, since a reading may outlive it. */
 typedef struct {
 	uint32_t pid;
 	Thread *thread;	     /* the last to touch a page; NULL before that and once it has ended */
@@ -34,7 +36,7 @@ typedef struct {
 struct Residents {
 	char *procfs;
 	Loader *loader;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	uint32_t first_counter;
 	GHashTable *by_pid;
 	GArray *due; /* of Reading */
@@ -71,12 +73,13 @@ static GArray *new_readings(void)
 	return readings;
 }
 
-Residents *residents_new(const char *procfs, Loader *loader, Outlet *outlet, uint32_t first_counter)
+Residents *residents_new(const char *procfs, Loader *loader, WriterQueue *writer_queue,
+			 uint32_t first_counter)
 {
 	Residents *residents = g_new(Residents, 1);
 	*residents = (Residents){ .procfs = g_strdup(procfs),
 				  .loader = loader,
-				  .outlet = outlet,
+				  .writer_queue = writer_queue,
 				  .first_counter = first_counter,
 				  .by_pid = g_hash_table_new_full(NULL, NULL, NULL, drop_resident),
 				  .due = new_readings() };
@@ -115,12 +118,13 @@ static void make_due(Residents *residents, Resident *resident)
 static void add_row(const Residents *residents, const Resident *resident, ResidentCounter counter,
 		    uint64_t bytes, uint64_t time)
 {
-	outlet_add(residents->outlet, &(Sample){ .time = time,
-						 .thread = resident->thread,
-						 .cpu = UNKNOWN_ID,
-						 .counter = residents->first_counter + counter,
-						 .count = 1,
-						 .weight = bytes });
+	writer_queue_add(residents->writer_queue,
+			 &(Sample){ .time = time,
+				    .thread = resident->thread,
+				    .cpu = UNKNOWN_ID,
+				    .counter = residents->first_counter + counter,
+				    .count = 1,
+				    .weight = bytes });
 }
 
 void residents_exec(Residents *residents, uint32_t pid)

@@ -1,14 +1,13 @@
-/* Reads how much anonymous memory is resident in processes that touch new pages, and stores
- * changes. */
+/* Reads the resident anonymous memory of processes that touch new pages, and stores its changes. */
 #pragma once
 
 #include "daemon/collect/loader.h"
-#include "daemon/collect/outlet.h"
 #include "daemon/collect/processes/task.h"
+#include "daemon/collect/writer_queue.h"
 
 typedef struct Residents Residents;
 
-/* They follow each other in the header. */
+/* These counters lie in this order in the header. */
 typedef enum {
 	RESIDENT_ROSE,
 	RESIDENT_FELL,
@@ -16,16 +15,16 @@ typedef enum {
 	RESIDENT_COUNTER_COUNT
 } ResidentCounter;
 
-Residents *residents_new(const char *procfs, Loader *loader, Outlet *outlet,
+Residents *residents_new(const char *procfs, Loader *loader, WriterQueue *writer_queue,
 			 uint32_t first_counter);
 /* After loader_stop(). */
 void residents_free(Residents *residents);
 
-/* Changes count from nothing after an exec, and else from the first reading. */
+/* After an exec, changes count from 0. Otherwise they count from the process's first reading. */
 void residents_exec(Residents *residents, uint32_t pid);
-/* Has that reading taken now, before the process grows. */
+/* Schedules the first reading of a running process, before it grows. */
 void residents_attach(Residents *residents, uint32_t pid);
-/* `time` is 0 if it was only lost sight of. */
+/* `time` is 0 if the process's end was not seen, and it was only dropped from the tables. */
 void residents_end(Residents *residents, uint32_t pid, uint64_t time);
 void residents_note_touch(Residents *residents, Task *task, uint64_t bytes);
 

@@ -8,7 +8,10 @@ typedef struct CgroupNames CgroupNames;
 CgroupNames *cgroup_names_new(const Machine *machine);
 void cgroup_names_free(CgroupNames *names);
 
-/* The path from the hierarchy's root, or NULL. `tid` was seen in it. Valid until the next call. */
+/*
+ * The path from the hierarchy's root, or NULL. `tid` is a thread that was seen in the cgroup, which
+ * saves a search. The path is valid until the next call.
+ */
 const char *cgroup_names_find(CgroupNames *names, uint64_t id, uint32_t tid);
 
 /* From a PERF_RECORD_CGROUP, for a cgroup that may be gone before its samples are read. */

@@ -15,7 +15,7 @@ typedef struct {
 	void *context;
 } Walker;
 
-/* A directory's links tell whether it has others in it, which spares listing most. */
+/* A directory's link count tells whether it has subdirectories, which spares listing most. */
 static void walk(const Walker *walker, int parent, const char *name, const char *path,
 		 unsigned depth)
 {

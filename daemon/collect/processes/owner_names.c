@@ -12,7 +12,10 @@ enum {
 
 struct OwnerNames {
 	GHashTable
-		*by_id; /* ids of the three sorts never look alike. NULL where there is no name */
+		/*
+		 * Names by uid, pod id or container id, which never look alike; NULL for no name.
+		 */
+		*by_id;
 };
 
 OwnerNames *owner_names_new(void)

@@ -11,7 +11,10 @@ typedef struct OwnerNames OwnerNames;
 OwnerNames *owner_names_new(void);
 void owner_names_free(OwnerNames *names);
 
-/* Does nothing the second time. The thread's `user` is a uid in decimal, or NULL. */
+/*
+ * Gives a thread the names of its user and its container, unless it has them. Before that, its
+ * `user` is a uid in decimal, or NULL.
+ */
 void owner_names_give(OwnerNames *names, Thread *thread);
 /* What the host calls the pod or container of a cgroup, or NULL. Valid until the next call. */
 const char *owner_names_of_cgroup(OwnerNames *names, const char *cgroup);

@@ -84,7 +84,7 @@ static void follow_exec(const CodeSources *sources, LiveProcess *process, const 
 	    path[1] != '/') {
 		char *executable = g_strdup(path);
 		proc_path_trim(executable);
-		live_process_learn(process, &process->facts.executable, executable);
+		live_process_set_fact(process, &process->facts.executable, executable);
 	}
 	if (strcmp(path, "[vdso]") == 0)
 		process->in_exec = false;
@@ -94,8 +94,8 @@ static void follow_exec(const CodeSources *sources, LiveProcess *process, const 
 		g_autofree char *arguments = proc_arguments_read(machine->procfs, record->pid);
 		if (proc_stat_read(machine->procfs, record->pid, "stat", &stat) &&
 		    strcmp(stat.comm, process->comm) == 0)
-			live_process_learn(process, &process->facts.arguments,
-					   g_steal_pointer(&arguments));
+			live_process_set_fact(process, &process->facts.arguments,
+					      g_steal_pointer(&arguments));
 	}
 }
 
@@ -112,10 +112,10 @@ void process_code_map(const CodeSources *sources, LiveProcess *process, const Ma
 	runtime_stacks_expect(sources->runtimes, process, &mapping);
 }
 
-void process_code_underlay(const CodeSources *sources, LiveProcess *process,
-			   const Snapshot *snapshot)
+void process_code_add_snapshot(const CodeSources *sources, LiveProcess *process,
+			       const Snapshot *snapshot)
 {
-	/* What records have told of since then is newer, or the same. */
+	/* The mappings known from records are as new as the snapshot's, or newer. */
 	g_autoptr(AddressSpace) recorded = address_space_ref(process->space);
 	MapTime time = { snapshot->time, snapshot->stat.is_fork ? 0 : snapshot->stat.start_time };
 	for (guint i = 0; i < snapshot->maps->len; i++) {

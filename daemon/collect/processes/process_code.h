@@ -19,14 +19,14 @@ typedef struct {
 void process_code_map(const CodeSources *sources, LiveProcess *process, const MapRecord *record,
 		      uint64_t time);
 
-/* Adds what /proc listed, beneath what records have told of. */
-void process_code_underlay(const CodeSources *sources, LiveProcess *process,
-			   const Snapshot *snapshot);
+/* Adds the mappings that /proc listed. Where records have told of a mapping, theirs wins. */
+void process_code_add_snapshot(const CodeSources *sources, LiveProcess *process,
+			       const Snapshot *snapshot);
 
 /* The child may run what its parent generated, in the mappings up to that generation. */
 void process_code_inherit(const CodeSources *sources, LiveProcess *child, const LiveProcess *parent,
 			  uint64_t generation);
-/* Forked workers often have the same mappings, which are then kept once. True if so. */
+/* Shares the relative's address space if it is the same, as for forked workers. True if it did. */
 bool process_code_share(LiveProcess *process, const LiveProcess *relative);
 
 /* Lends the process's generated code. */

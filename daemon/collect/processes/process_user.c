@@ -25,7 +25,8 @@ bool process_user_update(ProcessUser *user, const char *procfs, uint32_t pid)
 	user->first_check = user->first_check ?: now;
 	user->next_check = now + CLAMP(now - user->first_check, SHORTEST_PAUSE, LONGEST_PAUSE);
 
-	/* Unlike the files in it, the directory has the owner even of a process that cannot dump.
+	/*
+	 * The directory, unlike its files, shows the true owner of a process that is not dumpable.
 	 */
 	g_autofree char *directory = g_strdup_printf("%s/%u", procfs, pid);
 	struct stat status;

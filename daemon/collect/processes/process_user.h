@@ -1,5 +1,4 @@
-/* Whom a process runs as. No record tells that, so /proc is asked, and less often as time goes by.
- */
+/* The user that a process runs as. No record tells it, so /proc is asked, ever less often. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +9,10 @@ typedef struct {
 	uint64_t first_check, next_check;
 } ProcessUser;
 
-/* For a child, or the next program. Root's may become anybody before it is first seen. */
+/*
+ * The user of a child, or after an exec. Root is not inherited, since such a process may become
+ * anybody before it is first seen.
+ */
 ProcessUser process_user_inherit(const ProcessUser *user);
 
 /* True if it changed. This reads nothing that the process can hold up. */

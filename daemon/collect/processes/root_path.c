@@ -17,31 +17,31 @@ static void close_entry(void *fd)
 	errno = cause;
 }
 
-/* Takes the first name off `rest`, and goes there. `way` has each directory from the root on. */
-static gboolean step(GArray *way, GString *rest)
+/* Takes the first name off `rest`, and goes there. `directories` is the path so far, opened. */
+static gboolean step(GArray *directories, GString *rest)
 {
 	size_t length = strcspn(rest->str, "/");
 	g_autofree char *name = g_strndup(rest->str, length);
 	g_string_erase(rest, 0, (gssize)MIN(length + 1, rest->len));
 	if (strcmp(name, "..") == 0)
-		g_array_set_size(way, MAX(way->len - 1, 1));
+		g_array_set_size(directories, MAX(directories->len - 1, 1));
 	if (!*name || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
 		return TRUE;
 
-	int fd = openat(g_array_index(way, int, way->len - 1), name,
+	int fd = openat(g_array_index(directories, int, directories->len - 1), name,
 			O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (fd < 0)
 		return FALSE;
 	char target[PATH_MAX];
 	ssize_t size = readlinkat(fd, "", target, sizeof target);
 	if (size <= 0) {
-		g_array_append_val(way, fd);
+		g_array_append_val(directories, fd);
 		return TRUE;
 	}
 	close(fd);
 	g_string_prepend_len(g_string_prepend_c(rest, '/'), target, size);
 	if (target[0] == '/')
-		g_array_set_size(way, 1);
+		g_array_set_size(directories, 1);
 	return TRUE;
 }
 
@@ -52,14 +52,14 @@ int root_path_open(const char *procfs, uint32_t id, const char *path)
 	int root = open(link, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (root < 0)
 		return -1;
-	g_autoptr(GArray) way = g_array_new(FALSE, FALSE, sizeof(int));
-	g_array_set_clear_func(way, close_entry);
-	g_array_append_val(way, root);
+	g_autoptr(GArray) directories = g_array_new(FALSE, FALSE, sizeof(int));
+	g_array_set_clear_func(directories, close_entry);
+	g_array_append_val(directories, root);
 	g_autoptr(GString) rest = g_string_new(path);
 	for (int steps = 0; rest->len; steps++) {
 		errno = ELOOP;
-		if (steps == MAX_STEPS || !step(way, rest))
+		if (steps == MAX_STEPS || !step(directories, rest))
 			return -1;
 	}
-	return fcntl(g_array_index(way, int, way->len - 1), F_DUPFD_CLOEXEC, 0);
+	return fcntl(g_array_index(directories, int, directories->len - 1), F_DUPFD_CLOEXEC, 0);
 }

@@ -92,7 +92,7 @@ void live_process_set_parent(LiveProcess *process, LiveProcess *parent)
 	g_clear_pointer(&process->stored, process_unref);
 }
 
-void live_process_learn(LiveProcess *process, const char **fact, char *text)
+void live_process_set_fact(LiveProcess *process, const char **fact, char *text)
 {
 	if (!text)
 		return;

@@ -22,16 +22,16 @@ typedef struct {
 	bool misread;	    /* /proc would not give its mappings, as when descriptors had run out */
 	bool lost_mappings; /* records were lost, and it was gone before /proc could tell */
 	bool ended;	    /* it exited, or its pid now means another */
-	bool in_exec;	    /* so its registers are still those of the program before */
-	unsigned threads;   /* that have not exited */
-	char comm[64];	    /* for threads whose own name is unknown */
+	bool in_exec; /* an exec is under way, so its registers are still the former program's */
+	unsigned threads; /* that have not exited */
+	char comm[64];	  /* for threads whose own name is unknown */
 	ProcessUser user;
 
 	AddressSpace *space;
 	uint64_t generation; /* rises with each change of `space`; unique among processes */
-	uint32_t kernel_pid; /* by which the in-kernel unwinder knows it; 0 until that has said */
+	uint32_t kernel_pid; /* its pid as the BPF unwinder knows it; 0 until that reports one */
 	BudgetItem space_item;
-	Budget *space_budget; /* NULL unless that has been in one */
+	Budget *space_budget; /* NULL until `space_item` has been in a budget */
 
 	struct GeneratedCode *generated; /* its anonymous code; NULL until needed */
 	bool inherits_code;
@@ -48,12 +48,15 @@ LiveProcess *live_process_ref(LiveProcess *process);
 void live_process_unref(LiveProcess *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LiveProcess, live_process_unref)
 
-/* Counts its mappings in the budget. Evicted, they are read from /proc when next needed. */
+/* Counts its mappings in the budget. If evicted, they are read from /proc when next needed. */
 void live_process_count_space(LiveProcess *process, Budget *budget);
 
 void live_process_set_parent(LiveProcess *process, LiveProcess *parent);
-/* Takes `text`, for facts.executable or facts.arguments. */
-void live_process_learn(LiveProcess *process, const char **fact, char *text);
+/*
+ * Sets `fact`, which is &facts.executable or &facts.arguments, to `text`, and owns that. NULL does
+ * nothing.
+ */
+void live_process_set_fact(LiveProcess *process, const char **fact, char *text);
 Process *live_process_stored(LiveProcess *process);
 
 typedef struct {

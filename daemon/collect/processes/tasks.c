@@ -48,7 +48,7 @@ void tasks_end_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 	tasks->process_ended(tasks->context, process, time);
 }
 
-/* Takes `process`, in place of any with its pid. */
+/* Owns `process` from now on. Any earlier process with its pid is ended and replaced. */
 static LiveProcess *add_process(Tasks *tasks, LiveProcess *process, uint64_t time)
 {
 	LiveProcess *before = find_by_id(tasks->processes, process->facts.pid);
@@ -109,7 +109,7 @@ Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid)
 {
 	Task *task = tasks_find_or_add(tasks, pid, tid);
 	check_user(tasks, task->process);
-	tasks_want(tasks, task->process);
+	tasks_need_mappings(tasks, task->process);
 	return task;
 }
 

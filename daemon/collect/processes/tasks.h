@@ -5,11 +5,12 @@
 
 typedef struct Tasks Tasks;
 
-/* It exited or ran another program. `time` is 0 if it was only lost sight of. */
+/*
+ * The process exited or ran another program. `time` is 0 if it was dropped with no record of that.
+ */
 typedef void ProcessEnded(void *context, LiveProcess *process, uint64_t time);
 
-/* `sources` must outlive the tasks. Past `space_bytes`, the mappings of idle processes are evicted.
- */
+/* `sources` must outlive it. Past `space_bytes`, the mappings of idle processes are evicted. */
 Tasks *tasks_new(const CodeSources *sources, size_t space_bytes, ProcessEnded *process_ended,
 		 void *context);
 /* After loader_stop(). */
@@ -22,9 +23,9 @@ void tasks_map(Tasks *tasks, const MapRecord *record, uint64_t time);
 
 /* Whether records have mentioned that process. It is forgotten a second after its end. */
 bool tasks_know(const Tasks *tasks, uint32_t pid);
-/* Its mappings are about to be used. If they are not known, they are read from /proc. */
-void tasks_want(Tasks *tasks, LiveProcess *process);
-/* Lends the thread, which is added if it is new. Its process is wanted. */
+/* Call it before using a process's mappings. If they are unknown, it starts to read /proc. */
+void tasks_need_mappings(Tasks *tasks, LiveProcess *process);
+/* Lends the thread, which is added if it is new, and calls tasks_need_mappings() on its process. */
 Task *tasks_find(Tasks *tasks, uint32_t pid, uint32_t tid);
 
 /*

@@ -5,7 +5,7 @@ enum {
 	/* A snapshot of a process with many libraries takes tens of kilobytes. */
 	MAX_UNDER_WAY = 32
 };
-/* Those under way may be stuck. After this long without a start, as many again are started. */
+/* The readings under way may be stuck. After this long without a start, more are started. */
 #define READING_PATIENCE SECOND
 
 typedef struct {
@@ -60,7 +60,7 @@ static void start_readings(Tasks *tasks)
 	}
 }
 
-void tasks_want(Tasks *tasks, LiveProcess *process)
+void tasks_need_mappings(Tasks *tasks, LiveProcess *process)
 {
 	budget_touch(&tasks->spaces, &process->space_item);
 	if (process->state != PROCESS_UNREAD)
@@ -107,10 +107,10 @@ static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapsho
 	if (!process->facts.start_time)
 		process->facts.start_time = snapshot->stat.start_time;
 	g_clear_pointer(&process->stored, process_unref);
-	live_process_learn(process, &process->facts.executable,
-			   g_steal_pointer(&snapshot->executable));
-	live_process_learn(process, &process->facts.arguments,
-			   g_steal_pointer(&snapshot->arguments));
+	live_process_set_fact(process, &process->facts.executable,
+			      g_steal_pointer(&snapshot->executable));
+	live_process_set_fact(process, &process->facts.arguments,
+			      g_steal_pointer(&snapshot->arguments));
 	LiveProcess *parent = find_by_id(tasks->processes, snapshot->stat.parent_pid);
 	if (parent && snapshot->stat.parent_pid)
 		live_process_set_parent(process, parent);
@@ -118,7 +118,7 @@ static void apply_snapshot(Tasks *tasks, LiveProcess *process, Snapshot *snapsho
 	bool is_fork = parent && snapshot->stat.parent_pid && snapshot->stat.is_fork;
 	if (is_fork)
 		process_code_inherit(tasks->sources, process, parent, 0);
-	process_code_underlay(tasks->sources, process, snapshot);
+	process_code_add_snapshot(tasks->sources, process, snapshot);
 	if (is_fork)
 		share_space(tasks, process, parent);
 	tasks_note_mappings(tasks, process);

@@ -21,7 +21,7 @@ struct Tasks {
 	uint64_t generation;
 	Budget spaces;
 	uint64_t forgotten_at;
-	uint32_t last_fork; /* the pid of the last one read from /proc */
+	uint32_t last_fork; /* the pid of the last forked child that was read from /proc */
 };
 
 static inline void *find_by_id(GHashTable *table, uint32_t id)
@@ -30,7 +30,7 @@ static inline void *find_by_id(GHashTable *table, uint32_t id)
 }
 
 Task *tasks_find_or_add(Tasks *tasks, uint32_t pid, uint32_t tid);
-/* Its mappings have changed. */
+/* Gives the process a new generation, since its mappings have changed. */
 void tasks_note_mappings(Tasks *tasks, LiveProcess *process);
 /* Charges its mappings to the budget. */
 void tasks_count_space(Tasks *tasks, LiveProcess *process);

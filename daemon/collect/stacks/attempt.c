@@ -14,7 +14,7 @@ typedef struct {
 	const Mapping *mapping;
 	const Mapping *used_mapping;
 	const RulePage *used_page;
-	CutReason no_hope; /* why the rules that were last missed will not come */
+	CutReason rules_failure; /* why the rules that were last missed will not come */
 } Lookup;
 
 static const Mapping *find_mapping(Lookup *lookup, uint64_t address)
@@ -32,8 +32,8 @@ static const Mapping *find_mapping(Lookup *lookup, uint64_t address)
 static CutReason why_unmapped(const Lookup *lookup)
 {
 	const LiveProcess *process = lookup->mapper.process;
-	if (process->state != PROCESS_KNOWN && lookup->attempt->impatience)
-		return lookup->attempt->impatience;
+	if (process->state != PROCESS_KNOWN && lookup->attempt->give_up_reason)
+		return lookup->attempt->give_up_reason;
 	if (lookup->attempt->space->overflowed)
 		return CUT_MAPPING_LIMIT;
 	return process->lost_mappings ? CUT_MAPPINGS_LOST : CUT_NONE;
@@ -47,7 +47,7 @@ static FoundCode find_page(Lookup *lookup, uint64_t address, PageNumber *page_of
 	FoundCode code = { .kind = mapping->file ? CODE_NOT_LOADED : CODE_WITHOUT_RULES };
 	if (mapping->file && mapped_file_open(mapping, lookup->mapper))
 		code = mapped_file_code(mapping, lookup->mapper, address, page_of);
-	lookup->no_hope = code.cut;
+	lookup->rules_failure = code.cut;
 	return code;
 }
 
@@ -80,7 +80,7 @@ static void cut(RawSample *raw, CutReason reason)
 static bool take_outcome(Lookup *lookup, WalkOutcome outcome)
 {
 	RawSample *raw = lookup->raw;
-	CutReason given_up = lookup->no_hope ?: lookup->attempt->impatience;
+	CutReason given_up = lookup->rules_failure ?: lookup->attempt->give_up_reason;
 	if (outcome == WALK_WHOLE)
 		raw->progress = USER_WHOLE;
 	else if (outcome == WALK_TRUNCATED)
@@ -126,7 +126,7 @@ static bool check_mappings(Lookup *lookup)
 		bool ready = (!mapping->file || mapped_file_open(mapping, lookup->mapper)) &&
 			     (!is_generated(mapping) ||
 			      generated_code_is_ready(generated_code(lookup), raw->sample.time));
-		if (!ready && !lookup->attempt->impatience)
+		if (!ready && !lookup->attempt->give_up_reason)
 			return false;
 	}
 	return true;

@@ -8,9 +8,9 @@ typedef struct {
 	RawSample *raw;
 	Thread *thread;
 	const AddressSpace *space;
-	uint64_t generation;  /* mappings newer than this came after the sample */
-	CutReason impatience; /* CUT_NONE while it may wait; else why it may not */
-	Frame *frames;	      /* room for STACK_MAX_DEPTH */
+	uint64_t generation;	  /* mappings newer than this came after the sample */
+	CutReason give_up_reason; /* CUT_NONE if the sample may wait; else why it may not */
+	Frame *frames;		  /* room for STACK_MAX_DEPTH */
 } Attempt;
 
 /* Gives the sample to its sink. False when it has to wait: `raw` then has the progress so far. */

@@ -11,7 +11,7 @@ typedef struct {
 	bool is_fresh;
 	uint32_t tid;
 	KernelWalk walk;
-} Noted;
+} NotedWalk;
 
 struct BpfStacks {
 	KernelUnwinder *unwinder;
@@ -40,16 +40,17 @@ void bpf_stacks_note(BpfStacks *stacks, const TallySample *output)
 	if (output->cpu >= stacks->noted->len)
 		g_ptr_array_set_size(stacks->noted, output->cpu + 1);
 	if (!stacks->noted->pdata[output->cpu])
-		stacks->noted->pdata[output->cpu] = g_new(Noted, 1);
-	Noted *noted = stacks->noted->pdata[output->cpu];
+		stacks->noted->pdata[output->cpu] = g_new(NotedWalk, 1);
+	NotedWalk *noted = stacks->noted->pdata[output->cpu];
 	memcpy(&noted->walk, output->raw, MIN(output->raw_size, sizeof noted->walk));
 	noted->tid = output->tid;
 	noted->is_fresh = noted->walk.depth <= WALK_MAX_FRAMES;
 }
 
 /*
- * The program's view lags behind exec, dlclose and the reuse of a pid. A frame in code that was
- * remapped since is itself right, but it was left by the rules of other code.
+ * The BPF program's view lags behind exec, dlclose and the reuse of a pid. A frame in code that has
+ * been remapped since is itself right, but its caller was found by the rules of other code, so the
+ * stack is cut there.
  */
 static void drop_stale_frames(BpfStacks *stacks, uint64_t generation, RawSample *raw)
 {
@@ -70,7 +71,8 @@ static void drop_stale_frames(BpfStacks *stacks, uint64_t generation, RawSample 
 
 bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *raw)
 {
-	Noted *noted = sample->cpu < stacks->noted->len ? stacks->noted->pdata[sample->cpu] : NULL;
+	NotedWalk *noted =
+		sample->cpu < stacks->noted->len ? stacks->noted->pdata[sample->cpu] : NULL;
 	if (!noted || !noted->is_fresh || noted->tid != sample->tid)
 		return false;
 	noted->is_fresh = false;
@@ -112,7 +114,7 @@ static void teach_page(const PageTarget *target, uint64_t file_offset, const Rul
 		arena_put(target->arena, key, page, page->size);
 }
 
-/* It may not be needed this time, so it evicts nothing, and leaves room for those that are. */
+/* A page that only earlier runs needed must evict nothing, and leave room for those in use. */
 static void teach_hot_page(void *context, uint64_t number, const RulePage *page)
 {
 	const PageTarget *target = context;

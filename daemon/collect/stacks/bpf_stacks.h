@@ -1,7 +1,7 @@
 /*
- * User stacks from the in-kernel unwinder, checked against the mappings as they really were. It is
- * also taught here: whatever a walk in user space needed after a miss goes into its arena,
- * and with the first page of a binary go those that earlier runs needed.
+ * User stacks from the in-kernel unwinder, checked against the mappings as they really were. This
+ * also supplies that unwinder: whatever a walk in user space needed after a miss goes into its
+ * arena, and a binary's first page of rules brings along the pages that earlier runs needed.
  */
 #pragma once
 
@@ -18,7 +18,10 @@ void bpf_stacks_free(BpfStacks *stacks);
 /* Keeps what the program wrote, for the sample that comes next on its CPU. */
 void bpf_stacks_note(BpfStacks *stacks, const TallySample *output);
 
-/* Gives `raw` that user stack, valid until the next call. False when none came for this sample. */
+/*
+ * Gives `raw` the user stack that was noted for `sample`, valid until the next call. False if none
+ * was.
+ */
 bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *raw);
 
 /* The resolver's `code_used`, with the BpfStacks as its context. */

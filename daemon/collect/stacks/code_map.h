@@ -6,7 +6,7 @@
 
 CodeRange code_range_of(const Mapping *mapping);
 
-/* NULL once it has been evicted. */
+/* The map at that generation of the arena, or NULL once it has been evicted. */
 const CodeMap *code_map_at(const Arena *arena, uint64_t generation);
 
 /* Whether `map`, which may be NULL, has the same code at that address as `space`. */

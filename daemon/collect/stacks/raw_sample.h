@@ -9,7 +9,7 @@ typedef enum {
 	USER_WHOLE, /* also where there is none, or only the leaf was asked for */
 	USER_TRUNCATED,
 	USER_WALKING, /* `walk` goes on over `copy` */
-	USER_CHAINED, /* only copy.chain is given: the frame pointers' word for it */
+	USER_CHAINED, /* only copy.chain is given: the stack as frame pointers have it */
 } UserProgress;
 
 /* Where a sample goes. `sample` is only lent. */
@@ -19,7 +19,7 @@ typedef struct {
 } SampleSink;
 
 typedef struct {
-	Sample sample; /* but for its thread and stack */
+	Sample sample; /* complete but for its thread and stack */
 	Task *task;
 	SampleSink sink;
 

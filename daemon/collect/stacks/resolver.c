@@ -3,15 +3,17 @@
 #include "daemon/collect/clock.h"
 #include "daemon/collect/stacks/attempt.h"
 
-/* What was true of a sample's thread when it was taken. NULL until its process is known. */
+/*
+ * A sample's thread and mappings as they were when it was taken. NULL until its process is known.
+ */
 typedef struct {
 	Thread *thread;
 	AddressSpace *space;
-} Setting;
+} TaskState;
 
 typedef struct {
 	RawSample raw; /* which points into `data` */
-	Setting setting;
+	TaskState task_state;
 	uint64_t process_generation;
 	size_t depth;
 	UserFrame *frames;
@@ -24,8 +26,8 @@ typedef struct {
 struct Resolver {
 	ResolverOptions options;
 	GQueue parked;
-	GHashTable *spaces; /* how many of those hold each one, which counts once in: */
-	size_t parked_bytes;
+	GHashTable *spaces;  /* by AddressSpace, how many parked samples hold it */
+	size_t parked_bytes; /* counts each of those spaces once */
 	UserStack resumed;
 	Frame frames[STACK_MAX_DEPTH];
 };
@@ -47,27 +49,28 @@ void resolver_free(Resolver *resolver)
 }
 
 /* The space may outlive its process's use of it, and then no other budget counts it. */
-static Setting hold_setting(Resolver *resolver, Task *task)
+static TaskState hold_task_state(Resolver *resolver, Task *task)
 {
 	AddressSpace *space = address_space_ref(task->process->space);
 	size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(resolver->spaces, space));
 	g_hash_table_insert(resolver->spaces, space, GSIZE_TO_POINTER(holders + 1));
 	if (!holders)
 		resolver->parked_bytes += address_space_memory(space);
-	return (Setting){ thread_ref(task_stored(task)), space };
+	return (TaskState){ thread_ref(task_stored(task)), space };
 }
 
-static void release_setting(Resolver *resolver, Setting setting)
+static void release_task_state(Resolver *resolver, TaskState task_state)
 {
-	size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(resolver->spaces, setting.space));
+	size_t holders = GPOINTER_TO_SIZE(g_hash_table_lookup(resolver->spaces, task_state.space));
 	if (holders > 1) {
-		g_hash_table_insert(resolver->spaces, setting.space, GSIZE_TO_POINTER(holders - 1));
+		g_hash_table_insert(resolver->spaces, task_state.space,
+				    GSIZE_TO_POINTER(holders - 1));
 	} else {
-		g_hash_table_remove(resolver->spaces, setting.space);
-		resolver->parked_bytes -= address_space_memory(setting.space);
+		g_hash_table_remove(resolver->spaces, task_state.space);
+		resolver->parked_bytes -= address_space_memory(task_state.space);
 	}
-	thread_unref(setting.thread);
-	address_space_unref(setting.space);
+	thread_unref(task_state.thread);
+	address_space_unref(task_state.space);
 }
 
 static void keep_frames(Parked *parked, const UserStack *stack)
@@ -107,7 +110,7 @@ static void park(Resolver *resolver, const RawSample *raw)
 	if (raw->trace)
 		parked->size += g_bytes_get_size(g_bytes_ref(raw->trace));
 	if (raw->task->process->state == PROCESS_KNOWN)
-		parked->setting = hold_setting(resolver, raw->task);
+		parked->task_state = hold_task_state(resolver, raw->task);
 	keep_frames(parked, raw->user);
 
 	uint64_t *room = parked->data;
@@ -119,23 +122,23 @@ static void park(Resolver *resolver, const RawSample *raw)
 	resolver->parked_bytes += parked->size;
 }
 
-static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
+static void resume(Resolver *resolver, Parked *parked, CutReason give_up_reason)
 {
 	RawSample *raw = &parked->raw;
-	if (!parked->setting.space) {
-		if (raw->task->process->state != PROCESS_KNOWN && !impatience)
+	if (!parked->task_state.space) {
+		if (raw->task->process->state != PROCESS_KNOWN && !give_up_reason)
 			return;
-		parked->setting = hold_setting(resolver, raw->task);
+		parked->task_state = hold_task_state(resolver, raw->task);
 	}
 	raw->user->depth = parked->depth;
 	if (parked->depth)
 		memcpy(raw->user->frames, parked->frames, parked->depth * sizeof(UserFrame));
 	Attempt attempt = { .options = &resolver->options,
 			    .raw = raw,
-			    .thread = parked->setting.thread,
-			    .space = parked->setting.space,
+			    .thread = parked->task_state.thread,
+			    .space = parked->task_state.space,
 			    .generation = parked->process_generation,
-			    .impatience = impatience,
+			    .give_up_reason = give_up_reason,
 			    .frames = resolver->frames };
 	if (!attempt_complete(&attempt)) {
 		keep_frames(parked, raw->user);
@@ -143,7 +146,7 @@ static void resume(Resolver *resolver, Parked *parked, CutReason impatience)
 	}
 	g_queue_unlink(&resolver->parked, &parked->link);
 	resolver->parked_bytes -= parked->size;
-	release_setting(resolver, parked->setting);
+	release_task_state(resolver, parked->task_state);
 	task_unref(raw->task);
 	g_bytes_unref(raw->trace);
 	g_free(parked->frames);

@@ -12,7 +12,9 @@ Resolver *resolver_new(const ResolverOptions *options);
 /* Call resolver_give_up() first. */
 void resolver_free(Resolver *resolver);
 
-/* Gives the sample to its sink exactly once, now or later. It changes `raw`, and keeps none of it.
+/*
+ * Gives the sample to its sink exactly once, now or later. It changes `raw`, and copies what it
+ * needs to keep.
  */
 void resolver_add(Resolver *resolver, RawSample *raw);
 
@@ -24,5 +26,5 @@ void resolver_give_up(Resolver *resolver, uint64_t time);
 uint64_t resolver_waiting_since(const Resolver *resolver);
 /* The heap that the samples that wait take, in bytes. */
 size_t resolver_memory(const Resolver *resolver);
-/* Whether samples that could also come later may be added now. */
+/* Whether the pool is empty enough to take samples that could just as well be added later. */
 bool resolver_has_room(const Resolver *resolver);

@@ -46,15 +46,16 @@ static void evict_functions(void *data)
 {
 	RuntimeStacks *stacks = data;
 	function_cache_evict(stacks->functions);
-	budget_remove(stacks->options.loading->budget, &stacks->item);
+	budget_remove(stacks->options.load_context->budget, &stacks->item);
 }
 
 RuntimeStacks *runtime_stacks_new(const RuntimeStacksOptions *options)
 {
 	RuntimeStacks *stacks = g_new0(RuntimeStacks, 1);
 	stacks->options = *options;
-	stacks->sources = trace_sources_new(options->loading->machine->procfs, options->unwinder,
-					    options->readers, options->cache_bytes);
+	stacks->sources =
+		trace_sources_new(options->load_context->machine->procfs, options->unwinder,
+				  options->readers, options->cache_bytes);
 	stacks->functions = trace_sources_functions(stacks->sources);
 	stacks->item = (BudgetItem){ .evict = evict_functions, .owner = stacks };
 	stacks->expected = g_array_new(FALSE, FALSE, sizeof(Expected));
@@ -65,7 +66,7 @@ RuntimeStacks *runtime_stacks_new(const RuntimeStacksOptions *options)
 void runtime_stacks_free(RuntimeStacks *stacks)
 {
 	g_array_unref(stacks->expected);
-	budget_remove(stacks->options.loading->budget, &stacks->item);
+	budget_remove(stacks->options.load_context->budget, &stacks->item);
 	trace_sources_free(stacks->sources);
 	g_free(stacks);
 }
@@ -75,15 +76,10 @@ TraceSources *runtime_stacks_sources(const RuntimeStacks *stacks)
 	return stacks->sources;
 }
 
-static void write_note(Writer *writer, void *note)
-{
-	writer_add_note(writer, note);
-}
-
 static void add_note(const RuntimeStacks *stacks, const char *note)
 {
-	if (!outlet_is_full(stacks->options.outlet))
-		outlet_call(stacks->options.outlet, write_note, note, strlen(note) + 1);
+	if (!writer_queue_is_full(stacks->options.writer_queue))
+		writer_queue_add_note(stacks->options.writer_queue, note);
 }
 
 /* Generated code that a perf map or a jitdump names keeps those names. */
@@ -138,7 +134,7 @@ void runtime_stacks_notice(RuntimeStacks *stacks, LiveProcess *process, const Ma
 		process->interpreter->is_attached = !runtime_get(found->target.runtime)->attach;
 		start_tracing(stacks, process, 0);
 	}
-	attachment_start(stacks->options.loading->loader, process, start_tracing, stacks);
+	attachment_start(stacks->options.load_context->loader, process, start_tracing, stacks);
 }
 
 void runtime_stacks_expect(RuntimeStacks *stacks, LiveProcess *process, const Mapping *mapping)
@@ -198,14 +194,17 @@ static void finish_touch(void *data)
 	touch->stacks->is_touching = false;
 }
 
-/* One at a time, for a process can make such a read wait for ever. */
-static void bring_in(RuntimeStacks *stacks, uint32_t tid, uint64_t address)
+/*
+ * Has a loader fault in a page that a trace needed. Only one at a time, since a process can make
+ * such a read wait for ever.
+ */
+static void fault_in(RuntimeStacks *stacks, uint32_t tid, uint64_t address)
 {
 	static const JobKind kind = { run_touch, finish_touch };
 	if (stacks->is_touching)
 		return;
 	stacks->is_touching = true;
-	loader_submit(stacks->options.loading->loader, &kind,
+	loader_submit(stacks->options.load_context->loader, &kind,
 		      g_memdup2(&(Touch){ stacks, tid, address }, sizeof(Touch)));
 }
 
@@ -222,17 +221,19 @@ void runtime_stacks_add(RuntimeStacks *stacks, const Task *task, GBytes *trace, 
 		runtime_merge(stack, process->interpreter, trace, stacks->functions);
 	stacks->counts.traced += outcome == INTERLEAVE_DONE;
 	stacks->counts.missed += outcome == INTERLEAVE_MISSED;
-	budget_set(stacks->options.loading->budget, &stacks->item,
+	budget_set(stacks->options.load_context->budget, &stacks->item,
 		   function_cache_bytes(stacks->functions));
 	if (process->ended || (!stacks->options.unwinder && is_traced(process)))
 		return;
 
-	/* The program forgets targets as it does rules. */
+	/*
+	 * The BPF program's arena evicts targets as it does rules, so one may have to be put back.
+	 */
 	const TraceHeader *header = trace ? g_bytes_get_data(trace, NULL) : NULL;
 	if (!header || header->bias != process->interpreter->target.bias || !is_traced(process))
 		runtime_stacks_update(stacks, process);
 	else if (header->absent)
-		bring_in(stacks, task->tid, header->absent);
+		fault_in(stacks, task->tid, header->absent);
 }
 
 static void write_counts(Writer *writer, void *data)
@@ -259,11 +260,12 @@ void runtime_stacks_tidy(RuntimeStacks *stacks)
 	runtime_stacks_advance(stacks);
 	if (stacks->expected->len == MAX_EXPECTED) /* of files that no sample has needed */
 		g_array_set_size(stacks->expected, 0);
-	if (outlet_is_full(stacks->options.outlet))
+	if (writer_queue_is_full(stacks->options.writer_queue))
 		return;
 	if (memcmp(&stacks->counts, &stacks->stored, sizeof(Counts)) != 0) {
 		stacks->stored = stacks->counts;
-		outlet_call(stacks->options.outlet, write_counts, &stacks->counts, sizeof(Counts));
+		writer_queue_call(stacks->options.writer_queue, write_counts, &stacks->counts,
+				  sizeof(Counts));
 	}
 	int error = stacks->attach_error;
 	if (!error && stacks->options.readers)

@@ -26,7 +26,7 @@ static void take_copy(const TallySample *sample, RawSample *raw)
 {
 	raw->copy.bytes = sample->stack;
 	raw->copy.size = sample->stack_size;
-	/* In the record, the room for the copy comes just before it. */
+	/* In the record, the word before the copy is the size that was reserved for it. */
 	if (sample->stack_size && sample->stack_size < ((const uint64_t *)sample->stack)[-1])
 		raw->copy.end = CUT_STACK_UNREADABLE;
 	/* Only x86 has precise samples with registers. */

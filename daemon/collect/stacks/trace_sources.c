@@ -12,7 +12,7 @@ enum {
 typedef struct {
 	uint32_t tid;
 	GBytes *trace;
-} Noted;
+} NotedTrace;
 
 struct TraceSources {
 	Arena *arena;
@@ -45,7 +45,7 @@ static bool is_in_first_pid_namespace(const char *procfs)
 
 static void clear_noted(void *noted)
 {
-	g_clear_pointer(&((Noted *)noted)->trace, g_bytes_unref);
+	g_clear_pointer(&((NotedTrace *)noted)->trace, g_bytes_unref);
 }
 
 TraceSources *trace_sources_new(const char *procfs, KernelUnwinder *unwinder,
@@ -54,7 +54,7 @@ TraceSources *trace_sources_new(const char *procfs, KernelUnwinder *unwinder,
 	TraceSources *sources = g_new0(TraceSources, 1);
 	sources->arena = unwinder ? kernel_unwinder_arena(unwinder) : NULL;
 	sources->has_kernel_pids = unwinder && is_in_first_pid_namespace(procfs);
-	sources->noted = g_array_new(FALSE, TRUE, sizeof(Noted));
+	sources->noted = g_array_new(FALSE, TRUE, sizeof(NotedTrace));
 	g_array_set_clear_func(sources->noted, clear_noted);
 	sources->readers = readers;
 	TraceKeys *keys = sources->keys = unwinder  ? kernel_unwinder_trace_keys(unwinder)
@@ -109,9 +109,9 @@ bool trace_sources_note(TraceSources *sources, const TallySample *output)
 		return false;
 	if (output->cpu >= sources->noted->len)
 		g_array_set_size(sources->noted, output->cpu + 1);
-	Noted *noted = &g_array_index(sources->noted, Noted, output->cpu);
+	NotedTrace *noted = &g_array_index(sources->noted, NotedTrace, output->cpu);
 	clear_noted(noted);
-	*noted = (Noted){ output->tid, trace };
+	*noted = (NotedTrace){ output->tid, trace };
 	return true;
 }
 
@@ -119,13 +119,13 @@ static GBytes *take_noted(TraceSources *sources, const TallySample *sample)
 {
 	if (sample->cpu >= sources->noted->len)
 		return NULL;
-	Noted *noted = &g_array_index(sources->noted, Noted, sample->cpu);
+	NotedTrace *noted = &g_array_index(sources->noted, NotedTrace, sample->cpu);
 	if (noted->tid != sample->tid)
 		clear_noted(noted);
 	return g_steal_pointer(&noted->trace);
 }
 
-/* One that came too late for its sample still has functions that later ones refer to. */
+/* A trace that came too late for its sample still has functions that later traces refer to. */
 static GBytes *take_read(TraceSources *sources, const TallySample *sample)
 {
 	for (;;) {

@@ -8,7 +8,7 @@
 
 typedef struct TraceSources TraceSources;
 
-/* At most one of the two is not NULL. It must outlive this. */
+/* At most one of `unwinder` and `readers` is not NULL, and it must outlive the result. */
 TraceSources *trace_sources_new(const char *procfs, KernelUnwinder *unwinder,
 				PinnedReaders *readers, size_t cache_bytes);
 void trace_sources_free(TraceSources *sources);

@@ -18,7 +18,7 @@ typedef struct {
 	char bytes[TEXT_SIZE];
 } Text;
 
-/* They are read often, so in one call and with no allocation. NULL if it is missing. */
+/* Reads a file in one call and with no allocation, as this is done often. NULL if it is missing. */
 static char *G_GNUC_PRINTF(3, 4) read_text(Text *text, int directory, const char *format, ...)
 {
 	char path[PATH_MAX];
@@ -53,7 +53,7 @@ static bool add_labelled(VitalCounts *counts, Vital vital, const char *text, con
 
 static const char *const resources[] = { "cpu", "memory", "io" };
 
-/* The first line is that of "some". */
+/* The first line of a pressure file is "some", so its total is the one that is taken. */
 static void add_stall(VitalCounts *counts, size_t resource, const char *text)
 {
 	add_labelled(counts, VITAL_CPU_STALL + resource, text, "total=", MICROSECOND);
@@ -96,8 +96,7 @@ static void add_disks(VitalCounts *counts, const VitalMounts *mounts, char *text
 	}
 }
 
-/* The processes of a service mostly map the same files, so only the largest share of those counts.
- */
+/* A service's processes mostly map the same files, so only their largest file memory counts. */
 static void add_process_memory(VitalCounts *counts, uint64_t *most_shared, char *statm)
 {
 	uint64_t pages[3] = { 0 }; /* mapped, resident, and of those not anonymous */
@@ -121,7 +120,9 @@ static void add_processes(VitalCounts *counts, const VitalMounts *mounts, char *
 			add_process_memory(
 				counts, &most_shared,
 				read_text(&room, AT_FDCWD, "%s/%u/statm", mounts->procfs, pid));
-		/* A process takes on the counts of those that it waits for: init, of every service.
+		/*
+		 * A process inherits the counts of the children that it reaps, so init has those of
+		 * every service.
 		 */
 		if (!counts->is_io_of_processes || pid == 1)
 			continue;
@@ -149,8 +150,7 @@ VitalCounts vital_counts_of_cgroup(const VitalMounts *mounts, const char *cgroup
 		add_processes(&counts, mounts, text, missing);
 	for (size_t i = 0; i < G_N_ELEMENTS(resources); i++)
 		add_stall(&counts, i, read_text(&room, directory, "%s.pressure", resources[i]));
-	/* From Linux 6.6 on, the first also counts throttling by the limits of the cgroups above.
-	 */
+	/* cpu.stat.local, from Linux 6.6 on, also counts throttling by the cgroups above. */
 	text = read_text(&room, directory, "cpu.stat.local")
 		       ?: read_text(&room, directory, "cpu.stat");
 	add_labelled(&counts, VITAL_THROTTLED, text, "throttled_usec ", MICROSECOND);

@@ -9,16 +9,17 @@ typedef struct {
 	int cgroupfs; /* a descriptor, or -1 */
 } VitalMounts;
 
-/* All but memory count from when the host or the cgroup began. */
+/* Memory is a level. The other values are totals since the host or the cgroup began. */
 typedef struct {
 	unsigned known; /* as a VitalReading's */
 	uint64_t values[VITAL_COUNT];
-	bool is_io_of_processes; /* then it falls when one of them ends */
-	unsigned processes;	 /* how many had to be read */
+	/* The disk bytes are summed over processes, so they fall when one ends. */
+	bool is_io_of_processes;
+	unsigned processes; /* how many had to be read */
 } VitalCounts;
 
 VitalCounts vital_counts_of_host(const VitalMounts *mounts);
 /* `cgroup` is its path from the root of the hierarchy. None is known if it is gone. */
 VitalCounts vital_counts_of_cgroup(const VitalMounts *mounts, const char *cgroup);
-/* For one that has others below it: the memory and disk bytes of its own processes. */
+/* For a cgroup that has children: the memory and disk bytes of its own processes. */
 VitalCounts vital_counts_of_parent(const VitalMounts *mounts, const char *cgroup);

@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #define ROUND_BUDGET (MILLISECOND * 8 / 10)
-/* The tree is searched at most this share of the time, but at least so often. */
+/*
+ * Searching the tree takes one part in SEARCH_SHARE of the time, but never pauses longer than
+ * LONGEST_SEARCH_PAUSE.
+ */
 #define SEARCH_SHARE 20000
 #define LONGEST_SEARCH_PAUSE (30 * SECOND)
 /* A cgroup whose processes must be read one by one rests this long for each. */
@@ -16,7 +19,10 @@
 
 enum {
 	MAX_CGROUPS = 4096,
-	/* In one round. The first is for slow machines, and the second bounds what is stored. */
+	/*
+	 * The cgroups read in one round. The minimum is for slow machines, and the maximum bounds
+	 * what is stored.
+	 */
 	LEAST_READ = 4,
 	MOST_READ = 32,
 	/* A cgroup with this many samples or more is read that much more often than an idle one. */
@@ -80,7 +86,7 @@ void vital_rounds_free(VitalRounds *rounds)
 typedef struct {
 	VitalRounds *rounds;
 	uint64_t now;
-	uint64_t newest_id; /* before it: ids only rise */
+	uint64_t newest_id; /* before this search. Ids only rise, so a higher one is a new cgroup */
 } Search;
 
 static void note_cgroup(void *context, const char *cgroup, uint64_t id, bool is_parent)
@@ -122,7 +128,7 @@ static void find_cgroups(VitalRounds *rounds, uint64_t now)
 	rounds->next_search = now + MIN(cost * SEARCH_SHARE, LONGEST_SEARCH_PAUSE);
 }
 
-/* In whole grains of each count, so that rounding never adds up. */
+/* Each total is rounded to whole grains before subtracting, so rounding errors never add up. */
 static uint64_t rise_of(Vital vital, const VitalCounts *before, const VitalCounts *after)
 {
 	uint64_t grain = vital_grain(vital);

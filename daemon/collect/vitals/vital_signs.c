@@ -16,7 +16,7 @@ enum {
 
 struct VitalSigns {
 	Loader *loader;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	VitalRounds *rounds; /* NULL while a job has them */
 	GHashTable *activity;
 	uint64_t started_at, whole_at; /* of the last round, and of the last without a budget */
@@ -36,14 +36,14 @@ static void read_round(void *data)
 	job->readings = vital_rounds_read(job->rounds, job->activity, job->is_whole);
 }
 
-static void log_throttling(Outlet *outlet, const VitalReading *reading)
+static void log_throttling(WriterQueue *writer_queue, const VitalReading *reading)
 {
 	uint64_t throttled = reading->values[VITAL_THROTTLED];
 	if ((double)throttled >=
 	    NOTABLE_THROTTLING * (double)(reading->when.end - reading->when.start))
-		outlet_add_entry(outlet, &(LogEntry){ LOG_THROTTLED, reading->when, 1,
-						      .subject.cgroup = reading->cgroup,
-						      .amount = throttled });
+		writer_queue_add_entry(writer_queue, &(LogEntry){ LOG_THROTTLED, reading->when, 1,
+								  .subject.cgroup = reading->cgroup,
+								  .amount = throttled });
 }
 
 static void store_round(void *data)
@@ -51,8 +51,8 @@ static void store_round(void *data)
 	Job *job = data;
 	for (size_t i = 0; i < job->readings->len; i++) {
 		const VitalReading *reading = &g_array_index(job->readings, VitalReading, i);
-		outlet_add_vitals(job->signs->outlet, reading);
-		log_throttling(job->signs->outlet, reading);
+		writer_queue_add_vitals(job->signs->writer_queue, reading);
+		log_throttling(job->signs->writer_queue, reading);
 	}
 	job->signs->rounds = job->rounds;
 	g_hash_table_unref(job->activity);
@@ -70,10 +70,10 @@ static void start_round(VitalSigns *signs, uint64_t now, bool is_whole)
 }
 
 VitalSigns *vital_signs_new(const Machine *machine, const char *const *roots, Loader *loader,
-			    Outlet *outlet)
+			    WriterQueue *writer_queue)
 {
 	VitalSigns *signs = g_new(VitalSigns, 1);
-	*signs = (VitalSigns){ loader, outlet, vital_rounds_new(machine, roots),
+	*signs = (VitalSigns){ loader, writer_queue, vital_rounds_new(machine, roots),
 			       .activity = g_hash_table_new(NULL, NULL) };
 	start_round(signs, clock_now(), true);
 	return signs;
@@ -109,7 +109,7 @@ void vital_signs_refresh(VitalSigns *signs, uint64_t now)
 	start_round(signs, now, is_whole);
 }
 
-bool vital_signs_are_due(const VitalSigns *signs, uint64_t time)
+bool vital_signs_are_being_read(const VitalSigns *signs, uint64_t time)
 {
 	return !signs->rounds && signs->started_at < time &&
 	       clock_now() < signs->started_at + LOADING_DEADLINE;

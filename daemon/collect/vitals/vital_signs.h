@@ -3,13 +3,13 @@
 
 #include "daemon/collect/loader.h"
 #include "daemon/collect/machine.h"
-#include "daemon/collect/outlet.h"
+#include "daemon/collect/writer_queue.h"
 
 typedef struct VitalSigns VitalSigns;
 
 /* `roots` is as for vital_rounds_new(). It takes a first reading, for the next to count from. */
 VitalSigns *vital_signs_new(const Machine *machine, const char *const *roots, Loader *loader,
-			    Outlet *outlet);
+			    WriterQueue *writer_queue);
 /* After loader_stop(). */
 void vital_signs_free(VitalSigns *signs);
 
@@ -17,7 +17,7 @@ void vital_signs_free(VitalSigns *signs);
 void vital_signs_note_sample(VitalSigns *signs, uint64_t cgroup_id);
 /* Call it about once a second. */
 void vital_signs_tick(VitalSigns *signs, uint64_t now);
-/* For someone who is about to read them. */
+/* Starts a round now for a reader that is waiting, unless one has only just been started. */
 void vital_signs_refresh(VitalSigns *signs, uint64_t now);
 /* Whether a reading that began before `time` is under way, and not yet late. */
-bool vital_signs_are_due(const VitalSigns *signs, uint64_t time);
+bool vital_signs_are_being_read(const VitalSigns *signs, uint64_t time);

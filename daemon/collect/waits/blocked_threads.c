@@ -27,7 +27,7 @@ static WaitReason read_reason(const char *procfs, uint32_t tid)
 	return reason;
 }
 
-/* The file `syscall` ends with the two registers, or says "running". */
+/* The file `syscall` ends with the stack pointer and the pc, or says "running". */
 static void read_registers(const char *procfs, BlockedThread *thread)
 {
 	g_autofree char *text = proc_file_read(procfs, thread->tid, "syscall");

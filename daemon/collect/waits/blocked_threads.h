@@ -10,18 +10,21 @@ typedef struct {
 	WaitReason reason;
 	uint64_t runs;	     /* how often it had been given a CPU; 0 if unknown */
 	Registers registers; /* their pc is 0 without the right to trace the process */
-	GBytes *stack;	     /* these may be NULL */
+	GBytes *stack;	     /* this and `trace` may be NULL */
 	GBytes *trace;
 } BlockedThread;
 
 void blocked_thread_clear(BlockedThread *thread);
 
-/* These two may block. The first fills in what /proc says of the tid, or is false if it runs. */
+/* Fills in what /proc says of `thread->tid`. False if the thread is not blocked. It may block. */
 bool blocked_thread_locate(const char *procfs, uint32_t pid, BlockedThread *thread);
-/* Reads its stack, and the frames of `runtime` unless that is NULL. False if it has run since. */
+/*
+ * Reads its stack, and the frames of `runtime` unless that is NULL. False if the thread has run
+ * since it was located. It may block.
+ */
 bool blocked_thread_read(const char *procfs, BlockedThread *thread, const RuntimeTarget *runtime,
 			 TraceKeys keys);
 
-/* Has it unwound. `raw` gives the task, and any frames in the kernel. */
+/* Gives the thread's stack to the resolver. `raw` supplies the task, and any kernel frames. */
 WaitStack *blocked_thread_stack(const BlockedThread *thread, const WaitSources *sources,
 				RawSample raw);

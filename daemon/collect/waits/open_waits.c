@@ -24,7 +24,7 @@ struct OpenWaits {
 	void *context;
 	WaitProbes probes;
 	GHashTable *by_thread; /* of OpenWait */
-	GArray *resolving;     /* the ids of those that have a stack, not yet told of */
+	GArray *resolving; /* the thread ids of waits with a stack that `found` has not had yet */
 };
 
 static void free_wait(void *data)
@@ -63,7 +63,7 @@ static void take_probed(void *context, const ProbeTarget *target, const BlockedT
 	if (!wait || wait->since != target->since)
 		return;
 	wait_stack_unref(wait->stack);
-	tasks_want(open->sources->tasks, wait->task->process);
+	tasks_need_mappings(open->sources->tasks, wait->task->process);
 	wait->stack = stack_of(open, wait, thread);
 	g_array_append_vals(open->resolving, &target->id, 1);
 }
@@ -101,7 +101,7 @@ static ProbeTarget target_of(const OpenWaits *open, uint64_t thread_id, const Op
 	return target;
 }
 
-void open_waits_add(OpenWaits *open, const PlaceReport *place, Task *task)
+void open_waits_add(OpenWaits *open, const OpenWaitReport *place, Task *task)
 {
 	size_t depth = MIN(place->kernel.depth, WAIT_KERNEL_DEPTH);
 	OpenWait *wait = g_malloc(sizeof *wait + depth * sizeof *wait->kernel);
@@ -134,7 +134,7 @@ static bool conclude(OpenWaits *open, uint64_t thread_id)
 		return false;
 	ProbeTarget target = target_of(open, thread_id, wait);
 	if ((target.has_runtime && !wait->knows_runtime) ||
-	    (wait_stack_was_hurried(wait->stack) && wait->retries++ < MAX_RETRIES)) {
+	    (wait_stack_was_cut_by_load(wait->stack) && wait->retries++ < MAX_RETRIES)) {
 		wait->knows_runtime = target.has_runtime;
 		wait_probes_add(&open->probes, &target);
 	} else {

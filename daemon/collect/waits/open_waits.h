@@ -14,8 +14,8 @@ OpenWaits *open_waits_new(const WaitSources *sources, OpenWaitFound *found, void
 /* After loader_stop(). */
 void open_waits_free(OpenWaits *open);
 
-/* Copies `place`. Each is told of once, later, unless it is dropped or its thread runs first. */
-void open_waits_add(OpenWaits *open, const PlaceReport *place, Task *task);
+/* Copies `place`. `found` is called once for it, later, unless it is dropped or its thread runs. */
+void open_waits_add(OpenWaits *open, const OpenWaitReport *place, Task *task);
 /* The thread's wait is over. */
 void open_waits_drop(OpenWaits *open, uint64_t thread_id);
 
@@ -23,5 +23,5 @@ void open_waits_drop(OpenWaits *open, uint64_t thread_id);
 void open_waits_advance(OpenWaits *open);
 /* Whether stacks are still being looked for. */
 bool open_waits_are_busy(const OpenWaits *open);
-/* Tells of all that are left, with only the kernel's frames if need be. */
+/* Calls `found` for all waits that are left, with only the kernel's frames if need be. */
 void open_waits_finish(OpenWaits *open);

@@ -13,7 +13,7 @@
 /* The waits of one kind in one thread. */
 typedef struct {
 	WaitStack *stack;   /* the last that was sampled */
-	uint64_t time, end; /* what is summed for it but not yet charged: */
+	uint64_t time, end; /* the span of the waits that are summed here and not yet charged */
 	uint64_t longest;
 	uint64_t count, weight;
 } Account;
@@ -22,10 +22,10 @@ typedef struct {
 	Task *task;
 	uint32_t cpu;
 	uint64_t since; /* of the part of its wait that is not yet charged; 0 while it runs */
-	uint64_t began; /* the whole wait */
+	uint64_t began; /* when the whole wait began */
 	bool preempted;
-	bool own_stack; /* that of its account was taken at this very wait */
-	bool traced;	/* and came with the frames of its runtime */
+	bool own_stack; /* its account's stack was taken at this very wait */
+	bool traced;	/* that stack came with the frames of its runtime */
 	bool probed;
 	bool next_is_traced;
 	bool gone;
@@ -56,7 +56,7 @@ static void charge(SwitchWaits *waits, Waiter *waiter, bool preempted, const Acc
 			  .count = account->count,
 			  .weight = account->weight,
 			  .cut = waits->has_stacks && !preempted ? CUT_UNKNOWN : CUT_NONE };
-	wait_stack_charge(account->stack, NULL, &sample, waits->sources->outlet);
+	wait_stack_charge(account->stack, NULL, &sample, waits->sources->writer_queue);
 }
 
 static void settle(SwitchWaits *waits, Waiter *waiter, bool preempted)
@@ -72,7 +72,7 @@ static void settle_both(SwitchWaits *waits, Waiter *waiter)
 	settle(waits, waiter, true);
 }
 
-/* Takes `stack`. */
+/* Owns the reference to `stack` from now on. */
 static void set_stack(SwitchWaits *waits, Waiter *waiter, WaitStack *stack)
 {
 	Account *account = &waiter->accounts[waiter->preempted];
@@ -178,7 +178,7 @@ void switch_waits_take_stack(SwitchWaits *waits, RawSample *raw)
 	waiter->next_stack = wait_stack_new(waits->sources->resolver, raw, WAIT_OTHER);
 }
 
-void switch_waits_take_switch(SwitchWaits *waits, const Stamp *stamp, uint16_t misc)
+void switch_waits_take_switch(SwitchWaits *waits, const RecordStamp *stamp, uint16_t misc)
 {
 	if (stamp->tid == 0 || stamp->tid == UNKNOWN_ID)
 		return;
@@ -224,7 +224,10 @@ static void take_probed(void *context, const ProbeTarget *target, const BlockedT
 {
 	SwitchWaits *waits = context;
 	Waiter *waiter = lookup(waits, thread->tid);
-	/* One thread is looked for during one wait, and all at the start, when none is known. */
+	/*
+	 * A probe of one thread counts only while the same wait goes on. A probe of all threads, at
+	 * the start, counts only for those that no record has told of.
+	 */
 	if (target->thread.tid ? !waiter || waiter->since != target->since : waiter != NULL)
 		return;
 	if (waiter && waiter->own_stack && !thread->trace)
@@ -269,7 +272,9 @@ void switch_waits_probe(SwitchWaits *waits, uint64_t now)
 	wait_probes_advance(&waits->probes);
 }
 
-/* The end of its wait might never be told, so it is not counted on. */
+/*
+ * A thread that has left the cgroup makes no more records, so its wait might never be seen to end.
+ */
 static bool has_moved(const SwitchWaits *waits, const Waiter *waiter)
 {
 	const Task *task = waiter->task;

@@ -15,14 +15,14 @@ typedef struct {
 	/* Of the wait that began at `since`: its stack if a sweep found that, and its waker. */
 	uint64_t since;
 	WaitCause cause;
-	WaitReport *uncharged; /* the last sweep's, until that stack is found; else NULL */
+	WaitReport *uncharged; /* the last sweep's report, until that stack is found; else NULL */
 } Waiter;
 
 struct TrackedWaits {
 	const WaitSources *sources;
 	TrackedWaitsOptions options;
 	GHashTable *waiters;   /* by the tracker's id */
-	GHashTable *outsiders; /* of Thread, by tid: those known only for a hand in others' waits */
+	GHashTable *outsiders; /* of Thread, by tid: those known only from others' waits */
 	OpenWaits *open;
 	UserStack no_frames;
 };
@@ -61,7 +61,7 @@ static Waiter *waiter_of(TrackedWaits *waits, const WaitReport *report)
 
 static ChargeTarget target_of(const TrackedWaits *waits, const Waiter *waiter)
 {
-	return (ChargeTarget){ waits->sources->outlet,
+	return (ChargeTarget){ waits->sources->writer_queue,
 			       wait_tracker_checkpoint(waits->options.tracker),
 			       { .thread = task_stored(waiter->task),
 				 .cpu = waiter->cpu,
@@ -249,18 +249,18 @@ static void take_swept(TrackedWaits *waits, const WaitReport *report)
 	if (report->has_stack || waiter->uncharged) {
 		g_free(waiter->uncharged);
 		waiter->uncharged = g_memdup2(report, sizeof *report);
-	} else if (!outlet_is_full(waits->sources->outlet)) {
+	} else if (!writer_queue_is_full(waits->sources->writer_queue)) {
 		charge_open_wait(waits, waiter, report);
 	}
 	if (report->has_stack)
-		open_waits_add(waits->open, (const PlaceReport *)report, task);
+		open_waits_add(waits->open, (const OpenWaitReport *)report, task);
 }
 
 void tracked_waits_take_swept(TrackedWaits *waits, const void *reports, size_t size)
 {
 	for (size_t at = 0; at + sizeof(WaitReport) <= size;) {
 		const WaitReport *report = (const void *)((const char *)reports + at);
-		at += report->has_stack ? sizeof(PlaceReport) : sizeof(WaitReport);
+		at += report->has_stack ? sizeof(OpenWaitReport) : sizeof(WaitReport);
 		if (at <= size)
 			take_swept(waits, report);
 	}

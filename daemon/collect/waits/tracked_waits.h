@@ -21,7 +21,7 @@ bool wait_report_decode(const void *data, size_t size, StackReport *report);
 /* Whether the unwinder's last record was of the thread that wrote this one. */
 bool wait_report_has_user_stack(const StackReport *report);
 
-/* `raw` has that stack, and is otherwise NULL. */
+/* `raw` has the user stack if wait_report_has_user_stack(), and is otherwise NULL. */
 void tracked_waits_take(TrackedWaits *waits, const StackReport *stacked, uint32_t cpu,
 			RawSample *raw);
 
@@ -34,5 +34,5 @@ void tracked_waits_end_sweep(TrackedWaits *waits, uint64_t start);
 void tracked_waits_advance(TrackedWaits *waits);
 /* Whether waits that a sweep found are held up for their stacks. */
 bool tracked_waits_are_busy(const TrackedWaits *waits);
-/* Charges those without. */
+/* Charges the waits that are still held up, with whatever stack is known. */
 void tracked_waits_finish(TrackedWaits *waits);

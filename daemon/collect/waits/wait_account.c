@@ -36,7 +36,7 @@ static void charge(const ChargeTarget *target, WaitPart part, const WaitCause *c
 	amount.counter = target->sample.counter;
 	amount.wait = reasons[part];
 	amount.waker = cause->other;
-	wait_stack_charge(cause->stack, cause->other_stack, &amount, target->outlet);
+	wait_stack_charge(cause->stack, cause->other_stack, &amount, target->writer_queue);
 }
 
 static uint64_t excess(uint64_t value, uint64_t over)

@@ -28,7 +28,7 @@ typedef struct {
 void wait_account_forget_stacks(WaitAccount *account);
 
 typedef struct {
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	uint64_t checkpoint; /* as in StackPolicy */
 	Sample sample;	     /* its thread, CPU and counter are used */
 } ChargeTarget;

@@ -9,23 +9,23 @@ enum {
 	BATCH_BYTES = 512 << 10,
 };
 
-/* Threads of one process, so that one that is stuck holds up no other. */
+/* A batch of threads of one process, so that a stuck process holds up no other. */
 typedef struct {
 	WaitProbes *probes; /* only for finishing */
 	char *procfs;
 	ProbeTarget common; /* what they share */
-	GArray *left;	    /* of Subject; NULL until the process's threads are listed */
+	GArray *left;	    /* of ProbedThread; NULL until the process's threads are listed */
 	GArray *read;
 } Probe;
 
 typedef struct {
 	uint64_t id, since;
 	BlockedThread thread;
-} Subject;
+} ProbedThread;
 
-static GArray *subjects_new(void)
+static GArray *thread_list_new(void)
 {
-	return g_array_new(FALSE, FALSE, sizeof(Subject));
+	return g_array_new(FALSE, FALSE, sizeof(ProbedThread));
 }
 
 static void free_probe(void *data)
@@ -55,13 +55,14 @@ void wait_probes_add(WaitProbes *probes, const ProbeTarget *target)
 	if (!probe || !can_join(probe, target)) {
 		probe = g_new(Probe, 1);
 		*probe = (Probe){ probes, g_strdup(probes->sources->machine->procfs), *target,
-				  .left = target->thread.tid ? subjects_new() : NULL };
+				  .left = target->thread.tid ? thread_list_new() : NULL };
 		g_queue_push_tail(&probes->waiting, probe);
 	}
 	probe->common.keys = target->keys;
 	if (probe->left)
 		g_array_append_vals(probe->left,
-				    &(Subject){ target->id, target->since, target->thread }, 1);
+				    &(ProbedThread){ target->id, target->since, target->thread },
+				    1);
 }
 
 static GArray *list_threads(const Probe *probe)
@@ -69,11 +70,12 @@ static GArray *list_threads(const Probe *probe)
 	g_autofree char *directory =
 		g_strdup_printf("%s/%" PRIu32 "/task", probe->procfs, probe->common.pid);
 	g_autoptr(GArray) tids = proc_list_ids(directory);
-	GArray *subjects = subjects_new();
+	GArray *threads = thread_list_new();
 	for (guint i = 0; i < tids->len; i++)
 		g_array_append_vals(
-			subjects, &(Subject){ .thread.tid = g_array_index(tids, uint32_t, i) }, 1);
-	return subjects;
+			threads, &(ProbedThread){ .thread.tid = g_array_index(tids, uint32_t, i) },
+			1);
+	return threads;
 }
 
 static void run_probe(void *job)
@@ -81,11 +83,12 @@ static void run_probe(void *job)
 	Probe *probe = job;
 	const ProbeTarget *common = &probe->common;
 	probe->left = probe->left ?: list_threads(probe);
-	probe->read = subjects_new();
+	probe->read = thread_list_new();
 	for (size_t bytes = 0; probe->left->len && bytes < BATCH_BYTES;) {
-		Subject subject = g_array_index(probe->left, Subject, probe->left->len - 1);
+		ProbedThread probed =
+			g_array_index(probe->left, ProbedThread, probe->left->len - 1);
 		g_array_set_size(probe->left, probe->left->len - 1);
-		BlockedThread *thread = &subject.thread;
+		BlockedThread *thread = &probed.thread;
 		if (!common->is_located &&
 		    !blocked_thread_locate(probe->procfs, common->pid, thread))
 			continue;
@@ -93,8 +96,8 @@ static void run_probe(void *job)
 					 common->has_runtime ? &common->runtime : NULL,
 					 common->keys))
 			continue;
-		bytes += sizeof subject + (thread->stack ? g_bytes_get_size(thread->stack) : 0);
-		g_array_append_val(probe->read, subject);
+		bytes += sizeof probed + (thread->stack ? g_bytes_get_size(thread->stack) : 0);
+		g_array_append_val(probe->read, probed);
 	}
 }
 
@@ -106,11 +109,11 @@ static void finish_probe(void *job)
 	g_autoptr(GArray) read = probe->read;
 	ProbeTarget target = probe->common;
 	for (guint i = 0; i < read->len; i++) {
-		Subject *subject = &g_array_index(read, Subject, i);
-		target.id = subject->id;
-		target.since = subject->since;
-		probes->found(probes->context, &target, &subject->thread);
-		blocked_thread_clear(&subject->thread);
+		ProbedThread *probed = &g_array_index(read, ProbedThread, i);
+		target.id = probed->id;
+		target.since = probed->since;
+		probes->found(probes->context, &target, &probed->thread);
+		blocked_thread_clear(&probed->thread);
 	}
 	if (probe->left->len)
 		g_queue_push_tail(&probes->waiting, probe);

@@ -8,7 +8,7 @@
 
 typedef struct {
 	uint32_t pid;
-	uint64_t id, since;   /* the caller's own */
+	uint64_t id, since;   /* not used here, but passed back to `found` */
 	bool is_located;      /* else /proc is asked where the thread is */
 	BlockedThread thread; /* at least its tid, where 0 stands for all of the process's */
 	bool has_runtime;
@@ -16,10 +16,10 @@ typedef struct {
 	TraceKeys keys;
 } ProbeTarget;
 
-/* Start it with all but the last two. */
+/* Initialize the first three members, and leave the rest zero. */
 typedef struct {
 	const WaitSources *sources;
-	/* Not for a thread that has run meanwhile. */
+	/* Called for each thread that was read, but not for one that has run meanwhile. */
 	void (*found)(void *context, const ProbeTarget *target, const BlockedThread *thread);
 	void *context;
 	GQueue waiting;
@@ -29,7 +29,7 @@ typedef struct {
 /* After loader_stop(). */
 void wait_probes_clear(WaitProbes *probes);
 
-/* Copies `target`. It waits for wait_probes_advance(). */
+/* Copies `target`. Nothing is read until wait_probes_advance(). */
 void wait_probes_add(WaitProbes *probes, const ProbeTarget *target);
 /* Starts as many as there is room for. */
 void wait_probes_advance(WaitProbes *probes);

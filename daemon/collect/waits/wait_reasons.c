@@ -118,7 +118,11 @@ static bool is_in_kernel(Frame frame)
 	return frame.image->info.kind == IMAGE_KERNEL || frame.image->info.kind == IMAGE_MODULE;
 }
 
-/* How many of a waker's frames to leave out, or SIZE_MAX unless they show that it was at work. */
+/*
+ * How many frames to drop from a waker's leaf: all the kernel's if it has user frames, and else
+ * those up to try_to_wake_up(). SIZE_MAX unless the stack shows that the thread itself, and not an
+ * interrupt, did the waking.
+ */
 static size_t frames_that_wake(WaitReasons *reasons, const Frame *frames, size_t depth)
 {
 	size_t waking = 0, kernel_depth = 0;

@@ -13,7 +13,8 @@ WaitReasons *wait_reasons_new(void);
 void wait_reasons_free(WaitReasons *reasons);
 
 /*
- * Gives a wait of WAIT_OTHER the reason that its innermost telling kernel frame has. Takes away a
- * waker that was merely interrupted, as by a timer, and of another the frames that only woke.
+ * If the sample's reason is WAIT_OTHER, takes it from the innermost kernel frame that tells one.
+ * Removes a waker that was merely interrupted, as by a timer. From any other waker's stack it
+ * removes the frames that only did the waking.
  */
 void wait_reasons_apply(WaitReasons *reasons, Sample *sample);

@@ -24,17 +24,19 @@ typedef enum {
 
 typedef enum {
 	REPORT_WAIT_ENDED,
-	REPORT_WAKER, /* of its report, only `time` is set, and the waiter's `id` and `since` */
+	REPORT_WAKER, /* only `time` is set, and the waiter's `id` and `since` */
 	REPORT_EXEC,
 	REPORT_THREAD_ENDED,
 	REPORT_SWEEP,
 } ReportKind;
 
 typedef struct {
-	uint64_t total;	 /* since the thread got its id, with `length` */
-	uint64_t count;	 /* likewise, of waits that began in this part and have ended */
+	uint64_t total;	 /* the part's time since the thread got its id, including `length` */
+	uint64_t count;	 /* the ended waits that began in this part, over the same time */
 	uint64_t length; /* in the wait that is reported */
-	/* How much of that, from its end, its own stack stands for. The rest is an earlier one's.
+	/*
+	 * How much of `length`, counted from its end, this report's stack stands for. The rest is
+	 * charged to the stack of an earlier report.
 	 */
 	uint64_t stacked;
 } PartReport;
@@ -53,7 +55,7 @@ typedef struct {
 	uint8_t kind;	    /* a ReportKind */
 	uint8_t long_parts; /* a bit for each part whose stack stands for no later waits */
 	bool in_io;
-	bool has_stack; /* it is the start of a StackReport, or in a sweep of a PlaceReport */
+	bool has_stack; /* it is the start of a StackReport, or in a sweep of an OpenWaitReport */
 	PartReport parts[PART_COUNT];
 } WaitReport;
 
@@ -72,38 +74,39 @@ typedef struct {
 
 typedef struct {
 	WaitReport report;
-	bool has_user_stack; /* then the unwinder's record of that comes just before */
+	bool has_user_stack; /* the unwinder's record of that stack comes just before this one */
 	OtherThread other;   /* the waker; else the one that last had a long turn in its place */
 	KernelStack kernel;  /* cut to its depth */
 } StackReport;
 
-/* Where a thread is that still waits. */
+/* A sweep's report of where a thread is still waiting. */
 typedef struct {
 	WaitReport report;
 	uint64_t runs; /* how often it has been given a CPU, as in /proc/TID/schedstat */
 	Registers registers;
 	bool is_64_bit;
 	KernelStack kernel;
-} PlaceReport;
+} OpenWaitReport;
 
 typedef enum {
 	TRACK_ALL,
 	TRACK_CGROUPS,
 	TRACK_PROCESSES, /* and all that they start */
-	TRACK_COMMAND,	 /* likewise, from its exec */
+	TRACK_COMMAND,	 /* the same, but starting at the command's exec */
 } TrackedScope;
 
 /* Which waits get a stack. */
 typedef struct {
 	/* Every wait of this length does. Shorter ones are sampled, about this far apart. */
 	uint64_t spacing;
-	uint64_t least_long;  /* one of this length does, about once in each `spacing` of time */
+	/* A wait of this length gets one too, about once in each `spacing` of time. */
+	uint64_t least_long;
 	uint64_t first_point; /* how much a new thread waits before its first sample */
 	uint64_t checkpoint;  /* a thread that switches reports its totals this often */
 	uint64_t burst;	      /* the stacks that one CPU may take in 67 ms */
 } StackPolicy;
 
-/* Ours, as the kernel knows it. */
+/* Our pid namespace, as the kernel knows it. */
 typedef struct {
 	uint64_t address, level;
 } PidNamespace;

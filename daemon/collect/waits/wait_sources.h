@@ -1,10 +1,10 @@
 /* The parts of a collector that its waits draw on. All must outlive them. */
 #pragma once
 
-#include "daemon/collect/outlet.h"
 #include "daemon/collect/processes/cgroup_names.h"
 #include "daemon/collect/processes/tasks.h"
 #include "daemon/collect/stacks/resolver.h"
+#include "daemon/collect/writer_queue.h"
 
 typedef struct {
 	const Machine *machine;
@@ -13,6 +13,6 @@ typedef struct {
 	CgroupNames *cgroups;
 	Resolver *resolver;
 	RuntimeStacks *runtimes;
-	Outlet *outlet;
+	WriterQueue *writer_queue;
 	uint32_t counter; /* the one in the header that takes the waits */
 } WaitSources;

@@ -4,12 +4,12 @@ enum {
 	CROWDED_COPY_BYTES = 12 << 10
 };
 
-/* A charge that came too early. It holds a reference to all that it names. */
+/* A charge that waits for a stack to be resolved. It holds references to its threads and stacks. */
 typedef struct {
 	Sample sample;
 	WaitStack *stack, *waker;
-	Outlet *outlet;
-} Owed;
+	WriterQueue *writer_queue;
+} DeferredCharge;
 
 struct WaitStack {
 	WaitReason reason;
@@ -17,16 +17,17 @@ struct WaitStack {
 	CutReason cut;
 	size_t depth;
 	Frame *frames;
-	GArray *owed; /* of Owed; NULL if there is none */
+	GArray *deferred; /* of DeferredCharge; NULL if there is none */
 };
 
-static void pay(Owed *owed)
+static void send_deferred(DeferredCharge *deferred)
 {
-	wait_stack_charge(owed->stack, owed->waker, &owed->sample, owed->outlet);
-	thread_unref(owed->sample.thread);
-	g_clear_pointer(&owed->sample.waker, thread_unref);
-	wait_stack_unref(owed->stack);
-	wait_stack_unref(owed->waker);
+	wait_stack_charge(deferred->stack, deferred->waker, &deferred->sample,
+			  deferred->writer_queue);
+	thread_unref(deferred->sample.thread);
+	g_clear_pointer(&deferred->sample.waker, thread_unref);
+	wait_stack_unref(deferred->stack);
+	wait_stack_unref(deferred->waker);
 }
 
 static void take_frames(void *context, const Sample *sample)
@@ -39,9 +40,9 @@ static void take_frames(void *context, const Sample *sample)
 	for (size_t i = 0; i < stack->depth; i++)
 		image_ref(stack->frames[i].image);
 
-	g_autoptr(GArray) owed = g_steal_pointer(&stack->owed);
-	for (guint i = 0; owed && i < owed->len; i++)
-		pay(&g_array_index(owed, Owed, i));
+	g_autoptr(GArray) deferred = g_steal_pointer(&stack->deferred);
+	for (guint i = 0; deferred && i < deferred->len; i++)
+		send_deferred(&g_array_index(deferred, DeferredCharge, i));
 	wait_stack_unref(stack);
 }
 
@@ -83,30 +84,31 @@ bool wait_stack_is_resolved(const WaitStack *stack)
 	return stack->resolved;
 }
 
-bool wait_stack_was_hurried(const WaitStack *stack)
+bool wait_stack_was_cut_by_load(const WaitStack *stack)
 {
 	return stack->cut == CUT_POOL_FULL || stack->cut == CUT_FILE_SLOW;
 }
 
-static void owe(WaitStack *unresolved, const Owed *owed)
+static void defer_charge(WaitStack *unresolved, const DeferredCharge *deferred)
 {
-	if (!unresolved->owed)
-		unresolved->owed = g_array_new(FALSE, FALSE, sizeof(Owed));
-	thread_ref(owed->sample.thread);
-	if (owed->sample.waker)
-		thread_ref(owed->sample.waker);
-	wait_stack_ref(owed->stack);
-	wait_stack_ref(owed->waker);
-	g_array_append_vals(unresolved->owed, owed, 1);
+	if (!unresolved->deferred)
+		unresolved->deferred = g_array_new(FALSE, FALSE, sizeof(DeferredCharge));
+	thread_ref(deferred->sample.thread);
+	if (deferred->sample.waker)
+		thread_ref(deferred->sample.waker);
+	wait_stack_ref(deferred->stack);
+	wait_stack_ref(deferred->waker);
+	g_array_append_vals(unresolved->deferred, deferred, 1);
 }
 
-void wait_stack_charge(WaitStack *stack, WaitStack *waker, const Sample *charge, Outlet *outlet)
+void wait_stack_charge(WaitStack *stack, WaitStack *waker, const Sample *charge,
+		       WriterQueue *writer_queue)
 {
 	WaitStack *unresolved = stack && !stack->resolved   ? stack
 				: waker && !waker->resolved ? waker
 							    : NULL;
 	if (unresolved) {
-		owe(unresolved, &(Owed){ *charge, stack, waker, outlet });
+		defer_charge(unresolved, &(DeferredCharge){ *charge, stack, waker, writer_queue });
 		return;
 	}
 	Sample sample = *charge;
@@ -121,5 +123,5 @@ void wait_stack_charge(WaitStack *stack, WaitStack *waker, const Sample *charge,
 		sample.waker_depth = waker->depth;
 		sample.waker_frames = waker->frames;
 	}
-	outlet_add(outlet, &sample);
+	writer_queue_add(writer_queue, &sample);
 }

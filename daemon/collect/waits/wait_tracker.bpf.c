@@ -110,8 +110,8 @@ static __always_inline void follow_waking(struct task_struct **context)
 	if (!thread || !thread->since || thread->woken)
 		return;
 	note_queue(thread, context[0]);
-	/* This spares the clock. The length of the delay is the kernel's to tell in any case. */
-	if (thread->is_hasty && thread->jiffy == (uint32_t)bpf_jiffies64()) {
+	/* This saves reading the clock. The run delay comes from the kernel's own count anyway. */
+	if (thread->expects_brief_wait && thread->jiffy == (uint32_t)bpf_jiffies64()) {
 		thread->woken = thread->since + 1;
 		return;
 	}

@@ -117,7 +117,7 @@ static void follow_throttling(WaitTracker *tracker)
 	bpf_programs_attach(&tracker->programs, "tally_queued");
 }
 
-void wait_tracker_name(WaitTracker *tracker, uint64_t id, uint64_t former)
+void wait_tracker_add_to_scope(WaitTracker *tracker, uint64_t id, uint64_t former)
 {
 	bpf_map_delete_elem(tracker->scope_fd, &former);
 	bpf_map_update_elem(tracker->scope_fd, &id, &(bool){ true }, BPF_ANY);
@@ -153,8 +153,8 @@ static void follow_throttling(WaitTracker *tracker G_GNUC_UNUSED)
 {
 }
 
-void wait_tracker_name(WaitTracker *tracker G_GNUC_UNUSED, uint64_t id G_GNUC_UNUSED,
-		       uint64_t former G_GNUC_UNUSED)
+void wait_tracker_add_to_scope(WaitTracker *tracker G_GNUC_UNUSED, uint64_t id G_GNUC_UNUSED,
+			       uint64_t former G_GNUC_UNUSED)
 {
 }
 

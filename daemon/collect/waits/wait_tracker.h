@@ -20,15 +20,16 @@ void wait_tracker_free(WaitTracker *tracker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaitTracker, wait_tracker_free)
 
 /*
- * The arrays in which to store each CPU's bpf-output counters: one for the reports, and one with a
- * watermark of 1, whose records mean nothing.
+ * The arrays in which to store each CPU's bpf-output counters. The first gets the reports. The
+ * second needs a watermark of 1: its records mean nothing, and only make the kernel interrupt
+ * itself.
  */
 int wait_tracker_reports_fd(const WaitTracker *tracker);
 int wait_tracker_interrupts_fd(const WaitTracker *tracker);
 
 /* Adds a cgroup's id or a pid to the scope, in place of `former` unless that is 0. */
-void wait_tracker_name(WaitTracker *tracker, uint64_t id, uint64_t former);
-/* Threads that exist already are taken up by the next sweep. */
+void wait_tracker_add_to_scope(WaitTracker *tracker, uint64_t id, uint64_t former);
+/* Threads that exist already are followed from the next sweep on. */
 void wait_tracker_start(WaitTracker *tracker);
 void wait_tracker_stop(WaitTracker *tracker);
 

@@ -52,14 +52,14 @@ static guint begin(GByteArray *records, uint32_t type, uint16_t misc)
 	return records->len - 8;
 }
 
-static void put_stamp(GByteArray *records, Stamp stamp)
+static void put_stamp(GByteArray *records, RecordStamp stamp)
 {
 	put_pair(records, stamp.pid, stamp.tid);
 	put(records, stamp.time);
 	put(records, stamp.cpu);
 }
 
-static void end(GByteArray *records, guint start, Stamp stamp)
+static void end(GByteArray *records, guint start, RecordStamp stamp)
 {
 	if (((struct perf_event_header *)&records->data[start])->type != PERF_RECORD_SAMPLE) {
 		put_stamp(records, stamp);
@@ -68,7 +68,7 @@ static void end(GByteArray *records, guint start, Stamp stamp)
 	((struct perf_event_header *)&records->data[start])->size = records->len - start;
 }
 
-void fake_sample(GByteArray *records, Stamp stamp, const uint64_t *addresses, size_t depth)
+void fake_sample(GByteArray *records, RecordStamp stamp, const uint64_t *addresses, size_t depth)
 {
 	guint start = begin(records, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
 	put(records, FAKE_ID);
@@ -80,7 +80,7 @@ void fake_sample(GByteArray *records, Stamp stamp, const uint64_t *addresses, si
 	end(records, start, stamp);
 }
 
-void fake_map(GByteArray *records, Stamp stamp, const MapRecord *map)
+void fake_map(GByteArray *records, RecordStamp stamp, const MapRecord *map)
 {
 	guint start = begin(records, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER);
 	put_pair(records, stamp.pid, stamp.tid);
@@ -95,7 +95,7 @@ void fake_map(GByteArray *records, Stamp stamp, const MapRecord *map)
 	end(records, start, stamp);
 }
 
-void fake_comm(GByteArray *records, Stamp stamp, const char *name, bool exec)
+void fake_comm(GByteArray *records, RecordStamp stamp, const char *name, bool exec)
 {
 	guint start = begin(records, PERF_RECORD_COMM, exec ? PERF_RECORD_MISC_COMM_EXEC : 0);
 	put_pair(records, stamp.pid, stamp.tid);
@@ -103,7 +103,7 @@ void fake_comm(GByteArray *records, Stamp stamp, const char *name, bool exec)
 	end(records, start, stamp);
 }
 
-void fake_task(GByteArray *records, Stamp stamp, uint32_t type, uint32_t parent)
+void fake_task(GByteArray *records, RecordStamp stamp, uint32_t type, uint32_t parent)
 {
 	guint start = begin(records, type, 0);
 	put_pair(records, stamp.pid, parent);
@@ -112,12 +112,12 @@ void fake_task(GByteArray *records, Stamp stamp, uint32_t type, uint32_t parent)
 	end(records, start, stamp);
 }
 
-void fake_switch(GByteArray *records, Stamp stamp, uint16_t misc)
+void fake_switch(GByteArray *records, RecordStamp stamp, uint16_t misc)
 {
 	end(records, begin(records, PERF_RECORD_SWITCH, misc), stamp);
 }
 
-void fake_lost(GByteArray *records, Stamp stamp, uint64_t count)
+void fake_lost(GByteArray *records, RecordStamp stamp, uint64_t count)
 {
 	guint start = begin(records, PERF_RECORD_LOST, 0);
 	put(records, FAKE_ID);

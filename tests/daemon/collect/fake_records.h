@@ -10,13 +10,13 @@ RecordSource fake_source(SourceRole role);
 Header fake_header(bool off_cpu);
 
 /* `addresses` are user addresses, the leaf first. */
-void fake_sample(GByteArray *records, Stamp stamp, const uint64_t *addresses, size_t depth);
-void fake_map(GByteArray *records, Stamp stamp, const MapRecord *map);
-void fake_comm(GByteArray *records, Stamp stamp, const char *name, bool exec);
+void fake_sample(GByteArray *records, RecordStamp stamp, const uint64_t *addresses, size_t depth);
+void fake_map(GByteArray *records, RecordStamp stamp, const MapRecord *map);
+void fake_comm(GByteArray *records, RecordStamp stamp, const char *name, bool exec);
 /* `type` is PERF_RECORD_FORK or PERF_RECORD_EXIT, and the stamp is the child's. */
-void fake_task(GByteArray *records, Stamp stamp, uint32_t type, uint32_t parent);
-void fake_switch(GByteArray *records, Stamp stamp, uint16_t misc);
-void fake_lost(GByteArray *records, Stamp stamp, uint64_t count);
+void fake_task(GByteArray *records, RecordStamp stamp, uint32_t type, uint32_t parent);
+void fake_switch(GByteArray *records, RecordStamp stamp, uint16_t misc);
+void fake_lost(GByteArray *records, RecordStamp stamp, uint64_t count);
 
 /* Feeds all the records, and empties the array. */
 void fake_feed(Collector *collector, SourceRole role, GByteArray *records);

@@ -1,5 +1,5 @@
 #include "daemon/collect/code/binary_file.h"
-#include "daemon/collect/code/kept_rules.h"
+#include "daemon/collect/code/cached_rules.h"
 #include "tests/libsample/image/scratch.h"
 #include "tests/unit.h"
 
@@ -33,7 +33,7 @@ static bool rules_can_be_kept(const char *cache)
 {
 	g_autoptr(ElfFile) elf = elf_file_open("/proc/self/exe", 0, NULL);
 	FileStamp stamp = file_stamp_of(elf_file_fd(elf));
-	g_autoptr(CacheFile) kept = kept_rules_find(cache, "/proc", elf, &stamp, NULL);
+	g_autoptr(CacheFile) kept = cached_rules_find(cache, "/proc", elf, &stamp, NULL);
 	return kept;
 }
 

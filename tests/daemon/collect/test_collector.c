@@ -47,9 +47,9 @@ static void rig_clear(Rig *rig)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, rig_clear)
 
-static Stamp next(Rig *rig, uint32_t pid)
+static RecordStamp next(Rig *rig, uint32_t pid)
 {
-	return (Stamp){ .pid = pid, .tid = pid, .time = rig->time += MILLISECOND };
+	return (RecordStamp){ .pid = pid, .tid = pid, .time = rig->time += MILLISECOND };
 }
 
 /* Gives the path of its maps file. With a NULL `library`, that is left to the caller to make. */
@@ -222,7 +222,8 @@ TEST(stalled_writer_loses_samples_but_counts_every_one)
 	settle(&rig);
 	sem_t disk;
 	sem_init(&disk, 0, 0);
-	outlet_call(collector_outlet(rig.collector), stall, &(sem_t *){ &disk }, sizeof(sem_t *));
+	writer_queue_call(collector_writer_queue(rig.collector), stall, &(sem_t *){ &disk },
+			  sizeof(sem_t *));
 	for (size_t i = 1; i < SAMPLES; i++)
 		add_sample(&rig, 70);
 	sem_post(&disk);
@@ -245,13 +246,13 @@ TEST(waits_add_up_exactly_however_often_they_are_closed)
 		fake_feed(rig.collector, SOURCE_SWITCHES, rig.records);
 		uint64_t start = rig.time;
 		while (g_rand_int_range(random, 0, 4) == 0)
-			collector_close_waits(rig.collector,
-					      rig.time += g_rand_int_range(random, 0, 30000000));
+			collector_prepare_flush(rig.collector,
+						rig.time += g_rand_int_range(random, 0, 30000000));
 		fake_switch(rig.records, next(&rig, pid), 0);
 		fake_feed(rig.collector, SOURCE_SWITCHES, rig.records);
 		expected += rig.time - start;
 	}
-	collector_close_waits(rig.collector, rig.time + SECOND);
+	collector_prepare_flush(rig.collector, rig.time + SECOND);
 	ck_assert_uint_eq(finish(&rig).waited, expected);
 }
 END_TEST

@@ -35,9 +35,9 @@ TEST(records_of_all_rings_come_in_order_and_only_when_due)
 	for (uint64_t time = 0; time < RECORDS; time++) {
 		GByteArray *records = rings[g_rand_int_range(random, 1, RINGS)].records;
 		if (g_rand_boolean(random))
-			fake_sample(records, (Stamp){ .time = time }, &time, 1);
+			fake_sample(records, (RecordStamp){ .time = time }, &time, 1);
 		else
-			fake_comm(records, (Stamp){ .time = time }, "a name", false);
+			fake_comm(records, (RecordStamp){ .time = time }, "a name", false);
 	}
 	for (uint64_t next = 0; next < RECORDS;) {
 		uint64_t due = next + g_rand_int_range(random, 0, 40);

@@ -3,7 +3,7 @@
 
 #include "daemon/collect/waits/bpf/state.bpf.h"
 
-/* It gets its stack even on a CPU that has taken too many. */
+/* A wait of this length gets its stack even on a CPU that has taken too many. */
 #define ALWAYS_LONG (1000 * MILLISECOND)
 
 enum {

@@ -1,4 +1,4 @@
-/* What BPF programs read of the kernel's tasks. The loader finds where each member is. */
+/* What BPF programs read of the kernel's tasks. libbpf relocates each member at load time. */
 #pragma once
 
 #include "daemon/collect/waits/wait_records.h"
@@ -115,7 +115,7 @@ static __always_inline uint64_t user_stack_pointer(struct task_struct *task)
 	return BPF_CORE_READ((const struct pt_regs *)bpf_task_pt_regs(task), sp);
 }
 
-/* The kernel sets it to -1 when an interrupt or a fault ends user mode. */
+/* The kernel sets the system call number to -1 when an interrupt or a fault ends user mode. */
 static __always_inline bool is_in_system_call(struct task_struct *task)
 {
 	const struct pt_regs *registers = (const void *)bpf_task_pt_regs(task);
@@ -179,7 +179,7 @@ static __always_inline uint64_t run_delay_on_arrival(const struct task_struct *t
 	       (queued_at ? task->se.cfs_rq->rq->clock - queued_at : 0);
 }
 
-/* Of the task that has the CPU, as of the last switch or tick. */
+/* How long the running task has had the CPU, in ns, as of the last switch or tick. */
 static __always_inline uint64_t length_of_turn(const struct task_struct *task)
 {
 	return task->se.cfs_rq->rq->clock - task->sched_info.last_arrival;

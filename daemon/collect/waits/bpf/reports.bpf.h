@@ -37,7 +37,10 @@ static __noinline void describe_other(const WaitControl *control, struct task_st
 	bpf_probe_read_kernel(other->comm, sizeof other->comm, task->comm);
 }
 
-/* So that a long delay is not put down to whichever brief kernel thread came last. */
+/*
+ * Remembers a thread that had a long turn on this CPU, so that a long delay is not blamed on
+ * whichever brief kernel thread came last.
+ */
 static __noinline void note_hog(const WaitControl *control, struct task_struct *task, uint64_t now)
 {
 	CpuState *cpu = only_value(&tally_cpus);
@@ -161,8 +164,8 @@ static __always_inline bool add_up(const WaitControl *control, ThreadState *thre
 		thread->parts[part].total += wait->lengths[part];
 		is_usual &= !may_want_stack(control, &thread->parts[part], wait->lengths[part]);
 	}
-	thread->is_hasty = wait->lengths[PART_BLOCKED] < BRIEF_WAIT &&
-			   thread->parts[PART_BLOCKED].to_point > (int64_t)MILLISECOND;
+	thread->expects_brief_wait = wait->lengths[PART_BLOCKED] < BRIEF_WAIT &&
+				     thread->parts[PART_BLOCKED].to_point > (int64_t)MILLISECOND;
 	for (int part = 0; is_usual && part < PART_COUNT; part++)
 		thread->parts[part].to_point -= wait->lengths[part];
 	return !is_usual;

@@ -28,7 +28,7 @@ static __noinline void enter_scope(WaitControl *control, ThreadState *thread)
 	thread->id = __sync_fetch_and_add(&control->last_id, 1) + 1;
 }
 
-/* True if the thread has just come into scope. One that leaves takes its last short waits along. */
+/* True if the thread has just come into scope. One that leaves loses its unreported short waits. */
 static __always_inline bool follow_cgroups(WaitControl *control, ThreadState *thread,
 					   const struct task_struct *task)
 {

@@ -8,7 +8,7 @@
 
 typedef struct {
 	uint64_t total, count;
-	int64_t to_point; /* how much more of short waits until the next sample */
+	int64_t to_point; /* the ns of short waits that are left until the next sample */
 } PartState;
 
 typedef struct {
@@ -27,18 +27,19 @@ typedef struct {
 	uint32_t scope_epoch;
 	uint32_t sequence;
 	uint32_t jiffy; /* at `since` */
-	bool is_hasty;	/* its next wait is unlikely to get a stack, unless it lasts into another
-			   jiffy */
-	bool is_held;
+	/* Its next wait is unlikely to get a stack, unless it lasts into another jiffy. */
+	bool expects_brief_wait;
+	bool is_held; /* it is the command, which comes into scope at its exec */
 	PartState parts[PART_COUNT];
 } ThreadState;
 
 typedef struct {
+	/* The current 67 ms window of time, and the stacks taken in it. */
 	uint64_t window, stacks;
 	/* The task that `waiter` is of, and its switch_count() as it gets the CPU. */
 	uint64_t pending_task, pending_switches;
-	OtherThread hog; /* the last thread to have a long turn here, which ended at: */
-	uint64_t hog_until;
+	OtherThread hog;    /* the last thread to have a long turn on this CPU */
+	uint64_t hog_until; /* when that turn ended */
 	StackReport waiter, waker;
 	WaitReport unseen;
 } CpuState;
@@ -70,7 +71,7 @@ struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);
 	__uint(key_size, sizeof(uint32_t));
-	__uint(value_size, sizeof(PlaceReport));
+	__uint(value_size, sizeof(OpenWaitReport));
 } tally_place SEC(".maps");
 
 /* The ids of the cgroups or processes that the scope names. */

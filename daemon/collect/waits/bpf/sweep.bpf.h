@@ -1,13 +1,15 @@
-/* The iterator that takes up existing threads, and reports the waits that still go on. */
+/* The iterator that starts following existing threads, and reports the waits that still go on. */
 #pragma once
 
 #include "daemon/collect/waits/bpf/reports.bpf.h"
 #include "daemon/collect/waits/bpf/scope.bpf.h"
 
-/* Until then, a sweep could not tell a throttled thread from one that waits for its turn. */
+/* In a shorter delay, a sweep cannot tell a throttled thread from one that waits for its turn. */
 #define LEAST_SWEPT_DELAY (200 * MILLISECOND)
 
-/* Takes up a thread that is older than the tracker, or has been moved into scope as it waited. */
+/*
+ * Starts following a thread that is older than the tracker, or was moved into scope as it waited.
+ */
 static __always_inline ThreadState *find_thread(WaitControl *control, struct task_struct *task)
 {
 	ThreadState *thread = state_of(task);
@@ -48,7 +50,7 @@ int tally_sweep(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 	WaitControl *control = control_if_on();
-	PlaceReport *place = only_value(&tally_place);
+	OpenWaitReport *place = only_value(&tally_place);
 	if (!task || !control || !place || is_exiting(task))
 		return 0;
 	if (!control->pid_namespace.address)

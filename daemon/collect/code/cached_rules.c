@@ -1,4 +1,4 @@
-#include "daemon/collect/code/kept_rules.h"
+#include "daemon/collect/code/cached_rules.h"
 
 #include "daemon/collect/clock.h"
 #include "daemon/unwind/page_check.h"
@@ -20,7 +20,7 @@ enum {
 	SMALLEST_BINARY = 512 << 10
 };
 
-/* Those whose times of change the kernel itself keeps. FUSE and servers may say what they like. */
+/* The file systems whose ctimes the kernel itself keeps. FUSE and servers may report anything. */
 static const struct {
 	uint32_t magic;
 	bool is_on_disk; /* its device and id then tell it from others, in any mount */
@@ -32,7 +32,7 @@ static const struct {
 	{ TMPFS_MAGIC, false },
 };
 
-/* A number that no other mount has until the next boot. NULL if the kernel has none. */
+/* Names the mount by a number that is unique until the next boot. NULL if the kernel has none. */
 static char *name_mount(int fd)
 {
 	struct statx status;
@@ -42,7 +42,10 @@ static char *name_mount(int fd)
 	return g_strdup_printf("mount %" PRIu64, (uint64_t)status.stx_mnt_id);
 }
 
-/* Devices are numbered anew as images come and go, and whoever makes an image chooses its id. */
+/*
+ * A name that no other file system has, or NULL. A loop device is named by its mount: such devices
+ * are renumbered as disk images come and go, and whoever makes an image chooses its id.
+ */
 static char *name_file_system(int fd, dev_t device)
 {
 	struct statfs system;
@@ -58,15 +61,15 @@ static char *name_file_system(int fd, dev_t device)
 	return NULL;
 }
 
-/* A file's clock moves in steps, so a second write soon after the first can leave its stamp. */
+/* File times move in steps, so a second write soon after the first may leave the stamp as it is. */
 static bool has_settled(const FileStamp *stamp)
 {
 	uint64_t longest_step = stamp->changed % SECOND ? SECOND / 50 : 2 * SECOND;
 	return stamp->changed + longest_step < (uint64_t)g_get_real_time() * 1000;
 }
 
-CacheFile *kept_rules_find(const char *directory, const char *procfs, const ElfFile *elf,
-			   const FileStamp *stamp, GBytes *debug_frames)
+CacheFile *cached_rules_find(const char *directory, const char *procfs, const ElfFile *elf,
+			     const FileStamp *stamp, GBytes *debug_frames)
 {
 	const ImageInfo *info = elf_file_info(elf);
 	if (info->size < SMALLEST_BINARY || !stamp->inode || !has_settled(stamp))
@@ -87,9 +90,9 @@ CacheFile *kept_rules_find(const char *directory, const char *procfs, const ElfF
 	return cache_file_new(directory, procfs, key->str);
 }
 
-RulePage *kept_rules_read(CacheFile *kept, uint64_t number)
+RulePage *cached_rules_read(CacheFile *cache, uint64_t number)
 {
-	GBytes *bytes = cache_file_read(kept, number);
+	GBytes *bytes = cache_file_read(cache, number);
 	size_t size = 0;
 	g_autofree RulePage *page = bytes ? g_bytes_unref_to_data(bytes, &size) : NULL;
 	return rule_page_is_sound(page, size) ? g_steal_pointer(&page) : NULL;

@@ -1,4 +1,4 @@
-/* What all that loads code for a collector shares. It outlives them. */
+/* The parts of a collector that its binaries and generated code share. It outlives them. */
 #pragma once
 
 #include "daemon/collect/budget.h"
@@ -11,4 +11,4 @@ typedef struct {
 	Loader *loader;
 	Budget *budget;
 	NameDemand demand;
-} Loading;
+} LoadContext;
