@@ -5,6 +5,7 @@ import os
 import re
 import select
 import shutil
+import stat
 import subprocess
 import time
 from pathlib import Path
@@ -22,6 +23,7 @@ QEMU = {
 }
 CONSOLE = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
 BOOT_OPTIONS = "quiet panic=-1 cryptomgr.notests mitigations=off"
+LONG_AGO = 1_000_000_000
 
 # Put it before a command. The shell prefers busybox's own programs to those on the PATH.
 AS_USER = "/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups"
@@ -134,8 +136,20 @@ class Guest:
         self.console = self.console[answer.end() :]
         return answer[1]
 
+    def _backdate_programs(self):
+        """
+        The guest's clock may be behind the host's. A program that the host has just written would
+        then seem to have been changed after it started, and would get no names.
+        """
+        for path in self.shared.rglob("*"):
+            status = path.lstat()
+            is_program = stat.S_ISREG(status.st_mode) and status.st_mode & stat.S_IXUSR
+            if is_program and status.st_mtime != LONG_AGO:
+                os.utime(path, (LONG_AGO, LONG_AGO))
+
     def run(self, script, status=0, timeout=600):
         """Runs a script under `sh -e`, and checks its status (None takes any). Jobs may stay."""
+        self._backdate_programs()
         self.jobs += 1
         (self.shared / f".{self.jobs}.sh").write_text(script)
         os.write(self.qemu.stdin.fileno(), b"%d\n" % self.jobs)
