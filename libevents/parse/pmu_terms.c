@@ -100,15 +100,27 @@ static void read_unit(const Terms *terms, const char *alias)
 		freelocale(plain);
 }
 
+static bool was_typed(const Terms *terms, const char *name)
+{
+	char copy[EVENT_TEXT_SIZE];
+	TEXT_SET(copy, "%s", terms->typed);
+	for (char *rest = copy; rest;) {
+		char *value = strsep(&rest, ",");
+		if (strcmp(text_trimmed(strsep(&value, "=")), name) == 0 && value)
+			return true;
+	}
+	return false;
+}
+
 /* An alias leaves "name=?" for the user to fill in. */
 static bool set_alias_term(Terms *terms, char *term)
 {
 	char *open = strstr(term, "=?");
 	if (!open)
 		return set_field(terms, term);
-	open[1] = '\0';
-	return strstr(terms->typed, term) ||
-	       fail_invalid(terms->draft->error, "it needs a value for %sN", term);
+	*open = '\0';
+	return was_typed(terms, term) ||
+	       fail_invalid(terms->draft->error, "it needs a value for %s=N", term);
 }
 
 static Match set_alias(Terms *terms, const char *name)

@@ -66,6 +66,7 @@ TEST(mistakes_are_named)
 		{ "cpu_core/umask=-1/", "needs a number" },
 		{ "cpu_core/event=1", "'/' is missing" },
 		{ "cpu_core/chosen/", "needs a value for umask" },
+		{ "cpu_core/chosen,name=umask=2/", "needs a value for umask" },
 		{ "cpu_core/slots,mem-loads/", "two events" },
 		{ "mem-loads", "several PMUs have it" },
 		{ "cycles/period=0/", "above 0" },
