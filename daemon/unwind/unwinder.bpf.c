@@ -641,7 +641,9 @@ STEP_INLINE void report_stack_at(void *context, uint32_t runtimes, Stop stop)
 	uint64_t depth = walk->depth;
 	if (depth > WALK_MAX_FRAMES)
 		return;
-	uint64_t size = __builtin_offsetof(KernelWalk, frames) + depth * sizeof(UserFrame);
+	uint64_t size = __builtin_offsetof(KernelWalk, frames) +
+			(walk->outcome == KERNEL_WALK_CHAINED ? depth * sizeof *walk->chain
+							      : depth * sizeof *walk->frames);
 	if (walk->outcome == KERNEL_WALK_MISSED) {
 		spill_stack(shared, work);
 		bpf_probe_read_kernel(&walk->frames[depth], sizeof work->miss, &work->miss);
