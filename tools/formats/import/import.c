@@ -34,7 +34,7 @@ static const struct {
 	  UNPACK("gzip") " (if it is pprof, tally writes that but does not read it)" },
 	{ "\x28\xb5\x2f\xfd", NULL, UNPACK("zstd") },
 	{ "\3757zXZ", NULL, UNPACK("xz") },
-	{ "BZh9", NULL, UNPACK("bzip2") },
+	{ "BZh", NULL, UNPACK("bzip2") },
 };
 
 Writer *import_writer_new(Import *import, const Header *header)

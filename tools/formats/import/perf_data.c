@@ -17,13 +17,21 @@ struct PerfData {
 	bool sampled, ended;
 };
 
-static bool add_kernel_record(PerfData *data, PerfRecord *record, GError **error)
+static const PerfEvent *event_of(const PerfData *data, const PerfRecord *record, GError **error)
 {
 	const PerfEvent *event =
 		data->header->events->len ? perf_header_event_of(data->header, record) : NULL;
+	if (!event)
+		import_fail(error, "damaged: a record belongs to none of its events");
+	return event;
+}
+
+static bool add_kernel_record(PerfData *data, PerfRecord *record, GError **error)
+{
+	const PerfEvent *event = event_of(data, record, error);
 	if (!event) {
 		g_free(record);
-		return import_fail(error, "damaged: a record belongs to none of its events");
+		return false;
 	}
 	uint64_t time = perf_record_time(record, event);
 	if (record->type == PERF_RECORD_SAMPLE && !data->sampled) {
@@ -104,6 +112,7 @@ const PerfRecord *perf_data_next(PerfData *data, const PerfEvent **event, GError
 	while (!(data->current = perf_order_take(data->order)))
 		if (data->ended || !read_record(data, error))
 			return NULL;
-	*event = perf_header_event_of(data->header, data->current);
-	return data->current;
+	/* A record that was queued while only one event was known has not had its id checked. */
+	*event = event_of(data, data->current, error);
+	return *event ? data->current : NULL;
 }

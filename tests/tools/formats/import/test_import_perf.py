@@ -1,5 +1,6 @@
 """tally import of what perf records, judged by what perf reports."""
 
+import bz2
 import os
 import re
 import shutil
@@ -239,6 +240,7 @@ DAMAGE = {
     "big-endian": lambda data: data[7::-1] + data[8:],
     "recorded on s390_x": lambda data: data.replace(os.uname().machine.encode()[:6], b"s390_x"),
     "unpack it with gzip": lambda data: b"\x1f\x8b" + data,
+    "unpack it with bzip2": lambda data: bz2.compress(data, 1),
     "not a profile": lambda data: b"\x7fELF" + data,
     "neither a perf.data nor folded stacks": lambda data: data[8:],
     "it is empty": lambda data: b"",
@@ -262,6 +264,24 @@ def test_a_bad_file_is_named_and_changes_nothing(cause, recording, tmp_path):
     assert snapshot(session) == before
     tally("import", bad, "-d", tmp_path / "new", status=1)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_stray_record_between_two_events_is_damage(tmp_path):
+    def record(kind, body):
+        return struct.pack("<IHH", kind, 2, 8 + len(body)) + body
+
+    def event(config, number):
+        ip_tid_time_id, sample_id_all = 0x47, 1 << 18
+        attr = struct.pack("<II5Q", 1, 128, config, 1000, ip_tid_time_id, 0, sample_id_all)
+        return record(64, attr.ljust(128, b"\0") + struct.pack("<Q", number))
+
+    stray_comm = record(3, struct.pack("<II8sIIQQ", 5, 5, b"x", 5, 5, 10, 999))
+    sample = record(9, struct.pack("<QIIQQ", 0x1000, 5, 5, 20, 1))
+    data = tmp_path / "data"
+    head = struct.pack("<8sQ", b"PERFILE2", 16)
+    data.write_bytes(head + event(0, 1) + stray_comm + event(1, 2) + sample)
+    session, told = imported(data, status=1)
+    assert "belongs to none of its events" in told and not session.exists()
 
 
 def test_a_pipe_that_breaks_late_changes_nothing(workload, tmp_path):
