@@ -58,9 +58,9 @@ typedef struct {
 /* The start of a trace. The entries follow it and then the stretches, each with the leaf first. */
 typedef struct {
 	uint64_t tag;
-	uint64_t bias;	 /* of the target that it was made for */
-	uint64_t absent; /* an address that was needed and not in memory, or 0 */
-	uint32_t size;	 /* of the entries */
+	uint64_t bias;		  /* of the target that it was made for */
+	uint64_t missing_address; /* an address that was needed and not in memory, or 0 */
+	uint32_t size;		  /* of the entries */
 	uint16_t runtime;
 	uint8_t outcome;
 	uint8_t stretch_count;

@@ -134,7 +134,7 @@ TRACER_FUNCTION int tracer_hash(Tracer *tracer, uint64_t address, uint64_t size)
 	size = at_most(size, TRACER_MAX_HASHED);
 	tracer->words[size / 8] = 0;
 	if (!tracer_read(tracer, tracer->words, size, address)) {
-		tracer->header.absent = address;
+		tracer->header.missing_address = address;
 		return false;
 	}
 	uint64_t hash = tracer->hash;
@@ -202,7 +202,7 @@ TRACER_FUNCTION int tracer_add_stub(Tracer *tracer, uint64_t name)
 		return false;
 	uint8_t *text = tracer_function_room(tracer);
 	if (!text || !tracer_read(tracer, text, TRACER_MAX_STUB_NAME, name)) {
-		tracer->header.absent = text ? name : tracer->header.absent;
+		tracer->header.missing_address = text ? name : tracer->header.missing_address;
 		return tracer_add(tracer, TRACE_STUB, 0, 0);
 	}
 	uint64_t hash = tracer->seed;

@@ -5,7 +5,7 @@
 #include "daemon/unwind/gaps.h"
 #include "daemon/unwind/general_rule.h"
 #include "daemon/unwind/go_entries.h"
-#include "daemon/unwind/stubs.h"
+#include "daemon/unwind/plt_rules.h"
 
 enum {
 	/* Start-up code without CFI runs to the next entry, if that is near. */
@@ -202,7 +202,7 @@ static void paint_segment(const RuleCompiler *compiler, PageBuilder *builder,
 	if (!operation_can_decode(compiler->machine))
 		paint(&canvas, compiler->start_code, compiler->start_code_end,
 		      &(Rule){ .kind = RULE_END });
-	stubs_visit(compiler->file, start, end, paint, &canvas);
+	plt_rules_visit(compiler->file, start, end, paint, &canvas);
 }
 
 static RulePage *read_text(const ElfFile *file, uint64_t offset)

@@ -1,7 +1,7 @@
 #include "daemon/unwind/gaps.h"
 
 #include "daemon/unwind/analysis/analysis.h"
-#include "daemon/unwind/stubs.h"
+#include "daemon/unwind/plt_rules.h"
 
 enum {
 	/* How far the analysis looks beyond the page, for the rest of a function. */
@@ -48,7 +48,7 @@ static bool is_function(void *context, uint64_t address)
 {
 	const Gaps *gaps = context;
 	uint64_t start, end;
-	return stubs_hold(gaps->file, address) ||
+	return plt_holds(gaps->file, address) ||
 	       (unwind_finder_find(gaps->finder, address, &start, &end) && start == address);
 }
 

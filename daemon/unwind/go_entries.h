@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "daemon/unwind/stubs.h"
+#include "daemon/unwind/plt_rules.h"
 #include "libsample/image/go_table.h"
 
 /*

@@ -22,7 +22,7 @@ enum {
 /* The code of one process. Its position in the arena is the generation of those mappings. */
 typedef struct {
 	uint64_t count;
-	uint64_t version; /* the process's generation that user space made it from */
+	uint64_t process_generation; /* the process's generation that user space made it from */
 	uint64_t unused[2];
 	CodeRange ranges[]; /* in order of address */
 } CodeMap;

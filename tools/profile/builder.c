@@ -64,7 +64,7 @@ Profile *profile_new(Detail detail)
 	profile->symbol_cache = symbol_cache_new();
 	if (detail.inclusive_keys) {
 		profile->detail.flags &= ~DETAIL_STACKS;
-		profile->inclusion = inclusive_sums_new(profile, detail.inclusive_keys);
+		profile->inclusive_sums = inclusive_sums_new(profile, detail.inclusive_keys);
 	}
 	return profile;
 }
@@ -73,7 +73,7 @@ void profile_free(Profile *profile)
 {
 	struct ProfileTables *tables = profile->tables;
 	symbol_cache_free(profile->symbol_cache);
-	g_clear_pointer(&profile->inclusion, inclusive_sums_free);
+	g_clear_pointer(&profile->inclusive_sums, inclusive_sums_free);
 	InternTable *all[] = { &tables->events,	 &tables->images, &tables->functions,
 			       &tables->frames,	 &tables->nodes,  &tables->process_keys,
 			       &tables->threads, &tables->wakers, &tables->rows,
@@ -102,8 +102,8 @@ size_t profile_size(const Profile *profile)
 	for (size_t i = 0; i < G_N_ELEMENTS(large); i++)
 		size += intern_table_size(large[i]);
 	size_t totals = 0;
-	if (profile->inclusion)
-		inclusive_sums_totals(profile->inclusion, &totals);
+	if (profile->inclusive_sums)
+		inclusive_sums_totals(profile->inclusive_sums, &totals);
 	return size + totals * (sizeof(InclusiveTotal) + 3 * sizeof(uint32_t));
 }
 

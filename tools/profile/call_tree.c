@@ -41,7 +41,7 @@ static void count_paths(TreeBuilder *builder)
 	builder->counters = g_new0(uint64_t, 1 << COUNTER_BITS);
 	uint64_t whole = 0;
 	for (size_t i = 0; i < plan->path_count; i++) {
-		if (!plan->spell(plan->data, i, path))
+		if (!plan->fill_path(plan->data, i, path))
 			continue;
 		whole += path->weight.value;
 		uint64_t hash = 0;
@@ -172,7 +172,7 @@ CallTree *call_tree_grow(const TreePlan *plan)
 	intern_table_add(&builder.nodes, (uint32_t[]){ NO_INDEX, NO_INDEX });
 	for (size_t i = 0; i < plan->path_count; i++) {
 		PathEnd end = { NO_INDEX, NO_INDEX };
-		if (plan->spell(plan->data, i, &builder.path) && !add_path(&builder, &end))
+		if (plan->fill_path(plan->data, i, &builder.path) && !add_path(&builder, &end))
 			return NULL;
 		if (plan->ends)
 			plan->ends[i] = end;

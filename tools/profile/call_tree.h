@@ -32,7 +32,7 @@ typedef struct {
 	 * Fills in path number `index`, from the root on. False leaves the path out of the tree. It
 	 * may be called twice for one path.
 	 */
-	bool (*spell)(void *data, size_t index, CallPath *path);
+	bool (*fill_path)(void *data, size_t index, CallPath *path);
 	int (*compare)(void *data, const CallNode *a, const CallNode *b); /* orders siblings */
 	void *data;
 	/*

@@ -79,10 +79,10 @@ static void add_totals(Grouping *grouping, const GroupColumns *columns)
 {
 	Profile *profile = grouping->profile;
 	g_autoptr(InclusiveSums) own =
-		profile->inclusion ? NULL : sum_stacks(profile, &grouping->keys);
+		profile->inclusive_sums ? NULL : sum_stacks(profile, &grouping->keys);
 	size_t count;
 	const InclusiveTotal *totals =
-		inclusive_sums_totals(own ? own : profile->inclusion, &count);
+		inclusive_sums_totals(own ? own : profile->inclusive_sums, &count);
 	for (size_t i = 0; i < count; i++) {
 		const ProfileRow *row = &totals[i].row;
 		uint32_t column = columns->of_row(columns->data, row);

@@ -162,16 +162,17 @@ uint32_t intake_add(Intake *intake, const ProfileRow *row, SourceStack stack)
 					    : map_leaf(intake, stack.frame);
 	}
 	uint32_t index = profile_add_row(profile, &added);
-	if (profile->inclusion && is_empty)
-		inclusive_sums_add_leaf(profile->inclusion, &profile->rows[index], row->weight);
-	else if (profile->inclusion)
-		inclusive_sums_queue(profile->inclusion, &profile->rows[index], stack.node,
+	if (profile->inclusive_sums && is_empty)
+		inclusive_sums_add_leaf(profile->inclusive_sums, &profile->rows[index],
+					row->weight);
+	else if (profile->inclusive_sums)
+		inclusive_sums_queue(profile->inclusive_sums, &profile->rows[index], stack.node,
 				     row->weight);
 	return added.stack;
 }
 
 void intake_flush(Intake *intake)
 {
-	if (intake->profile->inclusion)
-		inclusive_sums_add_tree(intake->profile->inclusion, &intake->tree);
+	if (intake->profile->inclusive_sums)
+		inclusive_sums_add_tree(intake->profile->inclusive_sums, &intake->tree);
 }

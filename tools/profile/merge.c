@@ -114,7 +114,7 @@ static void merge_rows(Profile *profile, const Profile *part, const Maps *maps)
 static void merge_totals(Profile *profile, const Profile *part, const Maps *maps)
 {
 	size_t count;
-	const InclusiveTotal *totals = inclusive_sums_totals(part->inclusion, &count);
+	const InclusiveTotal *totals = inclusive_sums_totals(part->inclusive_sums, &count);
 	for (size_t i = 0; i < count; i++) {
 		/* Rows are found by their bytes, so the padding is copied too. */
 		InclusiveTotal total;
@@ -122,7 +122,7 @@ static void merge_totals(Profile *profile, const Profile *part, const Maps *maps
 		total.row.event = maps->events[total.row.event];
 		total.row.thread = maps->threads[total.row.thread];
 		total.row.stack = maps->frames[total.row.stack];
-		inclusive_sums_add_total(profile->inclusion, &total);
+		inclusive_sums_add_total(profile->inclusive_sums, &total);
 	}
 }
 
@@ -134,7 +134,7 @@ void profile_merge(Profile *profile, const Profile *part)
 	maps.nodes = merge_nodes(profile, part, maps.frames);
 	maps.threads = merge_threads(profile, part, maps.frames);
 	merge_rows(profile, part, &maps);
-	if (part->inclusion)
+	if (part->inclusive_sums)
 		merge_totals(profile, part, &maps);
 
 	profile->coverage.samples += part->coverage.samples;

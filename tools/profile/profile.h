@@ -34,7 +34,7 @@ typedef enum {
 	/* For rows of blocked time alone: comm, tid and waker. Idle waits are marked, and stay. */
 	DETAIL_WAITING_THREADS = 1 << 11,
 	DETAIL_WITHOUT_CODE = 1 << 12, /* not even leaves: every stack is "[unknown]" */
-	DETAIL_CALLERS = 1 << 13,     /* with no selection, load all frames, even those in no row */
+	DETAIL_ALL_FRAMES = 1 << 13,  /* with no selection, load all frames, even those in no row */
 	DETAIL_FIRST_EVENT = 1 << 14, /* runs that lack the first event are left out */
 	DETAIL_INLINES = 1 << 15,     /* implies DETAIL_ADDRESSES, unless --no-inline is given */
 	DETAIL_FOR_PEOPLE = 1 << 16,  /* an estimate will do, where an exact answer would be slow */
@@ -259,7 +259,7 @@ typedef struct Profile {
 
 	struct ProfileTables *tables;
 	struct SymbolCache *symbol_cache;
-	struct InclusiveSums *inclusion; /* the sums that stand in for stacks, or NULL */
+	struct InclusiveSums *inclusive_sums; /* the sums that stand in for stacks, or NULL */
 } Profile;
 
 void profile_free(Profile *profile);

@@ -53,7 +53,7 @@ static bool fill_from_arc(PathSource *source, const ProfileArc *arc, CallPath *p
 	return true;
 }
 
-static bool spell(void *data, size_t index, CallPath *path)
+static bool fill_path(void *data, size_t index, CallPath *path)
 {
 	PathSource *source = data;
 	const SymbolTreeOptions *options = source->options;
@@ -89,7 +89,7 @@ CallTree *symbol_tree_new(Profile *profile, const SymbolTreeOptions *options)
 			      NO_INDEX };
 	return call_tree_grow(
 		&(TreePlan){ .path_count = source.of_arcs ? profile->arc_count : profile->row_count,
-			     .spell = spell,
+			     .fill_path = fill_path,
 			     .compare = largest_first,
 			     .data = &source,
 			     .least_percent = options->least_percent,

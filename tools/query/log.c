@@ -2,8 +2,8 @@
 
 #include "libsample/cgroup/cgroup_path.h"
 #include "libsample/store/logbook.h"
-#include "tools/query/beside.h"
 #include "tools/query/files/visit.h"
+#include "tools/query/log_and_vitals_filter.h"
 
 /* How far before the range to look for the build that a deploy replaced. */
 #define DEPLOY_HISTORY (900 * NS_PER_SECOND)

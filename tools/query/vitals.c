@@ -4,8 +4,8 @@
 #include "tools/profile/buckets.h"
 #include "tools/profile/builder.h"
 #include "tools/profile/intern_table.h"
-#include "tools/query/beside.h"
 #include "tools/query/files/visit.h"
+#include "tools/query/log_and_vitals_filter.h"
 
 typedef struct {
 	const Selection *selection;

@@ -11,7 +11,7 @@
 
 /* What was typed, where select_options_parse() has to turn it into something else. */
 struct TypedOptions {
-	Places places;
+	SourceKinds kinds;
 	char *since, *until;
 	GStrv events, pids, tids, cpus, waits;
 	int exact, estimate;
@@ -81,11 +81,11 @@ static void add_filter_flags(SelectOptions *options)
 		 "leave inlined calls out of stacks", NULL);
 }
 
-struct poptOption select_options_row(SelectOptions *options, Places places)
+struct poptOption select_options_row(SelectOptions *options, SourceKinds kinds)
 {
 	struct TypedOptions *typed = options->typed;
-	typed->places = places;
-	if (places & FROM_FILES) {
+	typed->kinds = kinds;
+	if (kinds & FROM_FILES) {
 		add_flag(options, "session-dir", 'd', POPT_ARG_STRING, &options->location.path,
 			 "the session or archive (default: ./tally_data, else the daemon's)",
 			 "DIR");
@@ -93,7 +93,7 @@ struct poptOption select_options_row(SelectOptions *options, Places places)
 			 "read the daemon's session", NULL);
 	}
 	add_filter_flags(options);
-	if (places & FROM_SERVER) {
+	if (kinds & FROM_SERVER) {
 		add_flag(options, "exact", 0, POPT_ARG_NONE, &typed->exact,
 			 "count every sample, however long that takes", NULL);
 		add_flag(options, "estimate", 0, POPT_ARG_NONE, &typed->estimate,
@@ -106,7 +106,7 @@ struct poptOption select_options_row(SelectOptions *options, Places places)
 	}
 	struct poptOption rules = rule_flags_row(&typed->rules);
 	g_array_append_val(typed->table, rules);
-	if (places & FROM_FILES) {
+	if (kinds & FROM_FILES) {
 		debug_options_table(&options->location.debug, typed->debug);
 		add_flag(options, NULL, 0, POPT_ARG_INCLUDE_TABLE, typed->debug,
 			 "Debug info:", NULL);
@@ -121,9 +121,11 @@ static char *cgroup_from_root(const char *typed)
 {
 	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
 	g_autofree char *path = g_canonicalize_filename(typed, "/");
-	for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++)
-		if (g_str_has_prefix(path, mounts[i]))
-			return g_build_filename("/", path + strlen(mounts[i]), NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(mounts); i++) {
+		size_t length = strlen(mounts[i]);
+		if (g_str_has_prefix(path, mounts[i]) && (!path[length] || path[length] == '/'))
+			return g_build_filename("/", path + length, NULL);
+	}
 	return g_steal_pointer(&path);
 }
 
@@ -158,9 +160,9 @@ static const char *mistake_in(const SelectOptions *options)
 static bool parse_server(SelectOptions *options, GError **error)
 {
 	struct TypedOptions *typed = options->typed;
-	if (!(typed->places & FROM_SERVER))
+	if (!(typed->kinds & FROM_SERVER))
 		return true;
-	bool is_meant = typed->places == FROM_SERVER || options->selection.labels ||
+	bool is_meant = typed->kinds == FROM_SERVER || options->selection.labels ||
 			server_flags_are_used(&typed->server);
 	return !is_meant || (labels_parse(options->selection.labels, "--label", error) &&
 			     server_flags_parse(&typed->server, error));

@@ -19,15 +19,15 @@ SelectOptions *select_options_new(void);
 void select_options_free(SelectOptions *options);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SelectOptions, select_options_free)
 
-/* The places that a command can read from. */
+/* The kinds of source that a command can read from. */
 typedef enum {
 	FROM_FILES = 1 << 0,
 	FROM_SERVER = 1 << 1,
 	FROM_ANYWHERE = FROM_FILES | FROM_SERVER,
-} Places;
+} SourceKinds;
 
 /* A row for a command's popt table. */
-struct poptOption select_options_row(SelectOptions *options, Places places);
+struct poptOption select_options_row(SelectOptions *options, SourceKinds kinds);
 /* Call after command_parse(). Fails with a usage error. */
 bool select_options_parse(SelectOptions *options, GError **error);
 

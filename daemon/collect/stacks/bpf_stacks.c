@@ -56,7 +56,7 @@ static void drop_stale_frames(BpfStacks *stacks, uint64_t generation, RawSample 
 {
 	const LiveProcess *process = raw->task->process;
 	const CodeMap *used = code_map_at(stacks->arena, generation);
-	if (used && used->version == process->generation)
+	if (used && used->process_generation == process->generation)
 		return;
 	for (size_t i = 0; i < raw->user->depth; i++) {
 		UserFrame frame = raw->user->frames[i];
@@ -137,7 +137,7 @@ void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mappin
 	}
 	const CodeMap *map =
 		code_map_at(arena, arena_find(arena, key_of_process(process->kernel_pid)));
-	if (!map || map->version != process->generation ||
+	if (!map || map->process_generation != process->generation ||
 	    !code_map_holds(map, process->space, mapping->start))
 		code_map_publish(arena, process);
 	if (arena->head != head)

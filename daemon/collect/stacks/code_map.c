@@ -53,7 +53,7 @@ void code_map_publish(Arena *arena, const LiveProcess *process)
 		return;
 	const AddressSpace *space = process->space;
 	g_autofree CodeMap *map = g_malloc(sizeof *map + space->count * sizeof(CodeRange));
-	*map = (CodeMap){ .version = process->generation };
+	*map = (CodeMap){ .process_generation = process->generation };
 	for (size_t i = 0; i < space->count; i++) {
 		CodeRange range = code_range_of(&space->mappings[i]);
 		if (map->count && continues(&map->ranges[map->count - 1], &range))
@@ -65,7 +65,7 @@ void code_map_publish(Arena *arena, const LiveProcess *process)
 	uint64_t key = key_of_process(process->kernel_pid), size = map->count * sizeof(CodeRange);
 	CodeMap *old = (CodeMap *)code_map_at(arena, arena_find(arena, key));
 	if (old && old->count == map->count && memcmp(old->ranges, map->ranges, size) == 0)
-		old->version = map->version;
+		old->process_generation = map->process_generation;
 	else
 		arena_put(arena, key, map, sizeof *map + size);
 }

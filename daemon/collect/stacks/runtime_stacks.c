@@ -232,8 +232,8 @@ void runtime_stacks_add(RuntimeStacks *stacks, const Task *task, GBytes *trace, 
 	const TraceHeader *header = trace ? g_bytes_get_data(trace, NULL) : NULL;
 	if (!header || header->bias != process->interpreter->target.bias || !is_traced(process))
 		runtime_stacks_update(stacks, process);
-	else if (header->absent)
-		fault_in(stacks, task->tid, header->absent);
+	else if (header->missing_address)
+		fault_in(stacks, task->tid, header->missing_address);
 }
 
 static void write_counts(Writer *writer, void *data)

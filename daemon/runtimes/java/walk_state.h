@@ -44,7 +44,7 @@ TRACER_INLINE bool java_read(Tracer *tracer, void *buffer, uint64_t size, uint64
 {
 	if (tracer_read(tracer, buffer, size, address))
 		return true;
-	tracer->header.absent = address;
+	tracer->header.missing_address = address;
 	return false;
 }
 

@@ -150,7 +150,7 @@ TRACER_INLINE bool node_open_source(Tracer *tracer, NodeFunctions *functions)
 /* Whether a later trace could find out no more than this one has. */
 TRACER_INLINE bool node_is_final(const Tracer *tracer, const NodeFunctions *functions)
 {
-	return functions->lines.blocks_left && !tracer->header.absent;
+	return functions->lines.blocks_left && !tracer->header.missing_address;
 }
 
 TRACER_FUNCTION int node_learn_function(Tracer *tracer, NodeFunctions *functions,

@@ -73,7 +73,7 @@ TRACER_INLINE bool node_count_bytes(Tracer *tracer, NodeLines *lines, uint64_t s
 	size = at_most(size, NODE_BLOCK);
 	__builtin_memset(&lines->words[size / 8], 0, 8 * NODE_WORDS_PER_STEP);
 	if (!tracer_read(tracer, lines->words, size, address)) {
-		tracer->header.absent = address;
+		tracer->header.missing_address = address;
 		return false;
 	}
 	tracer_repeat(size / 8 / NODE_WORDS_PER_STEP + 1, node_count_words,

@@ -67,7 +67,7 @@ TRACER_FUNCTION int php_add_frame(Tracer *tracer, PhpWalk *walk, uint64_t addres
 	PhpInstruction instruction = { 0 };
 	if (php_is_instruction_of(&function, at) &&
 	    !tracer_read(tracer, &instruction, sizeof instruction, at))
-		tracer->header.absent = at;
+		tracer->header.missing_address = at;
 	uint64_t callee = php_frameless_callee(tracer, walk, address, &instruction,
 					       is_leaf && !is_in_register);
 	if (callee && php_find_function(tracer, functions, callee))

@@ -47,7 +47,7 @@ TRACER_FUNCTION int php_find_string(Tracer *tracer, PhpString *string, uint64_t 
 		return true;
 	PhpStringHead head;
 	if (!tracer_read(tracer, &head, sizeof head, address)) {
-		tracer->header.absent = address;
+		tracer->header.missing_address = address;
 		return false;
 	}
 	tracer->hash = tracer_mix(tracer->seed, head.length);
@@ -95,7 +95,7 @@ TRACER_INLINE uint64_t php_fingerprint(Tracer *tracer, PhpFunctions *functions, 
 	uint64_t file = is_compiled ? object_word(function, layout->code_file) : 0;
 	uint32_t first_line = is_compiled ? object_half(function, layout->code_first_line) : 0;
 	if (is_method && !class)
-		tracer->header.absent = head->scope;
+		tracer->header.missing_address = head->scope;
 	if ((is_method && !class) || (is_compiled && !file) ||
 	    !php_find_string(tracer, &functions->parts[PHP_PART_CLASS], class) ||
 	    !php_find_string(tracer, &functions->parts[PHP_PART_NAME], head->name) ||
@@ -129,7 +129,7 @@ TRACER_FUNCTION int php_find_function(Tracer *tracer, PhpFunctions *functions, u
 	/* A built-in is smaller, and may lie at the end of what is in memory. */
 	if (!tracer_read(tracer, function, (uint8_t)(layout->code_first_line + 4), address) &&
 	    !(tracer_read(tracer, function, sizeof *head, address) && head->kind == PHP_BUILT_IN)) {
-		tracer->header.absent = address;
+		tracer->header.missing_address = address;
 		return false;
 	}
 	bool is_compiled = head->kind == PHP_COMPILED || head->kind == PHP_EVALUATED;

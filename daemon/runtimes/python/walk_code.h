@@ -60,7 +60,7 @@ TRACER_INLINE bool python_read_object(Tracer *tracer, PythonCodes *codes, Tracer
 	if (tracer_read(tracer, object, size, address))
 		return python_is_type(tracer, codes,
 				      object_word(object, codes->target.layout.object_type), type);
-	tracer->header.absent = address;
+	tracer->header.missing_address = address;
 	return false;
 }
 
@@ -109,7 +109,7 @@ TRACER_INLINE uint8_t *python_copy(Tracer *tracer, uint8_t *to, const PythonStri
 	uint64_t size = at_most(string->part.size, limit);
 	if (tracer_read(tracer, to, size, string->data))
 		return to + size;
-	tracer->header.absent = string->data;
+	tracer->header.missing_address = string->data;
 	return 0;
 }
 

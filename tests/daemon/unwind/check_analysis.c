@@ -4,7 +4,7 @@
  * Prints the address of each that is wrong, and then how many were right, wrong and left out.
  */
 #include "daemon/unwind/analysis/analysis.h"
-#include "daemon/unwind/stubs.h"
+#include "daemon/unwind/plt_rules.h"
 #include "tests/daemon/unwind/compiled_file.h"
 
 #include <inttypes.h>
@@ -36,7 +36,7 @@ static void ignore_start(void *context, uint64_t address, uint8_t flag)
 
 static bool is_function(void *context, uint64_t address)
 {
-	return stubs_hold(((Check *)context)->compiled->file, address);
+	return plt_holds(((Check *)context)->compiled->file, address);
 }
 
 /*

@@ -56,7 +56,7 @@ TEST(folding_keeps_every_function_and_invents_no_call)
 }
 END_TEST
 
-static bool spell(void *paths, size_t index, CallPath *path)
+static bool fill_path(void *paths, size_t index, CallPath *path)
 {
 	set_path(path, ((GPtrArray *)paths)->pdata[index]);
 	return true;
@@ -84,7 +84,8 @@ TEST(a_pruned_tree_is_small_and_has_the_same_heavy_nodes)
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
 	while (paths->len < 10000)
 		g_ptr_array_add(paths, random_letters(random, 20));
-	TreePlan plan = { paths->len, spell, by_symbol, paths, .most_nodes = CALL_TREE_MOST_NODES };
+	TreePlan plan = { paths->len, fill_path, by_symbol, paths,
+			  .most_nodes = CALL_TREE_MOST_NODES };
 	g_autoptr(CallTree) whole = call_tree_grow(&plan);
 	plan.most_nodes = whole->count / 100;
 	ck_assert_ptr_null(call_tree_grow(&plan));

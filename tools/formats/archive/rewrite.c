@@ -2,8 +2,8 @@
 
 #include "libsample/store/archive.h"
 #include "tools/formats/archive/sample_builder.h"
-#include "tools/query/beside.h"
 #include "tools/query/files/filter.h"
+#include "tools/query/log_and_vitals_filter.h"
 
 struct Rewrite {
 	Session *session;

@@ -80,7 +80,7 @@ static uint32_t heading_label(Builder *builder, uint32_t *known, const char *nam
 	return *known;
 }
 
-static bool spell(void *data, size_t index, CallPath *path)
+static bool fill_path(void *data, size_t index, CallPath *path)
 {
 	Builder *builder = data;
 	const Flame *flame = builder->flame;
@@ -135,7 +135,7 @@ Flame *flame_new(const FlameSide *sides, size_t side_count, double least_percent
 			    of_threads,
 			    .row_count = row_count,
 			    .progress = progress_start("Merging stacks") };
-	flame->tree = call_tree_grow(&(TreePlan){ row_count, spell, by_name, &builder,
+	flame->tree = call_tree_grow(&(TreePlan){ row_count, fill_path, by_name, &builder,
 						  least_percent, most_nodes, flame->ends });
 	progress_end(&builder.progress);
 	if (!flame->tree)

@@ -130,14 +130,14 @@ static void take_rows(Worker *worker, PassFile *file, Reader *reader, const Tabl
 			sampled_time += row->counter == timer && !row->is_arc ? row->weight : 0;
 			take_row(&open, *row);
 			/* Inclusive sums grow only at the end of a file. */
-			if (++taken % ROWS_PER_CHECK == 0 && !profile->inclusion &&
+			if (++taken % ROWS_PER_CHECK == 0 && !profile->inclusive_sums &&
 			    !may_go_on(worker))
 				return;
 		}
 	}
 	for (StoredRow drawn; subsampler && subsampler_finish_cell(subsampler, &drawn);)
 		add_row(&open, &drawn);
-	if (profile->detail.flags & DETAIL_CALLERS && !selection_has_filter(pass->selection) &&
+	if (profile->detail.flags & DETAIL_ALL_FRAMES && !selection_has_filter(pass->selection) &&
 	    !selection_has_range(pass->selection))
 		row_copier_add_all_frames(copier);
 	row_copier_finish(copier);

@@ -148,7 +148,7 @@ static bool are_interleaved(const Profile *before, const Profile *after)
 
 Comparison *comparison_new(Profile *before, Profile *after, const CompareBy *by, GError **error)
 {
-	if (!before->inclusion)
+	if (!before->inclusive_sums)
 		profile_lead_with_sampled_event(before);
 	const char *name = before->event_count ? before->events[0].name : "any event";
 	uint32_t before_event, after_event;

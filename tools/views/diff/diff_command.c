@@ -3,7 +3,8 @@
 #include "tools/views/diff/diff.h"
 #include "tools/views/diff/sides.h"
 
-static bool run(const Command *command, Places places, int argc, const char **argv, GError **error)
+static bool run(const Command *command, SourceKinds kinds, int argc, const char **argv,
+		GError **error)
 {
 	g_autoptr(SelectOptions) select = select_options_new();
 	g_autoptr(Diff) diff = diff_new();
@@ -17,7 +18,7 @@ static bool run(const Command *command, Places places, int argc, const char **ar
 		  "FILE" },
 		sides_options(&sides),
 		diff_options(diff),
-		select_options_row(select, places),
+		select_options_row(select, kinds),
 		POPT_TABLEEND,
 	};
 	Format format;
@@ -29,9 +30,9 @@ static bool run(const Command *command, Places places, int argc, const char **ar
 	       diff_write(diff, sides.before, sides.after, sides_are_ranges(&sides), output, error);
 }
 
-int diff_command_run(const Command *command, Places places, int argc, const char **argv)
+int diff_command_run(const Command *command, SourceKinds kinds, int argc, const char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	run(command, places, argc, argv, &error);
+	run(command, kinds, argc, argv, &error);
 	return diff_finish(command, error);
 }

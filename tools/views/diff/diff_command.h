@@ -5,4 +5,4 @@
 #include "tools/select/options.h"
 
 /* Gives the exit status. */
-int diff_command_run(const Command *command, Places places, int argc, const char **argv);
+int diff_command_run(const Command *command, SourceKinds kinds, int argc, const char **argv);

@@ -13,7 +13,7 @@ enum {
 
 Detail info_detail(bool every_image)
 {
-	return (Detail){ .flags = every_image ? DETAIL_CALLERS : 0 };
+	return (Detail){ .flags = every_image ? DETAIL_ALL_FRAMES : 0 };
 }
 
 static void G_GNUC_PRINTF(3, 4)

@@ -16,7 +16,6 @@ struct rq {
 struct cfs_rq {
 	struct rq *rq;
 	uint64_t throttled_clock_pelt_time;
-	int throttle_count;
 };
 
 struct upid {

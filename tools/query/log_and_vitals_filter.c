@@ -1,4 +1,4 @@
-#include "tools/query/beside.h"
+#include "tools/query/log_and_vitals_filter.h"
 
 bool selection_suits_log(const Selection *selection)
 {

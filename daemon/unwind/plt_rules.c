@@ -1,4 +1,4 @@
-#include "daemon/unwind/stubs.h"
+#include "daemon/unwind/plt_rules.h"
 
 #include "daemon/unwind/machine.h"
 
@@ -102,8 +102,8 @@ static void visit_code(const ElfFile *file, uint64_t offset, Stubs stubs,
 		decode(&stubs);
 }
 
-void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
-		 void *context)
+void plt_rules_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
+		     void *context)
 {
 	bool is_arm64 = elf_file_info(file)->machine == EM_AARCH64;
 	for (size_t i = 0; i < G_N_ELEMENTS(plt_names); i++) {
@@ -121,7 +121,7 @@ void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor 
 	}
 }
 
-bool stubs_hold(const ElfFile *file, uint64_t address)
+bool plt_holds(const ElfFile *file, uint64_t address)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(plt_names); i++) {
 		const ElfSection *plt = elf_file_section(file, plt_names[i]);

@@ -7,7 +7,7 @@
 typedef void RuleVisitor(void *context, uint64_t start, uint64_t end, const Rule *rule);
 
 /* Visits at least the stubs that overlap the ELF addresses [start, end). */
-void stubs_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
-		 void *context);
+void plt_rules_visit(const ElfFile *file, uint64_t start, uint64_t end, RuleVisitor *visit,
+		     void *context);
 
-bool stubs_hold(const ElfFile *file, uint64_t address);
+bool plt_holds(const ElfFile *file, uint64_t address);
