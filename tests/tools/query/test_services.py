@@ -27,6 +27,14 @@ def samples_by(key, session, *options):
     return {row[key]: row["samples"] for row in report_rows(session, "--by", key, *options)}
 
 
+def test_a_cgroup_may_be_named_from_where_the_hierarchy_is_mounted(session):
+    def note_on(cgroup):
+        return tally("report", "-d", session, "--cgroup", cgroup, status=None).stdout
+
+    assert "--cgroup /unified-web" in note_on("/sys/fs/cgroup/unified-web")
+    assert "--cgroup /web" in note_on("/sys/fs/cgroup/unified/web")
+
+
 def test_cgroups_give_services_and_users(session):
     services = {"web.service": 50, ID[:12]: 20, "session-3.scope": 7, "nightly": 3}
     assert samples_by("service", session) == services
