@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum {
-	MAX_EVENTS = HEADER_MAX_COUNTERS - 1,
 	ATTACH_ATTEMPTS = 4,
 	LEAST_RING_BYTES = 16 << 10,
 };
@@ -25,14 +24,7 @@ static TallyEventList *parse_events(const Settings *settings, GError **error)
 	if (texts->len == 0)
 		g_ptr_array_add(texts, "cpu-clock");
 	g_ptr_array_add(texts, NULL);
-	g_autoptr(TallyEventList) events =
-		event_text_parse((const char *const *)texts->pdata, error);
-	if (events && tally_event_list_count(events) > MAX_EVENTS) {
-		g_set_error(error, EVENTS_ERROR, TALLY_ERROR_INVALID,
-			    "at most %d events can be sampled at once", MAX_EVENTS);
-		return NULL;
-	}
-	return g_steal_pointer(&events);
+	return event_text_parse((const char *const *)texts->pdata, error);
 }
 
 static PlanLimits first_limits(const Settings *settings)
@@ -184,6 +176,18 @@ static bool narrow(PlanLimits *limits, const Plan *plan, const PlannedCounter *f
 	return *limit = true;
 }
 
+/* Waits, memory and crashes take counters of a sample file too, beside the events asked for. */
+static bool plan_fits_a_file(const Sampler *sampler, GError **error)
+{
+	size_t counters = sampler->plan->infos->len;
+	if (counters <= HEADER_MAX_COUNTERS)
+		return true;
+	g_set_error(error, EVENTS_ERROR, TALLY_ERROR_INVALID,
+		    "at most %zu events can be sampled at once with these options",
+		    tally_event_list_count(sampler->events) - (counters - HEADER_MAX_COUNTERS));
+	return false;
+}
+
 static bool open_counters(Sampler *sampler, const Settings *settings, GError **error)
 {
 	for (;;) {
@@ -191,6 +195,8 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 		g_clear_pointer(&sampler->plan, plan_free);
 		sampler->plan =
 			plan_new(settings, sampler->scope, sampler->events, &sampler->limits);
+		if (!plan_fits_a_file(sampler, error))
+			return false;
 		TallyError cause;
 		const PlannedCounter *failed;
 		sampler->counters = counters_open(sampler->plan, sampler->scope, &failed, &cause);

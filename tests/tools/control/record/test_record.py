@@ -126,6 +126,17 @@ def test_our_own_failure_names_its_cause_and_leaves_nothing(options, message, tm
     assert not any(tmp_path.iterdir())
 
 
+def test_as_many_events_as_the_message_allows_make_a_sound_file(tmp_path):
+    def record_events(count, **options):
+        events = ",".join(f"page-faults/period={100000 + i}/" for i in range(count))
+        return tally("record", "-d", tmp_path, "-e", events, "--growth", "true", **options)
+
+    most = int(re.search(r"at most (\d+) events", record_events(300, status=125).stderr)[1])
+    record_events(most + 1, status=125)
+    record_events(most)
+    assert "growth-bytes" in tally("info", "-d", tmp_path).stdout
+
+
 def test_command_gets_our_input_signals_and_descriptors(tmp_path):
     script = "cat; grep -E '^Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; ulimit -n"
     plain = run("sh", "-c", script, input="text\n").stdout
