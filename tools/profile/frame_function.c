@@ -58,6 +58,11 @@ char *defined_name(const char *name, const char *file, uint32_t line)
 		    : g_strdup_printf("%s (%s)", name, path_last_part(file));
 }
 
+char *function_label(const char *name, const Function *function)
+{
+	return function->file ? defined_name(name, function->file, function->first_line) : NULL;
+}
+
 SourceFrame runtime_frame_place(const Function *function, uint64_t offset)
 {
 	return (SourceFrame){ .file = function->file,

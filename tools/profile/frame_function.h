@@ -19,6 +19,9 @@ char *function_printed_name(const ImageInfo *image, const Function *function);
 /* "validate_email (web.py:5)", for a runtime's function. `line` may be 0. To be freed. */
 char *defined_name(const char *name, const char *file, uint32_t line);
 
+/* The defined_name() of a function that has a source file, or else NULL. To be freed. */
+char *function_label(const char *name, const Function *function);
+
 /* Whether the image can have a binary or debug info. */
 bool image_has_code(const ImageInfo *image);
 

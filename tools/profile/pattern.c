@@ -42,18 +42,11 @@ char *symbol_bare_name(const char *name)
 	return g_string_free(bare, FALSE);
 }
 
-/* Whether `pattern` is `name` followed by " (file:line)", as defined_name() writes it. */
-static bool is_label_of(const char *pattern, const char *name)
-{
-	return g_str_has_prefix(pattern, name) &&
-	       g_pattern_match_simple(" (*:*)", pattern + strlen(name));
-}
-
 bool symbol_matches(const char *pattern, const char *name)
 {
 	if (!name)
 		return false;
-	if (text_matches(pattern, name) || is_label_of(pattern, name))
+	if (text_matches(pattern, name))
 		return true;
 	/* A name that was copied from a report may have lost its template arguments there. */
 	bool is_short = strstr(pattern, "<…>") || strstr(pattern, "<..>");
@@ -67,6 +60,36 @@ bool symbol_matches(const char *pattern, const char *name)
 		if (!inner)
 			return false;
 	}
+}
+
+/* A diff leaves out the line where several functions of one file have one name. */
+static bool is_label_without_line(const char *pattern, const char *label)
+{
+	size_t length = strlen(pattern) - 1;
+	return strncmp(pattern, label, length) == 0 && label[length] == ':';
+}
+
+bool function_matches(const char *pattern, const char *name, const char *label)
+{
+	if (symbol_matches(pattern, name))
+		return true;
+	if (!label)
+		return false;
+	if (g_str_has_suffix(pattern, ")") &&
+	    (text_matches(pattern, label) || is_label_without_line(pattern, label)))
+		return true;
+	for (const char *scope_end = name; (scope_end = strpbrk(scope_end, ".\\"));)
+		if (text_matches(pattern, ++scope_end))
+			return true;
+	return false;
+}
+
+bool any_function_matches(char *const *patterns, const char *name, const char *label)
+{
+	for (; patterns && *patterns; patterns++)
+		if (function_matches(*patterns, name, label))
+			return true;
+	return false;
 }
 
 bool path_matches(const char *pattern, const char *path)

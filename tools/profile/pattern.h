@@ -9,6 +9,14 @@
 /* The name may be typed without its outer scopes, template arguments, or a suffix such as .cold. */
 bool symbol_matches(const char *pattern, const char *name);
 
+/*
+ * As symbol_matches(). A runtime's function also has a `label`, from function_label(), which tells
+ * it from others of its name. It may be typed as that, or without its class and package.
+ */
+bool function_matches(const char *pattern, const char *name, const char *label);
+/* `patterns` ends in NULL or is NULL. */
+bool any_function_matches(char *const *patterns, const char *name, const char *label);
+
 /* "ns::Map<int>::find<char>" gives "ns::Map::find", and "f.part.0" gives "f". To be freed. */
 char *symbol_bare_name(const char *name);
 

@@ -14,7 +14,7 @@ static bool matches_root(const PathSource *source, Symbol symbol)
 {
 	const SymbolTreeOptions *options = source->options;
 	if (!options->root_image)
-		return symbol_matches(options->root, symbol.name);
+		return symbol_is_named_by(symbol, options->root);
 	return g_str_equal(options->root, symbol.name) &&
 	       g_str_equal(options->root_image, source->profile->images[symbol.image].info.path);
 }

@@ -102,11 +102,11 @@ bool profile_function_is_named(Profile *profile, uint32_t function)
 	return profile->functions[function].range.name;
 }
 
-static FrameMarks marks_of(const StackRules *rules, const char *name)
+static FrameMarks marks_of(const StackRules *rules, const char *name, const char *label)
 {
-	return (any_matches(rules->hide, symbol_matches, name) ? FRAME_HIDDEN : 0) |
-	       (any_matches(rules->fold, symbol_matches, name) ? FRAME_FOLDED : 0) |
-	       (rules->root && symbol_matches(rules->root, name) ? FRAME_ROOT : 0);
+	return (any_function_matches(rules->hide, name, label) ? FRAME_HIDDEN : 0) |
+	       (any_function_matches(rules->fold, name, label) ? FRAME_FOLDED : 0) |
+	       (rules->root && function_matches(rules->root, name, label) ? FRAME_ROOT : 0);
 }
 
 static SymbolEntry *entry_of(const Profile *profile, uint32_t symbol)
@@ -125,7 +125,7 @@ static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function
 	uint32_t index = intern_table_add(symbols, &key);
 	if (index < count)
 		return index;
-	g_autofree char *label = key.file ? defined_name(name, key.file, key.line) : NULL;
+	g_autofree char *label = function_label(name, &holder->range);
 	SymbolEntry *added = entry_of(profile, index);
 	added->symbol = (Symbol){ .name = name,
 				  .label = label ? profile_intern(profile, label) : name,
@@ -134,7 +134,7 @@ static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function
 				  .image = holder->image,
 				  .inlined = inlined,
 				  .kernel = image_is_kernel(info) };
-	added->marks = marks_of(&profile->detail.rules, name);
+	added->marks = marks_of(&profile->detail.rules, name, label);
 	return index;
 }
 
@@ -150,6 +150,11 @@ uint32_t profile_function_symbol(Profile *profile, uint32_t function)
 Symbol profile_symbol(const Profile *profile, uint32_t symbol)
 {
 	return entry_of(profile, symbol)->symbol;
+}
+
+bool symbol_is_named_by(Symbol symbol, const char *pattern)
+{
+	return function_matches(pattern, symbol.name, symbol.file ? symbol.label : NULL);
 }
 
 /*

@@ -16,6 +16,9 @@ typedef struct {
 	bool kernel;
 } Symbol;
 
+/* By the rules of function_matches(). */
+bool symbol_is_named_by(Symbol symbol, const char *pattern);
+
 /* One level of a printed stack: a frame is its function, and then each call inlined there. */
 typedef struct {
 	uint32_t symbol;

@@ -98,9 +98,22 @@ static int compare_neighbours(const void *left, const void *right)
 		(int)strlen(a->value) - (int)strlen(b->value) ?: strcmp(a->value, b->value);
 }
 
+static bool has_function(Profile *profile, char *const *patterns)
+{
+	for (uint32_t i = 0; i < profile->function_count; i++) {
+		Symbol symbol = profile_symbol(profile, profile_function_symbol(profile, i));
+		for (char *const *pattern = patterns; *pattern; pattern++)
+			if (symbol_is_named_by(symbol, *pattern))
+				return true;
+	}
+	return false;
+}
+
 static void describe_filter(GString *text, Profile *profile, const TextFilter *filter,
 			    char *const *patterns)
 {
+	if (filter->text == TEXT_SYMBOL && has_function(profile, patterns))
+		return;
 	g_autoptr(GHashTable) values = list_values(profile, filter->text);
 	g_autoptr(GArray) neighbours = g_array_new(FALSE, FALSE, sizeof(Neighbour));
 	GHashTableIter each;

@@ -110,14 +110,10 @@ bool selection_has_counter(const Selection *selection, const Header *header, uin
 	return !selection->events && counter_is_of_event(header, counter, NULL);
 }
 
-uint8_t selection_marks(const Selection *selection, const char *function)
+uint8_t selection_marks(const Selection *selection, const char *name, const char *label)
 {
-	uint8_t marks = 0;
-	for (const TextFilter *filter = text_filters; filter->matches; filter++)
-		if (filter->text == TEXT_SYMBOL &&
-		    any_matches(selection_patterns(selection, filter), filter->matches, function))
-			marks |= filter->excludes ? IGNORED : FOCUSED;
-	return marks;
+	return (any_function_matches(selection->focus, name, label) ? FOCUSED : 0) |
+	       (any_function_matches(selection->ignore, name, label) ? IGNORED : 0);
 }
 
 bool selection_passes_marks(const Selection *selection, uint8_t marks)

@@ -76,7 +76,7 @@ bool selection_has_counter(const Selection *selection, const Header *header, uin
 
 /*
  * Marks say whether a function matches --focus or --ignore, in the lowest two bits. A stack's marks
- * are the union of those of its functions.
+ * are the union of those of its functions. `label` is from function_label().
  */
-uint8_t selection_marks(const Selection *selection, const char *function);
+uint8_t selection_marks(const Selection *selection, const char *name, const char *label);
 bool selection_passes_marks(const Selection *selection, uint8_t marks);

@@ -1,6 +1,7 @@
 #include "tools/query/clickhouse/frame_row.h"
 
 #include "tools/profile/builder.h"
+#include "tools/profile/frame_function.h"
 #include "tools/query/clickhouse/row_binary.h"
 #include "tools/query/clickhouse/schema.h"
 
@@ -93,7 +94,8 @@ uint32_t frame_row_take(Cursor *columns, Profile *profile, const Selection *sele
 	calls[0].name = profile_function_name(profile, function);
 	if (profile->detail.flags & DETAIL_ADDRESSES)
 		profile_set_frame_calls(profile, frame, calls, count);
+	g_autofree char *label = function_label(calls[0].name, &profile->functions[function].range);
 	for (const Call *call = calls; call < calls + count; call++)
-		*marks |= selection_marks(selection, call->name);
+		*marks |= selection_marks(selection, call->name, call == calls ? label : NULL);
 	return frame;
 }

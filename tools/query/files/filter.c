@@ -128,7 +128,8 @@ static uint8_t judge_function(Filter *filter, uint32_t index)
 		return filter->functions[frame->function];
 	Function function = stored_frame_function(tables, index, filter->debug);
 	g_autofree char *name = function_printed_name(&tables->images[frame->image], &function);
-	uint8_t verdict = KNOWN | selection_marks(filter->selection, name);
+	g_autofree char *label = function_label(name, &function);
+	uint8_t verdict = KNOWN | selection_marks(filter->selection, name, label);
 	/* Frames of a function without a stored name may each be given a different one. */
 	if (frame->function != NO_FUNCTION && tables->functions[frame->function].function.name)
 		filter->functions[frame->function] = verdict;
@@ -149,7 +150,7 @@ static uint8_t judge_frame(Filter *filter, uint32_t index)
 			debug_image_locate(debug_info_image(filter->debug->info, image),
 					   (uint64_t)frame->offset - frame->is_return, &chain);
 		for (size_t i = 0; i + 1 < depth; i++)
-			verdict |= selection_marks(filter->selection, chain[i].function);
+			verdict |= selection_marks(filter->selection, chain[i].function, NULL);
 	}
 	return filter->frames[index] = verdict;
 }

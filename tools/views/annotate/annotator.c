@@ -153,8 +153,10 @@ bool weights_are_empty(const Weight *weights, uint32_t event_count)
 
 static bool has_name(Profile *profile, const HotFunction *function, const char *pattern)
 {
-	return pattern ? symbol_matches(pattern, profile_function_name(profile, function->function))
-		       : !weights_are_empty(function->weights, profile->event_count);
+	if (!pattern)
+		return !weights_are_empty(function->weights, profile->event_count);
+	uint32_t symbol = profile_function_symbol(profile, function->function);
+	return symbol_is_named_by(profile_symbol(profile, symbol), pattern);
 }
 
 static bool inlines_name(Profile *profile, const HotFunction *function, const char *pattern)

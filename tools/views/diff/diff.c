@@ -90,7 +90,8 @@ Cutoff diff_cutoff(const Diff *diff)
 
 static CompareBy compare_by(const Diff *diff, bool by_time)
 {
-	return (CompareBy){ diff->keys, diff->inclusive, by_time, diff->shares, diff->fail_above };
+	Keys keys = diff->format == FORMAT_TEXT ? keys_with_definitions(&diff->keys) : diff->keys;
+	return (CompareBy){ keys, diff->inclusive, by_time, diff->shares, diff->fail_above };
 }
 
 Detail diff_detail(const Diff *diff)
@@ -108,8 +109,6 @@ Comparison *diff_compare(const Diff *diff, Profile *before, Profile *after, bool
 			 GError **error)
 {
 	CompareBy by = compare_by(diff, by_time);
-	if (diff->format == FORMAT_TEXT)
-		by.keys = keys_with_definitions(&by.keys);
 	return comparison_new(before, after, &by, error);
 }
 

@@ -96,14 +96,26 @@ static uint32_t match_group(Comparison *comparison, Matching *matching, Group gr
 	return index;
 }
 
+/* A row for several functions of one name and file must not show the line of one of them. */
+static void show_no_line(Comparison *comparison, Matching *matching, uint32_t index)
+{
+	int key = keys_find(&comparison->by.keys, KEY_DEFINITION);
+	const KeyValue *lasting = intern_table_item(&matching->rows, index);
+	if (key >= 0)
+		shown_values_of(&matching->rows, index)[key] = lasting[key];
+}
+
 static void add_side(Comparison *comparison, Matching *matching, const Observations *observations,
 		     const Grouping *grouping)
 {
 	bool is_before = observations == &comparison->before;
 	size_t first_part = is_before ? 0 : comparison->before.part_count;
+	g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
 	for (size_t rank = 0; rank < grouping_count(grouping); rank++) {
 		Group group = grouping_get(grouping, rank);
 		uint32_t index = match_group(comparison, matching, group, is_before);
+		if (!g_hash_table_add(matched, GUINT_TO_POINTER(index)))
+			show_no_line(comparison, matching, index);
 		Weight *weights = weights_of(&matching->rows, index) + first_part;
 		const Weight *shown = comparison->by.inclusive ? group.total : group.self;
 		double with_callees = 0;

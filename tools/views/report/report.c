@@ -114,7 +114,9 @@ static Detail view_detail(const Report *report)
 				 .rules = { .root = is_frame ? shape->root : NULL,
 					    .root_callers = shape->bottom_up } };
 	}
-	Detail detail = keys_grouping_detail(&shape->keys, shape->inclusive);
+	Keys keys =
+		shape->format == FORMAT_TEXT ? keys_with_definitions(&shape->keys) : shape->keys;
+	Detail detail = keys_grouping_detail(&keys, shape->inclusive);
 	if (shape->default_keys && !shape->inclusive && shape->format == FORMAT_TEXT)
 		detail.flags |= WAIT_PLACES_DETAIL;
 	return detail;

@@ -1,6 +1,7 @@
 """The frames of a language's runtime, with their files and lines, in every view."""
 
 import gzip
+import re
 
 import pytest
 from harness import report_rows, tally
@@ -101,3 +102,42 @@ def test_diff_follows_a_function_whose_file_moved(session, tmp_path):
     after = write(tmp_path, "[python]", "/srv/release-2/web.py", slow=500)
     lines = tally("diff", session, after).stdout.splitlines()
     assert sum("validate_email (web.py:5)" in line for line in lines) == 1
+
+
+@pytest.fixture(scope="module")
+def namesakes(tmp_path_factory):
+    path = tmp_path_factory.mktemp("namesakes")
+    with ScriptedSession(path) as script:
+        for file, line, count in ("json.py", 299, 60), ("toml.py", 69, 30), ("toml.py", 90, 10):
+            loads = "[python]", f"Parser.loads|/lib/{file}|{line}|{line + 1}"
+            script.add(0, [(VM, "main"), loads, (LIBC, f"work{line}")], count)
+    return path
+
+
+def test_inclusive_rows_keep_namesakes_apart(namesakes):
+    text = tally("report", "-d", namesakes, "--inclusive").stdout
+    rows = re.findall(r"(?m)^ *(\d+)\.0%.*Parser.loads \((.*)\)", text)
+    assert rows == [("60", "json.py:299"), ("30", "toml.py:69"), ("10", "toml.py:90")]
+
+
+def test_diff_gives_no_line_for_namesakes_in_one_file(namesakes):
+    text = tally("diff", namesakes, namesakes, "--inclusive", "--limit", 0).stdout
+    assert sorted(re.findall(r"Parser.loads \((.*)\)", text)) == ["json.py:299", "toml.py"]
+
+
+@pytest.mark.parametrize(
+    "pattern, callees",
+    [
+        ("Parser.loads (toml.py:69)", {"work69"}),
+        ("Parser.loads (toml.py)", {"work69", "work90"}),
+        ("loads", {"work299", "work69", "work90"}),
+        ("oads", set()),
+        ("*toml*", set()),
+    ],
+)
+def test_a_place_picks_one_of_the_namesakes(namesakes, pattern, callees):
+    assert set(samples(namesakes, "--focus", pattern)) == callees
+    assert set(samples(namesakes, "--callees", pattern)) - {"Parser.loads"} == callees
+    assert set(samples(namesakes, "--fold", pattern)) >= {"work299", "work69", "work90"} - callees
+    assert not callees & set(samples(namesakes, "--fold", pattern))
+    tally("annotate", "-d", namesakes, pattern, status=0 if callees else 1)
