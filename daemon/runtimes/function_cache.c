@@ -112,6 +112,7 @@ static void add_function(FunctionCache *cache, size_t group, uint64_t fingerprin
 	g_string_truncate(text->name, 0);
 	g_string_truncate(text->file, 0);
 	g_array_set_size(text->lines, 0);
+	text->first_line = 0;
 	text->places_are_lines = false;
 	if (!(group == STUBS ? describe_stub : runtime_get(group)->describe)(description, text))
 		return;

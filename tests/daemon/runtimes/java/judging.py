@@ -15,6 +15,7 @@ CALLERS = {
     "Calls.copy": "Calls$Second.take",
     "Calls.allocate": "Calls$Third.take",
 }
+FIRST_LINES = [19, 11]  # of the first statements of Shapes.work and Shapes.spin
 SHAPES = "three one total größe𝒳 descend calledByC reflected handled act lambda$main$0".split()
 
 
@@ -40,6 +41,7 @@ def judge_shapes(stacks, output):
         if [frame.name for frame in frames[-2:]] == ["shop.Shapes.work", "shop.Shapes.spin"]:
             assert tuple(f"{frame.name}:{frame.line}" for frame in frames[:-2]) in traces
             assert frames[-1].file == "shop/Shapes.java"
+            assert [frame.first_line for frame in frames[-2:]] == FIRST_LINES
             seen[frames[-3].name.split(".")[-1]] += count
     assert seen.keys() == set(SHAPES)
     return seen
