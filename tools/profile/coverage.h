@@ -15,6 +15,8 @@ typedef struct {
 	const char *truncated_in;	    /* the image where most cut stacks end, or NULL */
 	const char *truncated_hint;	    /* what to do about that image, or NULL */
 	uint64_t throttled;		    /* times that the kernel paused sampling */
+	uint64_t runtime_stacks;	    /* stacks that ran an interpreter */
+	uint64_t runtime_missed;	    /* those of them that have only native frames */
 
 	uint64_t wall_time;		 /* of the command or process that was followed */
 	uint64_t user_time, system_time; /* its CPU time, by the kernel's own accounting */

@@ -16,6 +16,10 @@
 /* How much a note weighs where no share of the profile says so. */
 #define KERNEL_WEIGHT 10.0
 #define THROTTLE_WEIGHT 30.0
+/* A note that the collector stored weighs more, since it names the cause. */
+#define MOST_RUNTIME_WEIGHT 55.0
+/* The first few samples of any process come before its runtime is recognised. */
+#define NOTABLE_MISSED 20
 /*
  * Waiting makes no row wrong, and a busy machine causes it. So its note ranks low, unless the
  * program waited for TELLING_WAIT_PERCENT of its time.
@@ -131,12 +135,27 @@ static void describe_losses(const Coverage *coverage, NoteList *notes)
 			      coverage->by_period ? "Raise -c" : "Lower -F");
 }
 
+static void describe_missed_runtime(const Coverage *coverage, NoteList *notes)
+{
+	double percent = percent_of(coverage->runtime_missed, coverage->runtime_stacks);
+	if (coverage->runtime_missed < NOTABLE_MISSED || percent < 100 * NOTABLE_SHARE)
+		return;
+	note_list_add(
+		notes, MIN(percent, MOST_RUNTIME_WEIGHT),
+		"%.0f%% of the stacks of Python, Java, Node or PHP have only native frames, so those languages' functions count too little.%s",
+		percent,
+		coverage_is_unprivileged(coverage)
+			? " Record with sudo, which lets the kernel read them."
+			: "");
+}
+
 void coverage_add_notes(const Coverage *coverage, NoteList *notes)
 {
 	describe_kernel(coverage, notes);
 	describe_uncovered(coverage, notes);
 	describe_waiting(coverage, notes);
 	describe_losses(coverage, notes);
+	describe_missed_runtime(coverage, notes);
 	cut_notes_add(notes, coverage);
 }
 

@@ -8,9 +8,6 @@
 
 #include <errno.h>
 
-#define FACT_RUNTIME_STACKS "runtime-stacks"
-#define FACT_RUNTIME_MISSED "runtime-missed"
-
 enum {
 	MAX_EXPECTED = 256
 };

@@ -44,6 +44,15 @@ TEST(lost_samples_are_not_also_called_uncovered)
 }
 END_TEST
 
+TEST(missing_frames_of_runtimes_are_told_unless_they_are_few)
+{
+	check_notes((Coverage){ .runtime_stacks = 1000, .runtime_missed = 600 },
+		    "60% of the stacks");
+	check_notes((Coverage){ .runtime_stacks = 1000, .runtime_missed = 50 }, NULL);
+	check_notes((Coverage){ .runtime_stacks = 10, .runtime_missed = 10 }, NULL);
+}
+END_TEST
+
 TEST(waiting_is_told_unless_it_was_recorded)
 {
 	Coverage sleepy = { .wall_time = 5000 * MS,

@@ -82,7 +82,8 @@ static TimeRange monotonic_range(const Rewrite *rewrite, TimeRange wall)
 static bool is_run_total(const char *key)
 {
 	return g_str_equal(key, FACT_WALL_TIME) || g_str_equal(key, FACT_USER_TIME) ||
-	       g_str_equal(key, FACT_SYSTEM_TIME);
+	       g_str_equal(key, FACT_SYSTEM_TIME) || g_str_equal(key, FACT_RUNTIME_STACKS) ||
+	       g_str_equal(key, FACT_RUNTIME_MISSED);
 }
 
 static void copy_circumstances(Rewrite *rewrite, const Tables *tables, const SampleBuilder *builder)

@@ -9,6 +9,7 @@
 typedef struct {
 	uint8_t uuid[UUID_SIZE];
 	uint64_t wall_time, user_time, system_time, sampled_time;
+	uint64_t runtime_stacks, runtime_missed;
 } Run;
 
 struct Runs {
@@ -168,7 +169,15 @@ void runs_add_file(Runs *runs, const Header *header, const RunFacts *facts)
 	Run *run = intern_table_item(&runs->runs, index);
 	run->sampled_time += facts->sampled_time;
 	const char *scope = tables_fact(tables, FACT_SCOPE);
-	if (runs->whole_runs && (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids"))) {
+	if (!runs->whole_runs)
+		return;
+	/* Each file has the counts so far, and files are added in any order. */
+	uint64_t stacks = tables_number(tables, FACT_RUNTIME_STACKS, 0);
+	if (stacks > run->runtime_stacks) {
+		run->runtime_stacks = stacks;
+		run->runtime_missed = tables_number(tables, FACT_RUNTIME_MISSED, 0);
+	}
+	if (!g_strcmp0(scope, "command") || !g_strcmp0(scope, "pids")) {
 		run->wall_time = tables_number(tables, FACT_WALL_TIME, (int64_t)run->wall_time);
 		run->user_time = tables_number(tables, FACT_USER_TIME, (int64_t)run->user_time);
 		run->system_time =
@@ -211,6 +220,8 @@ void runs_finish(Runs *runs)
 	profile->run_count = runs->runs.count;
 	for (uint32_t i = 0; i < runs->runs.count; i++) {
 		const Run *run = intern_table_item(&runs->runs, i);
+		coverage->runtime_stacks += run->runtime_stacks;
+		coverage->runtime_missed += run->runtime_missed;
 		if (!run->wall_time)
 			continue;
 		coverage->wall_time += run->wall_time;

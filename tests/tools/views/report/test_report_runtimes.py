@@ -141,3 +141,11 @@ def test_a_place_picks_one_of_the_namesakes(namesakes, pattern, callees):
     assert set(samples(namesakes, "--fold", pattern)) >= {"work299", "work69", "work90"} - callees
     assert not callees & set(samples(namesakes, "--fold", pattern))
     tally("annotate", "-d", namesakes, pattern, status=0 if callees else 1)
+
+
+def test_stacks_that_lack_their_runtimes_frames_are_told_of(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.add(0, [(VM, "main"), (VM, "interpret")], 100)
+        script.fact("runtime-stacks", 100)
+        script.fact("runtime-missed", 70)
+    assert "70% of the stacks of Python" in tally("report", "-d", tmp_path).stdout
