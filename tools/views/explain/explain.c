@@ -104,7 +104,8 @@ static bool add_log(const Inquiry *inquiry, Explanation *explanation, GError **e
 
 /*
  * Whether a finding of the log already explains a rise. A slower deploy takes CPU time. New
- * processes wait for a CPU, and so does a throttled service.
+ * processes wait for a CPU, and so does a throttled service. A handler of crashes may touch much
+ * memory, which goes with the process.
  */
 static bool accounts_for(const Finding *finding, const Rise *rise)
 {
@@ -114,9 +115,12 @@ static bool accounts_for(const Finding *finding, const Rise *rise)
 		return rise->wait == WAIT_THROTTLED || rise->wait == WAIT_RUN_QUEUE;
 	if (g_str_equal(finding->kind, "forks"))
 		return rise->wait == WAIT_RUN_QUEUE;
+	if (ABS(finding->when.start - rise->when.start) > SAME_START + rise->interval)
+		return false;
+	if (g_str_equal(finding->kind, "crash"))
+		return rise->resource == &memory_resource;
 	return g_str_equal(finding->kind, "deploy") && finding->importance &&
-	       rise->resource == &cpu_resource &&
-	       ABS(finding->when.start - rise->when.start) <= SAME_START + rise->interval;
+	       rise->resource == &cpu_resource;
 }
 
 /* Whether the waiting service itself used more CPU meanwhile, and no other rose twice as much. */

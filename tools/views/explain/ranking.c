@@ -1,5 +1,8 @@
 #include "tools/views/explain/ranking.h"
 
+/* After this long, a rise's level is the usual one, and a further rise is a finding of its own. */
+#define SETTLED_AFTER (300 * NS_PER_SECOND)
+
 static bool is_of_kind(const Finding *finding, const char *kind)
 {
 	return g_str_equal(finding->kind, kind);
@@ -38,6 +41,27 @@ static void merge_into_storms(GArray *findings)
 				break;
 			}
 		}
+	}
+}
+
+static bool is_peak_of(const Finding *peak, const Finding *whole)
+{
+	return is_rise(peak) && is_of_kind(whole, peak->kind) && share_service(peak, whole) &&
+	       peak->symbol && !g_strcmp0(peak->symbol, whole->symbol) &&
+	       whole->when.start < peak->when.start && peak->when.end <= whole->when.end &&
+	       peak->when.start - whole->when.start < SETTLED_AFTER &&
+	       peak->importance < whole->importance;
+}
+
+static void drop_peaks(GArray *findings)
+{
+	for (size_t i = findings->len; i-- > 0;) {
+		const Finding *all = (const Finding *)findings->data;
+		bool is_peak = false;
+		for (size_t k = 0; k < findings->len; k++)
+			is_peak |= is_peak_of(&all[i], &all[k]);
+		if (is_peak)
+			g_array_remove_index(findings, i);
 	}
 }
 
@@ -83,6 +107,7 @@ void findings_rank(GArray *findings)
 	if (!findings->len)
 		return;
 	merge_into_storms(findings);
+	drop_peaks(findings);
 	put_after_causes(findings, "wait");
 	put_after_causes(findings, "killed");
 	g_array_sort(findings, most_important_first);

@@ -11,5 +11,8 @@ static inline bool overlap(TimeRange a, TimeRange b)
 	return a.start < b.end && b.start < a.end;
 }
 
-/* Sorts the findings, and drops the rises that only follow from a storm of forks. */
+/*
+ * Sorts the findings. It drops the rises that only follow from a storm of forks, and those that are
+ * only the peak of a longer one.
+ */
 void findings_rank(GArray *findings);

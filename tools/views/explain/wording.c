@@ -124,9 +124,14 @@ static GString *describe_rise(const Rise *rise, FunctionChange change, Participa
 	return text;
 }
 
-/* An idle thread looks as if it waited for something when its stack is lost, or at its exit. */
+/*
+ * An idle thread looks as if it waited for something when its stack is lost, or at its exit. A wait
+ * that has lost its kernel frames too is of the kind "other".
+ */
 static bool may_be_idleness(const Rise *rise, FunctionChange change)
 {
+	if (rise->wait == WAIT_OTHER && !change.function)
+		return true;
 	bool may_be_idle = rise->wait && rise->wait != WAIT_DISK && rise->wait != WAIT_RUN_QUEUE &&
 			   rise->wait != WAIT_THROTTLED;
 	return may_be_idle && !change.function && change.rate <= change.usual;
@@ -150,7 +155,8 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, FunctionChang
 		.importance = may_be_idleness(rise, change) ? 0 : rise_importance(rise),
 		.is_of_own_code = change.function && change.is_own,
 		.is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
-				(rise->wait == WAIT_SOCKET_OR_PIPE && who.waker_is_other_program)
+				(rise->wait == WAIT_SOCKET_OR_PIPE &&
+				 (!who.waker || who.waker_is_other_program))
 	};
 	return true;
 }

@@ -7,7 +7,7 @@ import pytest
 from harness import generate_day, tally, tally_json
 from scripted import LIBC, RUN_QUEUE, START, ScriptedSession
 
-VM, DISK, SOCKET = "/usr/bin/vm", 4, 5
+VM, OTHER, DISK, SOCKET = "/usr/bin/vm", 1, 4, 5
 WEB = dict(pid=10, comm="gunicorn", cgroup="/system.slice/web.service", exe=VM)
 DATABASE = dict(pid=20, comm="db", cgroup="/system.slice/db.service", exe="/opt/db")
 HANDLE = [(VM, "main"), ("[python]", "handle|/srv/web.py|1|2"), (VM, "interpret")]
@@ -183,6 +183,40 @@ def test_an_idle_thread_whose_stack_was_lost_is_no_finding(tmp_path):
             stack = ["main", "wait_for_work"] if second < 50 else [("[kernel]", "futex_wait")]
             script.add(second, stack, waits=True, seconds=1, truncated=second >= 50)
     assert findings_in(tmp_path) == []
+
+
+def test_waits_that_have_no_stack_at_all_are_no_finding(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 60)
+        for second in range(60):
+            script.add(second, ["main", "serve"], 5)
+            if second >= 50:
+                script.add(second, [], waits=OTHER, seconds=1, truncated=True)
+    assert findings_in(tmp_path) == []
+
+
+def test_a_spike_is_told_once_and_before_its_client(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 200)
+        for second in range(200):
+            script.add(second, ["main", "query"], 5, **DATABASE)
+            if 60 <= second < 150:
+                script.add(second, REGEX, 45 if 130 <= second < 145 else 15, **WEB)
+                script.add(second, ["main", "ask", (LIBC, "recv")], waits=SOCKET, seconds=1)
+    assert [finding["symbol"] for finding in findings_in(tmp_path)] == ["validate_email", "ask"]
+
+
+@pytest.mark.parametrize("start, kinds", [(60, ["crash", "memory"]), (118, ["crash"])])
+def test_memory_that_a_crash_touches_is_no_leak(tmp_path, start, kinds):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 180)
+        for now in range(180):
+            script.add(now, ["main", "serve"], 10, cgroup="/web")
+            grown = 200_000_000 * min(max(now - start, 0) / (120 - start), 1)
+            script.vitals(now, now + 1)
+            script.vitals(now, now + 1, "/web", rss=100_000_000 + round(grown))
+        script.entry("crash", 119, (7, "web", "/web"), until=120, signal=11)
+    assert [finding["kind"] for finding in findings_in(tmp_path)] == kinds
 
 
 def test_with_little_history_the_log_is_told_and_none_of_it_is_routine(tmp_path):
