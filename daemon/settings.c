@@ -188,7 +188,7 @@ static const Setting table[] = {
 	{ "no-waits", 0, FOR_DAEMON, NULL, parse_switch, FIELD(no_waits), NULL,
 	  "do not keep the waits of threads, which -e off-cpu shows" },
 	{ "pid", 'p', FOR_BOTH, "PID,...", add_pids, FIELD(pids), clear_pids,
-	  "sample running processes, and those that they start" },
+	  "sample running processes, and those that they start from now on" },
 	{ "per-thread", 0, FOR_BOTH, NULL, parse_switch, FIELD(per_thread), NULL,
 	  "give each thread a timer, as without privilege: it misses short ones" },
 	{ "all", 'a', FOR_BOTH, NULL, parse_switch, FIELD(all), NULL, "sample the whole machine" },

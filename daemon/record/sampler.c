@@ -188,6 +188,18 @@ static bool plan_fits_a_file(const Sampler *sampler, GError **error)
 	return false;
 }
 
+/* libevents begins with the event that was tried, but the user never named that of the side band.
+ */
+static bool refuse_counter(const PlannedCounter *failed, const TallyError *cause, GError **error)
+{
+	const char *reason = strstr(cause->message, "dummy: ");
+	if (!failed || failed->source.role != SOURCE_SIDE_BAND || !reason)
+		return events_error_set(error, cause);
+	g_set_error(error, EVENTS_ERROR, cause->kind, "cannot sample: %s",
+		    reason + strlen("dummy: "));
+	return false;
+}
+
 static bool open_counters(Sampler *sampler, const Settings *settings, GError **error)
 {
 	for (;;) {
@@ -212,7 +224,7 @@ static bool open_counters(Sampler *sampler, const Settings *settings, GError **e
 			if (!do_without_tracker(sampler, settings, g_strdup(cause.message), error))
 				return false;
 		} else if (!narrow(&sampler->limits, sampler->plan, failed, &cause)) {
-			return events_error_set(error, &cause);
+			return refuse_counter(failed, &cause, error);
 		}
 	}
 }

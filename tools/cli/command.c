@@ -1,5 +1,6 @@
 #include "tools/cli/command.h"
 
+#include "libevents/parse/nearest.h"
 #include "tools/cli/printable.h"
 
 #include <errno.h>
@@ -16,6 +17,41 @@ static void print_help(const Command *command, poptContext context)
 	poptSetOtherOptionHelp(context, usage);
 	poptPrintHelp(context, stdout, 0);
 	printf("\nExamples:\n%s", command->examples);
+}
+
+/* Offers the long name of each option, in included tables too. */
+static void offer_options(Nearest *nearest, const struct poptOption *option)
+{
+	for (; option->longName || option->shortName || option->arg; option++)
+		if ((option->argInfo & POPT_ARG_MASK) == POPT_ARG_INCLUDE_TABLE)
+			offer_options(nearest, option->arg);
+		else if (option->longName && !(option->argInfo & POPT_ARGFLAG_DOC_HIDDEN))
+			nearest_offer(nearest, option->longName);
+}
+
+static void reject_word(poptContext context, int status, const struct poptOption *table,
+			GError **error)
+{
+	const char *word = poptBadOption(context, POPT_BADOPTION_NOALIAS);
+	const char *start = word + strspn(word, "-");
+	g_autofree char *name = g_strndup(start, strcspn(start, "="));
+	Nearest nearest = { .typed = name };
+	if (status == POPT_ERROR_BADOPT && g_str_has_prefix(word, "--"))
+		offer_options(&nearest, table);
+	g_autofree char *hint =
+		nearest.count ? g_strdup_printf("\nDid you mean --%s?", nearest.best[0].name)
+			      : NULL;
+	g_set_error(error, USAGE_ERROR, 0, "%s: %s%s", word, poptStrerror(status), hint ?: "");
+}
+
+static void reject_operand(const char *word, const struct poptOption *table, GError **error)
+{
+	Nearest option = { .typed = "session-dir" };
+	offer_options(&option, table);
+	bool may_be_session = option.count && option.best[0].distance == 0 &&
+			      g_file_test(word, G_FILE_TEST_EXISTS);
+	g_set_error(error, USAGE_ERROR, 0, "unexpected argument '%s'%s", word,
+		    may_be_session ? "\nA session or an archive is named with -d." : "");
 }
 
 bool command_parse(const Command *command, int argc, const char **argv,
@@ -50,10 +86,9 @@ bool command_parse(const Command *command, int argc, const char **argv,
 	const char **rest = poptGetArgs(context);
 	bool parsed = false;
 	if (status < -1)
-		g_set_error(error, USAGE_ERROR, 0, "%s: %s",
-			    poptBadOption(context, POPT_BADOPTION_NOALIAS), poptStrerror(status));
+		reject_word(context, status, table, error);
 	else if (rest && !command->takes_operands)
-		g_set_error(error, USAGE_ERROR, 0, "unexpected argument '%s'", rest[0]);
+		reject_operand(rest[0], table, error);
 	else
 		parsed = true;
 	if (parsed && operands)

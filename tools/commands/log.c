@@ -14,7 +14,8 @@ static const Command command = {
 static Log *read_log(SelectOptions *select, GError **error)
 {
 	if (select->selection.events) {
-		g_set_error(error, USAGE_ERROR, 0, "--event does not apply to the log");
+		g_set_error(error, USAGE_ERROR, 0,
+			    "--event, --wait and --idle do not apply to the log");
 		return NULL;
 	}
 	if (!reading_choose(&command, select, error))

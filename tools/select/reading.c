@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <malloc.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	KEPT_MEMORY = 16 << 20
@@ -37,7 +38,8 @@ bool reading_choose(const Command *command, SelectOptions *options, GError **err
 		command_note(command, "reading %s%s", *path == '/' ? "" : "./", path);
 	}
 	g_autoptr(GError) warning = NULL;
-	if (!control_flush(path, &warning))
+	/* Of a directory that we may not read, the error will say enough. */
+	if (!control_flush(path, &warning) && access(path, R_OK | X_OK) == 0)
 		command_note(command, "%s", warning->message);
 	if (!location->path)
 		location->path = g_strdup(path);

@@ -6,6 +6,9 @@
 #include "tools/cli/printable.h"
 #include "tools/control/compact/reach_view.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 static uint64_t samples_lost(const Status *status)
 {
 	uint64_t lost = 0;
@@ -97,8 +100,10 @@ bool status_reads_store(const StatusView *view)
 static void print_store(const StatusView *view, FILE *out)
 {
 	g_autofree char *used = describe_size(view->reach.size);
-	print_line(out, "Directory", "%s", view->directory);
-	if (!status_reads_store(view))
+	bool is_missing = !view->daemon && access(view->directory, F_OK) != 0 && errno == ENOENT;
+	print_line(out, "Directory", "%s%s", view->directory,
+		   is_missing ? ", which does not exist" : "");
+	if (is_missing || !status_reads_store(view))
 		return;
 	if (view->daemon) {
 		g_autofree char *limit = describe_size(view->daemon->max_size);

@@ -53,6 +53,36 @@ static bool read_cpu_times(const GArray *pids, RunTimes *times)
 	return true;
 }
 
+static bool has_pid(const GArray *pids, uint32_t pid)
+{
+	for (guint i = 0; i < pids->len; i++)
+		if ((uint32_t)g_array_index(pids, pid_t, i) == pid)
+			return true;
+	return false;
+}
+
+/* A server's workers are often its children, which -p of the server does not take in. */
+static void warn_of_earlier_children(const RecordedRuns *runs)
+{
+	const GArray *pids = runs->recording->settings->pids;
+	if (!pids->len || runs->recording->quiet || runs->summary.runs)
+		return;
+	g_autoptr(GArray) all = proc_list_ids("/proc");
+	unsigned count = 0;
+	for (guint i = 0; i < all->len; i++) {
+		uint32_t pid = g_array_index(all, uint32_t, i);
+		ProcStat stat;
+		count += pid != (uint32_t)getpid() && !has_pid(pids, pid) &&
+			 proc_stat_read("/proc", pid, "stat", &stat) && stat.state != 'Z' &&
+			 has_pid(pids, stat.parent_pid);
+	}
+	if (count)
+		command_note(runs->recording->command,
+			     "%u %s running already, and will not be sampled\n"
+			     "Name each with -p, or record the service with --cgroup.",
+			     count, count == 1 ? "child is" : "children are");
+}
+
 static Recorder *start_recorder(RecordedRuns *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
@@ -151,6 +181,7 @@ static bool close_run(RecordedRuns *runs, Recorder *recorder, const RunTimes *ti
 static bool record_held(RecordedRuns *runs, GError **error)
 {
 	const Recording *recording = runs->recording;
+	warn_of_earlier_children(runs);
 	g_autoptr(Recorder) recorder = start_recorder(runs, error);
 	if (!recorder && recording->best_effort && runs->launch) {
 		command_note(recording->command, "%s\nRunning the command without a profile.",

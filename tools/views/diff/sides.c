@@ -167,8 +167,12 @@ bool sides_open(Sides *sides, const Command *command, SelectOptions *options, De
 	}
 	if (operand_count(sides) == 2)
 		options->location.path = g_strdup(sides->operands[1]);
-	if (!reading_choose(command, options, error))
+	if (!reading_choose(command, options, error)) {
+		if (operand_count(sides) == 1)
+			g_prefix_error(error, "%s is the baseline, but for the other side ",
+				       sides->operands[0]);
 		return false;
+	}
 
 	g_autoptr(QueryStore) store = query_store_open(&options->location, error);
 	bool in_one_store =

@@ -56,7 +56,7 @@ Screen *screen_open(GError **error)
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
 		g_set_error(
 			error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
-			"it needs a terminal\nFor a script, use: tally report --since '10s ago'");
+			"it needs a terminal\nFor a script, use tally report with --since '10s ago'.");
 	else if (!(terminal = newterm(NULL, stdout, stdin)))
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_FAILED,
 			    "the terminal type '%s' is unknown here\nTry TERM=xterm-256color.",

@@ -214,6 +214,18 @@ def test_children_left_running_are_named(tmp_path):
     assert f"left 1 child running, no longer sampled: sleep ({int(result.stdout)})" in result.stderr
 
 
+def test_children_that_were_running_already_are_warned_of(tmp_path):
+    pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    with subprocess.Popen(["sh", "-c", "sh -c 'echo $$; read _'; true"], **pipes) as parent:
+        child = parent.stdout.readline().strip()
+
+        def said(pids):
+            return tally("record", "-d", tmp_path, "--duration", "20ms", "-p", pids).stderr
+
+        assert "1 child is running already" in said(parent.pid)
+        assert "already" not in said(f"{parent.pid},{child}")
+
+
 def test_frame_pointers_give_stacks_and_none_gives_leaves(workload, tmp_path):
     program = workload(LIVES, "-O0", "-fno-omit-frame-pointer")
     record(tmp_path, program, "spin", 100, options=["--call-graph=fp"])

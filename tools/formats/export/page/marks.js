@@ -22,7 +22,7 @@ import { NO_FILTERS, spanText } from "./state.js";
  */
 
 const MOST_LISTED = 200;
-const PLACES_ACROSS = 80;
+const PIXELS_FOR_A_PIN = 60;
 const BEFORE_AN_ENTRY = 30 * SECOND;
 
 /**
@@ -155,12 +155,15 @@ export class Marks {
     /** @type {(mark: Mark, ...content: (Node | string)[]) => HTMLElement} */
     const button = (mark, ...content) =>
       makeButton(`link ${mark.kind}`, () => this.open(mark), ...content);
-    const taken = new Set();
+    // A pin that would cover the label of a more important one is left to the list.
+    /** @type {number[]} */
+    const taken = [];
     const pins = marks.flatMap((mark) => {
       const [left, right] = mark.span.map((time) => (time - start) / (end - start));
-      const place = Math.floor(Math.max(left, 0) * PLACES_ACROSS);
-      if (right < 0 || left > 1 || taken.has(place)) return [];
-      taken.add(place);
+      const place = Math.max(left, 0) * innerWidth;
+      const isCrowded = taken.some((other) => Math.abs(other - place) < PIXELS_FOR_A_PIN);
+      if (right < 0 || left > 1 || isCrowded) return [];
+      taken.push(place);
       const pin = button(mark, mark.kind);
       pin.title = mark.text;
       pin.style.setProperty("--left", `${100 * Math.max(left, 0)}%`);
