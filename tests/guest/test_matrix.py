@@ -98,12 +98,15 @@ def store(machine):
     """What the daemon saw of programs in each place, which began before and after it did."""
     machine.run(
         f"""
+        # Naming the kernel's frames holds up an emulator's writer for longer than one flush waits.
+        flush() {{ for try in $(seq 20); do tally flush -d /btrfs/store && break; done; }}
         {EACH_PLACE}; do
             $place/steady-early /tmp/go > $place/ready &
             until test -s $place/ready; do sleep 0.1; done
         done
         tally start -d /btrfs/store -F 199
         trap 'tally stop -d /btrfs/store' EXIT
+        flush
         # An emulator may read libc for longer than the daemon lets samples wait for it.
         for try in 1 2 3 4 5; do
             /ext4/steady
@@ -112,8 +115,7 @@ def store(machine):
         touch /tmp/go
         wait
         {EACH_PLACE}; do $place/steady-late; done
-        # Naming the kernel's frames takes an emulator longer than `tally stop` waits.
-        for try in $(seq 20); do tally flush -d /btrfs/store && break; done
+        flush
         """
     )
     return machine.fetch("/btrfs/store")

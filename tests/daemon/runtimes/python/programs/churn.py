@@ -40,8 +40,8 @@ def run_one(number):
     return id(function.__code__)
 
 
-addresses, count = set(), 0
-while time.process_time() < float(sys.argv[1]):
+addresses, count, end = set(), 0, time.process_time() + float(sys.argv[1])
+while time.process_time() < end:
     addresses.add(run_one(1000000 + count))
     count += 1
 print(count, len(addresses))
