@@ -6,7 +6,8 @@ AR_FLAGS = cr
 AM_CPPFLAGS = -include config.h -I$(top_srcdir) -I$(top_builddir) $(DEPENDENCY_CFLAGS) \
 	-DBINDIR='"$(bindir)"' -DSBINDIR='"$(sbindir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"'
-AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 $(WERROR)
+AM_CFLAGS = -std=gnu11 -pthread -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 \
+	$(CLANG_WARNINGS) $(WERROR)
 
 # Every command is offered every library, and --as-needed keeps only those that it calls.
 AM_LDFLAGS = -Wl,--as-needed

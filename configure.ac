@@ -67,6 +67,9 @@ AM_CONDITIONAL([OPROFILE_NAMES], [test "$enable_oprofile_names" = yes])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
+dnl gcc checks these two. clang 14 also objects to scope guards, and to rows that leave zeros out.
+AC_CHECK_DECL([__clang__],
+	[AC_SUBST([CLANG_WARNINGS], ["-Wno-unused-variable -Wno-missing-field-initializers"])])
 
 AC_ARG_WITH([systemdsystemunitdir],
 	[AS_HELP_STRING([--with-systemdsystemunitdir=DIR], [where systemd units go])],
