@@ -15,6 +15,7 @@ typedef struct {
 	char *sentence; /* who and how much */
 	char *command;	/* a tally command that shows the evidence */
 	double importance;
+	double rate;	     /* of `symbol` meanwhile, as weight a second; 0 when unknown */
 	bool is_of_own_code; /* the symbol is the program's, and no library's */
 	bool is_of_victim;   /* it waited for a CPU, or for another program */
 } Finding;

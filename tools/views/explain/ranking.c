@@ -1,5 +1,7 @@
 #include "tools/views/explain/ranking.h"
 
+#include "tools/views/explain/rises.h"
+
 /* After this long, a rise's level is the usual one, and a further rise is a finding of its own. */
 #define SETTLED_AFTER (300 * NS_PER_SECOND)
 
@@ -53,14 +55,23 @@ static bool is_peak_of(const Finding *peak, const Finding *whole)
 	       peak->importance < whole->importance;
 }
 
-static void drop_peaks(GArray *findings)
+/* After a gap or a dip, the level that a slower deploy brought looks like a rise again. */
+static bool repeats_deploy(const Finding *rise, const Finding *deploy)
+{
+	return is_of_kind(rise, "cpu") && is_of_kind(deploy, "deploy") &&
+	       share_service(rise, deploy) && rise->symbol &&
+	       !g_strcmp0(rise->symbol, deploy->symbol) && overlap(rise->when, deploy->when) &&
+	       rise->rate < cpu_resource.least.ratio * deploy->rate;
+}
+
+static void drop_repeats(GArray *findings)
 {
 	for (size_t i = findings->len; i-- > 0;) {
 		const Finding *all = (const Finding *)findings->data;
-		bool is_peak = false;
+		bool repeats = false;
 		for (size_t k = 0; k < findings->len; k++)
-			is_peak |= is_peak_of(&all[i], &all[k]);
-		if (is_peak)
+			repeats |= is_peak_of(&all[i], &all[k]) || repeats_deploy(&all[i], &all[k]);
+		if (repeats)
 			g_array_remove_index(findings, i);
 	}
 }
@@ -107,7 +118,7 @@ void findings_rank(GArray *findings)
 	if (!findings->len)
 		return;
 	merge_into_storms(findings);
-	drop_peaks(findings);
+	drop_repeats(findings);
 	put_after_causes(findings, "wait");
 	put_after_causes(findings, "killed");
 	g_array_sort(findings, most_important_first);

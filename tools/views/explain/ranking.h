@@ -13,6 +13,6 @@ static inline bool overlap(TimeRange a, TimeRange b)
 
 /*
  * Sorts the findings. It drops the rises that only follow from a storm of forks, and those that are
- * only the peak of a longer one.
+ * only the peak of a longer one or the level that a deploy brought.
  */
 void findings_rank(GArray *findings);

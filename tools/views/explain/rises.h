@@ -28,6 +28,7 @@ typedef struct {
 	WaitReason wait;
 	TimeRange when, baseline;
 	bool goes_on;
+	bool is_steady;	  /* it lasted all through the history, so it has no baseline */
 	int64_t interval; /* how exactly `when` is known, in ns */
 	RiseSource source;
 	double usual;  /* an amount a second */

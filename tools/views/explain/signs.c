@@ -10,6 +10,9 @@
 #define SETTLING_SECONDS 15.0
 /* Growth by less than this share of what the service had is not worth a mention. */
 #define NOTABLE_GROWTH 0.25
+/* A leak that went on all through the history must take this long, and add this many megabytes. */
+#define STEADY_SECONDS 600.0
+#define STEADY_GROWTH 100.0
 /* Use of disks is notable if it rose by this many bytes a second, and by this factor. */
 #define NOTABLE_DISK_USE 1e6
 #define NOTABLE_DISK_RISE 2
@@ -21,7 +24,8 @@ static const LeastRise least_disk_rise = { 5, 100, 3 };
 #define DISK_WORTH 0.005
 
 enum {
-	MOST_INTERVALS = 300
+	MOST_INTERVALS = 300,
+	STEADY_PARTS = 4,
 };
 
 typedef struct {
@@ -109,6 +113,38 @@ static void add_unless_known(GArray *rises, const char *service, Rise rise)
 	g_array_append_val(rises, rise);
 }
 
+/*
+ * Growth with no quiet time before it is no rise, but may be a leak. Caches and heaps level off as
+ * they warm up, so each part of the history must have at least half of its share of the growth.
+ */
+static void add_steady_growth(const Signs *signs, const char *service, const double *levels,
+			      const RateSeries *series, GArray *rises)
+{
+	IntervalRange all = { 0, series->count };
+	while (all.start < all.end && !(levels[all.start] > 0))
+		all.start++;
+	while (all.start < all.end && !(levels[all.end - 1] > 0))
+		all.end--;
+	if ((double)(all.end - all.start) * series->seconds < STEADY_SECONDS)
+		return;
+	double growth = levels[all.end - 1] - levels[all.start], level = levels[all.start];
+	if (growth < MAX(STEADY_GROWTH, NOTABLE_GROWTH * level))
+		return;
+	for (size_t part = 1; part <= STEADY_PARTS; part++) {
+		size_t end = all.start + (all.end - 1 - all.start) * part / STEADY_PARTS;
+		while (isnan(levels[end]))
+			end++;
+		if (levels[end] - level < growth / STEADY_PARTS / 2)
+			return;
+		level = levels[end];
+	}
+	Rise rise = rise_of_episode(&memory_resource, signs->profile, &(Episode){ .when = all });
+	rise.baseline = rise.when;
+	rise.is_steady = true;
+	rise.excess = growth;
+	add_unless_known(rises, service, rise);
+}
+
 /* `series` is only scratch space, here and in add_disk_use(). */
 static void add_growth(const Signs *signs, const char *service, double *levels, RateSeries *series,
 		       GArray *rises)
@@ -126,6 +162,7 @@ static void add_growth(const Signs *signs, const char *service, double *levels, 
 		    rise.excess >= MAX(memory_resource.least.amount, NOTABLE_GROWTH * before))
 			add_unless_known(rises, service, rise);
 	}
+	add_steady_growth(signs, service, levels, series, rises);
 }
 
 static void add_disk_use(const Signs *signs, const char *service, const double *bytes,

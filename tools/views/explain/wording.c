@@ -144,20 +144,20 @@ static bool fill_finding(const Inquiry *inquiry, const Rise *rise, FunctionChang
 	if (rise->wait == WAIT_DISK && !signs_describe_disk_use(inquiry, rise, &disk_use, error))
 		return false;
 	g_autoptr(GString) text = describe_rise(rise, change, who, disk_use);
-	*finding = (Finding){
-		.kind = rise->resource->kind,
-		.when = rise->when,
-		.goes_on = rise->goes_on,
-		.service = g_strdup(rise->service),
-		.symbol = g_strdup(change.function),
-		.sentence = g_strdup(text->str),
-		.command = evidence_of_rise(inquiry, rise, change.function),
-		.importance = may_be_idleness(rise, change) ? 0 : rise_importance(rise),
-		.is_of_own_code = change.function && change.is_own,
-		.is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
-				(rise->wait == WAIT_SOCKET_OR_PIPE &&
-				 (!who.waker || who.waker_is_other_program))
-	};
+	*finding =
+		(Finding){ .kind = rise->resource->kind,
+			   .when = rise->when,
+			   .goes_on = rise->goes_on,
+			   .service = g_strdup(rise->service),
+			   .symbol = g_strdup(change.function),
+			   .sentence = g_strdup(text->str),
+			   .command = evidence_of_rise(inquiry, rise, change.function),
+			   .importance = may_be_idleness(rise, change) ? 0 : rise_importance(rise),
+			   .rate = change.rate,
+			   .is_of_own_code = change.function && change.is_own,
+			   .is_of_victim = rise->wait == WAIT_RUN_QUEUE ||
+					   (rise->wait == WAIT_SOCKET_OR_PIPE &&
+					    (!who.waker || who.waker_is_other_program)) };
 	return true;
 }
 
@@ -183,9 +183,13 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
-	FunctionChange change = window_find_rise(during, before);
+	FunctionChange change =
+		rise->is_steady ? window_find_bulk(during) : window_find_rise(during, before);
 	/* The rise was not found in the page faults, so what rose most there may be chance. */
 	if (rise->source == RISE_OF_SIGNS && !rise->wait && !change.is_certain)
+		change.function = NULL;
+	/* A function that touched far more than stayed is as likely to be churn as the leak. */
+	if (rise->is_steady && change.total > 2 * rise->excess * memory_resource.unit)
 		change.function = NULL;
 	return fill_finding(inquiry, rise, change, window_participants(during, change.function),
 			    finding, error);
@@ -241,6 +245,7 @@ bool finding_of_deploy(const Inquiry *inquiry, const Deploy *deploy, Finding *fi
 		.sentence = describe_deploy(deploy, slower ? &change : NULL),
 		.command = g_string_free(command, FALSE),
 		.importance = slower ? in_cpus(change.rate - change.usual) * seconds : 0,
+		.rate = change.rate,
 	};
 	return true;
 }

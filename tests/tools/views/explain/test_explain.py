@@ -219,6 +219,32 @@ def test_memory_that_a_crash_touches_is_no_leak(tmp_path, start, kinds):
     assert [finding["kind"] for finding in findings_in(tmp_path)] == kinds
 
 
+@pytest.mark.parametrize("until, kinds", [(900, ["memory"]), (400, [])], ids=["leak", "warm-up"])
+def test_growth_from_the_start_is_a_finding_unless_it_levels_off(tmp_path, until, kinds):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 900)
+        for now in range(0, 900, 3):
+            script.add(now, ["main", "serve"], 10, cgroup="/web")
+            script.vitals(now, now + 3)
+            script.vitals(now, now + 3, "/web", rss=50_000_000 + 400_000 * min(now, until))
+    assert [finding["kind"] for finding in findings_in(tmp_path)] == kinds
+
+
+def test_a_slower_deploy_is_not_told_again_after_a_dip(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 900)
+        for now in range(900):
+            program = "/srv/web#buildb2" if now >= 100 else "/srv/web#builda1"
+            script.add(now, [(program, "main"), (program, "serve")], 5)
+            if now >= 100 and not 200 <= now < 700:
+                script.add(now, [(program, "main"), (program, "validate")], 20)
+            elif now >= 100:
+                script.add(now, [(program, "main"), (program, "validate")], 12)
+    assert [outline(finding)[:3] for finding in findings_in(tmp_path)] == [
+        ("deploy", "shop", "validate")
+    ]
+
+
 def test_with_little_history_the_log_is_told_and_none_of_it_is_routine(tmp_path):
     with ScriptedSession(tmp_path) as script:
         script.sampling(0, 12)
