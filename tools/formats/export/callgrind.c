@@ -57,7 +57,8 @@ static const char *put_function(Callgrind *writer, uint32_t frame, bool called)
 	put_name(writer, called ? "cob" : "ob", OBJECTS,
 		 profile_frame_image(writer->profile, frame)->info.path);
 	put_name(writer, called ? "cfi" : "fl", FILES, home);
-	put_name(writer, called ? "cfn" : "fn", FUNCTIONS, call->name);
+	put_name(writer, called ? "cfn" : "fn", FUNCTIONS,
+		 profile_symbol(writer->profile, call->symbol).label);
 	return home;
 }
 

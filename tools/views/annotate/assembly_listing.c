@@ -118,8 +118,8 @@ static void add_source_line(Lister *lister, SourceFrame place)
 		listing_add(lister->listing, line);
 	const SourceFile *source = g_hash_table_lookup(lister->sources, place.file);
 	if (!source) {
-		source = listing_find_source(lister->listing, annotator_sources(lister->annotator),
-					     place.file, lister->image);
+		source = listing_find_source(lister->listing, lister->annotator, place.file,
+					     lister->image);
 		g_hash_table_insert(lister->sources, (gpointer)place.file, (gpointer)source);
 	}
 	line.kind = LINE_SOURCE;

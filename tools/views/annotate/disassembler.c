@@ -49,6 +49,19 @@ static void start_x86_formatter(ZydisFormatter *formatter, Syntax syntax)
 		ZydisFormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
 }
 
+/*
+ * In AT&T's syntax, Zydis appends the size of a memory operand to vector instructions too, which
+ * gives "movsdq". Only conversions need that.
+ */
+static void drop_vector_suffix(const ZydisDecodedInstruction *decoded, char *text)
+{
+	const char *mnemonic = ZydisMnemonicGetString(decoded->mnemonic);
+	if (!g_str_has_prefix(text, mnemonic) || strstr(mnemonic, "cvt") || !strstr(text, "mm"))
+		return;
+	char *suffix = text + strlen(mnemonic), *operands = suffix + strcspn(suffix, " ");
+	memmove(suffix, operands, strlen(operands) + 1);
+}
+
 static GArray *disassemble_x86(bool is_64_bit, Syntax syntax, const uint8_t *code, size_t size,
 			       uint64_t address)
 {
@@ -71,6 +84,7 @@ static GArray *disassemble_x86(bool is_64_bit, Syntax syntax, const uint8_t *cod
 							decoded.operand_count_visible,
 							instruction.text, sizeof instruction.text,
 							instruction.address, NULL);
+			drop_vector_suffix(&decoded, instruction.text);
 			describe_x86_flow(&decoded, &operands[0], &instruction);
 		}
 		g_array_append_val(instructions, instruction);

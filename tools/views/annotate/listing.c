@@ -59,9 +59,11 @@ static bool have_same_lines(const SourceFile *a, const SourceFile *b)
 	return true;
 }
 
-const SourceFile *listing_find_source(Listing *listing, Sources *sources, const char *path,
+const SourceFile *listing_find_source(Listing *listing, Annotator *annotator, const char *path,
 				      const ProfileImage *image)
 {
+	Sources *sources = annotator_sources(annotator);
+	int64_t sampled_from = annotator_profile(annotator)->start / NS_PER_SECOND;
 	const SourceFile *source = sources_get(sources, path);
 	g_autofree char *kept_path = source->path ? kept_source_path(&image->info, path) : NULL;
 	const SourceFile *kept = kept_path ? sources_get(sources, kept_path) : NULL;
@@ -79,6 +81,9 @@ const SourceFile *listing_find_source(Listing *listing, Sources *sources, const 
 	else if (image->info.mtime && source->mtime > image->info.mtime)
 		listing_warn(listing, "This source is newer than %s, so its lines may have moved.",
 			     image->name);
+	else if (image->info.kind == IMAGE_RUNTIME && sampled_from && source->mtime > sampled_from)
+		listing_warn(listing, "This source was changed after sampling began, so its lines "
+				      "may have moved.");
 	return source;
 }
 

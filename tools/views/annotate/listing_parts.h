@@ -16,7 +16,7 @@ void listing_sum(Listing *listing, Weight **sum, const Weight *weights);
  * Finds the source file at `path`. If it has changed since the recording and a copy was kept then,
  * gives the copy. Adds a warning to the listing for a file that is missing or has changed.
  */
-const SourceFile *listing_find_source(Listing *listing, Sources *sources, const char *path,
+const SourceFile *listing_find_source(Listing *listing, Annotator *annotator, const char *path,
 				      const ProfileImage *image);
 
 /*

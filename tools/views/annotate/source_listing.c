@@ -155,12 +155,12 @@ static void add_lines(FileSum *file, const SourceFile *source, uint64_t first, u
 }
 
 /* Lines past the end of the file, as all are when it is missing, are listed only if sampled. */
-static void add_file(FileSum *file, Sources *sources, uint64_t context)
+static void add_file(FileSum *file, Annotator *annotator, uint64_t context)
 {
 	listing_add(file->listing,
 		    (Line){ .kind = LINE_FILE, .text = file->path, .file = file->path });
 	const SourceFile *source =
-		listing_find_source(file->listing, sources, file->path, file->image);
+		listing_find_source(file->listing, annotator, file->path, file->image);
 	if (file->start_line && source->path)
 		line_of(file, file->start_line);
 
@@ -193,7 +193,7 @@ bool listing_add_source(Listing *listing, Annotator *annotator, const HotFunctio
 		return false;
 	g_ptr_array_sort(sums.files, own_then_hottest);
 	for (guint i = 0; i < sums.files->len; i++)
-		add_file(sums.files->pdata[i], annotator_sources(annotator), context);
+		add_file(sums.files->pdata[i], annotator, context);
 	if (sums.unplaced.weights)
 		listing_add(listing, (Line){ .kind = LINE_SOURCE,
 					     .text = "(code that belongs to no line)",
@@ -218,7 +218,7 @@ GPtrArray *listings_of_files(Annotator *annotator, const GPtrArray *functions)
 	for (guint i = 0; i < sums.files->len; i++) {
 		FileSum *file = sums.files->pdata[i];
 		file->listing->weights = file->weights;
-		add_file(file, annotator_sources(annotator), CONTEXT_ALL);
+		add_file(file, annotator, CONTEXT_ALL);
 		g_ptr_array_add(listings, file->listing);
 	}
 	return listings;

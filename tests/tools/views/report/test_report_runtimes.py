@@ -1,11 +1,12 @@
 """The frames of a language's runtime, with their files and lines, in every view."""
 
 import gzip
+import os
 import re
 
 import pytest
 from harness import report_rows, tally
-from scripted import LIBC, ScriptedSession
+from scripted import LIBC, START, ScriptedSession
 
 VM = "/usr/bin/vm"
 
@@ -90,6 +91,15 @@ def test_annotate_puts_samples_beside_the_script(session):
     assert " 50 " in next(line for line in lines.splitlines() if "statement 6" in line)
 
 
+@pytest.mark.parametrize("changed", [START - 60, START + 60])
+def test_annotate_flags_a_script_that_was_changed_since(tmp_path, changed):
+    source = tmp_path / "web.py"
+    source.write_text("statement\n" * 12)
+    os.utime(source, (changed, changed))
+    text = tally("annotate", "-d", write(tmp_path / "s", "[python]", source), "render").stdout
+    assert ("may have moved" in text) == (changed > START)
+
+
 def test_exports_carry_the_file(session, source, tmp_path):
     assert str(source) in tally("export", "-d", session, "--format", "callgrind").stdout
     tally("export", "-d", session, "--format", "pprof", "-o", tmp_path / "p")
@@ -118,6 +128,11 @@ def test_inclusive_rows_keep_namesakes_apart(namesakes):
     text = tally("report", "-d", namesakes, "--inclusive").stdout
     rows = re.findall(r"(?m)^ *(\d+)\.0%.*Parser.loads \((.*)\)", text)
     assert rows == [("60", "json.py:299"), ("30", "toml.py:69"), ("10", "toml.py:90")]
+
+
+def test_callgrind_keeps_namesakes_apart(namesakes):
+    text = tally("export", "-d", namesakes, "--format", "callgrind").stdout
+    assert len(set(re.findall(r"fn=\((\d+)\) Parser.loads \(toml.py:\d+\)", text))) == 2
 
 
 def test_diff_gives_no_line_for_namesakes_in_one_file(namesakes):
