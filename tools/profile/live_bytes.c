@@ -55,9 +55,9 @@ static GArray *list_changes(const Profile *profile, bool ends_early)
 		Change change = profile->rows[i];
 		const ProfileEvent *event = &profile->events[change.event];
 		int direction = direction_of(event, ends_early || each);
-		/* The bucket in which a process ends shows what it held then. */
-		bool is_late = each && g_str_equal(event->name, EXITED_EVENT) && buckets &&
-			       change.time >= profile_bucket(profile, 0).start;
+		/* At the end of a recording, what processes held as they ended is still shown. */
+		bool is_late = each && !ends_early && g_str_equal(event->name, EXITED_EVENT) &&
+			       buckets && change.time >= profile_bucket(profile, buckets - 1).start;
 		change.time =
 			(buckets ? (int64_t)profile_bucket_of(profile, &change) : 0) + is_late;
 		change.weight = direction < 0 ? negated(change.weight) : change.weight;

@@ -183,7 +183,9 @@ GPtrArray *profile_notes(Profile *profile)
 		note_list_add(notes, REMARK_WEIGHT, "%s", profile->nearest);
 	for (size_t i = 0; i < profile->remarks->len; i++)
 		note_list_add(notes, REMARK_WEIGHT, "%s", (const char *)profile->remarks->pdata[i]);
-	if (profile->event_count) {
+	/* The rows of a level in each bucket add up to no total that a share could be taken of. */
+	if (profile->event_count &&
+	    !(profile->events[0].is_level && profile->detail.flags & DETAIL_EACH_LEVEL)) {
 		g_autofree uint64_t *values = function_values(profile);
 		unnamed_notes_add(notes, profile, &coverage, values);
 		describe_interpreter(profile, values, notes);

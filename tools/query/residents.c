@@ -35,6 +35,24 @@ static int compare_touched(const void *left, const void *right)
 	return (a->touched < b->touched) - (a->touched > b->touched);
 }
 
+/* A process that the daemon met again after a restart is stored as another one. */
+static void add_resident(GArray *residents, GHashTable *running, const ProfileResident *resident)
+{
+	char *key = g_strdup_printf("%p %p %u", (const void *)resident->host,
+				    (const void *)resident->name, resident->pid);
+	guint number = GPOINTER_TO_UINT(g_hash_table_lookup(running, key));
+	if (number) {
+		ProfileResident *known = &g_array_index(residents, ProfileResident, number - 1);
+		known->touched += resident->touched;
+		known->change += resident->change;
+		known->is_measured |= resident->is_measured;
+		known->exited = resident->exited;
+	} else {
+		number = g_array_append_vals(residents, resident, 1)->len;
+	}
+	g_hash_table_insert(running, key, GUINT_TO_POINTER(resident->exited ? 0 : number));
+}
+
 static void keep_residents(Profile *profile, const Profile *changes)
 {
 	g_autofree ProfileResident *all = g_new0(ProfileResident, changes->process_count);
@@ -42,6 +60,8 @@ static void keep_residents(Profile *profile, const Profile *changes)
 		add_row(&all[changes->threads[row->thread].process],
 			changes->events[row->event].name, row->weight.value,
 			!changes->precision.estimated);
+	g_autoptr(GHashTable) running =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	for (uint32_t i = 0; i < changes->process_count; i++) {
 		const ProfileProcess *process = &changes->processes[i];
 		all[i].host = profile_intern(profile, process->host);
@@ -49,7 +69,7 @@ static void keep_residents(Profile *profile, const Profile *changes)
 					     process->comm ?: path_last_part(process->executable));
 		all[i].pid = process->pid;
 		if (all[i].touched)
-			g_array_append_val(profile->residents, all[i]);
+			add_resident(profile->residents, running, &all[i]);
 	}
 	g_array_sort(profile->residents, compare_touched);
 }

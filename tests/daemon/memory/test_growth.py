@@ -71,6 +71,20 @@ def test_daemon_keeps_growth_but_shows_it_only_when_asked(touches, daemon):
     assert [event["name"] for event in events] == daemon.status()["events"] == ["cpu-clock"]
 
 
+def test_process_has_one_row_across_a_restart_of_the_daemon(touches, daemon):
+    daemon.start()
+    command = touches, "wait", "keeps", "wait", "keeps", "wait"
+    with ready_process(*command, start=lambda words, **io: daemon.cgroup.start(*words, **io)) as it:
+        step(it)
+        daemon.stop()
+        daemon.start()
+        step(it)
+        daemon.stop()
+    resident = tally_json("report", "-d", daemon.directory, "-e", "growth-bytes")["resident"]
+    (row,) = (row for row in resident if row["pid"] == it.pid and row["process"] == "touches")
+    assert row["touched"] > 100 * MIB
+
+
 def test_daemon_can_do_without(daemon):
     daemon.start("--no-growth")
     daemon.flush()

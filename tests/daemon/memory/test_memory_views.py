@@ -2,9 +2,10 @@
 
 import itertools
 import re
+import sys
 
 import pytest
-from harness import folded_stacks, report_rows, run, tally, tally_json
+from harness import folded_stacks, record, report_rows, run, tally, tally_json
 
 MB = 10**6
 LIVE = "-e", "live-bytes"
@@ -41,6 +42,21 @@ def test_timeline_has_the_level_at_the_end_of_each_interval(phases, from_high):
     levels = [level for level, _ in itertools.groupby(row["value"] // MB for row in rows)]
     assert max(levels) == 310 and 60 in levels[-2:]
     assert (levels[0] == 310) >= from_high
+
+
+def test_timeline_does_not_add_up_processes_that_followed_each_other(tmp_path):
+    hold = "import os, time; held = bytearray(50_000_000); time.sleep(0.05); os._exit(0)"
+    script = f"for run in 1 2 3 4; do {sys.executable} -Sc '{hold}'; done; sleep 0.5"
+    record(tmp_path, "sh", "-c", script, options=["--alloc"])
+    answer = tally_json("timeline", "-d", tmp_path, *LIVE, "--interval", "0.4s", "--by", "symbol")
+    assert max(row["value"] for row in answer["rows"]) < 100 * MB
+    assert not any("unnamed" in note for note in answer["notes"])
+
+
+def test_an_archive_that_lacks_the_start_says_that_levels_are_low(phases, tmp_path):
+    session, high, _ = phases
+    tally("archive", "-d", session, "--since", high, "-o", tmp_path / "archive")
+    assert "live-bytes is too low" in tally("report", "-d", tmp_path / "archive").stdout
 
 
 def test_diff_of_two_moments_shows_what_grew(phases):

@@ -1,6 +1,7 @@
 #include "tools/formats/archive/rewrite.h"
 
 #include "libsample/store/archive.h"
+#include "libsample/store/memory_events.h"
 #include "tools/formats/archive/sample_builder.h"
 #include "tools/query/files/filter.h"
 #include "tools/query/log_and_vitals_filter.h"
@@ -40,6 +41,18 @@ bool rewrite_finish(Rewrite *rewrite, GError **error)
 	return !writer || writer_close(writer, false, error);
 }
 
+static void note_missing_allocations(Rewrite *rewrite, const Header *header)
+{
+	bool has_allocations = false;
+	for (size_t i = 0; i < header->counter_count; i++)
+		has_allocations |= !g_strcmp0(header->counters[i].name, ALLOC_EVENT);
+	if (has_allocations && rewrite->selection->since != INT64_MIN)
+		writer_add_note(
+			rewrite->writer,
+			"This was archived with --since. It lacks what was allocated before "
+			"that, so live-bytes is too low and peak-bytes may be missing.");
+}
+
 static bool enter_run(Rewrite *rewrite, const Header *header, GError **error)
 {
 	if (rewrite->writer && memcmp(rewrite->uuid, header->uuid, UUID_SIZE) == 0)
@@ -51,6 +64,7 @@ static bool enter_run(Rewrite *rewrite, const Header *header, GError **error)
 		writer_new(rewrite->session, header,
 			   &(WriterOptions){ .find_functions = sample_builder_find_functions });
 	writer_set_number(rewrite->writer, FACT_SELECTED_FROM, header->run);
+	note_missing_allocations(rewrite, header);
 	return true;
 }
 
