@@ -84,6 +84,18 @@ static void describe_uncovered(const Coverage *coverage, NoteList *notes)
 		      coverage->kernel_excluded ? "user" : "CPU");
 }
 
+/* A runtime's reader runs just after each sample, so a timer on the whole CPU never meets it. */
+static void describe_overcount(const Coverage *coverage, NoteList *notes)
+{
+	double extra = (double)coverage->sampled_time - cpu_time(coverage);
+	if (coverage->stack_copies && coverage->runtime_stacks && !coverage->kernel_excluded &&
+	    cpu_time(coverage) && extra >= MAX(NOTABLE_TIME, NOTABLE_SHARE * cpu_time(coverage)))
+		note_list_add(
+			notes, percent_of(extra, coverage->sampled_time),
+			"The samples add up to %.0f%% more than the CPU time used. With stack copies, the time that it takes to read a runtime's frames counts for the program; --per-thread avoids that.",
+			percent_of(extra, cpu_time(coverage)));
+}
+
 static void describe_waiting(const Coverage *coverage, NoteList *notes)
 {
 	double used = MAX(cpu_time(coverage), coverage->sampled_time);
@@ -153,6 +165,7 @@ void coverage_add_notes(const Coverage *coverage, NoteList *notes)
 {
 	describe_kernel(coverage, notes);
 	describe_uncovered(coverage, notes);
+	describe_overcount(coverage, notes);
 	describe_waiting(coverage, notes);
 	describe_losses(coverage, notes);
 	describe_missed_runtime(coverage, notes);

@@ -19,7 +19,7 @@ static const struct {
 	[CUT_COPY_ENDED] = { "copy-ended", "they go on past the part that was copied" },
 	[CUT_COPY_EMPTY] = { "copy-empty", "the kernel copied nothing of them" },
 	[CUT_TOO_DEEP] = { "too-deep",
-			   "they pass the limit on frames (1,536 unwound, 2,048 stored)",
+			   "they pass the limit on frames (1,536 unwound, 1,280 of a runtime, 2,048 stored)",
 			   .is_limit = true },
 	[CUT_NO_RULES] = { "no-rules", "the code has no unwind tables or frame pointers" },
 	[CUT_BAD_RULE] = { "bad-rule", "an unwind rule could not be followed" },

@@ -53,6 +53,18 @@ TEST(missing_frames_of_runtimes_are_told_unless_they_are_few)
 }
 END_TEST
 
+TEST(time_of_a_runtimes_reader_is_told_where_it_is_counted)
+{
+	Coverage coverage = { .user_time = 1000 * MS,
+			      .sampled_time = 1250 * MS,
+			      .runtime_stacks = 1250,
+			      .stack_copies = true };
+	check_notes(coverage, "25% more than");
+	coverage.stack_copies = false;
+	check_notes(coverage, NULL);
+}
+END_TEST
+
 TEST(waiting_is_told_unless_it_was_recorded)
 {
 	Coverage sleepy = { .wall_time = 5000 * MS,
