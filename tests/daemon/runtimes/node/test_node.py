@@ -75,7 +75,7 @@ def test_without_privilege(unprivileged, tmp_path):
 def test_inlined_functions_have_their_shares_and_lines(node, bpf, tmp_path):
     options = ["--no-maglev"] * (node == find_node("24"))  # Its code says nothing of positions.
     stacks = stored_stacks(
-        bpf.record(tmp_path, node, *options, PROGRAMS / "inlined.cjs", 1.5).session
+        bpf.record(tmp_path, node, *options, PROGRAMS / "inlined.cjs", 4).session
     )
     places = Counter()
     for stack, count in stacks.items():

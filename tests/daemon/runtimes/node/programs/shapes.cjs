@@ -26,8 +26,8 @@ function spin(share = 1) {
   return sum;
 }
 
-function three() { return spin(3) + 1; }
-function one() { return spin(1) + 1; }
+function three() { return spin(12) + 1; }
+function one() { return spin(4) + 1; }
 function split() { return three() + one(); }
 
 class Cart {

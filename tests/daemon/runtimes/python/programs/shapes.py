@@ -35,11 +35,13 @@ def spin(share=1):
 
 
 def split():
+    """It runs five times as long as the others, so that chance hardly moves its shares."""
+
     def three():
-        spin(3)
+        spin(15)
 
     def one():
-        spin(1)
+        spin(5)
 
     three()
     one()
