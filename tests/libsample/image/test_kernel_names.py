@@ -73,4 +73,6 @@ def test_module_that_is_loaded_meanwhile_is_named(guest):
     stacks = guest.run("tally export -d module --format folded").stdout
     assert re.search(r"submit_bio\w*_\[k\];brd_submit_bio_\[k\]", stacks)
     images = guest.json("tally info -d module --format json")["images"]
-    assert [bool(image["build_id"]) for image in images if image["path"] == "[brd]"] == [True]
+    # A module that is sampled as it starts is a second image, larger by its code for starting.
+    (build_id,) = {image["build_id"] for image in images if image["path"] == "[brd]"}
+    assert build_id
