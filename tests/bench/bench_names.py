@@ -29,7 +29,7 @@ def measure(figures, scratch):
     peer = footprint_of("sh", "-c", limited, "-", *perf_report, "--inline", "--sort", "srcline")
     name = "perf report --inline --sort srcline"
     figures.ratio("report by line, with inlines", ours.wall, name, peer.wall, "s", at_most=1 / 10)
-    figures.ratio("its memory", ours.memory, name, peer.memory, "MB", at_most=1)
+    figures.ratio("peak memory of that report", ours.memory, name, peer.memory, "MB", at_most=1)
 
     peer = median_cost(*perf_record(scratch / "flat.data"), runs=3)
     figures.ratio("report by symbol", by_symbol.wall, "perf report, no stacks", peer.wall, "s")
