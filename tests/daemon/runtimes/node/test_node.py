@@ -151,7 +151,9 @@ def read_cpu_profile(path):
     for entry in profile["nodes"]:
         stacks[entry["id"]] += (entry["callFrame"]["functionName"],)
         stacks.update({child: stacks[entry["id"]] for child in entry.get("children", [])})
-    sums.update(stacks[sample] for sample in profile["samples"])
+    # Its samples are not evenly spaced, so each stands for the time since the one before.
+    for sample, microseconds in zip(profile["samples"], profile["timeDeltas"]):
+        sums[stacks[sample]] += microseconds
     return sums
 
 
@@ -160,12 +162,12 @@ def read_cpu_profile(path):
 def test_shares_in_typescript_agree_with_nodes_own_profiler(version, bpf, tmp_path):
     options = "--cpu-prof", f"--cpu-prof-dir={tmp_path}", "--cpu-prof-name=own"
     ours, theirs, counts = Counter(), Counter(), Counter()
-    # V8 samples by the wall clock, so what else runs counts in its shares alone. Its own compiler
-    # threads move them by three points from run to run.
-    for _ in range(5):
-        session, _ = bpf.ahead().record(tmp_path, *typescript_command(version, *options))
+    command = typescript_command(version, *options)
+    # V8 samples by the wall clock, so the waits behind its own compiler threads must count for us.
+    for _ in range(3):
+        session, _ = bpf.ahead().record(tmp_path, *command, options=["--off-cpu"])
         shutil.rmtree(session / "previous", ignore_errors=True)
-        ours += sums_by_names(JS, stored_stacks(session))
+        ours += sums_by_names(JS, stored_stacks(session, "weight"))
         theirs += read_cpu_profile(tmp_path / "own")
         facts = stored_facts(session)
         counts += {name: int(facts[name]) for name in ("runtime-missed", "runtime-stacks")}
