@@ -50,14 +50,14 @@ def record_builds(directory, *builds):
     source = directory / "work.c"
     for head, flag in builds:
         source.write_text(head + (WORKLOADS / "work.c").read_text())
-        record(directory / "tally_data", compile_program(source, directory / "work", flag), 60)
+        record(directory / "tally_data", compile_program(source, directory / "work", flag), 600)
 
 
 def test_untouched_lines_match_after_an_edit_above_them(tmp_path, monkeypatch):
     monkeypatch.delenv("TALLY_BUILD_CACHE_SIZE", raising=False)
     record_builds(tmp_path, ("", "-g"), ("\n", "-g"))
     rows = tally_json("diff", "--by", "line", cwd=tmp_path)["rows"]
-    own = [row for row in rows if row["file"] == "work.c" and row["before"] + row["after"] > 5e6]
+    own = [row for row in rows if row["file"] == "work.c" and row["before"] + row["after"] > 5e7]
     assert sorted(row["line"] for row in own) == [14, 15, 16]
     assert all(row["before"] and row["after"] for row in own)
 
