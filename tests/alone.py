@@ -1,7 +1,7 @@
 """
 Runs a test that is marked `alone` while the other workers rest. Such a test starts hundreds of
-processes, or floods the records of mappings that every recording by root reads, or has a peer that
-samples by the wall clock.
+processes, or floods the records of mappings that every recording by root reads, or keeps BPF so
+busy that the kernel skips others' samples, or has a peer that samples by the wall clock.
 """
 
 import fcntl

@@ -80,6 +80,7 @@ def bpf(root):
         pytest.skip("tally was configured with --disable-bpf")
 
 
+@pytest.mark.alone
 def test_samples_that_other_bpf_work_drops_are_counted(bpf, brief, tmp_path):
     result = tally("record", "-d", tmp_path, brief, "maps", 600)
     check_accounts(tmp_path, 0.6)

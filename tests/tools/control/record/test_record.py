@@ -78,10 +78,12 @@ def test_distribution_binaries_have_whole_stacks_and_perfs_shares(name, tmp_path
 
 def test_summary_tells_the_totals_and_the_next_step(workload, tmp_path):
     result = tally("record", "--", workload(LIVES), "spin", 100, cwd=tmp_path)
-    summary = (
-        r"s wall, [\d.]+ ms CPU; (\d+) samples, 0 lost, [\d.]+% whole stacks; .*B in tally_data"
-    )
-    assert int(re.search(summary, result.stderr)[1]) == info(tmp_path / "tally_data")["samples"]
+    stored = info(tmp_path / "tally_data")
+    counts = f"{stored['samples']} samples, {stored['lost']} lost"
+    summary = rf"s wall, [\d.]+ ms CPU; {counts}, [\d.]+% whole stacks; .*B in tally_data"
+    assert re.search(summary, result.stderr), result.stderr
+    # The kernel skips the samples that interrupt the BPF work of other tests.
+    assert stored["lost"] == stored["losses"]["skipped"]
     assert result.stderr.endswith("Next: tally report\n") and result.stdout == ""
     assert (tmp_path / "tally_data").stat().st_mode & 0o777 == 0o700
 
