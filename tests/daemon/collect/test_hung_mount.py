@@ -53,7 +53,7 @@ def test_other_files_keep_their_names_and_the_daemon_stops(daemon, obeying, moun
         wait_for(lambda: samples_in(daemon.directory, name) > 50, 30)
     daemon.stop()
     info = daemon.info()
-    assert info["samples"] > 250 and info["lost"] == info["losses"]["skipped"]
+    assert info["samples"] > 250 and info["lost"] == 0
 
 
 def test_the_file_gets_its_names_once_it_answers(daemon, obeying, mount):
