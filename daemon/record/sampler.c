@@ -188,8 +188,7 @@ static bool plan_fits_a_file(const Sampler *sampler, GError **error)
 	return false;
 }
 
-/* libevents begins with the event that was tried, but the user never named that of the side band.
- */
+/* A refusal begins with the event that was tried, but the user never named the side band's. */
 static bool refuse_counter(const PlannedCounter *failed, const TallyError *cause, GError **error)
 {
 	const char *reason = strstr(cause->message, "dummy: ");

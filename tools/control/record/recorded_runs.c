@@ -5,6 +5,7 @@
 #include "daemon/event_text.h"
 #include "libsample/image/private_cache.h"
 #include "tools/control/record/preload.h"
+#include "tools/query/selection.h"
 
 #include <sys/resource.h>
 #include <unistd.h>
@@ -53,14 +54,6 @@ static bool read_cpu_times(const GArray *pids, RunTimes *times)
 	return true;
 }
 
-static bool has_pid(const GArray *pids, uint32_t pid)
-{
-	for (guint i = 0; i < pids->len; i++)
-		if ((uint32_t)g_array_index(pids, pid_t, i) == pid)
-			return true;
-	return false;
-}
-
 /* A server's workers are often its children, which -p of the server does not take in. */
 static void warn_of_earlier_children(const RecordedRuns *runs)
 {
@@ -72,9 +65,9 @@ static void warn_of_earlier_children(const RecordedRuns *runs)
 	for (guint i = 0; i < all->len; i++) {
 		uint32_t pid = g_array_index(all, uint32_t, i);
 		ProcStat stat;
-		count += pid != (uint32_t)getpid() && !has_pid(pids, pid) &&
+		count += pid != (uint32_t)getpid() && !id_passes(pids, pid) &&
 			 proc_stat_read("/proc", pid, "stat", &stat) && stat.state != 'Z' &&
-			 has_pid(pids, stat.parent_pid);
+			 id_passes(pids, stat.parent_pid);
 	}
 	if (count)
 		command_note(runs->recording->command,

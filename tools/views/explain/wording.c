@@ -173,13 +173,14 @@ bool finding_of_rise(const Inquiry *inquiry, const Rise *rise, Finding *finding,
 	SampleChoice then = { rise->resource->event, rise->service, rise->baseline };
 	g_autoptr(GError) failure = NULL;
 	g_autoptr(Window) during = window_read(inquiry, now, rise->wait, &failure);
-	g_autoptr(Window) before =
-		during ? window_read(&with_idle, then, rise->wait, &failure) : NULL;
+	g_autoptr(Window) before = during && !rise->is_steady
+					   ? window_read(&with_idle, then, rise->wait, &failure)
+					   : NULL;
 	if (rise->source == RISE_OF_SIGNS &&
 	    g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT))
 		return fill_finding(inquiry, rise, (FunctionChange){ 0 }, (Participants){ 0 },
 				    finding, error);
-	if (!before) {
+	if (failure) {
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}

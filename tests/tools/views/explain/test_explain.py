@@ -5,9 +5,9 @@ import shlex
 
 import pytest
 from harness import generate_day, tally, tally_json
-from scripted import LIBC, RUN_QUEUE, START, ScriptedSession
+from scripted import DISK, LIBC, OTHER, RUN_QUEUE, SOCKET, START, ScriptedSession
 
-VM, OTHER, DISK, SOCKET = "/usr/bin/vm", 1, 4, 5
+VM = "/usr/bin/vm"
 WEB = dict(pid=10, comm="gunicorn", cgroup="/system.slice/web.service", exe=VM)
 DATABASE = dict(pid=20, comm="db", cgroup="/system.slice/db.service", exe="/opt/db")
 HANDLE = [(VM, "main"), ("[python]", "handle|/srv/web.py|1|2"), (VM, "interpret")]
