@@ -2,12 +2,12 @@
 
 #include "libsample/image/function_table.h"
 #include "libsample/image/identity.h"
-#include "tools/debuginfo/archived.h"
+#include "tools/debuginfo/archived_code.h"
 #include "tools/debuginfo/wanted_file.h"
 
 struct DebugInfo {
 	Search *search;
-	Archived *archived;
+	ArchivedCode *archived;
 	GHashTable *images;
 	GStringChunk *strings;
 };
@@ -19,7 +19,7 @@ struct DebugImage {
 	ElfFile *binary, *debug_file, *shared_file, *dwp;
 	FunctionTable *binary_functions, *debug_functions;
 	DwarfFile *dwarf;
-	Carried *carried;
+	CarriedNames *carried;
 	GArray *frames;
 };
 
@@ -27,7 +27,7 @@ static void image_free(void *data)
 {
 	DebugImage *image = data;
 	dwarf_file_free(image->dwarf);
-	carried_free(image->carried);
+	carried_names_free(image->carried);
 	function_table_free(image->binary_functions);
 	function_table_free(image->debug_functions);
 	elf_file_unref(image->binary);
@@ -76,7 +76,7 @@ void debug_info_free(DebugInfo *debug)
 
 void debug_info_use_archive(DebugInfo *debug, const char *path)
 {
-	debug->archived = archived_open(debug->search, path);
+	debug->archived = archived_code_open(debug->search, path);
 }
 
 DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info)
@@ -92,7 +92,7 @@ DebugImage *debug_info_image(DebugInfo *debug, const ImageInfo *info)
 	image->info.path = g_string_chunk_insert_const(debug->strings, key.path);
 	image->frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
 	if (debug->archived)
-		image->carried = archived_answers(debug->archived, &image->info, debug->strings);
+		image->carried = archived_code_names(debug->archived, &image->info, debug->strings);
 	g_hash_table_insert(debug->images, &image->info, image);
 	return image;
 }
@@ -188,7 +188,7 @@ bool debug_image_function(DebugImage *image, uint64_t offset, Function *function
 {
 	uint64_t address;
 	Function found;
-	if (carried_function(image->carried, offset, function))
+	if (carried_names_function(image->carried, offset, function))
 		return true;
 	if (!debug_image_address(image, offset, &address))
 		return false;
@@ -227,14 +227,14 @@ ElfFile *debug_image_dwp(DebugImage *image, Identity *key)
 
 bool debug_image_has_lines(DebugImage *image)
 {
-	return carried_has_lines(image->carried) || debug_image_debug_file(image);
+	return carried_names_has_lines(image->carried) || debug_image_debug_file(image);
 }
 
 size_t debug_image_locate(DebugImage *image, uint64_t offset, const SourceFrame **frames)
 {
 	uint64_t address;
 	g_array_set_size(image->frames, 0);
-	if (!carried_locate(image->carried, offset, image->frames) && dwarf_of(image) &&
+	if (!carried_names_locate(image->carried, offset, image->frames) && dwarf_of(image) &&
 	    debug_image_address(image, offset, &address) &&
 	    !dwarf_file_locate(image->dwarf, address, image->frames))
 		search_note(

@@ -2,7 +2,7 @@
 
 #include "libsample/image/identity.h"
 #include "libsample/store/archive.h"
-#include "tools/debuginfo/carried.h"
+#include "tools/debuginfo/carried_names.h"
 #include "tools/profile/frame_function.h"
 #include "tools/profile/profile.h"
 
@@ -21,7 +21,7 @@ struct Bundle {
 	const Command *command;
 	FILE *out;
 	DebugInfo *debug;
-	GTree *images;	     /* of SampledImage, by carried_key() */
+	GTree *images;	     /* of SampledImage, by carried_names_key() */
 	GHashTable *members; /* the kind and key of each binary and debug file written */
 	uint64_t samples;
 };
@@ -64,7 +64,7 @@ static SampledImage *sampled_image(Bundle *bundle, const ImageInfo *info)
 {
 	if (!image_has_code(info) || info->identity.kind == IDENTITY_NONE)
 		return NULL;
-	g_autofree char *key = carried_key(info);
+	g_autofree char *key = carried_names_key(info);
 	SampledImage *sampled = g_tree_lookup(bundle->images, key);
 	if (!sampled) {
 		sampled = g_new(SampledImage, 1);
@@ -137,16 +137,16 @@ static gboolean write_names(void *key, void *value, void *data)
 	SampledImage *sampled = value;
 	DebugImage *image = debug_info_image(bundle->debug, &sampled->image->info);
 	drop_repeats(sampled);
-	CarriedWriter *writer = carried_writer_new();
+	CarriedNamesWriter *writer = carried_names_writer_new();
 	for (size_t i = 0; i < sampled->places->len; i++) {
 		Place place = g_array_index(sampled->places, Place, i);
 		Function function;
 		bool found = place % 2 && debug_image_function(image, place / 2, &function);
 		const SourceFrame *chain;
 		size_t depth = debug_image_locate(image, place / 2, &chain);
-		carried_writer_add(writer, place / 2, found ? &function : NULL, chain, depth);
+		carried_names_writer_add(writer, place / 2, found ? &function : NULL, chain, depth);
 	}
-	g_autoptr(GBytes) names = carried_writer_finish(writer);
+	g_autoptr(GBytes) names = carried_names_writer_finish(writer);
 	if (names)
 		archive_write_member(bundle->out, MEMBER_NAMES, key, names);
 	return FALSE;

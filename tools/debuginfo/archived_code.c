@@ -1,20 +1,20 @@
-#include "tools/debuginfo/archived.h"
+#include "tools/debuginfo/archived_code.h"
 
 #include "libsample/image/identity.h"
 #include "libsample/store/archive.h"
 
 #include <unistd.h>
 
-struct Archived {
+struct ArchivedCode {
 	Search *search;
 	Archive *archive;
 	/* Many images may name one member, and each copy of it would take memory. */
 	GHashTable *files; /* from a member's kind and key to a descriptor of its copy */
 };
 
-static void archived_free(void *data)
+static void archived_code_free(void *data)
 {
-	Archived *archived = data;
+	ArchivedCode *archived = data;
 	g_hash_table_unref(archived->files);
 	archive_free(archived->archive);
 	g_free(archived);
@@ -25,7 +25,7 @@ static void close_file(void *fd)
 	close(GPOINTER_TO_INT(fd));
 }
 
-static int extract(Archived *archived, MemberKind kind, const char *key)
+static int extract(ArchivedCode *archived, MemberKind kind, const char *key)
 {
 	g_autoptr(GError) error = NULL;
 	int fd = archive_extract(archived->archive, kind, key, &error);
@@ -36,7 +36,7 @@ static int extract(Archived *archived, MemberKind kind, const char *key)
 
 static int open_file(void *data, const Identity *identity, bool debug)
 {
-	Archived *archived = data;
+	ArchivedCode *archived = data;
 	g_autofree char *key = identity_to_hex(identity);
 	if (!key)
 		return -1;
@@ -52,30 +52,31 @@ static int open_file(void *data, const Identity *identity, bool debug)
 	return dup(GPOINTER_TO_INT(fd));
 }
 
-Archived *archived_open(Search *search, const char *path)
+ArchivedCode *archived_code_open(Search *search, const char *path)
 {
 	Archive *archive = archive_open(path, NULL);
 	if (!archive)
 		return NULL;
-	Archived *archived = g_new(Archived, 1);
-	*archived =
-		(Archived){ search, archive,
-			    g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file) };
-	search_add_source(search, &(FileSource){ open_file, archived, archived_free });
+	ArchivedCode *archived = g_new(ArchivedCode, 1);
+	*archived = (ArchivedCode){
+		search, archive, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_file)
+	};
+	search_add_source(search, &(FileSource){ open_file, archived, archived_code_free });
 	return archived;
 }
 
-Carried *archived_answers(Archived *archived, const ImageInfo *image, GStringChunk *strings)
+CarriedNames *archived_code_names(ArchivedCode *archived, const ImageInfo *image,
+				  GStringChunk *strings)
 {
-	g_autofree char *key = carried_key(image);
+	g_autofree char *key = carried_names_key(image);
 	int fd = extract(archived, MEMBER_NAMES, key);
 	if (fd < 0)
 		return NULL;
 	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fd, FALSE, NULL);
 	close(fd);
-	Carried *carried = file ? carried_parse(g_mapped_file_get_contents(file),
-						g_mapped_file_get_length(file), strings)
-				: NULL;
+	CarriedNames *carried = file ? carried_names_parse(g_mapped_file_get_contents(file),
+							   g_mapped_file_get_length(file), strings)
+				     : NULL;
 	if (!carried)
 		search_note(archived->search, "the archive's names for %s cannot be read",
 			    image->path);

@@ -1,4 +1,4 @@
-#include "tools/debuginfo/carried.h"
+#include "tools/debuginfo/carried_names.h"
 
 #include "libsample/image/cursor.h"
 #include "libsample/image/identity.h"
@@ -7,7 +7,7 @@ enum {
 	MOST_DEPTH = 255
 };
 
-struct Carried {
+struct CarriedNames {
 	GPtrArray *texts;    /* NULL, and then each in the order of its first use */
 	GArray *answers;     /* of Answer */
 	GArray *frames;	     /* of SourceFrame */
@@ -19,13 +19,13 @@ typedef struct {
 	size_t first_frame, depth;
 } Answer;
 
-struct CarriedWriter {
+struct CarriedNamesWriter {
 	GByteArray *bytes;
 	GHashTable *texts; /* each to its number */
 	uint64_t last_offset;
 };
 
-char *carried_key(const ImageInfo *image)
+char *carried_names_key(const ImageInfo *image)
 {
 	g_autofree char *build = identity_to_hex(&image->identity);
 	g_autofree char *text = g_strdup_printf("%d %s %s", image->kind, build ?: "", image->path);
@@ -33,7 +33,7 @@ char *carried_key(const ImageInfo *image)
 }
 
 /* A text is its number. One that is new has the next number, and its bytes follow. */
-static const char *take_text(Carried *carried, Cursor *cursor, GStringChunk *strings)
+static const char *take_text(CarriedNames *carried, Cursor *cursor, GStringChunk *strings)
 {
 	uint64_t number = cursor_uleb128(cursor);
 	if (number == carried->texts->len)
@@ -45,7 +45,8 @@ static const char *take_text(Carried *carried, Cursor *cursor, GStringChunk *str
 	return NULL;
 }
 
-static Answer take_answer(Carried *carried, Cursor *cursor, uint64_t offset, GStringChunk *strings)
+static Answer take_answer(CarriedNames *carried, Cursor *cursor, uint64_t offset,
+			  GStringChunk *strings)
 {
 	Answer answer = { .function.name = take_text(carried, cursor, strings),
 			  .first_frame = carried->frames->len };
@@ -70,14 +71,14 @@ static Answer take_answer(Carried *carried, Cursor *cursor, uint64_t offset, GSt
 	return answer;
 }
 
-Carried *carried_parse(const void *data, size_t size, GStringChunk *strings)
+CarriedNames *carried_names_parse(const void *data, size_t size, GStringChunk *strings)
 {
 	if (size > CARRIED_MOST_BYTES)
 		return NULL;
-	g_autoptr(Carried) carried = g_new(Carried, 1);
-	*carried = (Carried){ g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Answer)),
-			      g_array_new(FALSE, FALSE, sizeof(SourceFrame)),
-			      g_hash_table_new(NULL, NULL) };
+	g_autoptr(CarriedNames) carried = g_new(CarriedNames, 1);
+	*carried = (CarriedNames){ g_ptr_array_new(), g_array_new(FALSE, FALSE, sizeof(Answer)),
+				   g_array_new(FALSE, FALSE, sizeof(SourceFrame)),
+				   g_hash_table_new(NULL, NULL) };
 	g_ptr_array_add(carried->texts, NULL);
 	Cursor cursor = cursor_over(data, size);
 	for (uint64_t offset = 0; cursor_left(&cursor);) {
@@ -90,7 +91,7 @@ Carried *carried_parse(const void *data, size_t size, GStringChunk *strings)
 	return cursor.failed ? NULL : g_steal_pointer(&carried);
 }
 
-void carried_free(Carried *carried)
+void carried_names_free(CarriedNames *carried)
 {
 	if (!carried)
 		return;
@@ -101,7 +102,7 @@ void carried_free(Carried *carried)
 	g_free(carried);
 }
 
-static Answer answer_at(const Carried *carried, uint64_t offset)
+static Answer answer_at(const CarriedNames *carried, uint64_t offset)
 {
 	void *index =
 		carried ? g_hash_table_lookup(carried->indices, GSIZE_TO_POINTER(offset)) : NULL;
@@ -109,7 +110,7 @@ static Answer answer_at(const Carried *carried, uint64_t offset)
 		     : (Answer){ 0 };
 }
 
-bool carried_function(const Carried *carried, uint64_t offset, Function *function)
+bool carried_names_function(const CarriedNames *carried, uint64_t offset, Function *function)
 {
 	Answer answer = answer_at(carried, offset);
 	if (answer.function.name)
@@ -117,7 +118,7 @@ bool carried_function(const Carried *carried, uint64_t offset, Function *functio
 	return answer.function.name;
 }
 
-bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames)
+bool carried_names_locate(const CarriedNames *carried, uint64_t offset, GArray *frames)
 {
 	Answer answer = answer_at(carried, offset);
 	if (answer.depth)
@@ -127,20 +128,20 @@ bool carried_locate(const Carried *carried, uint64_t offset, GArray *frames)
 	return answer.depth;
 }
 
-bool carried_has_lines(const Carried *carried)
+bool carried_names_has_lines(const CarriedNames *carried)
 {
 	return carried && carried->frames->len;
 }
 
-CarriedWriter *carried_writer_new(void)
+CarriedNamesWriter *carried_names_writer_new(void)
 {
-	CarriedWriter *writer = g_new0(CarriedWriter, 1);
+	CarriedNamesWriter *writer = g_new0(CarriedNamesWriter, 1);
 	writer->bytes = g_byte_array_new();
 	writer->texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	return writer;
 }
 
-static void put_number(CarriedWriter *writer, uint64_t number)
+static void put_number(CarriedNamesWriter *writer, uint64_t number)
 {
 	do {
 		uint8_t byte = (number & 0x7f) | (number > 0x7f ? 0x80 : 0);
@@ -148,7 +149,7 @@ static void put_number(CarriedWriter *writer, uint64_t number)
 	} while (number >>= 7);
 }
 
-static void put_text(CarriedWriter *writer, const char *text)
+static void put_text(CarriedNamesWriter *writer, const char *text)
 {
 	unsigned number = text ? GPOINTER_TO_UINT(g_hash_table_lookup(writer->texts, text)) : 0;
 	if (number || !text) {
@@ -161,8 +162,8 @@ static void put_text(CarriedWriter *writer, const char *text)
 	g_byte_array_append(writer->bytes, (const uint8_t *)text, strlen(text) + 1);
 }
 
-void carried_writer_add(CarriedWriter *writer, uint64_t offset, const Function *function,
-			const SourceFrame *chain, size_t depth)
+void carried_names_writer_add(CarriedNamesWriter *writer, uint64_t offset, const Function *function,
+			      const SourceFrame *chain, size_t depth)
 {
 	depth = depth <= MOST_DEPTH ? depth : 0;
 	if (!function && !depth)
@@ -184,7 +185,7 @@ void carried_writer_add(CarriedWriter *writer, uint64_t offset, const Function *
 	}
 }
 
-GBytes *carried_writer_finish(CarriedWriter *writer)
+GBytes *carried_names_writer_finish(CarriedNamesWriter *writer)
 {
 	g_autoptr(GBytes) bytes = g_byte_array_free_to_bytes(writer->bytes);
 	g_hash_table_unref(writer->texts);
