@@ -91,8 +91,9 @@ typedef struct {
 
 /* Written to the ring just before the sample that it belongs to. */
 typedef struct {
-	uint64_t generation; /* 0 when there was no code map */
-	uint32_t kernel_pid; /* in the first pid namespace */
+	uint64_t generation;	     /* 0 when there was no code map */
+	uint64_t process_generation; /* that map's, which may be evicted before this is read */
+	uint32_t kernel_pid;	     /* in the first pid namespace */
 	uint8_t outcome;
 	uint8_t cut; /* a CutReason, if it is truncated, or chained and found not to be whole */
 	uint16_t depth;

@@ -596,6 +596,16 @@ STEP_INLINE bool walk_native_and_runtime(SharedMemory *shared, Workspace *work, 
 	return is_traced;
 }
 
+STEP_INLINE void find_code_map(const Arena *arena, KernelWalk *walk)
+{
+	walk->generation = arena_find(arena, key_of_process(walk->kernel_pid));
+	const CodeMap *map = arena_at(arena, walk->generation);
+	walk->process_generation = map->process_generation;
+	barrier();
+	if (!arena_is_live(arena, walk->generation))
+		walk->generation = 0;
+}
+
 /* Fills in `work->walk`, and gives whether it made a trace too. */
 STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t runtimes,
 				 Stop stop)
@@ -612,7 +622,7 @@ STEP_INLINE bool walk_user_stack(SharedMemory *shared, Workspace *work, uint32_t
 	if (stop == AT_FAULT && is_64_bit)
 		step_out_of_bad_call();
 	walk->kernel_pid = bpf_get_current_pid_tgid() >> 32;
-	walk->generation = arena_find(&shared->arena, key_of_process(walk->kernel_pid));
+	find_code_map(&shared->arena, walk);
 	walk->outcome = KERNEL_WALK_TRUNCATED;
 	walk->cut = is_64_bit ? CUT_TOO_DEEP : CUT_32_BIT;
 	walk->depth = 0;

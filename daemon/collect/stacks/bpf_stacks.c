@@ -56,8 +56,6 @@ static void drop_stale_frames(BpfStacks *stacks, uint64_t generation, RawSample 
 {
 	const LiveProcess *process = raw->task->process;
 	const CodeMap *used = code_map_at(stacks->arena, generation);
-	if (used && used->process_generation == process->generation)
-		return;
 	for (size_t i = 0; i < raw->user->depth; i++) {
 		UserFrame frame = raw->user->frames[i];
 		if (!code_map_holds(used, process->space, frame.address - frame.is_return)) {
@@ -96,7 +94,7 @@ bool bpf_stacks_take(BpfStacks *stacks, const TallySample *sample, RawSample *ra
 		raw->progress = USER_TRUNCATED;
 		raw->sample.cut = walk->cut;
 	}
-	if (walk->generation)
+	if (walk->generation && walk->process_generation != raw->task->process->generation)
 		drop_stale_frames(stacks, walk->generation, raw);
 	return true;
 }

@@ -15,6 +15,7 @@ enum {
 	PERIOD = 500 * 1000,
 	COPY_SIZE = 56 << 10,
 	RING_SIZE = 4 << 20,
+	PROCESS_GENERATION = 7,
 };
 
 typedef struct {
@@ -83,6 +84,7 @@ static void teach_mappings(Comparison *comparison, uint32_t kernel_pid)
 	size_t size = comparison->code->count * sizeof(CodeRange);
 	g_autofree CodeMap *map = g_malloc0(sizeof *map + size);
 	map->count = comparison->code->count;
+	map->process_generation = PROCESS_GENERATION;
 	memcpy(map->ranges, comparison->code->ranges, size);
 	arena_put(kernel_unwinder_arena(comparison->unwinder), key_of_process(kernel_pid), map,
 		  sizeof *map + size);
@@ -90,6 +92,8 @@ static void teach_mappings(Comparison *comparison, uint32_t kernel_pid)
 
 static WalkOutcome finish(Comparison *comparison, const KernelWalk *begun, UserStack *stack)
 {
+	if (begun->generation)
+		g_assert_cmpuint(begun->process_generation, ==, PROCESS_GENERATION);
 	stack->depth = begun->depth;
 	memcpy(stack->frames, begun->frames, begun->depth * sizeof(UserFrame));
 	if (begun->outcome != KERNEL_WALK_MISSED) {

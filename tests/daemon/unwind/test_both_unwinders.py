@@ -49,3 +49,10 @@ def test_rules_that_bpf_cannot_evaluate_are_handed_over(root, workload):
         pytest.skip("needs x86-64, for the workload's assembly")
     _, handed_over = compare(workload("odd_frames.c"), 60)
     assert handed_over > 500
+
+
+@pytest.mark.parametrize("changes, frames", [(0, 3), (1, 1)])
+def test_a_stack_outlives_its_code_map_unless_the_mappings_changed(root, changes, frames):
+    if not COMPARE.exists():
+        pytest.skip("needs a build with BPF")
+    assert int(run(COMPARE.with_name("evicted_code_map"), changes).stdout) == frames
