@@ -371,7 +371,10 @@ static void wait_and_drain(Recorder *recorder, struct pollfd *polls, size_t coun
 	if (polls[POLL_CGROUPS].revents)
 		scope_tracker_follow_cgroups(recorder->scope_tracker,
 					     MAX(before, ring_reader_latest(recorder->rings)));
-	if (polls[POLL_SIDE_BAND].revents)
+	/* The end of a rest wakes us too, which a stray fork or exit is not worth. */
+	if (polls[POLL_SIDE_BAND].revents &&
+	    (recorder->drained < before + SIDE_BAND_REST ||
+	     ring_reader_latest_new_code(recorder->rings) >= before))
 		recorder->side_band_rests_until = recorder->drained + SIDE_BAND_REST;
 }
 

@@ -32,7 +32,7 @@ struct RingReader {
 	const OpenCounter *recent_counter;
 	int side_band_poll, samples_poll;
 	int64_t time_offset;
-	uint64_t latest;
+	uint64_t latest, latest_new_code;
 
 	Losses losses;
 	BlindSpots *blind_spots;
@@ -185,6 +185,9 @@ static bool wants_side_record(RingReader *reader, const RecordSource *source,
 		if (!process_tree_follow(reader->tree, header->type, &record))
 			return false;
 	}
+	if (header->type == PERF_RECORD_MMAP2 ||
+	    (header->type == PERF_RECORD_COMM && record.comm.exec))
+		reader->latest_new_code = reader->latest;
 	return blind_spots_follow(reader->blind_spots, header->type, &record);
 }
 
@@ -258,6 +261,11 @@ void ring_reader_drain(RingReader *reader, uint64_t time)
 uint64_t ring_reader_latest(const RingReader *reader)
 {
 	return reader->latest;
+}
+
+uint64_t ring_reader_latest_new_code(const RingReader *reader)
+{
+	return reader->latest_new_code;
 }
 
 void ring_reader_report_losses(RingReader *reader, uint64_t time)

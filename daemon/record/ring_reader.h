@@ -20,6 +20,8 @@ int ring_reader_samples_fd(const RingReader *reader);
 void ring_reader_drain(RingReader *reader, uint64_t time);
 /* The time of the newest record so far, or 0. */
 uint64_t ring_reader_latest(const RingReader *reader);
+/* Likewise, of the newest exec or mapping of code. */
+uint64_t ring_reader_latest_new_code(const RingReader *reader);
 /* The kernel tells of a loss only with the next record that fits, if at all. This asks it now. */
 void ring_reader_report_losses(RingReader *reader, uint64_t time);
 /* About once a second, with the time that was last drained to. */

@@ -14,6 +14,8 @@ enum {
 	LEAST_WALKED_MARK = 400,
 	/* The stacks that BPF could not finish wait in a ring of their own. */
 	MOST_WALKED_MARKS = 64,
+	/* In bytes: less than the record of any mapping, and more than that of a fork. */
+	BELOW_ONE_MAPPING = 100,
 };
 
 static uint64_t rate_of(const Plan *plan, const PlannedCounter *counter)
@@ -88,6 +90,17 @@ static size_t set_mark_room(Plan *plan)
 	return room * (plan->stack_size ?: LEAST_WALKED_MARK) / 3;
 }
 
+/*
+ * Each mapping must wake us, and the kernel puts forks and exits in the same ring. A daemon that
+ * the in-kernel unwinder wakes for a new process can sleep through every second one of those.
+ */
+static size_t watermark_of(const Plan *plan, RingKind ring)
+{
+	if (ring == RING_SIDE_BAND)
+		return plan->is_daemon && plan->unwinder ? BELOW_ONE_MAPPING : 1;
+	return ring == RING_INTERRUPTS ? 1 : plan->ring_bytes[ring] / 4;
+}
+
 void ring_sizes_choose(Plan *plan, uint64_t stack_size, uint64_t allowed)
 {
 	choose_ring_sizes(plan, stack_size);
@@ -99,9 +112,7 @@ void ring_sizes_choose(Plan *plan, uint64_t stack_size, uint64_t allowed)
 		struct perf_event_attr *attr = &counter->source.attr;
 		if (attr->sample_type & PERF_SAMPLE_STACK_USER)
 			attr->sample_stack_user = plan->stack_size;
-		bool each_wakes =
-			counter->ring == RING_SIDE_BAND || counter->ring == RING_INTERRUPTS;
-		attr->wakeup_watermark = each_wakes ? 1 : plan->ring_bytes[counter->ring] / 4;
+		attr->wakeup_watermark = watermark_of(plan, counter->ring);
 		if (marks_watermark && counter->ring == RING_SAMPLES)
 			attr->wakeup_watermark = marks_watermark;
 	}

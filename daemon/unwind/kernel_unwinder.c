@@ -29,7 +29,7 @@ struct KernelUnwinder {
 	struct ring_buffer *doorbell;
 	int program_fd, output_fd, doorbell_fd;
 	SharedMemory *shared;
-	/* The shared quiet_time goes back to this when a miss teaches something. */
+	/* The shared quiet_time goes back to this when a miss teaches new mappings. */
 	uint64_t quiet_time;
 	uint32_t tried_runtimes, refused_runtimes;
 	uint8_t stack[SPILL_MAX_CHUNKS][STACK_CHUNK];
@@ -172,7 +172,7 @@ KernelUnwinder *kernel_unwinder_load(const KernelUnwinderOptions *options, GErro
 	unwinder->shared->by_frame_pointers = options->by_frame_pointers;
 	unwinder->quiet_time = CLAMP(SAMPLES_PER_WAKEUP * options->sample_interval,
 				     SHORTEST_QUIET_TIME, LONGEST_QUIET_TIME);
-	kernel_unwinder_note_learning(unwinder);
+	kernel_unwinder_note_new_mappings(unwinder);
 	return g_steal_pointer(&unwinder);
 }
 
@@ -233,7 +233,7 @@ void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder)
 #endif
 }
 
-void kernel_unwinder_note_learning(KernelUnwinder *unwinder)
+void kernel_unwinder_note_new_mappings(KernelUnwinder *unwinder)
 {
 	unwinder->shared->quiet_time = unwinder->quiet_time;
 }

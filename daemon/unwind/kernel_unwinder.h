@@ -43,10 +43,10 @@ uint64_t kernel_unwinder_run_time(const KernelUnwinder *unwinder);
 int kernel_unwinder_doorbell_fd(const KernelUnwinder *unwinder);
 void kernel_unwinder_answer_doorbell(KernelUnwinder *unwinder);
 /*
- * Call it when a miss has led to something new in the arena. Until then the doorbell rings less and
- * less often, since some misses teach nothing, as with general rules.
+ * Call it when a miss has led to a new code map, since many more misses are then likely. Until then
+ * the doorbell rings less and less often, but always before the room for missed stacks runs out.
  */
-void kernel_unwinder_note_learning(KernelUnwinder *unwinder);
+void kernel_unwinder_note_new_mappings(KernelUnwinder *unwinder);
 
 /* Where to put code maps, pages of rules and the targets of runtimes. */
 Arena *kernel_unwinder_arena(KernelUnwinder *unwinder);

@@ -125,7 +125,6 @@ void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mappin
 {
 	BpfStacks *stacks = context;
 	Arena *arena = stacks->arena;
-	uint64_t head = arena->head;
 	if (!process->kernel_pid)
 		return;
 	if (code->page) {
@@ -136,8 +135,10 @@ void bpf_stacks_teach(void *context, LiveProcess *process, const Mapping *mappin
 	const CodeMap *map =
 		code_map_at(arena, arena_find(arena, key_of_process(process->kernel_pid)));
 	if (!map || map->process_generation != process->generation ||
-	    !code_map_holds(map, process->space, mapping->start))
+	    !code_map_holds(map, process->space, mapping->start)) {
+		uint64_t head = arena->head;
 		code_map_publish(arena, process);
-	if (arena->head != head)
-		kernel_unwinder_note_learning(stacks->unwinder);
+		if (arena->head != head)
+			kernel_unwinder_note_new_mappings(stacks->unwinder);
+	}
 }
