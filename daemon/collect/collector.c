@@ -3,13 +3,16 @@
 #include "daemon/collect/named_image.h"
 #include "libsample/store/memory_events.h"
 
+#include <malloc.h>
+
 enum {
 	/* Checking for unseen exits takes a system call per thread, so with many it is rarer. */
 	TIDIES_PER_CHECK = 10,
 	THREADS_CHECKED_PER_TIDY = 50,
 	/* Limits for caches, processes and waiting samples. The writer's tables come on top. */
-	DAEMON_BYTES = 14 << 20,
+	DAEMON_BYTES = 13 << 20,
 	RECORDING_BYTES = 96 << 20,
+	SHARE_WORTH_RETURNING = 16, /* one part in this many of that limit */
 };
 
 static void *wrap_kernel_image(KernelImage *image)
@@ -228,11 +231,17 @@ WriterQueue *collector_writer_queue(Collector *collector)
 	return collector->writer_queue;
 }
 
+static size_t memory_beside_caches(const Collector *collector)
+{
+	return tasks_memory(collector->tasks) + resolver_memory(collector->resolver);
+}
+
 /* The caches always keep a third, which is enough to work with. */
 void collector_trim(Collector *collector)
 {
 	tasks_trim(collector->tasks);
-	size_t others = tasks_memory(collector->tasks) + resolver_memory(collector->resolver);
+	size_t others = memory_beside_caches(collector);
+	collector->most_beside_caches = MAX(collector->most_beside_caches, others);
 	collector->budget.limit =
 		collector->memory_limit - MIN(others, collector->memory_limit / 3 * 2);
 	budget_trim(&collector->budget);
@@ -304,6 +313,22 @@ bool collector_is_waiting(const Collector *collector, uint64_t time)
 	       (collector->tracked_waits && tracked_waits_are_busy(collector->tracked_waits));
 }
 
+static void trim_heap(void *unused G_GNUC_UNUSED)
+{
+	malloc_trim(0);
+}
+
+/* Each thread has its own heap, so the loaders' caches cannot grow into what this one freed. */
+static void return_freed_memory(Collector *collector)
+{
+	size_t others = memory_beside_caches(collector);
+	if (others + collector->memory_limit / SHARE_WORTH_RETURNING >
+	    collector->most_beside_caches)
+		return;
+	collector->most_beside_caches = others;
+	loader_call(collector->loader, trim_heap, NULL);
+}
+
 void collector_tidy(Collector *collector, uint64_t now)
 {
 	resolver_give_up(collector->resolver, now - MIN(now, LOADING_DEADLINE));
@@ -311,6 +336,7 @@ void collector_tidy(Collector *collector, uint64_t now)
 	if (++collector->tidies >= MAX(TIDIES_PER_CHECK, threads / THREADS_CHECKED_PER_TIDY))
 		collector->tidies = 0;
 	tasks_expire(collector->tasks, now, collector->tidies == 0);
+	return_freed_memory(collector);
 	held_files_check(collector->held, now);
 	generated_codes_close(&collector->generated, resolver_waiting_since(collector->resolver));
 	kernel_map_expire(collector->kernel);

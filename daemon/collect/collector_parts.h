@@ -20,6 +20,7 @@ struct Collector {
 	WriterQueue *writer_queue;
 	Loader *loader;
 	size_t memory_limit;
+	size_t most_beside_caches; /* in bytes, since freed memory was last given back */
 	Budget budget;
 	LoadContext load_context;
 	atomic_bool names_demanded;

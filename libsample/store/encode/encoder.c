@@ -5,7 +5,7 @@
 
 enum {
 	DUE_ROWS = 16384,
-	DUE_FRAMES = 640 << 10,
+	DUE_FRAMES = 480 << 10,
 	/* So that one batch cannot take a small file far past its size. */
 	FILE_BYTES_PER_DUE_ROW = 64,
 	/* Fewer rows than this are read in no time, so totals would only take room. */

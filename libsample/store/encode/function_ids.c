@@ -6,7 +6,7 @@
 
 enum {
 	/* A chunk is in memory several times over while it is packed. */
-	DUE_SIZE = 512 << 10
+	DUE_SIZE = 256 << 10
 };
 
 struct FunctionIds {

@@ -12,7 +12,7 @@
 #define BRANCH (UINT32_C(1) << 31)
 
 enum {
-	/* With the default limit, this ends a file before its maps would double to 4 MiB. */
+	/* With the default limit, this ends a file before its maps would double to 2 MiB. */
 	NODES_PER_ENTRY = 12,
 	MAX_CLIMB = 63,
 };
