@@ -104,10 +104,12 @@ void growth_forget_mappings(Growth *growth)
 	g_hash_table_remove_all(growth->files);
 }
 
+/* The sampled thread may have ended by now. So may the first one, which then lists no mappings. */
 static void read_files(void *job)
 {
 	Reading *reading = job;
-	reading->files = file_ranges_read(reading->procfs, reading->tid);
+	reading->files = file_ranges_read(reading->procfs, reading->pid)
+				 ?: file_ranges_read(reading->procfs, reading->tid);
 }
 
 /* Without its mappings, as when the process is gone, no fault is known to be anonymous. */

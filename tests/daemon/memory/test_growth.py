@@ -14,7 +14,7 @@ MIB = 2**20
 
 @pytest.fixture(scope="module")
 def touches(workload):
-    return workload("memory/touches.c", "-fno-ipa-icf")
+    return workload("memory/touches.c", "-fno-ipa-icf", "-pthread")
 
 
 def grown(session):
@@ -69,6 +69,15 @@ def test_daemon_keeps_growth_but_shows_it_only_when_asked(touches, daemon):
     assert "[truncated]" not in str(folded_stacks(daemon.directory, "-e", "growth-bytes"))
     events = tally_json("report", "-d", daemon.directory)["events"]
     assert [event["name"] for event in events] == daemon.status()["events"] == ["cpu-clock"]
+
+
+def test_touches_of_brief_threads_count_in_a_process_older_than_the_daemon(touches, daemon):
+    command = touches, "wait", "threads", "wait"
+    with ready_process(*command, start=lambda words, **io: daemon.cgroup.start(*words, **io)) as it:
+        daemon.start()
+        step(it)
+        daemon.stop()
+    assert grown(daemon.directory) == {"keeps_briefly": approx(64 * MIB, rel=0.1)}
 
 
 def test_process_has_one_row_across_a_restart_of_the_daemon(touches, daemon):

@@ -2,6 +2,7 @@
  * Touches known amounts of new memory. With "wait" it says "ready", and waits for a byte of input.
  * Usage: touches CASE...
  */
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,22 @@ SITE void keeps_huge(void)
 	touch(map(64 * MIB, MADV_HUGEPAGE), 64 * MIB);
 }
 
+SITE void *keeps_briefly(void *unused)
+{
+	touch(map(MIB / 4, MADV_NOHUGEPAGE), MIB / 4);
+	return unused;
+}
+
+/* 64 MiB in all, as a server does that starts a thread for each request. */
+static void keep_in_threads(void)
+{
+	for (int i = 0; i < 256; i++) {
+		pthread_t thread;
+		pthread_create(&thread, NULL, keeps_briefly, NULL);
+		pthread_join(thread, NULL);
+	}
+}
+
 /* Its faults are many, but none gives it memory of its own. */
 SITE void reads_file(const volatile char *file)
 {
@@ -63,6 +80,8 @@ int main(int argc, char **argv)
 			keeps();
 		} else if (strcmp(*word, "churns") == 0) {
 			churns();
+		} else if (strcmp(*word, "threads") == 0) {
+			keep_in_threads();
 		} else if (strcmp(*word, "huge") == 0) {
 			keeps_huge();
 		} else if (strcmp(*word, "file") == 0) {
