@@ -7,6 +7,8 @@
  *        staged_waits naps COUNT    naps of two lengths in turn
  *        staged_waits fsync COUNT   in the working directory
  *        staged_waits pipe COUNT    round trips, and then one long nap
+ *        staged_waits crowd COUNT   a thread that polls and seldom stalls, among many that tick
+ *        staged_waits blips COUNT   the same, but it stalls briefly after every poll
  *        staged_waits parked COUNT  threads, until the input ends
  */
 #ifndef _GNU_SOURCE
@@ -242,6 +244,60 @@ static void park(void)
 	getchar();
 }
 
+static void *tick(void *name)
+{
+	pthread_setname_np(pthread_self(), name);
+	while (usleep(500 * 1000) == 0)
+		continue;
+	return NULL;
+}
+
+static void poll_for(int milliseconds)
+{
+	for (int i = 0; i < milliseconds / 5; i++)
+		usleep(5000);
+}
+
+static NOINLINE void stall(void)
+{
+	volatile char deeper[256] = { 0 };
+	double began = now();
+	usleep(100 * 1000 + deeper[0]);
+	printf("%f %f\n", began, now() - began);
+}
+
+static void stall_in_crowd(void)
+{
+	for (int i = 0; i < amount; i++)
+		start(tick, "ticker");
+	poll_for(3000);
+	for (int i = 0; i < 10; i++) {
+		stall();
+		poll_for(50);
+	}
+}
+
+static NOINLINE double blip(void)
+{
+	volatile char deeper[256] = { 0 };
+	double began = now();
+	usleep(500 + deeper[0]);
+	return now() - began;
+}
+
+static void blip_in_crowd(void)
+{
+	for (int i = 0; i < amount; i++)
+		start(tick, "ticker");
+	poll_for(3000);
+	double total = 0;
+	for (int i = 0; i < 400; i++) {
+		total += blip();
+		poll_for(5);
+	}
+	printf("blips %f\n", total);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 3)
@@ -259,6 +315,10 @@ int main(int argc, char **argv)
 		write_journal();
 	else if (strcmp(argv[1], "pipe") == 0)
 		round_trips();
+	else if (strcmp(argv[1], "crowd") == 0)
+		stall_in_crowd();
+	else if (strcmp(argv[1], "blips") == 0)
+		blip_in_crowd();
 	else
 		park();
 	return 0;

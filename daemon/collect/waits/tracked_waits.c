@@ -72,8 +72,8 @@ static void charge_open_wait(TrackedWaits *waits, Waiter *waiter, const WaitRepo
 {
 	WaitCause place = { .stack = waiter->cause.stack };
 	ChargeTarget target = target_of(waits, waiter);
-	wait_account_charge_latest(&waiter->account, report,
-				   (WaitCause[]){ waiter->cause, place, place }, &target);
+	const WaitCause own[PART_COUNT] = { waiter->cause, waiter->cause, place, place };
+	wait_account_charge_latest(&waiter->account, report, own, &target);
 }
 
 static void take_found(void *context, uint64_t id, uint64_t since, WaitStack *stack)
@@ -217,8 +217,10 @@ void tracked_waits_take(TrackedWaits *waits, const StackReport *stacked, uint32_
 	g_autoptr(WaitStack) stack = report->has_stack ? stack_of(waits, stacked, raw)
 						       : wait_stack_ref(waiter->cause.stack);
 	bool was_queued = report->has_stack && report->parts[PART_QUEUED].stacked;
+	WaitCause blocked = { stack, waiter->cause.other, waiter->cause.other_stack };
 	const WaitCause own[] = {
-		[PART_BLOCKED] = { stack, waiter->cause.other, waiter->cause.other_stack },
+		[PART_BLOCKED] = blocked,
+		[PART_ELSEWHERE] = blocked,
 		[PART_THROTTLED] = { stack },
 		[PART_QUEUED] = { stack, was_queued ? thread_of(waits, &stacked->other) : NULL },
 	};

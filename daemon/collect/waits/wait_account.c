@@ -27,6 +27,7 @@ void wait_account_forget_stacks(WaitAccount *account)
 static void charge(const ChargeTarget *target, WaitPart part, const WaitCause *cause, Sample amount)
 {
 	static const WaitReason reasons[] = { [PART_BLOCKED] = WAIT_OTHER,
+					      [PART_ELSEWHERE] = WAIT_OTHER,
 					      [PART_THROTTLED] = WAIT_THROTTLED,
 					      [PART_QUEUED] = WAIT_RUN_QUEUE };
 	if (!amount.weight && !amount.count)

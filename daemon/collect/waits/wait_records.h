@@ -14,9 +14,10 @@ enum {
 	COMM_SIZE = 16,
 };
 
-/* The parts of one stay off the CPU, in their order. Any may be empty. */
+/* The parts of one stay off the CPU, in order. Any may be empty, and one of the first two is. */
 typedef enum {
-	PART_BLOCKED,
+	PART_BLOCKED,	/* at the thread's usual place */
+	PART_ELSEWHERE, /* blocked at any other */
 	PART_THROTTLED,
 	PART_QUEUED,
 	PART_COUNT
@@ -101,10 +102,18 @@ typedef struct {
 	uint64_t spacing;
 	/* A wait of this length gets one too, about once in each `spacing` of time. */
 	uint64_t least_long;
-	uint64_t first_point; /* how much a new thread waits before its first sample */
-	uint64_t checkpoint;  /* a thread that switches reports its totals this often */
-	uint64_t burst;	      /* the stacks that one CPU may take in 67 ms */
+	uint64_t unusual_spacing; /* in place of `spacing`, for all parts but PART_BLOCKED */
+	uint64_t first_point;	  /* how much a new thread waits before its first sample */
+	uint64_t checkpoint;	  /* a thread that switches reports its totals this often */
+	uint64_t burst; /* the stacks that one CPU may take in 67 ms, for each StackReason */
 } StackPolicy;
+
+/* Each reason to take a stack has a budget of its own. */
+typedef enum {
+	STACK_FOR_USUAL,   /* by `spacing` */
+	STACK_FOR_UNUSUAL, /* by `unusual_spacing` */
+	STACK_REASON_COUNT
+} StackReason;
 
 /* Our pid namespace, as the kernel knows it. */
 typedef struct {
@@ -120,7 +129,7 @@ typedef struct {
 	uint64_t least_swept; /* a sweep leaves a wait alone that is younger */
 	PidNamespace pid_namespace;
 	uint64_t last_id __attribute__((aligned(64)));
-	uint64_t stacks_taken;
+	uint64_t stacks_taken[STACK_REASON_COUNT];
 	uint64_t threads_swept;
 	bool has_seen_throttling;
 } WaitControl;

@@ -17,7 +17,9 @@
 #define LONG_TURN (500 * MICROSECOND)
 
 enum {
-	SWITCHES_PER_TIMING = 64
+	SWITCHES_PER_TIMING = 64,
+	/* A hook's stack begins with at least so many frames of BPF, which are dear to name. */
+	OWN_FRAMES = 2,
 };
 
 SEC("tp_btf/sched_switch")
@@ -78,19 +80,23 @@ static __noinline StackReport *describe_waker(ThreadState *thread)
 		return NULL;
 	uint64_t now = thread->woken = time_now(control),
 		 length = now - thread->since + WAKING_TIME;
-	const PartState *blocked = &thread->parts[PART_BLOCKED];
+	const PartState *blocked = blocked_part(thread);
 	if (!may_want_stack(control, blocked, length))
 		return NULL;
 	CpuState *cpu = only_value(&tally_cpus);
-	struct task_struct *waker = bpf_get_current_task_btf();
-	if (!cpu || !waker->pid || !(is_kernel_thread(waker) || is_in_system_call(waker)))
+	if (!cpu)
 		return NULL;
-	bool is_busy = has_taken_too_many(control, cpu, now);
-	if (thread->placed != thread->since && !is_long(control, thread, length, now, is_busy) &&
-	    (is_busy || (int64_t)length <= blocked->to_point))
+	Pace pace = pace_of(control, cpu, thread->is_elsewhere, now);
+	bool is_drawn = !pace.is_busy && (int64_t)length > blocked->to_point;
+	if (!is_drawn && thread->placed != thread->since &&
+	    !is_long(control, thread, length, now, pace))
+		return NULL;
+	struct task_struct *waker = bpf_get_current_task_btf();
+	if (!waker->pid || !(is_kernel_thread(waker) || is_in_system_call(waker)))
 		return NULL;
 
-	count_stack(control, cpu);
+	bool is_unusual = thread->is_elsewhere && (is_drawn || length >= pace.spacing);
+	count_stack(control, cpu, is_unusual ? STACK_FOR_UNUSUAL : STACK_FOR_USUAL);
 	WaitReport *report = &cpu->waker.report;
 	report->tag = WAIT_TAG;
 	report->kind = REPORT_WAKER;
@@ -119,7 +125,8 @@ static __always_inline void follow_waking(struct task_struct **context)
 	if (!report)
 		return;
 	KernelStack *kernel = &report->kernel;
-	set_depth(kernel, bpf_get_stack(context, kernel->frames, sizeof kernel->frames, 0));
+	set_depth(kernel,
+		  bpf_get_stack(context, kernel->frames, sizeof kernel->frames, OWN_FRAMES));
 	report->has_user_stack = report->other.is_in_scope;
 	if (report->has_user_stack)
 		report_stack(context, ALL_RUNTIMES);

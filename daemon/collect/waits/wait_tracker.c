@@ -14,7 +14,7 @@
 typedef struct {
 	StackPolicy finest;
 	uint64_t most_spacing;
-	unsigned stacks_per_cpu; /* in a second */
+	unsigned stacks_per_cpu; /* in a second, for each StackReason */
 } StackBudget;
 
 enum {
@@ -30,7 +30,7 @@ struct WaitTracker {
 	volatile WaitControl *control;
 	const StackBudget *budget;
 	double stacks_allowed; /* in a second */
-	uint64_t adapted_at, stacks_before;
+	uint64_t adapted_at, stacks_before[STACK_REASON_COUNT];
 };
 
 #ifdef HAVE_BPF
@@ -38,16 +38,18 @@ struct WaitTracker {
 static const StackBudget daemon_budget = {
 	{ .spacing = 20 * MILLISECOND,
 	  .least_long = MILLISECOND,
+	  .unusual_spacing = 20 * MILLISECOND,
 	  .first_point = 10 * MILLISECOND,
-	  .checkpoint = 250 * MILLISECOND,
+	  .checkpoint = 500 * MILLISECOND,
 	  .burst = 64 },
 	.most_spacing = 2 * SECOND,
-	.stacks_per_cpu = 50,
+	.stacks_per_cpu = 10,
 };
 
 static const StackBudget recording_budget = {
 	{ .spacing = MILLISECOND,
 	  .least_long = MILLISECOND / 10,
+	  .unusual_spacing = MILLISECOND,
 	  .checkpoint = 10 * MILLISECOND,
 	  .burst = 512 },
 	.most_spacing = 100 * MILLISECOND,
@@ -203,16 +205,24 @@ size_t wait_tracker_thread_count(const WaitTracker *tracker)
 	return tracker->control->threads_swept;
 }
 
+/* `length` is the one of the policy that decides how many stacks are taken for `reason`. */
+static void adapt_length(WaitTracker *tracker, StackReason reason, volatile uint64_t *length,
+			 double seconds)
+{
+	uint64_t stacks = tracker->control->stacks_taken[reason];
+	double load = (double)(stacks - tracker->stacks_before[reason]) /
+		      (seconds * tracker->stacks_allowed);
+	tracker->stacks_before[reason] = stacks;
+	uint64_t wanted = (uint64_t)((double)*length * CLAMP(load, 0.5, 8));
+	*length = CLAMP(wanted, tracker->budget->finest.spacing, tracker->budget->most_spacing);
+}
+
 void wait_tracker_adapt(WaitTracker *tracker, uint64_t now)
 {
 	follow_throttling(tracker);
-	uint64_t stacks = tracker->control->stacks_taken;
 	double seconds = (double)(now - tracker->adapted_at) / SECOND;
-	double load =
-		(double)(stacks - tracker->stacks_before) / (seconds * tracker->stacks_allowed);
 	tracker->adapted_at = now;
-	tracker->stacks_before = stacks;
-	volatile uint64_t *spacing = &tracker->control->policy.spacing;
-	uint64_t wanted = (uint64_t)((double)*spacing * CLAMP(load, 0.5, 8));
-	*spacing = CLAMP(wanted, tracker->budget->finest.spacing, tracker->budget->most_spacing);
+	volatile StackPolicy *policy = &tracker->control->policy;
+	adapt_length(tracker, STACK_FOR_USUAL, &policy->spacing, seconds);
+	adapt_length(tracker, STACK_FOR_UNUSUAL, &policy->unusual_spacing, seconds);
 }

@@ -5,6 +5,8 @@
 
 /* A wait of this length gets its stack even on a CPU that has taken too many. */
 #define ALWAYS_LONG (1000 * MILLISECOND)
+/* A place stays a thread's usual one through at most this much waiting elsewhere. */
+#define MOST_USUAL_LEAD (10000 * MILLISECOND)
 
 enum {
 	WINDOW_BITS = 26,
@@ -17,23 +19,55 @@ static __always_inline bool may_want_stack(const WaitControl *control, const Par
 	return length >= control->policy.least_long || (int64_t)length > part->to_point;
 }
 
-static __always_inline bool has_taken_too_many(const WaitControl *control, CpuState *cpu,
-					       uint64_t now)
+/* How often one part of the waits may get a stack just now. */
+typedef struct {
+	uint64_t spacing;
+	bool is_busy; /* the CPU has taken too many stacks */
+} Pace;
+
+/*
+ * Many idle threads raise the spacing, which must not blur what one of them waits for besides its
+ * work. So all but the time blocked at the usual place goes by a spacing of its own.
+ */
+static __always_inline Pace pace_of(const WaitControl *control, CpuState *cpu, bool is_unusual,
+				    uint64_t now)
 {
 	if (cpu->window != now >> WINDOW_BITS) {
 		cpu->window = now >> WINDOW_BITS;
-		cpu->stacks = 0;
+		__builtin_memset(cpu->stacks, 0, sizeof cpu->stacks);
 	}
-	return cpu->stacks >= control->policy.burst;
+	const StackPolicy *policy = &control->policy;
+	if (is_unusual)
+		return (Pace){ policy->unusual_spacing,
+			       cpu->stacks[STACK_FOR_UNUSUAL] >= policy->burst };
+	return (Pace){ policy->spacing, cpu->stacks[STACK_FOR_USUAL] >= policy->burst };
 }
 
 static __always_inline bool is_long(const WaitControl *control, const ThreadState *thread,
-				    uint64_t length, uint64_t now, bool is_busy)
+				    uint64_t length, uint64_t now, Pace pace)
 {
-	if (is_busy)
+	if (pace.is_busy)
 		return length >= ALWAYS_LONG;
-	return length >= control->policy.spacing ||
+	return length >= pace.spacing ||
 	       (length >= control->policy.least_long && thread->credit_at <= now);
+}
+
+/* A majority vote, in which each wait weighs as much as it lasted. */
+static __always_inline void note_place(const WaitControl *control, ThreadState *thread,
+				       uint64_t blocked, uint64_t now)
+{
+	if (thread->sp == thread->usual_sp) {
+		thread->usual_lead = lesser(thread->usual_lead + blocked, MOST_USUAL_LEAD);
+	} else if (blocked <= thread->usual_lead) {
+		thread->usual_lead -= blocked;
+	} else {
+		/* The former place's stack must not stand for this one. Frequent moves even out. */
+		if (thread->usual_sp && now - thread->usual_since > control->policy.spacing)
+			thread->parts[PART_BLOCKED].to_point = 0;
+		thread->usual_since = now;
+		thread->usual_sp = thread->sp;
+		thread->usual_lead = lesser(blocked - thread->usual_lead, MOST_USUAL_LEAD);
+	}
 }
 
 static __always_inline void spend_credit(const WaitControl *control, ThreadState *thread,
@@ -49,21 +83,19 @@ static __always_inline void spend_credit(const WaitControl *control, ThreadState
  * falls in gets a stack, which stands for the line up to the next point. So each stack's share is
  * unbiased. Gives the length of this wait past its point, or 0.
  */
-static __always_inline uint64_t draw_sample(const WaitControl *control, PartState *part,
-					    uint64_t length, bool is_busy)
+static __always_inline uint64_t draw_sample(PartState *part, uint64_t length, Pace pace)
 {
 	int64_t past = (int64_t)length - part->to_point;
 	part->to_point = past > 0 ? 0 : -past;
-	if (past <= 0 || is_busy)
+	if (past <= 0 || pace.is_busy)
 		return 0;
-	uint64_t spacing = control->policy.spacing;
-	int64_t distance = spacing + (spacing * (bpf_get_prandom_u32() >> 16) >> 16);
+	int64_t distance = pace.spacing + (pace.spacing * (bpf_get_prandom_u32() >> 16) >> 16);
 	part->to_point = distance > past ? distance - past : 0;
 	return past;
 }
 
-static __always_inline void count_stack(WaitControl *control, CpuState *cpu)
+static __always_inline void count_stack(WaitControl *control, CpuState *cpu, StackReason reason)
 {
-	cpu->stacks++;
-	__sync_fetch_and_add(&control->stacks_taken, 1);
+	cpu->stacks[reason]++;
+	__sync_fetch_and_add(&control->stacks_taken[reason], 1);
 }

@@ -111,7 +111,7 @@ static __always_inline uint64_t switch_count(const struct task_struct *task)
 
 static __always_inline uint64_t user_stack_pointer(struct task_struct *task)
 {
-	return BPF_CORE_READ((const struct pt_regs *)bpf_task_pt_regs(task), sp);
+	return ((const struct pt_regs *)bpf_task_pt_regs(task))->sp;
 }
 
 /* The kernel sets the system call number to -1 when an interrupt or a fault ends user mode. */

@@ -97,21 +97,24 @@ static __noinline void report_wait(Switch *context, WaitControl *control, Thread
 	CpuState *cpu = only_value(&tally_cpus);
 	if (!cpu)
 		return;
-	bool is_busy = has_taken_too_many(control, cpu, wait->now);
 	bool was_placed = thread->placed == wait->since;
 	/* Until it leaves clone(), a thread has no frames, and is no sample of its later waits. */
 	bool is_newborn = thread->first_sp && thread->first_sp == user_stack_pointer(context->next);
-	uint64_t stacked[PART_COUNT], long_parts = 0;
+	uint64_t stacked[PART_COUNT], long_parts = 0, has_stack = 0;
+	bool is_unusual = false;
 	for (int part = 0; part < PART_COUNT; part++) {
 		uint64_t length = stacked[part] = wait->lengths[part];
-		if (was_placed || is_long(control, thread, length, wait->now, is_busy))
+		Pace pace = pace_of(control, cpu, part != PART_BLOCKED, wait->now);
+		if (was_placed || is_long(control, thread, length, wait->now, pace))
 			long_parts |= 1 << part;
 		else
-			stacked[part] = is_newborn ? 0
-						   : draw_sample(control, &thread->parts[part],
-								 length, is_busy);
+			stacked[part] =
+				is_newborn ? 0 : draw_sample(&thread->parts[part], length, pace);
+		has_stack |= stacked[part];
+		if (part != PART_BLOCKED)
+			is_unusual |= long_parts & 1 << part ? length >= pace.spacing
+							     : stacked[part] != 0;
 	}
-	bool has_stack = stacked[PART_BLOCKED] | stacked[PART_THROTTLED] | stacked[PART_QUEUED];
 	if (!has_stack && wait->now - thread->reported_at < control->policy.checkpoint)
 		return;
 
@@ -126,9 +129,9 @@ static __noinline void report_wait(Switch *context, WaitControl *control, Thread
 				      sizeof *report);
 		return;
 	}
-	if (long_parts && wait->now - wait->since < control->policy.spacing)
+	if (long_parts && !is_unusual && wait->now - wait->since < control->policy.spacing)
 		spend_credit(control, thread, wait->now);
-	count_stack(control, cpu);
+	count_stack(control, cpu, is_unusual ? STACK_FOR_UNUSUAL : STACK_FOR_USUAL);
 	if (cpu->hog_until > wait->now - wait->lengths[PART_QUEUED])
 		cpu->waiter.other = cpu->hog;
 	else
@@ -153,7 +156,7 @@ static __always_inline bool add_up(const WaitControl *control, ThreadState *thre
 		return false;
 	split_wait(thread, task, wait->since, wait->now, wait->lengths);
 	if (thread->woken != wait->since)
-		thread->parts[PART_BLOCKED].count++;
+		blocked_part(thread)->count++;
 	else if (wait->lengths[PART_THROTTLED])
 		thread->parts[PART_THROTTLED].count++;
 	else
@@ -164,10 +167,11 @@ static __always_inline bool add_up(const WaitControl *control, ThreadState *thre
 		thread->parts[part].total += wait->lengths[part];
 		is_usual &= !may_want_stack(control, &thread->parts[part], wait->lengths[part]);
 	}
-	thread->expects_brief_wait = wait->lengths[PART_BLOCKED] < BRIEF_WAIT &&
-				     thread->parts[PART_BLOCKED].to_point > (int64_t)MILLISECOND;
 	for (int part = 0; is_usual && part < PART_COUNT; part++)
 		thread->parts[part].to_point -= wait->lengths[part];
+	uint64_t blocked = wait->lengths[PART_BLOCKED] + wait->lengths[PART_ELSEWHERE];
+	note_place(control, thread, blocked, wait->now);
+	thread->expects_brief_wait = blocked < BRIEF_WAIT;
 	return !is_usual;
 }
 

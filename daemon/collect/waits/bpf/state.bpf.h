@@ -23,19 +23,24 @@ typedef struct {
 	uint64_t credit_at; /* from then on, a wait of `least_long` gets its stack */
 	uint64_t placed;    /* `since`, once a sweep has told where it waits */
 	uint64_t first_sp;  /* of a thread that was born with a stack of its own; else 0 */
+	/* The stack pointer at which it has lately been blocked the most, and by how many ns. */
+	uint64_t usual_sp, usual_lead;
+	uint64_t usual_since;
+	uint64_t sp; /* of its latest blocked wait */
 	const struct css_set *cgroups;
 	uint32_t scope_epoch;
 	uint32_t sequence;
 	uint32_t jiffy; /* at `since` */
 	/* Its next wait is unlikely to get a stack, unless it lasts into another jiffy. */
 	bool expects_brief_wait;
-	bool is_held; /* it is the command, which comes into scope at its exec */
+	bool is_elsewhere; /* `sp` was not the usual one */
+	bool is_held;	   /* it is the command, which comes into scope at its exec */
 	PartState parts[PART_COUNT];
 } ThreadState;
 
 typedef struct {
 	/* The current 67 ms window of time, and the stacks taken in it. */
-	uint64_t window, stacks;
+	uint64_t window, stacks[STACK_REASON_COUNT];
 	/* The task that `waiter` is of, and its switch_count() as it gets the CPU. */
 	uint64_t pending_task, pending_switches;
 	OtherThread hog;    /* the last thread to have a long turn on this CPU */
@@ -102,6 +107,11 @@ static __always_inline WaitControl *control_if_on(void)
 static __always_inline ThreadState *state_of(struct task_struct *task)
 {
 	return bpf_task_storage_get(&tally_threads, task, NULL, 0);
+}
+
+static __always_inline PartState *blocked_part(ThreadState *thread)
+{
+	return thread->is_elsewhere ? &thread->parts[PART_ELSEWHERE] : &thread->parts[PART_BLOCKED];
 }
 
 static __always_inline uint64_t time_now(const WaitControl *control)

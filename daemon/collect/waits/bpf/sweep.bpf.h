@@ -36,7 +36,10 @@ static __always_inline void add_open_wait(const ThreadState *thread, WaitReport 
 	if (woken < report->since || woken > report->time)
 		woken = report->time;
 	uint64_t delay = report->time - woken;
-	report->parts[PART_BLOCKED].length = woken - report->since;
+	if (thread->is_elsewhere)
+		report->parts[PART_ELSEWHERE].length = woken - report->since;
+	else
+		report->parts[PART_BLOCKED].length = woken - report->since;
 	report->parts[PART_QUEUED].length = delay >= LEAST_SWEPT_DELAY ? delay : 0;
 	for (int part = 0; part < PART_COUNT; part++) {
 		report->parts[part].total += report->parts[part].length;

@@ -14,9 +14,14 @@ static __always_inline void note_queue(ThreadState *thread, const struct task_st
 	thread->throttled = task->se.cfs_rq->throttled_clock_pelt_time;
 }
 
-static __always_inline void begin_wait(ThreadState *thread, const struct task_struct *task,
-				       uint64_t now, bool is_runnable)
+static __always_inline void begin_wait(ThreadState *thread, struct task_struct *task, uint64_t now,
+				       bool is_runnable)
 {
+	if (!is_runnable) {
+		thread->sp = user_stack_pointer(task);
+		thread->is_elsewhere = thread->usual_lead && thread->sp != thread->usual_sp;
+		thread->expects_brief_wait &= blocked_part(thread)->to_point > (int64_t)MILLISECOND;
+	}
 	thread->woken = is_runnable ? now : 0;
 	thread->run_delay = task->sched_info.run_delay;
 	thread->jiffy = bpf_jiffies64();
@@ -42,7 +47,9 @@ static __always_inline void split_wait(const ThreadState *thread, const struct t
 	runnable = lesser(runnable, now - since);
 	uint64_t throttled =
 		runnable < LEAST_THROTTLED ? 0 : lesser(runnable, time_throttled(thread));
-	lengths[PART_BLOCKED] = now - since - runnable;
+	uint64_t blocked = now - since - runnable;
+	lengths[PART_BLOCKED] = thread->is_elsewhere ? 0 : blocked;
+	lengths[PART_ELSEWHERE] = thread->is_elsewhere ? blocked : 0;
 	lengths[PART_THROTTLED] = throttled;
 	lengths[PART_QUEUED] = runnable - throttled;
 }

@@ -127,6 +127,27 @@ def test_daemon_shows_waits_that_go_on_and_counts_none_twice(staged, daemon):
     assert waited_in(daemon.directory, "stay_parked") <= 20 * (time.monotonic() - before)
 
 
+def test_many_idle_threads_do_not_hide_the_stalls_of_another(staged, daemon):
+    daemon.start()
+    stalls = printed(run(*daemon.cgroup.command(staged, "crowd", 50 * os.cpu_count())).stdout)
+    daemon.stop()
+    stalled = sum(seconds for seconds, in stalls.values())
+    unseen = waited_in(daemon.directory, "[truncated]", "--comm", "staged_waits")
+    found = waited_in(daemon.directory, "stall", "--wait", "sleep")
+    assert found <= stalled + 10 * ROUNDING and found + unseen >= 0.98
+
+
+def test_many_idle_threads_do_not_blur_the_brief_waits_of_another(staged, daemon):
+    daemon.start()
+    said = printed(run(*daemon.cgroup.command(staged, "blips", 50 * os.cpu_count())).stdout)
+    daemon.stop()
+    unseen = waited_in(daemon.directory, "[truncated]", "--comm", "staged_waits")
+    found = waited_in(daemon.directory, "blip", "--wait", "sleep")
+    asked, before_first_stack = 400 * 0.0005, 0.01
+    assert found <= said["blips"][0] + 10 * ROUNDING
+    assert found + unseen >= asked - before_first_stack
+
+
 def test_waits_are_kept_unless_turned_off_and_shown_only_on_request(staged, daemon):
     daemon.start()
     run(*daemon.cgroup.command(staged, "pipe", 5000))
