@@ -22,6 +22,7 @@ typedef enum {
 	PREFER_BEST,
 	PREFER_BPF,
 	PREFER_COPY,
+	PREFER_QUICK_START, /* copies, which no flag asked for */
 } UnwinderPreference;
 
 /* Sizes are in bytes and times in ns. */

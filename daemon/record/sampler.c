@@ -74,16 +74,25 @@ static bool do_without_unwinder(Sampler *sampler, const Settings *settings, char
 	return settings->unwinder != PREFER_BPF;
 }
 
+/* Why stacks are to be copied, or NULL. To be freed. */
+static char *reason_to_copy(const Sampler *sampler, const Settings *settings)
+{
+	if (settings->unwinder == PREFER_COPY)
+		return g_strdup("--unwinder=copy was given");
+	if (settings->unwinder == PREFER_QUICK_START)
+		return g_strdup("the runs are too short to load BPF programs for each");
+	/* Before Linux 6.6, arm64 does not step over a watchpoint that has a BPF program. */
+	if (settings->alloc && !HOST_IS_X86)
+		return g_strdup("on arm64, --alloc copies stacks");
+	return unwinder_obstacle(sampler->events);
+}
+
 static bool choose_unwinder(Sampler *sampler, const Settings *settings, GError **error)
 {
 	PlanLimits *limits = &sampler->limits;
 	if (limits->stacks == STACKS_NONE)
 		return true;
-	/* Before Linux 6.6, arm64 does not step over a watchpoint that has a BPF program. */
-	char *obstacle = settings->unwinder == PREFER_COPY ? g_strdup("--unwinder=copy was given")
-			 : settings->alloc && !HOST_IS_X86
-				 ? g_strdup("on arm64, --alloc copies stacks")
-				 : unwinder_obstacle(sampler->events);
+	char *obstacle = reason_to_copy(sampler, settings);
 	if (obstacle)
 		return do_without_unwinder(sampler, settings, obstacle, error);
 	g_autoptr(GError) cause = NULL;

@@ -143,7 +143,7 @@ bool pairs_warm_up(Pairs *pairs, GError **error)
 	    !run_side(pairs, SIDE_B, recorded_runs_run_unsampled, error))
 		return false;
 	if (g_get_monotonic_time() - start < SIDE_COUNT * SHORT_RUN) {
-		pairs->settings->unwinder = PREFER_COPY;
+		pairs->settings->unwinder = PREFER_QUICK_START;
 		pairs->settings->per_thread = pairs->sides[SIDE_A].runs.times.waits < FEW_WAITS &&
 					      pairs->sides[SIDE_B].runs.times.waits < FEW_WAITS;
 	}

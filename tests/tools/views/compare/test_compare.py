@@ -53,6 +53,11 @@ def test_runs_come_in_pairs_of_either_order_after_a_warm_up(tmp_path):
     assert sorted(pairs) == ["ab"] * 4 + ["ba"] * 4
 
 
+def test_short_runs_say_why_their_stacks_are_copies(tmp_path):
+    tally("compare", "-r", 1, "true", "true", cwd=tmp_path)
+    assert "runs are too short" in tally_json("info", cwd=tmp_path)["unwinder_reason"]
+
+
 def test_waiting_is_wall_time_and_no_cpu_time(tmp_path):
     document = tally_json("compare", "--max-time", "1ms", "cat", "sleep 0.2", cwd=tmp_path)
     assert (document["stopped"], document["pairs"]) == ("time", 3)
