@@ -10,6 +10,15 @@ bool events_error_set(GError **error, const TallyError *cause)
 	return false;
 }
 
+const char *events_error_reason(const TallyError *error)
+{
+	const char *reason = strstr(error->message, ": ");
+	bool names_event = g_str_has_prefix(error->message, "cannot count") ||
+			   g_str_has_prefix(error->message, "cannot sample") ||
+			   error->message[0] == '\'';
+	return names_event && reason ? reason + 2 : error->message;
+}
+
 static bool find_function(const ElfFile *file, uint32_t table_type, const char *name,
 			  uint64_t *offset)
 {

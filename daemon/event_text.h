@@ -21,6 +21,8 @@ GQuark events_error_quark(void);
 
 /* Sets `error` from `cause`. Returns false, so that a caller can return it. */
 bool events_error_set(GError **error, const TallyError *cause);
+/* The message without the event that it begins with, for an event that the user never named. */
+const char *events_error_reason(const TallyError *error);
 
 /* `texts` holds the value of each -e, and ends in NULL. Uprobes may name ELF symbols. */
 TallyEventList *event_text_parse(const char *const *texts, GError **error);

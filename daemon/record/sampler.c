@@ -197,14 +197,12 @@ static bool plan_fits_a_file(const Sampler *sampler, GError **error)
 	return false;
 }
 
-/* A refusal begins with the event that was tried, but the user never named the side band's. */
 static bool refuse_counter(const PlannedCounter *failed, const TallyError *cause, GError **error)
 {
-	const char *reason = strstr(cause->message, "dummy: ");
-	if (!failed || failed->source.role != SOURCE_SIDE_BAND || !reason)
+	if (!failed || failed->source.role != SOURCE_SIDE_BAND)
 		return events_error_set(error, cause);
 	g_set_error(error, EVENTS_ERROR, cause->kind, "cannot sample: %s",
-		    reason + strlen("dummy: "));
+		    events_error_reason(cause));
 	return false;
 }
 

@@ -1,4 +1,5 @@
 /* tally check: shows what this user can profile here. */
+#include "daemon/event_text.h"
 #include "libevents/access.h"
 #include "tools/cli/command.h"
 #include "tools/cli/row_writer.h"
@@ -16,19 +17,6 @@ static const Command command = {
 	.examples = "  tally check\n"
 		    "  tally check --quiet || echo 'use sudo'\n",
 };
-
-/*
- * libevents starts a refusal with the event that was tried. The user never named that event, so it
- * is left out.
- */
-static const char *reason_in(const TallyError *error)
-{
-	const char *reason = strstr(error->message, ": ");
-	bool names_event = g_str_has_prefix(error->message, "cannot count") ||
-			   g_str_has_prefix(error->message, "cannot sample") ||
-			   error->message[0] == '\'';
-	return names_event && reason ? reason + 2 : error->message;
-}
 
 static void print_reason(Terminal *terminal, const char *reason)
 {
@@ -52,8 +40,10 @@ static void print_text(const TallyAccess *access, const char *release)
 		terminal_paragraph(terminal, STYLE_PLAIN, 7, "%s", ability->description);
 		if (works)
 			continue;
-		bool repeats = strcmp(reason_in(&obstacle), reason_in(&previous)) == 0;
-		print_reason(terminal, repeats ? "for the same reason" : reason_in(&obstacle));
+		bool repeats =
+			strcmp(events_error_reason(&obstacle), events_error_reason(&previous)) == 0;
+		print_reason(terminal,
+			     repeats ? "for the same reason" : events_error_reason(&obstacle));
 		previous = obstacle;
 	}
 }
@@ -72,7 +62,7 @@ static void print_json(const TallyAccess *access, const char *release)
 		json_set_text(row, "ability", ability->name);
 		json_set(row, "works", json_object_new_boolean(works));
 		json_set_text(row, "obstacle", works ? NULL : obstacle_name(obstacle.kind));
-		json_set_text(row, "reason", works ? NULL : reason_in(&obstacle));
+		json_set_text(row, "reason", works ? NULL : events_error_reason(&obstacle));
 		row_writer_add(rows, row);
 	}
 }

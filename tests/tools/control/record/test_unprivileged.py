@@ -69,6 +69,7 @@ def test_refusal_gives_the_fix_and_best_effort_runs_the_command(home, cgroup):
     command = ["./tally-record", "--cgroup", cgroup.name, "sh", "-c", "echo ran; exit 4"]
     refused = as_user(home, *command, status=125)
     assert "perf_event_paranoid" in refused.stderr and "sudo" in refused.stderr
+    assert "cannot sample: " in refused.stderr and "dummy" not in refused.stderr
     assert refused.stdout == ""
     assert as_user(home, command[0], "--best-effort", *command[1:], status=4).stdout == "ran\n"
 
