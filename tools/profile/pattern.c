@@ -42,11 +42,19 @@ char *symbol_bare_name(const char *name)
 	return g_string_free(bare, FALSE);
 }
 
+/* Go writes path/package.Type.method. A glob will not do: dots part many other names too. */
+static bool is_end_of_go_name(const char *pattern, const char *name)
+{
+	size_t length = strlen(name), typed = strlen(pattern);
+	return typed && typed < length && g_str_has_suffix(name, pattern) &&
+	       strchr("./", name[length - typed - 1]);
+}
+
 bool symbol_matches(const char *pattern, const char *name)
 {
 	if (!name)
 		return false;
-	if (text_matches(pattern, name))
+	if (text_matches(pattern, name) || is_end_of_go_name(pattern, name))
 		return true;
 	/* A name that was copied from a report may have lost its template arguments there. */
 	bool is_short = strstr(pattern, "<…>") || strstr(pattern, "<..>");
@@ -54,7 +62,9 @@ bool symbol_matches(const char *pattern, const char *name)
 	pattern = bare_pattern ?: pattern;
 	g_autofree char *bare = symbol_bare_name(name);
 	for (const char *inner = bare;; inner += strlen("::")) {
-		if (text_matches(pattern, inner))
+		/* Rust writes <Type>::method. */
+		if (text_matches(pattern, inner) ||
+		    (*inner == '<' && text_matches(pattern, inner + 1)))
 			return true;
 		inner = strstr(inner, "::");
 		if (!inner)

@@ -12,7 +12,11 @@ TEST(a_symbol_may_be_typed_without_its_trimmings)
 		{ "parse", "parse.part.0" },
 		{ "parse", "ns::parse [clone .cold]" },
 		{ "sum", "words::sum::<[u8; 2]>" },
+		{ "hashbrown::*", "<hashbrown::raw::Table>::find" },
 		{ "next", "<Lines as Iterator>::next" },
+		{ "mallocgc", "runtime.mallocgc" },
+		{ "unpack", "go/token.(*File).unpack" },
+		{ "token.(*File).unpack", "go/token.(*File).unpack" },
 	};
 	for (size_t i = 0; i < sizeof pairs / sizeof pairs[0]; i++)
 		ck_assert_msg(symbol_matches(pairs[i][0], pairs[i][1]), "%s", pairs[i][1]);
@@ -24,6 +28,8 @@ TEST(part_of_a_word_or_of_a_template_argument_is_no_match)
 	ck_assert(!symbol_matches("malloc", "_int_malloc"));
 	ck_assert(!symbol_matches("malloc", "malloc_consolidate"));
 	ck_assert(!symbol_matches("Node", "std::vector<ast::Node>::size"));
+	ck_assert(!symbol_matches("gc", "runtime.mallocgc"));
+	ck_assert(!symbol_matches("so*", "libz.so.1+0x3f20"));
 	ck_assert(!symbol_matches("*", NULL));
 }
 END_TEST
