@@ -63,9 +63,13 @@ class ScriptedSession:
         calls = [int(truncated), *_stack_fields(stack)]
         self._send("sample", START + second, wait, *who, *weight, *calls)
 
-    def wait(self, since, until, stack, kind=FUTEX, waker=None, ended=True, **who):
-        """One wait. WAKER is the name and the stack of a thread of pid 99."""
-        self._send("lasting", round((until - since) * 1e9))
+    def wait(self, since, until, stack, kind=FUTEX, waker=None, ended=True, began=None, **who):
+        """One wait, or the rest of one that BEGAN earlier.
+
+        WAKER is the name and the stack of a thread of pid 99.
+        """
+        whole = until - (since if began is None else began)
+        self._send("lasting", round((until - since) * 1e9), round(whole * 1e9) // 10**6)
         if waker:
             self._send("waker", 99, 99, 0, waker[0], "/shop", APP, *_stack_fields(waker[1]))
         self.add(since, stack, int(ended), waits=kind, seconds=until - since, **who)

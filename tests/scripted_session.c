@@ -4,7 +4,7 @@
  *
  *   sample SECONDS WAIT PID TID PARENT COMM CGROUP EXECUTABLE COUNT WEIGHT TRUNCATED DEPTH,
  *          and DEPTH times IMAGE FUNCTION
- *   lasting NS          the next sample is one wait of that length
+ *   lasting NS MS       the next sample is NS of one wait, whose whole length is MS
  *   waker PID TID PARENT COMM CGROUP EXECUTABLE DEPTH, and frames: who ended the next sample
  *   sampling SECONDS SECONDS
  *   fact KEY VALUE
@@ -222,7 +222,7 @@ int main(int argc, char **argv)
 			add_sample(&script);
 		} else if (g_str_equal(verb, "lasting")) {
 			script.next.duration = next_number();
-			script.next.longest_ms = script.next.duration / 1000000;
+			script.next.longest_ms = next_number();
 		} else if (g_str_equal(verb, "waker")) {
 			script.next.waker = next_thread(&script);
 			script.next.waker_frames = next_stack(&script, &script.next.waker_depth);

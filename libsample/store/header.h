@@ -13,6 +13,7 @@ enum {
 };
 
 #define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_MS (NS_PER_SECOND / 1000)
 
 /* These values are stored. */
 typedef enum {

@@ -4,6 +4,7 @@
 #include "tools/profile/frame_function.h"
 #include "tools/profile/intern_table.h"
 #include "tools/profile/waiting.h"
+#include "tools/profile/waker_shares.h"
 
 /*
  * The percentages of a place's time that a waker needs to be named, and to be named as the only
@@ -44,7 +45,7 @@ static uint32_t place_of(Sums *sums, Profile *profile, const ProfileRow *row)
 	return intern_table_add(&sums->places, &key);
 }
 
-static void add_row(Sums *sums, Profile *profile, const ProfileRow *row)
+static void add_row(Sums *sums, Profile *profile, const ProfileRow *row, uint64_t waker_share)
 {
 	uint32_t index = place_of(sums, profile, row);
 	WaitPlace *place = intern_table_item(&sums->places, index);
@@ -61,7 +62,7 @@ static void add_row(Sums *sums, Profile *profile, const ProfileRow *row)
 	if (!key.waker)
 		return;
 	WakerSum *sum = intern_table_item(&sums->wakers, intern_table_add(&sums->wakers, &key));
-	sum->value += row->weight.value;
+	sum->value += waker_share;
 }
 
 /*
@@ -117,9 +118,10 @@ GArray *wait_places_find(Profile *profile)
 			      intern_table_make(sizeof(WakerSum), offsetof(WakerSum, value)),
 			      intern_table_make(2 * sizeof(uint32_t), 2 * sizeof(uint32_t)) };
 	uint32_t event = profile_off_cpu_event(profile);
+	g_autofree uint64_t *shares = waker_shares(profile);
 	for (uint32_t i = 0; i < profile->row_count; i++)
 		if (profile->rows[i].event == event && profile->rows[i].weight.value)
-			add_row(&sums, profile, &profile->rows[i]);
+			add_row(&sums, profile, &profile->rows[i], shares[i]);
 	choose_wakers(&sums);
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(WaitPlace));
 	g_array_append_vals(places, sums.places.items, sums.places.count);

@@ -5,8 +5,6 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/keys.h"
 
-#define NS_PER_MS 1000000
-
 /* The timeline has at most this many slices, even if the clock was set far ahead during the run. */
 enum {
 	MOST_SLICES = 4096

@@ -4,6 +4,7 @@
 #include "tools/profile/intern_table.h"
 #include "tools/profile/keys.h"
 #include "tools/profile/own_code.h"
+#include "tools/profile/waker_shares.h"
 
 #include <math.h>
 
@@ -243,18 +244,22 @@ static bool passes_through(Profile *profile, uint32_t node, const char *function
 	return !function;
 }
 
-/* The value that the rows with most of the weight have for a key, or else an unknown one. */
-static KeyValue prevailing(Profile *profile, const GPtrArray *rows, Key key)
+/*
+ * The value that the rows with most of the weight have for a key, or else an unknown one. `weights`
+ * has one for each row of the profile.
+ */
+static KeyValue prevailing(Profile *profile, const GPtrArray *rows, const uint64_t *weights,
+			   Key key)
 {
 	uint64_t total = 0;
 	for (size_t i = 0; i < rows->len; i++)
-		total += ((const ProfileRow *)rows->pdata[i])->weight.value;
+		total += weights[(const ProfileRow *)rows->pdata[i] - profile->rows];
 	g_auto(InternTable) sums = intern_table_make(2 * sizeof(KeyValue), sizeof(KeyValue));
 	for (size_t i = 0; i < rows->len; i++) {
 		const ProfileRow *row = rows->pdata[i];
 		KeyValue value = key_of_row(profile, key, row);
 		KeyValue *sum = intern_table_item(&sums, intern_table_add(&sums, &value));
-		if ((sum[1].number += row->weight.value) > total / 2)
+		if ((sum[1].number += weights[row - profile->rows]) > total / 2)
 			return value;
 	}
 	return (KeyValue){ .number = key_is_number(key) ? UNKNOWN_NUMBER : 0 };
@@ -280,13 +285,15 @@ Participants window_participants(const Window *window, const char *function)
 		g_ptr_array_add(rows, (void *)row);
 		g_hash_table_add(tids, GUINT_TO_POINTER(profile->threads[row->thread].tid));
 	}
+	g_autofree uint64_t *shares = waker_shares(profile);
 	Participants who = { g_hash_table_size(tids),
-			     .program = prevailing(profile, rows, KEY_PROCESS).text };
+			     .program = prevailing(profile, rows, shares, KEY_PROCESS).text };
 	drop_handovers(profile, rows, function);
-	who.waker = prevailing(profile, rows, KEY_WAKER).text;
-	who.waker_symbol = prevailing(profile, rows, KEY_WAKER_SYMBOL).text;
-	who.waker_pid = (uint32_t)prevailing(profile, rows, KEY_WAKER_PID).number;
+	who.waker = prevailing(profile, rows, shares, KEY_WAKER).text;
+	who.waker_symbol = prevailing(profile, rows, shares, KEY_WAKER_SYMBOL).text;
+	who.waker_pid = (uint32_t)prevailing(profile, rows, shares, KEY_WAKER_PID).number;
 	who.waker_is_other_program =
-		who.waker && prevailing(profile, rows, KEY_WAKER_PROCESS).text != who.program;
+		who.waker &&
+		prevailing(profile, rows, shares, KEY_WAKER_PROCESS).text != who.program;
 	return who;
 }
