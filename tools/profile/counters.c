@@ -8,6 +8,15 @@ bool counter_is_off_cpu(const CounterInfo *counter)
 	return g_strcmp0(counter->name, OFF_CPU_EVENT) == 0;
 }
 
+const char *counter_event_name(const CounterInfo *counter)
+{
+	static const char *const serving[] = { EXITED_EVENT, ROSE_EVENT, FELL_EVENT,
+					       LAST_RESIDENT_EVENT, NULL };
+	if (!counter->name || g_strv_contains(serving, counter->name))
+		return NULL;
+	return g_str_equal(counter->name, FREED_EVENT) ? LIVE_EVENT : counter->name;
+}
+
 uint32_t header_timer(const Header *header)
 {
 	for (uint32_t i = 0; i < header->counter_count; i++)

@@ -5,6 +5,8 @@
 #include "tools/profile/profile.h"
 
 bool counter_is_off_cpu(const CounterInfo *counter);
+/* The event that people ask for to see a counter; NULL if it only serves other events. */
+const char *counter_event_name(const CounterInfo *counter);
 /* The counter that measures CPU time, or NO_INDEX. */
 uint32_t header_timer(const Header *header);
 /*

@@ -213,6 +213,8 @@ typedef struct {
 	const char *collector; /* as FACT_SOURCE: "record", "daemon" */
 	const char *scope;     /* as FACT_SCOPE */
 	const char *target;
+	const char *exit_status;
+	const char *other_events; /* those that are shown only when named, and were not: "a, b" */
 	uint32_t format_version;
 	uint64_t resolution; /* of the stored times, in ns */
 } ProfileOrigin;

@@ -111,9 +111,13 @@ bool archive_write(const Command *command, SelectOptions *options, const char *o
 	g_autoptr(Bundle) bundle = bundle_new(command, destination->out, debug->info);
 	if (!add_chosen_files(command, bundle, path, selection, debug, error))
 		return false;
-	uint64_t samples = bundle_finish(bundle, binaries);
+	BundleCounts counts = bundle_finish(bundle, binaries);
 	if (!destination_commit(destination, error))
 		return false;
-	command_note(command, "wrote %s samples", amount_count(samples).text);
+	if (counts.waits)
+		command_note(command, "wrote %s samples and %s waits",
+			     amount_count(counts.samples).text, amount_count(counts.waits).text);
+	else
+		command_note(command, "wrote %s samples", amount_count(counts.samples).text);
 	return true;
 }

@@ -23,7 +23,7 @@ struct Bundle {
 	DebugInfo *debug;
 	GTree *images;	     /* of SampledImage, by carried_names_key() */
 	GHashTable *members; /* the kind and key of each binary and debug file written */
-	uint64_t samples;
+	BundleCounts counts;
 };
 
 static void sampled_image_free(void *data)
@@ -123,8 +123,10 @@ bool bundle_add_file(Bundle *bundle, Reader *reader, GError **error)
 	note_frames(bundle, tables);
 	size_t count;
 	for (const StoredRow *rows; (rows = reader_next_rows(reader, &count));)
-		for (size_t i = 0; i < count; i++)
-			bundle->samples += rows[i].count;
+		for (size_t i = 0; i < count; i++) {
+			BundleCounts *counts = &bundle->counts;
+			*(rows[i].wait ? &counts->waits : &counts->samples) += rows[i].count;
+		}
 	g_autofree char *key = g_strdup_printf("%u-%u", reader_header(reader)->run,
 					       reader_header(reader)->sequence);
 	archive_write_member(bundle->out, MEMBER_SAMPLES, key, bytes);
@@ -190,7 +192,7 @@ static gboolean write_binaries(void *key, void *value, void *data)
 	return FALSE;
 }
 
-uint64_t bundle_finish(Bundle *bundle, bool binaries)
+BundleCounts bundle_finish(Bundle *bundle, bool binaries)
 {
 	g_tree_foreach(bundle->images, write_names, bundle);
 	if (binaries)
@@ -198,5 +200,5 @@ uint64_t bundle_finish(Bundle *bundle, bool binaries)
 	for (const char *const *note = debug_info_notes(bundle->debug); *note; note++)
 		command_note(bundle->command, "%s", *note);
 	archive_write_end(bundle->out);
-	return bundle->samples;
+	return bundle->counts;
 }

@@ -9,6 +9,10 @@
 
 typedef struct Bundle Bundle;
 
+typedef struct {
+	uint64_t samples, waits;
+} BundleCounts;
+
 /* All three arguments must outlive the bundle. The caller checks `out` for errors. */
 Bundle *bundle_new(const Command *command, FILE *out, DebugInfo *debug);
 void bundle_free(Bundle *bundle);
@@ -18,7 +22,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, bundle_free)
 bool bundle_add_file(Bundle *bundle, Reader *reader, GError **error);
 
 /*
- * Writes the names and the archive's end, and gives the number of samples. With `binaries` it adds
- * those too, and warns of each that it cannot find.
+ * Writes the names and the archive's end. With `binaries` it adds those too, and warns of each that
+ * it cannot find.
  */
-uint64_t bundle_finish(Bundle *bundle, bool binaries);
+BundleCounts bundle_finish(Bundle *bundle, bool binaries);

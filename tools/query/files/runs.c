@@ -1,5 +1,6 @@
 #include "tools/query/files/runs.h"
 
+#include "tools/profile/counters.h"
 #include "tools/profile/coverage_notes.h"
 #include "tools/profile/intern_table.h"
 
@@ -109,6 +110,7 @@ static void add_origin(Profile *profile, const Header *header, const Tables *tab
 	keep_text(profile, &origin->collector, tables_fact(tables, FACT_SOURCE));
 	keep_text(profile, &origin->scope, tables_fact(tables, FACT_SCOPE));
 	keep_text(profile, &origin->target, tables_fact(tables, FACT_TARGET));
+	keep_text(profile, &origin->exit_status, tables_fact(tables, FACT_EXIT_STATUS));
 	keep_text(profile, &origin->unwinder_reason, tables_fact(tables, FACT_UNWINDER_REASON));
 	const char *unwinder = tables_fact(tables, FACT_UNWINDER);
 	bool differs = unwinder && origin->unwinder && !g_str_equal(unwinder, origin->unwinder);
@@ -131,6 +133,18 @@ static bool is_left_out(const Profile *profile, const CounterInfo *counter)
 		if (g_strcmp0(profile->events[i].name, counter->name) == 0)
 			return false;
 	return counter->flags & COUNTS_ON_REQUEST;
+}
+
+static void add_other_events(Profile *profile, const Header *header)
+{
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (size_t i = 0; i < header->counter_count; i++) {
+		const char *name = counter_event_name(&header->counters[i]);
+		if (name && is_left_out(profile, &header->counters[i]) &&
+		    profile_find_event(profile, name) == NO_INDEX)
+			g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
+	}
+	keep_text(profile, &profile->origin.other_events, names->len ? names->str : NULL);
 }
 
 static void add_losses(Profile *profile, const Header *header, const Tables *tables)
@@ -158,6 +172,7 @@ void runs_add_file(Runs *runs, const Header *header, const RunFacts *facts)
 	Profile *profile = runs->profile;
 	add_origin(profile, header, tables);
 	add_counters(profile, header);
+	add_other_events(profile, header);
 	add_losses(profile, header, tables);
 	for (size_t i = 0; i < tables->note_count; i++)
 		profile_add_remark(profile, "%s", tables->notes[i]);

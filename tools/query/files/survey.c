@@ -59,13 +59,6 @@ static bool fail_for_range(const Survey *survey, const Selection *selection, con
 	return false;
 }
 
-static bool is_bookkeeping(const char *name)
-{
-	return g_strv_contains(
-		(const char *[]){ EXITED_EVENT, ROSE_EVENT, FELL_EVENT, LAST_RESIDENT_EVENT, NULL },
-		name);
-}
-
 static const char *advice_for(const char *typed)
 {
 	g_autofree char *event = g_ascii_strdown(typed, -1);
@@ -83,10 +76,8 @@ static bool fail_for_event(const Survey *survey, const char *event, const char *
 	for (size_t i = 0; i < survey->headers->len; i++) {
 		const Header *header = survey->headers->pdata[i];
 		for (size_t counter = 0; counter < header->counter_count; counter++) {
-			const char *name = header->counters[counter].name;
-			if (g_strcmp0(name, FREED_EVENT) == 0)
-				name = LIVE_EVENT;
-			if (name && !is_bookkeeping(name) &&
+			const char *name = counter_event_name(&header->counters[counter]);
+			if (name &&
 			    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
 				g_ptr_array_add(names, (char *)name);
 		}

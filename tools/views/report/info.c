@@ -103,6 +103,8 @@ static void print_samples(const Profile *profile, Terminal *terminal)
 			 amount_of(event->period, event->unit).text);
 		print_fact(terminal, i ? "" : "Events", "%s", text->str);
 	}
+	if (profile->origin.other_events)
+		print_fact(terminal, "With -e", "%s", profile->origin.other_events);
 
 	const Coverage *coverage = &profile->coverage;
 	g_autoptr(GString) lost = g_string_new(NULL);

@@ -49,6 +49,32 @@ def host(tmp_path_factory):
     return path
 
 
+def test_a_waker_gets_the_part_of_a_wait_that_was_stored_before_its_end(tmp_path):
+    with ScriptedSession(tmp_path, waits_on_request=True) as script:
+        script.sampling(0, 60)
+        script.wait(1, 41, MUTEX, ended=False)
+        script.wait(41, 42, MUTEX, waker=JANITOR, began=1)
+    text = tally("report", "-d", tmp_path, *WAITS).stdout
+    assert "waited 41.0 s in lookup, released by janitor in compact_cache." in text
+
+
+def test_a_waker_gets_no_other_wait_for_what_the_range_cuts_off(tmp_path):
+    with ScriptedSession(tmp_path, waits_on_request=True) as script:
+        script.sampling(0, 60)
+        script.wait(1, 41, MUTEX, waker=JANITOR)
+        for second in range(41, 50):
+            script.wait(second, second + 1, MUTEX)
+    text = tally("report", "-d", tmp_path, *WAITS, "--since", "+40s").stdout
+    assert "waited 10.0 s in lookup." in text
+
+
+def test_info_and_archive_tell_waits_from_samples(host, tmp_path):
+    assert "With -e    off-cpu\n" in tally("info", "-d", host).stdout
+    assert "With -e" not in tally("info", "-d", host, *WAITS).stdout
+    said = tally("archive", "-d", host, "-o", tmp_path / "archive").stderr
+    assert "wrote 50 samples and 5 waits" in said
+
+
 def test_the_default_view_says_who_waited_for_whom(host):
     text = tally("report", "-d", host, *WAITS).stdout
     assert "3 threads waited 24.0 s in lookup, released by janitor in compact_cache." in text
