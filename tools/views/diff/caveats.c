@@ -92,6 +92,17 @@ static void describe_differences(const Comparison *comparison, GPtrArray *notes)
 		add_note(notes, "The two sides were recorded differently: %s.", list->str);
 }
 
+static void describe_statuses(const Comparison *comparison, GPtrArray *notes)
+{
+	const char *before = comparison->before.profile->origin.exit_status;
+	const char *after = comparison->after.profile->origin.exit_status;
+	if (before && after && !g_str_equal(before, after))
+		add_note(
+			notes,
+			"The command's exit status was %s before and %s after, so it may not have done the same work.",
+			before, after);
+}
+
 static void describe_precision(const char *side, const Profile *profile, GPtrArray *notes)
 {
 	g_autofree char *precision = profile_precision_text(profile);
@@ -128,6 +139,7 @@ static bool is_of_two_moments(const Comparison *comparison)
 GPtrArray *comparison_caveats(const Comparison *comparison)
 {
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
+	describe_statuses(comparison, notes);
 	describe_precision("Before", comparison->before.profile, notes);
 	describe_precision("After", comparison->after.profile, notes);
 	/*

@@ -11,7 +11,8 @@ struct Matching {
 
 	/* Only while it is being made: */
 	PathTails *tails;
-	MovedLines *moved; /* NULL unless lines are a key */
+	MovedLines *moved;		     /* NULL unless lines are a key */
+	const char *old_script, *new_script; /* the one took the other's place; else NULL */
 };
 
 /*
@@ -48,15 +49,44 @@ static KeyValue common_value(Comparison *comparison, const PathTails *tails, Key
 	return value;
 }
 
-/* A script's function stays the same when its file is deployed elsewhere, or is edited above it. */
-static KeyValue lasting_value(Comparison *comparison, Key key, KeyValue value)
+static const char *script_of(Comparison *comparison, const char *definition)
+{
+	const char *name = path_last_part(definition), *line = strrchr(name, ':');
+	g_autofree char *file = g_strndup(name, line ? (size_t)(line - name) : strlen(name));
+	return g_string_chunk_insert_const(comparison->texts, file);
+}
+
+/* A script's function stays the same when its file is moved or renamed, or is edited above it. */
+static KeyValue lasting_value(Comparison *comparison, const Matching *matching, Key key,
+			      KeyValue value)
 {
 	if (key != KEY_DEFINITION || !value.text)
 		return value;
-	const char *name = path_last_part(value.text), *line = strrchr(name, ':');
-	g_autofree char *file = g_strndup(name, line ? (size_t)(line - name) : strlen(name));
-	value.text = g_string_chunk_insert_const(comparison->texts, file);
+	value.text = script_of(comparison, value.text);
+	if (value.text == matching->old_script && matching->new_script)
+		value.text = matching->new_script;
 	return value;
+}
+
+/* The script of the heaviest row of `ours` that `theirs` has no row of, or NULL. */
+static const char *own_script(Comparison *comparison, const Grouping *ours, const Grouping *theirs)
+{
+	int key = keys_find(&comparison->by.keys, KEY_DEFINITION);
+	if (key < 0)
+		return NULL;
+	g_autoptr(GHashTable) scripts = g_hash_table_new(NULL, NULL);
+	for (size_t rank = 0; rank < grouping_count(theirs); rank++) {
+		const char *definition = grouping_get(theirs, rank).values[key].text;
+		if (definition)
+			g_hash_table_add(scripts, (char *)script_of(comparison, definition));
+	}
+	for (size_t rank = 0; rank < grouping_count(ours); rank++) {
+		const char *definition = grouping_get(ours, rank).values[key].text;
+		const char *script = definition ? script_of(comparison, definition) : NULL;
+		if (script && !g_hash_table_contains(scripts, script))
+			return script;
+	}
+	return NULL;
 }
 
 static Grouping *group_side(const Comparison *comparison, const Observations *observations,
@@ -89,7 +119,7 @@ static uint32_t match_group(Comparison *comparison, Matching *matching, Group gr
 			values[i].number = moved_lines_get(
 				matching->moved, group.values[keys_find(keys, KEY_FILE)].text,
 				values[i].number);
-		lasting[i] = lasting_value(comparison, key, values[i]);
+		lasting[i] = lasting_value(comparison, matching, key, values[i]);
 	}
 	uint32_t index = intern_table_add(&matching->rows, lasting);
 	memcpy(shown_values_of(&matching->rows, index), values, matching->rows.key_size);
@@ -139,6 +169,8 @@ static void match_sides(Comparison *comparison, Matching *matching)
 			: moved_lines_new(before->profile, after->profile);
 	g_autoptr(Grouping) of_before = group_side(comparison, before, tails);
 	g_autoptr(Grouping) of_after = group_side(comparison, after, tails);
+	matching->old_script = own_script(comparison, of_before, of_after);
+	matching->new_script = own_script(comparison, of_after, of_before);
 	add_side(comparison, matching, before, of_before);
 	add_side(comparison, matching, after, of_after);
 }

@@ -100,6 +100,16 @@ def test_single_runs_say_what_they_cannot_know(tmp_path):
     )
 
 
+def test_a_run_that_failed_is_told_of_first(tmp_path):
+    for status in 0, 2:
+        with ScriptedSession(tmp_path / str(status)) as session:
+            session.fact("exit-status", status)
+            session.add(0, ["main"], 10)
+    notes = tally_json("diff", tmp_path / "0", tmp_path / "2")["notes"]
+    assert "exit status was 0 before and 2 after" in notes[0]
+    assert "exit status" not in tally("diff", tmp_path / "2", tmp_path / "2").stdout
+
+
 def test_ranges_compare_rates_over_the_time_sampled(tmp_path):
     choose = random.Random(0)
     for since, until, parse in [(0, 600, 20), (600, 750, 30), (1000, 1150, 30)]:

@@ -114,6 +114,11 @@ def test_diff_follows_a_function_whose_file_moved(session, tmp_path):
     assert sum("validate_email (web.py:5)" in line for line in lines) == 1
 
 
+def test_diff_follows_a_script_under_another_name(session, tmp_path):
+    text = tally("diff", session, write(tmp_path, "[python]", "/srv/new.py"), "-n", 0).stdout
+    assert re.findall(r"validate_email \((.*)\)", text) == ["new.py:5"]
+
+
 @pytest.fixture(scope="module")
 def namesakes(tmp_path_factory):
     path = tmp_path_factory.mktemp("namesakes")
