@@ -205,11 +205,25 @@ void profile_set_image_executable(Profile *profile, uint32_t image, const char *
 	item->executable = profile_intern(profile, executable);
 }
 
+/* Whether its frames' offsets are a number for the function, times its size, plus a line. */
+static bool is_numbered(const Profile *profile, uint32_t image, const Function *range)
+{
+	return profile->images[image].info.kind == IMAGE_RUNTIME && range->name && range->size &&
+	       range->start % range->size == 0;
+}
+
+/* Each collector numbers a runtime's functions as it meets them. This is the same in every run. */
+static uint32_t lasting_number(const Function *range)
+{
+	return g_str_hash(range->name) * 31 + g_str_hash(range->file ?: "") + range->first_line;
+}
+
 uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *range)
 {
 	ZEROED(ProfileFunction, key);
 	key.image = image;
-	key.range.start = range->start;
+	key.range.start = is_numbered(profile, image, range) ? lasting_number(range) * range->size
+							     : range->start;
 	key.range.size = range->size;
 	key.range.name = profile_intern(profile, range->name);
 	key.range.source = range->source;
@@ -227,10 +241,13 @@ uint32_t profile_add_function(Profile *profile, uint32_t image, const Function *
 uint32_t profile_add_frame(Profile *profile, uint32_t function, uint64_t offset, bool is_return)
 {
 	bool exact = wants(profile, DETAIL_ADDRESSES);
+	const ProfileFunction *holder = &profile->functions[function];
+	if (is_numbered(profile, holder->image, &holder->range))
+		offset = holder->range.start + offset % holder->range.size;
 	ZEROED(ProfileFrame, key);
 	key.function = function;
 	key.is_return = exact && is_return;
-	key.offset = exact ? offset : profile->functions[function].range.start;
+	key.offset = exact ? offset : holder->range.start;
 
 	InternTable *table = &profile->tables->frames;
 	uint32_t index = intern_table_add(table, &key);

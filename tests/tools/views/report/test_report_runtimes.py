@@ -91,6 +91,16 @@ def test_annotate_puts_samples_beside_the_script(session):
     assert " 50 " in next(line for line in lines.splitlines() if "statement 6" in line)
 
 
+def test_annotate_lists_a_function_once_for_all_runs(source, tmp_path):
+    for names in ["handle", "render"], ["render", "handle"]:
+        with ScriptedSession(tmp_path) as script:
+            for name in names:
+                script.add(0, [("[python]", f"{name}|{source}|9|10")], 21)
+    text = tally("annotate", "-d", tmp_path, "render").stdout
+    (line,) = (line for line in text.splitlines() if "statement 10" in line)
+    assert " 42 " in line
+
+
 @pytest.mark.parametrize("changed", [START - 60, START + 60])
 def test_annotate_flags_a_script_that_was_changed_since(tmp_path, changed):
     source = tmp_path / "web.py"
