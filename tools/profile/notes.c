@@ -1,5 +1,6 @@
 #include "tools/profile/notes.h"
 
+#include "libsample/store/memory_events.h"
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 #include "tools/debuginfo/hints.h"
@@ -119,6 +120,18 @@ static void describe_damage(const Profile *profile, NoteList *notes)
 			amount_count(profile->losses[LOSS_SIDE_BAND]).text);
 }
 
+static void describe_peaks(const Profile *profile, NoteList *notes)
+{
+	if (profile->run_count > 1 && profile->event_count &&
+	    g_str_equal(profile->events[0].name, PEAK_EVENT))
+		note_list_add(notes, REMARK_WEIGHT,
+			      "Each of the %u runs adds its own peak, of %s on average.",
+			      profile->run_count,
+			      amount_of((double)profile->events[0].total.value / profile->run_count,
+					profile->events[0].unit)
+				      .text);
+}
+
 /* The value of event 0 that each function has of its own. */
 static uint64_t *function_values(const Profile *profile)
 {
@@ -177,6 +190,7 @@ GPtrArray *profile_notes(Profile *profile)
 	describe_gap_causes(profile, notes);
 	describe_gaps(profile, notes);
 	describe_damage(profile, notes);
+	describe_peaks(profile, notes);
 	Coverage coverage = coverage_of(profile);
 	coverage_add_notes(&coverage, notes);
 	if (profile->nearest)

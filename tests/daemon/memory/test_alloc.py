@@ -89,6 +89,12 @@ def test_threads_forks_and_execs_are_followed(sites, tmp_path):
     assert bytes_by(session, "peak-bytes") == {"leak": 10 * MB, "in_child": 30 * MB}
 
 
+def test_the_peaks_of_several_runs_are_not_passed_off_as_one(sites, tmp_path):
+    tally("record", "-d", tmp_path, "--alloc", "--repeat", 2, sites, "relatives")
+    text = tally("report", "-d", tmp_path, "-e", "peak-bytes").stdout
+    assert "Each of the 2 runs adds its own peak, of 40.0 MB on average" in text
+
+
 def test_signal_handlers_may_interrupt_the_library(sites, tmp_path):
     session = record_alloc(tmp_path / "s", sites, "interrupted")
     assert bytes_by(session, "alloc-bytes")["temporary"] == approx(2000 * MIB, rel=0.1)
