@@ -92,6 +92,8 @@ def test_process_has_one_row_across_a_restart_of_the_daemon(touches, daemon):
     resident = tally_json("report", "-d", daemon.directory, "-e", "growth-bytes")["resident"]
     (row,) = (row for row in resident if row["pid"] == it.pid and row["process"] == "touches")
     assert row["touched"] > 100 * MIB
+    tree = tally_json("report", "-d", daemon.directory, "-e", "growth-bytes", "--processes")
+    assert [row["pid"] for row in tree["rows"]].count(it.pid) == 1
 
 
 def test_daemon_can_do_without(daemon):

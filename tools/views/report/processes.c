@@ -7,11 +7,16 @@
 #include "tools/views/report/weight_columns.h"
 
 #define PROCESS_CUTOFF ((Cutoff){ .threshold = 0.5 })
+/*
+ * In ns. A daemon that meets a process again after a restart has its start from /proc, which is
+ * earlier than the record of its fork. No pid comes round again this soon.
+ */
+#define START_TIME_ERROR UINT64_C(250000000)
 
 typedef struct {
 	const char *host;
-	uint64_t start_time;
 	uint64_t pid;
+	uint64_t start_time;
 } ProcessKey;
 
 /* In this tree, a node's `symbol` is the index of a process in the profile. */
@@ -33,16 +38,30 @@ static void process_tree_clear(ProcessTree *ptree)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProcessTree, process_tree_clear)
 
+/* `latest` has, for each host and pid, the start time that was last given. */
+static ProcessKey key_of_process(InternTable *latest, const ProfileProcess *process)
+{
+	ProcessKey key = { process->host, process->pid, process->start_time };
+	ProcessKey *known = intern_table_item(latest, intern_table_add(latest, &key));
+	if (!known->start_time ||
+	    MAX(known->start_time, key.start_time) - MIN(known->start_time, key.start_time) >
+		    START_TIME_ERROR)
+		known->start_time = key.start_time;
+	return *known;
+}
+
 /* Gives an array with the node of each process, which the caller frees. */
 static uint32_t *add_nodes(CallTree *tree, const Profile *profile)
 {
 	g_auto(InternTable) keys = intern_table_make(sizeof(ProcessKey), sizeof(ProcessKey));
+	g_auto(InternTable) latest =
+		intern_table_make(sizeof(ProcessKey), offsetof(ProcessKey, start_time));
 	uint32_t *node_of = g_new(uint32_t, profile->process_count);
 	tree->nodes = g_new(CallNode, profile->process_count + 1);
 	tree->nodes[tree->count++] = (CallNode){ .parent = NO_INDEX, .first_child = NO_INDEX };
 	for (uint32_t i = 0; i < profile->process_count; i++) {
 		const ProfileProcess *process = &profile->processes[i];
-		ProcessKey key = { process->host, process->start_time, process->pid };
+		ProcessKey key = key_of_process(&latest, process);
 		node_of[i] = 1 + intern_table_add(&keys, &key);
 		CallNode *node = &tree->nodes[node_of[i]];
 		if (node_of[i] == tree->count) {
