@@ -3,6 +3,7 @@
 #include "libsample/units/times.h"
 #include "tools/cli/amount.h"
 #include "tools/profile/counters.h"
+#include "tools/profile/waiting.h"
 #include "tools/views/report/heading.h"
 #include "tools/views/report/key_columns.h"
 #include "tools/views/report/weight_columns.h"
@@ -107,13 +108,16 @@ static void print_advice(const Chart *chart, const char *session, Terminal *term
 	terminal_paragraph(terminal, STYLE_DIM, 0, "Each line is %s. To see the %s:",
 			   amount_time((double)chart->profile->detail.bucket_length).text,
 			   event->is_level ? "highest" : "busiest");
-	g_autofree char *flag =
-		event_is_bytes(event) ? g_strconcat(" -e ", event->name, NULL) : NULL;
+	bool is_of_waits = profile_off_cpu_event(chart->profile) == 0;
+	g_autoptr(GString) flags = g_string_new(session);
+	if (event_is_bytes(event) || is_of_waits)
+		g_string_append_printf(flags, " -e %s", event->name);
+	if (chart->profile->origin.selection)
+		g_string_append_printf(flags, " %s", chart->profile->origin.selection);
 	/* Never broken, so that it can be pasted. */
 	Terminal unbounded = { .out = terminal->out };
-	terminal_paragraph(&unbounded, STYLE_PLAIN, 0,
-			   "  tally report%s%s --since '%s' --until '%s'", session, flag ?: "",
-			   since, until);
+	terminal_paragraph(&unbounded, STYLE_PLAIN, 0, "  tally report%s --since '%s' --until '%s'",
+			   flags->str, since, until);
 }
 
 static void print_chart(Profile *profile, const Keys *keys, const GArray *intervals,

@@ -42,6 +42,17 @@ def test_the_suggested_command_reports_the_spike(session):
     assert [(row["symbol"], row["value"]) for row in rows] == [("compress", 30e9), ("serve", 10e9)]
 
 
+def test_the_advice_keeps_the_event_and_the_filters(tmp_path):
+    with ScriptedSession(tmp_path) as script:
+        script.sampling(0, 10)
+        script.add(1, ["serve"], 50)
+        script.add(1, ["take_lock"], waits=True, seconds=0.5)
+        script.add(1, ["other_lock"], waits=True, seconds=0.5, pid=8, comm="backup")
+    text = tally("timeline", "-d", tmp_path, "-e", "off-cpu", "--comm", "shop", env=ZONE).stdout
+    rows = tally_json(*shlex.split(text.splitlines()[-1])[1:], env=ZONE)["rows"]
+    assert [row["symbol"] for row in rows] == ["take_lock"]
+
+
 def test_intervals_hold_all_the_selected_samples(session):
     selection = ["-d", session, "--since", f"@{START + 17}", "--until", f"@{START + 315}"]
     lines = tally("timeline", *selection, "--format", "csv").stdout.splitlines()
