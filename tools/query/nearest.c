@@ -136,6 +136,10 @@ static void describe_filter(GString *text, Profile *profile, const TextFilter *f
 			text, " %.*s%s",
 			filter->text == TEXT_CONTAINER ? CONTAINER_ID_SHOWN : INT_MAX,
 			g_array_index(neighbours, Neighbour, i).value, i + 1 < count ? "," : ".");
+	if (count && strchr(*patterns, ','))
+		g_string_append_printf(text,
+				       " A comma is part of the name: for several, repeat --%s.",
+				       filter->flag);
 }
 
 char *nearest_describe(QuerySource *source, const Query *query, const Watcher *watcher)

@@ -78,6 +78,11 @@ def test_a_pattern_that_matches_nothing_gets_the_nearest_that_would(session, opt
     assert said.split("Nearest to")[1].split(": ")[1].startswith(nearest)
 
 
+def test_a_list_in_a_filter_is_told_to_repeat_the_flag(session):
+    said = " ".join(tally("report", "-d", session, "--comm", "shop,sh").stdout.split())
+    assert "for several, repeat --comm." in said
+
+
 def test_siblings_of_one_name_are_one_line_in_text(tmp_path):
     with ScriptedSession(tmp_path) as script:
         script.add(0, ["main"], 43, pid=2, comm="make", exe="/bin/make")
