@@ -45,8 +45,8 @@ static bool find(SelectOptions *select, Selection *moment, Explanation *explanat
 	    !query_store_settle_times(store, moment, error))
 		return false;
 	g_auto(Progress) progress = progress_start("Reading samples");
-	Watcher watcher = reading_watcher(&progress);
-	Inquiry inquiry = { store, &watcher, select_options_query(select, (Detail){ 0 }),
+	ProgressCallback on_progress = reading_progress_callback(&progress);
+	Inquiry inquiry = { store, &on_progress, select_options_query(select, (Detail){ 0 }),
 			    .place = place };
 	return explain(inquiry, moment->since, explanation, error);
 }

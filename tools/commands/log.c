@@ -22,11 +22,12 @@ static Log *read_log(SelectOptions *select, GError **error)
 		return NULL;
 	g_autoptr(QueryStore) store = query_store_open(&select->location, error);
 	g_auto(Progress) progress = progress_start("Reading the log");
-	Watcher watcher = reading_watcher(&progress);
+	ProgressCallback on_progress = reading_progress_callback(&progress);
 	Query query = select_options_query(select, (Detail){ 0 });
-	g_autoptr(Log) log = store ? log_read(store, &query, &watcher, error) : NULL;
-	return log && log_find_stacks(store, &query, log, &watcher, error) ? g_steal_pointer(&log)
-									   : NULL;
+	g_autoptr(Log) log = store ? log_read(store, &query, &on_progress, error) : NULL;
+	return log && log_find_stacks(store, &query, log, &on_progress, error)
+		       ? g_steal_pointer(&log)
+		       : NULL;
 }
 
 static bool run(int argc, const char **argv, GError **error)

@@ -44,10 +44,10 @@ static Metrics *read_metrics(SelectOptions *select, const char *show, const Keys
 		return NULL;
 	g_autoptr(QueryStore) store = query_store_open(&select->location, error);
 	g_auto(Progress) progress = progress_start("Reading samples");
-	Watcher watcher = reading_watcher(&progress);
+	ProgressCallback on_progress = reading_progress_callback(&progress);
 	Query query = select_options_query(
 		select, (Detail){ .flags = format == FORMAT_TEXT ? DETAIL_FOR_PEOPLE : 0 });
-	return store ? metrics_read(store, &query, shown, keys, length, &watcher, error) : NULL;
+	return store ? metrics_read(store, &query, shown, keys, length, &on_progress, error) : NULL;
 }
 
 static bool show_metrics(SelectOptions *select, const char *show, const Keys *keys, int64_t length,

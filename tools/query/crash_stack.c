@@ -72,7 +72,7 @@ static void fill(CrashStack *stack, Profile *profile, uint32_t leaf)
 }
 
 CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEntry *entry,
-			     const Watcher *watcher, GError **error)
+			     const ProgressCallback *on_progress, GError **error)
 {
 	char *events[] = { CRASH_EVENT, NULL };
 	g_autoptr(GArray) pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -84,7 +84,7 @@ CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEnt
 		      .detail = { DETAIL_STACKS | DETAIL_ADDRESSES,
 				  .rules = query->detail.rules } };
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(Profile) profile = query_store_ask(store, &own, watcher, &failure);
+	g_autoptr(Profile) profile = query_store_ask(store, &own, on_progress, &failure);
 	/* An archive may have been made without the samples of crashes. The stack is then empty. */
 	if (failure && !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_EVENT) &&
 	    !g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_RANGE)) {

@@ -21,6 +21,6 @@ typedef struct {
  * Reads the stack of the first crash that `entry` stands for. `query` says how stacks are edited.
  */
 CrashStack *crash_stack_read(QueryStore *store, const Query *query, const LogEntry *entry,
-			     const Watcher *watcher, GError **error);
+			     const ProgressCallback *on_progress, GError **error);
 void crash_stack_free(CrashStack *stack);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CrashStack, crash_stack_free)

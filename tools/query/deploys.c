@@ -20,7 +20,7 @@ enum {
 typedef struct {
 	QueryStore *store;
 	Query query;
-	const Watcher *watcher;
+	const ProgressCallback *on_progress;
 } QueryContext;
 
 /*
@@ -142,7 +142,7 @@ static Profile *ask(const QueryContext *context, TimeRange range, GError **error
 	query.selection.until = range.end;
 	query.detail =
 		detail_with_intervals(DETAIL_FOR_PEOPLE | DETAIL_SERVICE, range, MOST_INTERVALS);
-	return query_store_ask(context->store, &query, context->watcher, error);
+	return query_store_ask(context->store, &query, context->on_progress, error);
 }
 
 /* Looks again at the interval in which the new build was first seen, and the one before it. */
@@ -165,9 +165,10 @@ static bool refine_start(const QueryContext *context, Deploy *deploy, int64_t in
 	return true;
 }
 
-GArray *deploys_find(QueryStore *store, const Query *query, const Watcher *watcher, GError **error)
+GArray *deploys_find(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
+		     GError **error)
 {
-	QueryContext context = { store, *query, watcher };
+	QueryContext context = { store, *query, on_progress };
 	g_autoptr(Profile) profile =
 		ask(&context, (TimeRange){ query->selection.since, query->selection.until }, error);
 	if (!profile)

@@ -14,4 +14,5 @@ typedef struct {
  * Returns an array of Deploy, which owns their strings. Of `query`, only the selection and accuracy
  * count.
  */
-GArray *deploys_find(QueryStore *store, const Query *query, const Watcher *watcher, GError **error);
+GArray *deploys_find(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
+		     GError **error);

@@ -7,14 +7,14 @@
 
 typedef struct {
 	QuerySource *source;
-	const Watcher *watcher;
+	const ProgressCallback *on_progress;
 	Query query;
 } QueryContext;
 
 static Profile *ask(const QueryContext *context, Query query, char **events, GError **error)
 {
 	query.selection.events = events;
-	return context->source->answer(context->source, &query, context->watcher, error);
+	return context->source->answer(context->source, &query, context->on_progress, error);
 }
 
 static bool is_live(const char *event)
@@ -71,10 +71,10 @@ static Profile *ask_both(QueryContext *context, GPtrArray *others, guint place, 
 	return g_steal_pointer(&profile);
 }
 
-Profile *live_query_answer(QuerySource *source, const Query *query, const Watcher *watcher,
-			   GError **error)
+Profile *live_query_answer(QuerySource *source, const Query *query,
+			   const ProgressCallback *on_progress, GError **error)
 {
-	QueryContext context = { source, watcher, *query };
+	QueryContext context = { source, on_progress, *query };
 	char **events = query->selection.events;
 	g_autoptr(GPtrArray) others = g_ptr_array_new();
 	guint place = NO_INDEX;

@@ -7,5 +7,5 @@
 #include "tools/query/source.h"
 
 /* Gives the source's own answer, unless the query or the samples call for live-bytes. */
-Profile *live_query_answer(QuerySource *source, const Query *query, const Watcher *watcher,
-			   GError **error);
+Profile *live_query_answer(QuerySource *source, const Query *query,
+			   const ProgressCallback *on_progress, GError **error);

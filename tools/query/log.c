@@ -71,7 +71,7 @@ static void add_line(Log *log, const LogEntry *entry)
 }
 
 static bool add_entries(Log *log, const char *path, const Selection *selection,
-			const Watcher *watcher, GError **error)
+			const ProgressCallback *on_progress, GError **error)
 {
 	if (!path || !selection_suits_log(selection)) {
 		g_ptr_array_add(
@@ -86,7 +86,7 @@ static bool add_entries(Log *log, const char *path, const Selection *selection,
 	LogScan scan = { selection, .book = book };
 	ReadRequest request = { { selection->since, selection->until }, .detail = READ_LOG };
 	bool was_read = files_visit(path, &request, &(FileVisitor){ start, take_file, &scan },
-				    log->notes, watcher, error);
+				    log->notes, on_progress, error);
 	note_lacks(log, &scan);
 	g_free(scan.why_no_deaths);
 	const GPtrArray *entries = logbook_entries(book);
@@ -95,12 +95,12 @@ static bool add_entries(Log *log, const char *path, const Selection *selection,
 	return was_read;
 }
 
-static bool add_deploys(Log *log, QueryStore *store, Query query, const Watcher *watcher,
-			GError **error)
+static bool add_deploys(Log *log, QueryStore *store, Query query,
+			const ProgressCallback *on_progress, GError **error)
 {
 	query.selection.since = log->range.start - DEPLOY_HISTORY;
 	query.selection.until = log->range.end;
-	if (!(log->deploys = deploys_find(store, &query, watcher, error)))
+	if (!(log->deploys = deploys_find(store, &query, on_progress, error)))
 		return false;
 	for (size_t i = 0; i < log->deploys->len; i++) {
 		const Deploy *deploy = &g_array_index(log->deploys, Deploy, i);
@@ -118,11 +118,11 @@ static bool add_deploys(Log *log, QueryStore *store, Query query, const Watcher 
 }
 
 /* Fails as any query does if the source holds nothing of the range. */
-static bool find_range(Log *log, QueryStore *store, Query query, const Watcher *watcher,
-		       char **nearest, GError **error)
+static bool find_range(Log *log, QueryStore *store, Query query,
+		       const ProgressCallback *on_progress, char **nearest, GError **error)
 {
 	query.detail = (Detail){ .flags = DETAIL_WITHOUT_CODE | DETAIL_FOR_PEOPLE };
-	g_autoptr(Profile) profile = query_store_ask(store, &query, watcher, error);
+	g_autoptr(Profile) profile = query_store_ask(store, &query, on_progress, error);
 	if (!profile)
 		return false;
 	log->range = (TimeRange){ profile->start, profile->end };
@@ -149,7 +149,8 @@ static int oldest_first(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-Log *log_read(QueryStore *store, const Query *query, const Watcher *watcher, GError **error)
+Log *log_read(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
+	      GError **error)
 {
 	g_autoptr(Log) log = g_new(Log, 1);
 	*log = (Log){ g_array_new(FALSE, FALSE, sizeof(LogLine)),
@@ -158,9 +159,9 @@ Log *log_read(QueryStore *store, const Query *query, const Watcher *watcher, GEr
 	Query settled = *query;
 	g_autofree char *nearest = NULL;
 	if (!query_store_settle_times(store, &settled.selection, error) ||
-	    !find_range(log, store, settled, watcher, &nearest, error) ||
-	    !add_entries(log, query_store_path(store), &settled.selection, watcher, error) ||
-	    !add_deploys(log, store, settled, watcher, error))
+	    !find_range(log, store, settled, on_progress, &nearest, error) ||
+	    !add_entries(log, query_store_path(store), &settled.selection, on_progress, error) ||
+	    !add_deploys(log, store, settled, on_progress, error))
 		return NULL;
 	if (nearest && !log->lines->len)
 		g_ptr_array_add(log->notes,
@@ -178,23 +179,23 @@ void log_free(Log *log)
 }
 
 bool log_line_find_stack(QueryStore *store, const Query *query, LogLine *line,
-			 const Watcher *watcher, GError **error)
+			 const ProgressCallback *on_progress, GError **error)
 {
 	if (line->entry.kind != LOG_CRASH || line->stack)
 		return true;
-	line->stack = crash_stack_read(store, query, &line->entry, watcher, error);
+	line->stack = crash_stack_read(store, query, &line->entry, on_progress, error);
 	return line->stack;
 }
 
-bool log_find_stacks(QueryStore *store, const Query *query, Log *log, const Watcher *watcher,
-		     GError **error)
+bool log_find_stacks(QueryStore *store, const Query *query, Log *log,
+		     const ProgressCallback *on_progress, GError **error)
 {
 	size_t crashes = 0;
 	for (size_t i = log->lines->len; i-- > 0;) {
 		LogLine *line = &g_array_index(log->lines, LogLine, i);
 		crashes += line->entry.kind == LOG_CRASH;
 		if (crashes <= MOST_STACKS &&
-		    !log_line_find_stack(store, query, line, watcher, error))
+		    !log_line_find_stack(store, query, line, on_progress, error))
 			return false;
 	}
 	if (crashes > MOST_STACKS)

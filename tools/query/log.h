@@ -19,15 +19,16 @@ typedef struct {
 } Log;
 
 /* A selection by anything but cgroups, hosts, pids and comms leaves only deploys, and a note. */
-Log *log_read(QueryStore *store, const Query *query, const Watcher *watcher, GError **error);
+Log *log_read(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
+	      GError **error);
 void log_free(Log *log);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Log, log_free)
 
 /* Sets the line's `stack` if it is a crash, and otherwise does nothing. */
 bool log_line_find_stack(QueryStore *store, const Query *query, LogLine *line,
-			 const Watcher *watcher, GError **error);
+			 const ProgressCallback *on_progress, GError **error);
 /*
  * Finds the stacks of the latest crashes, and adds a note if there are too many to find them all.
  */
-bool log_find_stacks(QueryStore *store, const Query *query, Log *log, const Watcher *watcher,
-		     GError **error);
+bool log_find_stacks(QueryStore *store, const Query *query, Log *log,
+		     const ProgressCallback *on_progress, GError **error);

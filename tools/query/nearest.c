@@ -12,7 +12,8 @@ enum {
  * Asks for the same range and events, without filters. Stacks serve only to list names, so a
  * subsample will do.
  */
-static Profile *ask_unfiltered(QuerySource *source, const Query *query, const Watcher *watcher)
+static Profile *ask_unfiltered(QuerySource *source, const Query *query,
+			       const ProgressCallback *on_progress)
 {
 	const Selection *own = &query->selection;
 	Query all = { { .since = own->since, .until = own->until, .events = own->events },
@@ -20,7 +21,7 @@ static Profile *ask_unfiltered(QuerySource *source, const Query *query, const Wa
 				      DETAIL_CGROUP | DETAIL_SERVICE,
 		      .accuracy = own->focus ? ACCURACY_ESTIMATE : ACCURACY_DEFAULT };
 	all.detail.flags |= own->focus ? DETAIL_STACKS : own->images ? 0 : DETAIL_WITHOUT_CODE;
-	return source->answer(source, &all, watcher, NULL);
+	return source->answer(source, &all, on_progress, NULL);
 }
 
 static const char *container_of(Profile *profile, const char *cgroup)
@@ -142,7 +143,7 @@ static void describe_filter(GString *text, Profile *profile, const TextFilter *f
 				       filter->flag);
 }
 
-char *nearest_describe(QuerySource *source, const Query *query, const Watcher *watcher)
+char *nearest_describe(QuerySource *source, const Query *query, const ProgressCallback *on_progress)
 {
 	g_autoptr(Profile) profile = NULL;
 	GString *text = g_string_new(NULL);
@@ -150,7 +151,7 @@ char *nearest_describe(QuerySource *source, const Query *query, const Watcher *w
 		GStrv patterns = selection_patterns(&query->selection, filter);
 		if (!patterns || !*patterns || filter->excludes)
 			continue;
-		if (!(profile = profile ?: ask_unfiltered(source, query, watcher)))
+		if (!(profile = profile ?: ask_unfiltered(source, query, on_progress)))
 			break;
 		describe_filter(text, profile, filter, patterns);
 	}

@@ -4,4 +4,5 @@
 #include "tools/query/source.h"
 
 /* A sentence for each filter that no sample of the range passes; or NULL. To be freed. */
-char *nearest_describe(QuerySource *source, const Query *query, const Watcher *watcher);
+char *nearest_describe(QuerySource *source, const Query *query,
+		       const ProgressCallback *on_progress);

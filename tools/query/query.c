@@ -10,9 +10,10 @@
 
 G_DEFINE_QUARK(tally_query_error, query_error)
 
-bool watcher_update(const Watcher *watcher, uint64_t done, uint64_t total, GError **error)
+bool progress_callback_call(const ProgressCallback *on_progress, uint64_t done, uint64_t total,
+			    GError **error)
 {
-	if (!watcher || watcher->update(watcher->data, done, total))
+	if (!on_progress || on_progress->update(on_progress->data, done, total))
 		return true;
 	g_set_error(error, QUERY_ERROR, QUERY_ERROR_CANCELLED, "the query was cancelled");
 	return false;

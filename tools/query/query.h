@@ -25,10 +25,11 @@ typedef struct {
 	/* `total` is 0 when it is not known. False cancels the query. */
 	bool (*update)(void *data, uint64_t done, uint64_t total);
 	void *data;
-} Watcher;
+} ProgressCallback;
 
-/* False, with QUERY_ERROR_CANCELLED, if it cancels. `watcher` may be NULL. */
-bool watcher_update(const Watcher *watcher, uint64_t done, uint64_t total, GError **error);
+/* False, with QUERY_ERROR_CANCELLED, if it cancels. `on_progress` may be NULL. */
+bool progress_callback_call(const ProgressCallback *on_progress, uint64_t done, uint64_t total,
+			    GError **error);
 
 #define QUERY_ERROR query_error_quark()
 GQuark query_error_quark(void);

@@ -74,7 +74,7 @@ static void keep_residents(Profile *profile, const Profile *changes)
 	g_array_sort(profile->residents, compare_touched);
 }
 
-bool residents_add(QuerySource *source, const Query *query, const Watcher *watcher,
+bool residents_add(QuerySource *source, const Query *query, const ProgressCallback *on_progress,
 		   Profile *profile, GError **error)
 {
 	if (!(query->detail.flags & DETAIL_RESIDENTS) ||
@@ -82,7 +82,7 @@ bool residents_add(QuerySource *source, const Query *query, const Watcher *watch
 		return true;
 	char *events[] = { GROWTH_EVENT, ROSE_EVENT, FELL_EVENT, LAST_RESIDENT_EVENT, NULL };
 	Query asked = query_for_changes(query, events);
-	g_autoptr(Profile) changes = source->answer(source, &asked, watcher, error);
+	g_autoptr(Profile) changes = source->answer(source, &asked, on_progress, error);
 	if (changes)
 		keep_residents(profile, changes);
 	return changes;

@@ -4,5 +4,5 @@
 #include "tools/query/source.h"
 
 /* Fills `profile->residents` if the query asks for them, and the profile has growth-bytes. */
-bool residents_add(QuerySource *source, const Query *query, const Watcher *watcher,
+bool residents_add(QuerySource *source, const Query *query, const ProgressCallback *on_progress,
 		   Profile *profile, GError **error);

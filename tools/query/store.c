@@ -91,22 +91,22 @@ static void name_ways_to_ask_less(const QueryStore *store, const Query *query, G
 				  : "--host or --label");
 }
 
-Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *watcher,
+Profile *query_store_ask(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
 			 GError **error)
 {
 	Query settled = *query;
 	if (!query_store_settle_times(store, &settled.selection, error))
 		return NULL;
 	g_autoptr(GError) failure = NULL;
-	Profile *profile = live_query_answer(store->source, &settled, watcher, &failure);
-	if (profile && !residents_add(store->source, &settled, watcher, profile, &failure))
+	Profile *profile = live_query_answer(store->source, &settled, on_progress, &failure);
+	if (profile && !residents_add(store->source, &settled, on_progress, profile, &failure))
 		g_clear_pointer(&profile, profile_free);
 	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE))
 		name_ways_to_ask_less(store, query, error);
 	else if (failure)
 		g_propagate_error(error, g_steal_pointer(&failure));
 	if (profile && !profile->row_count && profile->coverage.unselected) {
-		g_autofree char *nearest = nearest_describe(store->source, &settled, watcher);
+		g_autofree char *nearest = nearest_describe(store->source, &settled, on_progress);
 		profile->nearest = profile_intern(profile, nearest);
 	}
 	return profile;

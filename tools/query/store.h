@@ -30,9 +30,10 @@ const char *query_store_path(const QueryStore *store);
 
 /*
  * The profile is the caller's, for one thread at a time. A range of time that misses all samples is
- * an error that shows what is held; no samples for another reason is not. `watcher` may be NULL.
+ * an error that shows what is held; no samples for another reason is not. `on_progress` may be
+ * NULL.
  */
-Profile *query_store_ask(QueryStore *store, const Query *query, const Watcher *watcher,
+Profile *query_store_ask(QueryStore *store, const Query *query, const ProgressCallback *on_progress,
 			 GError **error);
 /* Turns the selection's offsets into times, as asking does by itself. */
 bool query_store_settle_times(QueryStore *store, Selection *selection, GError **error);

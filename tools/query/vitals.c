@@ -130,7 +130,7 @@ static bool check_source(const QueryStore *store, const Selection *selection, GE
 }
 
 Vitals *vitals_read(const QueryStore *store, const Selection *selection, Profile *profile,
-		    const Watcher *watcher, GError **error)
+		    const ProgressCallback *on_progress, GError **error)
 {
 	if (!check_source(store, selection, error))
 		return NULL;
@@ -141,7 +141,7 @@ Vitals *vitals_read(const QueryStore *store, const Selection *selection, Profile
 				.step = (uint64_t)profile->detail.bucket_length };
 	bool was_read = files_visit(query_store_path(store), &request,
 				    &(FileVisitor){ start, take_file, &scan }, profile->damage,
-				    watcher, error);
+				    on_progress, error);
 	if (was_read)
 		finish(&scan);
 	intern_table_clear(&scan.cells);

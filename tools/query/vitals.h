@@ -25,6 +25,6 @@ typedef struct {
  * why, where there are no vital signs.
  */
 Vitals *vitals_read(const QueryStore *store, const Selection *selection, Profile *profile,
-		    const Watcher *watcher, GError **error);
+		    const ProgressCallback *on_progress, GError **error);
 void vitals_free(Vitals *vitals);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Vitals, vitals_free)

@@ -67,9 +67,9 @@ static bool draw_progress(void *progress, uint64_t done, uint64_t total)
 	return true;
 }
 
-Watcher reading_watcher(Progress *progress)
+ProgressCallback reading_progress_callback(Progress *progress)
 {
-	return (Watcher){ draw_progress, progress };
+	return (ProgressCallback){ draw_progress, progress };
 }
 
 Profile *reading_ask(const Command *command, QueryStore *store, const Query *query, GError **error)
@@ -83,9 +83,9 @@ Profile *reading_ask(const Command *command, QueryStore *store, const Query *que
 
 	const char *path = query_store_path(store);
 	Progress progress = progress_start(path ? "Reading samples" : "Waiting for the server");
-	Watcher watcher = reading_watcher(&progress);
+	ProgressCallback on_progress = reading_progress_callback(&progress);
 	GError *failure = NULL;
-	Profile *profile = query_store_ask(store, query, &watcher, &failure);
+	Profile *profile = query_store_ask(store, query, &on_progress, &failure);
 	progress_end(&progress);
 	if (!profile) {
 		add_advice(failure, path);

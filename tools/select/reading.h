@@ -18,5 +18,5 @@ Profile *reading_ask(const Command *command, QueryStore *store, const Query *que
 Profile *reading_profile(const Command *command, SelectOptions *options, Detail detail,
 			 GError **error);
 
-/* A watcher that draws on `progress`, and never cancels. */
-Watcher reading_watcher(Progress *progress);
+/* A callback that draws on `progress`, and never cancels. */
+ProgressCallback reading_progress_callback(Progress *progress);

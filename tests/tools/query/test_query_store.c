@@ -94,7 +94,7 @@ TEST(cancelled_query_leaves_the_store_usable)
 	g_autoptr(QueryStore) store = store_of(scene);
 	g_autoptr(GError) error = NULL;
 	ck_assert_ptr_null(query_store_ask(store, &(Query){ .selection = SELECT_ALL },
-					   &(Watcher){ .update = cancel }, &error));
+					   &(ProgressCallback){ .update = cancel }, &error));
 	ck_assert(g_error_matches(error, QUERY_ERROR, QUERY_ERROR_CANCELLED));
 	ck_assert_uint_eq(samples_in(store, 0), scene->sample_count);
 }

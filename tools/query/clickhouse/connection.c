@@ -17,7 +17,7 @@ enum {
 
 struct ClickHouse {
 	const ServerOptions *options;
-	const Watcher *watcher;
+	const ProgressCallback *on_progress;
 	CURL *curl;
 	char problem[CURL_ERROR_SIZE];
 };
@@ -31,11 +31,11 @@ static size_t gather(char *data, size_t one, size_t size, void *reply)
 	return size;
 }
 
-static int tell_watcher(void *server, G_GNUC_UNUSED curl_off_t to_receive,
-			G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
-			G_GNUC_UNUSED curl_off_t sent)
+static int tell_progress(void *server, G_GNUC_UNUSED curl_off_t to_receive,
+			 G_GNUC_UNUSED curl_off_t received, G_GNUC_UNUSED curl_off_t to_send,
+			 G_GNUC_UNUSED curl_off_t sent)
 {
-	return !watcher_update(((ClickHouse *)server)->watcher, 0, 0, NULL);
+	return !progress_callback_call(((ClickHouse *)server)->on_progress, 0, 0, NULL);
 }
 
 ClickHouse *clickhouse_new(const ServerOptions *options)
@@ -48,7 +48,7 @@ ClickHouse *clickhouse_new(const ServerOptions *options)
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "tally/" PACKAGE_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, server->problem);
 	curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, gather);
-	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, tell_watcher);
+	curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, tell_progress);
 	curl_easy_setopt(curl, CURLOPT_XFERINFODATA, server);
 	curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
 	curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_SECONDS);
@@ -76,9 +76,9 @@ const ServerOptions *clickhouse_options(const ClickHouse *server)
 	return server->options;
 }
 
-void clickhouse_watch(ClickHouse *server, const Watcher *watcher)
+void clickhouse_watch(ClickHouse *server, const ProgressCallback *on_progress)
 {
-	server->watcher = watcher;
+	server->on_progress = on_progress;
 }
 
 static FleetError kind_of_transfer_failure(CURLcode result)

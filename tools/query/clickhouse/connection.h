@@ -22,8 +22,8 @@ void clickhouse_free(ClickHouse *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ClickHouse, clickhouse_free)
 
 const ServerOptions *clickhouse_options(const ClickHouse *server);
-/* `watcher` is called while each request runs, and may cancel it. It may be NULL. */
-void clickhouse_watch(ClickHouse *server, const Watcher *watcher);
+/* `on_progress` is called while each request runs, and may cancel it. It may be NULL. */
+void clickhouse_watch(ClickHouse *server, const ProgressCallback *on_progress);
 
 /* A statement that has no result. It runs outside our database, which may not exist yet. */
 bool clickhouse_execute(ClickHouse *server, const char *sql, GError **error);

@@ -9,11 +9,11 @@ typedef struct {
 	ServerOptions server;
 } ServerSource;
 
-static Profile *answer(QuerySource *source, const Query *query, const Watcher *watcher,
+static Profile *answer(QuerySource *source, const Query *query, const ProgressCallback *on_progress,
 		       GError **error)
 {
 	g_autoptr(ClickHouse) connection = clickhouse_new(&((ServerSource *)source)->server);
-	clickhouse_watch(connection, watcher);
+	clickhouse_watch(connection, on_progress);
 	g_autoptr(GError) failure = NULL;
 	Profile *profile = sums_load(connection, query, &failure);
 	if (g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_TOO_LARGE) &&

@@ -25,7 +25,7 @@ typedef struct {
 	const char *path;
 	const Query *query;
 	SharedDebug *debug;
-	const Watcher *watcher;
+	const ProgressCallback *on_progress;
 	uint64_t draws;	     /* the size of the subsample, for an estimate */
 	bool overflowed;     /* the stacks did not fit in memory */
 	bool from_summaries; /* the last attempt chose to read the subsamples of summaries */
@@ -116,7 +116,7 @@ static bool run_pass(Attempts *attempts, Pass pass, Profile *profile, Uncertaint
 	    (profile->detail.flags & DETAIL_STACKS || attempts->overflowed))
 		pass.samples_per_draw =
 			(double)pass.plan->samples / (double)(STACKS_PER_DRAW * request.draws);
-	if (!pass_run(&pass, profile, uncertainty, attempts->watcher, error))
+	if (!pass_run(&pass, profile, uncertainty, attempts->on_progress, error))
 		return false;
 	/* A short range may fall between two draws. */
 	uncertainty->met_estimate |=
@@ -192,9 +192,9 @@ static bool learn_from(Attempts *attempts, const GError *error)
 }
 
 Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
-		      const Watcher *watcher, GError **error)
+		      const ProgressCallback *on_progress, GError **error)
 {
-	Attempts attempts = { path, query, debug, watcher, .draws = PLAN_DRAWS };
+	Attempts attempts = { path, query, debug, on_progress, .draws = PLAN_DRAWS };
 	for (int made = 1;; made++) {
 		g_autoptr(GError) failure = NULL;
 		g_autoptr(Profile) profile = attempt(&attempts, &failure);

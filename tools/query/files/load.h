@@ -5,4 +5,4 @@
 #include "tools/query/query.h"
 
 Profile *load_profile(const char *path, const Query *query, SharedDebug *debug,
-		      const Watcher *watcher, GError **error);
+		      const ProgressCallback *on_progress, GError **error);

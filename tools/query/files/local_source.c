@@ -28,7 +28,7 @@ static SharedDebug *borrow_debug(LocalSource *self, GError **error)
 	return debug;
 }
 
-static Profile *answer(QuerySource *source, const Query *query, const Watcher *watcher,
+static Profile *answer(QuerySource *source, const Query *query, const ProgressCallback *on_progress,
 		       GError **error)
 {
 	LocalSource *self = (LocalSource *)source;
@@ -38,7 +38,7 @@ static Profile *answer(QuerySource *source, const Query *query, const Watcher *w
 		return NULL;
 	}
 	g_autoptr(SharedDebug) debug = borrow_debug(self, error);
-	return debug ? load_profile(self->path, query, debug, watcher, error) : NULL;
+	return debug ? load_profile(self->path, query, debug, on_progress, error) : NULL;
 }
 
 static bool find_start(QuerySource *source, int64_t *start, GError **error)

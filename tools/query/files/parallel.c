@@ -87,14 +87,14 @@ static void *work(void *data)
 	return NULL;
 }
 
-static bool run_workers(Worker *workers, size_t count, uint64_t bytes, const Watcher *watcher,
-			GError **error)
+static bool run_workers(Worker *workers, size_t count, uint64_t bytes,
+			const ProgressCallback *on_progress, GError **error)
 {
 	g_autoptr(GAsyncQueue) finished = g_async_queue_new();
 	g_autofree WorkerThread *threads = g_new(WorkerThread, count);
 	SharedCounts *counts = workers[0].counts;
 	g_autoptr(GError) failure = NULL;
-	counts->stop = !watcher_update(watcher, 0, bytes, &failure);
+	counts->stop = !progress_callback_call(on_progress, 0, bytes, &failure);
 	for (size_t i = 0; i < count; i++) {
 		threads[i] = (WorkerThread){ &workers[i], finished, NULL };
 		threads[i].thread = g_thread_try_new("worker", work, &threads[i], NULL);
@@ -104,7 +104,8 @@ static bool run_workers(Worker *workers, size_t count, uint64_t bytes, const Wat
 	for (size_t left = count; left > 0;) {
 		if (g_async_queue_timeout_pop(finished, WATCH_US))
 			left--;
-		else if (!failure && !watcher_update(watcher, counts->bytes_read, bytes, &failure))
+		else if (!failure &&
+			 !progress_callback_call(on_progress, counts->bytes_read, bytes, &failure))
 			counts->stop = true;
 	}
 	for (size_t i = 0; i < count; i++) {
@@ -120,7 +121,7 @@ static bool run_workers(Worker *workers, size_t count, uint64_t bytes, const Wat
 }
 
 bool parallel_read(const Pass *pass, GArray *files, Profile *profile, Uncertainty *uncertainty,
-		   const Watcher *watcher, GError **error)
+		   const ProgressCallback *on_progress, GError **error)
 {
 	uint64_t bytes = 0;
 	for (size_t i = 0; i < files->len; i++)
@@ -136,7 +137,7 @@ bool parallel_read(const Pass *pass, GArray *files, Profile *profile, Uncertaint
 				       .uncertainty = uncertainty_make() };
 	share_out(pass, files, bytes, workers, count);
 
-	bool done = run_workers(workers, count, bytes, watcher, error);
+	bool done = run_workers(workers, count, bytes, on_progress, error);
 	for (size_t i = 0; i < count; i++) {
 		g_auto(Uncertainty) of_worker = workers[i].uncertainty;
 		g_autoptr(Profile) part = i ? workers[i].profile : NULL;

@@ -5,4 +5,4 @@
 
 /* `files` is of PassFile, oldest first. */
 bool parallel_read(const Pass *pass, GArray *files, Profile *profile, Uncertainty *uncertainty,
-		   const Watcher *watcher, GError **error);
+		   const ProgressCallback *on_progress, GError **error);

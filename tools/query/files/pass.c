@@ -105,12 +105,12 @@ static void add_runs(const Pass *pass, const GArray *files, Profile *profile, Ru
 		truncation_explain(profile, reader, pass->selection, pass->debug);
 }
 
-bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty, const Watcher *watcher,
-	      GError **error)
+bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty,
+	      const ProgressCallback *on_progress, GError **error)
 {
 	g_autoptr(Runs) runs = runs_new(profile, !selection_has_range(pass->selection));
 	g_autoptr(GArray) files = list_files(pass, profile, runs);
-	if (!parallel_read(pass, files, profile, uncertainty, watcher, error))
+	if (!parallel_read(pass, files, profile, uncertainty, on_progress, error))
 		return false;
 	add_damage(files, profile);
 	if (pass->take & TAKE_WORK)

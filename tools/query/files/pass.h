@@ -25,5 +25,5 @@ typedef struct {
 ReadDetail pass_read_detail(const Pass *pass, Detail wanted, const Header *header);
 
 /* `profile` comes from survey_plan(). It may fail with QUERY_ERROR_TOO_LARGE. */
-bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty, const Watcher *watcher,
-	      GError **error);
+bool pass_run(const Pass *pass, Profile *profile, Uncertainty *uncertainty,
+	      const ProgressCallback *on_progress, GError **error);

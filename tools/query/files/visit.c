@@ -32,23 +32,23 @@ static bool visit_part(const ReadPlan *plan, size_t index, const ReadRequest *re
 }
 
 static bool visit_once(const char *path, const ReadRequest *request, const FileVisitor *visitor,
-		       GPtrArray *damage, const Watcher *watcher, GError **error)
+		       GPtrArray *damage, const ProgressCallback *on_progress, GError **error)
 {
 	g_autoptr(ReadPlan) plan = read_plan_new(path, request, error);
 	visitor->start(visitor->data);
 	for (size_t i = 0; plan && i < plan->part_count; i++)
-		if (!watcher_update(watcher, i, plan->part_count, error) ||
+		if (!progress_callback_call(on_progress, i, plan->part_count, error) ||
 		    !visit_part(plan, i, request, visitor, damage, error))
 			return false;
 	return plan;
 }
 
 bool files_visit(const char *path, const ReadRequest *request, const FileVisitor *visitor,
-		 GPtrArray *damage, const Watcher *watcher, GError **error)
+		 GPtrArray *damage, const ProgressCallback *on_progress, GError **error)
 {
 	for (int attempts = 1;; attempts++) {
 		g_autoptr(GError) failure = NULL;
-		if (visit_once(path, request, visitor, damage, watcher, &failure))
+		if (visit_once(path, request, visitor, damage, on_progress, &failure))
 			return true;
 		if (attempts == MOST_ATTEMPTS ||
 		    !g_error_matches(failure, G_FILE_ERROR, G_FILE_ERROR_NOENT)) {

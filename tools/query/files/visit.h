@@ -17,4 +17,4 @@ typedef struct {
 
 /* `damage` gets a sentence from g_malloc() for each file that could not be read whole. */
 bool files_visit(const char *path, const ReadRequest *request, const FileVisitor *visitor,
-		 GPtrArray *damage, const Watcher *watcher, GError **error);
+		 GPtrArray *damage, const ProgressCallback *on_progress, GError **error);

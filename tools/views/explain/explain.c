@@ -93,7 +93,7 @@ static bool add_log(const Inquiry *inquiry, Explanation *explanation, GError **e
 	Query query = inquiry->query;
 	query.selection.since = inquiry->history.start;
 	query.selection.until = inquiry->history.end;
-	g_autoptr(Log) log = log_read(inquiry->store, &query, inquiry->watcher, error);
+	g_autoptr(Log) log = log_read(inquiry->store, &query, inquiry->on_progress, error);
 	for (size_t i = 0; log && i < log->notes->len; i++)
 		if (!g_ptr_array_find_with_equal_func(explanation->notes, log->notes->pdata[i],
 						      g_str_equal, NULL))

@@ -20,7 +20,7 @@ Profile *inquiry_ask(const Inquiry *inquiry, SampleChoice choice, Detail detail,
 	detail.rules = query.detail.rules;
 	detail.flags |= DETAIL_FOR_PEOPLE | DETAIL_SERVICE;
 	query.detail = detail;
-	return query_store_ask(inquiry->store, &query, inquiry->watcher, error);
+	return query_store_ask(inquiry->store, &query, inquiry->on_progress, error);
 }
 
 void command_append_flag(GString *command, const char *flag, const char *value)

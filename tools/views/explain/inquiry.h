@@ -8,10 +8,10 @@
 
 typedef struct {
 	QueryStore *store;
-	const Watcher *watcher; /* may be NULL */
-	Query query;		/* the user's filters and accuracy */
-	const char *place;	/* flags for suggested commands, each after a space */
-	TimeRange history;	/* all that is looked at */
+	const ProgressCallback *on_progress; /* may be NULL */
+	Query query;			     /* the user's filters and accuracy */
+	const char *place;		     /* flags for suggested commands, each after a space */
+	TimeRange history;		     /* all that is looked at */
 } Inquiry;
 
 /* A choice among the inquiry's samples. */

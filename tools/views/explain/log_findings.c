@@ -116,8 +116,8 @@ static bool find_function(const Inquiry *inquiry, LogLine *line, char **function
 	*function = NULL;
 	switch (entry->kind) {
 	case LOG_CRASH:
-		if (!log_line_find_stack(inquiry->store, &inquiry->query, line, inquiry->watcher,
-					 error))
+		if (!log_line_find_stack(inquiry->store, &inquiry->query, line,
+					 inquiry->on_progress, error))
 			return false;
 		*function = g_strdup(line->stack->symbol);
 		return true;

@@ -49,7 +49,7 @@ static bool signs_read(const Inquiry *inquiry, TimeRange range, Signs *signs, GE
 		return false;
 	g_autoptr(GError) failure = NULL;
 	signs->vitals = vitals_read(inquiry->store, &inquiry->query.selection, signs->profile,
-				    inquiry->watcher, &failure);
+				    inquiry->on_progress, &failure);
 	if (signs->vitals || g_error_matches(failure, QUERY_ERROR, QUERY_ERROR_UNSUPPORTED))
 		return true;
 	g_propagate_error(error, g_steal_pointer(&failure));

@@ -179,7 +179,7 @@ static void add_vital(Metrics *metrics, const Metric *metric, const Vitals *vita
 typedef struct {
 	QueryStore *store;
 	Query query;
-	const Watcher *watcher;
+	const ProgressCallback *on_progress;
 	Metrics *metrics;
 	Vitals *vitals;
 } MetricReader;
@@ -190,7 +190,7 @@ static Profile *ask(MetricReader *reader, const char *event, GError **error)
 	Query query = reader->query;
 	char *events[] = { (char *)event, NULL };
 	query.selection.events = event ? events : NULL;
-	Profile *profile = query_store_ask(reader->store, &query, reader->watcher, error);
+	Profile *profile = query_store_ask(reader->store, &query, reader->on_progress, error);
 	if (!profile)
 		return NULL;
 	g_ptr_array_add(reader->metrics->profiles, profile);
@@ -206,7 +206,7 @@ static bool add_track(MetricReader *reader, const Metric *metric, GError **error
 	if (metric->vital != OF_SAMPLES) {
 		reader->vitals = reader->vitals
 					 ?: vitals_read(reader->store, &reader->query.selection,
-							profile, reader->watcher, error);
+							profile, reader->on_progress, error);
 		if (reader->vitals)
 			add_vital(reader->metrics, metric, reader->vitals);
 		return reader->vitals;
@@ -260,14 +260,14 @@ static void clear_track(void *data)
 }
 
 Metrics *metrics_read(QueryStore *store, const Query *query, unsigned shown, const Keys *keys,
-		      int64_t length, const Watcher *watcher, GError **error)
+		      int64_t length, const ProgressCallback *on_progress, GError **error)
 {
 	g_autoptr(Metrics) metrics = g_new(Metrics, 1);
 	*metrics = (Metrics){ *keys, g_array_new(FALSE, FALSE, sizeof(Track)),
 			      g_ptr_array_new_with_free_func(g_free),
 			      g_ptr_array_new_with_free_func((GDestroyNotify)profile_free) };
 	g_array_set_clear_func(metrics->tracks, clear_track);
-	MetricReader reader = { store, *query, watcher, .metrics = metrics };
+	MetricReader reader = { store, *query, on_progress, .metrics = metrics };
 	reader.query.detail = timeline_detail(keys, length);
 	reader.query.detail.flags |= query->detail.flags & DETAIL_FOR_PEOPLE;
 	reader.query.detail.rules = query->detail.rules;

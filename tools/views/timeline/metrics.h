@@ -50,6 +50,6 @@ typedef struct {
  * rules and DETAIL_FOR_PEOPLE count. It fails if none of the metrics is held.
  */
 Metrics *metrics_read(QueryStore *store, const Query *query, unsigned shown, const Keys *keys,
-		      int64_t length, const Watcher *watcher, GError **error);
+		      int64_t length, const ProgressCallback *on_progress, GError **error);
 void metrics_free(Metrics *metrics);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Metrics, metrics_free)

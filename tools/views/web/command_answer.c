@@ -56,12 +56,13 @@ static size_t copy_block(struct pollfd *from, FILE *to)
 	return fwrite(block, 1, MAX(size, 0), to);
 }
 
-static bool relay(Child *child, const Watcher *watcher, FILE *out, FILE *messages, GError **error)
+static bool relay(Child *child, const ProgressCallback *on_progress, FILE *out, FILE *messages,
+		  GError **error)
 {
 	for (size_t size = 0; size <= MOST_OUTPUT_MB * 1000000UL;) {
 		if (child->output.fd < 0 && child->messages.fd < 0)
 			return true;
-		if (!watcher_update(watcher, 0, 0, error))
+		if (!progress_callback_call(on_progress, 0, 0, error))
 			return false;
 		struct pollfd pipes[] = { child->output, child->messages };
 		poll(pipes, G_N_ELEMENTS(pipes), WATCH_INTERVAL_MS);
@@ -97,7 +98,7 @@ bool command_answer(const Question *question, FILE *out, GError **error)
 	g_autofree char *said = NULL;
 	size_t size;
 	FILE *messages = open_memstream(&said, &size);
-	bool is_whole = relay(&child, question->watcher, out, messages, error);
+	bool is_whole = relay(&child, question->on_progress, out, messages, error);
 	fclose(messages);
 	int status = end_child(&child, !is_whole);
 	if (is_whole && WIFSIGNALED(status))

@@ -148,8 +148,8 @@ static enum MHD_Result answer(Client *client, HttpRequest *request)
 	FILE *out = open_memstream(&body, &size);
 	if (!out)
 		return MHD_NO;
-	Watcher watcher = { is_still_wanted, client };
-	const char *type = routes_answer(client->server->site, request, &watcher, out, &error);
+	ProgressCallback on_progress = { is_still_wanted, client };
+	const char *type = routes_answer(client->server->site, request, &on_progress, out, &error);
 	if (fclose(out) != 0)
 		return MHD_NO;
 	return type ? respond(client, HTTP_OK, type, g_steal_pointer(&body), size)

@@ -35,7 +35,7 @@ SelectOptions *question_parse(const Question *question, const struct poptOption 
 Profile *question_ask(const Question *question, QueryStore *store, const SelectOptions *options,
 		      const Query *query, GError **error)
 {
-	Profile *profile = query_store_ask(store, query, question->watcher, error);
+	Profile *profile = query_store_ask(store, query, question->on_progress, error);
 	if (!profile)
 		return NULL;
 	select_options_label(options, profile);

@@ -9,7 +9,7 @@ typedef struct {
 	const Site *site;
 	const char *name; /* the last part of its path */
 	const GPtrArray *flags;
-	const Watcher *watcher; /* cancels once nobody waits for the answer */
+	const ProgressCallback *on_progress; /* cancels once nobody waits for the answer */
 } Question;
 
 /*

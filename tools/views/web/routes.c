@@ -44,8 +44,8 @@ static const Route *find_route(const char *path, GError **error)
 	return NULL;
 }
 
-const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watcher, FILE *out,
-			  GError **error)
+const char *routes_answer(Site *site, HttpRequest *request, const ProgressCallback *on_progress,
+			  FILE *out, GError **error)
 {
 	if (g_str_equal(request->path, "/")) {
 		html_write_served(out);
@@ -58,9 +58,9 @@ const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watch
 		flags_inherit(request->flags, site->selection);
 
 	Semaphore *semaphore = route->answer == command_answer ? &site->commands : &site->queries;
-	if (!semaphore_acquire(semaphore, watcher, error))
+	if (!semaphore_acquire(semaphore, on_progress, error))
 		return NULL;
-	Question question = { site, path_last_part(route->path), request->flags, watcher };
+	Question question = { site, path_last_part(route->path), request->flags, on_progress };
 	bool answered = route->answer(&question, out, error);
 	/* Without this, each thread's arena would keep the most that it ever held. */
 	malloc_trim(0);

@@ -9,5 +9,5 @@
 #define JSON_TYPE "application/json"
 
 /* Waits for its turn, writes the answer, and gives its media type; or NULL, and an error. */
-const char *routes_answer(Site *site, HttpRequest *request, const Watcher *watcher, FILE *out,
-			  GError **error);
+const char *routes_answer(Site *site, HttpRequest *request, const ProgressCallback *on_progress,
+			  FILE *out, GError **error);

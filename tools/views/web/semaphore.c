@@ -15,10 +15,10 @@ void semaphore_clear(Semaphore *semaphore)
 	g_cond_clear(&semaphore->returned);
 }
 
-bool semaphore_acquire(Semaphore *semaphore, const Watcher *watcher, GError **error)
+bool semaphore_acquire(Semaphore *semaphore, const ProgressCallback *on_progress, GError **error)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&semaphore->lock);
-	while (watcher_update(watcher, 0, 0, error)) {
+	while (progress_callback_call(on_progress, 0, 0, error)) {
 		if (semaphore->free) {
 			semaphore->free--;
 			return true;

@@ -12,6 +12,6 @@ typedef struct {
 void semaphore_init(Semaphore *semaphore, unsigned count);
 void semaphore_clear(Semaphore *semaphore);
 
-/* Waits for a free place. False if the watcher cancels meanwhile. */
-bool semaphore_acquire(Semaphore *semaphore, const Watcher *watcher, GError **error);
+/* Waits for a free place. False if `on_progress` cancels meanwhile. */
+bool semaphore_acquire(Semaphore *semaphore, const ProgressCallback *on_progress, GError **error);
 void semaphore_release(Semaphore *semaphore);

@@ -30,19 +30,19 @@ static void describe(Site *site, const SelectOptions *options, char *const *sess
 	site->sources_text = g_string_free(text, FALSE);
 }
 
-static Profile *survey(QueryStore *store, const Selection *initial, const Watcher *watcher,
-		       GError **error)
+static Profile *survey(QueryStore *store, const Selection *initial,
+		       const ProgressCallback *on_progress, GError **error)
 {
 	Query query = { SELECT_ALL,
 			{ .flags = DETAIL_WITHOUT_CODE | DETAIL_FOR_PEOPLE },
 			ACCURACY_DEFAULT };
 	query.selection.labels = initial->labels;
-	return query_store_ask(store, &query, watcher, error);
+	return query_store_ask(store, &query, on_progress, error);
 }
 
-Profile *site_survey(const Site *site, const Watcher *watcher, GError **error)
+Profile *site_survey(const Site *site, const ProgressCallback *on_progress, GError **error)
 {
-	return survey(site->store, &site->initial, watcher, error);
+	return survey(site->store, &site->initial, on_progress, error);
 }
 
 static QueryStore *open_store(const Location *location, const Selection *initial, GError **error)

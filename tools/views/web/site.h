@@ -31,4 +31,4 @@ void site_close(Site *site);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_close)
 
 /* A profile of all that is held, with only its events, totals and times. */
-Profile *site_survey(const Site *site, const Watcher *watcher, GError **error);
+Profile *site_survey(const Site *site, const ProgressCallback *on_progress, GError **error);

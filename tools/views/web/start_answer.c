@@ -35,7 +35,7 @@ bool start_answer(const Question *question, FILE *out, GError **error)
 	bool is_live = !path || control_is_running(path);
 	if (path)
 		control_flush(path, NULL);
-	g_autoptr(Profile) held = site_survey(site, question->watcher, error);
+	g_autoptr(Profile) held = site_survey(site, question->on_progress, error);
 	if (!held)
 		return false;
 

@@ -24,7 +24,7 @@ static json_object *track_of_event(const TrackRequest *request, GError **error)
 	detail.most_buckets = BANDS_MOST_STEPS;
 	Query query = select_options_query(request->options, detail);
 	g_autoptr(Profile) profile = query_store_ask(request->question->site->store, &query,
-						     request->question->watcher, error);
+						     request->question->on_progress, error);
 	if (!profile || !profile->event_count || !profile_bucket_count(profile))
 		return NULL;
 	profile_lead_with_sampled_event(profile);
@@ -65,7 +65,7 @@ static json_object *track_of_metric(const TrackRequest *request, GError **error)
 		select_options_query(request->options, (Detail){ .flags = DETAIL_FOR_PEOPLE });
 	g_autoptr(Metrics) metrics =
 		metrics_read(request->question->site->store, &query, shown, &request->keys,
-			     (int64_t)length, request->question->watcher, error);
+			     (int64_t)length, request->question->on_progress, error);
 	if (!metrics)
 		return NULL;
 	const Track *tracks = &g_array_index(metrics->tracks, Track, 0);
