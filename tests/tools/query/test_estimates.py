@@ -65,7 +65,8 @@ def test_an_estimate_keeps_the_total_of_each_cgroup(whole, thinned):
 def test_a_filter_widens_the_margin_and_it_still_holds(whole, thinned):
     words = ["report", "--inclusive", "--comm", "proxy", "--until", at(600)]
     answer = tally_json(*words, "-d", thinned)
-    assert 1 < answer["margin"] < 3
+    unfiltered = tally_json("report", "--inclusive", "--until", at(600), "-d", thinned)
+    assert 1.5 * unfiltered["margin"] < answer["margin"] < 3
     assert max(errors_of(answer, tally_json(*words, "-d", whole))) < 2 * answer["margin"]
 
 
