@@ -154,7 +154,8 @@ def test_gprof2dot_reads_the_call_graph(opreport, conda_program, place):
 def test_op2calltree_reads_the_details(opreport, place, tmp_path):
     run("op2calltree", input=opreport("-gdf").stdout, cwd=tmp_path)
     text = (tmp_path / "oprof.out.split").read_text()
-    assert f"summary: {total(place, '--process', 'split')}\n" in text
+    # A sample inside execve has the new name, but no executable is mapped yet for --process.
+    assert f"summary: {total(place, '--comm', 'split')}\n" in text
     sixty = text.split("fn=sixty\n")[1].split("fn=")[0]
     costs = re.findall(r"^0x\w+ 19 (\d+)$", sixty, re.MULTILINE)
     assert sum(map(int, costs)) == ours(place)["sixty"]
