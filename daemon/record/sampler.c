@@ -247,7 +247,7 @@ Sampler *sampler_open(const Settings *settings, pid_t command, GError **error)
 		return NULL;
 	/* Without the right to watch CPUs, the counters fail next and say why. */
 	if (!scope_is_of_threads(sampler->scope) || !sampler->limits.per_thread)
-		sampler->hotplug = tally_hotplug_open(NULL);
+		sampler->cpus = cpu_watch_new();
 	sampler->cgroups = cgroup_watch_new(sampler->scope->cgroups);
 	if (!choose_tracker(sampler, settings, error))
 		return NULL;
@@ -274,7 +274,7 @@ void sampler_close(Sampler *sampler)
 	kernel_unwinder_free(sampler->limits.unwinder);
 	g_clear_pointer(&sampler->cgroups, cgroup_watch_free);
 	g_clear_pointer(&sampler->scope, scope_free);
-	tally_hotplug_close(sampler->hotplug);
+	g_clear_pointer(&sampler->cpus, cpu_watch_free);
 	tally_event_list_free(sampler->events);
 	g_free(sampler->unwinder_reason);
 	g_free(sampler->tracker_reason);

@@ -3,6 +3,7 @@
 
 #include "daemon/record/cgroup_watch.h"
 #include "daemon/record/counters.h"
+#include "daemon/record/cpu_watch.h"
 
 typedef struct {
 	Scope *scope;
@@ -10,7 +11,7 @@ typedef struct {
 	PlanLimits limits;
 	Plan *plan;
 	Counters *counters;	/* not yet enabled */
-	TallyHotplug *hotplug;	/* NULL where counters must follow threads */
+	CpuWatch *cpus;		/* NULL where counters must follow threads */
 	PinnedReaders *readers; /* NULL unless runtimes are read beside copies of stacks */
 	CgroupWatch *cgroups;
 	char *unwinder_reason; /* why stacks are not unwound in the kernel; else NULL */

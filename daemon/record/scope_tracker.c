@@ -99,13 +99,13 @@ static bool reopen_on(ScopeTracker *tracker, const TallyCpus *cpus, TallyError *
 
 char *scope_tracker_follow_cpus(ScopeTracker *tracker)
 {
-	TallyHotplug *hotplug = tracker->sampler->hotplug;
+	CpuWatch *watch = tracker->sampler->cpus;
 	TallyCpus arrived, *unsampled = &tracker->unsampled;
 	TallyError error;
-	if (!hotplug)
+	if (!watch)
 		return NULL;
 	bool is_retry = tally_cpus_count(unsampled) > 0;
-	if (tally_hotplug_check(hotplug, &arrived, &error)) {
+	if (cpu_watch_check(watch, &arrived, &error)) {
 		for (size_t i = 0; i < G_N_ELEMENTS(arrived.bits); i++)
 			unsampled->bits[i] |= arrived.bits[i];
 		if (!tally_cpus_count(unsampled) || reopen_on(tracker, unsampled, &error)) {

@@ -78,3 +78,22 @@ def test_counting_follows_a_cpu_that_comes_online(guest, known, online_at_start)
     ).stdout.splitlines()
     # The shell asks for its parent once, on a CPU that is counted.
     assert sum(int(line.split(",")[1]) for line in lines) == 1 + (1100 if online_at_start else 1000)
+
+
+@pytest.fixture
+def host_daemon(guest):
+    guest.run(f"echo 1 > {CPU1}; tally start -d /tmp/hotplug -F 99; sleep 2")
+    yield
+    guest.run("tally stop -d /tmp/hotplug; rm -r /tmp/hotplug")
+
+
+def test_the_daemon_soon_samples_a_cpu_that_went_and_came_back(guest, host_daemon):
+    guest.run(
+        f"""
+        echo 0 > {CPU1}
+        echo 1 > {CPU1}
+        sleep 3
+        timeout 2 taskset -c 1 /busybox/md5sum /dev/zero || true
+        """
+    )
+    assert guest.json("tally info -d /tmp/hotplug --comm md5sum --format json")["samples"] > 50
