@@ -127,12 +127,11 @@ static void add_counters(Profile *profile, const Header *header)
 					   "asked for, so the timer stood in for it.");
 }
 
-static bool is_left_out(const Profile *profile, const CounterInfo *counter)
+/* Whether the counter is only shown on request, and `event` was not asked for. */
+static bool is_left_out(const Profile *profile, const CounterInfo *counter, const char *event)
 {
-	for (uint32_t i = 0; i < profile->event_count; i++)
-		if (g_strcmp0(profile->events[i].name, counter->name) == 0)
-			return false;
-	return counter->flags & COUNTS_ON_REQUEST;
+	return counter->flags & COUNTS_ON_REQUEST &&
+	       (!event || profile_find_event(profile, event) == NO_INDEX);
 }
 
 static void add_other_events(Profile *profile, const Header *header)
@@ -140,8 +139,7 @@ static void add_other_events(Profile *profile, const Header *header)
 	g_autoptr(GString) names = g_string_new(NULL);
 	for (size_t i = 0; i < header->counter_count; i++) {
 		const char *name = counter_event_name(&header->counters[i]);
-		if (name && is_left_out(profile, &header->counters[i]) &&
-		    profile_find_event(profile, name) == NO_INDEX)
+		if (name && is_left_out(profile, &header->counters[i], name))
 			g_string_append_printf(names, "%s%s", names->len ? ", " : "", name);
 	}
 	keep_text(profile, &profile->origin.other_events, names->len ? names->str : NULL);
@@ -151,8 +149,10 @@ static void add_losses(Profile *profile, const Header *header, const Tables *tab
 {
 	for (size_t i = 0; i < tables->loss_count; i++) {
 		const Loss *loss = &tables->losses[i];
-		if (loss->counter < header->counter_count &&
-		    is_left_out(profile, &header->counters[loss->counter]))
+		const CounterInfo *counter = loss->counter < header->counter_count
+						     ? &header->counters[loss->counter]
+						     : NULL;
+		if (counter && is_left_out(profile, counter, counter->name))
 			continue;
 		if (loss->reason < LOSS_REASON_COUNT)
 			profile->losses[loss->reason] += loss->count;

@@ -248,41 +248,43 @@ static bool passes_through(Profile *profile, uint32_t node, const char *function
  * The value that the rows with most of the weight have for a key, or else an unknown one. `weights`
  * has one for each row of the profile.
  */
-static KeyValue prevailing(Profile *profile, const GPtrArray *rows, const uint64_t *weights,
-			   Key key)
+static KeyValue prevailing(Profile *profile, const GArray *rows, const uint64_t *weights, Key key)
 {
 	uint64_t total = 0;
 	for (size_t i = 0; i < rows->len; i++)
-		total += weights[(const ProfileRow *)rows->pdata[i] - profile->rows];
+		total += weights[g_array_index(rows, uint32_t, i)];
 	g_auto(InternTable) sums = intern_table_make(2 * sizeof(KeyValue), sizeof(KeyValue));
 	for (size_t i = 0; i < rows->len; i++) {
-		const ProfileRow *row = rows->pdata[i];
-		KeyValue value = key_of_row(profile, key, row);
+		uint32_t row = g_array_index(rows, uint32_t, i);
+		KeyValue value = key_of_row(profile, key, &profile->rows[row]);
 		KeyValue *sum = intern_table_item(&sums, intern_table_add(&sums, &value));
-		if ((sum[1].number += weights[row - profile->rows]) > total / 2)
+		if ((sum[1].number += weights[row]) > total / 2)
 			return value;
 	}
 	return (KeyValue){ .number = key_is_number(key) ? UNKNOWN_NUMBER : 0 };
 }
 
 /* Waiters for one lock hand it to each other, and so would hide who held it first. */
-static void drop_handovers(Profile *profile, GPtrArray *rows, const char *function)
+static void drop_handovers(Profile *profile, GArray *rows, const char *function)
 {
-	for (size_t i = rows->len; function && i-- > 0;)
-		if (key_of_row(profile, KEY_WAKER_SYMBOL, rows->pdata[i]).text == function)
-			g_ptr_array_remove_index_fast(rows, i);
+	for (size_t i = rows->len; function && i-- > 0;) {
+		const ProfileRow *row = &profile->rows[g_array_index(rows, uint32_t, i)];
+		if (key_of_row(profile, KEY_WAKER_SYMBOL, row).text == function)
+			g_array_remove_index_fast(rows, i);
+	}
 }
 
 Participants window_participants(const Window *window, const char *function)
 {
 	Profile *profile = window->profile;
-	g_autoptr(GPtrArray) rows = g_ptr_array_new();
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	g_autoptr(GHashTable) tids = g_hash_table_new(NULL, NULL);
 	for (size_t i = 0; i < window->rows->len; i++) {
-		const ProfileRow *row = &profile->rows[g_array_index(window->rows, uint32_t, i)];
+		uint32_t index = g_array_index(window->rows, uint32_t, i);
+		const ProfileRow *row = &profile->rows[index];
 		if (!passes_through(profile, row->stack, function))
 			continue;
-		g_ptr_array_add(rows, (void *)row);
+		g_array_append_val(rows, index);
 		g_hash_table_add(tids, GUINT_TO_POINTER(profile->threads[row->thread].tid));
 	}
 	g_autofree uint64_t *shares = waker_shares(profile);
