@@ -143,4 +143,5 @@ void profile_merge(Profile *profile, const Profile *part)
 	for (CutReason reason = 0; reason < CUT_REASON_COUNT; reason++)
 		profile->cuts[reason] += part->cuts[reason];
 	profile->has_generated_names |= part->has_generated_names;
+	profile->marks_given |= part->marks_given;
 }

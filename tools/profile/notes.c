@@ -132,6 +132,18 @@ static void describe_peaks(const Profile *profile, NoteList *notes)
 				      .text);
 }
 
+static void describe_unused_rule(const Profile *profile, const char *flag, char *const *patterns,
+				 FrameMarks mark, NoteList *notes)
+{
+	bool has_stacks =
+		profile->coverage.samples && !(profile->detail.flags & DETAIL_WITHOUT_CODE);
+	if (patterns && has_stacks && !(profile->marks_given & mark))
+		note_list_add(
+			notes, REMARK_WEIGHT,
+			"%s changed none of these stacks. To match part of a name, put * around it.",
+			flag);
+}
+
 /* The value of event 0 that each function has of its own. */
 static uint64_t *function_values(const Profile *profile)
 {
@@ -191,6 +203,9 @@ GPtrArray *profile_notes(Profile *profile)
 	describe_gaps(profile, notes);
 	describe_damage(profile, notes);
 	describe_peaks(profile, notes);
+	const StackRules *rules = &profile->detail.rules;
+	describe_unused_rule(profile, "--hide", rules->hide, FRAME_HIDDEN, notes);
+	describe_unused_rule(profile, "--fold", rules->fold, FRAME_FOLDED, notes);
 	Coverage coverage = coverage_of(profile);
 	coverage_add_notes(&coverage, notes);
 	if (profile->nearest)

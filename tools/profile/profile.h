@@ -249,6 +249,7 @@ typedef struct Profile {
 	Coverage coverage;
 	Precision precision;
 	bool has_generated_names; /* in any frame, even one that was not loaded */
+	unsigned marks_given;	  /* the FrameMarks that the rules gave to any function */
 	GArray *gaps;		  /* of TimeRange, in order: when nothing was sampling */
 	GArray *gap_causes;	  /* of Gap, oldest first: what the collector said that it missed */
 	GArray *residents;   /* of ProfileResident, the most touched first, with DETAIL_RESIDENTS */

@@ -135,6 +135,7 @@ static uint32_t add_symbol(Profile *profile, const char *name, uint32_t function
 				  .inlined = inlined,
 				  .kernel = image_is_kernel(info) };
 	added->marks = marks_of(&profile->detail.rules, name, label);
+	profile->marks_given |= added->marks;
 	return index;
 }
 

@@ -26,6 +26,20 @@ def samples(session, *options, key="symbol"):
     return {row[key]: row["samples"] for row in report_rows(session, *options)}
 
 
+@pytest.mark.parametrize("flag", ["--hide", "--fold"])
+@pytest.mark.parametrize("view", [[], ["--tree"], ["--inclusive"]])
+def test_a_rule_that_matches_nothing_says_so(session, flag, view):
+    def said(names):
+        return tally("report", "-d", session, *view, flag, names).stdout
+
+    assert f"{flag} changed none of these stacks." in said("mallo")
+    assert "changed none" not in said("mallo,malloc")
+
+
+def test_a_view_without_functions_does_not_blame_a_rule(session):
+    assert "Note" not in tally("report", "-d", session, "--by", "comm", "--hide", "malloc").stdout
+
+
 def test_hidden_frames_are_charged_to_their_caller(session):
     assert samples(session, "--hide", "std::*,brk") == {
         "compare": 40,
