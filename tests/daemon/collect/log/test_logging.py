@@ -134,15 +134,17 @@ def test_a_storm_of_forks_is_one_line(service):
 
 
 def test_a_new_build_is_a_deploy(watcher, service, workload):
-    def seconds_sampled():
-        words = ["-d", watcher.directory, "--cgroup", service.name, "--interval", "1s"]
-        return sum((row["samples"] or 0) > 0 for row in tally_json("timeline", *words)["rows"])
+    def is_well_known(process):
+        """A deploy is told by the second, from samples in the program's own code."""
+        words = ["-d", watcher.directory, "--pid", process.pid, "--image", "split"]
+        rows = tally_json("timeline", *words, "--interval", "1s")["rows"]
+        return sum((row["samples"] or 0) >= 5 for row in rows) >= 2
 
     for build in workload("split.c"), workload("split.c", "-O1"):
-        cpu, seconds = service.cpu_seconds() + 0.6, seconds_sampled() + 2
         process = service.start(build, 600, stdout=subprocess.DEVNULL)
-        wait_for(lambda: service.cpu_seconds() > cpu and seconds_sampled() >= seconds)
+        wait_for(lambda: is_well_known(process))
         process.kill()
+        process.wait()
     assert [row["comm"] for row in service.log() if row["kind"] == "deploy"] == ["split"]
 
 
