@@ -9,6 +9,7 @@
  *        staged_waits pipe COUNT    round trips, and then one long nap
  *        staged_waits crowd COUNT   a thread that polls and seldom stalls, among many that tick
  *        staged_waits blips COUNT   the same, but it stalls briefly after every poll
+ *        staged_waits young COUNT   among many that tick, a new thread that sets up and then works
  *        staged_waits parked COUNT  threads, until the input ends
  */
 #ifndef _GNU_SOURCE
@@ -258,6 +259,14 @@ static void poll_for(int milliseconds)
 		usleep(5000);
 }
 
+/* Returns once the daemon has had time to take fewer stacks. */
+static void gather_crowd(void)
+{
+	for (int i = 0; i < amount; i++)
+		start(tick, "ticker");
+	poll_for(3000);
+}
+
 static NOINLINE void stall(void)
 {
 	volatile char deeper[256] = { 0 };
@@ -268,9 +277,7 @@ static NOINLINE void stall(void)
 
 static void stall_in_crowd(void)
 {
-	for (int i = 0; i < amount; i++)
-		start(tick, "ticker");
-	poll_for(3000);
+	gather_crowd();
 	for (int i = 0; i < 10; i++) {
 		stall();
 		poll_for(50);
@@ -287,15 +294,40 @@ static NOINLINE double blip(void)
 
 static void blip_in_crowd(void)
 {
-	for (int i = 0; i < amount; i++)
-		start(tick, "ticker");
-	poll_for(3000);
+	gather_crowd();
 	double total = 0;
 	for (int i = 0; i < 400; i++) {
 		total += blip();
 		poll_for(5);
 	}
 	printf("blips %f\n", total);
+}
+
+/* These two wait at one stack pointer, as all of a script's functions do. */
+static NOINLINE void set_up(void)
+{
+	for (double end = now() + 0.03; now() < end;)
+		usleep(200);
+}
+
+static NOINLINE void work(void)
+{
+	for (double end = now() + 1.5; now() < end;)
+		usleep(300);
+}
+
+static void *live_young(void *name)
+{
+	pthread_setname_np(pthread_self(), name);
+	set_up();
+	work();
+	return NULL;
+}
+
+static void young_in_crowd(void)
+{
+	gather_crowd();
+	pthread_join(start(live_young, "young"), NULL);
 }
 
 int main(int argc, char **argv)
@@ -319,6 +351,8 @@ int main(int argc, char **argv)
 		stall_in_crowd();
 	else if (strcmp(argv[1], "blips") == 0)
 		blip_in_crowd();
+	else if (strcmp(argv[1], "young") == 0)
+		young_in_crowd();
 	else
 		park();
 	return 0;

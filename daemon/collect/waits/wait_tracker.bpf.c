@@ -200,8 +200,10 @@ int tally_exec(struct task_struct **context)
 	else if (thread->id)
 		report_totals(context, control, thread, REPORT_EXEC);
 	thread->is_held = false;
-	for (int part = 0; part < PART_COUNT; part++)
+	for (int part = 0; part < PART_COUNT; part++) {
 		thread->parts[part].to_point = control->policy.first_point;
+		thread->parts[part].spacing = 0;
+	}
 	return 0;
 }
 

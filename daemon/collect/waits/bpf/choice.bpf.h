@@ -7,6 +7,8 @@
 #define ALWAYS_LONG (1000 * MILLISECOND)
 /* A place stays a thread's usual one through at most this much waiting elsewhere. */
 #define MOST_USUAL_LEAD (10000 * MILLISECOND)
+/* A thread's spacing starts at this at most, and about doubles with each sample. */
+#define FIRST_SPACING (20 * MILLISECOND)
 
 enum {
 	WINDOW_BITS = 26,
@@ -89,7 +91,9 @@ static __always_inline uint64_t draw_sample(PartState *part, uint64_t length, Pa
 	part->to_point = past > 0 ? 0 : -past;
 	if (past <= 0 || pace.is_busy)
 		return 0;
-	int64_t distance = pace.spacing + (pace.spacing * (bpf_get_prandom_u32() >> 16) >> 16);
+	/* A thread's first waits are often unlike its later ones, and must not stand for those. */
+	uint64_t spacing = part->spacing = lesser(pace.spacing, FIRST_SPACING + 2 * part->spacing);
+	int64_t distance = spacing + (spacing * (bpf_get_prandom_u32() >> 16) >> 16);
 	part->to_point = distance > past ? distance - past : 0;
 	return past;
 }

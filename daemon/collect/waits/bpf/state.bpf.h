@@ -9,6 +9,7 @@
 typedef struct {
 	uint64_t total, count;
 	int64_t to_point; /* the ns of short waits that are left until the next sample */
+	uint64_t spacing; /* of the last sample since an exec, or 0 */
 } PartState;
 
 typedef struct {

@@ -148,6 +148,14 @@ def test_many_idle_threads_do_not_blur_the_brief_waits_of_another(staged, daemon
     assert found + unseen >= asked - before_first_stack
 
 
+def test_a_thread_s_first_waits_do_not_stand_for_all_its_later_ones(staged, daemon):
+    daemon.start()
+    run(*daemon.cgroup.command(staged, "young", 50 * os.cpu_count()))
+    daemon.stop()
+    set_up, work = (waited_in(daemon.directory, f, "--wait", "sleep") for f in ("set_up", "work"))
+    assert set_up < work
+
+
 def test_waits_are_kept_unless_turned_off_and_shown_only_on_request(staged, daemon):
     daemon.start()
     run(*daemon.cgroup.command(staged, "pipe", 5000))
