@@ -259,12 +259,10 @@ static void poll_for(int milliseconds)
 		usleep(5000);
 }
 
-/* Returns once the daemon has had time to take fewer stacks. */
 static void gather_crowd(void)
 {
 	for (int i = 0; i < amount; i++)
 		start(tick, "ticker");
-	poll_for(3000);
 }
 
 static NOINLINE void stall(void)
@@ -278,6 +276,7 @@ static NOINLINE void stall(void)
 static void stall_in_crowd(void)
 {
 	gather_crowd();
+	poll_for(3000);
 	for (int i = 0; i < 10; i++) {
 		stall();
 		poll_for(50);
@@ -295,6 +294,7 @@ static NOINLINE double blip(void)
 static void blip_in_crowd(void)
 {
 	gather_crowd();
+	poll_for(3000);
 	double total = 0;
 	for (int i = 0; i < 400; i++) {
 		total += blip();
@@ -327,6 +327,7 @@ static void *live_young(void *name)
 static void young_in_crowd(void)
 {
 	gather_crowd();
+	poll_for(3000);
 	pthread_join(start(live_young, "young"), NULL);
 }
 
