@@ -164,7 +164,7 @@ InterleaveOutcome interleave(MixedStack *stack, const Interpreter *interpreter, 
 
 	g_autofree Group *groups = g_new(Group, trace->size / sizeof(TraceEntry));
 	size_t frame_count, count = find_groups(trace, groups, &frame_count);
-	if (frame_count >= stack->room)
+	if (!frame_count || frame_count >= stack->room)
 		return INTERLEAVE_MISSED;
 	/* Where there is no room for both kinds, the outer native frames go: they tell less. */
 	native.depth = MIN(stack->depth, stack->room - frame_count);

@@ -19,7 +19,7 @@ typedef struct {
 typedef enum {
 	INTERLEAVE_NOT_NEEDED, /* it runs none of the language's code, or its frames have names */
 	INTERLEAVE_DONE,
-	INTERLEAVE_MISSED, /* there is no trace, or it does not fit the stack, which is unchanged */
+	INTERLEAVE_MISSED, /* no frame was traced, or none fits the stack, which is unchanged */
 } InterleaveOutcome;
 
 /* Adds the next outer frame, or cuts the stack if there is no room. */
