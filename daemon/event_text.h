@@ -2,7 +2,6 @@
 #pragma once
 
 #include "libevents/counter_set.h"
-#include "libevents/hotplug.h"
 #include "libevents/launch.h"
 
 #include <glib.h>
@@ -12,7 +11,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyEventList, tally_event_list_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyCounter, tally_counter_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyCounterSet, tally_counter_set_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyRing, tally_ring_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyHotplug, tally_hotplug_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TallyLaunch, tally_launch_free)
 
 /* The code of such an error is its TallyErrorKind. */

@@ -1,5 +1,6 @@
 #include "tools/control/counting/meters.h"
 
+#include "libevents/hotplug.h"
 #include "tools/control/counting/threads.h"
 
 typedef struct {
